@@ -1,0 +1,1 @@
+//! Reads Bash and follows it for given variables, without running anything.
