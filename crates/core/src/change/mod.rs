@@ -1,0 +1,109 @@
+//! The change under review: three snapshots, and the files that differ between two of them.
+
+pub(crate) mod lines;
+mod snapshot;
+mod store;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use snapshot::Snapshot;
+pub use snapshot::{Entry, Mode, Tree};
+pub use store::Want;
+pub(crate) use store::{Memo, Store};
+
+/// A file that differs between the merge base and the head.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ChangedFile {
+    /// Its path at the head; for a removed file, at the base.
+    pub path: String,
+    pub status: FileStatus,
+    /// Its path at the base, if it was renamed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub old_path: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FileStatus {
+    Added,
+    Modified,
+    Removed,
+    Renamed,
+}
+
+impl ChangedFile {
+    pub(crate) fn base_path(&self) -> &str {
+        self.old_path.as_deref().unwrap_or(&self.path)
+    }
+}
+
+pub(crate) struct Change {
+    /// The merge base.
+    pub base: Rc<Snapshot>,
+    pub head: Rc<Snapshot>,
+    /// The base branch's tip, which supplies policy.
+    pub tip: Rc<Snapshot>,
+    /// Sorted by path.
+    pub files: Vec<ChangedFile>,
+    /// Only a diff's hunks are known: the snapshots list nothing but the files that it touches.
+    pub hunks_only: bool,
+}
+
+impl Change {
+    pub fn new(base: Rc<Snapshot>, head: Rc<Snapshot>, tip: Rc<Snapshot>) -> Self {
+        let files = changed_files(&base, &head);
+        Self { base, head, tip, files, hunks_only: false }
+    }
+
+    pub fn file(&self, path: &str) -> Option<&ChangedFile> {
+        let found = self.files.binary_search_by(|file| file.path.as_str().cmp(path));
+        found.ok().map(|index| &self.files[index])
+    }
+
+    /// The lines, from 1, that the change adds to a file at the head.
+    pub fn added_lines(&self, path: &str) -> Vec<u32> {
+        let Some(file) = self.file(path) else { return Vec::new() };
+        let (old, new) = (self.base.text(file.base_path()), self.head.text(path));
+        let changes = lines::replacements(&old.unwrap_or_default(), &new.unwrap_or_default());
+        changes.into_iter().flat_map(|change| change.new).map(|line| line as u32 + 1).collect()
+    }
+}
+
+/// A rename is a removed and an added file with the same contents or, failing that, the same
+/// name. Listings alone decide, so every source of a change gives the same answer.
+fn changed_files(base: &Snapshot, head: &Snapshot) -> Vec<ChangedFile> {
+    let file = |entry: &Entry, status| ChangedFile { path: entry.path.clone(), status, old_path: None };
+    let (mut files, mut added) = (Vec::new(), Vec::new());
+    for entry in head.entries() {
+        match base.entry(&entry.path) {
+            Some(old) if old == entry => {}
+            Some(_) => files.push(file(entry, FileStatus::Modified)),
+            None => added.push(entry),
+        }
+    }
+    let mut removed: Vec<&Entry> =
+        base.entries().iter().filter(|entry| head.entry(&entry.path).is_none()).collect();
+    let marks: [fn(&Entry) -> &str; 2] =
+        [|entry| &entry.id, |entry| entry.path.rsplit('/').next().unwrap_or_default()];
+    for mark in marks {
+        let mut gone: HashMap<&str, Vec<&Entry>> = HashMap::new();
+        for entry in removed.drain(..).rev() {
+            gone.entry(mark(entry)).or_default().push(entry);
+        }
+        added.retain(|entry| {
+            let Some(old) = gone.get_mut(mark(entry)).and_then(Vec::pop) else { return true };
+            files.push(ChangedFile { old_path: Some(old.path.clone()), ..file(entry, FileStatus::Renamed) });
+            false
+        });
+        removed.extend(gone.into_values().flatten());
+        removed.sort_by_key(|entry| &entry.path);
+    }
+    files.extend(added.iter().map(|entry| file(entry, FileStatus::Added)));
+    files.extend(removed.iter().map(|entry| file(entry, FileStatus::Removed)));
+    files.sort_by(|a, b| a.path.cmp(&b.path));
+    files
+}

@@ -1,0 +1,131 @@
+//! File contents, and what has been derived from them.
+//!
+//! Reading a file that the caller has not supplied yet yields nothing and notes a [`Want`]. The
+//! review carries on, so that one pass gathers as many wants as it can, and then throws that
+//! pass's result away. Code that reads files therefore needs no "pending" case; it only has to
+//! remember things through [`Memo`], which forgets whatever was computed from a gap.
+
+use std::any::{Any, TypeId};
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, HashMap};
+use std::hash::Hash;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, limits};
+
+/// A file whose contents the review needs next.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Want {
+    /// The `name` of a tree that holds the file.
+    pub tree: String,
+    pub path: String,
+    /// The `id` of the file's entry; supply the contents under it.
+    pub id: String,
+}
+
+#[derive(Clone)]
+pub(crate) struct Blob {
+    pub text: Rc<str>,
+    /// False when bytes that are not UTF-8 were replaced.
+    pub exact: bool,
+}
+
+type Parsed = HashMap<(TypeId, String, String), Rc<dyn Any>>;
+
+#[derive(Default)]
+pub(crate) struct Store {
+    blobs: RefCell<HashMap<String, Blob>>,
+    parsed: RefCell<Parsed>,
+    wants: RefCell<BTreeMap<String, Want>>,
+    /// How often a read has met a gap.
+    gaps: Cell<u64>,
+    pass: Cell<u64>,
+    refusal: RefCell<Option<Error>>,
+}
+
+impl Store {
+    pub fn supply(&self, id: &str, bytes: &[u8]) {
+        let text = String::from_utf8_lossy(bytes);
+        let exact = text.len() == bytes.len();
+        self.blobs.borrow_mut().insert(id.to_owned(), Blob { text: text.into(), exact });
+    }
+
+    pub(super) fn blob(&self, tree: &str, path: &str, id: &str) -> Option<Blob> {
+        let blob = self.blobs.borrow().get(id).cloned();
+        match &blob {
+            Some(blob) if blob.text.len() > limits::FILE_BYTES => {
+                self.refuse(Error::TooLarge(format!("{path} is over {} MiB", limits::FILE_BYTES >> 20)));
+                return None;
+            }
+            Some(_) => {}
+            None => {
+                self.gaps.set(self.gaps.get() + 1);
+                let want = || Want { tree: tree.to_owned(), path: path.to_owned(), id: id.to_owned() };
+                self.wants.borrow_mut().entry(id.to_owned()).or_insert_with(want);
+            }
+        }
+        blob
+    }
+
+    pub(super) fn parsed<T: 'static>(
+        &self,
+        path: &str,
+        id: &str,
+        parse: impl FnOnce() -> Option<T>,
+    ) -> Option<Rc<T>> {
+        let key = (TypeId::of::<T>(), id.to_owned(), path.to_owned());
+        if let Some(known) = self.parsed.borrow().get(&key) {
+            return known.clone().downcast().ok();
+        }
+        let value = Rc::new(parse()?);
+        self.parsed.borrow_mut().insert(key, value.clone());
+        Some(value)
+    }
+
+    /// Ends the review with this error, unless an earlier one already has.
+    pub fn refuse(&self, error: Error) {
+        self.refusal.borrow_mut().get_or_insert(error);
+    }
+
+    /// Whether this pass has met a gap, so that its result will be thrown away.
+    pub fn waiting(&self) -> bool {
+        !self.wants.borrow().is_empty()
+    }
+
+    /// Ends a pass, and gives the files that it lacked.
+    pub fn end_pass(&self) -> Result<Vec<Want>, Error> {
+        self.pass.set(self.pass.get() + 1);
+        let wants = self.wants.take().into_values().collect();
+        self.refusal.borrow().clone().map_or(Ok(wants), Err)
+    }
+}
+
+/// Remembers values computed from files. One that met a gap lasts only for the present pass.
+pub(crate) struct Memo<K, V>(RefCell<HashMap<K, (V, Option<u64>)>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<K: Eq + Hash, V: Clone> Memo<K, V> {
+    pub fn get(&self, store: &Store, key: K, compute: impl FnOnce() -> V) -> V {
+        match self.0.borrow().get(&key) {
+            Some((value, None)) => return value.clone(),
+            Some((value, Some(pass))) if *pass == store.pass.get() => {
+                store.gaps.set(store.gaps.get() + 1);
+                return value.clone();
+            }
+            _ => {}
+        }
+        let gaps = store.gaps.get();
+        let value = compute();
+        let only_in = (store.gaps.get() != gaps).then(|| store.pass.get());
+        self.0.borrow_mut().insert(key, (value.clone(), only_in));
+        value
+    }
+}

@@ -1,0 +1,19 @@
+//! What a review is told besides the files.
+
+use serde::{Deserialize, Serialize};
+
+/// Start from `Options::default()` and set what is known.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Options {
+    pub pr_number: Option<u32>,
+    /// `owner/name` on GitHub of the repository that the change is proposed to.
+    pub repository: Option<String>,
+    /// The day of the review, as `YYYY-MM-DD` in UTC. Without it, deprecations are not checked.
+    pub date: Option<String>,
+    /// Report the faults of every key and file, not only those that concern the change.
+    pub all: bool,
+}
+
+pub(crate) const UPSTREAM: &str = "SemiAnalysisAI/InferenceX";

@@ -1,0 +1,39 @@
+//! Positions in a repository's files.
+
+use std::fmt;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+/// A line of a file, or part of one. Lines and columns start at 1; columns count characters.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Place {
+    /// Relative to the repository's root.
+    pub path: Rc<str>,
+    pub line: u32,
+    /// Absent when the whole line is meant.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
+    /// The first column past the span, on the same line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub end_column: Option<u32>,
+}
+
+impl Place {
+    /// A whole line.
+    pub fn line(path: impl Into<Rc<str>>, line: u32) -> Self {
+        Self { path: path.into(), line: line.max(1), column: None, end_column: None }
+    }
+
+    /// A file as a whole.
+    pub(crate) fn file(path: impl Into<Rc<str>>) -> Self {
+        Self::line(path, 1)
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.path, self.line)
+    }
+}

@@ -1,0 +1,63 @@
+//! The jobs that changelog entries start.
+
+use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
+
+use super::{append_only, evals};
+use crate::expand::{self, Row};
+use crate::project::{Config, Entry, Masters, Scenario, Topology, field};
+use crate::resolve::Side;
+use crate::yaml::Node;
+
+/// Each key and scenario goes to the first entry that asks for it.
+type Claims = HashSet<(Rc<str>, Scenario)>;
+
+pub(super) fn started(entries: &[Entry], base: &Side, head: &Side) -> Vec<Row> {
+    let masters = head.project.masters();
+    let mut entries: Vec<&Entry> = entries.iter().filter(|entry| !entry.is("retired")).collect();
+    entries.sort_by_key(|entry| !entry.is("all-evals"));
+    let (mut throughput, mut evaluated) = (Vec::new(), Vec::new());
+    let (mut benchmarked_keys, mut evaluated_keys) = (Claims::new(), Claims::new());
+    for entry in entries {
+        let configs = named(entry, &masters);
+        if !entry.is("evals-only") && !entry.is("all-evals") {
+            let rows = claim(entry, &configs, &mut benchmarked_keys).concat();
+            throughput.extend(if entry.is("append-only") {
+                append_only::new_points(rows, &base.project, &head.project)
+            } else {
+                rows
+            });
+        }
+        if entry.is("append-only") || entry.is("no-evals") {
+            continue;
+        }
+        let least_ep = field(&entry.node, "eval-min-prefill-ep").and_then(Node::as_u32).unwrap_or(0);
+        let wide_enough = |row: &Row| !matches!(&row.arm.topology, Topology::Multi { prefill, .. } if prefill.ep < least_ep);
+        for rows in claim(entry, &configs, &mut evaluated_keys) {
+            evaluated
+                .extend(evals::select(head, &rows, entry.is("all-evals")).into_iter().filter(wide_enough));
+        }
+    }
+    throughput.extend(evals::without_collisions(&head.project, evaluated));
+    throughput
+}
+
+/// The configs that an entry names, each once, in the entry's order.
+pub(super) fn named(entry: &Entry, masters: &Masters) -> Vec<Rc<Config>> {
+    let mut seen = HashSet::new();
+    let configs = entry.keys().iter().filter_map(Node::text).flat_map(|pattern| masters.matching(pattern));
+    configs.filter(|config| seen.insert(&config.key)).cloned().collect()
+}
+
+/// The rows still unclaimed, in the groups that upstream expands together.
+fn claim(entry: &Entry, configs: &[Rc<Config>], claims: &mut Claims) -> Vec<Vec<Row>> {
+    let mut groups: BTreeMap<Vec<Scenario>, Vec<Row>> = BTreeMap::new();
+    for config in configs {
+        let mut scenarios = entry.scenarios();
+        scenarios.retain(|scenario| claims.insert((config.key.clone(), *scenario)));
+        let mut rows = expand::rows(config);
+        rows.retain(|row| scenarios.contains(&row.arm.workload.scenario()));
+        groups.entry(scenarios).or_default().extend(rows);
+    }
+    groups.into_values().collect()
+}

@@ -1,0 +1,56 @@
+//! Which keys the change reaches, and which jobs its changelog entries start.
+
+mod additions;
+mod append_only;
+mod evals;
+mod impact;
+mod jobs;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+pub(crate) use additions::Additions;
+pub(crate) use append_only::curve;
+pub(crate) use impact::Reach;
+
+use crate::Trace;
+use crate::change::Change;
+use crate::expand::Row;
+use crate::project::Entry;
+use crate::resolve::Side;
+
+pub(crate) struct Plan {
+    /// `None` if the change leaves the changelog alone.
+    pub additions: Option<Additions>,
+    /// Throughput jobs, then evals.
+    pub jobs: Vec<Row>,
+    /// The head's keys that the change reaches, in the masters' order.
+    pub reached: Vec<Reach>,
+    /// Why upstream would refuse the `append-only` entries.
+    pub append_only_breaches: Vec<Trace>,
+    by_key: HashMap<Rc<str>, usize>,
+}
+
+impl Plan {
+    pub fn new(change: &Change, base: &Side, head: &Side) -> Self {
+        let additions = Additions::read(&base.project, &head.project);
+        let entries = additions.as_ref().map_or(&[][..], |additions| &additions.entries);
+        let jobs = jobs::started(entries, base, head);
+        let reached = impact::reached(change, base, head, entries, &jobs);
+        let append_only_breaches = additions
+            .iter()
+            .flat_map(|additions| append_only::breaches(additions, &base.project, &head.project))
+            .collect();
+        let by_key =
+            reached.iter().enumerate().map(|(index, reach)| (reach.config.key.clone(), index)).collect();
+        Self { additions, jobs, reached, append_only_breaches, by_key }
+    }
+
+    pub fn reach(&self, key: &str) -> Option<&Reach> {
+        self.by_key.get(key).map(|index| &self.reached[*index])
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        self.additions.as_ref().map_or(&[], |additions| &additions.entries)
+    }
+}

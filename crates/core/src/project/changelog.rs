@@ -1,0 +1,41 @@
+//! An entry of the changelog, typed. Reading is lenient: the schema rule judges it.
+
+use super::{Scenario, field};
+use crate::yaml::Node;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    pub node: Node,
+}
+
+impl Entry {
+    /// The keys and patterns that it names.
+    pub fn keys(&self) -> &[Node] {
+        field(&self.node, "config-keys").map(Node::items).unwrap_or_default()
+    }
+
+    /// The items of its description.
+    pub fn bullets(&self) -> &[Node] {
+        self.node.get("description").map(Node::items).unwrap_or_default()
+    }
+
+    pub fn description(&self) -> Vec<&str> {
+        self.bullets().iter().filter_map(Node::text).map(str::trim).collect()
+    }
+
+    pub fn link(&self) -> Option<&Node> {
+        field(&self.node, "pr-link")
+    }
+
+    /// Whether a switch such as `append-only` is on.
+    pub fn is(&self, switch: &str) -> bool {
+        field(&self.node, switch).and_then(Node::as_bool).unwrap_or(false)
+    }
+
+    pub fn scenarios(&self) -> Vec<Scenario> {
+        match field(&self.node, "scenario-type") {
+            Some(names) => names.items().iter().filter_map(|name| Scenario::named(name.text()?)).collect(),
+            None => vec![Scenario::Fixed, Scenario::Agentic],
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The master configs of one revision, taken together.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::{Config, Layout};
+use crate::change::Snapshot;
+use crate::{Error, limits, words};
+
+#[derive(Default)]
+pub(crate) struct Masters {
+    /// In upstream's order.
+    pub configs: Vec<Rc<Config>>,
+    /// Master files that do not load as a mapping, so that their keys are unknown.
+    pub unreadable: Vec<String>,
+    /// Keys that a second master file states again; the first stays in `configs`.
+    pub repeated: Vec<Rc<Config>>,
+    by_key: HashMap<Rc<str>, usize>,
+}
+
+/// The keys of one file, shared by the sides that have the same file.
+struct MasterFile(Vec<Rc<Config>>);
+
+impl Masters {
+    pub(super) fn read(snapshot: &Snapshot, layout: &Layout) -> Self {
+        let mut masters = Self::default();
+        for path in layout.masters().into_iter().filter(|path| snapshot.is_file(path)) {
+            let root = (!snapshot.is_excerpt(&path)).then(|| snapshot.yaml_root(&path)).flatten();
+            let file = root.filter(|root| root.is_map()).and_then(|root| {
+                snapshot.parsed(&path, |path, _| {
+                    MasterFile(
+                        root.pairs()
+                            .iter()
+                            .map(|(key, node)| Rc::new(Config::read(path, key, node)))
+                            .collect(),
+                    )
+                })
+            });
+            match file {
+                Some(file) => file.0.iter().for_each(|config| masters.add(config)),
+                None => masters.unreadable.push(path),
+            }
+        }
+        let arms = masters.configs.iter().flat_map(|config| &config.arms);
+        if arms.map(|arm| arm.concurrencies.len()).sum::<usize>() > limits::POINTS {
+            snapshot.store.refuse(Error::TooLarge(format!(
+                "the master configs expand to more than {} jobs",
+                limits::POINTS
+            )));
+            return Self::default();
+        }
+        masters
+    }
+
+    fn add(&mut self, config: &Rc<Config>) {
+        if self.by_key.contains_key(&config.key) {
+            self.repeated.push(config.clone());
+        } else {
+            self.by_key.insert(config.key.clone(), self.configs.len());
+            self.configs.push(config.clone());
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Rc<Config>> {
+        self.by_key.get(key).map(|index| &self.configs[*index])
+    }
+
+    /// The configs that a key, or a pattern with `*`, names.
+    pub fn matching(&self, pattern: &str) -> Vec<&Rc<Config>> {
+        if !pattern.contains('*') {
+            return self.get(pattern).into_iter().collect();
+        }
+        self.configs.iter().filter(|config| words::wildcard(pattern, &config.key)).collect()
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.configs.iter().map(|config| &*config.key)
+    }
+}

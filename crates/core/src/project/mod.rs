@@ -1,0 +1,55 @@
+//! One revision, parsed into typed values with positions. Everything is read on first use.
+
+mod changelog;
+mod config;
+mod layout;
+mod masters;
+mod runners;
+
+use std::rc::Rc;
+
+pub(crate) use changelog::Entry;
+pub(crate) use config::{Arm, Config, Scenario, Topology, Worker, Workload, field};
+pub(crate) use layout::{Layout, Stage};
+pub(crate) use masters::Masters;
+pub(crate) use runners::{CLUSTER, Label, Runners};
+
+use crate::change::{Memo, Snapshot, Store};
+
+pub(crate) struct Project {
+    pub snapshot: Rc<Snapshot>,
+    pub layout: Layout,
+    masters: Memo<(), Rc<Masters>>,
+    runners: Memo<(), Option<Rc<Runners>>>,
+}
+
+impl Project {
+    pub fn new(snapshot: Rc<Snapshot>) -> Self {
+        let layout = Layout::detect(&snapshot);
+        Self { snapshot, layout, masters: Memo::default(), runners: Memo::default() }
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.snapshot.store
+    }
+
+    pub fn masters(&self) -> Rc<Masters> {
+        self.masters.get(self.store(), (), || Rc::new(Masters::read(&self.snapshot, &self.layout)))
+    }
+
+    /// `None` if the file is absent or does not load.
+    pub fn runners(&self) -> Option<Rc<Runners>> {
+        self.runners.get(self.store(), (), || {
+            let path = self.layout.runners().filter(|path| !self.snapshot.is_excerpt(path))?;
+            let root = self.snapshot.yaml_root(&path)?;
+            Some(Rc::new(Runners::read(path.into(), root)))
+        })
+    }
+
+    /// The text of the first of these files, relative to the project's root, that is there.
+    pub fn first_text(&self, candidates: &[&str]) -> Option<(String, Rc<str>)> {
+        let mut paths = candidates.iter().map(|relative| self.layout.path(relative));
+        let path = paths.find(|path| self.snapshot.is_file(path))?;
+        self.snapshot.text(&path).map(|text| (path, text))
+    }
+}

@@ -1,0 +1,108 @@
+//! The change as hunks, for showing it and for writing fixes as patches.
+
+use std::fmt::Write;
+
+use serde::{Deserialize, Serialize};
+
+use crate::change::{Change, lines};
+use crate::{ChangedFile, Mode};
+
+const CONTEXT: usize = 3;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FileDiff {
+    #[serde(flatten)]
+    pub file: ChangedFile,
+    /// Its contents are not text, or not known, so it has no hunks.
+    pub binary: bool,
+    pub hunks: Vec<Hunk>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Hunk {
+    pub lines: Vec<DiffLine>,
+}
+
+/// An added line has no `old` number, and a removed one no `new`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct DiffLine {
+    pub old: Option<u32>,
+    pub new: Option<u32>,
+    /// With its line ending, which the last line of a file may lack.
+    pub text: String,
+}
+
+pub(crate) fn file_diff(change: &Change, file: &ChangedFile) -> FileDiff {
+    let sides = [(&change.base, file.base_path()), (&change.head, file.path.as_str())];
+    let entries =
+        sides.map(|(snapshot, path)| snapshot.entry(path).filter(|entry| entry.mode != Mode::Submodule));
+    if matches!(entries, [Some(old), Some(new)] if old.id == new.id) {
+        return FileDiff { file: file.clone(), binary: false, hunks: Vec::new() };
+    }
+    let [old, new] = [0, 1].map(|side| {
+        entries[side].and_then(|entry| sides[side].0.blob(entry)).map(|blob| blob.text).unwrap_or_default()
+    });
+    let binary = old.contains('\0') || new.contains('\0');
+    FileDiff { file: file.clone(), binary, hunks: if binary { Vec::new() } else { hunks(&old, &new) } }
+}
+
+fn hunks(old: &str, new: &str) -> Vec<Hunk> {
+    let replacements = lines::replacements(old, new);
+    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let number = |index: usize| Some(index as u32 + 1);
+    let hunk = |group: &[lines::Replacement]| {
+        let mut lines = Vec::new();
+        let mut shown = group[0].old.start.saturating_sub(CONTEXT);
+        for (index, change) in group.iter().enumerate() {
+            let same = |at: usize, from: usize, to: usize| DiffLine {
+                old: number(at),
+                new: number(at + to - from),
+                text: old[at].to_owned(),
+            };
+            lines.extend((shown..change.old.start).map(|at| same(at, change.old.start, change.new.start)));
+            lines.extend(change.old.clone().map(|at| DiffLine {
+                old: number(at),
+                new: None,
+                text: old[at].to_owned(),
+            }));
+            lines.extend(change.new.clone().map(|at| DiffLine {
+                old: None,
+                new: number(at),
+                text: new[at].to_owned(),
+            }));
+            shown = change.old.end;
+            if index + 1 == group.len() {
+                lines.extend(
+                    (shown..old.len().min(shown + CONTEXT))
+                        .map(|at| same(at, change.old.end, change.new.end)),
+                );
+            }
+        }
+        Hunk { lines }
+    };
+    replacements.chunk_by(|a, b| b.old.start - a.old.end <= 2 * CONTEXT).map(hunk).collect()
+}
+
+/// The edit of one file, in the form that `git apply` takes.
+pub(crate) fn unified(path: &str, old: &str, new: &str) -> String {
+    let mut patch = format!("--- a/{path}\n+++ b/{path}\n");
+    for hunk in hunks(old, new) {
+        let range = |numbers: Vec<u32>| format!("{},{}", numbers.first().unwrap_or(&0), numbers.len());
+        let before = range(hunk.lines.iter().filter_map(|line| line.old).collect());
+        let after = range(hunk.lines.iter().filter_map(|line| line.new).collect());
+        let _ = writeln!(patch, "@@ -{before} +{after} @@");
+        for line in hunk.lines {
+            let sign = match (line.old, line.new) {
+                (None, _) => '+',
+                (_, None) => '-',
+                _ => ' ',
+            };
+            let ending = if line.text.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+            let _ = write!(patch, "{sign}{}{ending}", line.text);
+        }
+    }
+    patch
+}

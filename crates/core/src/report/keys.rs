@@ -1,0 +1,170 @@
+//! What the change does to each key that it reaches, point by point.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Place;
+use crate::expand::{self, Row};
+use crate::plan::{Plan, Reach};
+use crate::project::{Config, Project};
+use crate::yaml::Node;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Key {
+    pub config_key: String,
+    /// Where it stands; for a removed key, at the base.
+    #[serde(flatten)]
+    pub place: Place,
+    pub status: KeyStatus,
+    pub runner: String,
+    pub image: String,
+    /// The changed files, other than its master, that its jobs depend on.
+    pub through: Vec<String>,
+    /// The change reaches it only through files that many keys share; its points are not listed.
+    pub shared_only: bool,
+    pub changes: Vec<FieldChange>,
+    pub points: Vec<Point>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum KeyStatus {
+    Added,
+    Edited,
+    Removed,
+    Unchanged,
+}
+
+/// A top-level field of a key that differs from the base.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FieldChange {
+    pub name: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Point {
+    /// `8k1k`, `agentic` and so on.
+    pub workload: String,
+    pub topology: String,
+    pub conc: u32,
+    pub gpus: u32,
+    pub status: PointStatus,
+    /// The sweep has a throughput job for it.
+    pub runs: bool,
+    /// The sweep has an eval for it.
+    pub evaluated: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PointStatus {
+    Added,
+    Removed,
+    /// The base has the point too.
+    Kept,
+}
+
+type PointId = (String, String, u32);
+
+pub(crate) fn keys(plan: &Plan, base: &Project, head: &Project) -> Vec<Key> {
+    let mut jobs: HashMap<&str, Vec<&Row>> = HashMap::new();
+    for row in &plan.jobs {
+        jobs.entry(&row.config.key).or_default().push(row);
+    }
+    let mut keys: Vec<Key> = plan
+        .reached
+        .iter()
+        .map(|reach| reached(reach, jobs.get(&*reach.config.key).map_or(&[], Vec::as_slice)))
+        .collect();
+    let (old, new) = (base.masters(), head.masters());
+    let removed =
+        old.configs.iter().filter(|config| new.unreadable.is_empty() && new.get(&config.key).is_none());
+    keys.extend(
+        removed.map(|config| Key {
+            points: points(Some(config), None, &[]),
+            ..bare(config, KeyStatus::Removed)
+        }),
+    );
+    keys
+}
+
+fn bare(config: &Config, status: KeyStatus) -> Key {
+    Key {
+        config_key: config.key.to_string(),
+        place: config.place.clone(),
+        status,
+        runner: config.runner.clone(),
+        image: config.image.clone(),
+        through: Vec::new(),
+        shared_only: false,
+        changes: Vec::new(),
+        points: Vec::new(),
+    }
+}
+
+fn reached(reach: &Reach, jobs: &[&Row]) -> Key {
+    let status = match (reach.edited, &reach.before) {
+        (false, _) => KeyStatus::Unchanged,
+        (true, None) => KeyStatus::Added,
+        (true, Some(_)) => KeyStatus::Edited,
+    };
+    Key {
+        through: reach.touches.iter().map(|touch| touch.path.to_string()).collect(),
+        shared_only: !reach.is_direct(),
+        changes: reach.before.iter().flat_map(|before| changes(&before.node, &reach.config.node)).collect(),
+        points: if reach.is_direct() {
+            points(reach.before.as_ref(), Some(&reach.config), jobs)
+        } else {
+            Vec::new()
+        },
+        ..bare(&reach.config, status)
+    }
+}
+
+fn changes(old: &Node, new: &Node) -> Vec<FieldChange> {
+    let names: BTreeSet<&str> = old.fields().chain(new.fields()).map(|(name, _)| name).collect();
+    let shown = |node: &Node| node.text().map_or_else(|| node.to_json().to_string(), str::to_owned);
+    let differing = names
+        .into_iter()
+        .filter(|name| !["scenarios", "seq-len-configs"].contains(name) && old.get(name) != new.get(name));
+    differing
+        .map(|name| FieldChange {
+            name: name.to_owned(),
+            before: old.get(name).map(shown),
+            after: new.get(name).map(shown),
+        })
+        .collect()
+}
+
+fn ids(row: &Row) -> impl Iterator<Item = PointId> {
+    let levels =
+        row.eval.as_ref().and_then(|eval| eval.conc).map_or_else(|| row.conc.clone(), |level| vec![level]);
+    levels.into_iter().map(|level| (row.arm.workload.label(), row.topology(), level))
+}
+
+fn points(before: Option<&Rc<Config>>, after: Option<&Rc<Config>>, jobs: &[&Row]) -> Vec<Point> {
+    let [old, new] = [before, after].map(|config| config.map(expand::rows).unwrap_or_default());
+    let [was, is] = [&old, &new].map(|rows| rows.iter().flat_map(ids).collect::<HashSet<_>>());
+    let [run, evaluated] = [false, true].map(|eval| {
+        jobs.iter().filter(|row| row.eval.is_some() == eval).flat_map(|row| ids(row)).collect::<HashSet<_>>()
+    });
+    let mut seen = HashSet::new();
+    let all = new.iter().chain(&old).flat_map(|row| ids(row).map(|id| (id, row.gpus())));
+    let point = |(id, gpus): (PointId, u32)| {
+        let status = match (was.contains(&id), is.contains(&id)) {
+            (false, _) => PointStatus::Added,
+            (_, false) => PointStatus::Removed,
+            _ => PointStatus::Kept,
+        };
+        let (runs, evaluated) = (run.contains(&id), evaluated.contains(&id));
+        Point { workload: id.0, topology: id.1, conc: id.2, gpus, status, runs, evaluated }
+    };
+    all.filter(|(id, _)| seen.insert(id.clone())).map(point).collect()
+}

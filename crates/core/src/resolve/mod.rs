@@ -1,0 +1,82 @@
+//! Row to target and effective settings, on demand and remembered for each side.
+//! Launchers and recipes each have an implementation; later stages don't ask which.
+
+mod effective;
+pub(crate) mod launcher;
+pub(crate) mod recipe;
+mod route;
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+pub use effective::{Effective, Role, Setting};
+pub use route::{Golden, Status, Trace};
+pub(crate) use route::{Route, Touch};
+
+use crate::change::Memo;
+use crate::expand::{Row, RowId};
+use crate::project::{Config, Project};
+
+type RouteId = (RowId, Option<String>, Option<String>, Option<String>);
+
+/// One side of the change: its project, and what has been resolved in it.
+pub(crate) struct Side {
+    pub project: Project,
+    pub launchers: launcher::Launchers,
+    pub recipes: recipe::Recipes,
+    routes: Memo<RowId, Rc<[Route]>>,
+    effective: Memo<RouteId, Option<Rc<Effective>>>,
+}
+
+impl Side {
+    pub fn new(project: Project) -> Self {
+        Self {
+            project,
+            launchers: Default::default(),
+            recipes: Default::default(),
+            routes: Memo::default(),
+            effective: Memo::default(),
+        }
+    }
+
+    /// Every way that the row can go; never empty.
+    pub fn routes(&self, row: &Row) -> Rc<[Route]> {
+        self.routes.get(self.project.store(), row.id(), || match self.project.layout.has_bash_launchers() {
+            true => self.launchers.routes(&self.project, row).into(),
+            false => self.recipes.routes(&self.project, row).into(),
+        })
+    }
+
+    /// What the route's target runs with, if it was found and can be read.
+    pub fn effective(&self, row: &Row, route: &Route) -> Option<Rc<Effective>> {
+        if route.status != Status::Found {
+            return None;
+        }
+        let id = (
+            row.id(),
+            route.launcher.clone().or_else(|| route.cluster.clone()),
+            route.target.clone(),
+            route.variant.clone(),
+        );
+        self.effective.get(self.project.store(), id, || match route.is_recipe() {
+            true => self.recipes.effective(&self.project, row, route),
+            false => self.launchers.effective(&self.project, row, route),
+        })
+    }
+
+    /// The golden acceptance length of a speculative agentic throughput row, if one was found.
+    pub fn golden(&self, row: &Row, route: &Route) -> Option<Golden> {
+        if !row.is_agentic() || row.eval.is_some() {
+            return None;
+        }
+        self.recipes.golden(&self.project, row, &*self.effective(row, route)?)
+    }
+
+    /// The files among `changed` that the key's jobs depend on, apart from its master.
+    pub fn touches(&self, config: &Rc<Config>, changed: &BTreeSet<&str>) -> Vec<Touch> {
+        match self.project.layout.has_bash_launchers() {
+            true => self.launchers.touches(&self.project, config, changed),
+            false => self.recipes.touches(&self.project, config, changed),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Where a row ends up, and how it got there.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Place;
+
+/// One way that a row can go. A label with several launchers or clusters gives several.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Route {
+    /// The `runners/launch_*.sh` that the runner's name selects.
+    pub launcher: Option<String>,
+    pub cluster: Option<String>,
+    /// The first benchmark script or recipe that the launcher hands off to.
+    pub target: Option<String>,
+    /// The block of a recipe bundle: `override_x` or `zip_override_x[0]`.
+    pub variant: Option<String>,
+    pub status: Status,
+    /// Why the status is not `found`, as a clause, and the line that is to blame.
+    pub problem: Option<Trace>,
+    pub steps: Vec<Trace>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Found,
+    /// The target is not there, and nothing else could supply it.
+    Missing,
+    /// The target is not in this repository, and the srt-slurm checkout may hold it.
+    External,
+    /// The launcher or the planner stops for this row.
+    Rejected,
+    /// The row could not be followed.
+    Unknown,
+}
+
+/// Something that happens at a line.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Trace {
+    #[serde(flatten)]
+    pub place: Place,
+    pub message: String,
+}
+
+impl Trace {
+    pub(crate) fn new(place: Place, message: impl Into<String>) -> Self {
+        Self { place, message: message.into() }
+    }
+}
+
+impl Route {
+    /// A route that leads nowhere yet.
+    pub fn new(status: Status) -> Self {
+        Self {
+            launcher: None,
+            cluster: None,
+            target: None,
+            variant: None,
+            status,
+            problem: None,
+            steps: Vec::new(),
+        }
+    }
+
+    pub fn unknown(place: Place, why: impl Into<String>) -> Self {
+        Self { problem: Some(Trace::new(place, why)), ..Self::new(Status::Unknown) }
+    }
+
+    pub fn is_recipe(&self) -> bool {
+        self.target.as_deref().is_some_and(|target| target.ends_with(".yaml") || target.ends_with(".yml"))
+    }
+}
+
+/// A changed file that a key depends on.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Touch {
+    pub path: Rc<str>,
+    /// The file serves keys in general (a launcher, library, shared block, curve or cluster),
+    /// and is not this key's own script or recipe.
+    pub shared: bool,
+}
+
+/// The acceptance length that a speculative agentic run must simulate.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Golden {
+    /// The curve's name: its file, without directory or extension.
+    pub curve: String,
+    pub draft_length: u32,
+    pub value: f64,
+    /// The cell of the curve.
+    #[serde(flatten)]
+    pub place: Place,
+}

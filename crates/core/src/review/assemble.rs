@@ -1,0 +1,107 @@
+//! One pass through the stages, from the sides to the report.
+
+use std::collections::{BTreeMap, HashSet};
+use std::hash::Hash;
+
+use super::Sides;
+use crate::plan::Plan;
+use crate::project::Project;
+use crate::report::{self, Job, Report, Subject};
+use crate::rules::{self, Context};
+use crate::{Error, FileStatus, Finding, NotChecked, Options, checklist};
+
+/// Lines shown on each side of a finding's place.
+const EXCERPT_MARGIN: u32 = 2;
+
+pub(super) fn report(sides: &Sides, options: &Options) -> Result<Option<Report>, Error> {
+    let Sides { change, base, head, tip } = sides;
+    let plan = Plan::new(change, base, head);
+    let configs = match options.all {
+        true => head.project.masters().configs.clone(),
+        false => plan.reached.iter().map(|reach| reach.config.clone()).collect(),
+    };
+    let files: Vec<String> = match options.all {
+        true => change.head.entries().iter().map(|entry| entry.path.clone()).collect(),
+        false => change
+            .files
+            .iter()
+            .filter(|file| file.status != FileStatus::Removed)
+            .map(|file| file.path.clone())
+            .collect(),
+    };
+    let cx = Context {
+        options,
+        change,
+        plan: &plan,
+        base,
+        head,
+        tip,
+        side: head,
+        configs: &configs,
+        files: &files,
+    };
+    let mut output = rules::run(&cx);
+    let assessment = checklist::assess(&cx, &mut output);
+
+    let mut not_checked = unread(&head.project);
+    let resolve =
+        |config| report::resolutions(head, Some(base), config, cx.is_direct(&config.key), &mut not_checked);
+    let resolutions = configs.iter().flat_map(resolve).collect();
+    not_checked.extend(output.not_checked);
+    Ok(Some(Report {
+        schema_version: report::SCHEMA_VERSION,
+        subject: Subject {
+            repository: options.repository.clone(),
+            pr_number: options.pr_number,
+            date: options.date.clone(),
+            base: change.base.name.clone(),
+            head: change.head.name.clone(),
+            tip: change.tip.name.clone(),
+            hunks_only: change.hunks_only,
+        },
+        files: change.files.clone(),
+        excerpts: excerpts(&head.project, &output.findings),
+        findings: output.findings,
+        silenced: 0,
+        jobs: plan.jobs.iter().map(|row| Job::new(head, row)).collect(),
+        keys: report::keys(&plan, &base.project, &head.project),
+        resolutions,
+        assessment,
+        verified: distinct(output.verified.into_iter().map(|verified| verified.evidence.message).collect()),
+        not_checked: distinct(not_checked),
+    }))
+}
+
+/// The parts of a revision that could not be read at all.
+pub(super) fn unread(project: &Project) -> Vec<NotChecked> {
+    let masters = project.masters();
+    masters
+        .unreadable
+        .iter()
+        .map(|path| NotChecked::new(format!("the keys of `{path}`"), "the file could not be loaded whole"))
+        .collect()
+}
+
+pub(super) fn distinct<T: Clone + Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
+    let mut seen = HashSet::new();
+    items.retain(|item| seen.insert(item.clone()));
+    items
+}
+
+fn excerpts(head: &Project, findings: &[Finding]) -> BTreeMap<String, BTreeMap<u32, String>> {
+    let mut wanted: BTreeMap<&str, HashSet<u32>> = BTreeMap::new();
+    for finding in findings {
+        for place in std::iter::once(&finding.place).chain(finding.related.iter().map(|trace| &trace.place)) {
+            wanted
+                .entry(&place.path)
+                .or_default()
+                .extend(place.line.saturating_sub(EXCERPT_MARGIN)..=place.line + EXCERPT_MARGIN);
+        }
+    }
+    let excerpt = |(path, numbers): (&str, HashSet<u32>)| {
+        let text = head.snapshot.text(path)?;
+        let lines = (1..).zip(text.lines()).filter(|(number, _)| numbers.contains(number));
+        Some((path.to_owned(), lines.map(|(number, line)| (number, line.to_owned())).collect()))
+    };
+    wanted.into_iter().filter_map(excerpt).collect()
+}

@@ -1,0 +1,75 @@
+//! What a rule can see.
+
+use std::rc::Rc;
+
+use crate::Options;
+use crate::change::{Change, Snapshot};
+use crate::expand::{self, Row};
+use crate::plan::Plan;
+use crate::project::{Config, Project};
+use crate::resolve::{Effective, Route, Side};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub options: &'a Options,
+    pub change: &'a Change,
+    pub plan: &'a Plan,
+    pub base: &'a Side,
+    pub head: &'a Side,
+    /// The base branch's tip: the template, owners and policies are read here.
+    pub tip: &'a Project,
+    /// The side under examination: the head or, to learn what was there before, the base.
+    pub side: &'a Side,
+    /// That side's keys to examine: those that the change reaches, or all with `--all`.
+    pub configs: &'a [Rc<Config>],
+    /// That side's files to examine: the changed ones, or all with `--all`.
+    pub files: &'a [String],
+}
+
+/// A row, where it goes, and what it runs with there.
+pub(crate) struct Run {
+    pub row: Row,
+    pub route: Route,
+    pub effective: Rc<Effective>,
+}
+
+impl<'a> Context<'a> {
+    pub fn project(&self) -> &'a Project {
+        &self.side.project
+    }
+
+    pub fn snapshot(&self) -> &'a Snapshot {
+        &self.side.project.snapshot
+    }
+
+    pub fn at_head(&self) -> bool {
+        std::ptr::eq(self.side, self.head)
+    }
+
+    /// Whether the change concerns this key itself, and not only a file that many keys share.
+    pub fn is_direct(&self, key: &str) -> bool {
+        self.options.all || self.plan.reach(key).is_some_and(|reach| reach.is_direct())
+    }
+
+    /// The throughput rows to examine. A key that the change reaches only through a shared file
+    /// gives one row for each scenario and way of drafting. `Row::as_eval` gives a row's eval,
+    /// and `plan.jobs` the evals that will really run.
+    pub fn rows(&self) -> impl Iterator<Item = Row> {
+        self.configs.iter().flat_map(|config| match self.is_direct(&config.key) {
+            true => expand::rows(config),
+            false => expand::sample(config),
+        })
+    }
+
+    /// [`Context::rows`], with each route whose target was found and could be read.
+    pub fn runs(&self) -> Vec<Run> {
+        let mut runs = Vec::new();
+        for row in self.rows() {
+            for route in self.side.routes(&row).iter() {
+                let run = |effective| Run { row: row.clone(), route: route.clone(), effective };
+                runs.extend(self.side.effective(&row, route).map(run));
+            }
+        }
+        runs
+    }
+}

@@ -1,0 +1,132 @@
+//! Runs the rules, keeps what the change introduces, and makes one finding of each cause.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::{Context, Effect, Finding, NotChecked, Output, Rule, Scope, Severity};
+use crate::Trace;
+
+pub(crate) fn run(cx: &Context) -> Output {
+    let mut all = Output::default();
+    for rule in super::all().filter(|rule| rule.works_on_hunks || !cx.change.hunks_only) {
+        let mut output = check(rule, cx);
+        if rule.scope == Scope::Side && !output.findings.is_empty() {
+            mark_preexisting(rule, cx, &mut output.findings);
+        }
+        output.findings.retain(|finding| !finding.preexisting || still_matters(cx, finding));
+        all.findings.extend(merge(output.findings));
+        all.verified.extend(output.verified);
+        all.not_checked.extend(output.not_checked);
+    }
+    if cx.change.hunks_only {
+        let skipped: Vec<_> = super::all()
+            .filter(|rule| !rule.works_on_hunks)
+            .map(|rule| format!("`{}`", rule.info.id))
+            .collect();
+        all.not_checked.push(NotChecked::new(
+            format!("the rules {}", skipped.join(", ")),
+            "they need whole files, and the diff has no base",
+        ));
+    }
+    all.findings.sort_by(|a, b| {
+        (a.severity, a.preexisting, a.effect, &a.place).cmp(&(b.severity, b.preexisting, b.effect, &b.place))
+    });
+    all
+}
+
+fn check(rule: &Rule, cx: &Context) -> Output {
+    let mut output = Output { rule: rule.info.id, ..Output::default() };
+    (rule.check)(cx, &mut output);
+    output
+}
+
+/// Runs the rule again at the base, over only the keys that it found fault with.
+fn mark_preexisting(rule: &Rule, cx: &Context, findings: &mut [Finding]) {
+    let masters = cx.base.project.masters();
+    let keys: BTreeSet<&str> =
+        findings.iter().flat_map(|finding| &finding.config_keys).map(String::as_str).collect();
+    let configs: Vec<_> = keys.into_iter().filter_map(|key| masters.get(key).cloned()).collect();
+    let at_base =
+        |path: &String| cx.change.file(path).map_or(path.as_str(), |file| file.base_path()).to_owned();
+    let files: Vec<String> =
+        cx.files.iter().map(at_base).filter(|path| cx.change.base.is_file(path)).collect();
+    let before = check(rule, &Context { side: cx.base, configs: &configs, files: &files, ..*cx });
+
+    let renamed: HashMap<&str, &str> = cx
+        .change
+        .files
+        .iter()
+        .filter_map(|file| Some((file.old_path.as_deref()?, file.path.as_str())))
+        .collect();
+    let mut known: HashMap<String, HashSet<&str>> = HashMap::new();
+    for old in &before.findings {
+        let paths = std::iter::once(&old.place)
+            .chain(old.related.iter().map(|trace| &trace.place))
+            .map(|place| &*place.path);
+        let moves: BTreeSet<_> = paths.filter_map(|path| renamed.get_key_value(path)).collect();
+        let subject =
+            moves.into_iter().fold(old.subject.clone(), |subject, (from, to)| subject.replace(from, to));
+        known.entry(subject).or_default().extend(old.config_keys.iter().map(String::as_str));
+    }
+    for finding in findings {
+        let covers = |keys: &HashSet<&str>| {
+            keys.is_empty() || finding.config_keys.iter().all(|key| keys.contains(key.as_str()))
+        };
+        finding.preexisting = known.get(&finding.subject).is_some_and(covers);
+    }
+}
+
+/// An old fault stays in the review if it will hurt this change's own sweep.
+fn still_matters(cx: &Context, finding: &Finding) -> bool {
+    let runs = |key: &String| cx.plan.reach(key).is_some_and(|reach| reach.runs);
+    cx.options.all
+        || match finding.effect {
+            Effect::Setup => finding.severity == Severity::Error,
+            Effect::Job | Effect::Result | Effect::Policy => finding.config_keys.iter().any(runs),
+            Effect::Merge | Effect::Hygiene => false,
+        }
+}
+
+fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
+    findings.sort_by_key(|finding| (finding.preexisting, finding.severity));
+    let mut merged: Vec<Finding> = Vec::new();
+    let mut positions: HashMap<(Effect, String), usize> = HashMap::new();
+    for mut finding in findings {
+        let cause = finding.cause.clone().unwrap_or_else(|| finding.subject.clone());
+        finding.fingerprint = fingerprint(&[&finding.rule, &cause]);
+        let position = *positions.entry((finding.effect, cause)).or_insert(merged.len());
+        match merged.get_mut(position) {
+            Some(first) => absorb(first, finding),
+            None => merged.push(finding),
+        }
+    }
+    for finding in &mut merged {
+        finding.config_keys.sort();
+        finding.config_keys.dedup();
+        let mut seen = HashSet::from([finding.place.clone()]);
+        finding.related.retain(|trace| seen.insert(trace.place.clone()));
+        if let Some(fix) = &mut finding.fix {
+            fix.edits.sort_by_key(|edit| (edit.path.clone(), edit.range.start));
+            fix.edits.dedup();
+        }
+    }
+    merged
+}
+
+fn absorb(first: &mut Finding, other: Finding) {
+    let message = if other.message == first.message { "the same here".to_owned() } else { other.message };
+    first.related.push(Trace::new(other.place, message));
+    first.related.extend(other.related);
+    first.config_keys.extend(other.config_keys);
+    if let (Some(fix), Some(more)) = (&mut first.fix, other.fix) {
+        fix.safe &= more.safe;
+        fix.edits.extend(more.edits);
+    }
+}
+
+/// FNV-1a: the value must be the same on every platform and in every release.
+fn fingerprint(parts: &[&str]) -> String {
+    let bytes = parts.iter().flat_map(|part| part.bytes().chain([0]));
+    let hash = bytes
+        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    format!("{hash:016x}")
+}

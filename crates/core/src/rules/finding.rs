@@ -1,0 +1,215 @@
+//! What a rule has to say.
+
+use serde::{Deserialize, Serialize};
+
+use super::Fix;
+use crate::{Place, Trace};
+
+/// An error is certain; what is only likely is a warning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+/// What happens if nobody acts, at the revision reviewed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Effect {
+    Setup,
+    Job,
+    Result,
+    Merge,
+    Policy,
+    Hygiene,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
+}
+
+impl Effect {
+    /// The consequence, as a clause.
+    pub fn consequence(self) -> &'static str {
+        match self {
+            Self::Setup => "the sweep's set-up refuses the PR",
+            Self::Job => "a job fails or never starts, after queueing for GPUs",
+            Self::Result => "jobs pass and publish a wrong, stale or mislabelled number",
+            Self::Merge => "CI passes, and the merge script stops",
+            Self::Policy => "the sign-off would be rejected",
+            Self::Hygiene => "misleading, but harmless to results",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    pub rule: String,
+    pub severity: Severity,
+    pub effect: Effect,
+    /// The base has the same fault.
+    pub preexisting: bool,
+    /// What was found and what follows from it. Names and values stand in backticks.
+    pub message: String,
+    /// What would be right.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub help: Option<String>,
+    #[serde(flatten)]
+    pub place: Place,
+    pub related: Vec<Trace>,
+    /// The keys whose jobs it concerns.
+    pub config_keys: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<Fix>,
+    /// Stays the same when lines move.
+    pub fingerprint: String,
+    #[serde(skip)]
+    pub(crate) subject: String,
+    #[serde(skip)]
+    pub(crate) cause: Option<String>,
+}
+
+impl Finding {
+    /// `subject` tells this fault from the rule's others, at the base as at the head: build it
+    /// from paths, names and values, never from line numbers. Findings with one subject become
+    /// one finding with all their places and keys.
+    pub(crate) fn new(
+        severity: Severity,
+        effect: Effect,
+        subject: impl Into<String>,
+        place: Place,
+        message: impl Into<String>,
+    ) -> Self {
+        Self {
+            rule: String::new(),
+            severity,
+            effect,
+            preexisting: false,
+            message: message.into(),
+            help: None,
+            place,
+            related: Vec::new(),
+            config_keys: Vec::new(),
+            fix: None,
+            fingerprint: String::new(),
+            subject: subject.into(),
+            cause: None,
+        }
+    }
+
+    pub(crate) fn error(
+        effect: Effect,
+        subject: impl Into<String>,
+        place: Place,
+        message: impl Into<String>,
+    ) -> Self {
+        Self::new(Severity::Error, effect, subject, place, message)
+    }
+
+    pub(crate) fn warning(
+        effect: Effect,
+        subject: impl Into<String>,
+        place: Place,
+        message: impl Into<String>,
+    ) -> Self {
+        Self::new(Severity::Warning, effect, subject, place, message)
+    }
+
+    pub(crate) fn note(
+        effect: Effect,
+        subject: impl Into<String>,
+        place: Place,
+        message: impl Into<String>,
+    ) -> Self {
+        Self::new(Severity::Note, effect, subject, place, message)
+    }
+
+    pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub(crate) fn related(mut self, place: Place, message: impl Into<String>) -> Self {
+        self.related.push(Trace::new(place, message));
+        self
+    }
+
+    pub(crate) fn key(mut self, key: &str) -> Self {
+        self.config_keys.push(key.to_owned());
+        self
+    }
+
+    pub(crate) fn fix(mut self, fix: impl Into<Option<Fix>>) -> Self {
+        self.fix = fix.into();
+        self
+    }
+
+    /// Makes one finding of all the rule's findings with this cause, whatever their subjects.
+    /// The first one's message speaks for all, so it should not name one of them.
+    pub(crate) fn cause(mut self, cause: impl Into<String>) -> Self {
+        self.cause = Some(cause.into());
+        self
+    }
+}
+
+/// Something that the review could not determine.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NotChecked {
+    pub what: String,
+    pub why: String,
+    /// The rule that could not tell, if it was one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+}
+
+impl NotChecked {
+    pub(crate) fn new(what: impl Into<String>, why: impl Into<String>) -> Self {
+        Self { what: what.into(), why: why.into(), rule: None }
+    }
+}
+
+/// Something that a rule checked and that holds. The checklist takes its evidence from these.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Verified {
+    pub rule: &'static str,
+    pub key: Option<String>,
+    pub evidence: Trace,
+}
+
+/// Collects what rules say.
+#[derive(Default)]
+pub(crate) struct Output {
+    pub(super) rule: &'static str,
+    pub findings: Vec<Finding>,
+    pub verified: Vec<Verified>,
+    pub not_checked: Vec<NotChecked>,
+}
+
+impl Output {
+    pub fn report(&mut self, finding: Finding) {
+        self.findings.push(Finding { rule: self.rule.to_owned(), ..finding });
+    }
+
+    /// Lines with the same text are shown once, so leave the key out of it where that reads well.
+    pub fn verify(&mut self, key: Option<&str>, place: Place, text: impl Into<String>) {
+        self.verified.push(Verified {
+            rule: self.rule,
+            key: key.map(str::to_owned),
+            evidence: Trace::new(place, text),
+        });
+    }
+
+    pub fn skip(&mut self, what: impl Into<String>, why: impl Into<String>) {
+        self.not_checked.push(NotChecked { rule: Some(self.rule.to_owned()), ..NotChecked::new(what, why) });
+    }
+}

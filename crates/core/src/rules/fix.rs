@@ -1,0 +1,53 @@
+//! Edits that clear a finding.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fix {
+    /// What it does, as an instruction.
+    pub title: String,
+    /// The text is certain, so `--fix` applies it. Other fixes need a person's words or consent.
+    pub safe: bool,
+    /// A unified diff against the head, for `git apply`.
+    pub patch: String,
+    #[serde(skip)]
+    pub(crate) edits: Vec<Edit>,
+}
+
+/// Replaces bytes of a file at the head.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Edit {
+    pub path: Rc<str>,
+    pub range: Range<usize>,
+    pub text: String,
+}
+
+impl Fix {
+    pub(crate) fn safe(title: impl Into<String>, edits: Vec<Edit>) -> Self {
+        Self { title: title.into(), safe: true, patch: String::new(), edits }
+    }
+
+    pub(crate) fn offered(title: impl Into<String>, edits: Vec<Edit>) -> Self {
+        Self { safe: false, ..Self::safe(title, edits) }
+    }
+}
+
+impl Edit {
+    pub fn new(path: &Rc<str>, range: Range<usize>, text: impl Into<String>) -> Self {
+        Self { path: path.clone(), range, text: text.into() }
+    }
+
+    /// Gives a one-line YAML scalar another value, inside the quotes that it has.
+    pub fn scalar(path: &Rc<str>, file: &str, span: crate::yaml::Span, value: &str) -> Option<Self> {
+        let range = span.start as usize..span.end as usize;
+        let old = file
+            .get(range.clone())
+            .filter(|old| !old.is_empty() && !old.starts_with(['&', '!', '|', '>']))?;
+        let quote = usize::from(old.starts_with(['"', '\'']));
+        Some(Self::new(path, range.start + quote..range.end - quote, value))
+    }
+}
