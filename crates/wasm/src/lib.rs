@@ -1,0 +1,1 @@
+//! The review as a JavaScript package.

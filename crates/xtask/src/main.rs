@@ -1,0 +1,74 @@
+//! `cargo xtask`: builds, serves, tests and measures sweepcheck, and gets the tools that takes.
+
+mod bench;
+mod process;
+mod serve;
+mod site;
+mod test;
+mod tools;
+mod wasm;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, Parser};
+
+use crate::wasm::Profile;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about)]
+enum Task {
+    /// Build the page and serve it on 127.0.0.1
+    Serve {
+        /// 0 takes any free port
+        #[arg(long, default_value_t = 8080)]
+        port: u16,
+        /// Build as `dist` does: slow to build, fast to run
+        #[arg(long)]
+        release: bool,
+        #[command(flatten)]
+        api: Api,
+    },
+    /// Write the static site to OUT/site and the JavaScript package to OUT/package
+    Dist {
+        /// [default: dist, at the top of the repository]
+        #[arg(long)]
+        out: Option<PathBuf>,
+        /// Build as `serve` does: fast to build, slow to run
+        #[arg(long)]
+        debug: bool,
+        #[command(flatten)]
+        api: Api,
+    },
+    /// Run every check, or the parts named
+    Test { parts: Vec<test::Part> },
+    /// Measure speed and size
+    #[command(subcommand)]
+    Bench(bench::Bench),
+}
+
+#[derive(Args)]
+struct Api {
+    /// Another GitHub API server, which the page then allows and starts with
+    #[arg(long = "api", value_name = "URL")]
+    url: Option<String>,
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Serve { port, release, api } => {
+            let profile = if release { Profile::Shipped } else { Profile::Debug };
+            serve::serve(&site::site(profile, api.url.as_deref())?, port)
+        }
+        Task::Dist { out, debug, api } => {
+            let out = out.unwrap_or_else(|| process::root().join("dist"));
+            let profile = if debug { Profile::Debug } else { Profile::Shipped };
+            site::write(&site::site(profile, api.url.as_deref())?, &out.join("site"))?;
+            site::write(&site::package(profile)?, &out.join("package"))?;
+            eprintln!("Wrote the site and the package to {}", out.display());
+            Ok(())
+        }
+        Task::Test { parts } => test::run(&parts),
+        Task::Bench(bench) => bench.run(),
+    }
+}

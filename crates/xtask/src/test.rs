@@ -1,0 +1,87 @@
+//! Every check that a change must pass.
+
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+
+use crate::process::{command, root, run as execute, target};
+use crate::tools;
+use crate::wasm::{self, Profile};
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Part {
+    /// rustfmt
+    Format,
+    /// clippy on every target of every crate, with warnings denied
+    Clippy,
+    /// The tests of every crate
+    Rust,
+    /// JavaScript lint and type check
+    Js,
+    /// The JavaScript package, installed from its tarball
+    Package,
+    /// The page, in Chromium
+    Browser,
+}
+
+/// A part that fails does not keep the others from running.
+pub fn run(parts: &[Part]) -> Result<()> {
+    let parts = if parts.is_empty() { Part::value_variants() } else { parts };
+    let mut failed = Vec::new();
+    for part in parts {
+        let name = format!("{part:?}").to_lowercase();
+        eprintln!("==> {name}");
+        if let Err(why) = part.run() {
+            eprintln!("error: {why:#}");
+            failed.push(name);
+        }
+    }
+    ensure!(failed.is_empty(), "some checks failed. To repeat them: cargo xtask test {}", failed.join(" "));
+    eprintln!("All checks passed");
+    Ok(())
+}
+
+impl Part {
+    fn run(self) -> Result<()> {
+        match self {
+            Self::Format => {
+                tools::cargo_component("fmt", "rustfmt")?;
+                execute(&mut command("cargo", "fmt --all --check"))
+            }
+            Self::Clippy => {
+                tools::cargo_component("clippy", "clippy")?;
+                execute(&mut command("cargo", "clippy --locked --workspace --all-targets -- -D warnings"))
+            }
+            Self::Rust => execute(&mut command("cargo", "test --locked --workspace --no-fail-fast")),
+            Self::Js => {
+                tools::node()?;
+                wasm::build(Profile::Debug)?;
+                execute(command("npm", "run --silent check").current_dir(root().join("tests")))
+            }
+            Self::Package => node_tests("package"),
+            Self::Browser => node_tests("browser"),
+        }
+    }
+}
+
+fn node_tests(folder: &str) -> Result<()> {
+    let mut node = node_with_browser("--test --test-concurrency=1 --test-reporter=spec")?;
+    wasm::build(Profile::Debug)?;
+    let mut files = Vec::new();
+    for entry in fs::read_dir(root().join("tests").join(folder))? {
+        files.extend(Some(entry?.path()).filter(|path| path.to_string_lossy().ends_with(".test.js")));
+    }
+    execute(node.args(files))
+}
+
+/// `node`, told where to find the browser and the programs that scripts under `tests/` start.
+pub fn node_with_browser(words: &str) -> Result<Command> {
+    tools::node()?;
+    execute(&mut command("cargo", "build --package sweepcheck --package sweepcheck-standin"))?;
+    let mut node = command("node", words);
+    node.env("CHROMIUM", tools::chromium()?);
+    node.env("SWEEPCHECK_PROGRAMS", target().join("debug")).env("SWEEPCHECK_XTASK", env::current_exe()?);
+    Ok(node)
+}
