@@ -1,1 +1,42 @@
 //! Reads Bash and follows it for given variables, without running anything.
+//!
+//! [`Script::parse`] reads a file. [`follow`] walks it as Bash would, with whatever comes from
+//! outside (a program's output, a disk that the [`Host`] cannot see) left unknown, and returns a
+//! [`Trace`] of what the script would do. A branch on an unknown is taken both ways, and the
+//! states merge where the branches meet.
+//!
+//! ```
+//! use sweepcheck_shell::{Host, Script, Start, Text, follow};
+//!
+//! struct Inputs;
+//! impl Host for Inputs {
+//!     fn variable(&self, name: &str) -> Option<Text> {
+//!         (name == "TP").then(|| "4".into())
+//!     }
+//! }
+//!
+//! let script = Script::parse("run.sh", "serve --gpus $((TP * 2)) --host $(hostname)")?;
+//! let trace = follow(&script, &Start::new("run.sh", "/"), &Inputs);
+//! let (_, serve) = trace.commands().last().expect("two commands run");
+//! assert_eq!(serve.to_string(), "serve --gpus 8 --host $(hostname)");
+//! # Ok::<(), sweepcheck_shell::ParseError>(())
+//! ```
+
+mod eval;
+mod glob;
+mod host;
+pub mod path;
+mod posix_regex;
+mod syntax;
+mod text;
+mod trace;
+mod value;
+
+pub use eval::{Start, follow};
+pub use host::{Entry, Host, Next};
+pub use syntax::{Comment, Oddity, OddityKind, ParseError, Script};
+pub use text::Text;
+pub use trace::{
+    Command, Ending, Environment, Event, EventKind, ExitCause, Exported, Files, Frame, Located, Status, Trace,
+};
+pub use value::{Place, Value};

@@ -1,0 +1,176 @@
+//! Shell patterns, matched against text that may have holes.
+
+use crate::text::HOLE;
+
+#[derive(Debug, PartialEq)]
+enum Token {
+    Char(char),
+    Any,
+    Star,
+    Set { negated: bool, ranges: Vec<(char, char)> },
+}
+
+impl Token {
+    fn accepts(&self, c: char) -> bool {
+        match self {
+            Self::Char(own) => *own == c,
+            Self::Any | Self::Star => c != HOLE,
+            Self::Set { negated, ranges } => {
+                c != HOLE && ranges.iter().any(|(low, high)| (*low..=*high).contains(&c)) != *negated
+            }
+        }
+    }
+}
+
+/// A pattern in which a backslash makes the next character literal.
+#[derive(Debug)]
+pub(crate) struct Glob(Vec<Token>);
+
+/// The ranges of a POSIX class, as pairs of characters.
+pub(crate) fn class_ranges(name: &str) -> Option<Vec<(char, char)>> {
+    let pairs = match name {
+        "alpha" => "azAZ",
+        "alnum" => "azAZ09",
+        "digit" => "09",
+        "xdigit" => "09afAF",
+        "lower" => "az",
+        "upper" => "AZ",
+        "space" => "\t\r  ",
+        "blank" => "\t\t  ",
+        "punct" => "!/:@[`{~",
+        _ => return None,
+    };
+    Some(pairs.as_bytes().chunks(2).map(|pair| (pair[0].into(), pair[1].into())).collect())
+}
+
+/// Reads a bracket expression after its `[`, and returns it with the text after its `]`.
+fn bracket(text: &str) -> Option<(Token, &str)> {
+    let negated = text.starts_with(['!', '^']);
+    let mut rest = &text[usize::from(negated)..];
+    let mut ranges = Vec::new();
+    let next = |rest: &mut &str| {
+        let mut chars = rest.strip_prefix('\\').unwrap_or(rest).chars();
+        let c = chars.next()?;
+        *rest = chars.as_str();
+        Some(c)
+    };
+    loop {
+        if let Some(after) = rest.strip_prefix(']').filter(|_| !ranges.is_empty()) {
+            return Some((Token::Set { negated, ranges }, after));
+        }
+        if let Some((name, after)) = rest.strip_prefix("[:").and_then(|s| s.split_once(":]")) {
+            ranges.extend(class_ranges(name)?);
+            rest = after;
+            continue;
+        }
+        let low = next(&mut rest)?;
+        let mut high = low;
+        if let Some(after) = rest.strip_prefix('-').filter(|s| !s.starts_with(']')) {
+            rest = after;
+            high = next(&mut rest)?;
+        }
+        ranges.push((low, high));
+    }
+}
+
+/// Patterns longer than this are not matched, which bounds the cost of a match.
+const LONGEST: usize = 1024;
+
+impl Glob {
+    /// `None` for a pattern with a hole or an extended group such as `@(a|b)`.
+    pub(crate) fn new(pattern: &str) -> Option<Self> {
+        if pattern.contains(HOLE) || pattern.len() > LONGEST {
+            return None;
+        }
+        let mut tokens = Vec::with_capacity(pattern.len());
+        let mut chars = pattern.chars();
+        while let Some(c) = chars.next() {
+            tokens.push(match c {
+                '@' | '+' | '!' | '*' | '?' if chars.as_str().starts_with('(') => return None,
+                '\\' => Token::Char(chars.next().unwrap_or('\\')),
+                '*' => Token::Star,
+                '?' => Token::Any,
+                '[' => bracket(chars.as_str()).map_or(Token::Char('['), |(set, rest)| {
+                    chars = rest.chars();
+                    set
+                }),
+                c => Token::Char(c),
+            });
+        }
+        Some(Self(tokens))
+    }
+
+    pub(crate) fn is_literal(&self) -> bool {
+        self.0.iter().all(|token| matches!(token, Token::Char(_)))
+    }
+
+    /// The most characters that a match can have, if there is a most.
+    pub(crate) fn width(&self) -> Option<usize> {
+        (!self.0.contains(&Token::Star)).then_some(self.0.len())
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether known text matches. A NUL in it is matched by `*` alone.
+    pub(crate) fn matches(&self, text: &str) -> bool {
+        let (mut at, mut rest) = (0, text.chars());
+        let mut star = None;
+        loop {
+            let mut ahead = rest.clone();
+            match (self.0.get(at), ahead.next()) {
+                (Some(Token::Star), _) if at + 1 == self.0.len() => return true,
+                (Some(Token::Star), _) => {
+                    at += 1;
+                    star = Some((at, rest.clone()));
+                }
+                (Some(token), Some(c)) if token.accepts(c) => (at, rest) = (at + 1, ahead),
+                (None, None) => return true,
+                _ => {
+                    let Some((after_star, from)) = &mut star else { return false };
+                    if from.next().is_none() {
+                        return false;
+                    }
+                    (at, rest) = (*after_star, from.clone());
+                }
+            }
+        }
+    }
+
+    /// Whether encoded text matches, if its holes do not matter.
+    pub(crate) fn test(&self, raw: &str) -> Option<bool> {
+        if !raw.contains(HOLE) {
+            return Some(self.matches(raw));
+        }
+        let stretches: Vec<_> = raw.split(HOLE).step_by(2).collect();
+        if self.matches(&stretches.join("\0")) {
+            return Some(true);
+        }
+        let (first, last) = (stretches.first()?, stretches.last()?);
+        let possible =
+            can_start(self.0.iter(), first.chars()) && can_start(self.0.iter().rev(), last.chars().rev());
+        (!possible).then_some(false)
+    }
+}
+
+fn can_start<'a>(mut tokens: impl Iterator<Item = &'a Token>, text: impl Iterator<Item = char>) -> bool {
+    for c in text {
+        match tokens.next() {
+            Some(Token::Star) => return true,
+            Some(token) if token.accepts(c) => {}
+            _ => return false,
+        }
+    }
+    true
+}
+
+/// Appends `text` so that it means itself in a pattern or a regular expression.
+pub(crate) fn push_escaped(pattern: &mut String, text: &str) {
+    for c in text.chars() {
+        if r"\*?[](){}.+^$|".contains(c) {
+            pattern.push('\\');
+        }
+        pattern.push(c);
+    }
+}

@@ -1,0 +1,61 @@
+//! What the evaluator asks of its caller.
+
+use std::rc::Rc;
+
+use crate::syntax::Script;
+use crate::text::Text;
+use crate::trace::Command;
+
+/// What is at a path.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Entry {
+    File,
+    Directory,
+    Absent,
+    #[default]
+    Unknown,
+}
+
+/// How to go on from an external command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Next {
+    /// Go on, into the script that the command runs if it runs one.
+    Follow,
+    /// Go on after the command, with its effects unknown.
+    Skip,
+    /// This branch has shown what was wanted: follow it no further.
+    Stop,
+}
+
+/// The world outside a script. Paths are absolute and normalised.
+///
+/// A run depends on nothing but these answers, so a host that notes the questions can tell when a
+/// trace may be used again.
+pub trait Host {
+    /// An environment variable, asked for only when the script reads it before setting it.
+    fn variable(&self, name: &str) -> Option<Text>;
+
+    /// Whether the variable is in the environment, so that assigning to it exports it.
+    fn inherits(&self, name: &str) -> bool {
+        self.variable(name).is_some_and(|text| text.known().is_some())
+    }
+
+    fn entry(&self, _path: &str) -> Entry {
+        Entry::Unknown
+    }
+
+    /// The sorted names in a directory, if all are known.
+    fn list(&self, _path: &str) -> Option<Vec<String>> {
+        None
+    }
+
+    /// The parsed file, if it can be had. Hosts keep these, so that nothing is parsed twice.
+    fn script(&self, _path: &str) -> Option<Rc<Script>> {
+        None
+    }
+
+    /// Called for each external command, before its effects.
+    fn next(&self, _command: &Command) -> Next {
+        Next::Follow
+    }
+}

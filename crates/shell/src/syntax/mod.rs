@@ -1,0 +1,113 @@
+//! A single-pass recursive-descent parser for Bash.
+
+pub(crate) mod ast;
+mod command;
+mod compound;
+mod condition;
+mod cursor;
+mod heredoc;
+mod parameter;
+mod word;
+
+use std::fmt;
+use std::rc::Rc;
+
+pub(crate) use condition::{is_binary_test, is_unary_test};
+pub(crate) use word::unescape;
+
+/// A parsed file.
+#[derive(Debug)]
+pub struct Script {
+    pub(crate) name: Rc<str>,
+    pub(crate) body: ast::List,
+    comments: Vec<Comment>,
+    oddities: Vec<Oddity>,
+}
+
+impl Script {
+    /// Reads `source` in time linear in its length. Places in traces carry `name`.
+    pub fn parse(name: &str, source: &str) -> Result<Self, ParseError> {
+        Self::parse_at(name, source, 1)
+    }
+
+    /// Like [`Script::parse`], for a script that starts at `line` of a larger file.
+    pub fn parse_at(name: &str, source: &str, line: u32) -> Result<Self, ParseError> {
+        Self::parse_encoded(name.into(), crate::Text::from(source).raw(), line)
+    }
+
+    /// Reads text in which holes may stand for parts of words.
+    pub(crate) fn parse_encoded(name: Rc<str>, raw: &str, line: u32) -> Result<Self, ParseError> {
+        let mut parser = cursor::Parser::new(raw, line);
+        let body = parser.program()?;
+        Ok(Self { name, body, comments: parser.comments, oddities: parser.oddities })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn comments(&self) -> &[Comment] {
+        &self.comments
+    }
+
+    /// What Bash accepts, though its author is unlikely to have meant it.
+    pub fn oddities(&self) -> &[Oddity] {
+        &self.oddities
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Comment {
+    pub line: u32,
+    /// What follows the `#`.
+    pub text: Box<str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Oddity {
+    pub line: u32,
+    pub kind: OddityKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum OddityKind {
+    /// A backslash escapes a blank, not the end of its line.
+    BlankAfterBackslash,
+    /// A comment ends a command that the line before it continued.
+    CommentInContinuation,
+    /// A command's name is this flag.
+    FlagAsCommand(Box<str>),
+    /// An `elif` or a `case` pattern repeats the one at line `first`, so it is never chosen.
+    RepeatedBranch { first: u32 },
+    /// A here-document's delimiter never comes, so it takes the rest of the file.
+    UnendedHeredoc(Box<str>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseError {
+    pub line: u32,
+    pub message: String,
+    /// Bash would refuse the file. Otherwise it is only beyond this parser.
+    pub refused: bool,
+}
+
+impl fmt::Display for ParseError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}: {}", self.line, self.message)
+    }
+}
+
+impl std::error::Error for ParseError {}
+
+/// Whether `text` can name a variable.
+pub(crate) fn is_name(text: &str) -> bool {
+    !text.is_empty() && name_length(text) == text.len()
+}
+
+/// The length of the variable name that `text` starts with.
+pub(crate) fn name_length(text: &str) -> usize {
+    if text.starts_with(|c: char| c.is_ascii_digit()) {
+        return 0;
+    }
+    text.bytes().take_while(|b| b.is_ascii_alphanumeric() || *b == b'_').count()
+}

@@ -1,0 +1,156 @@
+//! Strings that may be only partly known.
+
+use std::fmt;
+use std::rc::Rc;
+
+/// Encloses the label of a hole. No Bash string can hold a NUL, so it is never ambiguous.
+pub(crate) const HOLE: char = '\0';
+
+/// Known text with unknown holes, each labelled with its source, such as `$NAME` or `$(date)`.
+///
+/// Displaying it shows each hole as its label.
+#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Text(Rc<str>);
+
+impl Text {
+    /// A text of which nothing is known.
+    pub fn unknown(label: &str) -> Self {
+        // Labels hold no separators, so that paths and lists can be split without regard to holes.
+        let plain = |c: &char| c.is_ascii_alphanumeric() || "$(){}_.!#-…".contains(*c);
+        let mut raw = String::with_capacity(label.len() + 2);
+        raw.push(HOLE);
+        raw.extend(label.chars().filter(plain).take(64));
+        raw.push(HOLE);
+        Self(raw.into())
+    }
+
+    pub(crate) fn unknown_variable(name: &str) -> Self {
+        Self::unknown(&format!("${{{name}}}"))
+    }
+
+    pub(crate) fn from_raw(raw: &str) -> Self {
+        Self(raw.into())
+    }
+
+    /// The text with its holes encoded.
+    pub(crate) fn raw(&self) -> &str {
+        &self.0
+    }
+
+    /// The whole text, if it has no hole.
+    pub fn known(&self) -> Option<&str> {
+        (!self.0.contains(HOLE)).then_some(&self.0)
+    }
+
+    /// The text before the first hole.
+    pub fn known_prefix(&self) -> &str {
+        self.0.split(HOLE).next().unwrap_or_default()
+    }
+
+    /// The text after the last hole.
+    pub fn known_suffix(&self) -> &str {
+        self.0.rsplit(HOLE).next().unwrap_or_default()
+    }
+
+    /// Whether it is certainly `other`.
+    pub fn is(&self, other: &str) -> bool {
+        &*self.0 == other
+    }
+
+    /// Whether a known stretch holds `needle`.
+    pub fn contains(&self, needle: &str) -> bool {
+        self.stretches().any(|known| known.contains(needle))
+    }
+
+    /// The parts between occurrences of a separator, such as `,`, `:` or `=`.
+    pub fn split(&self, separator: char) -> impl Iterator<Item = Self> {
+        split_known(&self.0, move |c| c == separator).map(Self::from_raw)
+    }
+
+    /// The parts before and after the first `separator`.
+    pub fn split_once(&self, separator: char) -> Option<(Self, Self)> {
+        let before = split_known(&self.0, |c| c == separator).next()?;
+        let after = self.0.get(before.len() + separator.len_utf8()..)?;
+        Some((Self::from_raw(before), Self::from_raw(after)))
+    }
+
+    pub(crate) fn stretches(&self) -> impl Iterator<Item = &str> {
+        self.0.split(HOLE).step_by(2)
+    }
+
+    /// `None` when it consists of holes alone.
+    pub(crate) fn is_empty(&self) -> Option<bool> {
+        if self.0.is_empty() {
+            return Some(true);
+        }
+        self.stretches().any(|known| !known.is_empty()).then_some(false)
+    }
+
+    /// Rewrites the known stretches and keeps the holes.
+    pub(crate) fn map_known(&self, mut change: impl FnMut(&str) -> String) -> Self {
+        let parts: Vec<_> = (self.0.split(HOLE).enumerate())
+            .map(|(i, part)| if i % 2 == 0 { change(part) } else { part.to_owned() })
+            .collect();
+        Self(parts.join("\0").into())
+    }
+
+    /// What is known of a text that is either of two: the whole words that both start with.
+    pub(crate) fn either(&self, other: &Self, name: &str) -> Self {
+        let (a, b) = (self.raw(), other.raw());
+        let same = a.bytes().zip(b.bytes()).take_while(|(x, y)| x == y).count();
+        let ends_word = |s: &str| s.as_bytes().get(same).is_none_or(u8::is_ascii_whitespace);
+        let hole = Self::unknown_variable(name);
+        let kept = if ends_word(a) && ends_word(b) && a.len() != b.len() {
+            same
+        } else {
+            a.as_bytes()[..same].iter().rposition(u8::is_ascii_whitespace).unwrap_or(0)
+        };
+        let gap = a[kept..].chars().chain(b[kept..].chars()).next().filter(char::is_ascii_whitespace);
+        match gap {
+            Some(_) if a[..kept].ends_with(hole.raw()) => Self::from_raw(&a[..kept]),
+            Some(gap) if kept > 0 => Self(format!("{}{gap}{}", &a[..kept], hole.raw()).into()),
+            _ => hole,
+        }
+    }
+}
+
+/// Splits encoded text at separators that are outside holes.
+pub(crate) fn split_known(raw: &str, separates: impl Fn(char) -> bool) -> impl Iterator<Item = &str> {
+    let mut in_hole = false;
+    raw.split(move |c| {
+        in_hole ^= c == HOLE;
+        !in_hole && c != HOLE && separates(c)
+    })
+}
+
+impl From<&str> for Text {
+    fn from(known: &str) -> Self {
+        if known.contains(HOLE) { Self(known.replace(HOLE, "").into()) } else { Self(known.into()) }
+    }
+}
+
+impl From<String> for Text {
+    fn from(known: String) -> Self {
+        known.as_str().into()
+    }
+}
+
+impl FromIterator<Text> for Text {
+    fn from_iter<I: IntoIterator<Item = Text>>(parts: I) -> Self {
+        let mut raw = String::new();
+        parts.into_iter().for_each(|part| raw.push_str(&part.0));
+        Self(raw.into())
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.split(HOLE).try_for_each(|part| f.write_str(part))
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", self.0.replace(HOLE, "¿"))
+    }
+}

@@ -1,0 +1,260 @@
+//! What a script would do.
+
+use std::fmt;
+use std::rc::Rc;
+
+use crate::host::Entry;
+use crate::path;
+use crate::text::Text;
+use crate::value::{Place, Value};
+
+/// The events of one run, in order. Both sides of a branch on an unknown are in it.
+#[derive(Debug)]
+pub struct Trace {
+    pub events: Vec<Event>,
+    pub ending: Ending,
+}
+
+impl Trace {
+    /// The external commands.
+    pub fn commands(&self) -> impl DoubleEndedIterator<Item = (&Event, &Command)> {
+        self.events.iter().filter_map(|event| match &event.kind {
+            EventKind::Command(command) => Some((event, &**command)),
+            _ => None,
+        })
+    }
+
+    /// The calls of shell functions, each with the function's name and arguments.
+    pub fn calls(&self) -> impl DoubleEndedIterator<Item = (&Event, &str, &[Value])> {
+        self.events.iter().filter_map(|event| match &event.kind {
+            EventKind::Call { name, args } => Some((event, &**name, args.as_slice())),
+            _ => None,
+        })
+    }
+}
+
+/// Why the run is over.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Every branch was followed to its end, or to where the host stopped it.
+    Finished(Status),
+    /// A budget ran out, so the trace is only a beginning.
+    Limit { place: Place, reason: &'static str },
+}
+
+/// An exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Code(u8),
+    /// Some status other than 0.
+    Failure,
+    Unknown,
+}
+
+impl Status {
+    pub(crate) const OK: Self = Self::Code(0);
+
+    /// Whether it is 0, if that is known.
+    pub fn succeeded(self) -> Option<bool> {
+        match self {
+            Self::Code(code) => Some(code == 0),
+            Self::Failure => Some(false),
+            Self::Unknown => None,
+        }
+    }
+
+    pub(crate) fn of(truth: Option<bool>) -> Self {
+        truth.map_or(Self::Unknown, |truth| Self::Code(u8::from(!truth)))
+    }
+
+    pub(crate) fn either(self, other: Self) -> Self {
+        match (self.succeeded(), other.succeeded()) {
+            _ if self == other => self,
+            (Some(false), Some(false)) => Self::Failure,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Event {
+    pub kind: EventKind,
+    pub place: Place,
+    /// The innermost function call, `source` or child script that it happens in.
+    pub frame: Option<Rc<Frame>>,
+    /// It happens whatever the unknowns are, unless the script has failed before.
+    pub certain: bool,
+}
+
+impl Event {
+    /// The call stack, innermost first.
+    pub fn frames(&self) -> impl Iterator<Item = &Frame> {
+        std::iter::successors(self.frame.as_deref(), |frame| frame.parent.as_deref())
+    }
+
+    /// The event's place, then the places of the calls that led to it.
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        std::iter::once(&self.place).chain(self.frames().map(|frame| &frame.called_at))
+    }
+}
+
+#[derive(Debug)]
+pub struct Frame {
+    /// `None` for a script that was sourced or run.
+    pub function: Option<Rc<str>>,
+    pub called_at: Place,
+    pub parent: Option<Rc<Frame>>,
+}
+
+#[derive(Debug)]
+pub enum EventKind {
+    Command(Box<Command>),
+    Call {
+        name: Rc<str>,
+        args: Rc<Vec<Value>>,
+    },
+    /// A call has ended, and every branch in it failed. The event's place is the call's.
+    CallFailed {
+        name: Rc<str>,
+    },
+    /// A scalar was assigned to a variable that is not local.
+    Assign {
+        name: Rc<str>,
+        value: Text,
+        exported: bool,
+        /// Where the value that this replaces was set, if the shell never read it.
+        unread: Option<Place>,
+    },
+    /// A variable that is not set was expanded with no default, or named in `${!name}`.
+    Unset {
+        name: Rc<str>,
+        fatal: bool,
+    },
+    /// A test such as `-f`. The path is absolute.
+    FileTest {
+        path: Text,
+        file: Located,
+    },
+    /// `source`. The path is absolute.
+    Source {
+        path: Text,
+        file: Located,
+        followed: bool,
+    },
+    /// `eval` or `bash -c` of text that is unknown or does not parse.
+    Opaque,
+    /// Output was redirected to a file. The path is absolute, and `text` is what was added.
+    Write {
+        path: Text,
+        text: Value,
+        append: bool,
+    },
+    /// Text printed on the terminal.
+    Echo(Text),
+    /// `nested` is true when only a subshell or child script ends.
+    Exit {
+        status: Status,
+        cause: ExitCause,
+        nested: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ExitCause {
+    Exit,
+    /// A command failed under `set -e`.
+    Errexit,
+    /// A variable was missing, under `set -u` or in `${name:?}`.
+    Missing(Rc<str>),
+}
+
+/// A program that the script starts. `env`, `nohup`, `setsid` and `sudo` are taken off its front.
+#[derive(Clone, Debug)]
+pub struct Command {
+    /// Never empty.
+    pub argv: Vec<Value>,
+    pub stdin: Option<Value>,
+    pub env: Environment,
+    pub background: bool,
+    /// The working directory.
+    pub cwd: Text,
+    /// The files as the script has left them so far: see [`Command::locate`].
+    pub files: Files,
+}
+
+impl Command {
+    /// The program's file name. It is empty if that is unknown.
+    pub fn program(&self) -> &str {
+        let name = self.argv.first().map_or("", |word| path::base_name(word.raw()));
+        if name.contains(crate::text::HOLE) { "" } else { name }
+    }
+}
+
+impl fmt::Display for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, word) in self.argv.iter().enumerate() {
+            write!(f, "{}{}", if index == 0 { "" } else { " " }, word.text)?;
+        }
+        Ok(())
+    }
+}
+
+/// What the script has changed in the environment that the host gave it, sorted by name.
+#[derive(Clone, Debug, Default)]
+pub struct Environment(pub(crate) Rc<Vec<Exported>>);
+
+impl Environment {
+    pub fn get(&self, name: &str) -> Option<&Exported> {
+        self.0.binary_search_by(|var| (*var.name).cmp(name)).ok().map(|at| &self.0[at])
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Exported> {
+        self.0.iter()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Exported {
+    pub name: Rc<str>,
+    /// `None` if the script removed it.
+    pub value: Option<Text>,
+    pub place: Place,
+}
+
+/// The changes that a script has made to the host's files, oldest first.
+#[derive(Clone, Debug, Default)]
+pub struct Files(pub(crate) Rc<Vec<Rc<Change>>>);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Change {
+    pub path: Text,
+    pub kind: ChangeKind,
+    pub place: Place,
+    pub certain: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum ChangeKind {
+    Directory,
+    /// A directory of unknown contents.
+    Clone,
+    Removed,
+    Written(Option<Value>),
+    /// A copy of, or a link to, another path.
+    Copy(Text),
+}
+
+/// What a path leads to.
+#[derive(Clone, Debug, Default)]
+pub struct Located {
+    pub entry: Entry,
+    /// The host's path that holds it, through any copies.
+    pub source: Option<String>,
+    /// The contents, if the script wrote them.
+    pub contents: Option<Value>,
+    /// The copies that cover the path, newest first: where each was made, and the path that it
+    /// would have come from.
+    pub copies: Vec<(Place, Text)>,
+    /// Where the clone that may hold it was made.
+    pub clone: Option<Place>,
+}

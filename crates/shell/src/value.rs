@@ -1,0 +1,139 @@
+//! Texts that remember where they were written.
+
+use std::rc::Rc;
+
+use crate::text::Text;
+
+/// A line of a script, under the name that the script was parsed with.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Place {
+    pub file: Rc<str>,
+    pub line: u32,
+}
+
+/// Where the text from `offset` on was written.
+#[derive(Clone, Debug)]
+struct Mark {
+    offset: usize,
+    place: Place,
+    /// A newline in the text is a newline in the script.
+    verbatim: bool,
+}
+
+/// A word, a variable's value or a file's contents.
+#[derive(Clone, Debug)]
+pub struct Value {
+    pub text: Text,
+    /// Where its start was written, however many variables, arrays and calls it has since passed.
+    pub origin: Place,
+    /// False for a list item that is there only on some branches.
+    pub certain: bool,
+    marks: Option<Rc<Vec<Mark>>>,
+}
+
+impl Value {
+    pub(crate) fn new(text: Text, origin: Place) -> Self {
+        Self { text, origin, certain: true, marks: None }
+    }
+
+    /// The whole text, if it is known.
+    pub fn known(&self) -> Option<&str> {
+        self.text.known()
+    }
+
+    /// Where a line of the text, counted from 0, was written.
+    pub fn origin_of_line(&self, index: usize) -> Place {
+        self.origin_at(self.raw().split_inclusive('\n').take(index).map(str::len).sum())
+    }
+
+    pub(crate) fn raw(&self) -> &str {
+        self.text.raw()
+    }
+
+    pub(crate) fn with_text(&self, text: Text) -> Self {
+        Self { text, origin: self.origin.clone(), certain: self.certain, marks: None }
+    }
+
+    pub(crate) fn doubted(mut self) -> Self {
+        self.certain = false;
+        self
+    }
+
+    /// What is known of a value that is either this or `other`.
+    pub(crate) fn either(&self, other: &Self, name: &str) -> Self {
+        if self.text == other.text {
+            return self.clone();
+        }
+        Self { text: self.text.either(&other.text, name), ..self.clone() }
+    }
+
+    pub(crate) fn origin_at(&self, offset: usize) -> Place {
+        let marks = self.marks.as_deref().map_or(&[][..], Vec::as_slice);
+        let Some(mark) = marks[..marks.partition_point(|mark| mark.offset <= offset)].last() else {
+            return self.origin.clone();
+        };
+        let mut place = mark.place.clone();
+        if mark.verbatim {
+            let between = self.raw().as_bytes().get(mark.offset..offset).unwrap_or_default();
+            place.line += between.iter().filter(|&&b| b == b'\n').count() as u32;
+        }
+        place
+    }
+}
+
+/// Joins pieces into a [`Value`], keeping the origin of every word and line in it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Builder {
+    raw: String,
+    first: Option<Place>,
+    marks: Vec<Mark>,
+}
+
+impl Builder {
+    pub(crate) fn raw(&self) -> &str {
+        &self.raw
+    }
+
+    pub(crate) fn push(&mut self, raw: &str, place: &Place) {
+        self.push_marked(raw, place, false);
+    }
+
+    /// Adds text as it stands in a script, starting at `place`.
+    pub(crate) fn push_verbatim(&mut self, raw: &str, place: &Place) {
+        self.push_marked(raw, place, raw.contains('\n'));
+    }
+
+    fn push_marked(&mut self, raw: &str, place: &Place, verbatim: bool) {
+        if raw.is_empty() {
+            return;
+        }
+        let first = self.first.get_or_insert_with(|| place.clone());
+        let current = self.marks.last().map_or(&*first, |mark| &mark.place);
+        let is_gap = |c: char| c.is_ascii_whitespace();
+        if verbatim || (current != place && (self.raw.ends_with(is_gap) || raw.contains(is_gap))) {
+            self.marks.push(Mark { offset: self.raw.len(), place: place.clone(), verbatim });
+        }
+        self.raw.push_str(raw);
+    }
+
+    pub(crate) fn push_value(&mut self, value: &Value) {
+        let start = self.raw.len();
+        self.push(value.raw(), &value.origin);
+        let inside = value.marks.iter().flat_map(|marks| marks.iter());
+        let shifted = |mark: &Mark| Mark { offset: start + mark.offset, ..mark.clone() };
+        self.marks.extend(inside.filter(|mark| mark.offset < value.raw().len()).map(shifted));
+    }
+
+    /// Takes what was gathered. An empty value is said to come from `fallback`.
+    pub(crate) fn take(&mut self, fallback: &Place) -> Value {
+        let text = Text::from_raw(&self.raw);
+        self.raw.clear();
+        let marks = (!self.marks.is_empty()).then(|| Rc::new(std::mem::take(&mut self.marks)));
+        let origin = self.first.take().unwrap_or_else(|| fallback.clone());
+        Value { text, origin, certain: true, marks }
+    }
+
+    pub(crate) fn trim_newlines(&mut self) {
+        self.raw.truncate(self.raw.trim_end_matches('\n').len());
+    }
+}

@@ -1,0 +1,30 @@
+//! Hostile scripts end with a stated reason, on a stack no larger than WebAssembly's.
+
+use sweepcheck_shell::Ending;
+
+#[test]
+fn runaway_scripts_hit_a_limit() {
+    let cases = [
+        ("while :; do :; done", "steps"),
+        ("f() { f; }; f", "levels deep"),
+        ("f() { echo \"${a:-$(f)}\" | cat; }; f", "levels deep"),
+        ("a='eval $a'; eval $a", "levels deep"),
+        ("export a='bash -c \"$a\"'; bash -c \"$a\"", "levels deep"),
+        ("a=a; echo $((a))", "levels deep"),
+        ("a='b[a]'; echo $((a))", "levels deep"),
+        ("a=x; while :; do a=$a$a; done", "1 MiB"),
+        ("a=(x); while :; do a+=(\"${a[@]}\"); done", "steps"),
+        ("echo {1..9999}{1..9999}{1..9999}", "steps"),
+        ("while :; do mkdir a; done", "2,000 times"),
+    ];
+    let run = move || {
+        for (source, expected) in cases {
+            let ending = crate::trace(source).ending;
+            assert!(
+                matches!(ending, Ending::Limit { reason, .. } if reason.contains(expected)),
+                "{source}: {ending:?}"
+            );
+        }
+    };
+    std::thread::Builder::new().stack_size(1 << 20).spawn(run).unwrap().join().unwrap();
+}

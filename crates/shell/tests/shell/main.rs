@@ -1,0 +1,58 @@
+//! Tests of the parser and the evaluator, through the crate's public interface.
+
+mod bash;
+mod limits;
+mod syntax;
+mod unknowns;
+
+use std::rc::Rc;
+
+use sweepcheck_shell::{Entry, Host, Script, Start, Text, Trace, follow, path};
+
+/// A repository at `/repo`, and the variable `OUTSIDE`, whose value is unknown.
+struct Repository<'a>(&'a [(&'a str, &'a str)]);
+
+impl Host for Repository<'_> {
+    fn variable(&self, name: &str) -> Option<Text> {
+        (name == "OUTSIDE").then(|| Text::unknown("$OUTSIDE"))
+    }
+
+    fn entry(&self, absolute: &str) -> Entry {
+        match path::below("/repo", absolute) {
+            None => Entry::Unknown,
+            Some(name) if self.0.iter().any(|(file, _)| *file == name) => Entry::File,
+            Some(name)
+                if name.is_empty() || self.0.iter().any(|(file, _)| path::below(name, file).is_some()) =>
+            {
+                Entry::Directory
+            }
+            Some(_) => Entry::Absent,
+        }
+    }
+
+    fn script(&self, absolute: &str) -> Option<Rc<Script>> {
+        let (name, text) = self.0.iter().find(|(file, _)| Some(*file) == path::below("/repo", absolute))?;
+        Script::parse(name, text).ok().map(Rc::new)
+    }
+}
+
+fn trace_with(source: &str, files: &[(&str, &str)]) -> Trace {
+    let script = Script::parse("main.sh", source).unwrap_or_else(|error| panic!("{error} in {source}"));
+    follow(&script, &Start::new("main.sh", "/repo"), &Repository(files))
+}
+
+fn trace(source: &str) -> Trace {
+    trace_with(source, &[])
+}
+
+/// The `run` commands of a trace. A `?` marks a command or word that hangs on an unknown.
+fn runs(trace: &Trace) -> Vec<String> {
+    let mark = |certain: bool| if certain { "" } else { "?" };
+    let runs = trace.commands().filter(|(_, command)| command.program() == "run");
+    runs.map(|(event, command)| {
+        let words: Vec<_> =
+            command.argv[1..].iter().map(|word| format!("{}{}", word.text, mark(word.certain))).collect();
+        format!("{}{}", mark(event.certain), words.join("|"))
+    })
+    .collect()
+}
