@@ -33,5 +33,5 @@ pub use report::{
     Report, Resolution, Resolved, SettingChange, Settings, Subject,
 };
 pub use resolve::{Effective, Golden, Role, Setting, Status, Trace};
-pub use review::{Input, Review, Step};
+pub use review::{FixedFile, Fixes, Input, Review, Step};
 pub use rules::{Effect, Finding, Fix, NotChecked, RuleInfo, Severity, rules};

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-use crate::{Entry, Error, Finding, Input, Mode, Options, Report, Resolved, Review, Step, Tree};
+use crate::{Entry, Error, Finding, Fixes, Input, Mode, Options, Report, Resolved, Review, Step, Tree};
 
 pub(crate) const PR: u32 = 42;
 pub(crate) const LINK: &str = "https://github.com/SemiAnalysisAI/InferenceX/pull/42";
@@ -164,6 +164,15 @@ pub(crate) fn review(base: &Repo, head: &Repo) -> Report {
 
 pub(crate) fn review_with(base: &Repo, head: &Repo, options: Options) -> Report {
     Session::new(base, head, base, options).finish(Review::check).unwrap()
+}
+
+/// The head after fixing, of which it is checked that fixing again changes nothing.
+pub(crate) fn fixed(base: &Repo, head: &Repo, which: Fixes) -> Repo {
+    let fix =
+        |head: &Repo| Session::new(base, head, base, options()).finish(|review| review.fix(which)).unwrap();
+    let fixed = fix(head).iter().fold(head.clone(), |repo, file| repo.write(&file.path, &file.after));
+    assert_eq!(fix(&fixed), [], "fixing again changed something");
+    fixed
 }
 
 pub(crate) fn resolve(repo: &Repo, key: &str) -> Resolved {

@@ -68,6 +68,10 @@ impl Snapshot {
         Self { name, store: store.clone(), entries, has_links, excerpted: BTreeSet::new() }
     }
 
+    pub fn tree(&self) -> Tree {
+        Tree { name: self.name.clone(), entries: self.entries.clone() }
+    }
+
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }

@@ -6,6 +6,7 @@
 //! remember things through [`Memo`], which forgets whatever was computed from a gap.
 
 use std::any::{Any, TypeId};
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
@@ -49,7 +50,7 @@ pub(crate) struct Store {
 impl Store {
     pub fn supply(&self, id: &str, bytes: &[u8]) {
         let text = String::from_utf8_lossy(bytes);
-        let exact = text.len() == bytes.len();
+        let exact = matches!(text, Cow::Borrowed(_));
         self.blobs.borrow_mut().insert(id.to_owned(), Blob { text: text.into(), exact });
     }
 

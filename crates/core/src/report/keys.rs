@@ -38,6 +38,17 @@ pub enum KeyStatus {
     Unchanged,
 }
 
+impl KeyStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Added => "added",
+            Self::Edited => "edited",
+            Self::Removed => "removed",
+            Self::Unchanged => "unchanged",
+        }
+    }
+}
+
 /// A top-level field of a key that differs from the base.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

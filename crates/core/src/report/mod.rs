@@ -98,6 +98,25 @@ impl Report {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
 
+    pub fn resolutions_of<'a>(&'a self, key: &'a Key) -> impl Iterator<Item = &'a Resolution> {
+        self.resolutions.iter().filter(|resolution| resolution.config_key == key.config_key)
+    }
+
+    /// The size of the sweep, or of one key's part in it: `12 throughput jobs, 2 evals, …`.
+    pub fn workload(&self, key: Option<&Key>) -> String {
+        let jobs: Vec<&Job> =
+            self.jobs.iter().filter(|job| key.is_none_or(|key| key.config_key == job.config_key)).collect();
+        let Some(widest) = jobs.iter().map(|job| job.gpus).max() else {
+            return if self.subject.hunks_only { "unknown without a base" } else { "no jobs" }.to_owned();
+        };
+        let evals = jobs.iter().filter(|job| job.kind == JobKind::Eval).count();
+        let hours: f64 = jobs.iter().filter_map(|job| job.gpu_hours()).sum();
+        let hours = if hours > 0.0 { format!(", at least {hours:.0} GPU-hours") } else { String::new() };
+        let (throughput, evals) =
+            (words::count(jobs.len() - evals, "throughput job"), words::count(evals, "eval"));
+        format!("{throughput} and {evals} on up to {} each{hours}", words::count(widest as usize, "GPU"))
+    }
+
     /// One line that says whether anything blocks.
     pub fn verdict(&self) -> String {
         let severities = [Severity::Error, Severity::Warning, Severity::Note];

@@ -3,17 +3,18 @@
 use std::collections::{BTreeMap, HashSet};
 use std::hash::Hash;
 
-use super::Sides;
+use super::{Sides, fixing};
 use crate::plan::Plan;
 use crate::project::Project;
-use crate::report::{self, Job, Report, Subject};
+use crate::report::{self, Job, Report, Resolved, Subject};
+use crate::resolve::Side;
 use crate::rules::{self, Context};
-use crate::{Error, FileStatus, Finding, NotChecked, Options, checklist};
+use crate::{Error, FileStatus, Finding, NotChecked, Options, checklist, words};
 
 /// Lines shown on each side of a finding's place.
 const EXCERPT_MARGIN: u32 = 2;
 
-pub(super) fn report(sides: &Sides, options: &Options) -> Result<Option<Report>, Error> {
+pub(super) fn report(sides: &Sides, options: &Options) -> Result<Report, Error> {
     let Sides { change, base, head, tip } = sides;
     let plan = Plan::new(change, base, head);
     let configs = match options.all {
@@ -48,7 +49,8 @@ pub(super) fn report(sides: &Sides, options: &Options) -> Result<Option<Report>,
         |config| report::resolutions(head, Some(base), config, cx.is_direct(&config.key), &mut not_checked);
     let resolutions = configs.iter().flat_map(resolve).collect();
     not_checked.extend(output.not_checked);
-    Ok(Some(Report {
+    fixing::write_patches(&change.head, &mut output.findings);
+    Ok(Report {
         schema_version: report::SCHEMA_VERSION,
         subject: Subject {
             repository: options.repository.clone(),
@@ -69,11 +71,31 @@ pub(super) fn report(sides: &Sides, options: &Options) -> Result<Option<Report>,
         assessment,
         verified: distinct(output.verified.into_iter().map(|verified| verified.evidence.message).collect()),
         not_checked: distinct(not_checked),
-    }))
+    })
+}
+
+pub(super) fn resolved(side: &Side, keys: &[String]) -> Result<Resolved, Error> {
+    let masters = side.project.masters();
+    if let Some(unknown) = keys.iter().find(|key| masters.matching(key).is_empty()) {
+        let hint = match (masters.unreadable.first(), words::nearest(unknown, masters.keys(), 4).first()) {
+            (Some(path), _) => format!("; {path} does not load"),
+            (None, Some((_, key))) => format!("; the nearest is `{key}`"),
+            (None, None) => String::new(),
+        };
+        return Err(Error::BadRequest(format!("no master config has the key `{unknown}`{hint}")));
+    }
+    let mut not_checked = unread(&side.project);
+    let named = masters
+        .configs
+        .iter()
+        .filter(|config| keys.is_empty() || keys.iter().any(|key| words::wildcard(key, &config.key)));
+    let resolutions =
+        named.flat_map(|config| report::resolutions(side, None, config, true, &mut not_checked)).collect();
+    Ok(Resolved { schema_version: report::SCHEMA_VERSION, resolutions, not_checked: distinct(not_checked) })
 }
 
 /// The parts of a revision that could not be read at all.
-pub(super) fn unread(project: &Project) -> Vec<NotChecked> {
+fn unread(project: &Project) -> Vec<NotChecked> {
     let masters = project.masters();
     masters
         .unreadable
@@ -82,7 +104,7 @@ pub(super) fn unread(project: &Project) -> Vec<NotChecked> {
         .collect()
 }
 
-pub(super) fn distinct<T: Clone + Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
+fn distinct<T: Clone + Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
     let mut seen = HashSet::new();
     items.retain(|item| seen.insert(item.clone()));
     items

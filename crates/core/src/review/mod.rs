@@ -2,16 +2,18 @@
 //! supplies them as one batch, and the same call goes on from what is already parsed.
 
 mod assemble;
+mod fixing;
 
 use std::rc::Rc;
 
+pub use fixing::{FixedFile, Fixes};
 use serde::{Deserialize, Serialize};
 
 use crate::change::{Change, Snapshot, Store};
 use crate::project::Project;
 use crate::report::{self, FileDiff, Report, Resolved};
 use crate::resolve::Side;
-use crate::{Error, Options, Tree, Want, words};
+use crate::{Error, Options, Tree, Want};
 
 /// The change to review.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -45,6 +47,14 @@ struct Sides {
     tip: Project,
 }
 
+impl Sides {
+    fn new(change: Change) -> Self {
+        let [base, head, tip] =
+            [&change.base, &change.head, &change.tip].map(|snapshot| Project::new(snapshot.clone()));
+        Self { change, base: Side::new(base), head: Side::new(head), tip }
+    }
+}
+
 impl Review {
     pub fn new(input: Input, options: Options) -> Self {
         Self { store: Rc::default(), options, input, sides: None }
@@ -62,92 +72,73 @@ impl Review {
 
     /// The review.
     pub fn check(&mut self) -> Result<Step<Report>, Error> {
-        self.pass(assemble::report)
+        self.pass(|sides, options| assemble::report(sides, options))
     }
 
     /// What these keys or patterns run at the head; every key if none is named.
     pub fn resolve(&mut self, keys: &[String]) -> Result<Step<Resolved>, Error> {
-        self.pass(|sides, _| {
-            let masters = sides.head.project.masters();
-            let mut not_checked = assemble::unread(&sides.head.project);
-            if let Some(unknown) = keys
-                .iter()
-                .find(|key| masters.matching(key).is_empty())
-                .filter(|_| !sides.change.head.store.waiting())
-            {
-                let near = words::nearest(unknown, masters.keys(), 4);
-                let hint =
-                    near.first().map(|(_, key)| format!("; the nearest is `{key}`")).unwrap_or_default();
-                return Err(Error::BadRequest(format!("no master config has the key `{unknown}`{hint}")));
+        self.pass(|sides, _| assemble::resolved(&sides.head, keys))
+    }
+
+    /// Applies fixes to the head until none is left, and gives the files that changed. From then
+    /// on, this review is of the fixed head.
+    pub fn fix(&mut self, which: Fixes) -> Result<Step<Vec<FixedFile>>, Error> {
+        Ok(match self.pass(|sides, options| fixing::fix(sides.clone(), options, which))? {
+            Step::Need(wants) => Step::Need(wants),
+            Step::Done((sides, files)) => {
+                self.sides = Some(sides);
+                Step::Done(files)
             }
-            let named = masters
-                .configs
-                .iter()
-                .filter(|config| keys.is_empty() || keys.iter().any(|key| words::wildcard(key, &config.key)));
-            let resolutions = named
-                .flat_map(|config| report::resolutions(&sides.head, None, config, true, &mut not_checked))
-                .collect();
-            Ok(Some(Resolved {
-                schema_version: report::SCHEMA_VERSION,
-                resolutions,
-                not_checked: assemble::distinct(not_checked),
-            }))
         })
     }
 
     /// The hunks of every changed file.
     pub fn diff(&mut self) -> Result<Step<Vec<FileDiff>>, Error> {
         self.pass(|sides, _| {
-            Ok(Some(sides.change.files.iter().map(|file| report::file_diff(&sides.change, file)).collect()))
+            Ok(sides.change.files.iter().map(|file| report::file_diff(&sides.change, file)).collect())
         })
     }
 
     /// The text of a file at the head, or `None` if there is no such file.
     pub fn file(&mut self, path: &str) -> Result<Step<Option<String>>, Error> {
-        self.pass(|sides, _| Ok(Some(sides.change.head.text(path).map(|text| text.to_string()))))
+        self.pass(|sides, _| Ok(sides.change.head.text(path).map(|text| text.to_string())))
     }
 
-    /// Runs one pass. `work` may give up with `None` once it has met a gap.
+    /// Runs one pass. If it met a gap, its result is void, an error as much as an answer.
     fn pass<T>(
         &mut self,
-        work: impl FnOnce(&Sides, &Options) -> Result<Option<T>, Error>,
+        work: impl FnOnce(&Rc<Sides>, &Options) -> Result<T, Error>,
     ) -> Result<Step<T>, Error> {
-        let result =
-            self.sides().and_then(|sides| sides.map_or(Ok(None), |sides| work(&sides, &self.options)));
+        let sides = self.sides();
+        let result = (!self.store.waiting()).then(|| work(&sides?, &self.options));
         let wants = self.store.end_pass()?;
-        if !wants.is_empty() {
-            return Ok(Step::Need(wants));
-        }
-        Ok(result?.map_or(Step::Need(wants), Step::Done))
+        result.filter(|_| wants.is_empty()).map_or(Ok(Step::Need(wants)), |result| result.map(Step::Done))
     }
 
-    fn sides(&mut self) -> Result<Option<Rc<Sides>>, Error> {
-        if self.sides.is_none()
-            && let Some(change) = self.change()?
-        {
-            let [base, head, tip] =
-                [&change.base, &change.head, &change.tip].map(|snapshot| Project::new(snapshot.clone()));
-            let recognised =
-                |project: &Project| project.layout.configs.is_some() || project.layout.changelog.is_some();
-            if !change.hunks_only && !recognised(&base) && !recognised(&head) {
-                return Err(Error::NotInferenceX(format!(
-                    "{} has no perf-changelog.yaml and no master config",
-                    change.head.name
-                )));
-            }
-            self.sides = Some(Rc::new(Sides { change, base: Side::new(base), head: Side::new(head), tip }));
+    fn sides(&mut self) -> Result<Rc<Sides>, Error> {
+        if let Some(sides) = &self.sides {
+            return Ok(sides.clone());
         }
-        Ok(self.sides.clone())
+        let sides = Rc::new(Sides::new(self.change()?));
+        let recognised =
+            |side: &Side| side.project.layout.configs.is_some() || side.project.layout.changelog.is_some();
+        if !sides.change.hunks_only && !recognised(&sides.base) && !recognised(&sides.head) {
+            return Err(Error::NotInferenceX(format!(
+                "{} has no perf-changelog.yaml and no master config",
+                sides.change.base.name
+            )));
+        }
+        self.sides = (!self.store.waiting()).then(|| sides.clone());
+        Ok(sides)
     }
 
-    fn change(&mut self) -> Result<Option<Change>, Error> {
-        let store = &self.store;
-        let snapshot = |tree: Tree| Rc::new(Snapshot::new(tree, store));
-        match self.input.clone() {
+    fn change(&self) -> Result<Change, Error> {
+        let snapshot = |tree: &Tree| Rc::new(Snapshot::new(tree.clone(), &self.store));
+        match &self.input {
             Input::Trees { base, head, tip } => {
                 let base = snapshot(base);
-                let tip = tip.map_or_else(|| base.clone(), snapshot);
-                Ok(Some(Change::new(base, snapshot(head), tip)))
+                let tip = tip.as_ref().map_or_else(|| base.clone(), snapshot);
+                Ok(Change::new(base, snapshot(head), tip))
             }
             Input::Diff { .. } => Err(Error::BadDiff("diffs are not read yet".into())),
         }

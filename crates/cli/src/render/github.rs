@@ -1,0 +1,54 @@
+//! The review as GitHub Actions workflow commands, which show as annotations on the diff.
+
+use sweepcheck_core::{Finding, Report, Severity};
+
+use super::{inert, plain};
+
+/// The runner cuts a message at 4,096 characters.
+const MESSAGE_CHARS: usize = 4000;
+
+pub fn annotations(report: &Report) -> String {
+    let closing = format!(
+        "sweepcheck: {}. What will run: {}. Not checked: {}.\n",
+        report.verdict(),
+        report.workload(None),
+        report.not_checked.len()
+    );
+    report.findings.iter().map(annotation).chain([closing]).collect()
+}
+
+fn annotation(finding: &Finding) -> String {
+    let level = match finding.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "notice",
+    };
+    let place = &finding.place;
+    let columns = place
+        .column
+        .zip(place.end_column)
+        .map(|(start, end)| format!(",col={start},endColumn={end}"))
+        .unwrap_or_default();
+    let mut lines = vec![finding.message.clone(), format!("Effect: {}", finding.effect.consequence())];
+    lines.extend(finding.help.as_ref().map(|help| format!("Help: {help}")));
+    lines.extend(finding.related.iter().map(|trace| format!("{}: {}", trace.place, trace.message)));
+    let message: String = lines
+        .iter()
+        .map(|line| plain(line))
+        .collect::<Vec<_>>()
+        .join("\n")
+        .chars()
+        .take(MESSAGE_CHARS)
+        .collect();
+    let file = escape(&plain(&place.path)).replace(':', "%3A").replace(',', "%2C");
+    format!(
+        "::{level} file={file},line={}{columns},title={}::{}\n",
+        place.line,
+        finding.rule,
+        escape(&message)
+    )
+}
+
+fn escape(text: &str) -> String {
+    inert(text).replace('%', "%25").replace('\n', "%0A")
+}

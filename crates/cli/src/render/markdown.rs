@@ -1,0 +1,158 @@
+//! The review as Markdown, for a step summary or a PR comment.
+
+use std::fmt::Write;
+
+use sweepcheck_core::{Finding, Key, Report, Severity, Status};
+
+use super::{inert, plain};
+
+/// Bytes for each of the four sections, so that the whole fits in a GitHub comment.
+const SECTION_BYTES: usize = 14_000;
+
+pub fn report(report: &Report) -> String {
+    let mut text = format!("## sweepcheck\n\n**{}**\n\n", report.verdict());
+    text += &bounded(report.findings.iter().map(finding));
+    let _ = write!(text, "\n### What will run\n\n{}.\n\n", report.workload(None));
+    text += &bounded(report.keys.iter().filter(|key| !key.shared_only).map(|key| self::key(report, key)));
+    let downstream = report.keys.iter().filter(|key| key.shared_only).count();
+    if downstream > 0 {
+        let _ = writeln!(text, "- Further keys downstream of a changed shared file: {downstream}");
+    }
+    if !report.not_checked.is_empty() {
+        text += "\n### Not checked\n\n";
+        text += &bounded(
+            report.not_checked.iter().map(|item| format!("- {}: {}\n", prose(&item.what), prose(&item.why))),
+        );
+    }
+    if !report.verified.is_empty() {
+        let lines = bounded(report.verified.iter().map(|line| format!("- {}\n", prose(line))));
+        let _ = write!(text, "\n<details><summary>Verified</summary>\n\n{lines}\n</details>\n");
+    }
+    let _ =
+        writeln!(text, "\nReviewed {} against {}.", code(&report.subject.head), code(&report.subject.base));
+    inert(&text)
+}
+
+fn bounded(items: impl Iterator<Item = String>) -> String {
+    let (mut text, mut left_out) = (String::new(), 0);
+    for item in items {
+        match left_out == 0 && text.len() + item.len() <= SECTION_BYTES {
+            true => text += &item,
+            false => left_out += 1,
+        }
+    }
+    if left_out > 0 {
+        let _ = writeln!(text, "- … and {left_out} more, which `--format text` and `json` list");
+    }
+    text
+}
+
+fn finding(finding: &Finding) -> String {
+    const SHOWN_PLACES: usize = 8;
+    let mark = match finding.severity {
+        Severity::Error => "❌",
+        Severity::Warning => "⚠️",
+        Severity::Note => "ℹ️",
+    };
+    let (severity, place) = (finding.severity.name(), code(&finding.place.to_string()));
+    let mut text =
+        format!("- {mark} **{severity}** `{}` at {place}: {}\n", finding.rule, prose(&finding.message));
+    let age = if finding.preexisting { " (the base has this fault too)" } else { "" };
+    let mut details = vec![format!("Effect: {}{age}", finding.effect.consequence())];
+    details.extend(
+        finding
+            .related
+            .iter()
+            .take(SHOWN_PLACES)
+            .map(|trace| format!("{}: {}", code(&trace.place.to_string()), prose(&trace.message))),
+    );
+    details.extend(
+        (finding.related.len() > SHOWN_PLACES)
+            .then(|| format!("And {} more places", finding.related.len() - SHOWN_PLACES)),
+    );
+    details.extend(finding.help.as_ref().map(|help| format!("Help: {}", prose(help))));
+    details.extend(finding.fix.as_ref().map(|fix| {
+        format!(
+            "Fix: {} (`sweepcheck check {}`)",
+            prose(&fix.title),
+            if fix.safe { "--fix" } else { "--patch" }
+        )
+    }));
+    text.extend(details.iter().map(|detail| format!("  - {detail}\n")));
+    text
+}
+
+fn key(report: &Report, key: &Key) -> String {
+    let mut text =
+        format!("- {} ({}): {}\n", code(&key.config_key), key.status.name(), report.workload(Some(key)));
+    let value = |value: &Option<String>| value.as_deref().map_or_else(|| "nothing".to_owned(), code);
+    text.extend(key.changes.iter().map(|change| {
+        format!("  - {}: {} → {}\n", code(&change.name), value(&change.before), value(&change.after))
+    }));
+    let mut targets: Vec<String> = report
+        .resolutions_of(key)
+        .map(|resolution| {
+            let status = if resolution.status == Status::Found {
+                String::new()
+            } else {
+                format!(" ({})", resolution.status.name())
+            };
+            let moved: String =
+                resolution.moved_from.iter().map(|old| format!(", moved from {}", code(old))).collect();
+            format!("  - Runs {}{status}{moved}\n", value(&resolution.target))
+        })
+        .collect();
+    targets.sort();
+    targets.dedup();
+    text + &targets.concat()
+}
+
+/// Text in a code span, inside which GitHub links, mentions and renders nothing.
+fn code(text: &str) -> String {
+    let text = plain(text).replace('`', "ˋ").replace('<', "‹");
+    if text.trim().is_empty() { String::new() } else { format!("`{text}`") }
+}
+
+/// A message whose backticks mark code. A PR can unbalance them, so any word outside them that
+/// is more than letters and light punctuation becomes code too.
+fn prose(text: &str) -> String {
+    let harmless = |word: &str| {
+        let linked = word.contains("www.")
+            || word.contains("//")
+            || word.starts_with(['-', '+'])
+            || word.to_uppercase().contains("GH-");
+        !linked
+            && !word.trim_end_matches(':').contains(':')
+            && word.chars().all(|c| c.is_alphanumeric() || ".,;:'\"()-/%?…→×".contains(c))
+    };
+    let mut prose = String::new();
+    for (index, part) in plain(text).split('`').enumerate() {
+        let pieces: Vec<String> = match index % 2 {
+            1 => vec![code(part)],
+            _ => part
+                .split(' ')
+                .map(|word| if harmless(word) { word.to_owned() } else { code(word) })
+                .collect(),
+        };
+        let part = pieces.join(" ");
+        // Adjacent spans would make a double backtick.
+        prose += if prose.ends_with('`') && part.starts_with('`') { " " } else { "" };
+        prose += &part;
+    }
+    prose
+}
+
+#[cfg(test)]
+mod tests {
+    use super::prose;
+
+    #[test]
+    fn only_plain_words_stand_outside_code() {
+        assert_eq!(prose("`a@b` is gone: use `c`, not d."), "`a@b` is gone: use `c`, not d.");
+        assert_eq!(
+            prose("`x` @team [a](https://b.example) <img> #1 `"),
+            "`x` `@team` `[a](https://b.example)` `‹img>` `#1` "
+        );
+        assert_eq!(prose("`a`@b`c`"), "`a` `@b` `c`");
+    }
+}

@@ -1,0 +1,70 @@
+//! The review as SARIF 2.1.0, for code scanning.
+
+use serde_json::{Value, json};
+use sweepcheck_core::{Finding, Place, Report, RuleInfo};
+
+/// GitHub refuses longer descriptions.
+const DESCRIPTION_CHARS: usize = 1024;
+
+pub fn log(report: &Report) -> Value {
+    let unchecked = report.not_checked.iter().map(|item| json!({"level": "note", "message": message(&format!("Not checked: {}: {}", item.what, item.why))}));
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "sweepcheck",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": sweepcheck_core::rules().map(rule).collect::<Value>(),
+            }},
+            "columnKind": "unicodeCodePoints",
+            "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": unchecked.collect::<Value>()}],
+            "results": report.findings.iter().map(result).collect::<Value>(),
+        }],
+    })
+}
+
+fn rule(rule: RuleInfo) -> Value {
+    json!({
+        "id": rule.id,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": rule.explanation.chars().take(DESCRIPTION_CHARS).collect::<String>()},
+        "help": {"text": format!("{}\n\n{}", rule.explanation, rule.example)},
+    })
+}
+
+fn result(finding: &Finding) -> Value {
+    let help = finding.help.as_ref().map(|help| format!(" Help: {help}.")).unwrap_or_default();
+    let related = finding.related.iter().enumerate();
+    let related = related.map(|(id, trace)| json!({"id": id, "physicalLocation": location(&trace.place), "message": message(&trace.message)}));
+    json!({
+        "ruleId": finding.rule,
+        "level": finding.severity.name(),
+        "message": message(&format!("{}. Effect: {}.{help}", finding.message, finding.effect.consequence())),
+        "locations": [{"physicalLocation": location(&finding.place)}],
+        "relatedLocations": related.collect::<Value>(),
+        "partialFingerprints": {"primaryLocationLineHash": finding.fingerprint},
+        "properties": {"effect": finding.effect, "preexisting": finding.preexisting},
+    })
+}
+
+/// In a SARIF message, square brackets make a link and braces a placeholder.
+fn message(text: &str) -> Value {
+    let text = super::plain(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    json!({"text": text.replace('{', "{{").replace('}', "}}")})
+}
+
+fn location(place: &Place) -> Value {
+    let kept = |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte);
+    let uri: String = place
+        .path
+        .bytes()
+        .map(|byte| if kept(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
+        .collect();
+    let mut region =
+        json!({"startLine": place.line, "endLine": place.line, "startColumn": place.column.unwrap_or(1)});
+    if let Some(end) = place.end_column {
+        region["endColumn"] = end.into();
+    }
+    json!({"artifactLocation": {"uri": uri}, "region": region})
+}
