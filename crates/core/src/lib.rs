@@ -13,6 +13,7 @@ mod options;
 mod place;
 mod plan;
 mod project;
+mod pull;
 mod report;
 mod resolve;
 mod review;
@@ -28,6 +29,7 @@ pub use checklist::*;
 pub use error::Error;
 pub use options::Options;
 pub use place::Place;
+pub use pull::{Activity, CheckRun, Comment, CommitChecks, Pull, PullState};
 pub use report::{
     DiffLine, FieldChange, FileDiff, Hunk, Job, JobKind, Key, KeyStatus, Movement, Point, PointStatus,
     Report, Resolution, Resolved, SettingChange, Settings, Subject,

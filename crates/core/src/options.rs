@@ -14,6 +14,8 @@ pub struct Options {
     pub date: Option<String>,
     /// Report the faults of every key and file, not only those that concern the change.
     pub all: bool,
+    /// What GitHub says of the pull request. Without it, the items that need GitHub go to the reviewer.
+    pub pull: Option<crate::Pull>,
 }
 
 pub(crate) const UPSTREAM: &str = "SemiAnalysisAI/InferenceX";

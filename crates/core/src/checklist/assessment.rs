@@ -1,0 +1,170 @@
+//! What a review says about signing off, as plain data.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::PullState;
+
+/// What the review has to say about signing off. Its fields stand at the top of the report.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Assessment {
+    /// The template's boxes, in its order.
+    pub checklist: Vec<Item>,
+    /// Absent when the base branch has no template; `not_checked` then says so.
+    pub signoff: Option<Signoff>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Item {
+    /// Stays the same when the template rewords or moves the item. That of an item which is not
+    /// recognised is made from its text.
+    pub id: String,
+    /// Its name, in a few words.
+    pub title: String,
+    /// The template's words.
+    pub text: String,
+    /// It is indented under the item before it.
+    pub nested: bool,
+    pub state: State,
+    /// Why it has that state, in a sentence. Names and values stand in backticks.
+    pub summary: String,
+    pub evidence: Vec<Evidence>,
+    /// What only the reviewer can supply.
+    pub blanks: Vec<Blank>,
+    /// The link that the item asks for, if the review has not found it.
+    pub wants_link: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    /// Shown to hold for every key concerned.
+    Holds,
+    Fails,
+    NotApplicable,
+    /// It needs judgement, or evidence that the review does not have.
+    Reviewer,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Evidence {
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// The file is the base branch's, and not the head's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub at_tip: bool,
+    /// The line at its commit, or a page on GitHub. Always `http` or `https`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+}
+
+/// A fact for the detail section. Its answer goes in [`crate::Answers::notes`], under `id`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Blank {
+    pub id: String,
+    pub label: String,
+    /// What the files suggest; never used unless the reviewer enters it.
+    pub hint: Option<String>,
+}
+
+/// Everything besides the boxes that goes into a sign-off, or decides whether it is accepted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Signoff {
+    /// The template's text, in the pieces that lie around the phrase that starts the verifier.
+    pub(super) template: Vec<String>,
+    /// Where the template stands.
+    pub source: Evidence,
+    /// The head that the sign-off is for.
+    pub commit: String,
+    pub ownership: Ownership,
+    /// What the verifier checks although no box asks for it. Their `text` is ours.
+    pub checks: Vec<Item>,
+    /// The script or recipe that each key runs.
+    pub targets: Vec<Evidence>,
+    /// Sign-offs already posted: their author edits one, and nobody posts another.
+    pub existing: Vec<Evidence>,
+    /// As [`crate::Pull::linked`].
+    pub linked: BTreeMap<String, PullState>,
+}
+
+/// Who owns the changed paths.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Ownership {
+    /// A changed path has an owner other than the repository's default ones.
+    pub needed: bool,
+    /// Whether a sign-off is needed and who can give it, in a sentence.
+    pub summary: String,
+    /// The lines of CODEOWNERS that decide some changed path.
+    pub groups: Vec<OwnerGroup>,
+    /// Every owner that the file names.
+    pub everyone: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct OwnerGroup {
+    pub pattern: String,
+    /// `@login`, `@org/team` or an email address.
+    pub owners: Vec<String>,
+    pub paths: Vec<String>,
+    pub source: Evidence,
+}
+
+impl State {
+    /// As in the JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Holds => "holds",
+            Self::Fails => "fails",
+            Self::NotApplicable => "not-applicable",
+            Self::Reviewer => "reviewer",
+        }
+    }
+}
+
+impl Assessment {
+    pub(super) fn item(&self, id: &str) -> Option<&Item> {
+        self.checklist.iter().find(|item| item.id == id)
+    }
+}
+
+impl Ownership {
+    /// Whether this login can sign, and why. Team membership cannot be read, so where it decides
+    /// the answer is [`State::Reviewer`].
+    pub fn may_sign(&self, login: &str) -> (State, String) {
+        let login = login.trim().trim_start_matches('@');
+        let is_signer =
+            |owner: &String| owner.strip_prefix('@').is_some_and(|name| name.eq_ignore_ascii_case(login));
+        let is_opaque = |owner: &&String| owner.contains('/') || !owner.starts_with('@');
+        let mut answer = match self.groups.is_empty() {
+            true => (State::NotApplicable, "No changed path has an owner.".to_owned()),
+            false => (State::Holds, format!("`{login}` can sign for every changed path.")),
+        };
+        for group in &self.groups {
+            let eligible = if group.pattern == "*" { &self.everyone } else { &group.owners };
+            if eligible.iter().any(is_signer) {
+                continue;
+            }
+            let path = group.paths.first().unwrap_or(&group.pattern);
+            let Some(team) = eligible.iter().find(is_opaque) else {
+                let owners = crate::words::quoted(&group.owners);
+                return (
+                    State::Fails,
+                    format!("`{login}` does not own `{path}`, which belongs to {owners}."),
+                );
+            };
+            answer = (State::Reviewer, format!("`{login}` can sign for `{path}` only as part of `{team}`."));
+        }
+        answer
+    }
+}

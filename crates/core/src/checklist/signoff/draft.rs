@@ -1,0 +1,186 @@
+//! Fills in the template. Its own words are carried over unchanged.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{UNCONFIRMED, UNFILLED};
+use crate::checklist::template::{self, PLACEHOLDER, UNSIGNED};
+use crate::checklist::topic::Topic;
+use crate::checklist::trigger::TRIGGER;
+use crate::checklist::{Assessment, Evidence, Item, Signoff, State};
+use crate::words;
+
+/// Lines of evidence quoted for one item, and targets listed. The report has them all.
+const EVIDENCE_SHOWN: usize = 4;
+const TARGETS_SHOWN: usize = 20;
+
+/// What the reviewer adds to the review. Start from `Answers::default()`. Keys are item ids.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Answers {
+    /// The reviewer's GitHub login.
+    pub reviewer: String,
+    /// `true` ticks a box; `false` leaves it empty even though it holds.
+    pub confirmations: BTreeMap<String, bool>,
+    /// By the id of an item or of a blank.
+    pub notes: BTreeMap<String, String>,
+    pub links: BTreeMap<String, Vec<String>>,
+    /// Anything else for the detail section.
+    pub remarks: String,
+}
+
+impl Answers {
+    fn note(&self, id: &str) -> Option<&str> {
+        self.notes.get(id).map(|note| note.trim()).filter(|note| !note.is_empty())
+    }
+
+    fn links_of(&self, id: &str) -> impl Iterator<Item = &str> {
+        self.links.get(id).into_iter().flatten().map(|link| link.trim()).filter(|link| !link.is_empty())
+    }
+}
+
+impl Assessment {
+    /// Whether the draft ticks this box: the reviewer's word decides, and otherwise only what holds
+    /// is ticked. The box that promises reasons holds once every empty box has one.
+    pub fn is_ticked(&self, item: &Item, answers: &Answers) -> bool {
+        let explained = |other: &Item| {
+            other.topic() == Some(Topic::Reasons)
+                || other.state == State::NotApplicable
+                || answers.note(&other.id).is_some()
+                || self.is_ticked(other, answers)
+        };
+        answers.confirmations.get(&item.id).copied().unwrap_or_else(|| match item.topic() {
+            Some(Topic::Reasons) => self.checklist.iter().all(explained),
+            _ => item.state == State::Holds,
+        })
+    }
+
+    /// The sign-off, ready to paste; `None` if there is no template. It contains the phrase that
+    /// starts upstream's verifier, so only the reviewer may post it.
+    pub fn draft(&self, answers: &Answers) -> Option<String> {
+        let signoff = self.signoff.as_ref()?;
+        let text = signoff.template.join(TRIGGER);
+        let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
+        let boxes = template::checkboxes(&text);
+        for (checkbox, item) in boxes.iter().zip(&self.checklist) {
+            let mark = if self.is_ticked(item, answers) { "x" } else { " " };
+            lines[checkbox.line].replace_range(checkbox.mark.clone(), mark);
+        }
+        let reviewer = answers.reviewer.trim().trim_start_matches('@');
+        let signature = lines.iter().rposition(|line| line.contains(UNSIGNED));
+        if let Some(index) = signature.filter(|_| !reviewer.is_empty()) {
+            lines[index] = lines[index].replace(UNSIGNED, reviewer);
+        }
+        let details = self.details(signoff, answers).join("\n");
+        let heading = lines.iter().position(|line| template::is_detail_heading(line));
+        match (lines.iter().position(|line| line.contains(PLACEHOLDER)), heading) {
+            (Some(index), _) => lines[index] = details,
+            (None, Some(index)) => lines.insert(index + 1, details),
+            (None, None) => {
+                let section = format!("\n### Additional detail section:\n{details}\n");
+                lines.insert(signature.unwrap_or(lines.len()), section);
+            }
+        }
+        Some(lines.join("\n") + "\n")
+    }
+
+    fn details(&self, signoff: &Signoff, answers: &Answers) -> Vec<String> {
+        let mut lines = vec![format!("- **Commit reviewed**: {}", one_line(&signoff.commit))];
+        for item in &self.checklist {
+            lines.extend(item_details(item, self.is_ticked(item, answers), answers));
+        }
+        for check in &signoff.checks {
+            if answers.note(&check.id).is_some() || answers.links_of(&check.id).next().is_some() {
+                lines.extend(item_details(check, true, answers));
+            }
+        }
+        for group in &signoff.ownership.groups {
+            let (paths, owners) = (words::quoted(&group.paths), words::quoted(&group.owners));
+            lines.push(one_line(&format!("- **Owners** of {paths}: {owners}")));
+        }
+        if !signoff.targets.is_empty() {
+            lines.push("- **What runs**".to_owned());
+            lines.extend(quoted_evidence(&signoff.targets, TARGETS_SHOWN));
+        }
+        let remarks = answers.remarks.trim();
+        lines.extend((!remarks.is_empty()).then(|| format!("- {}", indented(remarks))));
+        lines
+    }
+}
+
+/// An item's bullet: why its box is as it is, then its links, facts and evidence.
+fn item_details(item: &Item, ticked: bool, answers: &Answers) -> Vec<String> {
+    let (note, summary) = (answers.note(&item.id), one_line(&item.summary));
+    let ours = match (item.state, ticked, note) {
+        _ if item.topic() == Some(Topic::Reasons) => None,
+        (State::NotApplicable, ..) => Some(format!("Not applicable. {summary}")),
+        (State::Holds, true, _) => Some(summary),
+        (State::Holds, false, None) => Some(UNCONFIRMED.to_owned()),
+        (_, false, None) => Some(format!("{UNCONFIRMED} {summary}")),
+        _ => None,
+    };
+    let links = answers.links_of(&item.id).map(one_line);
+    let said: Vec<String> = ours.into_iter().chain(note.map(indented)).chain(links).collect();
+    let mut below = Vec::new();
+    for blank in &item.blanks {
+        let answer = answers.note(&blank.id).or(ticked.then_some(UNFILLED));
+        below.extend(answer.map(|answer| format!("  - {}: {}", one_line(&blank.label), indented(answer))));
+    }
+    if ticked && item.state == State::Holds && item.topic() != Some(Topic::Template) {
+        below.extend(quoted_evidence(&item.evidence, EVIDENCE_SHOWN));
+    } else {
+        below.extend(quoted_evidence(
+            item.evidence.iter().filter(|evidence| evidence.must_be_cited()),
+            usize::MAX,
+        ));
+    }
+    if said.is_empty() && below.is_empty() {
+        return below;
+    }
+    let bullet = format!("- **{}**: {}", one_line(&item.title), said.join(" "));
+    std::iter::once(bullet.trim_end().to_owned()).chain(below).collect()
+}
+
+impl Evidence {
+    /// The checklist asks for a link to the run and to any waiver, whoever ticks the box.
+    fn must_be_cited(&self) -> bool {
+        self.waiver().is_some()
+            || self.url.as_ref().is_some_and(|url| url.contains("/actions/runs/") && !url.contains("/job/"))
+    }
+
+    /// The end of the path, from `waiver/`, if this points at a waiver.
+    pub(super) fn waiver(&self) -> Option<&str> {
+        let path = self.path.as_deref()?;
+        Some(&path[path.find("docs/waiver/")? + "docs/".len()..])
+    }
+}
+
+fn quoted_evidence<'a>(evidence: impl IntoIterator<Item = &'a Evidence>, most: usize) -> Vec<String> {
+    let quote = |evidence: &Evidence| {
+        let name = |path: &str| path.rsplit('/').next().unwrap_or_default().replace(['`', '[', ']'], "");
+        let source = match (&evidence.path, evidence.line, &evidence.url) {
+            (Some(path), Some(line), Some(url)) => format!(" ([`{}:{line}`]({url}))", name(path)),
+            (Some(path), Some(line), None) => format!(" (`{path}:{line}`)"),
+            (_, _, Some(url)) => format!(": {url}"),
+            _ => String::new(),
+        };
+        format!("  - {}", one_line(&format!("{}{source}", evidence.message.trim_end_matches('.'))))
+    };
+    let mut evidence = evidence.into_iter();
+    let mut lines: Vec<String> = evidence.by_ref().take(most).map(quote).collect();
+    let more = evidence.count();
+    lines.extend((more > 0).then(|| format!("  - and {more} more")));
+    lines
+}
+
+/// Text that may come from the pull request cannot start a line, and so cannot add a box.
+fn one_line(text: &str) -> String {
+    text.replace(|c: char| c.is_control(), " ")
+}
+
+/// Keeps the reviewer's further lines inside their bullet.
+fn indented(text: &str) -> String {
+    text.lines().collect::<Vec<_>>().join("\n    ")
+}

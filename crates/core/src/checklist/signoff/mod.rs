@@ -1,0 +1,14 @@
+//! Drafts a sign-off and verifies one. Both are functions of an [`super::Assessment`] alone, so
+//! the page can call them on each keystroke without the rest of the review.
+
+mod draft;
+mod matching;
+mod verify;
+
+pub use draft::Answers;
+pub use verify::Problem;
+
+/// Stands in the detail section for a box that the reviewer has neither ticked nor explained.
+const UNCONFIRMED: &str = "Not confirmed.";
+/// Stands for a fact that a ticked box needs and that the reviewer has not given.
+const UNFILLED: &str = "TO FILL IN";

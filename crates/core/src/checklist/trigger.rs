@@ -1,0 +1,32 @@
+//! The phrase that makes upstream's verifier take a comment for a sign-off.
+
+use std::borrow::Cow;
+
+pub(super) const TRIGGER: &str = "As a PR reviewer and CODEOWNER";
+
+/// The text with a hyphen in place of one space of the phrase that starts upstream's verifier, so
+/// that it is safe to post. Lengths stay the same, and so does the syntax of JSON or Markdown.
+/// Case is ignored, as it is by `contains` in a workflow's condition.
+pub fn defuse(text: &str) -> Cow<'_, str> {
+    const BEFORE: usize = "As a PR".len();
+    let windows = text.as_bytes().windows(TRIGGER.len()).enumerate();
+    let mut defused = Cow::Borrowed(text);
+    for (start, _) in windows.filter(|(_, window)| window.eq_ignore_ascii_case(TRIGGER.as_bytes())) {
+        defused.to_mut().replace_range(start + BEFORE..=start + BEFORE, "-");
+    }
+    defused
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_copy_is_defused_in_any_case() {
+        assert_eq!(
+            defuse(&format!("中{TRIGGER}, {}", TRIGGER.to_lowercase())),
+            "中As a PR-reviewer and CODEOWNER, as a pr-reviewer and codeowner"
+        );
+        assert!(matches!(defuse("As a PR reviewer"), Cow::Borrowed(_)));
+    }
+}

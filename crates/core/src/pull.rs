@@ -1,0 +1,147 @@
+//! What GitHub knows about a pull request, beyond its files.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Tree;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Pull {
+    pub number: u32,
+    pub title: String,
+    pub body: String,
+    pub author: String,
+    /// Its page.
+    pub url: String,
+    pub state: PullState,
+    pub labels: Vec<String>,
+    /// The head commit.
+    pub head: String,
+    pub base_branch: String,
+    pub default_branch: String,
+    pub from_fork: bool,
+    /// Oldest first. GitHub may list fewer than `commit_count`.
+    pub commits: Vec<String>,
+    pub commit_count: usize,
+    /// Absent until it has been fetched.
+    pub activity: Option<Activity>,
+    /// The state of each pull request that was looked up, by `owner/name#number` in lower case.
+    pub linked: BTreeMap<String, PullState>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PullState {
+    #[default]
+    Open,
+    Draft,
+    Merged,
+    /// Closed without merging.
+    Closed,
+    /// GitHub has no such pull request.
+    Missing,
+}
+
+/// The discussion and the CI results, from which the sign-off takes its evidence.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Activity {
+    pub comments: Vec<Comment>,
+    /// Newest commit first, as far back as the first green sweep.
+    pub checks: Vec<CommitChecks>,
+    /// The files of the commit that has the green sweep, unless that is the head.
+    pub swept: Option<Tree>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Comment {
+    pub author: String,
+    pub bot: bool,
+    /// GitHub's `author_association`: `MEMBER`, `CONTRIBUTOR` and so on.
+    pub association: String,
+    /// It is in the conversation, and not part of a review.
+    pub in_conversation: bool,
+    pub body: String,
+    pub url: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct CommitChecks {
+    pub commit: String,
+    pub runs: Vec<CheckRun>,
+}
+
+/// One job, under GitHub's field names.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct CheckRun {
+    pub id: u64,
+    pub name: String,
+    /// Absent while it is queued or running.
+    pub conclusion: Option<String>,
+    pub details_url: Option<String>,
+}
+
+/// The sweep's jobs on one commit.
+#[derive(Default)]
+pub(crate) struct Tally<'a> {
+    /// Those that passed. A canary runs one of the planned points.
+    pub benchmarks: Vec<&'a CheckRun>,
+    pub canaries: Vec<&'a CheckRun>,
+    pub evals: Vec<&'a CheckRun>,
+    pub failed: Vec<&'a CheckRun>,
+    pub pending: Vec<&'a CheckRun>,
+}
+
+impl CommitChecks {
+    /// Whether benchmarks really ran and passed here, and no job of the sweep failed or is pending.
+    pub fn is_green(&self) -> bool {
+        let tally = self.tally();
+        !tally.benchmarks.is_empty() && tally.failed.is_empty() && tally.pending.is_empty()
+    }
+
+    /// Counts the newest job of each name, by the family that the name starts with.
+    pub(crate) fn tally(&self) -> Tally<'_> {
+        let mut runs: Vec<&CheckRun> = self.runs.iter().collect();
+        runs.sort_by_key(|run| run.id);
+        let newest: BTreeMap<&str, &CheckRun> =
+            runs.into_iter().map(|run| (run.name.as_str(), run)).collect();
+        let mut tally = Tally::default();
+        for run in newest.into_values() {
+            let family = run.name.split_once(" /").map_or("", |(family, _)| family);
+            let passed = match (family.split(' ').next(), family.rsplit(' ').next()) {
+                (_, Some("eval")) => &mut tally.evals,
+                (_, Some("canary")) => &mut tally.canaries,
+                (Some("single-node" | "multi-node" | "agentic" | "video"), _) => &mut tally.benchmarks,
+                _ => continue,
+            };
+            match run.conclusion.as_deref() {
+                Some("success") => passed.push(run),
+                Some("skipped" | "neutral") => {}
+                Some(_) => tally.failed.push(run),
+                None => tally.pending.push(run),
+            }
+        }
+        tally
+    }
+}
+
+impl CheckRun {
+    /// The id and the page of the workflow run that the job is part of.
+    pub(crate) fn workflow_run(&self) -> Option<(&str, &str)> {
+        const RUNS: &str = "/actions/runs/";
+        let url = self.details_url.as_deref()?;
+        let start = url.find(RUNS)? + RUNS.len();
+        let end = start + url[start..].bytes().take_while(u8::is_ascii_digit).count();
+        (end > start).then(|| (&url[start..end], &url[..end]))
+    }
+}
