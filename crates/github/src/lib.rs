@@ -1,0 +1,25 @@
+//! GitHub's protocol, for the page and the binary alike. Each brings its own [`Transport`].
+//!
+//! [`Client::open`] gives what `sweepcheck_core::Review::new` takes, and [`Client::contents`]
+//! fetches what the review then asks for. Every call ends in a complete answer or in an [`Error`]
+//! that names the cause.
+
+mod client;
+mod comment;
+mod contents;
+mod error;
+mod evidence;
+mod names;
+mod pulls;
+mod server;
+mod transport;
+mod trees;
+mod wire;
+
+pub use client::{Client, RateLimit};
+pub use comment::Posted;
+pub use error::Error;
+pub use names::{PullRef, Repository};
+pub use pulls::{Opened, Summary};
+pub use server::Server;
+pub use transport::{Request, Response, Transport};
