@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use sweepcheck_core::{Fixes, Report, Review, Severity};
 
 use crate::args::{CheckArgs, Cli, FailOn, Format};
-use crate::{fix, render, source, stdio};
+use crate::{fix, github, render, source, stdio};
 
 pub fn run(cli: &Cli, args: &CheckArgs) -> Result<bool> {
     let mut session = source::open(cli, &args.change, args.all)?;
@@ -21,6 +21,9 @@ pub fn run(cli: &Cli, args: &CheckArgs) -> Result<bool> {
         stdio::print_exact(&files.iter().map(|file| file.patch()).collect::<String>())?;
     } else {
         print(&report, cli.format)?;
+    }
+    if args.comment {
+        github::comment(&session.options, &render::markdown::report(&report))?;
     }
     let mildest = match args.fail_on {
         FailOn::Error => Severity::Error,

@@ -3,7 +3,9 @@
 mod args;
 mod check;
 mod fix;
+mod github;
 mod render;
+mod signoff;
 mod source;
 mod stdio;
 
@@ -33,6 +35,9 @@ fn main() -> ExitCode {
 fn run(cli: &Cli) -> Result<bool> {
     match &cli.command {
         Command::Check(args) => return check::run(cli, args),
+        Command::Signoff(args) => signoff::draft(cli, args)?,
+        Command::Verify(args) => return signoff::verify(cli, args),
+        Command::List { words } => github::list::run(cli.format, words)?,
         Command::Resolve { keys, rev } => {
             let resolved =
                 source::open_revision(&cli.repo, rev.as_deref())?.finish(|review| review.resolve(keys))?;

@@ -52,6 +52,11 @@ pub fn tell(label: &str, message: &str) {
     let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}: {}", inert(&plain(message)));
 }
 
+/// Text for people on standard error, beside output that is meant to be piped.
+pub fn print_aside(text: &str) {
+    let _ = write(anstream::stderr().lock(), &inert(text));
+}
+
 /// A reader that has gone, as `head` does, is not an error.
 fn write(mut stream: impl Write, text: &str) -> Result<()> {
     match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {

@@ -1,5 +1,6 @@
 //! One module for each output format.
 
+pub mod checklist;
 mod diagnostic;
 pub mod github;
 pub mod markdown;
@@ -19,10 +20,11 @@ pub fn plain(text: &str) -> String {
     text.chars().map(shown).collect()
 }
 
-/// Output in which no line is a workflow command.
+/// Output in which no line is a workflow command, and that nobody can post as a sign-off.
 pub fn inert(output: &str) -> String {
     let line = |line: &str| {
         if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line.to_owned() }
     };
-    output.split_inclusive('\n').map(line).collect::<String>().replace("##[", "## [")
+    let output = output.split_inclusive('\n').map(line).collect::<String>().replace("##[", "## [");
+    sweepcheck_core::defuse(&output).into_owned()
 }

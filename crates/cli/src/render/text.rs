@@ -8,17 +8,17 @@ use sweepcheck_core::{
     Key, Movement, NotChecked, Point, PointStatus, Report, Resolution, Resolved, Settings, Severity, Status,
 };
 
-use super::{diagnostic, plain};
+use super::{checklist, diagnostic, plain};
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
-const GREEN: Style = AnsiColor::Green.on_default();
-const RED: Style = AnsiColor::Red.on_default();
-const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+pub(super) const GREEN: Style = AnsiColor::Green.on_default();
+pub(super) const RED: Style = AnsiColor::Red.on_default();
+pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default();
 /// Changed settings shown for each key; the JSON has them all.
 const SHOWN_CHANGES: usize = 12;
 
-fn paint(style: Style, text: &str) -> String {
+pub(super) fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", plain(text))
 }
 
@@ -28,6 +28,7 @@ pub fn report(report: &Report) -> String {
     blocks.push(sweep(report));
     blocks.extend(list("Verified", paint(GREEN, "✓"), report.verified.iter().cloned()));
     blocks.extend(unchecked(&report.not_checked));
+    blocks.extend(checklist::summary(&report.assessment));
     let colour = if report.count(Severity::Error) > 0 { RED } else { GREEN };
     blocks.push(paint(colour.bold(), &report.verdict()));
     blocks.join("\n\n") + "\n"

@@ -6,12 +6,13 @@ mod git;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use sweepcheck_core::{Error, Input, Options, Review, Step, Tree, Want};
 
 use crate::args::{ChangeArgs, Cli};
+use crate::github::GitHub;
 use crate::stdio;
 use folder::Folder;
 use git::Git;
@@ -119,8 +120,16 @@ fn find(repo: &Path, change: &ChangeArgs) -> Result<Opened> {
     Ok(Opened { input: input?, options, contents: Box::new(git) })
 }
 
-fn open_pull(_pr: &str) -> Result<Opened> {
-    bail!("pull requests are not read yet")
+fn open_pull(pr: &str) -> Result<Opened> {
+    let mut github = GitHub::new(None)?;
+    let sweepcheck_github::Opened { input, options, .. } = github.open(pr)?;
+    Ok(Opened { input, options, contents: Box::new(github) })
+}
+
+impl Contents for GitHub {
+    fn fetch(&mut self, wants: &[Want]) -> Result<Vec<Vec<u8>>> {
+        self.contents(wants)
+    }
 }
 
 fn local_options(repo: &Path) -> Options {

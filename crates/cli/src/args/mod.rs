@@ -1,9 +1,12 @@
 //! The command line.
 
+mod signoff;
+
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use jiff::civil::Date;
+pub use signoff::{SignoffArgs, VerifyArgs};
 
 /// Reviews an InferenceX pull request without running any of it.
 ///
@@ -42,6 +45,16 @@ pub enum Command {
         /// The revision to read [default: the work tree]
         #[arg(long)]
         rev: Option<String>,
+    },
+    /// Draft the CODEOWNER's sign-off, ready to paste
+    Signoff(SignoffArgs),
+    /// Say what would get a sign-off rejected
+    Verify(VerifyArgs),
+    /// List the open pull requests on GitHub
+    List {
+        /// Words to look for in the number, title, author, branch and labels
+        #[arg(value_name = "WORD")]
+        words: Vec<String>,
     },
     /// List the rules, or explain one
     Rules {
@@ -82,6 +95,9 @@ pub struct CheckArgs {
     /// Print every fix as one patch for `git apply`, instead of the review
     #[arg(long, conflicts_with = "fix")]
     pub patch: bool,
+    /// Also put the review in one comment on the pull request, edited in place; needs a token
+    #[arg(long, conflicts_with_all = ["fix", "patch"])]
+    pub comment: bool,
     /// The mildest severity that gives exit status 1
     #[arg(long, value_enum, value_name = "SEVERITY", default_value_t = FailOn::Error)]
     pub fail_on: FailOn,

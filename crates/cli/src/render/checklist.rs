@@ -1,0 +1,101 @@
+//! The checklist and a sign-off's problems, for a terminal.
+
+use std::path::Path;
+
+use sweepcheck_core::{Answers, Assessment, Evidence, Item, Problem, Severity, State};
+
+use super::plain;
+use super::text::{BOLD, DIM, GREEN, RED, YELLOW, paint};
+
+/// Lines of evidence under one item; the JSON has them all.
+const SHOWN: usize = 8;
+
+fn mark(state: State) -> String {
+    match state {
+        State::Holds => paint(GREEN, "✓"),
+        State::Fails => paint(RED, "✗"),
+        State::NotApplicable => paint(DIM, "-"),
+        State::Reviewer => paint(YELLOW, "?"),
+    }
+}
+
+/// Who must sign, what fails, and the ids of the items in each other state.
+pub fn summary(assessment: &Assessment) -> Option<String> {
+    let signoff = assessment.signoff.as_ref()?;
+    let mut lines = vec![format!("{} {}", paint(BOLD, "Sign-off:"), plain(&signoff.ownership.summary))];
+    let failing =
+        assessment.checklist.iter().chain(&signoff.checks).filter(|item| item.state == State::Fails);
+    lines.extend(failing.map(headline));
+    for (state, label) in [(State::Holds, "holds"), (State::Reviewer, "for the reviewer")] {
+        let ids: Vec<&str> = assessment
+            .checklist
+            .iter()
+            .filter(|item| item.state == state)
+            .map(|item| item.id.as_str())
+            .collect();
+        lines.extend((!ids.is_empty()).then(|| format!("  {} {label}: {}", mark(state), ids.join(", "))));
+    }
+    Some(lines.join("\n"))
+}
+
+fn headline(item: &Item) -> String {
+    format!("  {} {} {}", mark(item.state), paint(BOLD, &item.id), plain(&item.summary))
+}
+
+fn evidence(evidence: &Evidence) -> String {
+    let source = match (&evidence.path, evidence.line) {
+        (Some(path), Some(line)) => format!("{path}:{line}"),
+        _ => evidence.url.clone().unwrap_or_default(),
+    };
+    format!("      {} {}", plain(&evidence.message), paint(DIM, &source))
+}
+
+/// What the reviewer has yet to decide or supply, with its evidence and the flags that answer it.
+pub fn open_items(assessment: &Assessment, answers: &Answers) -> String {
+    let Some(signoff) = &assessment.signoff else { return String::new() };
+    let mut lines = vec![plain(&signoff.ownership.summary)];
+    lines.extend(signoff.existing.iter().map(|posted| evidence(posted).trim_start().to_owned()));
+    for item in assessment.checklist.iter().chain(&signoff.checks) {
+        let (id, decided) =
+            (&item.id, assessment.is_ticked(item, answers) || answers.notes.contains_key(&item.id));
+        let blanks = item.blanks.iter().filter(|blank| !answers.notes.contains_key(&blank.id));
+        let mut flags: Vec<String> = blanks
+            .map(|blank| {
+                let hint = blank.hint.as_ref().map(|hint| format!(" ({hint})")).unwrap_or_default();
+                format!("--note {}=…  {}{hint}", blank.id, blank.label)
+            })
+            .collect();
+        let link = item.wants_link.as_ref().filter(|_| !answers.links.contains_key(id));
+        flags.extend(link.map(|wanted| format!("--link {id}=…  {wanted}")));
+        if item.state == State::Fails || (item.state == State::Reviewer && !(decided && flags.is_empty())) {
+            lines.push(headline(item));
+            lines.extend(item.evidence.iter().take(SHOWN).map(evidence));
+            let more = item.evidence.len().saturating_sub(SHOWN);
+            lines.extend((more > 0).then(|| format!("      and {more} more")));
+            lines.extend(flags.iter().map(|flag| format!("      {}", paint(YELLOW, flag))));
+        }
+    }
+    if lines.len() > 1 + signoff.existing.len() {
+        lines.push("Tick an item with `--confirm ITEM`, or say why not with `--note ITEM=TEXT`.".to_owned());
+    }
+    lines.join("\n") + "\n"
+}
+
+pub fn problems(problems: &[Problem], file: Option<&Path>) -> String {
+    let line = |problem: &Problem| {
+        let style = match problem.severity {
+            Severity::Error => RED,
+            Severity::Warning => YELLOW,
+            Severity::Note => DIM,
+        };
+        let item = problem.item.as_ref().map(|id| format!("[{id}]")).unwrap_or_default();
+        let place = file.zip(problem.line).map(|(file, line)| format!(" {}:{line}", file.display()));
+        let label = paint(style.bold(), &format!("{}{item}", problem.severity.name()));
+        format!("{label}: {}{}\n", plain(&problem.message), paint(DIM, &place.unwrap_or_default()))
+    };
+    let verdict = match problems.iter().any(|problem| problem.severity == Severity::Error) {
+        true => paint(RED.bold(), "This sign-off would be rejected"),
+        false => paint(GREEN.bold(), "Nothing found that would get this sign-off rejected"),
+    };
+    problems.iter().map(line).chain([verdict + "\n"]).collect()
+}

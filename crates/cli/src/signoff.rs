@@ -1,0 +1,62 @@
+//! The `signoff` and `verify` commands. Neither posts anything.
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::json;
+use sweepcheck_core::{Assessment, Problem, Review, Severity};
+
+use crate::args::{ChangeArgs, Cli, Format, SignoffArgs, VerifyArgs};
+use crate::render::checklist;
+use crate::{github, source, stdio};
+
+/// The sign-off goes to standard output, so that it can be piped to the clipboard; what is left to
+/// do goes to standard error.
+pub fn draft(cli: &Cli, args: &SignoffArgs) -> Result<()> {
+    ensure!(
+        cli.format != Format::Sarif && cli.format != Format::Github,
+        "`signoff` prints text or `--format json`"
+    );
+    let assessment = assess(cli, &args.change, &args.words())?;
+    let answers = args.answers(&assessment)?;
+    let text = assessment.draft(&answers).context("there is no template")?;
+    let problems = assessment.verify(&text);
+    if cli.format == Format::Json {
+        return stdio::print_exact(&format!("{:#}\n", json!({ "signoff": text, "problems": problems })));
+    }
+    stdio::print_exact(&text)?;
+    stdio::print_aside(&format!(
+        "\n{}\n{}",
+        checklist::open_items(&assessment, &answers),
+        checklist::problems(&problems, None)
+    ));
+    Ok(())
+}
+
+/// Whether nothing was found that would get it rejected.
+pub fn verify(cli: &Cli, args: &VerifyArgs) -> Result<bool> {
+    ensure!(
+        args.change.diff.as_ref() != Some(&args.file),
+        "the sign-off and the diff cannot be the same input"
+    );
+    let text = stdio::read(&args.file)?;
+    let problems: Vec<Problem> = assess(cli, &args.change, &text)?.verify(&text);
+    match cli.format {
+        Format::Text => stdio::print(&checklist::problems(&problems, Some(&args.file)))?,
+        Format::Json => stdio::print_json(&json!({ "problems": problems }))?,
+        _ => bail!("`verify` prints `--format text` or `json`"),
+    }
+    Ok(problems.iter().all(|problem| problem.severity != Severity::Error))
+}
+
+/// `text` is what the reviewer wrote, whose recipe links are looked up.
+fn assess(cli: &Cli, change: &ChangeArgs, text: &str) -> Result<Assessment> {
+    let mut session = source::open(cli, change, false)?;
+    github::add_evidence(&mut session.options, text)?;
+    session.review.set_options(session.options.clone());
+    let report = session.finish(Review::check)?;
+    ensure!(
+        report.assessment.signoff.is_some(),
+        "the base branch, at {}, has no PR_REVIEW_CHECKLIST.md with a template",
+        report.subject.tip
+    );
+    Ok(report.assessment)
+}
