@@ -7,7 +7,7 @@ use super::jobs;
 use crate::change::{Change, FileStatus};
 use crate::expand::Row;
 use crate::project::{Config, Entry, Project};
-use crate::resolve::{Side, Touch};
+use crate::resolve::{Side, Touch, recipe};
 
 pub(crate) struct Reach {
     pub config: Rc<Config>,
@@ -47,7 +47,11 @@ pub(super) fn reached(
         })
         .collect();
     let relevant = |path: &&str| !path.ends_with(".md") && !own_files.iter().any(|own| own == path);
-    let present = change.files.iter().filter(|file| file.status != FileStatus::Removed);
+    // Only a changed recipe can name a new set-up script, so the others need not be read for it.
+    let present = change.files.iter().filter(|file| match file.status {
+        FileStatus::Added => !recipe::is_setup_script(&file.path),
+        status => status != FileStatus::Removed,
+    });
     let present: BTreeSet<&str> = present.map(|file| file.path.as_str()).filter(relevant).collect();
     let gone =
         change.files.iter().filter(|file| matches!(file.status, FileStatus::Removed | FileStatus::Renamed));

@@ -15,7 +15,7 @@ pub(crate) use route::{Route, Touch};
 
 use crate::change::Memo;
 use crate::expand::{Row, RowId};
-use crate::project::{Config, Project};
+use crate::project::{Arm, Config, Project};
 
 type RouteId = (RowId, Option<String>, Option<String>, Option<String>);
 
@@ -41,9 +41,9 @@ impl Side {
 
     /// Every way that the row can go; never empty.
     pub fn routes(&self, row: &Row) -> Rc<[Route]> {
-        self.routes.get(self.project.store(), row.id(), || match self.project.layout.has_bash_launchers() {
-            true => self.launchers.routes(&self.project, row).into(),
-            false => self.recipes.routes(&self.project, row).into(),
+        self.routes.get(self.project.store(), row.id(), || match recipe::is_bound(&self.project, &row.arm) {
+            true => self.recipes.routes(&self.project, row).into(),
+            false => self.launchers.routes(&self.project, row).into(),
         })
     }
 
@@ -74,9 +74,14 @@ impl Side {
 
     /// The files among `changed` that the key's jobs depend on, apart from its master.
     pub fn touches(&self, config: &Rc<Config>, changed: &BTreeSet<&str>) -> Vec<Touch> {
-        match self.project.layout.has_bash_launchers() {
-            true => self.launchers.touches(&self.project, config, changed),
-            false => self.recipes.touches(&self.project, config, changed),
+        let bound = |arm: &Rc<Arm>| recipe::is_bound(&self.project, arm);
+        let mut touches = Vec::new();
+        if config.arms.iter().any(bound) {
+            touches.extend(self.recipes.touches(&self.project, config, changed));
         }
+        if !config.arms.iter().all(bound) {
+            touches.extend(self.launchers.touches(&self.project, config, changed));
+        }
+        touches
     }
 }

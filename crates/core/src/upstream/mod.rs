@@ -1,4 +1,8 @@
 //! Every constant and table that we mirror from upstream's Python, and nothing else.
 //! `docs/upstream.md` says how to bring them up to date.
 
+pub(crate) mod acceptance;
+pub(crate) mod launch;
 pub(crate) mod matrix;
+pub(crate) mod recipes;
+pub(crate) mod single_node;

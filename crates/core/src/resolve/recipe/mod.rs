@@ -1,41 +1,254 @@
 //! Resolution of rows that name a recipe, and the reading of recipes in either generation.
+//!
+//! A row goes through upstream's own steps: its `reference` names a file, which is laid over the
+//! shared blocks and expanded (`bundle`); one variant must `fit`; and the master's values are
+//! written into it (`bind`). Each step can end in a [`Stop`].
+
+mod bind;
+mod bundle;
+mod draft;
+mod fit;
+mod golden;
+mod impact;
+mod nodes;
+mod owned;
+mod reference;
+mod stop;
+#[cfg(test)]
+mod tests;
+mod value;
+mod view;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::{Effective, Golden, Route, Touch};
-use crate::expand::Row;
-use crate::project::{Config, Project};
+pub(crate) use bind::workers;
+use bundle::Variant;
+pub(crate) use draft::Draft;
+pub(crate) use golden::{Drafting, NoGolden, curve_dir, is_injected};
+pub(crate) use impact::is_setup_script;
+pub(crate) use reference::Reference;
+pub(crate) use stop::{Obstacle, Stop};
+use value::Null;
+pub(crate) use value::Value;
+
+use super::{Effective, Golden, Route, Status, Touch, Trace};
+use crate::change::Memo;
+use crate::expand::{Row, RowId};
+use crate::project::{Arm, CLUSTER, Config, Project, Stage, Workload};
+use crate::upstream::acceptance;
+use crate::{Place, words};
+
+type Shared<T> = Result<Rc<T>, Rc<Stop>>;
 
 /// What one side remembers of its recipes.
 #[derive(Default)]
-pub(crate) struct Recipes {}
+pub(crate) struct Recipes {
+    /// By file, selector and shared blocks.
+    selections: Memo<(String, Option<String>, Vec<String>), Shared<Selection>>,
+    /// By file, and whether its rows are agentic and multi-node.
+    owned_keys: Memo<(String, bool, bool), Result<(), Rc<Stop>>>,
+    bindings: Memo<RowId, Shared<Variant>>,
+}
+
+/// The variants that a selector picks, and what they take from the cluster.
+struct Selection {
+    variants: Vec<Variant>,
+    fabric: Vec<Value>,
+}
+
+/// Whether an entry's rows go to their recipe by the master's word, and not through a Bash launcher.
+pub(crate) fn is_bound(project: &Project, arm: &Arm) -> bool {
+    !project.layout.has_bash_launchers() || arm.node.get("srt-recipe").is_some()
+}
 
 impl Recipes {
-    pub fn routes(&self, _project: &Project, row: &Row) -> Vec<Route> {
-        vec![Route::unknown(row.place(), "recipes are not resolved yet")]
+    /// One route for each cluster that the row's label reaches.
+    pub fn routes(&self, project: &Project, row: &Row) -> Vec<Route> {
+        let route = self.route(project, row);
+        let Some(runners) = project.runners() else { return vec![route] };
+        let on = |(id, _): &(&str, _)| {
+            let place = runners
+                .label(&format!("{CLUSTER}{id}"))
+                .map_or_else(|| row.field_place("runner"), |label| label.place.clone());
+            let mut route = Route { cluster: Some((*id).to_owned()), ..route.clone() };
+            route
+                .steps
+                .insert(0, Trace::new(place, format!("`{}` runs on cluster `{id}`", row.config.runner)));
+            route
+        };
+        let routes: Vec<Route> = runners.clusters(&row.config.runner).iter().map(on).collect();
+        if routes.is_empty() { vec![route] } else { routes }
     }
 
-    pub fn effective(&self, _project: &Project, _row: &Row, _route: &Route) -> Option<Rc<Effective>> {
-        None
+    fn route(&self, project: &Project, row: &Row) -> Route {
+        let mut route = Route::new(Status::Found);
+        if let Some(reference) = Reference::of(project, row) {
+            route.steps.push(Trace::new(reference.place, format!("the row names `{}`", reference.path)));
+            route.target = Some(reference.path);
+            route.variant = reference.selector;
+        }
+        match self.binding(project, row) {
+            Ok(variant) => {
+                let laid_over = |block: String| {
+                    Trace::new(Place::file(block), "the recipe is laid over this shared block")
+                };
+                route.steps.extend(reference::shared_blocks(project, row).into_iter().map(laid_over));
+                route
+                    .steps
+                    .push(Trace::new(variant.place.clone(), format!("{} serves the row", variant.label())));
+                route.variant.clone_from(&variant.name);
+            }
+            Err(stop) => {
+                route.status = stop.status();
+                route.problem = Some(stop.problem.clone());
+                route.steps.extend(stop.details.iter().cloned());
+            }
+        }
+        route
     }
 
-    pub fn golden(&self, _project: &Project, _row: &Row, _effective: &Effective) -> Option<Golden> {
-        None
+    /// Why a row that [`is_bound`] does not reach its recipe.
+    pub fn stop(&self, project: &Project, row: &Row) -> Option<Rc<Stop>> {
+        self.binding(project, row).err()
+    }
+
+    fn binding(&self, project: &Project, row: &Row) -> Shared<Variant> {
+        self.bindings.get(project.store(), row.id(), || self.bind(project, row).map(Rc::new))
+    }
+
+    fn bind(&self, project: &Project, row: &Row) -> Result<Variant, Rc<Stop>> {
+        let reference = Reference::of(project, row)
+            .ok_or_else(|| Stop::new(Obstacle::Unknown, row.place(), "the row names no recipe"))?;
+        if !project.snapshot.is_file(&reference.path) {
+            let kind = if reference.overlaid { Obstacle::External } else { Obstacle::Missing };
+            return Err(
+                Stop::new(kind, reference.place, format!("`{}` does not exist", reference.path)).into()
+            );
+        }
+        let selection = self.selection(
+            project,
+            &reference.path,
+            reference.selector.as_deref(),
+            reference::shared_blocks(project, row),
+        )?;
+        if project.layout.stage < Stage::Fragments {
+            // Complete recipes were matched by rules that we mirror only in their later form.
+            let unsure = |stop: Stop| Stop { kind: Obstacle::Unknown, ..stop };
+            return match &selection.variants[..] {
+                [variant] => Ok(variant.clone()),
+                variants => Ok(fit::choose(project, row, &reference, variants).map_err(unsure)?),
+            };
+        }
+        if row.arm.workload != Workload::Video {
+            let (agentic, multinode) = (row.is_agentic(), row.config.multinode);
+            self.owned_keys.get(project.store(), (reference.path.clone(), agentic, multinode), || {
+                let file = bundle::load(&project.snapshot, &reference.path)?;
+                Ok(owned::check(project, &file, agentic, multinode)?)
+            })?;
+        }
+        let variant = fit::choose(project, row, &reference, &selection.variants)?;
+        nodes::check(project, row, &variant.recipe)?;
+        bind::check_fabric(project, row, &selection.fabric)?;
+        Ok(Variant { recipe: bind::bind(project, row, &variant.recipe)?, ..variant })
+    }
+
+    fn selection(
+        &self,
+        project: &Project,
+        path: &str,
+        selector: Option<&str>,
+        blocks: Vec<String>,
+    ) -> Shared<Selection> {
+        let key = (path.to_owned(), selector.map(str::to_owned), blocks.clone());
+        self.selections.get(project.store(), key, || {
+            // All are asked for before any is judged, so that they are fetched in one batch.
+            let file = bundle::load(&project.snapshot, path);
+            let layers: Vec<_> = blocks.iter().map(|block| bundle::load(&project.snapshot, block)).collect();
+            let mut shared: Option<Value> = None;
+            for layer in layers {
+                let layer = layer?;
+                shared =
+                    Some(shared.map_or_else(|| (*layer).clone(), |under| layer.over(&under, Null::Replaces)));
+            }
+            let variants = bundle::select(&*file?, shared.as_ref(), selector)?;
+            let refers = project
+                .snapshot
+                .text(path)
+                .is_some_and(|text| text.contains(crate::upstream::recipes::FABRIC));
+            let fabric = variants
+                .iter()
+                .filter(|_| refers)
+                .flat_map(|variant| bind::fabric_references(&variant.recipe))
+                .collect();
+            Ok(Rc::new(Selection { variants, fabric }))
+        })
+    }
+
+    /// The one recipe that a found route runs, in either generation.
+    pub fn recipe(&self, project: &Project, row: &Row, route: &Route) -> Result<Value, Rc<Stop>> {
+        if is_bound(project, &row.arm) {
+            return Ok(self.binding(project, row)?.recipe.clone());
+        }
+        let path = route.target.as_deref().unwrap_or_default();
+        match &self.selection(project, path, route.variant.as_deref(), Vec::new())?.variants[..] {
+            [variant] => Ok(variant.recipe.clone()),
+            variants => {
+                let message = format!(
+                    "the row runs {} of the recipe, not one",
+                    words::count(variants.len(), "variant")
+                );
+                Err(Stop::new(Obstacle::Unknown, Place::file(path), message).into())
+            }
+        }
+    }
+
+    pub fn effective(&self, project: &Project, row: &Row, route: &Route) -> Option<Rc<Effective>> {
+        let recipe = match self.recipe(project, row, route) {
+            Ok(recipe) => recipe,
+            Err(stop) => {
+                return Some(Rc::new(Effective {
+                    gaps: vec![stop.problem.message.clone()],
+                    ..Effective::default()
+                }));
+            }
+        };
+        let placed = route.cluster.as_ref().and_then(|id| bind::on_cluster(project, id, &recipe));
+        let mut effective = view::effective(placed.as_ref().unwrap_or(&recipe));
+        let framework = &row.config.framework;
+        if row.arm.workload == Workload::Video {
+            effective.gaps = vec!["a video recipe is not compared with its row and its spec".into()];
+        } else if acceptance::engine(framework).is_none() {
+            effective.gaps.push(format!("`{framework}` is a framework that is new to sweepcheck, so its arguments are not compared with the row"));
+        } else if is_injected(project) {
+            golden::inject(project, row, &mut effective);
+        }
+        Some(Rc::new(effective))
+    }
+
+    pub fn golden(&self, project: &Project, row: &Row, effective: &Effective) -> Option<Golden> {
+        Drafting::of(row, effective)?.golden(project).ok()
     }
 
     /// The `node-count` of a multi-node row.
-    pub fn node_count(&self, _project: &Project, _row: &Row) -> Option<u32> {
-        None
+    pub fn node_count(&self, project: &Project, row: &Row) -> Option<u32> {
+        // An eval queues for the nodes of its benchmark, whichever recipe it runs.
+        let binding = self.binding(project, &Row { eval: None, ..row.clone() });
+        nodes::count(project, row, binding.as_ref().ok().map(|variant| &variant.recipe))
     }
 
     /// The bound recipe's `environment` and every role's `env`, as text that is equal exactly
     /// when they are. Agentic evals are grouped by it.
-    pub fn engine_environment(&self, _project: &Project, _row: &Row) -> String {
-        String::new()
+    pub fn engine_environment(&self, project: &Project, row: &Row) -> String {
+        let Ok(variant) = self.binding(project, row) else { return String::new() };
+        let of_roles = view::roles(&variant.recipe).into_iter().map(|role| (role.name, role.env));
+        let blocks = [("environment", variant.recipe.get("environment"))].into_iter().chain(of_roles);
+        let stated =
+            blocks.filter_map(|(name, env)| Some((name, env.filter(|env| env.fields().next().is_some())?)));
+        stated.map(|(name, env)| format!("{name}{}", env.to_json())).collect()
     }
 
-    pub fn touches(&self, _project: &Project, _config: &Rc<Config>, _changed: &BTreeSet<&str>) -> Vec<Touch> {
-        Vec::new()
+    pub fn touches(&self, project: &Project, config: &Rc<Config>, changed: &BTreeSet<&str>) -> Vec<Touch> {
+        impact::touches(project, config, changed)
     }
 }

@@ -1,0 +1,168 @@
+//! A recipe file to the variants that a selector picks from it.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::stop::{Obstacle, Stop};
+use super::value::{Null, Value};
+use crate::change::Snapshot;
+use crate::{Place, Trace, words};
+
+const OVERRIDE: &str = "override_";
+const ZIP: &str = "zip_override_";
+/// Far above any real bundle; it keeps a crafted one from filling memory.
+const MOST_VARIANTS: usize = 4096;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Variant {
+    /// `override_x` or `zip_override_x[0]`; a plain file's one variant has none.
+    pub name: Option<String>,
+    /// Where its block begins.
+    pub place: Place,
+    pub recipe: Value,
+}
+
+impl Variant {
+    pub(super) fn label(&self) -> String {
+        self.name.as_ref().map_or_else(|| "the recipe".to_owned(), |name| format!("`{name}`"))
+    }
+}
+
+/// A file that is there, if it loads as a mapping.
+pub(super) fn load(snapshot: &Snapshot, path: &str) -> Result<Rc<Value>, Stop> {
+    let root = snapshot.yaml_root(path).filter(|root| root.is_map() && !snapshot.is_excerpt(path));
+    root.and_then(|root| snapshot.parsed(path, |path, _| Value::read(path, &root))).ok_or_else(|| {
+        Stop::new(Obstacle::Unknown, Place::file(path), format!("`{path}` does not load as a YAML mapping"))
+    })
+}
+
+/// The variants of `file`, each over `shared`, in upstream's order.
+pub(super) fn select(
+    file: &Value,
+    shared: Option<&Value>,
+    selector: Option<&str>,
+) -> Result<Vec<Variant>, Stop> {
+    let composed =
+        |top: &Value| shared.map_or_else(|| top.clone(), |shared| top.over(shared, Null::Replaces));
+    let top = Place::file(file.place.path.clone());
+    let Some(base) = file.get("base") else {
+        return match selector {
+            None => Ok(vec![Variant { name: None, place: top, recipe: composed(file) }]),
+            Some(selector) => {
+                let message =
+                    format!("the recipe has no `base`, so there is no variant `{selector}` to select");
+                Err(Stop::new(Obstacle::Missing, top, message).help("drop the selector"))
+            }
+        };
+    };
+    let mut base = composed(base);
+    if let Some(schema) = file.get("schema").filter(|_| base.get("schema").is_none()) {
+        base.set(&["schema"], schema.clone());
+    }
+    if selector == Some("base") {
+        return Ok(vec![Variant { name: Some("base".into()), place: base.place.clone(), recipe: base }]);
+    }
+    let (pattern, index) = selector.map_or(("*", None), split_index);
+    let mut variants = Vec::new();
+    for (name, block) in blocks(file).into_iter().filter(|(name, _)| words::wildcard(pattern, name)) {
+        variants.extend(expand(&base, name, block)?);
+        if variants.len() > MOST_VARIANTS {
+            return Err(too_many(block));
+        }
+    }
+    match (selector, index, variants.first()) {
+        (Some(selector), _, None) => Err(no_such_block(file, selector, pattern)),
+        (Some(selector), Some(index), Some(first)) => {
+            let found = variants.get(index).filter(|_| pattern.starts_with(ZIP));
+            found.map(|variant| vec![variant.clone()]).ok_or_else(|| {
+                let has = words::count(variants.len(), "variant");
+                let message = format!("the recipe has no `{selector}`: `{pattern}` has {has}");
+                Stop::new(Obstacle::Missing, first.place.clone(), message)
+                    .help("only a `zip_override_` block takes an index, counted from 0")
+            })
+        }
+        _ => Ok(variants),
+    }
+}
+
+fn split_index(selector: &str) -> (&str, Option<usize>) {
+    let indexed = selector.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
+    indexed.and_then(|(name, index)| Some((name, Some(index.parse().ok()?)))).unwrap_or((selector, None))
+}
+
+/// Overrides by name, then zip blocks by name: the order in which they sort.
+fn blocks(file: &Value) -> Vec<(&str, &Value)> {
+    let mut blocks: Vec<_> =
+        file.fields().filter(|(name, _)| name.starts_with(OVERRIDE) || name.starts_with(ZIP)).collect();
+    blocks.sort_by_key(|(name, _)| *name);
+    blocks
+}
+
+fn no_such_block(file: &Value, selector: &str, pattern: &str) -> Stop {
+    let top = Place::file(file.place.path.clone());
+    if pattern.contains(['?', '[']) {
+        return Stop::new(
+            Obstacle::Unknown,
+            top,
+            format!("only `*` is understood in the selector `{selector}`"),
+        );
+    }
+    let names: Vec<&str> = blocks(file).into_iter().map(|(name, _)| name).collect();
+    let help = match words::nearest(pattern, names.iter().copied(), 2)[..] {
+        [(_, near)] => format!("did you mean `{near}`?"),
+        _ => format!("it has {}", words::quoted(["base"].into_iter().chain(names))),
+    };
+    Stop::new(Obstacle::Missing, top, format!("the recipe has no block `{pattern}`")).help(help)
+}
+
+fn too_many(block: &Value) -> Stop {
+    Stop::new(Obstacle::Unknown, block.place.clone(), format!("the recipe has over {MOST_VARIANTS} variants"))
+}
+
+fn expand(base: &Value, name: &str, block: &Value) -> Result<Vec<Variant>, Stop> {
+    let variant = |name: String, top: &Value| Variant {
+        name: Some(name),
+        place: block.place.clone(),
+        recipe: if top.is_map() { top.over(base, Null::Deletes) } else { base.clone() },
+    };
+    if !name.starts_with(ZIP) {
+        return Ok(vec![variant(name.to_owned(), block)]);
+    }
+    let slice = |index: usize| {
+        block.with_leaves(&|leaf| {
+            let items = leaf.leaf()?.items();
+            Some(Value::read(&leaf.place.path, items.get(index).or(items.first())?))
+        })
+    };
+    Ok((0..zip_length(name, block)?)
+        .map(|index| variant(format!("{name}[{index}]"), &slice(index)))
+        .collect())
+}
+
+/// Every list in a zip block is an axis. One of length 1 repeats, and the others must agree.
+fn zip_length(name: &str, block: &Value) -> Result<usize, Stop> {
+    let mut axes = Vec::new();
+    gather_axes("", block, &mut axes);
+    let lengths: BTreeSet<usize> =
+        axes.iter().map(|(_, _, length)| *length).filter(|length| *length != 1).collect();
+    let message = match (lengths.len(), lengths.first().copied().unwrap_or(1)) {
+        _ if axes.is_empty() => format!("`{name}` has no list to make variants from"),
+        (_, 0) => format!("`{name}` has an empty list"),
+        (0 | 1, length) if length > MOST_VARIANTS => return Err(too_many(block)),
+        (0 | 1, length) => return Ok(length),
+        _ => format!("the lists of `{name}` differ in length: {}", words::listed(&lengths)),
+    };
+    let details = axes.into_iter().filter(|(_, _, length)| *length != 1).map(|(field, axis, length)| {
+        Trace::new(axis.place.clone(), format!("`{field}` has {}", words::count(length, "item")))
+    });
+    Err(Stop::new(Obstacle::Variants, block.place.clone(), message)
+        .help("give each list one item for every variant, or a single item for all")
+        .details(details))
+}
+
+fn gather_axes<'a>(name: &'a str, value: &'a Value, axes: &mut Vec<(&'a str, &'a Value, usize)>) {
+    match value.leaf() {
+        Some(node) if node.is_list() => axes.push((name, value, node.items().len())),
+        _ => value.fields().for_each(|(name, value)| gather_axes(name, value, axes)),
+    }
+}

@@ -1,0 +1,122 @@
+//! How a server drafts, read from its effective arguments: those of a script or of a recipe.
+
+use crate::upstream::acceptance as upstream;
+use crate::{Place, Role, Setting};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Draft {
+    /// In lower case, and empty where the engine infers it.
+    pub method: String,
+    /// The tokens drafted in each step.
+    pub length: Option<u32>,
+    /// The argument that states the length, or would.
+    pub length_name: &'static str,
+    pub model: String,
+    pub sampler: Option<String>,
+    /// `None` where the engine does not expose how it verifies.
+    pub verify: Option<String>,
+    pub cache_dtype: Option<String>,
+    /// Verification adapts at run time, so no curve applies.
+    pub adaptive: bool,
+    /// False if whether it drafts depends on the runner.
+    pub certain: bool,
+    pub place: Place,
+}
+
+impl Role {
+    /// An argument by its dotted name, also where the part after the dot is a field of JSON text.
+    pub(crate) fn nested(&self, name: &str) -> Option<Setting> {
+        if let Some(setting) = self.arg(&[name]) {
+            return Some(setting.clone());
+        }
+        let (outer, field) = name.split_once('.')?;
+        let json = self.arg(&[outer])?;
+        // A script's JSON may hold unknown parts, so it cannot be parsed whole.
+        let rest =
+            json.value.split_once(&format!("\"{field}\""))?.1.trim_start().strip_prefix(':')?.trim_start();
+        let value = match rest.strip_prefix('"') {
+            Some(quoted) => quoted.split('"').next()?,
+            None => rest.split([',', '}']).next()?.trim(),
+        };
+        let certain = json.certain || (json.value.contains('$') && !value.contains('$'));
+        Some(Setting { name: name.to_owned(), value: value.to_owned(), certain, place: json.place.clone() })
+    }
+}
+
+impl Draft {
+    /// `None` if the role does not draft, or the engine is unknown.
+    pub fn of(engine: &str, role: &Role) -> Option<Self> {
+        let text = |name: &str| role.nested(name).map(|setting| setting.value);
+        let on = |name: &str| text(name).is_some_and(|value| value.eq_ignore_ascii_case("true"));
+        let verify = |switch: &str, name: &str| Some(if on(switch) { name } else { "standard" }.to_owned());
+        let new = |switch: &Setting, length_name: &'static str, model: &str| Self {
+            method: switch.value.to_lowercase(),
+            length: text(length_name).and_then(|length| length.parse().ok()),
+            length_name,
+            model: text(model).unwrap_or_default(),
+            sampler: None,
+            verify: None,
+            cache_dtype: None,
+            adaptive: false,
+            certain: switch.certain,
+            place: switch.place.clone(),
+        };
+        Some(match engine {
+            "sglang" | "tokenspeed" => {
+                let switch = role.arg(&["speculative-algorithm", "speculative-algo"])?;
+                let model = "speculative-draft-model-path";
+                let mut draft = match switch.value.to_lowercase().as_str() {
+                    "dspark" => new(switch, "speculative-dspark-block-size", model),
+                    // The verified block holds the current token too.
+                    "dflash" => new(switch, "speculative-num-draft-tokens", model).less_one(),
+                    _ => new(switch, "speculative-num-steps", model),
+                };
+                draft.verify =
+                    verify("speculative-use-block-verification", "block").filter(|_| engine == "sglang");
+                draft
+            }
+            "vllm" => {
+                let switch = role
+                    .args
+                    .iter()
+                    .rfind(|arg| arg.name.replace('_', "-").starts_with("speculative-config"))?;
+                let field = |name: &str| text(&format!("speculative-config.{name}"));
+                let verifier = field("rejection_sample_method").unwrap_or_else(|| "standard".into());
+                Self {
+                    method: field("method").unwrap_or_default().to_lowercase(),
+                    sampler: field("draft_sample_method"),
+                    verify: Some(if verifier == "synthetic" { "block".into() } else { verifier }),
+                    cache_dtype: field("kv_cache_dtype"),
+                    adaptive: on("speculative-config.enable_adaptive_verification"),
+                    ..new(switch, "speculative-config.num_speculative_tokens", "speculative-config.model")
+                }
+            }
+            "trtllm" => {
+                let switch = role.nested("speculative_config.decoding_type")?;
+                let draft =
+                    new(&switch, "speculative_config.max_draft_len", "speculative_config.speculative_model");
+                Self {
+                    length: draft
+                        .length
+                        .or_else(|| text("speculative_config.num_nextn_predict_layers")?.parse().ok()),
+                    model: text("speculative_config.speculative_model_dir").unwrap_or(draft.model.clone()),
+                    verify: verify("speculative_config.use_relaxed_acceptance_for_thinking", "relaxed"),
+                    ..draft
+                }
+            }
+            "atom" => {
+                let draft = new(role.arg(&["method"])?, "num-speculative-tokens", "draft-model");
+                Self { sampler: (draft.method == "dspark").then(|| "probabilistic".into()), ..draft }
+            }
+            "tilert" => Self {
+                method: upstream::tilert_method(&text("model").unwrap_or_default()).into(),
+                ..new(role.arg(&["with-mtp"]).filter(|_| on("with-mtp"))?, "num-mtp", "draft-model")
+            },
+            _ => return None,
+        })
+    }
+
+    fn less_one(self) -> Self {
+        Self { length: self.length.and_then(|length| length.checked_sub(1)), ..self }
+    }
+}

@@ -1,0 +1,75 @@
+//! The changed files that a key depends on. Only a changed set-up script makes us read a key's
+//! recipes, since nothing else says who runs it.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::golden;
+use super::reference::{self, Reference};
+use crate::expand::{self, Row};
+use crate::project::{Config, Project};
+use crate::resolve::Touch;
+use crate::upstream::{acceptance, recipes as upstream};
+
+pub(super) fn touches(project: &Project, config: &Rc<Config>, changed: &BTreeSet<&str>) -> Vec<Touch> {
+    let mut rows = expand::rows(config);
+    rows.dedup_by_key(|row| row.arm.index);
+    let references = rows.iter().flat_map(|row| Reference::both(project, row));
+    let recipes: BTreeSet<String> = references
+        .map(|reference| project.snapshot.real_path(&reference.path).unwrap_or(reference.path))
+        .collect();
+    let blocks: BTreeSet<String> =
+        rows.iter().flat_map(|row| reference::shared_blocks(project, row)).collect();
+    let shares = |path: &str| {
+        let Some(relative) = path.strip_prefix(&project.layout.root) else { return false };
+        blocks.contains(path)
+            || upstream::LAUNCHER_CODE.iter().any(|code| relative.starts_with(code))
+            || (rows.iter().any(simulates) && is_curve_of(project, relative, config))
+            || (is_setup_script(path) && mention(project, &recipes, path))
+            || (relative.ends_with(".sh") && mention(project, &blocks, relative))
+    };
+    let touch = |path: &&str| {
+        let own = recipes.contains(*path);
+        (own || shares(path)).then(|| Touch { path: (*path).into(), shared: !own })
+    };
+    changed.iter().filter_map(touch).collect()
+}
+
+/// Whether the path is in the directory of set-up scripts.
+pub(crate) fn is_setup_script(path: &str) -> bool {
+    path.contains(upstream::SETUP_SCRIPTS)
+}
+
+fn simulates(row: &Row) -> bool {
+    row.is_agentic() && row.arm.speculates()
+}
+
+/// Whether one of the files names `path`: a set-up script by its name, another by its whole path.
+fn mention(project: &Project, files: &BTreeSet<String>, path: &str) -> bool {
+    let name = path.rsplit('/').next().filter(|_| is_setup_script(path)).unwrap_or(path);
+    let whole_name = |text: &str| {
+        let starts_word =
+            |at: usize| !text[..at].ends_with(|c: char| c.is_alphanumeric() || "-_.".contains(c));
+        text.match_indices(name).any(|(at, _)| starts_word(at))
+    };
+    // Every file is asked for before any is judged, so that they are fetched in one batch.
+    let texts: Vec<_> = files.iter().filter_map(|file| project.snapshot.text(file)).collect();
+    texts.iter().any(|text| whole_name(text))
+}
+
+fn is_curve_of(project: &Project, relative: &str, config: &Config) -> bool {
+    let Some((dir, file)) =
+        acceptance::CURVE_DIRS.iter().find_map(|dir| Some((dir, relative.strip_prefix(dir)?)))
+    else {
+        return false;
+    };
+    let Some(curve) = file.strip_suffix(".yaml").filter(|_| file != acceptance::IDENTITIES) else {
+        return true;
+    };
+    match project.snapshot.yaml_root(&project.layout.path(&format!("{dir}{}", acceptance::IDENTITIES))) {
+        Some(identities) => identities
+            .at(&[curve, "select"])
+            .is_some_and(|select| golden::serves(select, &config.model_prefix)),
+        None => curve.starts_with(&config.model_prefix),
+    }
+}
