@@ -62,6 +62,13 @@ impl Text {
         self.stretches().any(|known| known.contains(needle))
     }
 
+    /// The text with `.`, `..` and repeated slashes removed, as a path seen from `base`.
+    pub fn absolute(&self, base: &Self) -> Self {
+        // A path that starts with a hole may be absolute, so it is kept outside every known directory.
+        let base = if self.0.starts_with(HOLE) { "/" } else { base.raw() };
+        Self::from_raw(&crate::path::absolute(base, self.raw()))
+    }
+
     /// The parts between occurrences of a separator, such as `,`, `:` or `=`.
     pub fn split(&self, separator: char) -> impl Iterator<Item = Self> {
         split_known(&self.0, move |c| c == separator).map(Self::from_raw)
@@ -74,6 +81,17 @@ impl Text {
         Some((Self::from_raw(before), Self::from_raw(after)))
     }
 
+    /// Whether a hole stands for one of several texts, of which some hold a flag.
+    pub fn hides_flags(&self) -> bool {
+        self.0.contains("…}\0")
+    }
+
+    /// The text, with each hole shown as `show` makes of its label.
+    pub fn labelled(&self, show: impl Fn(&str) -> String) -> String {
+        let parts = self.0.split(HOLE).enumerate();
+        parts.map(|(index, part)| if index % 2 == 0 { part.to_owned() } else { show(part) }).collect()
+    }
+
     pub(crate) fn stretches(&self) -> impl Iterator<Item = &str> {
         self.0.split(HOLE).step_by(2)
     }
@@ -83,7 +101,9 @@ impl Text {
         if self.0.is_empty() {
             return Some(true);
         }
-        self.stretches().any(|known| !known.is_empty()).then_some(false)
+        // Process ids and numbers are unknown, but they are never empty.
+        let is_number = ["\0$$\0", "\0$!\0", "\0$((…))\0"].contains(&&*self.0);
+        (is_number || self.stretches().any(|known| !known.is_empty())).then_some(false)
     }
 
     /// Rewrites the known stretches and keeps the holes.
@@ -99,12 +119,15 @@ impl Text {
         let (a, b) = (self.raw(), other.raw());
         let same = a.bytes().zip(b.bytes()).take_while(|(x, y)| x == y).count();
         let ends_word = |s: &str| s.as_bytes().get(same).is_none_or(u8::is_ascii_whitespace);
-        let hole = Self::unknown_variable(name);
         let kept = if ends_word(a) && ends_word(b) && a.len() != b.len() {
             same
         } else {
             a.as_bytes()[..same].iter().rposition(u8::is_ascii_whitespace).unwrap_or(0)
         };
+        let has_flags =
+            |rest: &str| rest.contains("…}") || rest.split_whitespace().any(|word| word.starts_with('-'));
+        let more = if has_flags(&a[kept..]) || has_flags(&b[kept..]) { "…" } else { "" };
+        let hole = Self::unknown_variable(&format!("{name}{more}"));
         let gap = a[kept..].chars().chain(b[kept..].chars()).next().filter(char::is_ascii_whitespace);
         match gap {
             Some(_) if a[..kept].ends_with(hole.raw()) => Self::from_raw(&a[..kept]),

@@ -67,6 +67,7 @@ impl Shell<'_> {
         );
         let directory = match args.operands.as_slice() {
             [verb, _, directory] if verb.is("clone") => (*directory).clone(),
+            [verb, directory] if verb.is("init") => (*directory).clone(),
             [verb, url] if verb.is("clone") => {
                 Text::from_raw(path::base_name(url.raw()).trim_end_matches(".git"))
             }

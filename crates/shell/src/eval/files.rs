@@ -16,14 +16,8 @@ const MOST_CHANGES: usize = 2000;
 impl Command {
     /// What a path leads to when this command starts.
     pub fn locate(&self, path: &Text, host: &dyn Host) -> Located {
-        self.files.locate(&absolute(&self.cwd, path), host)
+        self.files.locate(&path.absolute(&self.cwd), host)
     }
-}
-
-fn absolute(cwd: &Text, path: &Text) -> Text {
-    // A path that starts with a hole may be absolute, so it is kept outside every known directory.
-    let base = if path.raw().starts_with(crate::text::HOLE) { "/" } else { cwd.raw() };
-    Text::from_raw(&path::absolute(base, path.raw()))
 }
 
 impl Files {
@@ -81,6 +75,8 @@ fn look_up(changes: &[Rc<Change>], path: &str, host: &dyn Host, hops: &mut u32) 
             (Some(""), ChangeKind::Written(contents)) => {
                 Located { contents: contents.clone(), ..entry(Entry::File) }
             }
+            // Where the host cannot see, a program may have put something there since.
+            (Some(_), ChangeKind::Removed) if host.entry(path) == Entry::Unknown => entry(Entry::Unknown),
             (Some(_), ChangeKind::Removed) => entry(Entry::Absent),
             (Some(_), ChangeKind::Clone) => {
                 Located { clone: Some(change.place.clone()), ..entry(Entry::Unknown) }
@@ -126,7 +122,7 @@ fn look_up(changes: &[Rc<Change>], path: &str, host: &dyn Host, hops: &mut u32) 
 
 impl Shell<'_> {
     pub(super) fn absolute(&self, path: &Text) -> Text {
-        absolute(&self.state.cwd, path)
+        path.absolute(&self.state.cwd)
     }
 
     /// A path made absolute, and what it leads to.

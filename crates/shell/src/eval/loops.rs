@@ -88,12 +88,14 @@ impl Shell<'_> {
     fn repeat(&mut self, mut round: impl FnMut(&mut Self) -> Option<bool>) {
         let mut doubtful = 0;
         while doubtful < DOUBTFUL_ROUNDS && self.spend(1) {
-            let (escapes, args) = (self.escapes(), self.state.args.clone());
+            let (progress, args) = ((self.escapes(), self.sleeps), self.state.args.clone());
             if round(self).is_none() {
                 break;
             }
-            // A loop that shifts its arguments is on its way to a known end.
-            doubtful += u32::from(self.escapes() != escapes && same_list(&args, &self.state.args));
+            // A loop that sleeps waits for something outside. One that shifts its arguments is on
+            // its way to a known end.
+            doubtful +=
+                u32::from((self.escapes(), self.sleeps) != progress && same_list(&args, &self.state.args));
         }
         self.settle(false, |shell| {
             round(shell);

@@ -87,6 +87,8 @@ pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Trace {
         background: false,
         subshells: 0,
         substituted: false,
+        sleeps: 0,
+        temporaries: 0,
         steps: 0,
         depth: 0,
         limit: None,
@@ -119,6 +121,9 @@ struct Shell<'h> {
     subshells: u32,
     /// The command being expanded holds a `$(...)`, whose status a bare assignment keeps.
     substituted: bool,
+    /// How often `sleep` has run, and how many names `mktemp` has made.
+    sleeps: u32,
+    temporaries: u32,
     steps: usize,
     depth: u32,
     limit: Option<Ending>,

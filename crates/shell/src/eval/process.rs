@@ -28,6 +28,7 @@ impl Shell<'_> {
             files: self.state.files.clone(),
         });
         let next = self.host.next(&command);
+        self.sleeps += u32::from(command.program() == "sleep");
         // The effects need the words after the event has taken the command.
         let argv = (next == Next::Follow && has_effects(&command)).then(|| command.argv.clone());
         let label =

@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use super::Shell;
+use crate::host::Entry;
 use crate::syntax::ast::{Redirect, RedirectKind};
 use crate::text::Text;
-use crate::trace::{ChangeKind, EventKind};
+use crate::trace::{ChangeKind, EventKind, Located};
 use crate::value::{Builder, Value};
 
 /// Where standard output goes.
@@ -133,17 +134,20 @@ impl Shell<'_> {
 
     pub(super) fn write_file(&mut self, path: &Text, text: Value, append: bool) {
         let path = self.absolute(path);
-        // A file that the script did not write is taken to start empty only if it is surely absent.
         let contents = match append.then(|| self.locate(&path).1) {
-            None => text.clone(),
-            Some(file) => {
-                let unknown =
-                    if file.entry == crate::Entry::Absent { Text::default() } else { Text::unknown("…") };
-                let before = file.contents.unwrap_or_else(|| self.value(unknown));
-                self.concatenate(&before, &text)
+            None => Some(text.clone()),
+            Some(Located { contents: Some(before), .. }) => Some(self.concatenate(&before, &text)),
+            Some(Located { entry: Entry::Absent, .. }) => Some(text.clone()),
+            Some(Located { source: None, clone: None, .. }) => {
+                let unknown = [Text::unknown("…"), "\n".into()].into_iter().collect::<Text>();
+                Some(self.concatenate(&self.value(unknown), &text))
             }
+            // Adding to a file leaves it the file that it was.
+            Some(_) => None,
         };
-        self.change(path.clone(), ChangeKind::Written(Some(contents)));
+        if contents.is_some() {
+            self.change(path.clone(), ChangeKind::Written(contents));
+        }
         self.emit(EventKind::Write { path, text, append });
     }
 }

@@ -72,6 +72,12 @@ impl Shell<'_> {
     }
 
     fn call(&mut self, name: &Rc<str>, function: &Function, args: Rc<Vec<Value>>) {
+        // Recursion that an unknown drives, as over a tree of processes, has no end to follow it to.
+        let frames = std::iter::successors(self.frame.as_deref(), |frame| frame.parent.as_deref());
+        if !self.certain() && frames.filter(|frame| frame.function.as_ref() == Some(name)).count() >= 2 {
+            self.print(&self.value(crate::Text::unknown(&format!("$({name})"))));
+            return self.state.status = Status::Unknown;
+        }
         self.emit(EventKind::Call { name: name.clone(), args: args.clone() });
         let outer_args = std::mem::replace(&mut self.state.args, args);
         let outer_loops = std::mem::take(&mut self.loops);

@@ -10,9 +10,9 @@ use crate::text::Text;
 use crate::trace::{ChangeKind, Status};
 use crate::value::Value;
 
-pub(super) const PROGRAMS: [&str; 16] = [
-    "cat", "tee", "basename", "dirname", "realpath", "readlink", "seq", "tr", "sed", "cut", "head", "tail",
-    "sort", "paste", "grep", "wc",
+pub(super) const PROGRAMS: [&str; 17] = [
+    "mktemp", "cat", "tee", "basename", "dirname", "realpath", "readlink", "seq", "tr", "sed", "cut", "head",
+    "tail", "sort", "paste", "grep", "wc",
 ];
 
 const LONGEST_SEQUENCE: usize = 20_000;
@@ -37,6 +37,12 @@ impl Shell<'_> {
             }
             ("realpath", [path]) | ("readlink", ["-f", path]) => {
                 self.print_line(self.absolute(&Text::from_raw(path)).raw())
+            }
+            ("mktemp", _) => {
+                self.temporaries += 1;
+                let number =
+                    if self.temporaries > 1 { format!("#{}", self.temporaries) } else { String::new() };
+                self.print_line(&format!("/tmp/{}", Text::unknown(&format!("$(mktemp{number})")).raw()));
             }
             ("seq", _) => {
                 let text = sequence(&words).filter(|text| self.spend(text.len() / 4))?;

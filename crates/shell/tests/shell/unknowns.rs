@@ -12,7 +12,7 @@ fn branches_on_an_unknown_merge() {
         ("probe && exit 0; run x", &["?x"]),
         ("f() { probe && return; run x; }; f; run y", &["?x", "y"]),
         ("a=(x); probe && a+=(--y); a+=(z); run \"${a[@]}\" ${#a[@]}", &["x|--y?|z|${a}"]),
-        ("a='x --y'; probe && a+=' --z'; run $a", &["x|--y|${a}"]),
+        ("a='x --y'; probe && a+=' --z'; run $a", &["x|--y|${a…}"]),
         ("case a$OUTSIDE in b*) run b;; ab) run ab;; a*) run a;; *) run other;; esac", &["?ab", "?a"]),
         ("[[ -n x$OUTSIDE && ( a == b || /x/$OUTSIDE == /* ) ]] && run x", &["x"]),
         ("[[ $OUTSIDE == a && a == b ]] && run x", &[]),
@@ -24,6 +24,10 @@ fn branches_on_an_unknown_merge() {
         ("while true; do probe && break; done; run x", &["x"]),
         ("a=0; for i in {1..90}; do probe && break; [ $i = 80 ] && a=1; done; run $a", &["${a}"]),
         ("for f in $(ls); do run $f; done; run x", &["?$(ls)", "x"]),
+        ("rm -f /tmp/done; until [ -f /tmp/done ]; do sleep 1; done; run x", &["x"]),
+        ("while true; do sleep 1; done & run x", &["x"]),
+        ("f() { for p in $(probe $1); do f $p; done; }; f 1; run x", &["x"]),
+        ("probe & [[ -n $! ]] && run x", &["x"]),
         ("set -e; probe; run x; false; run y", &["x"]),
     ] {
         assert_eq!(runs(&trace(source)), expected, "{source}");

@@ -1,26 +1,223 @@
 //! Resolution by following the repository's own workflows and Bash launchers.
+//!
+//! A row's label names runners; the workflow's step turns a runner's name into a launcher; the
+//! launcher is followed up to the command that hands off to a script or a recipe; and a script is
+//! followed in the environment that this command gives it.
 
-use std::collections::BTreeSet;
+mod container;
+mod expression;
+mod handoff;
+mod launch;
+mod machine;
+mod mentions;
+mod options;
+mod roles;
+mod run;
+mod scope;
+#[cfg(test)]
+mod tests;
+mod touches;
+mod workflow;
+
+use std::collections::HashSet;
 use std::rc::Rc;
 
-use super::{Effective, Route, Touch};
-use crate::expand::Row;
-use crate::project::{Config, Project};
+use sweepcheck_shell::{Event, Next};
+
+pub(crate) use launch::exit_reason;
+pub(crate) use machine::{parsed, place};
+pub(crate) use mentions::is_script;
+pub(crate) use options::{Flag, flags, may_be_flags};
+pub(crate) use roles::Process;
+pub(crate) use run::Run;
+
+use super::{Effective, Route, Status, Trace};
+use crate::change::Memo;
+use crate::expand::{Row, RowId};
+use crate::project::Project;
+use launch::{Launch, Outcome, Selected};
+use machine::{Machine, Mount, Runs};
+use scope::Scope;
+use workflow::{Caller, Job, Workflow};
+
+/// The longest text that a workflow's expressions may build.
+const LONGEST_VALUE: usize = 1 << 20;
 
 /// What one side remembers of its launchers.
 #[derive(Default)]
-pub(crate) struct Launchers {}
+pub(crate) struct Launchers {
+    workflow: Memo<(), Option<Rc<Workflow>>>,
+    /// For a template and a label, the first runner that selects each launcher.
+    runners: Memo<(Rc<str>, String), Rc<[String]>>,
+    ways: Memo<RowId, Rc<[Way]>>,
+    launches: Runs<Launch>,
+    runs: Memo<(RowId, Option<String>, Option<String>), Option<Rc<Run>>>,
+    explored: Memo<String, Option<Rc<Run>>>,
+    mentions: Memo<String, Rc<[String]>>,
+    models: Memo<(), Rc<HashSet<String>>>,
+}
+
+/// A route, and what is needed to go on from its end.
+struct Way {
+    route: Route,
+    /// The launcher, what it did, and which of its outcomes this is.
+    through: Option<(Rc<Selected>, Rc<Launch>, usize)>,
+}
+
+impl Way {
+    fn outcome(&self) -> Option<(&Selected, &Outcome)> {
+        self.through.as_ref().map(|(selected, launch, index)| (&**selected, &launch.outcomes[*index]))
+    }
+
+    /// The files that decided it, apart from its target.
+    fn depends_on(&self) -> impl Iterator<Item = &str> {
+        self.through.iter().flat_map(|(selected, launch, _)| {
+            let files = selected.loaded.iter().chain(&launch.depends_on).chain([&selected.launcher]);
+            files.map(String::as_str).chain([&*selected.step.place.path])
+        })
+    }
+
+    fn is(&self, route: &Route) -> bool {
+        self.route.launcher == route.launcher && self.route.target == route.target
+    }
+}
+
+impl From<Route> for Way {
+    fn from(route: Route) -> Self {
+        Self { route, through: None }
+    }
+}
 
 impl Launchers {
-    pub fn routes(&self, _project: &Project, row: &Row) -> Vec<Route> {
-        vec![Route::unknown(row.place(), "launchers are not followed yet")]
+    pub fn routes(&self, project: &Project, row: &Row) -> Vec<Route> {
+        self.ways(project, row).iter().map(|way| way.route.clone()).collect()
     }
 
-    pub fn effective(&self, _project: &Project, _row: &Row, _route: &Route) -> Option<Rc<Effective>> {
-        None
+    pub fn effective(&self, project: &Project, row: &Row, route: &Route) -> Option<Rc<Effective>> {
+        Some(self.run(project, row, route)?.effective().clone())
     }
 
-    pub fn touches(&self, _project: &Project, _config: &Rc<Config>, _changed: &BTreeSet<&str>) -> Vec<Touch> {
-        Vec::new()
+    /// What the route's script does for the row. `None` if it is no script, or does not parse.
+    pub fn run(&self, project: &Project, row: &Row, route: &Route) -> Option<Rc<Run>> {
+        self.runs.get(project.store(), (row.id(), route.launcher.clone(), route.target.clone()), || {
+            let ways = self.ways(project, row);
+            let (selected, outcome) = ways.iter().find(|way| way.is(route))?.outcome()?;
+            let script = outcome.script.as_ref()?;
+            let mut scope = Scope::After(Rc::new(selected.scope.clone()), script.exports.clone());
+            if let Some(container) = &script.container {
+                scope = Scope::Inside(Rc::new(scope), container.clone());
+            }
+            Run::new(&project.snapshot, script.path.as_ref()?, &script.start, &script.mount, scope)
+                .0
+                .map(Rc::new)
+        })
+    }
+
+    /// What a script does when nothing is known of its variables.
+    pub fn explore(&self, project: &Project, path: &str) -> Option<Rc<Run>> {
+        self.explored
+            .get(project.store(), path.to_owned(), || Run::explore(&project.snapshot, path).map(Rc::new))
+    }
+
+    /// A file, such as `srtslurm.yaml`, as the launcher has written it in its working directory
+    /// when it hands off. Parts that only the runner knows stand as `${NAME}` or `$(command)`.
+    pub fn written(&self, project: &Project, row: &Row, route: &Route, name: &str) -> Option<String> {
+        let ways = self.ways(project, row);
+        let (selected, outcome) = ways.iter().find(|way| way.is(route))?.outcome()?;
+        let mount = Mount::workspace();
+        let machine = Machine::new(&project.snapshot, &mount, &selected.scope, &|_, _| Next::Skip);
+        Some(outcome.command.as_ref()?.locate(&name.into(), &machine).contents?.text.to_string())
+    }
+
+    /// Gives each launcher's sourcing of files and fatal reads of unset variables, for a row.
+    pub fn launcher_events(&self, project: &Project, row: &Row, mut each: impl FnMut(&[Event])) {
+        self.ways(project, row)
+            .iter()
+            .flat_map(|way| &way.through)
+            .for_each(|(_, launch, _)| each(&launch.events));
+    }
+
+    /// Whether any of the sweep's templates sets a variable.
+    pub fn workflow_sets(&self, project: &Project, name: &str) -> bool {
+        self.workflow(project).is_some_and(|workflow| workflow.sets(name))
+    }
+
+    fn workflow(&self, project: &Project) -> Option<Rc<Workflow>> {
+        self.workflow.get(project.store(), (), || Workflow::read(&project.snapshot).map(Rc::new))
+    }
+
+    fn ways(&self, project: &Project, row: &Row) -> Rc<[Way]> {
+        self.ways.get(project.store(), row.id(), || {
+            // Asked for together, so that they come in one batch.
+            let (workflow, _) = (self.workflow(project), project.runners());
+            let Some(caller) = workflow.as_ref().and_then(|workflow| workflow.caller(row)) else {
+                let why = format!("no job of `{}` could be found that launches such a row", workflow::SWEEP);
+                return [Route::unknown(row.place(), why).into()].into();
+            };
+            let matrix = Rc::new(row.matrix(project).into());
+            let runners = self.runners.get(
+                project.store(),
+                (caller.template.path.clone(), row.config.runner.clone()),
+                || distinct_runners(project, row, caller, &matrix),
+            );
+            if runners.is_empty() {
+                let why = format!("no runner is known to have the label `{}`", row.config.runner);
+                return [Route::unknown(row.field_place("runner"), why).into()].into();
+            }
+            runners
+                .iter()
+                .flat_map(|runner| self.ways_on(project, row, Job::new(caller, &matrix, runner)))
+                .collect()
+        })
+    }
+
+    fn ways_on(&self, project: &Project, row: &Row, job: Job) -> Vec<Way> {
+        let label =
+            project.runners().and_then(|runners| Some(runners.label(&row.config.runner)?.place.clone()));
+        let first = label.map(|at| {
+            Trace::new(at, format!("the label `{}` has the runner `{}`", row.config.runner, job.runner))
+        });
+        let selected = match launch::select(&project.snapshot, job) {
+            Ok(selected) => Rc::new(selected),
+            Err(problem) => {
+                return vec![Route { problem: Some(problem), ..Route::new(Status::Unknown) }.into()];
+            }
+        };
+        let launch = self.launches.get(&row.config.key, &selected.launcher, &selected.scope, || {
+            launch::launch(&project.snapshot, &selected)
+        });
+        let way = |(index, outcome): (usize, &Outcome)| {
+            let mut route = Route { launcher: Some(selected.launcher.clone()), ..outcome.route.clone() };
+            route.steps.splice(..0, first.iter().chain([&selected.step]).cloned());
+            Way { route, through: Some((selected.clone(), launch.clone(), index)) }
+        };
+        launch.outcomes.iter().enumerate().map(way).collect()
+    }
+}
+
+/// The first runner of a row's label that selects each launcher.
+fn distinct_runners(
+    project: &Project,
+    row: &Row,
+    caller: &Rc<Caller>,
+    matrix: &Rc<serde_json::Value>,
+) -> Rc<[String]> {
+    let label = &row.config.runner;
+    let launcher = |runner: &str| {
+        launch::select(&project.snapshot, Job::new(caller, matrix, runner))
+            .ok()
+            .map(|selected| selected.launcher)
+    };
+    match project.runners().as_ref().and_then(|runners| runners.label(label)) {
+        Some(label) => {
+            let mut seen = HashSet::new();
+            label.runners.iter().filter(|runner| seen.insert(launcher(runner))).cloned().collect()
+        }
+        // A config may name one runner, and runners carry their pool's name as a label.
+        None => launcher(label)
+            .filter(|path| project.snapshot.entry(path).is_some())
+            .map(|_| label.clone())
+            .into_iter()
+            .collect(),
     }
 }

@@ -1,0 +1,342 @@
+//! Following one launcher for one row, up to where it hands off.
+
+use std::rc::Rc;
+
+use sweepcheck_shell::{
+    Command, Ending, Entry, Event, EventKind, ExitCause, Located, Next, Script, Start, Text, follow,
+};
+
+use super::handoff::{Handoff, ScriptStart, is_benchmark};
+use super::machine::{self, Machine, Mount, Reads, place};
+use super::scope::Scope;
+use super::workflow::Job;
+use crate::change::Snapshot;
+use crate::resolve::{Route, Status, Trace};
+use crate::{Place, words};
+
+/// The launcher that a workflow's step starts, and how.
+pub(super) struct Selected {
+    pub launcher: String,
+    pub step: Trace,
+    pub scope: Scope,
+    start: Start,
+    /// The repository's files that the step sourced.
+    pub loaded: Vec<String>,
+}
+
+/// Follows the workflow's launching step as far as the launcher.
+pub(super) fn select(snapshot: &Snapshot, job: Job) -> Result<Selected, Trace> {
+    let at = job.caller.template.place();
+    let script = Script::parse_at(&at.path, &job.script(), at.line).map_err(|error| {
+        Trace::new(
+            Place::line(at.path.clone(), error.line),
+            format!("the workflow's step does not parse: {}", error.message),
+        )
+    })?;
+    let mut start = Start::new("step", job.directory());
+    start.errexit = true;
+    let (runner, mount, scope) = (job.runner.clone(), Mount::workspace(), Scope::Job(Rc::new(job)));
+    let launcher = |command: &Command| {
+        let (_, name) = super::handoff::script_word(command)?;
+        Some((mount.inside(name.absolute(&command.cwd).known()?)?, name))
+            .filter(|(path, _)| path.contains("runners/launch"))
+    };
+    let next =
+        |_: &Machine, command: &Command| if launcher(command).is_some() { Next::Stop } else { Next::Follow };
+    let machine = Machine::new(snapshot, &mount, &scope, &next);
+    let trace = follow(&script, &start, &machine);
+    let found = trace.commands().find_map(|(event, command)| Some((event, command, launcher(command)?)));
+    let (event, command, (launcher, name)) =
+        found.ok_or_else(|| Trace::new(at, "the workflow's step starts no launcher that can be named"))?;
+    let mut start = Start::new(name, command.cwd.clone());
+    start.files = command.files.clone();
+    let step = Trace::new(place(&event.place), format!("the runner `{runner}` selects `{launcher}`"));
+    let loaded = machine.loaded.take();
+    Ok(Selected { launcher, step, scope: Scope::After(Rc::new(scope), command.env.clone()), start, loaded })
+}
+
+/// What a launcher does with a row.
+#[derive(Default)]
+pub(super) struct Launch {
+    /// Never empty. There are several if the choice hangs on the cluster.
+    pub outcomes: Vec<Outcome>,
+    /// The repository's files that it ran or tested for.
+    pub depends_on: Vec<String>,
+    /// What script rules look at: sourced files, unset variables and exits.
+    pub events: Vec<Event>,
+}
+
+pub(super) struct Outcome {
+    /// Without the launcher and the steps before it.
+    pub route: Route,
+    pub script: Option<Box<ScriptStart>>,
+    pub command: Option<Command>,
+}
+
+impl From<Route> for Outcome {
+    fn from(route: Route) -> Self {
+        Self { route, script: None, command: None }
+    }
+}
+
+fn failing(status: Status, place: Place, why: impl Into<String>) -> Route {
+    Route { status, ..Route::unknown(place, why) }
+}
+
+pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Option<Reads>) {
+    let launcher = &selected.launcher;
+    let script = match machine::parsed(snapshot, launcher) {
+        Some(Ok(script)) => script,
+        unusable => {
+            let at = selected.step.place.clone();
+            let route = match unusable {
+                Some(Err(error)) => Route::unknown(
+                    Place::line(launcher.as_str(), error.line),
+                    format!("the launcher does not parse: {}", error.message),
+                ),
+                _ if snapshot.entry(launcher).is_none() => {
+                    failing(Status::Missing, at, format!("`{launcher}` does not exist"))
+                }
+                _ => Route::unknown(at, format!("`{launcher}` could not be read whole")),
+            };
+            return (Launch { outcomes: vec![route.into()], ..Launch::default() }, None);
+        }
+    };
+    let mount = Mount::workspace();
+    let next = |machine: &Machine, command: &Command| {
+        if Handoff::of(command, machine).is_some() { Next::Stop } else { Next::Follow }
+    };
+    let machine = Machine::new(snapshot, &mount, &selected.scope, &next);
+    let mut trace = follow(&script, &selected.start, &machine);
+    let mut reader =
+        Reader { machine: &machine, steps: Vec::new(), tested: Vec::new(), outcomes: Vec::new() };
+    trace.events.iter().for_each(|event| reader.take(event));
+    if reader.outcomes.is_empty() {
+        let route = reader.dead_end(&trace, &selected.scope, Place::file(script.name()));
+        reader.outcomes.push(Route { steps: std::mem::take(&mut reader.steps), ..route }.into());
+    }
+    let Reader { outcomes, tested: mut depends_on, .. } = reader;
+    depends_on.extend(machine.loaded.take().into_iter().chain([script.name().to_owned()]));
+    trace.events.retain(|event| {
+        matches!(
+            event.kind,
+            EventKind::Source { .. } | EventKind::Unset { fatal: true, .. } | EventKind::Opaque
+        )
+    });
+    trace.events.shrink_to_fit();
+    (Launch { outcomes, depends_on, events: trace.events }, machine.into_reads())
+}
+
+/// Turns a launcher's events into routes.
+struct Reader<'a> {
+    machine: &'a Machine<'a>,
+    steps: Vec<Trace>,
+    tested: Vec<String>,
+    outcomes: Vec<Outcome>,
+}
+
+impl Reader<'_> {
+    fn in_repository(&self, path: &Text) -> Option<String> {
+        self.machine.mount.inside(path.known()?)
+    }
+
+    /// The script or recipe that a file test is about.
+    fn candidate(&self, path: &Text, file: &Located) -> Option<String> {
+        let is_target = |path: &String| {
+            is_benchmark(path) && [".sh", ".yaml", ".yml"].iter().any(|end| path.ends_with(end))
+        };
+        self.in_repository(path)
+            .filter(|path| is_target(path) && matches!(file.entry, Entry::File | Entry::Absent))
+    }
+
+    fn take(&mut self, event: &Event) {
+        let at = || place(&event.place);
+        match &event.kind {
+            EventKind::FileTest { path, file } => {
+                if let Some(path) = self.candidate(path, file) {
+                    let verdict = if file.entry == Entry::File { "is there" } else { "is not there" };
+                    self.steps.push(Trace::new(at(), format!("tries `{path}`, which {verdict}")));
+                    self.tested.push(path);
+                }
+            }
+            EventKind::Command(command) => match Handoff::of(command, self.machine) {
+                Some(Handoff::Script(script)) => {
+                    let route = self.script_route(&script, at());
+                    self.add(
+                        event,
+                        Outcome { route, script: Some(script), command: Some((**command).clone()) },
+                    );
+                }
+                Some(Handoff::Recipe { path, selector }) => {
+                    let route = Route { variant: selector, ..self.recipe_route(&path, command, at()) };
+                    self.add(event, Outcome { route, script: None, command: Some((**command).clone()) });
+                }
+                None => {
+                    let other = super::handoff::script_word(command)
+                        .and_then(|(_, name)| self.in_repository(&name.absolute(&command.cwd)));
+                    self.steps.extend(other.map(|path| Trace::new(at(), format!("goes on in `{path}`"))));
+                }
+            },
+            _ => {}
+        }
+    }
+
+    fn add(&mut self, event: &Event, mut outcome: Outcome) {
+        let route = &mut outcome.route;
+        if self
+            .outcomes
+            .iter()
+            .any(|other| other.route.target == route.target && other.route.variant == route.variant)
+        {
+            return;
+        }
+        if !event.certain && !self.outcomes.is_empty() {
+            route
+                .steps
+                .insert(0, Trace::new(place(&event.place), "which way it goes depends on the cluster"));
+        }
+        route.steps.splice(..0, self.steps.iter().cloned());
+        self.outcomes.push(outcome);
+    }
+
+    fn script_route(&self, script: &ScriptStart, at: Place) -> Route {
+        let Some(path) = &script.path else {
+            return Route::unknown(
+                at,
+                format!("the script's name, `{}`, depends on the cluster", script.start.name),
+            );
+        };
+        let route = match self.machine.snapshot.is_file(path) {
+            true => Route::new(Status::Found),
+            false => failing(Status::Missing, at.clone(), format!("`{path}` does not exist")),
+        };
+        Route { target: Some(path.clone()), steps: vec![Trace::new(at, format!("runs `{path}`"))], ..route }
+    }
+
+    fn recipe_route(&self, name: &Text, command: &Command, at: Place) -> Route {
+        if name.is("") {
+            return failing(Status::Rejected, at, "it gives `srtctl` no recipe");
+        }
+        let file = command.locate(name, self.machine);
+        let found = file.source.as_deref().and_then(|source| self.machine.mount.inside(source));
+        let copies = file.copies.iter().filter_map(|(at, from)| Some((place(at), self.in_repository(from)?)));
+        let copy =
+            copies.clone().find(|(_, from)| Some(from) == found.as_ref()).or_else(|| copies.clone().next());
+        let mut steps: Vec<_> =
+            file.clone.iter().map(|at| Trace::new(place(at), "clones srt-slurm")).collect();
+        let direct = self.in_repository(&name.absolute(&command.cwd)).filter(|_| file.entry == Entry::Absent);
+        let (target, route) = match (found, copy, &file.clone) {
+            (Some(path), copy, _) => {
+                steps.extend(
+                    copy.map(|(at, _)| {
+                        Trace::new(at, format!("copies `{path}` into the srt-slurm checkout"))
+                    }),
+                );
+                (path, Route::new(Status::Found))
+            }
+            _ if name.known().is_none() => {
+                return Route::unknown(at, format!("the recipe's name, `{name}`, depends on the cluster"));
+            }
+            (None, Some((copied, path)), Some(_)) => {
+                let why = format!(
+                    "`{path}` is not among the recipes that the launcher copies here, so only the srt-slurm checkout could hold it"
+                );
+                (path, failing(Status::External, copied, why))
+            }
+            (None, None, Some(cloned)) => {
+                let why = format!(
+                    "the launcher copies nothing over `{name}` for this row, so it must come from the srt-slurm checkout"
+                );
+                (name.to_string(), failing(Status::External, place(cloned), why))
+            }
+            (None, copy, None) => match direct
+                .or(copy.map(|(_, path)| path).filter(|_| file.entry == Entry::Absent))
+            {
+                Some(path) => {
+                    (path.clone(), failing(Status::Missing, at.clone(), format!("`{path}` does not exist")))
+                }
+                None => return Route::unknown(at, format!("`{name}` is on the cluster's own disk")),
+            },
+        };
+        steps.push(Trace::new(at, format!("submits `{name}`")));
+        Route { target: Some(target), steps, ..route }
+    }
+
+    /// Why the launcher handed nothing off.
+    fn dead_end(&self, trace: &sweepcheck_shell::Trace, scope: &Scope, launcher: Place) -> Route {
+        let exit = trace
+            .events
+            .iter()
+            .rposition(|event| matches!(event.kind, EventKind::Exit { nested: false, .. }));
+        let exit = match (&trace.ending, exit) {
+            (Ending::Limit { place: at, reason }, _) => {
+                return Route::unknown(place(at), format!("following the launcher stopped: {reason}"));
+            }
+            (Ending::Finished(status), Some(exit))
+                if status.succeeded() == Some(false) && trace.events[exit].certain =>
+            {
+                exit
+            }
+            _ => {
+                return Route::unknown(
+                    launcher,
+                    "the launcher starts no script or recipe of this repository for the row",
+                );
+            }
+        };
+        // A child launcher's exit is the cause of its parent's.
+        let is_exit = |event: &Event| matches!(event.kind, EventKind::Exit { .. }) && event.certain;
+        let exit = exit - trace.events[..exit].iter().rev().take_while(|event| is_exit(event)).count();
+        let (at, before) = (place(&trace.events[exit].place), &trace.events[..exit]);
+        if let EventKind::Exit { cause: ExitCause::Missing(name), .. } = &trace.events[exit].kind {
+            let status = if scope.has(name) { Status::Rejected } else { Status::Unknown };
+            return failing(
+                status,
+                at,
+                format!("the launcher stops unless `{name}` is set, and the workflow gives it no value"),
+            );
+        }
+        let cause = before.iter().rfind(|event| {
+            matches!(
+                event.kind,
+                EventKind::FileTest { .. } | EventKind::Source { .. } | EventKind::Command(_)
+            )
+        });
+        if let Some(Event { kind: EventKind::FileTest { path, file }, place: tested, .. }) = cause
+            && let Some(path) = self
+                .candidate(path, file)
+                .filter(|_| file.entry == Entry::Absent && tested.line + NEAR >= at.line)
+        {
+            return Route {
+                target: Some(path.clone()),
+                ..failing(Status::Missing, at, format!("`{path}` does not exist"))
+            };
+        }
+        failing(Status::Rejected, at, exit_reason(before, &trace.events[exit]))
+    }
+}
+
+/// How many lines before an exit its test and its message are looked for.
+const NEAR: u32 = 6;
+
+/// What a script says as it exits, or else what failed.
+pub(crate) fn exit_reason(before: &[Event], exit: &Event) -> String {
+    let is_near = |event: &&Event| {
+        event.place.file == exit.place.file
+            && (event.place.line..=event.place.line + NEAR).contains(&exit.place.line)
+    };
+    let near: Vec<_> = before.iter().rev().take_while(is_near).collect();
+    let said = near.iter().rev().find_map(|event| match &event.kind {
+        EventKind::Echo(text) if !text.is("") => {
+            Some(format!("it exits with “{}”", words::clipped(&text.to_string())))
+        }
+        _ => None,
+    });
+    let failed = near.iter().find_map(|event| match &event.kind {
+        EventKind::Command(command) if event.place == exit.place => {
+            Some(format!("`{}` fails", command.to_string().replace(&format!("{}/", machine::WORKSPACE), "")))
+        }
+        _ => None,
+    });
+    failed.or(said).unwrap_or_else(|| "it exits with an error".into())
+}

@@ -1,0 +1,154 @@
+//! A command's words as named settings.
+
+use sweepcheck_shell::{Text, Value};
+
+use super::machine::{WORKSPACE, place};
+use super::roles::Process;
+use super::run::Run;
+use crate::resolve::Setting;
+use crate::yaml::{self, Node};
+
+/// A flag and the words that follow it.
+pub(crate) struct Flag<'a> {
+    /// Without its dashes.
+    pub name: String,
+    pub word: &'a Value,
+    /// The `value` of `--name=value`.
+    joined: Option<Text>,
+    pub values: &'a [Value],
+}
+
+fn is_flag(word: &Value) -> bool {
+    let text = word.text.known_prefix();
+    text.strip_prefix('-').is_some_and(|name| name.starts_with(|c: char| c == '-' || c.is_ascii_alphabetic()))
+}
+
+/// Whether a word may stand for flags that cannot be seen.
+pub(crate) fn may_be_flags(word: &Value) -> bool {
+    word.text.hides_flags() || (!word.certain && word.known().is_none())
+}
+
+/// The words before the first flag, and the flags.
+pub(crate) fn flags(words: &[Value]) -> (&[Value], impl Iterator<Item = Flag<'_>>) {
+    let (positional, rest) = words.split_at(words.iter().position(is_flag).unwrap_or(words.len()));
+    let flags = rest.chunk_by(|_, next| !is_flag(next)).map(|chunk| {
+        let word = &chunk[0];
+        let (name, joined) =
+            word.text.split_once('=').map_or((word.text.clone(), None), |(name, value)| (name, Some(value)));
+        Flag { name: name.to_string().trim_start_matches('-').to_owned(), word, joined, values: &chunk[1..] }
+    });
+    (positional, flags)
+}
+
+impl Flag<'_> {
+    /// Its values as one text. `None` for a bare flag.
+    pub fn value(&self) -> Option<Text> {
+        let words = self.values.iter().filter(|word| !may_be_flags(word)).map(|word| word.text.clone());
+        self.joined
+            .clone()
+            .into_iter()
+            .chain(words)
+            .reduce(|all, next| [all, " ".into(), next].into_iter().collect())
+    }
+
+    pub fn is_joined(&self) -> bool {
+        self.joined.is_some()
+    }
+
+    pub fn is_certain(&self) -> bool {
+        self.word.certain && self.values.iter().all(|word| word.certain || may_be_flags(word))
+    }
+}
+
+fn shown(text: &Text) -> String {
+    text.to_string().replace(WORKSPACE, "$GITHUB_WORKSPACE")
+}
+
+pub(super) fn setting(name: &str, value: &Text, certain: bool, at: &sweepcheck_shell::Place) -> Setting {
+    Setting { certain: certain && value.known().is_some(), ..Setting::new(name, shown(value), place(at)) }
+}
+
+/// The words before a process's options, and the options.
+pub(super) fn read(run: &Run, process: &Process, gaps: &mut Vec<String>) -> (String, Vec<Setting>) {
+    let argv = &process.command.argv;
+    let (positional, flags) = flags(&argv[process.first..]);
+    let start = if argv[0].text.known_suffix().contains("python") { 0 } else { process.program };
+    let command: Vec<_> =
+        argv[start..process.first + positional.len()].iter().map(|word| shown(&word.text)).collect();
+    let model = positional.first().filter(|_| process.is_server());
+    let mut settings: Vec<_> =
+        model.map(|word| setting("model", &word.text, word.certain, &word.origin)).into_iter().collect();
+    let hidden = argv.iter().filter(|word| may_be_flags(word));
+    gaps.extend(hidden.map(|word| {
+        format!("the {} is also given `{}`, which only the runner knows", process.role, word.text)
+    }));
+    for flag in flags {
+        let value = flag.value().unwrap_or_else(|| "true".into());
+        let own = setting(&flag.name, &value, flag.is_certain(), &flag.word.origin);
+        let json = value.known_prefix().trim_start().starts_with('{').then(|| mapping(&value)).flatten();
+        match json.filter(|json| !json.pairs().is_empty()) {
+            Some(json) => flatten(&json, &flag.name, &value, &mut |name, value, certain, _| {
+                settings.push(Setting { name, value, certain: certain && flag.is_certain(), ..own.clone() });
+            }),
+            None => settings.push(own),
+        }
+        if process.is_server()
+            && [".yml", ".yaml", ".json"].iter().any(|end| value.known_suffix().ends_with(end))
+                | flag.name.contains("extra_llm")
+        {
+            read_file(run, process, &value, &mut settings, gaps);
+        }
+    }
+    (command.join(" "), settings)
+}
+
+/// Adds the options of a config file that the script wrote.
+fn read_file(run: &Run, process: &Process, path: &Text, settings: &mut Vec<Setting>, gaps: &mut Vec<String>) {
+    let contents = run.locate(process.command, path).contents;
+    let Some((root, contents)) = contents.and_then(|contents| Some((mapping(&contents.text)?, contents)))
+    else {
+        return gaps.push(format!("the {}'s options in `{}` could not be read", process.role, shown(path)));
+    };
+    if contents.text.split('\n').any(|line| is_unknown_line(&line)) {
+        gaps.push(format!("part of `{}` depends on the runner", shown(path)));
+    }
+    flatten(&root, "", &contents.text, &mut |name, value, certain, line| {
+        settings.push(Setting {
+            certain,
+            ..Setting::new(name, value, place(&contents.origin_of_line(line.saturating_sub(1) as usize)))
+        });
+    });
+}
+
+fn is_unknown_line(line: &Text) -> bool {
+    line.known().is_none() && !line.contains(":")
+}
+
+/// YAML or JSON in which holes stand as their labels.
+fn mapping(text: &Text) -> Option<Node> {
+    // Braces would end a plain scalar in a flow mapping.
+    let plain = |line: Text| match line.known() {
+        Some(known) => format!("{known}\n"),
+        None if is_unknown_line(&line) => "\n".into(),
+        None => format!("{}\n", line.labelled(|label| label.replace(['{', '}'], ""))),
+    };
+    yaml::parse(&text.split('\n').map(plain).collect::<String>())
+        .ok()
+        .map(|document| document.root)
+        .filter(Node::is_map)
+}
+
+/// Gives each leaf's dotted name, value, certainty and line.
+fn flatten(node: &Node, prefix: &str, whole: &Text, leaf: &mut dyn FnMut(String, String, bool, u32)) {
+    for (key, value) in node.pairs() {
+        let name =
+            [prefix, if prefix.is_empty() { "" } else { "." }, key.text().unwrap_or_default()].concat();
+        if value.pairs().is_empty() {
+            let text = value.text().map_or_else(|| value.to_json().to_string(), str::to_owned);
+            let certain = whole.known().is_some() || !text.contains('$');
+            leaf(name, text, certain, key.span.line);
+        } else {
+            flatten(value, &name, whole, leaf);
+        }
+    }
+}

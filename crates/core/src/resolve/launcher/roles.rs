@@ -1,0 +1,173 @@
+//! Which of a script's commands are its server, router and client.
+
+use std::collections::BTreeMap;
+
+use sweepcheck_shell::{Command, Ending, Entry, Event, EventKind, path};
+
+use super::machine::place;
+use super::options;
+use super::run::Run;
+use crate::resolve::{Effective, Role, Setting};
+
+/// A program, or a Python module or file; the words that must follow it; its role; its engine.
+const PROGRAMS: [(&str, &[&str], &str, Option<&str>); 16] = [
+    ("sglang.launch_server", &[], "server", Some("sglang")),
+    ("sglang", &["serve"], "server", Some("sglang")),
+    ("dynamo.sglang", &[], "server", Some("sglang")),
+    ("vllm", &["serve"], "server", Some("vllm")),
+    ("vllm.entrypoints.openai.api_server", &[], "server", Some("vllm")),
+    ("dynamo.vllm", &[], "server", Some("vllm")),
+    ("trtllm-serve", &[], "server", Some("trtllm")),
+    ("dynamo.trtllm", &[], "server", Some("trtllm")),
+    ("atom.entrypoints.openai_server", &[], "server", Some("atom")),
+    ("sglang_router.launch_router", &[], "router", None),
+    ("vllm-router", &[], "router", None),
+    ("benchmark_serving.py", &[], "client", None),
+    ("sglang.bench_serving", &[], "client", None),
+    ("vllm", &["bench", "serve"], "client", None),
+    ("aiperf", &["profile"], "client", None),
+    ("lm_eval", &[], "eval", None),
+];
+
+/// Programs that name a server without starting one.
+const BYSTANDERS: [&str; 8] = ["pkill", "pgrep", "grep", "pip", "pip3", "uv", "which", "sed"];
+
+/// A command that has a role.
+pub(crate) struct Process<'a> {
+    pub role: &'static str,
+    pub engine: Option<&'static str>,
+    pub event: &'a Event,
+    pub command: &'a Command,
+    /// The index of the word that names the program, after any such as `mpirun` and `python3 -m`.
+    pub(super) program: usize,
+    /// The index of its first own argument.
+    pub first: usize,
+}
+
+impl<'a> Process<'a> {
+    fn of(event: &'a Event, command: &'a Command) -> Option<Self> {
+        let argv = &command.argv;
+        let has = |wanted: &[&str]| argv.iter().any(|word| wanted.contains(&word.text.known_prefix()));
+        if BYSTANDERS.contains(&command.program()) || has(&["--help", "--version", "install"]) {
+            return None;
+        }
+        let known = argv.iter().enumerate().find_map(|(program, word)| {
+            let name = path::base_name(word.text.known_suffix());
+            let follows = |words: &[&str]| {
+                words
+                    .iter()
+                    .enumerate()
+                    .all(|(at, own)| argv.get(program + 1 + at).is_some_and(|word| word.text.is(own)))
+            };
+            let &(_, words, role, engine) =
+                PROGRAMS.iter().find(|(own, words, ..)| *own == name && follows(words))?;
+            Some(Self { role, engine, event, command, program, first: program + 1 + words.len() })
+        });
+        // An engine that we don't know still runs in the background, with a model and a port.
+        let serves = || {
+            command.background
+                && has(&["--port"])
+                && has(&["--model", "--model-path"])
+                && !has(&["--max-concurrency"])
+        };
+        let first = || argv.iter().position(|word| word.text.known_prefix().starts_with("--")).unwrap_or(1);
+        let mut process = known.or_else(|| {
+            serves().then(|| Self {
+                role: "server",
+                engine: None,
+                event,
+                command,
+                program: 0,
+                first: first(),
+            })
+        })?;
+        let mode = argv.iter().skip_while(|word| !word.text.is("--disaggregation-mode")).nth(1);
+        if let Some(role) =
+            ["prefill", "decode"].into_iter().find(|role| mode.is_some_and(|mode| mode.text.is(role)))
+        {
+            process.role = role;
+        }
+        Some(process)
+    }
+
+    pub fn is_server(&self) -> bool {
+        matches!(self.role, "server" | "prefill" | "decode")
+    }
+}
+
+impl Run {
+    /// The servers, routers and clients that it starts, in order.
+    pub fn processes(&self) -> impl Iterator<Item = Process<'_>> {
+        self.trace.commands().filter_map(|(event, command)| Process::of(event, command))
+    }
+
+    /// Where it passes control to something that is not followed, and what that is.
+    pub fn unfollowed(&self) -> impl Iterator<Item = (&Event, String)> {
+        self.trace.events.iter().filter_map(|event| match &event.kind {
+            EventKind::Command(command) if matches!(command.program(), "sbatch" | "srun" | "ssh") => {
+                Some((event, format!("it hands over to `{}`", command.program())))
+            }
+            EventKind::Command(command)
+                if command.program().is_empty() && command.argv[0].text.hides_flags() =>
+            {
+                Some((event, format!("it runs `{}`", command.argv[0].text)))
+            }
+            EventKind::Source { path, file, followed: false } if file.entry == Entry::File => {
+                Some((event, format!("it sources `{}`, which could not be read", self.in_repository(path)?)))
+            }
+            EventKind::Opaque => Some((event, "it runs text that only the runner knows".into())),
+            _ => None,
+        })
+    }
+}
+
+pub(super) fn effective(run: &Run) -> Effective {
+    let mut effective = Effective::default();
+    for process in run.processes() {
+        effective.engine = effective.engine.take().or(process.engine.map(str::to_owned));
+        let (command, args) = options::read(run, &process, &mut effective.gaps);
+        let env = if process.is_server() { environment(run, process.command) } else { Vec::new() };
+        let role = Role { name: process.role.into(), command: Some(command), args, env };
+        match effective.roles.iter_mut().find(|own| own.name == role.name) {
+            None => effective.roles.push(role),
+            // A second command that is certain is a further worker or level; otherwise it is an alternative.
+            Some(_) if process.event.certain => {}
+            Some(own) => {
+                keep_common(&mut own.args, role.args);
+                keep_common(&mut own.env, role.env);
+            }
+        }
+    }
+    if let Ending::Limit { place: at, reason } = &run.trace.ending {
+        effective.gaps.push(format!("following it stopped at {}: {reason}", place(at)));
+    } else if effective.servers().next().is_none() {
+        let why = run
+            .unfollowed()
+            .next()
+            .map(|(event, what)| format!("at {} {what}, which is not followed", place(&event.place)));
+        effective.gaps.push(why.unwrap_or_else(|| "it starts no server that could be recognised".into()));
+    }
+    effective.gaps.dedup();
+    effective
+}
+
+/// Makes uncertain what only one of two alternatives sets.
+fn keep_common(own: &mut Vec<Setting>, others: Vec<Setting>) {
+    for setting in own.iter_mut() {
+        setting.certain &=
+            others.iter().any(|other| other.name == setting.name && other.known() == Some(&setting.value));
+    }
+    let further: Vec<_> =
+        others.into_iter().filter(|other| own.iter().all(|setting| setting.name != other.name)).collect();
+    own.extend(further.into_iter().map(|setting| Setting { certain: false, ..setting }));
+}
+
+/// What the launcher and the script export, beyond the workflow's own variables.
+fn environment(run: &Run, command: &Command) -> Vec<Setting> {
+    let exports = run.scope.launcher_exports().into_iter().chain(command.env.iter());
+    let latest: BTreeMap<&str, _> = exports.map(|var| (&*var.name, var)).collect();
+    let set = latest
+        .into_values()
+        .filter_map(|var| Some(options::setting(&var.name, var.value.as_ref()?, true, &var.place)));
+    set.collect()
+}

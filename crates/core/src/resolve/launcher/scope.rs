@@ -1,0 +1,120 @@
+//! The environment that a script starts in: the workflow's, changed by each script before it.
+
+use std::rc::Rc;
+
+use sweepcheck_shell::{Environment, Exported, Text};
+
+use super::container::Container;
+use super::machine::WORKSPACE;
+use super::workflow::Job;
+
+/// Variables that the runner, Slurm or an image sets. One that ends in `_` is a prefix.
+const AMBIENT: [&str; 24] = [
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "PATH",
+    "LANG",
+    "TERM",
+    "CI",
+    "LD_LIBRARY_PATH",
+    "LIBRARY_PATH",
+    "PYTHONPATH",
+    "CUDA_HOME",
+    "ROCM_PATH",
+    "CUDA_VISIBLE_DEVICES",
+    "HIP_VISIBLE_DEVICES",
+    "ROCR_VISIBLE_DEVICES",
+    "NVIDIA_",
+    "GITHUB_",
+    "RUNNER_",
+    "SLURM_JOB",
+    "SLURM_NODE",
+    "SLURM_STEP",
+    "SLURM_PROCID",
+    "SLURM_NNODES",
+    "SLURMD_",
+];
+
+fn is_ambient(name: &str) -> bool {
+    let is_prefix = |own: &str| own.ends_with('_') || own.starts_with("SLURM");
+    AMBIENT.iter().any(|own| if is_prefix(own) { name.starts_with(own) } else { name == *own })
+}
+
+fn unknown(name: &str) -> Text {
+    Text::unknown(&format!("${{{name}}}"))
+}
+
+#[derive(Clone)]
+pub(super) enum Scope {
+    /// Any variable may be set, to anything.
+    Unknown,
+    Job(Rc<Job>),
+    /// After a script's exports.
+    After(Rc<Scope>, Environment),
+    Inside(Rc<Scope>, Rc<Container>),
+    /// With one variable's value replaced, to see what depends on it.
+    With(Rc<Scope>, &'static str, Text),
+}
+
+impl Scope {
+    pub fn get(&self, name: &str) -> Option<Text> {
+        match self {
+            Self::Unknown => Some(unknown(name)),
+            Self::Job(job) => job.variable(name).or_else(|| match name {
+                "GITHUB_WORKSPACE" => Some(WORKSPACE.into()),
+                "RUNNER_NAME" => Some((*job.runner).into()),
+                _ => is_ambient(name).then(|| unknown(name)),
+            }),
+            Self::After(outer, changes) => {
+                changes.get(name).map_or_else(|| outer.get(name), |var| var.value.clone())
+            }
+            Self::Inside(outer, container) => match container.sets(name) {
+                Some(var) => var.value.clone(),
+                None if container.passes(name) => outer.get(name),
+                None => (container.open || is_ambient(name)).then(|| unknown(name)),
+            },
+            Self::With(_, own, value) if *own == name => Some(value.clone()),
+            Self::With(outer, ..) => outer.get(name),
+        }
+    }
+
+    /// Whether the variable is surely in the environment.
+    pub fn has(&self, name: &str) -> bool {
+        match self {
+            Self::Unknown => false,
+            Self::Job(job) => job.caller.template.sets(name),
+            Self::After(outer, changes) => {
+                changes.get(name).map_or_else(|| outer.has(name), |var| var.value.is_some())
+            }
+            Self::Inside(outer, container) => {
+                container.sets(name).is_some() || (container.passes(name) && outer.has(name))
+            }
+            Self::With(outer, ..) => outer.has(name),
+        }
+    }
+
+    /// Where a launcher's container leaves out a variable that is set outside it.
+    pub fn withholds(&self, name: &str) -> Option<&Container> {
+        match self {
+            Self::Inside(outer, container) if outer.has(name) && !self.has(name) => Some(container),
+            _ => None,
+        }
+    }
+
+    /// What the launcher adds to the workflow's variables, earliest first.
+    pub fn launcher_exports(&self) -> Vec<&Exported> {
+        match self {
+            Self::After(outer, _) if matches!(**outer, Self::Job(_)) => Vec::new(),
+            Self::After(_, changes) => changes.iter().collect(),
+            Self::Inside(outer, container) => {
+                let mut exports = outer.launcher_exports();
+                exports.retain(|var| container.passes(&var.name));
+                exports.extend(&container.variables);
+                exports
+            }
+            Self::With(outer, ..) => outer.launcher_exports(),
+            Self::Unknown | Self::Job(_) => Vec::new(),
+        }
+    }
+}

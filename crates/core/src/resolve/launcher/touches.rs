@@ -1,0 +1,136 @@
+//! Which of a change's files a key depends on.
+
+use std::collections::{BTreeSet, HashSet};
+use std::rc::Rc;
+
+use sweepcheck_shell::path;
+
+use super::handoff::is_benchmark;
+use super::mentions::{self, is_script};
+use super::{Launchers, Way};
+use crate::expand::{self, Row};
+use crate::project::{Config, Project};
+use crate::resolve::Touch;
+use crate::yaml::Node;
+
+fn is_recipe(path: &str) -> bool {
+    is_benchmark(path) && path.contains("recipes/") && !is_script(path)
+}
+
+/// Whether a launcher or a script could read the file.
+fn is_runnable(path: &str) -> bool {
+    (is_benchmark(path) || path.contains("runners/") || path.ends_with("-tmpl.yml")) && !is_recipe(path)
+}
+
+/// The start of a script's name.
+fn model(script: &str) -> &str {
+    path::base_name(script).split('_').next().unwrap_or_default()
+}
+
+fn settings(row: &Row) -> impl Iterator<Item = &str> {
+    let workers = row.arm.workers().into_iter().flat_map(|worker| &worker.settings);
+    workers.chain(row.arm.node.get("srt-recipe")).filter_map(Node::text)
+}
+
+/// A row for each way through the launchers. Rows that differ only in the name of their recipe,
+/// or in a number, go the same way.
+pub(super) fn one_of_each_kind(config: &Rc<Config>) -> Vec<Row> {
+    let mut seen = HashSet::new();
+    let mut rows = expand::sample(config);
+    rows.retain(|row| {
+        let kind = |setting: &str| {
+            setting
+                .rsplit_once('/')
+                .or(setting.split_once('='))
+                .map_or(setting, |(start, _)| start)
+                .to_owned()
+        };
+        seen.insert((
+            row.is_agentic(),
+            row.arm.spec_decoding.clone(),
+            settings(row).map(kind).collect::<Vec<_>>(),
+        ))
+    });
+    rows
+}
+
+impl Launchers {
+    /// The files among `changed` that the key's jobs depend on.
+    pub fn touches(&self, project: &Project, config: &Rc<Config>, changed: &BTreeSet<&str>) -> Vec<Touch> {
+        let mut touches = Vec::new();
+        let mut touch = |path: &str, shared: bool| {
+            touches.extend(changed.contains(path).then(|| Touch { path: path.into(), shared }))
+        };
+        let recipes: Vec<_> =
+            changed.iter().filter(|path| is_recipe(path)).map(|path| path::base_name(path)).collect();
+        let rows = if recipes.is_empty() { Vec::new() } else { expand::sample(config) };
+        for row in rows
+            .iter()
+            .filter(|row| settings(row).any(|setting| recipes.iter().any(|name| setting.contains(name))))
+        {
+            for row in [row.clone(), row.as_eval()] {
+                self.ways(project, &row)
+                    .iter()
+                    .filter_map(|way| way.route.target.as_deref())
+                    .for_each(|target| touch(target, false));
+            }
+        }
+        if changed.iter().any(|path| is_runnable(path)) {
+            for row in one_of_each_kind(config) {
+                self.ways(project, &row)
+                    .iter()
+                    .for_each(|way| self.way_touches(project, way, changed, &mut touch));
+            }
+        }
+        touches.sort();
+        touches.dedup_by(|a, b| a.path == b.path);
+        touches
+    }
+
+    fn way_touches(
+        &self,
+        project: &Project,
+        way: &Way,
+        changed: &BTreeSet<&str>,
+        touch: &mut dyn FnMut(&str, bool),
+    ) {
+        way.depends_on().for_each(|path| touch(path, !is_benchmark(path) || path.ends_with("_lib.sh")));
+        let Some(target) = way.route.target.as_deref().filter(|target| is_script(target)) else { return };
+        touch(target, false);
+        // Every script would have to be read to find all that wrap another, so only those beside a
+        // changed target and of the same model are. Any other file may be anyone's.
+        let may_name = |path: &&str| {
+            *path != target
+                && is_benchmark(path)
+                && is_runnable(path)
+                && (model(path) == model(target) || !self.is_of_a_model(project, path))
+        };
+        if changed.iter().any(may_name) {
+            for path in self.named_from(project, target).iter() {
+                touch(path, !self.is_of_a_model(project, path));
+            }
+        }
+    }
+
+    /// Whether a file is named for one of the configured models, as targets and their helpers are.
+    fn is_of_a_model(&self, project: &Project, file: &str) -> bool {
+        let models = self.models.get(project.store(), (), || {
+            Rc::new(project.masters().configs.iter().map(|config| config.model_prefix.clone()).collect())
+        });
+        models.contains(model(file))
+    }
+
+    /// The files that a script names, and those that they name in turn.
+    pub fn named_from(&self, project: &Project, script: &str) -> BTreeSet<String> {
+        let (mut found, mut pending) = (BTreeSet::new(), vec![script.to_owned()]);
+        while let Some(script) = pending.pop() {
+            let named = self
+                .mentions
+                .get(project.store(), script.clone(), || mentions::named_by(&project.snapshot, &script));
+            pending.extend(
+                named.iter().filter(|path| found.insert((*path).clone()) && is_script(path)).cloned(),
+            );
+        }
+        found
+    }
+}
