@@ -102,6 +102,12 @@ pub(crate) struct Tally<'a> {
     pub pending: Vec<&'a CheckRun>,
 }
 
+impl Pull {
+    pub(crate) fn is_open(&self) -> bool {
+        matches!(self.state, PullState::Open | PullState::Draft)
+    }
+}
+
 impl CommitChecks {
     /// Whether benchmarks really ran and passed here, and no job of the sweep failed or is pending.
     pub fn is_green(&self) -> bool {

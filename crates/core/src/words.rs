@@ -40,6 +40,13 @@ pub(crate) fn clipped(text: &str) -> String {
     }
 }
 
+/// Markdown with the `](address)` of each link taken out.
+pub(crate) fn without_addresses(text: &str) -> String {
+    let mut parts = text.split("](");
+    let first = parts.next();
+    first.into_iter().chain(parts.map(|part| part.split_once(')').map_or(part, |(_, rest)| rest))).collect()
+}
+
 /// The candidates at most `most` edits from `word`, with their distance, nearest first.
 pub(crate) fn nearest<'a>(
     word: &str,

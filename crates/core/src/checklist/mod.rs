@@ -1,21 +1,91 @@
 //! The repository's review checklist: each item's state and evidence, the sign-off, and its verification.
 
 mod assessment;
+mod cite;
+mod items;
 mod links;
+mod ownership;
 mod signoff;
 mod template;
+#[cfg(test)]
+mod tests;
 mod topic;
 mod trigger;
 
+use std::collections::HashSet;
+
 pub use assessment::{Assessment, Blank, Evidence, Item, OwnerGroup, Ownership, Signoff, State};
+use items::Judge;
 pub use links::recipe_pulls;
 pub use signoff::{Answers, Problem};
+use template::Checkbox;
+use topic::Topic;
 pub use trigger::defuse;
 
-use crate::rules::{Context, Output};
+use crate::rules::{Context, NotChecked, Output};
+use crate::{Options, Place, Status};
 
 /// `output` holds what the rules said, before any finding was silenced. What cannot be checked
 /// is added to it.
-pub(crate) fn assess(_cx: &Context, _output: &mut Output) -> Assessment {
-    Assessment::default()
+pub(crate) fn assess(cx: &Context, output: &mut Output) -> Assessment {
+    let found = cx.tip.checklist().and_then(|(path, text)| Some((path, template::extract(&text)?)));
+    let Some((path, (line, text))) = found.filter(|_| !cx.change.hunks_only) else {
+        let why = match cx.change.hunks_only {
+            true => "its template is on the base branch, and the diff has no base",
+            false => "the base branch has no PR_REVIEW_CHECKLIST.md with a template",
+        };
+        output.not_checked.push(NotChecked::new("the sign-off checklist", why));
+        return Assessment::default();
+    };
+    // A sign-off is about the change, even when every key is being reviewed.
+    let configs: Vec<_> = cx.plan.reached.iter().map(|reach| reach.config.clone()).collect();
+    let options = cx.options.all.then(|| Options { all: false, ..cx.options.clone() });
+    let cx = &Context { configs: &configs, options: options.as_ref().unwrap_or(cx.options), ..*cx };
+    let (judge, pull) = (Judge::new(cx, output), cx.options.pull.as_ref());
+    let signoff = Signoff {
+        template: text.split(trigger::TRIGGER).map(str::to_owned).collect(),
+        source: cx.cite_tip(&Place::line(path, line), "The template"),
+        commit: cx.change.head.name.clone(),
+        ownership: ownership::assess(cx),
+        checks: judge.unboxed(),
+        targets: targets(cx),
+        existing: pull.map(items::posted_signoffs).unwrap_or_default(),
+        linked: pull.map(|pull| pull.linked.clone()).unwrap_or_default(),
+    };
+    Assessment { checklist: checklist(&judge, &template::checkboxes(&text)), signoff: Some(signoff) }
+}
+
+fn checklist(judge: &Judge, boxes: &[Checkbox]) -> Vec<Item> {
+    let topics = topic::assign(boxes);
+    let text_of =
+        |topic| boxes.iter().zip(&topics).find(|(_, known)| known.is_some_and(|known| known.topic == topic));
+    let recipe = text_of(Topic::Recipe).map_or("", |(checkbox, _)| checkbox.text);
+    let item = |(checkbox, known): (&Checkbox, &Option<&topic::Known>)| {
+        let verdict =
+            judge.item(known.map(|known| known.topic), recipe, text_of(Topic::RecipeLink).is_some());
+        let (id, title) =
+            known.map_or_else(|| topic::name(checkbox.text), |known| (known.id.into(), known.title.into()));
+        Item { nested: checkbox.nested, ..verdict.named(&id, &title, &defuse(checkbox.text)) }
+    };
+    boxes.iter().zip(&topics).map(item).collect()
+}
+
+/// What each key that the change concerns directly runs.
+fn targets(cx: &Context) -> Vec<Evidence> {
+    let (mut targets, mut seen) = (Vec::new(), HashSet::new());
+    for row in cx.submitted().flat_map(crate::expand::rows) {
+        for route in cx.head.routes(&row).iter() {
+            let (key, status) = (&row.config.key, route.status.name());
+            if seen.insert((key.clone(), route.target.clone())) {
+                targets.push(match route.target.as_deref() {
+                    Some(target) if route.status == Status::Found => {
+                        cx.cite(&Place::file(target), format!("`{key}` runs `{target}`"))
+                    }
+                    Some(target) => cx.cite(&row.place(), format!("`{key}` names `{target}` ({status})")),
+                    None => cx.cite(&row.place(), format!("`{key}` reaches no target ({status})")),
+                });
+            }
+        }
+    }
+    targets
 }

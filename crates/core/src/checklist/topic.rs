@@ -1,6 +1,10 @@
 //! Tells what an item is about. Items have no ids, arrive mid-list and get reworded, so only
 //! their distinctive words identify them.
 
+use super::template::Checkbox;
+use crate::rules::fingerprint;
+use crate::words;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Topic {
     Template,
@@ -73,6 +77,23 @@ const KNOWN: &[Known] = &[
 pub(super) fn recognise(text: &str) -> Option<&'static Known> {
     let text = text.to_lowercase();
     KNOWN.iter().find(|known| known.tokens.iter().any(|token| text.contains(token)))
+}
+
+/// The topic of each of a template's boxes. Where several have one topic's words, nothing says
+/// which of them our evidence answers, so none of them is recognised.
+pub(super) fn assign(boxes: &[Checkbox]) -> Vec<Option<&'static Known>> {
+    let found: Vec<_> = boxes.iter().map(|checkbox| recognise(checkbox.text)).collect();
+    let is_alone =
+        |known: &&Known| found.iter().flatten().filter(|other| other.topic == known.topic).count() == 1;
+    found.iter().map(|known| known.filter(is_alone)).collect()
+}
+
+/// An id and a title for an item that is not recognised.
+pub(super) fn name(text: &str) -> (String, String) {
+    const TITLE_WORDS: usize = 8;
+    let visible = words::without_addresses(&super::defuse(text)).replace(['[', '*', '`'], "");
+    let opening: Vec<&str> = visible.split_whitespace().take(TITLE_WORDS).collect();
+    (format!("item-{}", &fingerprint(&[text])[..6]), format!("{}…", opening.join(" ")))
 }
 
 pub(super) fn by_id(id: &str) -> Option<&'static Known> {

@@ -4,6 +4,9 @@ mod changelog;
 mod config;
 mod layout;
 mod masters;
+mod models;
+mod owners;
+mod policy;
 mod runners;
 
 use std::rc::Rc;
@@ -12,6 +15,7 @@ pub(crate) use changelog::Entry;
 pub(crate) use config::{Arm, Config, Scenario, Topology, Worker, Workload, field};
 pub(crate) use layout::{Layout, Stage};
 pub(crate) use masters::Masters;
+pub(crate) use models::Standing;
 pub(crate) use runners::{CLUSTER, Label, Runners};
 
 use crate::change::{Memo, Snapshot, Store};

@@ -11,7 +11,7 @@ mod script;
 mod target;
 
 pub(crate) use context::{Context, Run};
-pub(crate) use engine::run;
+pub(crate) use engine::{fingerprint, run};
 pub use finding::{Effect, Finding, NotChecked, Severity};
 pub(crate) use finding::{Output, Verified};
 pub(crate) use fix::Edit;

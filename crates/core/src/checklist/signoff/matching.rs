@@ -22,11 +22,8 @@ pub(super) enum Wording {
 
 /// The words, in lower case. Links' addresses are dropped, as they are from a rendered copy.
 pub(super) fn words(text: &str) -> Vec<String> {
-    let mut parts = text.split("](");
-    let first = parts.next();
-    let visible =
-        first.into_iter().chain(parts.map(|part| part.split_once(')').map_or(part, |(_, rest)| rest)));
-    let words = visible.flat_map(|part| part.split(|c: char| !c.is_alphanumeric()));
+    let visible = crate::words::without_addresses(text);
+    let words = visible.split(|c: char| !c.is_alphanumeric());
     words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
 }
 

@@ -214,9 +214,12 @@ impl<'a> Reading<'a> {
         let missing = item.blanks.iter().filter(|blank| silent || unfilled(&blank.label));
         let labels: Vec<String> = missing.map(|blank| blank.label.to_lowercase()).collect();
         if !labels.is_empty() {
-            // The verifier only warns about Pareto points.
-            let severity =
-                if item.topic() == Some(Topic::Pareto) { Severity::Warning } else { Severity::Error };
+            // The verifier demands only these two items' facts.
+            let severity = if matches!(item.topic(), Some(Topic::DraftPrecision | Topic::DynamoMetrics)) {
+                Severity::Error
+            } else {
+                Severity::Warning
+            };
             let clause = format!("is ticked, and the detail section does not give: {}.", labels.join("; "));
             self.about(severity, item, checkbox, &clause);
         }

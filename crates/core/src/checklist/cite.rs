@@ -1,0 +1,57 @@
+//! Turns places into evidence, linked to their lines on GitHub where they are in a commit.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::Evidence;
+use crate::options::UPSTREAM;
+use crate::rules::Context;
+use crate::{Place, Setting, words};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
+
+impl Evidence {
+    pub(super) fn text(message: impl Into<String>) -> Self {
+        Self { message: message.into(), path: None, line: None, at_tip: false, url: None }
+    }
+
+    /// The address comes from GitHub's answer, so anything but a plain web address is dropped.
+    pub(super) fn page(message: impl Into<String>, url: &str) -> Self {
+        let is_plain = super::links::urls(url).next() == Some(url);
+        Self { url: is_plain.then(|| url.to_owned()), ..Self::text(message) }
+    }
+}
+
+impl Context<'_> {
+    /// A line at the head.
+    pub(super) fn cite(&self, place: &Place, message: impl Into<String>) -> Evidence {
+        self.cite_at(&self.change.head.name, place, message.into())
+    }
+
+    /// A line at the base branch's tip.
+    pub(super) fn cite_tip(&self, place: &Place, message: impl Into<String>) -> Evidence {
+        Evidence { at_tip: true, ..self.cite_at(&self.change.tip.name, place, message.into()) }
+    }
+
+    pub(super) fn cite_setting(&self, role: &str, setting: &Setting) -> Evidence {
+        self.cite(&setting.place, format!("{role}: `{} = {}`", setting.name, words::clipped(&setting.value)))
+    }
+
+    fn cite_at(&self, revision: &str, place: &Place, message: String) -> Evidence {
+        let is_commit = revision.len() >= 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let (path, line) = (&*place.path, place.line);
+        // A Markdown file shows its lines only in the plain view.
+        let view = if path.ends_with(".md") { "?plain=1" } else { "" };
+        let url =
+            format!("{}/blob/{revision}/{}{view}#L{line}", self.site(), utf8_percent_encode(path, RESERVED));
+        let evidence = if is_commit { Evidence::page(message, &url) } else { Evidence::text(message) };
+        Evidence { path: Some(path.to_owned()), line: Some(line), ..evidence }
+    }
+
+    /// The repository's page.
+    fn site(&self) -> String {
+        match self.options.pull.as_ref().and_then(|pull| pull.url.rsplit_once("/pull/")) {
+            Some((site, _)) => site.to_owned(),
+            None => format!("https://github.com/{}", self.options.repository.as_deref().unwrap_or(UPSTREAM)),
+        }
+    }
+}

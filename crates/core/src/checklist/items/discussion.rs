@@ -1,0 +1,92 @@
+//! What the pull request's comments and labels say.
+
+use super::sweep::Sweep;
+use super::{Judge, Verdict};
+use crate::checklist::trigger::TRIGGER;
+use crate::checklist::{Evidence, State, template};
+use crate::{Comment, Pull, words};
+
+const REUSE: &str = "/reuse-sweep-run";
+const WRITERS: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
+
+/// Comments that only quote the opening line are not sign-offs.
+pub(in crate::checklist) fn posted_signoffs(pull: &Pull) -> Vec<Evidence> {
+    let is_signoff = |comment: &&Comment| {
+        !comment.bot && comment.body.contains(TRIGGER) && !template::checkboxes(&comment.body).is_empty()
+    };
+    let cite = |comment: &Comment| {
+        Evidence::page(
+            format!("`{}` has posted a sign-off: edit it, and post no other.", comment.author),
+            &comment.url,
+        )
+    };
+    pull.activity.iter().flat_map(|activity| &activity.comments).filter(is_signoff).map(cite).collect()
+}
+
+impl Pull {
+    pub(super) fn label_against_reuse(&self) -> Option<&String> {
+        self.labels.iter().find(|label| ["evals-only", "agentx-fast"].contains(&label.as_str()))
+    }
+}
+
+/// The comment's last reuse command, which is a whole line, and the run that it pins.
+fn command(comment: &Comment, takes_use: bool) -> Option<Option<&str>> {
+    comment.body.lines().rev().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        [REUSE] => Some(None),
+        [name, run] if name == REUSE || (takes_use && name == "/use") => {
+            run.parse::<u64>().is_ok().then_some(Some(run))
+        }
+        _ => None,
+    })
+}
+
+impl Judge<'_> {
+    pub(super) fn reuse(&self) -> Option<Verdict> {
+        let tip = self.cx.tip;
+        if self.cx.plan.jobs.is_empty() || !tip.states(REUSE) {
+            return None;
+        }
+        let Some((pull, activity)) =
+            self.cx.options.pull.as_ref().and_then(|pull| Some((pull, pull.activity.as_ref()?)))
+        else {
+            return Some(Verdict::reviewer("The comments have not been fetched from GitHub."));
+        };
+        let (takes_use, green) = (tip.states("/use <"), Sweep::of(pull).map(|sweep| sweep.id));
+        let conversation = activity.comments.iter().filter(|comment| comment.in_conversation);
+        let commands: Vec<_> =
+            conversation.filter_map(|comment| Some((comment, command(comment, takes_use)?))).collect();
+        let authorised =
+            commands.iter().rfind(|(comment, _)| WRITERS.contains(&comment.association.as_str()));
+        let Some((comment, pinned)) = authorised.or(commands.last()) else {
+            // The verifier has only warned of this since it came to take `/use`.
+            let state = if takes_use { State::Reviewer } else { State::Fails };
+            let wanted = format!("{REUSE} {}", green.unwrap_or("RUN_ID"));
+            return Some(Verdict::new(
+                state,
+                format!("Nobody has commented `{wanted}`, and without it the results are not published."),
+            ));
+        };
+        let author = &comment.author;
+        let verdict = Verdict::new(State::Holds, format!("`{author}` has asked to reuse the green run."))
+            .unless(
+                authorised
+                    .is_none()
+                    .then(|| format!("`{author}` gave the command, and may not have write access.")),
+            )
+            .unless(green.is_none().then_some("The command is there, but no green run was found."))
+            .unless(pinned.zip(green).filter(|(pinned, green)| pinned != green).map(|(pinned, green)| {
+                format!("The command pins run {pinned}, but the newest green run is {green}.")
+            }));
+        Some(verdict.with([Evidence::page("The reuse command", &comment.url)]))
+    }
+
+    pub(super) fn labels(&self) -> Option<Verdict> {
+        let pull = self.cx.options.pull.as_ref().filter(|_| !self.cx.plan.jobs.is_empty())?;
+        let full: Vec<&String> = pull.labels.iter().filter(|label| label.contains("full-sweep")).collect();
+        let verdict = Verdict::new(State::Holds, format!("The PR is labelled {}.", words::quoted(&full)))
+            .unless(full.is_empty().then_some("The PR has no full-sweep label, so no full sweep starts."))
+            .unless((full.len() > 1).then(|| format!("Set-up refuses {} together.", words::quoted(&full))))
+            .unless(pull.label_against_reuse().map(|label| format!("The label `{label}` rules out reuse.")));
+        Some(verdict)
+    }
+}

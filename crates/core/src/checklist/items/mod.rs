@@ -1,0 +1,223 @@
+//! Gives each item its state. An item holds only on positive evidence for every key concerned:
+//! a search that found nothing leaves it to the reviewer.
+
+mod changes;
+mod discussion;
+mod serving;
+mod speculation;
+mod sweep;
+
+use std::collections::HashSet;
+
+pub(super) use discussion::posted_signoffs;
+
+use super::topic::Topic;
+use super::{Blank, Evidence, Item, State};
+use crate::rules::policy::Submission;
+use crate::rules::{Context, Finding, Output};
+use crate::{Severity, words};
+
+/// Lines of evidence kept for one item.
+const EVIDENCE: usize = 60;
+
+pub(super) struct Judge<'a> {
+    cx: &'a Context<'a>,
+    output: &'a Output,
+    /// Every key that the change reaches.
+    keys: Vec<Submission>,
+}
+
+/// An item, before it has a name.
+pub(super) struct Verdict {
+    state: State,
+    summary: String,
+    evidence: Vec<Evidence>,
+    blanks: Vec<(&'static str, &'static str, Option<String>)>,
+    wants_link: Option<String>,
+}
+
+impl Verdict {
+    fn new(state: State, summary: impl Into<String>) -> Self {
+        Self { state, summary: summary.into(), evidence: Vec::new(), blanks: Vec::new(), wants_link: None }
+    }
+
+    fn reviewer(summary: impl Into<String>) -> Self {
+        Self::new(State::Reviewer, summary)
+    }
+
+    fn inapplicable(summary: impl Into<String>) -> Self {
+        Self::new(State::NotApplicable, summary)
+    }
+
+    fn with(mut self, evidence: impl IntoIterator<Item = Evidence>) -> Self {
+        self.evidence.extend(evidence);
+        self
+    }
+
+    fn blank(mut self, id: &'static str, label: &'static str, hint: Option<String>) -> Self {
+        self.blanks.push((id, label, hint));
+        self
+    }
+
+    fn wanting(self, link: impl Into<String>) -> Self {
+        Self { wants_link: Some(link.into()), ..self }
+    }
+
+    /// Hands what would hold to the reviewer, if there is a doubt.
+    fn unless(self, doubt: Option<impl Into<String>>) -> Self {
+        match doubt.filter(|_| self.state == State::Holds) {
+            Some(doubt) => Self { state: State::Reviewer, summary: doubt.into(), ..self },
+            None => self,
+        }
+    }
+
+    pub fn named(self, id: &str, title: &str, text: &str) -> Item {
+        let Self { state, summary, mut evidence, blanks, wants_link } = self;
+        let mut seen = HashSet::new();
+        evidence.retain(|evidence| seen.insert(evidence.message.clone()));
+        if evidence.len() > EVIDENCE {
+            let more = evidence.split_off(EVIDENCE).len();
+            evidence.push(Evidence::text(format!("and {more} more")));
+        }
+        let blank = |(name, label, hint): (_, &str, _)| Blank {
+            id: format!("{id}.{name}"),
+            label: label.into(),
+            hint,
+        };
+        let (id, title, text, blanks) =
+            (id.into(), title.into(), text.into(), blanks.into_iter().map(blank).collect());
+        Item { id, title, text, nested: false, state, summary, evidence, blanks, wants_link }
+    }
+}
+
+impl<'a> Judge<'a> {
+    /// `cx` has the keys that the change reaches.
+    pub fn new(cx: &'a Context<'a>, output: &'a Output) -> Self {
+        Self { cx, output, keys: cx.submissions() }
+    }
+
+    /// `recipe` is the text of the template's recipe item, which says how far that item reaches.
+    pub fn item(&self, topic: Option<Topic>, recipe: &str, has_link_box: bool) -> Verdict {
+        let Some(topic) = topic else { return Verdict::reviewer("sweepcheck does not know this item.") };
+        match topic {
+            Topic::Template => self.latest_template(),
+            Topic::CodeQuality => self.code_quality(),
+            Topic::Reasons => Verdict::reviewer("It is ticked once every empty box has a reason."),
+            _ if self.is_blind() => {
+                Verdict::reviewer("The configs or the changelog could not be read whole.")
+            }
+            Topic::Validation => self.validation(),
+            Topic::Evals => self.evals(),
+            Topic::Pareto => self.pareto(),
+            Topic::ChatTemplate => self.chat_template(),
+            Topic::DraftPrecision => self.draft_precision(),
+            Topic::Acceptance => self.acceptance(),
+            Topic::Models => self.models(),
+            Topic::Architecture => self.architecture(),
+            Topic::AllReduce => self.all_reduce(),
+            Topic::DynamoMetrics => self.dynamo_metrics(),
+            Topic::UpstreamImage => self.upstream_image(),
+            Topic::MainBranchImage => self.main_branch_image(),
+            Topic::EngineOrder => self.engine_order(),
+            Topic::Recipe => self.recipe(recipe, has_link_box),
+            Topic::RecipeLink => self.recipe_link(recipe),
+            Topic::Patches => self.patches(),
+            Topic::AppendOnly => self.append_only(),
+        }
+    }
+
+    /// What the verifier checks although no box asks for it.
+    pub fn unboxed(&self) -> Vec<Item> {
+        let checks = [
+            (
+                "errors",
+                "Errors in the review",
+                "The review finds no error that stops or spoils the sweep.",
+                self.errors(),
+            ),
+            (
+                "reuse",
+                "Reuse command",
+                "Someone with write access has posted the reuse command.",
+                self.reuse(),
+            ),
+            (
+                "labels",
+                "Labels",
+                "The PR has one full-sweep label, and none that rules out reuse.",
+                self.labels(),
+            ),
+            (
+                "stream-interval",
+                "Stream interval",
+                "No agentic point streams above the ceiling.",
+                self.stream_interval(),
+            ),
+        ];
+        checks
+            .into_iter()
+            .filter_map(|(id, title, text, verdict)| Some(verdict?.named(id, title, text)))
+            .collect()
+    }
+
+    /// Which keys the change reaches is itself in doubt, so nothing holds and nothing is inapplicable.
+    fn is_blind(&self) -> bool {
+        let (plan, masters) = (self.cx.plan, self.cx.head.project.masters());
+        let is_unread = |key: &Submission| !key.config.complete || !key.config.unknown_scenarios.is_empty();
+        self.cx.head.project.layout.configs.is_none()
+            || !masters.unreadable.is_empty()
+            || plan.additions.as_ref().is_some_and(|additions| additions.parsed.is_err())
+            || self.direct(is_unread).next().is_some()
+    }
+
+    /// The keys that the change concerns directly, and to which an item applies.
+    fn direct(&self, applies: impl Fn(&Submission) -> bool) -> impl Iterator<Item = &Submission> {
+        self.keys.iter().filter(move |key| self.cx.is_direct(&key.config.key) && applies(key))
+    }
+
+    fn findings(&self, rule: &str) -> impl Iterator<Item = &Finding> {
+        self.output.findings.iter().filter(move |finding| finding.rule == rule)
+    }
+
+    fn cite_finding(&self, finding: &Finding) -> Evidence {
+        self.cx.cite(&finding.place, &finding.message)
+    }
+
+    /// The item fails, if the rule has a finding at least this grave.
+    fn failure(&self, rule: &str, grave: Severity) -> Option<Verdict> {
+        let worst = self.findings(rule).find(|finding| finding.severity <= grave)?;
+        let evidence = self.findings(rule).map(|finding| self.cite_finding(finding));
+        Some(Verdict::new(State::Fails, sentence(&worst.message)).with(evidence))
+    }
+
+    /// What a rule says of these keys. It holds if the rule has verified every one of them and has
+    /// no finding or doubt.
+    fn by_rule(&self, rule: &str, keys: &[&Submission], holds: &str) -> Verdict {
+        let names: HashSet<&str> = keys.iter().map(|key| &*key.config.key).collect();
+        let verified = self.output.verified.iter().filter(|verified| verified.rule == rule);
+        let verified: Vec<_> =
+            verified.filter(|line| line.key.as_deref().is_some_and(|key| names.contains(key))).collect();
+        let shown: HashSet<&str> = verified.iter().filter_map(|line| line.key.as_deref()).collect();
+        let open: Vec<&str> =
+            keys.iter().map(|key| &*key.config.key).filter(|key| !shown.contains(key)).collect();
+        let skipped = self.output.not_checked.iter().filter(|skipped| skipped.rule.as_deref() == Some(rule));
+        let skipped =
+            skipped.map(|skipped| Evidence::text(format!("not checked: {}: {}", skipped.what, skipped.why)));
+        let doubts: Vec<Evidence> =
+            self.findings(rule).map(|finding| self.cite_finding(finding)).chain(skipped).collect();
+        let doubt = match doubts.first() {
+            Some(first) => Some(sentence(&first.message)),
+            None => {
+                (!open.is_empty()).then(|| format!("The files do not settle it for {}.", words::quoted(open)))
+            }
+        };
+        let proofs = verified.iter().map(|line| self.cx.cite(&line.evidence.place, &line.evidence.message));
+        Verdict::new(State::Holds, holds).unless(doubt).with(doubts).with(proofs)
+    }
+}
+
+/// A message as a sentence.
+fn sentence(message: &str) -> String {
+    let mut characters = message.trim_end_matches('.').chars();
+    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).chain(['.']).collect()
+}

@@ -1,0 +1,227 @@
+//! The items about what serves the model: its engine, image and settings.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::{Judge, Verdict};
+use crate::checklist::{Evidence, State, links};
+use crate::rules::policy::{Submission, stream_ceiling};
+use crate::{Role, Setting, Severity};
+
+const NO_OPEN_ENGINE: &str = "The PR submits no vLLM or SGLang config.";
+/// The settings that define a deployment, which a recipe must cover.
+const MAJOR: [&str; 12] = [
+    "parallel",
+    "tp-size",
+    "ep-size",
+    "dp-size",
+    "dp-attention",
+    "quantization",
+    "kv-cache-dtype",
+    "backend",
+    "speculative",
+    "all2all",
+    "fusion",
+    "model-path",
+];
+
+fn is_open(key: &Submission) -> bool {
+    key.config.open_engine().is_some()
+}
+
+/// Each setting of each server.
+fn server_settings<'a>(keys: &[&'a Submission]) -> impl Iterator<Item = (&'a Role, &'a Setting)> {
+    let roles = keys.iter().flat_map(|key| key.servers()).map(|(_, role)| role);
+    roles.flat_map(|role| role.settings().map(move |setting| (role, setting)))
+}
+
+impl Judge<'_> {
+    /// `judge` gets the keys to which the item applies. If there are none it does not apply, unless
+    /// a shared file that the PR changes reaches such a key.
+    fn for_keys(
+        &self,
+        applies: impl Fn(&Submission) -> bool,
+        otherwise: &str,
+        judge: impl FnOnce(&[&Submission]) -> Verdict,
+    ) -> Verdict {
+        let keys: Vec<&Submission> = self.direct(&applies).collect();
+        let mut downstream = self.keys.iter().filter(|key| applies(key)).map(|key| &key.config.key);
+        match (keys.is_empty(), downstream.next()) {
+            (false, _) => judge(&keys),
+            (true, None) => Verdict::inapplicable(otherwise),
+            (true, Some(key)) => Verdict::reviewer(format!(
+                "It applies only if the change to a shared file alters keys such as `{key}`."
+            )),
+        }
+    }
+
+    pub(super) fn upstream_image(&self) -> Verdict {
+        const RULE: &str = "image-not-upstream";
+        self.failure(RULE, Severity::Warning).unwrap_or_else(|| {
+            self.for_keys(is_open, NO_OPEN_ENGINE, |keys| {
+                self.by_rule(RULE, keys, "Every vLLM and SGLang image is upstream's.")
+            })
+        })
+    }
+
+    pub(super) fn engine_order(&self) -> Verdict {
+        const RULE: &str = "engine-order";
+        let keys: Vec<_> = self.direct(|key| !is_open(key)).collect();
+        self.failure(RULE, Severity::Warning).unwrap_or_else(|| match keys.is_empty() {
+            true => Verdict::inapplicable("The PR submits no engine other than vLLM and SGLang."),
+            false => self.by_rule(RULE, &keys, "An open engine came first for each model and GPU."),
+        })
+    }
+
+    pub(super) fn main_branch_image(&self) -> Verdict {
+        self.for_keys(
+            |_| true,
+            "The PR submits no config.",
+            |keys| {
+                let image = |key: &&Submission| {
+                    self.cx.cite(&key.config.field_place("image"), format!("`{}`", key.config.image))
+                };
+                Verdict::reviewer("A tag does not show which branch an image was built from.")
+                    .with(keys.iter().map(image))
+                    .blank("provenance", "The image's build provenance", None)
+            },
+        )
+    }
+
+    pub(super) fn architecture(&self) -> Verdict {
+        if !self.changes_serving() {
+            return Verdict::inapplicable("The PR changes no server's settings.");
+        }
+        let leads: Vec<_> =
+            self.findings("architecture-override").map(|finding| self.cite_finding(finding)).collect();
+        let summary = match leads.is_empty() {
+            true => "No known override is set, but only a person can tell that no setting skips computation.",
+            false => {
+                "A setting overrides the model; whether the model natively supports it is for a person to say."
+            }
+        };
+        Verdict::reviewer(summary)
+            .with(leads)
+            .with(self.changed_settings(&self.direct(|_| true).collect::<Vec<_>>()))
+    }
+
+    pub(super) fn all_reduce(&self) -> Verdict {
+        const RULE: &str = "integer-all-reduce";
+        self.failure(RULE, Severity::Error).unwrap_or_else(|| {
+            self.for_keys(
+                |_| true,
+                "The PR submits no config.",
+                |keys| self.by_rule(RULE, keys, "Every worker turns integer all-reduce off."),
+            )
+        })
+    }
+
+    pub(super) fn stream_interval(&self) -> Option<Verdict> {
+        const RULE: &str = "stream-interval";
+        let keys: Vec<_> = self.direct(|key| key.config.is_agentic()).collect();
+        self.failure(RULE, Severity::Error).or_else(|| {
+            let ceiling = (!keys.is_empty()).then(|| stream_ceiling(self.cx))??;
+            Some(self.by_rule(
+                RULE,
+                &keys,
+                &format!("Every role streams at most {ceiling} tokens at a time."),
+            ))
+        })
+    }
+
+    pub(super) fn dynamo_metrics(&self) -> Verdict {
+        let applies =
+            |key: &Submission| ["dynamo", "trt"].iter().all(|part| key.config.framework.contains(part));
+        self.for_keys(applies, "The PR submits no Dynamo TRT-LLM config.", |keys| {
+            let roles = keys.iter().flat_map(|key| &key.runs).flat_map(|run| &run.effective.roles);
+            let all = roles.flat_map(|role| role.args.iter().map(move |arg| (role, arg)));
+            let is_version = |arg: &Setting| arg.name.starts_with("dynamo.") && arg.name != "dynamo.install";
+            let shown: Vec<_> = all
+                .filter(|(_, arg)| is_version(arg) || arg.is_about(&["publish-", "iter-perf-stats"]))
+                .collect();
+            let version = shown
+                .iter()
+                .find(|(_, arg)| is_version(arg) && arg.is_about(&["version", "wheel", "hash", "rev"]));
+            let is_off = |(_, arg): &(&Role, &Setting)| {
+                arg.is_about(&["iter-perf-stats"]) && arg.certain && arg.is_off()
+            };
+            let verdict = match shown.iter().any(is_off) {
+                true => Verdict::new(
+                    State::Fails,
+                    "`enable_iter_perf_stats` is off, so no iteration metrics are collected.",
+                ),
+                false => Verdict::reviewer(
+                    "Which switch publishes metrics depends on the Dynamo build that is installed.",
+                ),
+            };
+            verdict
+                .with(shown.iter().map(|(role, arg)| self.cx.cite_setting(&role.name, arg)))
+                .blank(
+                    "version",
+                    "Installed Dynamo version",
+                    version.map(|(_, arg)| format!("`{}`", arg.value)),
+                )
+                .blank("evidence", "The settings that publish metrics", None)
+        })
+    }
+
+    /// The recipe item at first covered single-node serving only; its `text` says which it is.
+    fn for_recipes(&self, text: &str, judge: impl FnOnce(&[&Submission]) -> Verdict) -> Verdict {
+        match text.contains("single-node") && !text.contains("multi-node") {
+            true => {
+                let applies = |key: &Submission| is_open(key) && !key.config.multinode && !key.config.disagg;
+                self.for_keys(applies, "The PR submits no single-node vLLM or SGLang config.", judge)
+            }
+            false => self.for_keys(is_open, NO_OPEN_ENGINE, judge),
+        }
+    }
+
+    pub(super) fn recipe(&self, text: &str, has_link_box: bool) -> Verdict {
+        self.for_recipes(text, |keys| {
+            let major = server_settings(keys).filter(|(_, setting)| setting.is_about(&MAJOR));
+            let verdict = Verdict::reviewer(
+                "Compare these settings with the upstream recipe; the changed ones come first.",
+            )
+            .with(self.changed_settings(keys))
+            .with(major.map(|(role, setting)| self.cx.cite_setting(&role.name, setting)));
+            if has_link_box { verdict } else { self.asking_for_link(verdict) }
+        })
+    }
+
+    pub(super) fn recipe_link(&self, text: &str) -> Verdict {
+        self.for_recipes(text, |_| {
+            self.asking_for_link(Verdict::reviewer(
+                "The detail section must link the merged or published recipe.",
+            ))
+        })
+    }
+
+    /// The description's links are offered, but only the reviewer can say that one is the right one.
+    fn asking_for_link(&self, verdict: Verdict) -> Verdict {
+        let offered = self.cx.options.pull.iter().flat_map(|pull| {
+            links::urls(&pull.body).filter_map(|url| {
+                let (_, standing) = links::judge(url, &pull.linked)?;
+                Some(Evidence::page(format!("The description links {url}. {standing}"), url))
+            })
+        });
+        verdict.with(offered).wanting(links::accepted())
+    }
+
+    /// The servers' settings that stand on lines which the PR adds to files that were there before.
+    fn changed_settings(&self, keys: &[&Submission]) -> Vec<Evidence> {
+        let change = self.cx.change;
+        let mut added: HashMap<Rc<str>, Vec<u32>> = HashMap::new();
+        let is_changed = |(_, setting): &(&Role, &Setting)| {
+            let path = &setting.place.path;
+            change.file(path).is_some_and(|file| change.base.is_file(file.base_path()))
+                && added
+                    .entry(path.clone())
+                    .or_insert_with(|| change.added_lines(path))
+                    .contains(&setting.place.line)
+        };
+        server_settings(keys)
+            .filter(is_changed)
+            .map(|(role, setting)| self.cx.cite_setting(&role.name, setting))
+            .collect()
+    }
+}

@@ -1,0 +1,116 @@
+use std::rc::Rc;
+
+use super::image_not_upstream::is_established;
+use crate::project::{Config, Project};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+
+pub(super) const RULE: Rule = Rule {
+    info: RuleInfo {
+        id: "engine-order",
+        summary: "A vendor's engine is added before vLLM or SGLang for that model and GPU",
+        explanation: "The checklist wants an open engine's submission to land first. vLLM and SGLang count \
+            behind Dynamo or a router too, and every runner label of one GPU counts as that GPU.\n\n\
+            The sign-off can document an exception, so this is a warning; on hardware that the verifier's \
+            prompt does not list as established, or when the same PR adds the open engine, it is a note.",
+        example: "heron-fp4-b300-trt:  # no vllm or sglang key has heron on a B300\n  model-prefix: heron\n  runner: b300\n  framework: trt",
+    },
+    scope: Scope::Change,
+    works_on_hunks: false,
+    check,
+};
+
+fn check(cx: &Context, out: &mut Output) {
+    for config in cx.submitted().filter(|config| config.open_engine().is_none() && config.complete) {
+        if !cx.tip.states("trt-llm, atom") {
+            return;
+        }
+        let (prefix, sku) = (&config.model_prefix, config.sku());
+        let here = counterpart(&cx.head.project, config);
+        if let Some(earlier) = counterpart(&cx.base.project, config).or_else(|| counterpart(cx.tip, config)) {
+            let place = cx.head.project.masters().get(&earlier.key).unwrap_or(config).place.clone();
+            out.verify(
+                Some(&config.key),
+                place,
+                format!("`{}` already runs `{prefix}` on {sku}", earlier.key),
+            );
+            continue;
+        }
+        let masters = cx.base.project.masters();
+        let is_like = |old: &Rc<Config>| old.model_prefix == *prefix && old.sku() == sku;
+        if masters.configs.iter().any(is_like) && masters.get(&config.key).is_some()
+            || !masters.unreadable.is_empty()
+        {
+            continue;
+        }
+        let severity =
+            if here.is_none() && is_established(cx, config) { Severity::Warning } else { Severity::Note };
+        let message = format!(
+            "`{}` is added for `{prefix}` on {sku}, where no vLLM or SGLang key has landed",
+            config.framework
+        );
+        let finding = Finding::new(
+            severity,
+            Effect::Policy,
+            format!("{prefix} {sku}"),
+            config.field_place("framework"),
+            message,
+        )
+        .help("land the open engine's submission first, or document the exception in the sign-off")
+        .key(&config.key);
+        out.report(
+            here.iter()
+                .fold(finding, |finding, open| finding.related(open.place.clone(), "this PR adds one")),
+        );
+    }
+}
+
+/// A key with an open engine, for the same model and GPU.
+fn counterpart(project: &Project, config: &Config) -> Option<Rc<Config>> {
+    let fits = |other: &&Rc<Config>| {
+        other.open_engine().is_some()
+            && other.model_prefix == config.model_prefix
+            && other.sku() == config.sku()
+    };
+    project.masters().configs.iter().find(fits).cloned()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Severity;
+    use crate::testing::{Repo, review};
+
+    const ID: &str = "engine-order";
+
+    fn adding(keys: &[(&str, &str)]) -> crate::Report {
+        let base = Repo::launchers();
+        let head = keys.iter().fold(base.clone(), |head, (framework, runner)| {
+            let key = format!(
+                "\nheron-new-{framework}:\n  image: a/b:v1\n  model: a/b\n  model-prefix: heron\n  runner: {runner}\n  \
+                 precision: fp8\n  framework: {framework}\n  multinode: false\n  scenarios:\n    fixed-seq-len:\n    \
+                 - {{ isl: 8192, osl: 1024, search-space: [{{ tp: 8, conc-list: [4] }}] }}\n"
+            );
+            head.append("configs/nvidia-master.yaml", &key)
+        });
+        review(&base, &head)
+    }
+
+    #[test]
+    fn a_gpu_is_matched_whole() {
+        // The fixture has heron on GB200 only.
+        assert_eq!(adding(&[("trt", "b200")]).only(ID).severity, Severity::Warning);
+    }
+
+    #[test]
+    fn an_open_engine_behind_dynamo_counts_under_any_label() {
+        let report = adding(&[("dynamo-trt", "cluster:gb200-rack")]);
+        report.assert_quiet(ID);
+        assert!(
+            report.verified.iter().any(|line| line.starts_with("`heron-fp4-gb200-dynamo-sglang` already"))
+        );
+    }
+
+    #[test]
+    fn both_in_one_pr_is_a_note() {
+        assert_eq!(adding(&[("trt", "b200"), ("vllm", "b200")]).only(ID).severity, Severity::Note);
+    }
+}

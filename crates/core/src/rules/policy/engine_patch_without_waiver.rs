@@ -1,0 +1,247 @@
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
+
+use super::Submission;
+use super::patching::{Patch, patches};
+use crate::change::Snapshot;
+use crate::resolve::launcher::{Run, is_script};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::{Place, words};
+
+pub(super) const RULE: Rule = Rule {
+    info: RuleInfo {
+        id: "engine-patch-without-waiver",
+        summary: "A script patches or rebuilds the engine, and no complete waiver covers it",
+        explanation: "The pinned image must run as shipped. The only exception is a waiver, \
+            `docs/waiver/<PR>.md`, added by the PR that brings the patch. It says what is patched, why the \
+            stock image will not do, where the upstream fix is, and how the patch will be removed.\n\n\
+            The rule follows what each submitted key runs: its script, the scripts that it names, and its \
+            recipe's set-up script. It is an error where the PR adds a plain patch, and otherwise a warning. \
+            An older patch is covered by a waiver on the base branch that names its script or key. Patches \
+            of the benchmark and eval clients, a launcher's edits of recipes and generated configs are left \
+            alone. What lives in another repository is not seen.",
+        example: "sed -i 's/TOPK = 8/TOPK = 16/' /sgl-workspace/sglang/python/sglang/srt/layers/moe.py  # no waiver",
+    },
+    scope: Scope::Side,
+    works_on_hunks: false,
+    check,
+};
+
+/// What a waiver must say, and words of which it would use one. Its headings are free-form.
+const CONTENTS: [(&str, &[&str]); 4] = [
+    ("what is patched", &["patch"]),
+    ("why the stock image will not do", &["why", "cannot", "because", "unmodified", "stock"]),
+    ("the upstream PR or issue", &["/pull/", "/issues/", "upstream pr", "upstream issue"]),
+    ("the removal plan", &["remov", "retire", "drop"]),
+];
+
+fn check(cx: &Context, out: &mut Output) {
+    let configs: Vec<_> = cx.submitted().cloned().collect();
+    if configs.is_empty() || !cx.tip.states("docs/waiver") {
+        return;
+    }
+    let mut added: HashMap<Rc<str>, Vec<u32>> = HashMap::new();
+    for submission in (Context { configs: &configs, ..*cx }).submissions() {
+        let key = &*submission.config.key;
+        let mut seen = HashSet::new();
+        for (run, followed) in scripts(cx, &submission) {
+            for patch in
+                patches(&run, cx.snapshot()).into_iter().filter(|patch| seen.insert(patch.places[0].clone()))
+            {
+                let is_added = |place: &Place| {
+                    added
+                        .entry(place.path.clone())
+                        .or_insert_with(|| cx.change.added_lines(&place.path))
+                        .contains(&place.line)
+                };
+                let is_new = cx.at_head() && patch.places.iter().any(is_added);
+                match waiver(cx, &patch, key, is_new) {
+                    Ok(path) => out.verify(
+                        Some(key),
+                        Place::file(&*path),
+                        format!("`{path}` waives a patch of the engine"),
+                    ),
+                    Err(lack) => {
+                        let severity = if is_new && followed && patch.plain {
+                            Severity::Error
+                        } else {
+                            Severity::Warning
+                        };
+                        out.report(finding(cx, &patch, severity, &lack).key(key));
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn finding(cx: &Context, patch: &Patch, severity: Severity, lack: &str) -> Finding {
+    let (place, callers) = (&patch.places[0], &patch.places[1..]);
+    let subject = format!("{} {}", place.path, patch.what);
+    let finding =
+        Finding::new(severity, Effect::Policy, subject, place.clone(), format!("{}, and {lack}", patch.what))
+            .help(format!(
+                "use an image that has the fix, or add `{}` and link it in the sign-off",
+                own_waiver(cx)
+            ))
+            .cause(format!("{severity:?}"));
+    let entry = callers.last().filter(|caller| caller.path != place.path);
+    entry.into_iter().fold(finding, |finding, caller| finding.related(caller.clone(), "run from here"))
+}
+
+/// What the key runs, and whether that was followed from a row or is only named.
+fn scripts(cx: &Context, submission: &Submission) -> Vec<(Rc<Run>, bool)> {
+    let (project, launchers) = (cx.project(), &cx.side.launchers);
+    let (mut runs, mut named): (Vec<(Rc<Run>, bool)>, BTreeSet<String>) = Default::default();
+    for run in &submission.runs {
+        if let Some(name) = run.effective.role("recipe").and_then(|recipe| recipe.arg(&["setup_script"])) {
+            let end = format!("/configs/{}", name.value);
+            let files = project.snapshot.starting_with(&project.layout.path("benchmarks/")).iter();
+            let scripts = files.filter(|file| file.path.ends_with(&end));
+            runs.extend(scripts.filter_map(|file| Some((launchers.explore(project, &file.path)?, true))));
+        } else if !run.route.is_recipe() {
+            runs.extend(launchers.run(project, &run.row, &run.route).map(|run| (run, true)));
+            // Where following stopped short, the scripts named beyond that point run too.
+            let beyond = run.route.target.iter().filter(|_| !run.effective.gaps.is_empty());
+            named.extend(beyond.flat_map(|target| launchers.named_from(project, target)));
+        }
+    }
+    named.retain(|path| {
+        is_script(path) && !runs.iter().any(|(run, _)| run.path == *path || run.loaded.contains(path))
+    });
+    runs.extend(named.iter().filter_map(|path| Some((launchers.explore(project, path)?, false))));
+    let mut seen = HashSet::new();
+    runs.retain(|(run, _)| seen.insert(Rc::as_ptr(run)));
+    runs
+}
+
+fn own_waiver(cx: &Context) -> String {
+    let number = cx.options.pr_number.map_or("<PR>".to_owned(), |number| number.to_string());
+    cx.project().layout.path(&format!("docs/waiver/{number}.md"))
+}
+
+/// The files named as a waiver must be: after a pull request's number.
+fn waivers<'a>(snapshot: &'a Snapshot, root: &str) -> impl Iterator<Item = &'a String> + use<'a> {
+    let folder = format!("{root}docs/waiver/");
+    let paths = snapshot.starting_with(&folder).iter().map(|entry| &entry.path);
+    paths.filter(move |path| {
+        path[folder.len()..].strip_suffix(".md").is_some_and(|name| name.parse::<u32>().is_ok())
+    })
+}
+
+/// The waiver that covers the patch, or what is lacking.
+fn waiver(cx: &Context, patch: &Patch, key: &str, is_new: bool) -> Result<String, String> {
+    let (snapshot, own) = (cx.snapshot(), own_waiver(cx));
+    let is_own =
+        |path: &&String| **path == own || (cx.options.pr_number.is_none() && cx.change.file(path).is_some());
+    if let Some(path) = waivers(snapshot, &cx.project().layout.root).find(is_own) {
+        let text = snapshot.text(path).unwrap_or_default().to_lowercase();
+        let lacking = CONTENTS.iter().filter(|(_, words)| !words.iter().any(|word| text.contains(word)));
+        return match lacking.map(|(what, _)| *what).collect::<Vec<_>>() {
+            lacking if lacking.is_empty() => Ok(path.clone()),
+            lacking => Err(format!("`{path}` does not give {}", words::listed(lacking))),
+        };
+    }
+    let names: Vec<&str> =
+        patch.places.iter().filter_map(|place| place.path.rsplit('/').next()).chain([key]).collect();
+    let covers = |path: &&String| {
+        cx.tip.snapshot.text(path).is_some_and(|text| names.iter().any(|name| text.contains(name)))
+    };
+    match waivers(&cx.tip.snapshot, &cx.tip.layout.root).filter(|_| !is_new).find(covers) {
+        Some(path) => Ok(path.clone()),
+        None if is_new => Err(format!("the PR adds no `{own}`")),
+        None => Err("no waiver on the base branch names its script or key".to_owned()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::rules::policy::testing::{KEY as RECIPE_KEY, RECIPE};
+    use crate::testing::{Repo, review};
+    use crate::{Report, Severity};
+
+    const ID: &str = "engine-patch-without-waiver";
+    const KEY: &str = "heron-fp8-mi355x-vllm";
+    const SCRIPT: &str = "benchmarks/single_node/heron_fp8_mi355x.sh";
+    const SED: &str = "FILE=/usr/lib/python3/site-packages/vllm/moe.py\nsed -i 's/8/16/' \"$FILE\"";
+    const WAIVER: &str = "heron_fp8_mi355x.sh patches MoE because the stock image crashes.\n\
+        Upstream: https://example.org/vllm/pull/1\n## Removal plan\nNext release.\n";
+
+    fn patched(code: &str) -> Repo {
+        Repo::launchers().edit(SCRIPT, "\nvllm serve", &format!("\n{code}\nvllm serve"))
+    }
+
+    fn submit(head: &Repo) -> Report {
+        review(&Repo::launchers(), &head.entry(KEY))
+    }
+
+    #[test]
+    fn each_kind_of_patch_is_an_error() {
+        let python = "python3 - <<'PY'\nimport importlib.util, pathlib\n\
+            p = pathlib.Path(importlib.util.find_spec('vllm').origin)\np.write_text('')\nPY";
+        let kinds = [
+            SED,
+            python,
+            "fix() { patch -p1 -d \"$(locate)\" < \"$1\"; }\nfix a.diff",
+            "cp fixed.py /sgl-workspace/sglang/python/sglang/a.py",
+            "cat > /opt/venv/lib/site-packages/aiter/a.py <<EOF\nx\nEOF",
+            "pip install --force-reinstall https://example.org/vllm-0.1.dev1-cp312.whl",
+            "git clone https://example.org/vllm /tmp/vllm\ncd /tmp/vllm\npip install -e .",
+        ];
+        for code in kinds {
+            let report = submit(&patched(code));
+            assert_eq!(
+                (report.only(ID).severity, &*report.only(ID).place.path),
+                (Severity::Error, SCRIPT),
+                "{code}"
+            );
+        }
+    }
+
+    #[test]
+    fn what_is_not_a_reachable_patch_of_the_engine_is_left_alone() {
+        let harmless = [
+            "pip install -q datasets vllm-router",
+            "sed -i 's/a/b/' config.yaml",
+            "cat > extra.yml <<EOF\npatch: 1\nEOF",
+            "sed -n 1p /sgl-workspace/sglang/a.py",
+            "cp fix.py /usr/lib/site-packages/lm_eval/a.py",
+            "python3 -c 'import vllm; print(vllm.__file__)'",
+            "never_called() { git apply a.diff; }",
+            "if [ \"$TP\" = 99 ]; then git apply a.diff; fi",
+        ];
+        for code in harmless {
+            submit(&patched(code)).assert_quiet(ID);
+        }
+        let base = Repo::launchers().without_policy();
+        review(&base, &patched(SED).without_policy().entry(KEY)).assert_quiet(ID);
+    }
+
+    #[test]
+    fn only_a_complete_waiver_named_after_the_pr_covers_a_new_patch() {
+        submit(&patched(SED).write("docs/waiver/42.md", WAIVER)).assert_quiet(ID);
+        for name in ["41", "XXXX", "42_zh"] {
+            let report = submit(&patched(SED).write(&format!("docs/waiver/{name}.md"), WAIVER));
+            assert!(report.only(ID).message.ends_with("adds no `docs/waiver/42.md`"), "{name}");
+        }
+        let report = submit(&patched(SED).write("docs/waiver/42.md", &WAIVER.replace("Removal plan", "")));
+        assert!(report.only(ID).message.ends_with("does not give the removal plan"));
+    }
+
+    #[test]
+    fn an_older_patch_needs_its_waiver_on_the_base_branch() {
+        let base = patched(SED);
+        let report = review(&base, &base.entry(KEY));
+        assert_eq!((report.only(ID).severity, report.only(ID).preexisting), (Severity::Warning, true));
+        let base = base.write("docs/waiver/7.md", WAIVER);
+        review(&base, &base.entry(KEY)).assert_quiet(ID);
+    }
+
+    #[test]
+    fn a_recipes_setup_script_is_followed() {
+        let setup = "inferencex-e2e/benchmarks/multi_node/srt-slurm-recipes/configs/fix.sh";
+        let head =
+            Repo::recipes().write(setup, SED).edit(RECIPE, "  engine:", "  setup_script: fix.sh\n  engine:");
+        assert_eq!(&*review(&Repo::recipes(), &head.entry(RECIPE_KEY)).only(ID).place.path, setup);
+    }
+}

@@ -1,0 +1,123 @@
+use crate::Place;
+use crate::project::Config;
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+
+use super::Submission;
+
+pub(super) const RULE: Rule = Rule {
+    info: RuleInfo {
+        id: "image-not-upstream",
+        summary: "vLLM or SGLang runs from an image that the engine's own project does not publish",
+        explanation: "On established hardware the checklist wants the image from the Docker Hub \
+            organisations that it names, not a vendor's fork. The sign-off can document an exception for \
+            a new model architecture, so this is a warning.\n\n\
+            It is only a note on hardware that the verifier's prompt does not list as established, and \
+            for a deployment layer such as Dynamo, which the prompt does not name.",
+        example: "framework: sglang\nrunner: mi355x\nimage: vendor/sgl-dev:v1  # not under lmsysorg/",
+    },
+    scope: Scope::Side,
+    works_on_hunks: false,
+    check,
+};
+
+const HUB: &str = "hub.docker.com/u/";
+
+fn check(cx: &Context, out: &mut Output) {
+    let configs: Vec<_> = cx.submitted().filter(|config| config.open_engine().is_some()).cloned().collect();
+    if configs.is_empty() || !cx.tip.states(HUB) {
+        return;
+    }
+    let first_word = |text: &String| text.split(|c: char| !c.is_alphanumeric()).next().map(str::to_owned);
+    let publishers: Vec<String> = cx.tip.sentences_after(HUB).iter().filter_map(first_word).collect();
+    for submission in (Context { configs: &configs, ..*cx }).submissions() {
+        let config = &submission.config;
+        let mut images = images(&submission);
+        images.retain(|(image, _)| !publishers.iter().any(|name| publisher(image) == *name));
+        // Only a recipe can name an image of its own.
+        if images.is_empty() && (submission.complete || !config.multinode) {
+            out.verify(
+                Some(&config.key),
+                config.field_place("image"),
+                format!("`{}` is an upstream image", config.image),
+            );
+        }
+        for (image, place) in images {
+            let engine = config.open_engine().unwrap_or_default();
+            let severity = if config.framework == engine && is_established(cx, config) {
+                Severity::Warning
+            } else {
+                Severity::Note
+            };
+            let message = format!("`{image}` is not published by the {engine} project");
+            out.report(
+                Finding::new(severity, Effect::Policy, format!("{} {image}", config.key), place, message)
+                    .help("use the project's own image, or document the exception in the sign-off")
+                    .cause(image)
+                    .key(&config.key),
+            );
+        }
+    }
+}
+
+/// The key's image, and any other that its recipes give a server.
+fn images(submission: &Submission) -> Vec<(&str, Place)> {
+    let config = &submission.config;
+    let settings = submission.runs.iter().flat_map(|run| &run.effective.roles).flat_map(|role| &role.args);
+    let others = settings.filter(|setting| {
+        let (field, value) = (setting.name.as_str(), setting.value.replace('#', "/"));
+        let is_servers =
+            field == "model.container" || field.starts_with("roles.") && field.ends_with(".container");
+        is_servers
+            && value.contains('/')
+            && !value.starts_with(['/', '$'])
+            && value != config.image.replace('#', "/")
+    });
+    let mut images = vec![(config.image.as_str(), config.field_place("image"))];
+    images.extend(others.map(|setting| (setting.value.as_str(), setting.place.clone())));
+    images
+}
+
+/// The Docker Hub organisation, or else the registry.
+fn publisher(image: &str) -> &str {
+    let mut parts = image.split(['/', '#']).skip_while(|part| part.ends_with("docker.io"));
+    parts.next().unwrap_or_default()
+}
+
+pub(super) fn is_established(cx: &Context, config: &Config) -> bool {
+    let lists = cx.tip.sentences_after("skus:");
+    lists.iter().flat_map(|list| list.split(|c: char| !c.is_alphanumeric())).any(|word| word == config.sku())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Severity;
+    use crate::testing::{Repo, review};
+
+    const ID: &str = "image-not-upstream";
+    const AMD: &str = "configs/amd-master.yaml";
+
+    fn with_image(base: &Repo, image: &str) -> crate::Report {
+        review(base, &base.edit(AMD, "vllm/vllm-openai-rocm:v0.19.0", image).entry("heron-fp8-mi355x-vllm"))
+    }
+
+    #[test]
+    fn a_fork_is_reported_however_it_is_spelt() {
+        for image in ["vendor/vllm-dev:v1", "ghcr.io#vllm/vllm-openai:v1", "vllm-fork/vllm:v1"] {
+            assert_eq!(with_image(&Repo::launchers(), image).only(ID).severity, Severity::Warning, "{image}");
+        }
+    }
+
+    #[test]
+    fn upstream_images_pass() {
+        for image in ["vllm/vllm-openai-rocm:v2@sha256:00ff", "docker.io#vllm/vllm-openai-rocm:v2"] {
+            with_image(&Repo::launchers(), image).assert_quiet(ID);
+        }
+        with_image(&Repo::launchers().without_policy(), "vendor/vllm-dev:v1").assert_quiet(ID);
+    }
+
+    #[test]
+    fn new_hardware_gets_a_note() {
+        let base = Repo::launchers().edit(".github/codeowner-signoff-verify-prompt.md", " and MI355X", "");
+        assert_eq!(with_image(&base, "vendor/vllm-dev:v1").only(ID).severity, Severity::Note);
+    }
+}

@@ -1,0 +1,115 @@
+use super::Submission;
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::{Place, Role};
+
+pub(super) const RULE: Rule = Rule {
+    info: RuleInfo {
+        id: "integer-all-reduce",
+        summary: "A new model quantizes its all-reduce, or SGLang on ROCm does not turn that off",
+        explanation: "Models added after the policy must not set a `QUICK_REDUCE_QUANTIZATION` variable to \
+            anything but `0` or `NONE`. SGLang's ROCm images default to `INT8`, so there every worker must \
+            set `ROCM_QUICK_REDUCE_QUANTIZATION=NONE`.\n\n\
+            It is an error for a model that the base branch's MODELS.md does not list yet. For a listed one \
+            it is a note, as the policy exempts those of a baseline commit that the review does not read.",
+        example: "env:\n  ROCM_QUICK_REDUCE_QUANTIZATION: INT4  # must be NONE",
+    },
+    scope: Scope::Side,
+    works_on_hunks: false,
+    check,
+};
+
+const CONTROL: &str = "QUICK_REDUCE_QUANTIZATION";
+const ROCM_CONTROL: &str = "ROCM_QUICK_REDUCE_QUANTIZATION";
+
+fn check(cx: &Context, out: &mut Output) {
+    let configs: Vec<_> = cx.submitted().cloned().collect();
+    if configs.is_empty() || !cx.tip.states(&CONTROL.to_lowercase()) {
+        return;
+    }
+    for submission in (Context { configs: &configs, ..*cx }).submissions() {
+        let config = &submission.config;
+        let servers = submission.servers();
+        let faults: Vec<_> = servers.filter_map(|(_, role)| fault(&submission, role)).collect();
+        let set_off = |role: &Role| role.var(ROCM_CONTROL).filter(|var| var.known() == Some("NONE")).cloned();
+        let switches: Option<Vec<_>> = submission.servers().map(|(_, role)| set_off(role)).collect();
+        if let Some([first, ..]) =
+            switches.as_deref().filter(|_| faults.is_empty() && is_sglang_rocm(&submission))
+        {
+            out.verify(
+                Some(&config.key),
+                first.place.clone(),
+                format!("every worker sets `{ROCM_CONTROL}=NONE`"),
+            );
+        }
+        for (place, what, certain) in faults {
+            let (prefix, models) = (&config.model_prefix, cx.tip.models());
+            let (severity, age) = match models.as_ref().map(|models| models.row(prefix)) {
+                Some(None) => {
+                    (if certain { Severity::Error } else { Severity::Warning }, "a new model".to_owned())
+                }
+                Some(Some(row)) => {
+                    (Severity::Note, format!("added {}, unless it predates the policy", row.added))
+                }
+                None => (Severity::Note, "unless it predates the policy".to_owned()),
+            };
+            let message = format!("{what}, which is forbidden for `{prefix}`, {age}");
+            out.report(
+                Finding::new(severity, Effect::Policy, format!("{prefix} {what}"), place, message)
+                    .help("set it to `NONE` for every role")
+                    .key(&config.key),
+            );
+        }
+    }
+}
+
+/// Only then does an unset variable mean anything: it must be read whole.
+fn is_sglang_rocm(submission: &Submission) -> bool {
+    let config = &submission.config;
+    submission.complete && config.open_engine() == Some("sglang") && config.sku().starts_with("mi")
+}
+
+/// Where and how the role allows integer all-reduce, and whether that is certain.
+fn fault(submission: &Submission, role: &Role) -> Option<(Place, String, bool)> {
+    if let Some(var) = role.env.iter().find(|var| var.name.ends_with(CONTROL) && !var.is_off()) {
+        return Some((
+            var.place.clone(),
+            format!("`{}={}` quantizes the all-reduce", var.name, var.value),
+            var.certain,
+        ));
+    }
+    let var = role.var(ROCM_CONTROL);
+    (is_sglang_rocm(submission) && var.is_none_or(|var| var.value != "NONE")).then(|| {
+        let place = var.or(role.env.first()).or(role.args.first()).map(|setting| setting.place.clone());
+        let what = format!("`{ROCM_CONTROL}` is not `NONE`, so the image's integer all-reduce stays on");
+        (place.unwrap_or_else(|| submission.config.place.clone()), what, true)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Severity;
+    use crate::rules::policy::testing::{KEY, MODELS, RECIPE, set, with_env};
+    use crate::testing::{Repo, review};
+
+    const ID: &str = "integer-all-reduce";
+
+    #[test]
+    fn a_new_model_must_turn_it_off_on_sglang_rocm() {
+        let base = Repo::recipes().edit(MODELS, "`atlas`", "`other`");
+        let with = |env: &str| review(&base, &set(&base, "env", env).entry(KEY));
+        for env in ["A: b", "ROCM_QUICK_REDUCE_QUANTIZATION: '0'", "AITER_QUICK_REDUCE_QUANTIZATION: INT4"] {
+            let report = with(env);
+            assert_eq!(
+                (report.only(ID).severity, &*report.only(ID).place.path),
+                (Severity::Error, RECIPE),
+                "{env}"
+            );
+        }
+        with("ROCM_QUICK_REDUCE_QUANTIZATION: NONE").assert_quiet(ID);
+    }
+
+    #[test]
+    fn a_listed_model_may_be_exempt() {
+        assert_eq!(with_env("ROCM_QUICK_REDUCE_QUANTIZATION: INT4").only(ID).severity, Severity::Note);
+    }
+}

@@ -1,0 +1,165 @@
+//! Tells, from what a script does, where it changes the installed serving stack.
+
+use sweepcheck_shell::{Command, Event, EventKind, Value};
+
+use crate::Place;
+use crate::change::Snapshot;
+use crate::resolve::launcher::{self, Run};
+
+/// Where images keep their Python packages and their engines' sources.
+const INSTALLED: [&str; 7] = [
+    "site-packages",
+    "dist-packages",
+    "/sgl-workspace",
+    "/vllm-workspace/vllm",
+    "/app/atom",
+    "/app/aiter",
+    "/app/vllm",
+];
+/// The packages of the serving stack, with `_` for `-`.
+const STACK: [&str; 12] = [
+    "vllm",
+    "sglang",
+    "sgl_kernel",
+    "tensorrt_llm",
+    "atom",
+    "aiter",
+    "amd_aiter",
+    "flashinfer",
+    "flashinfer_python",
+    "deep_ep",
+    "deep_gemm",
+    "lmcache",
+];
+/// The benchmark's and the evals' own tools, which may be patched.
+const HARNESS: [&str; 6] = ["lm_eval", "lm-eval", "aiperf", "swebench", "bench_serving", "benchmarks"];
+
+pub(super) struct Patch {
+    /// The command, then the calls that lead to it.
+    pub places: Vec<Place>,
+    /// As a clause: "`sed -i` edits the installed engine".
+    pub what: String,
+    /// It is plainly one of the kinds that the checklist lists.
+    pub plain: bool,
+}
+
+pub(super) fn patches(run: &Run, snapshot: &Snapshot) -> Vec<Patch> {
+    let is_harness = |name: &str| ["eval", "aiperf", "swebench"].iter().any(|tool| name.contains(tool));
+    let patch = |event: &Event| {
+        let (what, plain) = match &event.kind {
+            EventKind::Command(command) => judge(command, run, snapshot)?,
+            EventKind::Write { path, .. } => written(&path.to_string(), "a redirection")?,
+            _ => return None,
+        };
+        let in_harness = event.frames().filter_map(|frame| frame.function.as_deref()).any(is_harness);
+        (!in_harness).then(|| Patch { places: event.places().map(launcher::place).collect(), what, plain })
+    };
+    run.trace.events.iter().filter_map(patch).collect()
+}
+
+fn judge(command: &Command, run: &Run, snapshot: &Snapshot) -> Option<(String, bool)> {
+    let words: Vec<String> = command.argv.iter().map(|word| word.text.to_string()).collect();
+    let (program, arguments) = (command.program(), &words[1..]);
+    let has = |wanted: &[&str]| arguments.iter().any(|word| wanted.contains(&word.as_str()));
+    let cwd = command.cwd.to_string();
+    match program {
+        _ if has(&["install"]) && (program.starts_with("pip") || has(&["pip"])) => installs(arguments, &cwd),
+        "patch" | "git" if program == "patch" || has(&["apply", "am", "cherry-pick"]) => {
+            let of_harness = HARNESS[..5]
+                .iter()
+                .any(|tool| cwd.contains(tool) || words.iter().any(|word| word.contains(tool)));
+            (!of_harness && !has(&["--dry-run", "--check"]))
+                .then(|| (format!("`{program}` applies a patch"), true))
+        }
+        "git" if has(&["checkout", "pull", "reset"]) => {
+            let in_engine = is_installed(&cwd) || arguments.iter().any(|word| is_installed(word));
+            in_engine.then(|| ("`git` replaces the installed engine's sources".to_owned(), true))
+        }
+        "sed" | "perl"
+            if arguments
+                .iter()
+                .any(|word| ["-i", "-pi", "--in-place"].iter().any(|flag| word.starts_with(flag))) =>
+        {
+            written(&command.argv.last()?.text.absolute(&command.cwd).to_string(), &format!("`{program} -i`"))
+        }
+        "cp" | "mv" | "ln" | "install" | "rsync" | "tee" => {
+            written(arguments.last()?, &format!("`{program}`"))
+        }
+        "curl" | "wget" => {
+            let output =
+                arguments.iter().position(|word| ["-o", "-O", "--output"].contains(&word.as_str()))?;
+            written(arguments.get(output + 1).filter(|path| !path.contains("://"))?, &format!("`{program}`"))
+        }
+        _ if program.starts_with("python") => {
+            let file = |word: &Value| snapshot.text(&run.in_repository(&word.text.absolute(&command.cwd))?);
+            let script =
+                command.argv.get(1).filter(|word| word.text.known_suffix().ends_with(".py")).and_then(file);
+            let given =
+                command.stdin.iter().map(|input| input.text.to_string()).chain(arguments.iter().cloned());
+            let source: String =
+                given.chain(script.map(|text| text.to_string())).map(|text| text + "\n").collect();
+            rewrites_stack(&source)
+                .then(|| ("Python rewrites the installed engine's sources".to_owned(), true))
+        }
+        _ => None,
+    }
+}
+
+fn is_installed(path: &str) -> bool {
+    INSTALLED.iter().any(|folder| path.contains(folder))
+}
+
+fn names_stack(text: &str) -> bool {
+    let mut names = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+    names.any(|name| STACK.iter().any(|package| name.eq_ignore_ascii_case(package)))
+}
+
+/// What writing to this path amounts to.
+fn written(path: &str, by: &str) -> Option<(String, bool)> {
+    let is_source = [".py", ".cu", ".cuh", ".h", ".cpp", ".so"].iter().any(|end| path.ends_with(end));
+    if path.ends_with("sitecustomize.py") {
+        Some((format!("{by} installs a `sitecustomize.py`, which Python runs at start-up"), false))
+    } else if HARNESS.iter().any(|tool| path.contains(tool)) {
+        None
+    } else if is_installed(path) {
+        is_source.then(|| {
+            (
+                format!("{by} changes `{}` in the image", path.rsplit('/').next().unwrap_or_default()),
+                names_stack(path),
+            )
+        })
+    } else {
+        (is_source && path.starts_with("$(") && names_stack(path))
+            .then(|| (format!("{by} changes a file of the engine"), false))
+    }
+}
+
+/// Whether `pip install` puts another build of the stack over the image's.
+fn installs(arguments: &[String], cwd: &str) -> Option<(String, bool)> {
+    let package = |word: &String| {
+        let name =
+            word.rsplit('/').next()?.split(['=', '<', '>', '[', '@', '.', ' ']).next()?.replace('-', "_");
+        let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
+        // LMCache is an add-on that images do not ship, so installing it replaces nothing.
+        STACK.into_iter().find(|package| package.eq_ignore_ascii_case(name) && *package != "lmcache")
+    };
+    let here = arguments.iter().any(|word| word == "." || word.starts_with("./")).then(|| cwd.to_owned());
+    let package = arguments.iter().chain(&here).find_map(package)?;
+    Some((format!("`pip` installs another `{package}` over the image's"), true))
+}
+
+/// Whether Python code finds an installed package of the stack, and writes a file.
+fn rewrites_stack(source: &str) -> bool {
+    let code: String = source
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#'))
+        .flat_map(|line| [line, "\n"])
+        .collect();
+    let finds = ["find_spec(", ".__file__", ".__path__", "getsourcefile(", "getfile("]
+        .iter()
+        .any(|call| code.contains(call));
+    let writes = ["write_text(", "\"w\")", "'w')", "shutil.copy"].iter().any(|call| code.contains(call));
+    let of_client =
+        ["vllm.benchmarks", "vllm/benchmarks", "lm_eval"].iter().any(|client| code.contains(client));
+    (finds || is_installed(&code)) && writes && names_stack(&code) && !of_client
+}
