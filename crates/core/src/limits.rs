@@ -4,6 +4,8 @@
 pub const FILE_BYTES: usize = 32 << 20;
 /// Bytes in a pasted diff.
 pub const DIFF_BYTES: usize = 64 << 20;
+/// Lines before and between the hunks of a diff that has no base.
+pub(crate) const EXCERPT_LINES: usize = 2_000_000;
 /// Levels of nested YAML collections.
 pub(crate) const YAML_DEPTH: usize = 64;
 /// YAML nodes in one file.

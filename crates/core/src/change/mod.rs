@@ -1,6 +1,7 @@
 //! The change under review: three snapshots, and the files that differ between two of them.
 
 pub(crate) mod lines;
+pub(crate) mod patch;
 mod snapshot;
 mod store;
 
@@ -51,12 +52,14 @@ pub(crate) struct Change {
     pub files: Vec<ChangedFile>,
     /// Only a diff's hunks are known: the snapshots list nothing but the files that it touches.
     pub hunks_only: bool,
+    /// What is uncertain about the change itself, and why.
+    pub doubts: Vec<(String, String)>,
 }
 
 impl Change {
     pub fn new(base: Rc<Snapshot>, head: Rc<Snapshot>, tip: Rc<Snapshot>) -> Self {
         let files = changed_files(&base, &head);
-        Self { base, head, tip, files, hunks_only: false }
+        Self { base, head, tip, files, hunks_only: false, doubts: Vec::new() }
     }
 
     pub fn file(&self, path: &str) -> Option<&ChangedFile> {

@@ -55,6 +55,8 @@ pub(crate) struct Snapshot {
     /// Sorted by path.
     entries: Vec<Entry>,
     has_links: bool,
+    /// The snapshot that this one is an edit of. The caller knows contents only by that one's paths.
+    origin: Option<Rc<Snapshot>>,
     /// Files known only by a diff's hunks; their other lines are blank.
     pub(super) excerpted: BTreeSet<String>,
 }
@@ -65,7 +67,12 @@ impl Snapshot {
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         entries.dedup_by(|a, b| a.path == b.path);
         let has_links = entries.iter().any(|entry| entry.mode == Mode::Symlink);
-        Self { name, store: store.clone(), entries, has_links, excerpted: BTreeSet::new() }
+        Self { name, store: store.clone(), entries, has_links, origin: None, excerpted: BTreeSet::new() }
+    }
+
+    /// An edit of this snapshot, whose new contents are already in the store.
+    pub fn edited(self: &Rc<Self>, tree: Tree) -> Rc<Self> {
+        Rc::new(Self { origin: Some(self.clone()), ..Self::new(tree, &self.store) })
     }
 
     pub fn tree(&self) -> Tree {
@@ -143,7 +150,11 @@ impl Snapshot {
     }
 
     pub fn blob(&self, entry: &Entry) -> Option<Blob> {
-        self.store.blob(&self.name, &entry.path, &entry.id)
+        let inherited = self.origin.as_ref().and_then(|origin| {
+            let mut candidates = origin.entry(&entry.path).into_iter().chain(origin.entries());
+            Some(origin.blob(candidates.find(|old| old.id == entry.id)?))
+        });
+        inherited.unwrap_or_else(|| self.store.blob(&self.name, &entry.path, &entry.id))
     }
 
     /// A file's text. `None` if there is no such file, or it has yet to be supplied.

@@ -45,6 +45,7 @@ pub(super) fn report(sides: &Sides, options: &Options) -> Result<Report, Error> 
     let assessment = checklist::assess(&cx, &mut output);
 
     let mut not_checked = unread(&head.project);
+    not_checked.extend(change.doubts.iter().map(|(what, why)| NotChecked::new(what, why)));
     let resolve =
         |config| report::resolutions(head, Some(base), config, cx.is_direct(&config.key), &mut not_checked);
     let resolutions = configs.iter().flat_map(resolve).collect();

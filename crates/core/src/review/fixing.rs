@@ -74,7 +74,7 @@ pub(super) fn fix(
                 .and_modify(|earlier| earlier.after.clone_from(&file.after))
                 .or_insert(file);
         }
-        let head = Rc::new(Snapshot::new(tree, &head.store));
+        let head = head.edited(tree);
         sides = Rc::new(Sides::new(Change::new(base.clone(), head, tip.clone())));
     }
     Ok((sides, fixed.into_values().collect()))

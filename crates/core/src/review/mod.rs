@@ -9,7 +9,7 @@ use std::rc::Rc;
 pub use fixing::{FixedFile, Fixes};
 use serde::{Deserialize, Serialize};
 
-use crate::change::{Change, Snapshot, Store};
+use crate::change::{Change, Snapshot, Store, patch};
 use crate::project::Project;
 use crate::report::{self, FileDiff, Report, Resolved};
 use crate::resolve::Side;
@@ -140,7 +140,7 @@ impl Review {
                 let tip = tip.as_ref().map_or_else(|| base.clone(), snapshot);
                 Ok(Change::new(base, snapshot(head), tip))
             }
-            Input::Diff { .. } => Err(Error::BadDiff("diffs are not read yet".into())),
+            Input::Diff { diff, base } => patch::change(diff, base.as_ref(), &self.store),
         }
     }
 }
