@@ -37,15 +37,7 @@ pub(super) fn choose(
     if !fitting.is_empty() || variants.is_empty() {
         return only(reference, fitting, &format!("{} fits", row.label()));
     }
-    let mut ruled_out: Vec<_> = variants.iter().map(|variant| (variant, point.misfits(variant))).collect();
-    ruled_out.sort_by_key(|(_, misfits)| misfits.len());
-    let details = ruled_out.into_iter().filter_map(|(variant, misfits)| {
-        let reasons: Vec<&str> = misfits.iter().map(|misfit| misfit.message.as_str()).collect();
-        Some(Trace::new(
-            misfits.first()?.place.clone(),
-            format!("{}: {}", variant.label(), reasons.join("; ")),
-        ))
-    });
+    let details = point.ruled_out(variants);
     Err(Stop::new(
         Obstacle::Variants,
         reference.place.clone(),
@@ -107,6 +99,23 @@ impl<'a> Point<'a> {
                 .filter(|value| value.text() != Some(wanted))?;
             Some(Trace::new(value.place.clone(), format!("`{name}` is {}, not {wanted}", value.shown())))
         })
+    }
+
+    /// What rules each variant out, nearest first. Those that fail on one line share a trace.
+    fn ruled_out(&self, variants: &[Variant]) -> Vec<Trace> {
+        let mut all: Vec<_> = variants.iter().map(|variant| (variant, self.misfits(variant))).collect();
+        all.sort_by_key(|(_, misfits)| misfits.len());
+        let mut traces: Vec<Trace> = Vec::new();
+        for (variant, misfits) in all {
+            let Some(first) = misfits.first() else { continue };
+            let reasons: Vec<&str> = misfits.iter().map(|misfit| misfit.message.as_str()).collect();
+            let message = format!("{}: {}", variant.label(), reasons.join("; "));
+            match traces.iter_mut().find(|trace| trace.place == first.place) {
+                Some(trace) => trace.message = format!("{}. {message}", trace.message),
+                None => traces.push(Trace::new(first.place.clone(), message)),
+            }
+        }
+        traces
     }
 
     /// Everything that rules the variant out.

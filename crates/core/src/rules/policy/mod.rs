@@ -1,6 +1,7 @@
 //! What the repository's checklist and verifier forbid. Each rule applies only where the base
 //! branch's tip states its policy.
 
+mod acceptance_not_golden;
 mod architecture_override;
 mod draft_precision;
 mod engine_order;
@@ -21,6 +22,7 @@ pub(crate) use submission::Submission;
 use super::Rule;
 
 pub(super) const RULES: &[Rule] = &[
+    acceptance_not_golden::RULE,
     engine_patch_without_waiver::RULE,
     model_deprecated::RULE,
     image_not_upstream::RULE,

@@ -1,5 +1,32 @@
 //! The way from a row to its target, and whether the two agree.
 
+#[cfg(test)]
+pub(super) mod fixtures;
+mod kv_offload_mismatch;
+mod launcher_rejects_config;
+mod parallelism_mismatch;
+mod recipe_image_mismatch;
+mod recipe_metadata_mismatch;
+mod recipe_owned_key;
+mod recipe_variant_ambiguous;
+mod recipe_workload_mismatch;
+mod setup_script;
+mod shape;
+mod speculation_mismatch;
+mod stops;
+mod target_missing;
+
 use super::Rule;
 
-pub(super) const RULES: &[Rule] = &[];
+pub(super) const RULES: &[Rule] = &[
+    target_missing::RULE,
+    launcher_rejects_config::RULE,
+    speculation_mismatch::RULE,
+    parallelism_mismatch::RULE,
+    recipe_image_mismatch::RULE,
+    recipe_workload_mismatch::RULE,
+    recipe_metadata_mismatch::RULE,
+    kv_offload_mismatch::RULE,
+    recipe_owned_key::RULE,
+    recipe_variant_ambiguous::RULE,
+];

@@ -1,0 +1,296 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::expand::Row;
+use crate::resolve::Route;
+use crate::resolve::recipe::{self, Drafting, NoGolden};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::upstream::acceptance as upstream;
+use crate::{Golden, Place, Setting, Trace};
+
+pub(super) const RULE: Rule = Rule {
+    info: RuleInfo {
+        id: "acceptance-not-golden",
+        summary: "Simulated acceptance is absent, is not the golden length, or is set where it must not be",
+        explanation: "A speculative agentic run must simulate the acceptance length that the committed curve gives \
+            for its model, method and draft length. Fixed-length runs and evals must verify drafts for real.\n\n\
+            Under a Bash launcher the submission pins the length: in the script, the recipe or the master's \
+            `additional-settings`. TensorRT-LLM's variable is the length minus 1, and vLLM's length counts only with \
+            the `synthetic` sampler. The curve is chosen by the words of its file name; if none is evidently the \
+            one, the run is listed as not checked.\n\n\
+            The Python launcher looks the length up and injects it. There the rule reports a run for which no curve \
+            or cell exists, since its job stops on the runner, and notes a pin, which is overwritten.",
+        example: "export SGLANG_SIMULATE_ACC_LEN=3.97  # with --speculative-num-steps 3 the curve says 3.39",
+    },
+    scope: Scope::Side,
+    works_on_hunks: false,
+    check,
+};
+
+/// What one way of one row shows.
+enum Case {
+    Right(Trace),
+    Wrong(Box<Finding>),
+    Unknown(String),
+    Irrelevant,
+}
+
+/// The length that a submission sets for itself.
+enum Pin {
+    Length(f64, Place),
+    /// vLLM's length, without the sampler that uses it.
+    Inert(Place),
+    Unknown,
+    Absent,
+}
+
+fn check(cx: &Context, out: &mut Output) {
+    let mut keys: BTreeMap<_, Vec<Case>> = BTreeMap::new();
+    for row in cx.rows().filter(|row| row.arm.speculates() || row.is_agentic()) {
+        for route in cx.side.routes(&row).iter() {
+            keys.entry(row.config.key.clone()).or_default().push(judge(cx, &row, route));
+            if let Some(finding) = overwritten(cx, &row, route).or_else(|| simulated_in_eval(cx, &row, route))
+            {
+                out.report(finding.key(&row.config.key));
+            }
+        }
+    }
+    for (key, cases) in keys {
+        let holds =
+            cx.is_direct(&key) && cases.iter().all(|case| matches!(case, Case::Right(_) | Case::Irrelevant));
+        let mut said = BTreeSet::new();
+        for case in cases {
+            match case {
+                Case::Right(line) if holds && said.insert(line.message.clone()) => {
+                    out.verify(Some(&key), line.place, line.message)
+                }
+                Case::Wrong(finding) => out.report(finding.key(&key)),
+                Case::Unknown(why) if cx.is_direct(&key) && said.insert(why.clone()) => {
+                    out.skip(format!("the acceptance length of `{key}`"), why)
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn is_injected(cx: &Context, route: &Route) -> bool {
+    route.is_recipe() && recipe::is_injected(cx.project())
+}
+
+/// Whether the submission itself must pin the length.
+fn must_pin(cx: &Context, route: &Route) -> bool {
+    !is_injected(cx, route) && cx.tip.states("golden")
+}
+
+fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
+    let (injected, effective) = (is_injected(cx, route), cx.side.effective(row, route));
+    if !injected && !must_pin(cx, route) {
+        return Case::Irrelevant;
+    }
+    let Some(drafting) = effective.as_ref().and_then(|effective| Drafting::of(row, effective)) else {
+        return match row.is_agentic() && row.arm.speculates() {
+            true => Case::Unknown("how its server drafts could not be read".into()),
+            false => Case::Irrelevant,
+        };
+    };
+    let target = route.target.as_deref().unwrap_or_default();
+    if injected {
+        return if row.is_agentic() { looked_up(cx, row, &drafting) } else { Case::Irrelevant };
+    }
+    let complete =
+        effective.as_ref().is_some_and(|effective| effective.gaps.is_empty()) && drafting.draft.certain;
+    let wrong = |subject: &str, place, message: String, help: String| {
+        let finding =
+            Finding::error(Effect::Policy, format!("{target} {subject}"), place, message).help(help);
+        Case::Wrong(Box::new(
+            finding
+                .related(drafting.draft.place.clone(), "it drafts here")
+                .cause(format!("{} {subject}", row.config.key)),
+        ))
+    };
+    let golden = drafting.golden(cx.tip).or_else(|_| drafting.golden(cx.project()));
+    match (pin(cx, row, route, &drafting), row.is_agentic()) {
+        (Pin::Length(length, place), false) => wrong(
+            "fixed",
+            place,
+            format!("a fixed-length run simulates an acceptance length of {length:.2}, and only agentic runs may"),
+            "remove it, so that drafts are verified for real".into(),
+        ),
+        (_, false) => Case::Irrelevant,
+        _ if drafting.draft.adaptive => Case::Unknown("verification is adaptive, so no curve applies".into()),
+        (Pin::Length(length, place), true) => compare(cx, &drafting, golden, length, place),
+        (Pin::Inert(place), true) => wrong(
+            "inert",
+            place,
+            "`synthetic_acceptance_length` has no effect unless `rejection_sample_method` is `synthetic`, so the run uses real acceptance".into(),
+            "set `rejection_sample_method` to `synthetic`".into(),
+        ),
+        (Pin::Absent, true) if complete => wrong(
+            "absent",
+            drafting.draft.place.clone(),
+            "this agentic run drafts without simulated acceptance, so its result cannot be compared with others".into(),
+            how_to_pin(&drafting, golden.as_ref().ok()),
+        ),
+        (Pin::Absent | Pin::Unknown, true) => Case::Unknown("the length that it simulates depends on what could not be followed".into()),
+    }
+}
+
+fn described(drafting: &Drafting, golden: &Golden) -> String {
+    let Golden { curve, draft_length, value, .. } = golden;
+    format!(
+        "{} with `{}` at draft length {draft_length} simulates {value:.2}, from the golden curve `{curve}`",
+        drafting.engine,
+        drafting.method()
+    )
+}
+
+/// The launcher injects the length, or stops.
+fn looked_up(cx: &Context, row: &Row, drafting: &Drafting) -> Case {
+    if upstream::engine(&row.config.framework).is_none() {
+        return Case::Unknown(format!("`{}` is a framework that is new to sweepcheck", row.config.framework));
+    }
+    match drafting.golden(cx.project()) {
+        Ok(golden) => {
+            let line = format!(
+                "{}; the launcher injects it, and evals run without it",
+                described(drafting, &golden)
+            );
+            Case::Right(Trace::new(golden.place, line))
+        }
+        Err(NoGolden::Unknown(why)) => Case::Unknown(why),
+        Err(NoGolden::Absent(Trace { place, message }, help)) => {
+            let finding = Finding::error(
+                Effect::Job,
+                &message,
+                place,
+                format!("{message}, so the job stops on the runner"),
+            );
+            Case::Wrong(Box::new(finding.help(help)))
+        }
+    }
+}
+
+fn compare(
+    cx: &Context,
+    drafting: &Drafting,
+    golden: Result<Golden, NoGolden>,
+    length: f64,
+    place: Place,
+) -> Case {
+    let golden = match golden {
+        Ok(golden) => golden,
+        Err(NoGolden::Unknown(why) | NoGolden::Absent(Trace { message: why, .. }, _)) => {
+            return Case::Unknown(why);
+        }
+    };
+    // Curves are in hundredths, and sums of them are not exact.
+    let is_pinned = |golden: &Golden| (golden.value - length).abs() < 0.005;
+    if is_pinned(&golden) {
+        return Case::Right(Trace::new(place, described(drafting, &golden)));
+    }
+    let message = format!(
+        "the run simulates an acceptance length of {length:.2}, and the golden one for draft length {} is {:.2}",
+        golden.draft_length, golden.value
+    );
+    let subject = format!("{} {length:.2} {:.2}", place.path, golden.value);
+    let mut finding = Finding::error(Effect::Policy, subject, place, message)
+        .help(how_to_pin(drafting, Some(&golden)))
+        .related(golden.place.clone(), format!("the cell of `{}`", golden.curve));
+    if let Some(other) = drafting.neighbours(cx.tip).into_iter().find(is_pinned) {
+        // Only file names tell these curves apart, so the choice between them is not certain.
+        finding.severity = Severity::Warning;
+        finding =
+            finding.related(other.place, "this curve has that value, but its name does not describe the run");
+    }
+    Case::Wrong(Box::new(finding.cause(format!("{length:.2} {:.2}", golden.value))))
+}
+
+fn how_to_pin(drafting: &Drafting, golden: Option<&Golden>) -> String {
+    let Some(knob) = upstream::knob(drafting.engine) else { return "pin the golden length".into() };
+    let value = golden
+        .map_or_else(|| "the golden length".into(), |golden| format!("{:.2}", golden.value - knob.offset));
+    let sampler = if drafting.engine == "vllm" { ", with `rejection_sample_method` `synthetic`" } else { "" };
+    format!("set `{}` to {value}{sampler}, for throughput jobs only", knob.name)
+}
+
+fn pin(cx: &Context, row: &Row, route: &Route, drafting: &Drafting) -> Pin {
+    let read = |setting: &Setting, length: &dyn Fn(f64) -> f64| match setting
+        .known()
+        .and_then(|text| text.parse().ok())
+    {
+        Some(value) => Pin::Length(length(value), setting.place.clone()),
+        None => Pin::Unknown,
+    };
+    if let Some(pin) = pinned_by_master(cx, row, route) {
+        return pin;
+    }
+    let (role, Some(knob)) = (drafting.role, upstream::knob(drafting.engine)) else { return Pin::Unknown };
+    let setting = if knob.env { role.var(knob.name).cloned() } else { role.nested(knob.name) };
+    let sampler = role.nested("speculative-config.rejection_sample_method");
+    let synthetic = sampler.as_ref().is_some_and(|sampler| sampler.value == "synthetic");
+    match (setting, role.arg(&["spec-decode-acceptance-rate"]), drafting.draft.length) {
+        _ if sampler.as_ref().is_some_and(|sampler| !sampler.certain) => Pin::Unknown,
+        (Some(setting), ..) if drafting.engine == "vllm" && !synthetic => Pin::Inert(setting.place),
+        (Some(setting), ..) => read(&setting, &|value| value + knob.offset),
+        (None, Some(rate), Some(drafted)) => read(rate, &|rate| 1.0 + rate * f64::from(drafted)),
+        (None, rate, _) if rate.is_some() || synthetic => Pin::Unknown,
+        _ => Pin::Absent,
+    }
+}
+
+/// A row can ask the launcher to write a length into its recipe, if that launcher does such things.
+fn pinned_by_master(cx: &Context, row: &Row, route: &Route) -> Option<Pin> {
+    row.arm
+        .setting("SYNTHETIC_ACCEPTANCE")
+        .filter(|(on, _)| route.is_recipe() && on.eq_ignore_ascii_case("true"))?;
+    cx.snapshot()
+        .text(route.launcher.as_ref()?)
+        .filter(|text| text.to_lowercase().contains("synthetic_acceptance"))?;
+    let stated = row.arm.setting("SYNTHETIC_ACCEPTANCE_LENGTH");
+    let length =
+        stated.and_then(|(text, item)| Some(Pin::Length(text.parse().ok()?, row.config.place_of(item))));
+    Some(length.unwrap_or(Pin::Unknown))
+}
+
+/// A script that simulates acceptance in its eval too. Launchers strip a recipe's pin with commands
+/// that we do not follow, so recipes are left alone.
+fn simulated_in_eval(cx: &Context, row: &Row, route: &Route) -> Option<Finding> {
+    let evaluated = |job: &&Row| {
+        job.eval.is_some()
+            && job.config.key == row.config.key
+            && job.arm.index == row.arm.index
+            && job.conc == row.conc
+    };
+    if route.is_recipe() || !row.is_agentic() || !must_pin(cx, route) {
+        return None;
+    }
+    let eval = Row { eval: cx.plan.jobs.iter().find(evaluated)?.eval.clone(), ..row.clone() };
+    let routes = cx.side.routes(&eval);
+    let route = routes.iter().find(|other| other.launcher == route.launcher)?;
+    cx.side.launchers.run(cx.project(), &eval, route)?.input("EVAL_ONLY").filter(|only| only.is("true"))?;
+    let effective = cx.side.effective(&eval, route)?;
+    let Pin::Length(_, place) = pin(cx, &eval, route, &Drafting::of(&eval, &effective)?) else { return None };
+    let message = "the eval job simulates acceptance too, so it scores tokens that were never verified";
+    Some(
+        Finding::warning(Effect::Result, format!("{} eval", place.path), place, message)
+            .help("set it only when `EVAL_ONLY` is not `true`"),
+    )
+}
+
+/// A pin in a recipe whose launcher strips or replaces it.
+fn overwritten(cx: &Context, row: &Row, route: &Route) -> Option<Finding> {
+    let knob = upstream::knob(upstream::engine(&row.config.framework)?).filter(|_| is_injected(cx, route))?;
+    let (name, mut place) = (knob.name.rsplit('.').next()?, None);
+    cx.side.recipes.recipe(cx.project(), row, route).ok()?.walk("", &mut |path, value| {
+        if path.ends_with(name) || value.text().is_some_and(|text| text.contains(name)) {
+            place.get_or_insert(value.place.clone());
+        }
+    });
+    let message = format!("the recipe pins `{name}`, which the launcher strips or overwrites");
+    place.map(|place: Place| {
+        Finding::note(Effect::Hygiene, &*place.path.clone(), place, message).help("remove it")
+    })
+}
+
+#[cfg(test)]
+mod tests;

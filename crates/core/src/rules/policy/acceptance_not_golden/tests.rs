@@ -1,0 +1,156 @@
+use crate::rules::target::fixtures::{launchers, today};
+use crate::testing::{Repo, review};
+use crate::{Effect, Report, Severity};
+
+const ID: &str = super::RULE.info.id;
+const SGLANG: &str = "python3 -m sglang.launch_server";
+const EAGLE: &str = "python3 -m sglang.launch_server --speculative-algorithm EAGLE --speculative-num-steps 3";
+const IDENTITIES: &str = "inferencex-e2e/infx/golden_al_distribution/identities.yaml";
+
+fn with_curves() -> Repo {
+    let curve = |value| format!("osprey:\n  thinking_on:\n    3: {value}\n");
+    Repo::launchers()
+        .edit(
+            ".github/workflows/run-sweep.yml",
+            "      duration:",
+            "      eval-only: ${{ matrix.config.eval-only }}\n      duration:",
+        )
+        .write("golden_al_distribution/osprey_mtp.yaml", &curve(3.39))
+        .write("golden_al_distribution/osprey_eagle3.yaml", &curve(2.83))
+        .write("golden_al_distribution/osprey_eagle3_gqa.yaml", &curve(2.78))
+}
+
+/// Makes the agentic key draft, with this way of starting its server.
+fn serving(base: &Repo, framework: &str, start: &str) -> Report {
+    let head = base
+        .edit(launchers::MASTER, "kv-offloading: none", "spec-decoding: mtp, kv-offloading: none")
+        .edit(launchers::MASTER, "fp4\n  framework: sglang", &format!("fp4\n  framework: {framework}"))
+        .edit(launchers::AGENTIC, SGLANG, start);
+    review(base, &head.entry(launchers::AGENTIC_KEY))
+}
+
+fn pinning(length: &str) -> Report {
+    serving(
+        &with_curves(),
+        "sglang",
+        &format!("[[ $EVAL_ONLY == true ]] || export SGLANG_SIMULATE_ACC_LEN={length}\n{EAGLE}"),
+    )
+}
+
+fn confirms(report: &Report, text: &str) -> bool {
+    format!("{:?}", report.verified).contains(text)
+}
+
+#[test]
+fn the_golden_pin_is_confirmed() {
+    let report = pinning("3.39");
+    report.assert_quiet(ID);
+    assert!(confirms(
+        &report,
+        "sglang with `mtp` at draft length 3 simulates 3.39, from the golden curve `osprey_mtp`"
+    ));
+}
+
+#[test]
+fn another_length_fails() {
+    let report = pinning("3.97");
+    assert_eq!((report.only(ID).severity, report.only(ID).effect), (Severity::Error, Effect::Policy));
+    assert!(!confirms(&report, "golden"));
+}
+
+#[test]
+fn an_unknown_length_is_not_checked() {
+    let report = pinning("$(cat /cluster/length)");
+    report.assert_quiet(ID);
+    assert!(report.not_checked.iter().any(|gap| gap.what.starts_with("the acceptance length")));
+}
+
+#[test]
+fn real_acceptance_fails_only_where_the_policy_is_stated() {
+    let help = serving(&with_curves(), "sglang", EAGLE).only(ID).help.clone().unwrap();
+    assert!(help.starts_with("set `SGLANG_SIMULATE_ACC_LEN` to 3.39"));
+    serving(&with_curves().without_policy(), "sglang", EAGLE).assert_quiet(ID);
+}
+
+#[test]
+fn an_eval_must_not_simulate() {
+    let report = serving(&with_curves(), "sglang", &format!("export SGLANG_SIMULATE_ACC_LEN=3.39\n{EAGLE}"));
+    assert_eq!(report.only(ID).effect, Effect::Result);
+}
+
+#[test]
+fn a_fixed_length_run_must_not_simulate() {
+    let base = with_curves();
+    let head = base.edit(launchers::MTP, SGLANG, &format!("SGLANG_SIMULATE_ACC_LEN=3 {SGLANG}"));
+    assert!(review(&base, &head).only(ID).message.starts_with("a fixed-length run"));
+}
+
+#[test]
+fn vllm_needs_the_synthetic_sampler() {
+    let start = r#"vllm serve --speculative-config '{"method":"mtp","num_speculative_tokens":3,"synthetic_acceptance_length":3.39}'"#;
+    assert!(serving(&with_curves(), "vllm", start).only(ID).message.contains("has no effect"));
+}
+
+#[test]
+fn trtllm_counts_one_less_and_the_drafts_name_picks_the_curve() {
+    let accepting = |tokens: &str| {
+        let config = "speculative_config:\n  decoding_type: Eagle3\n  max_draft_len: 3\n  speculative_model: example-org/Draft-GQA";
+        let pin =
+            format!("[[ $EVAL_ONLY == true ]] || export TLLM_SPEC_DECODE_FORCE_NUM_ACCEPTED_TOKENS={tokens}");
+        serving(
+            &with_curves(),
+            "trt",
+            &format!(
+                "cat > extra.yml <<EOF\n{config}\nEOF\n{pin}\ntrtllm-serve --extra_llm_api_options extra.yml"
+            ),
+        )
+    };
+    assert!(confirms(&accepting("1.78"), "simulates 2.78, from the golden curve `osprey_eagle3_gqa`"));
+    assert_eq!(accepting("2.78").only(ID).severity, Severity::Error);
+    assert_eq!(accepting("1.83").only(ID).severity, Severity::Warning);
+}
+
+#[test]
+fn each_distinct_injected_length_is_confirmed() {
+    let base = Repo::recipes();
+    let report = review(&base, &base.entry(today::B200_KEY));
+    assert!(
+        confirms(&report, "draft length 3 simulates 2.87")
+            && confirms(&report, "draft length 2 simulates 2.42")
+    );
+}
+
+#[test]
+fn a_run_without_a_cell_or_a_curve_stops_on_the_runner() {
+    for (path, from, to, problem) in [
+        (today::AGG, "tokens: 4", "tokens: 7", "no value for draft length 7"),
+        (today::AGG, "method: mtp", "method: dspark", "no golden curve is for `atlas` drafting by `dspark`"),
+        (IDENTITIES, ", draft_sample: probabilistic, verify: block", "", "match this run equally"),
+    ] {
+        let report = today::edited(today::AGG_KEY, path, from, to);
+        assert_eq!(report.only(ID).effect, Effect::Job);
+        assert!(report.only(ID).message.contains(problem), "{problem}");
+    }
+}
+
+#[test]
+fn a_new_method_or_selecting_field_is_not_checked() {
+    for (path, from, to) in
+        [(today::AGG, "method: mtp", "method: oracle"), (IDENTITIES, "verify: block", "tree: wide")]
+    {
+        let report = today::edited(today::AGG_KEY, path, from, to);
+        report.assert_quiet(ID);
+        assert!(report.not_checked.iter().any(|gap| gap.why.contains("new to sweepcheck")));
+    }
+}
+
+#[test]
+fn a_pin_that_the_launcher_overwrites_is_a_note() {
+    let report = today::edited(
+        today::AGG_KEY,
+        today::AGG,
+        "method: mtp",
+        "method: mtp\n        synthetic_acceptance_length: 4.5",
+    );
+    assert_eq!(report.only(ID).severity, Severity::Note);
+}

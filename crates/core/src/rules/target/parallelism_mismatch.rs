@@ -1,0 +1,247 @@
+use std::collections::BTreeMap;
+
+use super::shape::{Experts, Shape, Size};
+use super::stops::{self, file_name};
+use crate::project::{Stage, Worker, Workload, field};
+use crate::resolve::recipe::{self, Obstacle};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope};
+use crate::upstream::acceptance;
+use crate::{Place, Status, expand};
+
+pub(super) const RULE: Rule = Rule {
+    info: RuleInfo {
+        id: "parallelism-mismatch",
+        summary: "A row's `tp`, `ep`, `dp-attn`, workers or GPUs contradict its target",
+        explanation: "The row labels the published point, and the script or recipe decides what runs. Nothing \
+            upstream compares a multi-node row with its recipe's arguments, or any row with its script, so a \
+            difference publishes a result under the wrong topology.\n\n\
+            Labels that masters use in more than one way pass: vLLM's data parallelism as `tp: 1` or as the \
+            product, SGLang's DP attention inside `tp`, and context-parallel prefill.\n\n\
+            Where the master owns GPU counts, workers must also take the recipe's roles and fit the cluster's nodes.",
+        example: "decode: { tp: 8, ep: 1 }  # the recipe's decode role has enable-expert-parallel: true",
+    },
+    scope: Scope::Side,
+    works_on_hunks: false,
+    check,
+};
+
+/// A field of a worker block against what the target does.
+struct Comparison {
+    field: &'static str,
+    stated: String,
+    agrees: bool,
+    /// What the target has, as a phrase.
+    found: String,
+    place: Option<Place>,
+}
+
+fn check(cx: &Context, out: &mut Output) {
+    stops::report(cx, out, Obstacle::Placement);
+    // For each key, whether all its runs were compared and agree.
+    let mut agreed: BTreeMap<_, bool> = BTreeMap::new();
+    for run in cx.runs().iter().filter(|run| run.row.arm.workload != Workload::Video) {
+        let (config, mut holds) = (&run.row.config, true);
+        for (role, worker) in recipe::workers(&run.row) {
+            let comparisons = compare(cx, run, role, worker);
+            holds &=
+                ["tp", "ep", "dp-attn"].iter().all(|name| comparisons.iter().any(|made| made.field == *name));
+            for comparison in comparisons.into_iter().filter(|comparison| !comparison.agrees) {
+                holds = false;
+                out.report(finding(run, role, worker, comparison));
+            }
+        }
+        *agreed.entry(config.key.clone()).or_insert(true) &= holds;
+    }
+    for config in cx.configs.iter().filter(|config| cx.is_direct(&config.key)) {
+        let all_found = || {
+            expand::rows(config)
+                .iter()
+                .all(|row| cx.side.routes(row).iter().all(|route| route.status == Status::Found))
+        };
+        match agreed.get(&config.key) {
+            Some(true) if all_found() => {
+                let text = format!(
+                    "`tp`, `ep` and `dp-attn` of `{}` agree with what its servers are given",
+                    config.key
+                );
+                out.verify(Some(&config.key), config.place.clone(), text);
+            }
+            Some(false)
+                if !out
+                    .findings
+                    .iter()
+                    .any(|finding| finding.config_keys.iter().any(|key| **key == *config.key)) =>
+            {
+                out.skip(
+                    format!("part of the parallelism of `{}`", config.key),
+                    "the server's arguments do not show it",
+                );
+            }
+            _ => {}
+        }
+    }
+}
+
+fn finding(run: &Run, role: &str, worker: &Worker, comparison: Comparison) -> Finding {
+    let Comparison { field: name, stated, found, place, .. } = comparison;
+    let (config, target) = (&run.row.config, run.route.target.as_deref().unwrap_or_default());
+    let whose = if role == "agg" { "the row".to_owned() } else { format!("the row's {role} block") };
+    let message = format!(
+        "{whose} has `{name}: {stated}`, and `{}` {found}, so the result is published under another topology",
+        file_name(target)
+    );
+    let at = config.place_of(field(&worker.node, name).unwrap_or(&worker.node));
+    Finding::warning(Effect::Result, format!("{target} {role} {name} {stated} {found}"), at, message)
+        .help(if run.route.is_recipe() {
+            "make the row and the recipe agree"
+        } else {
+            "make the script follow the row's variables, or correct the row"
+        })
+        .related(place.unwrap_or_else(|| Place::file(target)), format!("it {found}"))
+        .key(&config.key)
+        .cause(if config.multinode { &*config.key } else { target })
+}
+
+fn compare(cx: &Context, run: &Run, role: &str, worker: &Worker) -> Vec<Comparison> {
+    let (effective, config) = (&*run.effective, &run.row.config);
+    let server = effective.role(role).or_else(|| effective.role("server").filter(|_| !config.multinode));
+    let shape =
+        server.and_then(|server| Shape::of(acceptance::engine(&config.framework)?, server, effective));
+    let Some(shape) = shape else { return Vec::new() };
+    // Masters gained these fields late; before, `tp` stood for all of a server's GPUs.
+    let has =
+        |name: &str| field(&worker.node, name).is_some() || cx.project().layout.stage == Stage::Fragments;
+    let value = |size: Option<Size>| size.map_or(1, |size| size.value);
+    let (dp, pp) = (value(shape.dp), value(shape.pp));
+    let mut made = Vec::new();
+    let mut test = |field, stated: &dyn ToString, size: Option<Size>, agrees: &dyn Fn(u32) -> bool| {
+        made.extend(size.map(|size| Comparison::new(field, stated.to_string(), agrees(size.value), size)));
+    };
+    let resource = |names: [String; 2]| {
+        let setting = effective.role("recipe")?.arg(&[&names[0], &names[1]])?;
+        Some(Size { value: setting.value.parse().ok()?, setting: Some(setting) })
+    };
+    let gpus = resource([format!("resources.gpus_per_{role}"), format!("roles.{role}.gpus")]);
+    let spans = |tp: u32| {
+        [1, dp, if has("pp") { dp } else { dp.saturating_mul(pp) }].map(|times| tp.saturating_mul(times))
+    };
+    let tp = shape.tp.or(gpus.filter(|_| effective.engine.as_deref() == Some("atom")));
+    test("tp", &worker.tp, tp, &|tp| shape.context_parallel || spans(tp).contains(&worker.tp));
+    let alone = value(tp).saturating_mul(dp) == 1;
+    match shape.experts {
+        Experts::Size(size) => test("ep", &worker.ep, size, &|ep| ep == worker.ep),
+        Experts::Switch(switch) => {
+            test("ep", &worker.ep, switch, &|on| alone || (on == 1) == (worker.ep > 1))
+        }
+    }
+    test("dp-attn", &worker.dp_attn, shape.dp_attention, &|on| {
+        alone || shape.context_parallel || (on == 1) == worker.dp_attn
+    });
+    test("pp", &worker.pp, shape.pp.filter(|_| has("pp")), &|pp| pp == worker.pp);
+    test("dcp-size", &worker.dcp, shape.dcp.filter(|_| has("dcp-size")), &|dcp| dcp == worker.dcp);
+    let workers = resource([format!("resources.{role}_workers"), format!("roles.{role}.workers")]);
+    test("num-worker", &worker.count, workers, &|workers| workers == worker.count);
+    if let Some(stated) = worker.gpus.filter(|_| !shape.context_parallel) {
+        // SGLang's attention ranks are inside its tensor parallelism.
+        let inside = effective.engine.as_deref() == Some("sglang")
+            && shape.dp_attention.is_some_and(|on| on.value == 1);
+        let replicas = if inside { 1 } else { dp };
+        test("gpus-per-worker", &stated, shape.tp, &|tp| {
+            tp.saturating_mul(replicas).saturating_mul(pp) == stated
+        });
+    }
+    made
+}
+
+impl Comparison {
+    fn new(field: &'static str, stated: String, agrees: bool, size: Size) -> Self {
+        let found = match size.setting {
+            Some(setting) if setting.value == "true" => format!("sets `{}`", setting.name),
+            Some(setting) => format!("sets `{}` to {}", setting.name, setting.value),
+            None => "passes no argument for it".to_owned(),
+        };
+        Self { field, stated, agrees, found, place: size.setting.map(|setting| setting.place.clone()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fixtures::{launchers, today};
+    use super::*;
+    use crate::testing::{Repo, review};
+
+    const ID: &str = RULE.info.id;
+
+    #[test]
+    fn a_script_that_ignores_ep_mislabels_its_rows() {
+        let report =
+            launchers::edited(launchers::H200_KEY, launchers::H200, "--ep-size \"$EP_SIZE\"", "--ep-size 1");
+        assert!(report.only(ID).message.contains("`ep: 8`"));
+    }
+
+    #[test]
+    fn worker_counts_are_compared_with_a_complete_recipe() {
+        let report = launchers::edited(
+            launchers::DISAGG_KEY,
+            launchers::DISAGG,
+            "decode_workers: 2",
+            "decode_workers: 3",
+        );
+        assert!(report.only(ID).message.contains("decode block has `num-worker: 2`"));
+    }
+
+    #[test]
+    fn a_multi_node_row_is_compared_with_its_roles_arguments() {
+        let report =
+            today::edited(today::DISAGG_KEY, today::MASTER, "ep: 16, dp-attn: true", "ep: 8, dp-attn: false");
+        let finding = report.only(ID);
+        assert_eq!(finding.effect, Effect::Result);
+        assert!(finding.message.contains("sets `expert-parallel-size` to 16"));
+        assert!(finding.related.iter().any(|trace| trace.message.contains("`dp-attn: false`")));
+    }
+
+    #[test]
+    fn vllm_data_parallelism_has_two_right_labels() {
+        let base = Repo::recipes();
+        let replicated = base.edit(today::AGG, "tensor-parallel-size: 8", "data-parallel-size: 8");
+        for label in ["tp: 8, ep: 1, dp-attn: true", "tp: 1, ep: 1, dp-attn: true"] {
+            let report =
+                review(&base, &replicated.edit(today::MASTER, "tp: 8, ep: 1, dp-attn: false", label));
+            report.assert_quiet(ID);
+            assert!(format!("{:?}", report.verified).contains("agree with what its servers are given"));
+        }
+    }
+
+    #[test]
+    fn gpus_per_worker_must_be_what_the_server_uses() {
+        let report =
+            today::edited(today::H200_KEY, today::MASTER, "gpus-per-worker: 4", "gpus-per-worker: 8");
+        assert!(report.only(ID).message.contains("`gpus-per-worker: 8`"));
+    }
+
+    #[test]
+    fn the_planner_refuses_workers_that_do_not_fit() {
+        for (key, path, from, to, problem) in [
+            (
+                today::DISAGG_KEY,
+                today::MASTER,
+                "gpus-per-worker: 16",
+                "gpus-per-worker: 6",
+                "6 GPUs does not fit",
+            ),
+            (
+                today::B200_KEY,
+                today::MASTER,
+                "- gpus-per-worker: 4",
+                "- gpus-per-worker: 16",
+                "16 GPUs does not fit",
+            ),
+            (today::AGG_KEY, today::AGG, "gpus_per_node: 4", "gpus_per_node: 8", "`gpus_per_node: 8`"),
+            (today::AGG_KEY, today::AGG, "  agg:", "  decode:", "need the roles `agg`"),
+        ] {
+            let report = today::edited(key, path, from, to);
+            assert_eq!(report.only(ID).effect, Effect::Setup);
+            assert!(report.only(ID).message.contains(problem), "{problem}");
+        }
+    }
+}

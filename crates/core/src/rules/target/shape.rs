@@ -1,0 +1,83 @@
+//! How a server is spread over its GPUs, read from its arguments in any engine's spelling.
+
+use crate::{Effective, Role, Setting};
+
+/// An argument's value, and the argument itself unless the value is the engine's default.
+#[derive(Clone, Copy)]
+pub(super) struct Size<'a> {
+    pub value: u32,
+    pub setting: Option<&'a Setting>,
+}
+
+/// Each is `None` where it is not evident. A switch counts 1 when on and 0 when off.
+pub(super) struct Shape<'a> {
+    pub tp: Option<Size<'a>>,
+    pub dp: Option<Size<'a>>,
+    pub pp: Option<Size<'a>>,
+    pub dcp: Option<Size<'a>>,
+    pub experts: Experts<'a>,
+    pub dp_attention: Option<Size<'a>>,
+    /// Prefill is split by context, which masters label in more than one way.
+    pub context_parallel: bool,
+}
+
+pub(super) enum Experts<'a> {
+    Size(Option<Size<'a>>),
+    /// Split over all the server's GPUs, or not at all.
+    Switch(Option<Size<'a>>),
+}
+
+/// Whether a server takes further arguments from a file.
+pub(super) fn reads_config_file(effective: &Effective) -> bool {
+    effective.servers().any(|role| role.arg(&["config"]).is_some())
+}
+
+impl<'a> Shape<'a> {
+    /// `None` for an engine whose arguments we do not know.
+    pub fn of(engine: &str, role: &'a Role, effective: &Effective) -> Option<Self> {
+        let complete = effective.gaps.is_empty() && !reads_config_file(effective);
+        let read = |names: &[&str], default: Option<u32>| match role.arg(names) {
+            None => default.filter(|_| complete).map(|value| Size { value, setting: None }),
+            Some(setting) => {
+                let text = setting.known()?.to_lowercase();
+                let value = text.parse().ok().or_else(|| text.parse::<bool>().ok().map(u32::from))?;
+                Some(Size { value, setting: Some(setting) })
+            }
+        };
+        let (size, switch) = (|names: &[&str]| read(names, Some(1)), |names: &[&str]| read(names, Some(0)));
+        let splits_context = |arg: &Setting| {
+            let name = arg.name.replace('_', "-");
+            let named =
+                ["prefill-context-parallel", "prefill-cp", "attn-cp", "attention-context-parallel", "dwdp"];
+            named.iter().any(|part| name.contains(part)) && !["1", "false"].contains(&arg.value.as_str())
+        };
+        let shape = Self {
+            tp: size(&["tensor-parallel-size", "tensor-parallel", "tp-size", "tp", "attn-tp-size"]),
+            dp: size(&["data-parallel-size", "dp-size", "dp"]),
+            pp: size(&["pipeline-parallel-size", "pp-size", "pp"]),
+            dcp: size(&["decode-context-parallel-size", "dcp-size", "dcp"]),
+            experts: Experts::Switch(switch(&["enable-expert-parallel", "ep"])),
+            dp_attention: switch(&["enable-dp-attention", "enable-attention-dp"]),
+            context_parallel: role.args.iter().any(splits_context),
+        };
+        let ep = ["expert-parallel-size", "ep-size", "ep", "moe-expert-parallel-size"];
+        let replicated = shape.dp.map(|dp| Size { value: u32::from(dp.value > 1), ..dp });
+        Some(match engine {
+            "sglang" => {
+                // An all-to-all backend spreads the experts over every GPU, whatever `ep-size` says.
+                let implied = role
+                    .arg(&["moe-a2a-backend", "enable-ep-moe", "enable-deepep-moe"])
+                    .is_some_and(|arg| arg.value != "none");
+                Self { experts: Experts::Size(size(&ep).filter(|ep| !implied || ep.value > 1)), ..shape }
+            }
+            "trtllm" => Self { experts: Experts::Size(read(&ep, None)), ..shape },
+            "tokenspeed" => {
+                Self { experts: Experts::Size(read(&ep, None)), dp_attention: replicated, ..shape }
+            }
+            "vllm" => Self { dp_attention: replicated, ..shape },
+            // A recipe gives ATOM its tensor parallelism as the role's GPUs.
+            "atom" => Self { tp: shape.tp.filter(|tp| tp.setting.is_some()), ..shape },
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,106 @@
+use super::stops::{self, file_name};
+use crate::Place;
+use crate::resolve::recipe::{Draft, Obstacle};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope};
+use crate::upstream::acceptance;
+
+pub(super) const RULE: Rule = Rule {
+    info: RuleInfo {
+        id: "speculation-mismatch",
+        summary: "The row says that it drafts and its target does not, or the reverse",
+        explanation: "`spec-decoding` labels the published result. If the launcher never adds the `_mtp` suffix, an \
+            MTP key runs the plain script, passes, and publishes ordinary decoding as MTP. A target that drafts \
+            under `spec-decoding: none` does the reverse. Where masters name their recipes, the planner refuses \
+            both.\n\n\
+            The script is followed with the row's variables, so one that branches on `SPEC_DECODING` is judged by \
+            the branch that it takes.",
+        example: "# The key has spec-decoding: mtp, and heron_fp8_h200_mtp.sh is never run.\nbash \"benchmarks/${MODEL_PREFIX}_${PRECISION}_h200.sh\"",
+    },
+    scope: Scope::Side,
+    works_on_hunks: false,
+    check,
+};
+
+fn check(cx: &Context, out: &mut Output) {
+    stops::report(cx, out, Obstacle::Speculation);
+    for run in cx.runs() {
+        if let Some(finding) = mismatch(cx, &run) {
+            out.report(finding.key(&run.row.config.key).cause(&*run.row.config.key));
+        }
+    }
+}
+
+fn mismatch(cx: &Context, run: &Run) -> Option<Finding> {
+    let Run { row, route, effective } = run;
+    let (engine, target) = (acceptance::engine(&row.config.framework)?, route.target.as_deref()?);
+    let server = effective.decoder()?;
+    let (label, name) = (&row.arm.spec_decoding, file_name(target));
+    let finding = |message| Finding::error(Effect::Result, target, row.field_place("spec-decoding"), message);
+    match (Draft::of(engine, server), row.arm.speculates()) {
+        (Some(draft), false) if draft.certain => Some(
+            finding(format!("the row does not set `spec-decoding`, and `{name}` drafts, so speculative results are published as plain decoding"))
+                .help("set `spec-decoding` on the row, or remove the speculative arguments")
+                .related(draft.place, "it drafts here"),
+        ),
+        (None, true) if cannot_draft(cx, run, target) => {
+            let message = format!("the row has `spec-decoding: {label}`, and `{name}` does not draft, so plain decoding is published as `{label}`");
+            let finding = finding(message).related(Place::file(target), "this is what runs");
+            let meant = target.strip_suffix(".sh").map(|stem| format!("{stem}_{label}.sh")).filter(|path| cx.snapshot().is_file(path));
+            Some(match (meant, route.steps.last()) {
+                (Some(meant), Some(step)) => finding
+                    .help(format!("make the launcher add `_{label}` to the script's name when `SPEC_DECODING` is `{label}`"))
+                    .related(step.place.clone(), "the launcher chooses it here")
+                    .related(Place::file(meant), "the launcher does not reach this script"),
+                _ => finding.help("add the speculative arguments, or remove `spec-decoding` from the row"),
+            })
+        }
+        _ => None,
+    }
+}
+
+/// Engines gain new ways to ask for drafting, so the absence of the known ones is not enough.
+fn cannot_draft(cx: &Context, run: &Run, target: &str) -> bool {
+    let hints = |text: &str| {
+        ["specul", "spec-", "spec_", "draft", "mtp"].iter().any(|hint| text.to_lowercase().contains(hint))
+    };
+    if run.effective.gaps.is_empty() && !super::shape::reads_config_file(&run.effective) {
+        return !run.effective.servers().flat_map(|role| &role.args).any(|arg| hints(&arg.name));
+    }
+    let code = |text: &str| text.lines().filter(|line| !line.trim_start().starts_with('#')).any(hints);
+    !run.row.config.multinode && cx.snapshot().text(target).is_some_and(|text| !code(&text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fixtures::{launchers, today};
+    use super::*;
+
+    const ID: &str = RULE.info.id;
+
+    #[test]
+    fn a_launcher_without_the_suffix_runs_the_plain_script() {
+        let report = launchers::edited(launchers::MTP_KEY, launchers::H200_LAUNCHER, "${suffix}", "");
+        let finding = report.only(ID);
+        assert_eq!(finding.effect, Effect::Result);
+        assert!(finding.related.iter().any(|trace| &*trace.place.path == launchers::MTP));
+    }
+
+    #[test]
+    fn a_script_that_drafts_needs_the_label() {
+        let drafting = "--speculative-algorithm EAGLE --port";
+        launchers::edited(launchers::H200_KEY, launchers::H200, "--port", drafting).only(ID);
+    }
+
+    #[test]
+    fn a_script_may_branch_on_the_label() {
+        let branch = "[[ $SPEC_DECODING == mtp ]] && spec=(--speculative-algorithm EAGLE)\npython3 -m sglang.launch_server \"${spec[@]}\"";
+        launchers::edited(launchers::H200_KEY, launchers::H200, "python3 -m sglang.launch_server", branch)
+            .assert_quiet(ID);
+    }
+
+    #[test]
+    fn the_planner_refuses_a_multi_node_role_that_does_not_draft() {
+        let report = today::edited(today::AGG_KEY, today::AGG, "speculative-config:", "unused:");
+        assert_eq!(report.only(ID).effect, Effect::Setup);
+    }
+}

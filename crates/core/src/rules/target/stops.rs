@@ -1,0 +1,178 @@
+//! Rows that never reach their target, as findings. Several rules each report their own kind.
+
+use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
+
+use sweepcheck_shell::{Event, EventKind, ExitCause};
+
+use crate::expand::Row;
+use crate::project::Stage;
+use crate::resolve::recipe::{self, Obstacle, Reference, Stop};
+use crate::resolve::{Route, launcher};
+use crate::rules::{Context, Effect, Finding, Output, Run, Severity};
+use crate::{Status, Trace, words};
+
+/// The rows to examine, and the evals of those that name a recipe for them.
+pub(super) fn rows_and_evals(cx: &Context) -> Vec<Row> {
+    let with_eval = |row: Row| {
+        let own =
+            row.arm.node.get("eval-srt-recipe").is_some() || row.arm.setting("EVAL_CONFIG_FILE").is_some();
+        let eval = own.then(|| row.as_eval());
+        [Some(row), eval]
+    };
+    cx.rows().flat_map(with_eval).flatten().collect()
+}
+
+/// What follows from a fault that the planner finds whenever it loads the masters.
+pub(super) fn on_loading(cx: &Context) -> Effect {
+    let plans = cx.plan.additions.is_some() || cx.options.all;
+    if plans && cx.project().layout.stage == Stage::Fragments { Effect::Setup } else { Effect::Job }
+}
+
+/// Reports each row that binding stops for this reason.
+pub(super) fn report(cx: &Context, out: &mut Output, kind: Obstacle) {
+    let project = cx.project();
+    // The rows of one entry that stop at one line differ only in concurrency.
+    let mut groups: BTreeMap<_, (Rc<Stop>, Vec<Row>)> = BTreeMap::new();
+    for row in rows_and_evals(cx).into_iter().filter(|row| recipe::is_bound(project, &row.arm)) {
+        if let Some(stop) = cx.side.recipes.stop(project, &row).filter(|stop| stop.kind == kind) {
+            let group = (row.place(), row.eval.is_some(), stop.problem.place.clone());
+            groups.entry(group).or_insert_with(|| (stop, Vec::new())).1.push(row);
+        }
+    }
+    let mut seen = HashSet::new();
+    for (stop, rows) in groups.into_values() {
+        let Some(row) = rows.first() else { continue };
+        let Some(reference) = Reference::of(project, row) else { continue };
+        // An eval's recipe in the same file as its benchmark's has the same faults.
+        let subject = format!("{}: {}", reference.path, stop.problem.message);
+        if !seen.insert((subject.clone(), row.place())) {
+            continue;
+        }
+        let effect = effect(cx, kind, &rows);
+        let mut message = stop.problem.message.clone();
+        if rows.len() > 1 && message.contains(&row.label()) {
+            message +=
+                &format!(" (likewise at {})", words::listed(rows[1..].iter().flat_map(|row| &row.conc)));
+        }
+        message += consequence(effect, row);
+        let mut finding =
+            Finding::error(effect, subject, stop.problem.place.clone(), message).key(&row.config.key);
+        finding.help.clone_from(&stop.help);
+        finding.related.clone_from(&stop.details);
+        finding = finding.related(reference.place, format!("`{}` names the recipe here", row.config.key));
+        out.report(match kind {
+            Obstacle::Missing => finding,
+            _ => finding.cause(reference.path),
+        });
+    }
+}
+
+/// The planner binds only the throughput rows that it is asked for; the rest fail on a runner.
+fn effect(cx: &Context, kind: Obstacle, rows: &[Row]) -> Effect {
+    if kind == Obstacle::Missing {
+        return on_loading(cx);
+    }
+    let expanding = matches!(kind, Obstacle::Placement | Obstacle::Cluster);
+    let planned = |row: &Row| {
+        let same = |job: &Row| job.config.key == row.config.key && job.arm.index == row.arm.index;
+        cx.plan
+            .jobs
+            .iter()
+            .any(|job| same(job) && (expanding || (job.eval.is_none() && job.conc == row.conc)))
+    };
+    if rows.iter().any(|row| row.eval.is_none() && planned(row)) { Effect::Setup } else { Effect::Job }
+}
+
+fn consequence(effect: Effect, row: &Row) -> &'static str {
+    match (effect, &row.eval) {
+        (Effect::Setup, _) => ", so the planner refuses the sweep",
+        (_, Some(_)) => ", so the eval job fails on the runner",
+        (_, None) => ", so its jobs cannot start",
+    }
+}
+
+/// A way through a Bash launcher that ends badly.
+pub(super) struct DeadEnd {
+    pub row: Row,
+    pub route: Route,
+    /// Another launcher of the same label does not end so.
+    partial: bool,
+}
+
+/// Each distinct way in which a key's rows end with this status in a Bash launcher.
+pub(super) fn dead_ends(cx: &Context, status: Status) -> Vec<DeadEnd> {
+    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    for row in rows_and_evals(cx).into_iter().filter(|row| !recipe::is_bound(cx.project(), &row.arm)) {
+        let routes = cx.side.routes(&row);
+        let partial = routes.iter().any(|route| !matches!(route.status, Status::Missing | Status::Rejected));
+        for route in routes.iter().filter(|route| route.status == status) {
+            if seen.insert((
+                row.config.key.clone(),
+                route.launcher.clone(),
+                route.target.clone(),
+                route.problem.clone(),
+            )) {
+                found.push(DeadEnd { row: row.clone(), route: route.clone(), partial });
+            }
+        }
+    }
+    found
+}
+
+impl DeadEnd {
+    /// A finding at the key that shows the launcher's steps. `what` says how the way ends.
+    pub fn finding(&self, what: &str) -> Finding {
+        let (route, config) = (&self.route, &self.row.config);
+        let (severity, follows) = match self.partial {
+            true => (Severity::Warning, "a job fails if it lands on that launcher's runners"),
+            false => (Severity::Error, "the jobs fail"),
+        };
+        let subject = format!(
+            "{} {}",
+            route.launcher.as_deref().unwrap_or_default(),
+            route.target.as_deref().unwrap_or_default()
+        );
+        let mut finding = Finding::new(
+            severity,
+            Effect::Job,
+            subject,
+            config.place.clone(),
+            format!("{what}, so {follows}"),
+        );
+        finding.related.extend(route.problem.iter().chain(&route.steps).cloned());
+        finding.key(&config.key)
+    }
+
+    /// The launcher's file name, in backticks.
+    pub fn launcher(&self) -> String {
+        self.route
+            .launcher
+            .as_deref()
+            .map_or_else(|| "the workflow".into(), |path| format!("`{}`", file_name(path)))
+    }
+}
+
+/// Where and why a script is certain to exit with an error before it starts its server.
+pub(super) fn script_exit(cx: &Context, run: &Run) -> Option<Trace> {
+    if run.route.is_recipe() || run.effective.servers().next().is_some() {
+        return None;
+    }
+    let script = cx.side.launchers.run(cx.project(), &run.row, &run.route)?;
+    let events = &script.trace.events;
+    let fails = |event: &Event| match event.kind {
+        EventKind::Exit { status, cause: ExitCause::Exit, nested: false } => {
+            event.certain && status.succeeded() == Some(false)
+        }
+        _ => false,
+    };
+    let exit = events.iter().position(fails)?;
+    Some(Trace::new(
+        launcher::place(&events[exit].place),
+        launcher::exit_reason(&events[..exit], &events[exit]),
+    ))
+}
+
+pub(super) fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}

@@ -1,0 +1,246 @@
+use std::collections::BTreeSet;
+
+use super::setup_script;
+use super::stops::{self, DeadEnd, file_name};
+use crate::change::Snapshot;
+use crate::expand;
+use crate::project::Stage;
+use crate::resolve::recipe::{self, Obstacle, Reference};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::{Place, Status, words};
+
+pub(super) const RULE: Rule = Rule {
+    info: RuleInfo {
+        id: "target-missing",
+        summary: "A row leads to a launcher, script, recipe, selector or set-up script that is not there",
+        explanation: "A Bash launcher builds its script's name from the key's fields, so a new model prefix, a \
+            suffix or a moved file can leave a row with nothing to run. The job finds out after it has queued \
+            for GPUs. The finding lists the steps that the launcher takes and the names that it tries. It is a \
+            warning when another launcher of the same label finds the target.\n\n\
+            Where masters name their recipes, the planner refuses any sweep while one key's recipe or selector \
+            is missing, whether or not the sweep runs that key.\n\n\
+            A recipe or set-up script that the srt-slurm checkout may hold is not an error. It is a warning \
+            when its directory is one that this repository supplies.",
+        example: "srt-recipe: agentic.yaml:override_tp8_c16  # the file has override_tp8_c8 and no c16",
+    },
+    scope: Scope::Side,
+    works_on_hunks: false,
+    check,
+};
+
+fn check(cx: &Context, out: &mut Output) {
+    unexamined_keys(cx, out);
+    stops::report(cx, out, Obstacle::Missing);
+    for end in stops::dead_ends(cx, Status::Missing) {
+        out.report(missing(cx, &end));
+    }
+    for end in stops::dead_ends(cx, Status::External) {
+        overlaid(cx, &end).into_iter().for_each(|finding| out.report(finding));
+    }
+    selectors(cx, out);
+    setup_script::check(cx, out);
+    confirm(cx, out);
+}
+
+/// The planner wants every key's recipe to exist, which the listing alone can tell.
+fn unexamined_keys(cx: &Context, out: &mut Output) {
+    let project = cx.project();
+    if project.layout.stage != Stage::Fragments || !cx.at_head() || stops::on_loading(cx) != Effect::Setup {
+        return;
+    }
+    let masters = project.masters();
+    let others =
+        masters.configs.iter().filter(|config| !cx.options.all && cx.plan.reach(&config.key).is_none());
+    for row in others.flat_map(expand::sample) {
+        for reference in Reference::both(project, &row).filter(|reference| !reference.overlaid) {
+            if !project.snapshot.is_file(&reference.path) {
+                let problem = format!("`{}` does not exist", reference.path);
+                let message = format!("{problem}, so the planner refuses every sweep");
+                let finding = Finding::error(
+                    Effect::Setup,
+                    format!("{}: {problem}", reference.path),
+                    reference.place,
+                    message,
+                );
+                out.report(
+                    finding.help("add the recipe, or mend the key that names it").key(&row.config.key),
+                );
+            }
+        }
+    }
+}
+
+fn missing(cx: &Context, end: &DeadEnd) -> Finding {
+    let Some(target) = &end.route.target else {
+        let problem = end.route.problem.as_ref().map_or("the row leads nowhere", |problem| &problem.message);
+        return end.finding(problem).help("add the launcher, or take its runners off the label");
+    };
+    let finding = end.finding(&format!("{} runs `{target}`, which does not exist", end.launcher()));
+    with_lookalike(cx.snapshot(), finding, target).cause(target)
+}
+
+/// Points at the file that was probably meant.
+fn with_lookalike(snapshot: &Snapshot, finding: Finding, target: &str) -> Finding {
+    let (dir, name) = (&target[..target.len() - file_name(target).len()], file_name(target));
+    let stem = |name: &'_ str| name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned();
+    let beside = || {
+        snapshot
+            .starting_with(dir)
+            .iter()
+            .map(|entry| &entry.path[dir.len()..])
+            .filter(|rest| !rest.contains('/'))
+    };
+    let suffixed = beside()
+        .filter(|other| stem(other).starts_with(&format!("{}_", stem(name))))
+        .min_by_key(|other| other.len());
+    let near = suffixed
+        .or_else(|| Some(words::nearest(name, beside(), 2).first()?.1))
+        .map(|near| format!("{dir}{near}"));
+    let moved =
+        || snapshot.entries().iter().map(|entry| entry.path.clone()).find(|path| file_name(path) == name);
+    match moved().or(near) {
+        Some(path) => finding
+            .help(format!("add it or, if `{path}` is meant, make the key or the launcher lead there"))
+            .related(Place::file(path), "this file has a similar name"),
+        None => finding.help("add the file, or make the key or the launcher lead to one that exists"),
+    }
+}
+
+/// A recipe that only the srt-slurm checkout could hold, among others that this repository holds.
+fn overlaid(cx: &Context, end: &DeadEnd) -> Option<Finding> {
+    let target = end.route.target.as_deref()?;
+    let dir = &target[..target.len() - file_name(target).len()];
+    if dir.is_empty() || cx.snapshot().starting_with(dir).is_empty() || cx.snapshot().is_file(target) {
+        return None;
+    }
+    let mut finding = with_lookalike(cx.snapshot(), end.finding(""), target);
+    finding.severity = Severity::Warning;
+    finding.message = format!(
+        "`{}` is not among the recipes that the launcher copies into place, so the job fails unless the srt-slurm checkout has it",
+        file_name(target)
+    );
+    finding.place =
+        Reference::of(cx.project(), &end.row).map_or_else(|| end.row.place(), |reference| reference.place);
+    Some(finding.cause(format!("overlay {}", end.row.config.key)))
+}
+
+/// A Bash launcher passes a selector on unread, and srt-slurm finds out on the runner.
+fn selectors(cx: &Context, out: &mut Output) {
+    let project = cx.project();
+    for row in stops::rows_and_evals(cx).iter().filter(|row| !recipe::is_bound(project, &row.arm)) {
+        for route in
+            cx.side.routes(row).iter().filter(|route| route.status == Status::Found && route.is_recipe())
+        {
+            let Err(stop) = cx.side.recipes.recipe(project, row, route) else { continue };
+            if stop.kind == Obstacle::Missing {
+                let (problem, place) = (
+                    &stop.problem.message,
+                    Reference::of(project, row).map_or_else(|| row.place(), |named| named.place),
+                );
+                let subject = format!("{}: {problem}", stop.problem.place.path);
+                let mut finding =
+                    Finding::error(Effect::Job, subject, place, format!("{problem}, so the job fails"));
+                finding.help.clone_from(&stop.help);
+                out.report(finding.related(stop.problem.place.clone(), "the recipe").key(&row.config.key));
+            }
+        }
+    }
+}
+
+/// Says where each key goes, if all its rows get there.
+fn confirm(cx: &Context, out: &mut Output) {
+    let faulty: BTreeSet<String> =
+        out.findings.iter().flat_map(|finding| finding.config_keys.clone()).collect();
+    for config in
+        cx.configs.iter().filter(|config| cx.is_direct(&config.key) && !faulty.contains(&*config.key))
+    {
+        let routes: Vec<_> = expand::rows(config).iter().map(|row| cx.side.routes(row)).collect();
+        let routes = routes.iter().flat_map(|routes| routes.iter());
+        let targets: Option<BTreeSet<&str>> =
+            routes.map(|route| route.target.as_deref().filter(|_| route.status == Status::Found)).collect();
+        let Some(targets) = targets else { continue };
+        let Some(first) = targets.first() else { continue };
+        let reached = match targets.len() {
+            1 => format!("`{first}`"),
+            recipes => format!("one of {}, all present", words::count(recipes, "target")),
+        };
+        out.verify(
+            Some(&config.key),
+            Place::file(*first),
+            format!("every row of `{}` reaches {reached}", config.key),
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fixtures::{launchers, today};
+    use super::*;
+    use crate::testing::{Repo, review};
+
+    const ID: &str = RULE.info.id;
+
+    #[test]
+    fn a_script_that_the_launcher_names_must_exist() {
+        let base = Repo::launchers();
+        let report =
+            review(&base, &base.rename(launchers::H200, "benchmarks/single_node/heron_fp8_h200_sglang.sh"));
+        let finding = report.only(ID);
+        assert_eq!((finding.severity, finding.effect), (Severity::Error, Effect::Job));
+        assert!(finding.message.contains(launchers::H200));
+        assert!(finding.related.iter().any(|trace| &*trace.place.path == launchers::H200_LAUNCHER));
+    }
+
+    #[test]
+    fn a_second_launcher_that_misses_is_a_warning() {
+        let base = Repo::launchers();
+        let head = base.edit("configs/runners.yaml", "h200-lab_1", "h200-new_0").write(
+            "runners/launch_h200-new.sh",
+            &base.text(launchers::H200_LAUNCHER).replace("_h200$", "_hopper$"),
+        );
+        let report = review(&base, &head);
+        assert!(!report.of(ID).is_empty());
+        assert!(report.of(ID).iter().all(|finding| finding.severity == Severity::Warning));
+    }
+
+    #[test]
+    fn an_external_recipe_is_a_warning_only_in_an_overlaid_directory() {
+        let named =
+            |path| launchers::edited(launchers::DISAGG_KEY, launchers::MASTER, "sglang/heron-1p2d", path);
+        assert_eq!(named("sglang/heron-1p3d").only(ID).severity, Severity::Warning);
+        named("gb200/heron").assert_quiet(ID);
+    }
+
+    #[test]
+    fn a_selector_needs_a_bundle() {
+        let report =
+            launchers::edited(launchers::DISAGG_KEY, launchers::MASTER, "1p2d.yaml", "1p2d.yaml:override_a");
+        assert_eq!(report.only(ID).effect, Effect::Job);
+    }
+
+    #[test]
+    fn a_missing_block_or_index_fails_set_up() {
+        let report =
+            today::edited(today::DISAGG_KEY, today::MASTER, "override_wide_eval", "override_wide_evl");
+        let finding = report.only(ID);
+        assert_eq!(finding.effect, Effect::Setup);
+        assert_eq!(finding.help.as_deref(), Some("did you mean `override_wide_eval`?"));
+        let report = today::edited(today::DISAGG_KEY, today::MASTER, "latency[1]", "latency[2]");
+        assert!(report.only(ID).message.contains("has 2 variants"));
+    }
+
+    #[test]
+    fn any_keys_missing_recipe_fails_every_sweep() {
+        let base = Repo::recipes().remove(today::AGG);
+        let report = review(&base, &base.entry(today::H200_KEY));
+        let finding = report.only(ID);
+        assert_eq!((finding.effect, finding.preexisting), (Effect::Setup, true));
+    }
+
+    #[test]
+    fn a_key_that_resolves_is_confirmed() {
+        let base = Repo::recipes();
+        let report = review(&base, &base.entry(today::H200_KEY));
+        assert!(format!("{:?}", report.verified).contains(today::H200));
+    }
+}
