@@ -2,6 +2,7 @@
 
 mod assessment;
 mod cite;
+mod concern;
 mod items;
 mod links;
 mod ownership;
@@ -38,7 +39,7 @@ pub(crate) fn assess(cx: &Context, output: &mut Output) -> Assessment {
         return Assessment::default();
     };
     // A sign-off is about the change, even when every key is being reviewed.
-    let configs: Vec<_> = cx.plan.reached.iter().map(|reach| reach.config.clone()).collect();
+    let configs = concern::keys(cx);
     let options = cx.options.all.then(|| Options { all: false, ..cx.options.clone() });
     let cx = &Context { configs: &configs, options: options.as_ref().unwrap_or(cx.options), ..*cx };
     let (judge, pull) = (Judge::new(cx, output), cx.options.pull.as_ref());

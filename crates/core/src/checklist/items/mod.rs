@@ -23,7 +23,7 @@ const EVIDENCE: usize = 60;
 pub(super) struct Judge<'a> {
     cx: &'a Context<'a>,
     output: &'a Output,
-    /// Every key that the change reaches.
+    /// Every key that the sign-off speaks for.
     keys: Vec<Submission>,
 }
 
@@ -91,7 +91,7 @@ impl Verdict {
 }
 
 impl<'a> Judge<'a> {
-    /// `cx` has the keys that the change reaches.
+    /// `cx` has the keys that the sign-off speaks for.
     pub fn new(cx: &'a Context<'a>, output: &'a Output) -> Self {
         Self { cx, output, keys: cx.submissions() }
     }
@@ -200,7 +200,15 @@ impl<'a> Judge<'a> {
         let shown: HashSet<&str> = verified.iter().filter_map(|line| line.key.as_deref()).collect();
         let open: Vec<&str> =
             keys.iter().map(|key| &*key.config.key).filter(|key| !shown.contains(key)).collect();
-        let skipped = self.output.not_checked.iter().filter(|skipped| skipped.rule.as_deref() == Some(rule));
+        let is_about_others = |what: &str| {
+            let mut named = what.split('`').filter(|name| self.cx.plan.reach(name).is_some()).peekable();
+            named.peek().is_some() && named.all(|name| !names.contains(name))
+        };
+        let skipped = self
+            .output
+            .not_checked
+            .iter()
+            .filter(|skipped| skipped.rule.as_deref() == Some(rule) && !is_about_others(&skipped.what));
         let skipped =
             skipped.map(|skipped| Evidence::text(format!("not checked: {}: {}", skipped.what, skipped.why)));
         let doubts: Vec<Evidence> =

@@ -6,8 +6,10 @@ use std::rc::Rc;
 use super::{Judge, Verdict};
 use crate::change::{Change, Snapshot};
 use crate::checklist::{Evidence, State};
-use crate::project::Project;
-use crate::{CheckRun, CommitChecks, Effect, FileStatus, Place, Pull, Severity, Tree, words};
+use crate::project::{Layout, Project};
+use crate::resolve::Side;
+use crate::rules::policy::Submission;
+use crate::{CheckRun, CommitChecks, Effect, Place, Pull, Severity, Tree, words};
 
 const RUN_LINK: &str = "the workflow run";
 
@@ -157,49 +159,47 @@ impl Judge<'_> {
         let (head, since) = (self.cx.head, short(&tree.name));
         let snapshot = Rc::new(Snapshot::new(tree.clone(), &head.project.snapshot.store));
         let files = Change::new(snapshot.clone(), head.project.snapshot.clone(), snapshot.clone()).files;
-        let (then, layout) = (Project::new(snapshot).masters(), &head.project.layout);
-        let changed: BTreeSet<&str> = files.iter().map(|file| file.path.as_str()).collect();
-        let running = || {
-            self.keys.iter().filter(|key| self.cx.plan.reach(&key.config.key).is_some_and(|reach| reach.runs))
+        let changed: BTreeSet<&str> = files.iter().flat_map(|file| [file.base_path(), &file.path]).collect();
+        let then = Side::new(Project::new(snapshot));
+        let cite = |path: &str, clause: &str| match head.project.snapshot.is_file(path) {
+            true => {
+                self.cx.cite(&Place::file(path), format!("`{path}` has changed since {since}, and {clause}"))
+            }
+            false => Evidence::text(format!("`{path}` has gone since {since}, and {clause}")),
         };
-
-        let mut later = Vec::new();
-        for config in running().map(|key| &key.config) {
-            if then.get(&config.key).is_none_or(|old| old.node != config.node) {
-                later
-                    .push(self.cx.cite(&config.place, format!("`{}` has changed since {since}", config.key)));
+        let runs = |key: &&Submission| self.cx.plan.reach(&key.config.key).is_some_and(|reach| reach.runs);
+        let (mut later, mut used, mut followed) = (Vec::new(), BTreeSet::new(), true);
+        for Submission { config, complete, .. } in self.keys.iter().filter(runs) {
+            followed &= complete;
+            match then.project.masters().get(&config.key).filter(|old| old.node == config.node) {
+                Some(old) => used.extend(then.touches(old, &changed).into_iter().map(|touch| touch.path)),
+                None => later
+                    .push(self.cx.cite(&config.place, format!("`{}` has changed since {since}", config.key))),
             }
-            for touch in head.touches(config, &changed) {
-                let message = format!("`{}`, which these jobs use, has changed since {since}", touch.path);
-                later.push(self.cx.cite(&Place::file(touch.path), message));
-            }
+            used.extend(head.touches(config, &changed).into_iter().map(|touch| touch.path));
         }
-        // Following the keys rules out other keys' scripts and recipes, but only if each was
-        // followed to its end. Python, workflows and runners are not followed at all.
-        let followed = running().all(|key| key.complete);
-        let is_ruled_out = |path: &str| {
-            let is_target = ["benchmarks/", "runners/", "configs/deprecated/"]
-                .iter()
-                .any(|folder| path.starts_with(&layout.path(folder)));
-            let is_elsewhere = !path.starts_with(&layout.root) && !path.starts_with(".github/");
-            let is_workflow =
-                path.starts_with(".github/") && !path.contains("sweep") && !path.contains("benchmark");
-            (is_target && followed && [".sh", ".yaml"].iter().any(|end| path.ends_with(end)))
-                || path.ends_with(".md")
-                || is_elsewhere
-                || is_workflow
-                || layout.changelog.as_deref() == Some(path)
-                || layout.masters().iter().any(|master| master == path)
-        };
-        let open = files.iter().filter(|file| !is_ruled_out(&file.path));
-        later.extend(open.map(|file| {
-            let message = format!("`{}` has changed since {since}, and was not ruled out", file.path);
-            if file.status == FileStatus::Removed {
-                Evidence::text(message)
-            } else {
-                self.cx.cite(&Place::file(&*file.path), message)
-            }
-        }));
+        later.extend(used.iter().map(|path| cite(path, "these jobs use it")));
+        let open = changed
+            .iter()
+            .filter(|path| !used.contains(**path) && !is_harmless(path, &head.project.layout, followed));
+        later.extend(open.map(|path| cite(path, "was not ruled out")));
         later
     }
+}
+
+/// Whether a file that no running key was seen to use can be ruled out. Other keys' launchers,
+/// scripts and recipes can, if every running key was `followed` to its end. Python, libraries and
+/// the sweep's workflows are not followed in full, and so cannot.
+fn is_harmless(path: &str, layout: &Layout, followed: bool) -> bool {
+    let under = |folder: &str| path.starts_with(&layout.path(folder));
+    let is_target = under("runners/launch_")
+        || (under("benchmarks/single_node/") && path.ends_with(".sh"))
+        || (under("benchmarks/") && path.contains("recipes/") && path.ends_with(".yaml"));
+    let is_unrelated = match path.strip_prefix(".github/") {
+        Some(name) => !["sweep", "benchmark", "configs/", "actions/"].iter().any(|part| name.contains(part)),
+        None => !under("") || under("configs/deprecated/") || under("experimental/") || path.ends_with(".md"),
+    };
+    (is_target && followed)
+        || is_unrelated
+        || layout.masters().iter().chain(&layout.changelog).any(|own| own == path)
 }
