@@ -148,6 +148,9 @@ impl<T: Transport> Client<T> {
         let [limit, remaining, reset] =
             ["limit", "remaining", "reset"].map(|name| response.number(&format!("x-ratelimit-{name}")));
         if let (Some(limit), Some(remaining), Some(reset)) = (limit, remaining, reset) {
+            // The responses of a batch were counted in any order.
+            let earlier = self.rate_limit.get().filter(|earlier| earlier.reset == reset);
+            let remaining = earlier.map_or(remaining, |earlier| earlier.remaining.min(remaining));
             self.rate_limit.set(Some(RateLimit { limit, remaining, reset }));
         }
         if (200..300).contains(&response.status) {

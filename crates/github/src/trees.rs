@@ -139,7 +139,11 @@ fn undo(files: &[wire::File], head: &Tree, tip: &Tree, merge_base: &str) -> Opti
             true => new.as_ref().zip(later).filter(|(new, later)| new.id == later.id)?.0.id.clone(),
             false => format!("{merge_base}:{path}"),
         };
-        restored.push(Entry { path: path.clone(), mode: later.or(new.as_ref())?.mode, id });
+        restored.push(Entry {
+            path: path.clone(),
+            mode: later.or(new.as_ref()).map_or(Mode::File, |entry| entry.mode),
+            id,
+        });
     }
     Some(Tree { name: merge_base.to_owned(), entries: entries.into_values().chain(restored).collect() })
 }
