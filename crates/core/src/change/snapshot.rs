@@ -178,12 +178,14 @@ impl Snapshot {
     /// A file as YAML, or why it does not load. One that is past our limits ends the review.
     pub fn yaml(&self, path: &str) -> Option<Rc<Result<yaml::Document, yaml::Fault>>> {
         let parsed = self.parsed(path, |_, text| yaml::parse(text))?;
-        if let Err(fault) = &*parsed
-            && fault.over_limit
-        {
-            self.store.refuse(Error::TooLarge(format!("{path}:{}: {}", fault.line, fault.message)));
-        }
+        self.refuse_over_limit(path, &parsed);
         Some(parsed)
+    }
+
+    pub fn refuse_over_limit(&self, path: &str, parsed: &Result<yaml::Document, yaml::Fault>) {
+        if let Some(fault) = parsed.as_ref().err().filter(|fault| fault.over_limit) {
+            self.store.refuse(Error::TooLarge(format!("{path}: {}", fault.message)));
+        }
     }
 
     /// The root of a YAML file that is there and loads.

@@ -42,6 +42,7 @@ impl Row {
             extend(&mut fields, json!({ name: self.field(name).map(Node::to_json) }));
         }
         if let Some(eval) = &self.eval {
+            fields.remove("require-power");
             extend(&mut fields, json!({"run-eval": true, "eval-only": true, "eval-conc": eval.conc}));
             if config.multinode && eval.conc.is_none() {
                 extend(&mut fields, json!({"eval-all-concs": true}));

@@ -1,5 +1,8 @@
-//! The changelog's new entries, read as upstream reads them: from the added lines alone.
+//! What a change does to the changelog. Upstream reads the new entries from the diff's added
+//! lines alone; where those make no sense, the entries are recovered from the file itself, so
+//! that one slip does not hide the rest of the review.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use crate::Place;
@@ -7,19 +10,87 @@ use crate::change::lines::{self, Replacement};
 use crate::project::{Entry, Project};
 use crate::yaml::{self, Node};
 
-/// What the change does to the changelog.
 pub(crate) struct Additions {
     pub path: Rc<str>,
-    pub old: Rc<str>,
-    pub new: Rc<str>,
+    pub old: Lines,
+    pub new: Lines,
     pub replacements: Vec<Replacement>,
-    /// The added lines, joined.
-    pub text: String,
-    /// What they load as. Its positions are in `text`: see [`Additions::place`].
-    pub parsed: Result<yaml::Document, yaml::Fault>,
+    /// The file's blocks that the change touches.
+    pub blocks: Vec<Block>,
+    /// What the added lines load as, on their own. Only blank lines give a null.
+    pub as_added: Result<yaml::Document, yaml::Fault>,
     pub entries: Vec<Entry>,
-    /// For each added line: its line in the file, and its offsets in `text` and in the file.
-    origins: Vec<(u32, usize, usize)>,
+    /// For each line that the entries were read from: its index, and its offset in what was read.
+    origins: Vec<(usize, usize)>,
+}
+
+/// The lines from one entry's header, with any comment above it, to the next one's.
+pub(crate) struct Block {
+    pub lines: Range<usize>,
+    /// Most of its lines are added, so it is a new entry and not an edited one.
+    pub new: bool,
+}
+
+/// A text with its lines indexed from 0.
+pub(crate) struct Lines {
+    pub text: Rc<str>,
+    starts: Vec<usize>,
+}
+
+impl Lines {
+    fn new(text: Rc<str>) -> Self {
+        let ends = text.split_inclusive('\n').scan(0, |offset, line| {
+            *offset += line.len();
+            Some(*offset)
+        });
+        Self { starts: std::iter::once(0).chain(ends).collect(), text }
+    }
+
+    pub fn count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn offset(&self, line: usize) -> usize {
+        self.starts[line.min(self.count())]
+    }
+
+    pub fn slice(&self, lines: Range<usize>) -> &str {
+        &self.text[self.offset(lines.start)..self.offset(lines.end)]
+    }
+
+    pub fn line(&self, line: usize) -> &str {
+        self.slice(line..line + 1)
+    }
+
+    pub fn is_blank(&self, line: usize) -> bool {
+        self.line(line).trim().is_empty()
+    }
+
+    pub fn line_at(&self, offset: usize) -> usize {
+        self.starts.partition_point(|start| *start <= offset) - 1
+    }
+
+    fn is_header(&self, line: usize) -> bool {
+        let text = self.line(line);
+        text.starts_with("- ") || text.trim_start().starts_with("- config-keys:")
+    }
+
+    /// The block that holds a line.
+    pub fn block(&self, line: usize) -> Range<usize> {
+        let with_comment = |header: usize| {
+            (0..header).rev().take_while(|above| self.line(*above).starts_with('#')).last().unwrap_or(header)
+        };
+        let own = (line..self.count())
+            .find(|below| !self.line(*below).starts_with('#'))
+            .filter(|below| self.is_header(*below))
+            .unwrap_or(line);
+        let start = (0..=own).rev().find(|above| self.is_header(*above)).map_or(0, with_comment);
+        start
+            ..(own + 1..self.count())
+                .find(|below| self.is_header(*below))
+                .map_or(self.count(), with_comment)
+                .max(line + 1)
+    }
 }
 
 impl Additions {
@@ -31,43 +102,140 @@ impl Additions {
             return None;
         }
         let (old, new) = (before.map(|entry| base.snapshot.text(&entry.path)), head.snapshot.text(path));
-        let (old, new) = (old.unwrap_or(Some("".into()))?, new?);
-        let replacements = lines::replacements(&old, &new);
-        let mut added = replacements.iter().flat_map(|change| change.new.clone()).peekable();
-        let (mut text, mut origins, mut offset) = (String::new(), Vec::new(), 0);
-        for (index, line) in new.split_inclusive('\n').enumerate() {
-            if added.next_if_eq(&index).is_some() {
-                origins.push((index as u32 + 1, text.len(), offset));
-                text.push_str(line);
-            }
-            offset += line.len();
+        let (old, new) = (Lines::new(old.unwrap_or(Some("".into()))?), Lines::new(new?));
+        let replacements = lines::replacements(&old.text, &new.text);
+        let blocks = touched_blocks(&old, &new, &replacements);
+        let added: Vec<usize> = replacements.iter().flat_map(|change| change.new.clone()).collect();
+        let (origins, as_added) = load(&new, added);
+        head.snapshot.refuse_over_limit(path, &as_added);
+        let mut additions = Self {
+            path: path.into(),
+            old,
+            new,
+            replacements,
+            blocks,
+            as_added,
+            entries: Vec::new(),
+            origins,
+        };
+        let mut loaded = additions.as_added.clone();
+        if additions.is_garbled() || additions.removed_lines().next().is_some() {
+            let sound = |block: &&Block| {
+                block.new
+                    && yaml::parse(additions.new.slice(block.lines.clone()))
+                        .is_ok_and(|document| is_entries(&document.root))
+            };
+            let flush = |block: &&Block| !additions.new.line(block.lines.start).starts_with(' ');
+            let lines = additions
+                .blocks
+                .iter()
+                .filter(sound)
+                .filter(flush)
+                .flat_map(|block| block.lines.clone())
+                .collect();
+            (additions.origins, loaded) = load(&additions.new, lines);
         }
-        let parsed = yaml::parse(&text);
-        let nodes = parsed.iter().flat_map(|document| document.root.items());
-        let entries = nodes.map(|node| Entry { node: node.clone() }).collect();
-        Some(Self { path: path.into(), old, new, replacements, text, parsed, entries, origins })
+        additions.entries = loaded
+            .iter()
+            .flat_map(|document| document.root.items())
+            .map(|node| Entry { node: node.clone() })
+            .collect();
+        Some(additions)
     }
 
-    /// Where a line of the added text stands in the file.
-    pub fn line(&self, line: u32) -> Place {
-        let origin = self.origins.get(line.saturating_sub(1) as usize).or(self.origins.last());
-        let first_change = self.replacements.first().map_or(1, |change| change.new.start as u32 + 1);
-        Place::line(self.path.clone(), origin.map_or(first_change, |origin| origin.0))
+    /// Whether something is added, and upstream cannot read it as a list of entries.
+    pub fn is_garbled(&self) -> bool {
+        !self.as_added.as_ref().is_ok_and(|document| document.root.is_null() || is_entries(&document.root))
     }
 
-    /// Where a node of the added text stands in the file.
+    /// The non-blank lines that are removed: each one's index at the base, and where it would be now.
+    pub fn removed_lines(&self) -> impl Iterator<Item = (usize, usize)> {
+        let lines = self
+            .replacements
+            .iter()
+            .flat_map(|change| change.old.clone().map(|line| (line, change.new.start)));
+        lines.filter(|(line, _)| !self.old.is_blank(*line))
+    }
+
+    pub fn added_lines(&self) -> impl Iterator<Item = usize> {
+        self.replacements.iter().flat_map(|change| change.new.clone())
+    }
+
+    pub fn new_blocks(&self) -> impl Iterator<Item = Range<usize>> {
+        self.blocks.iter().filter(|block| block.new).map(|block| block.lines.clone())
+    }
+
+    /// The place of the head's line with this index.
+    pub fn at(&self, line: usize) -> Place {
+        Place::line(self.path.clone(), (line + 1).min(self.new.count()) as u32)
+    }
+
+    pub fn first_change(&self) -> Place {
+        self.at(self.replacements.first().map_or(0, |change| change.new.start))
+    }
+
+    fn origin(&self, node: &Node) -> Option<(usize, usize)> {
+        self.origins.get(node.span.line.checked_sub(1)? as usize).copied()
+    }
+
+    /// Where a node of an entry stands in the file.
     pub fn place(&self, node: &Node) -> Place {
-        Place { line: self.line(node.span.line).line, ..node.place(&self.path) }
+        let line = self.origin(node).map_or_else(|| self.first_change(), |(line, _)| self.at(line)).line;
+        Place { line, ..node.place(&self.path) }
     }
 
-    /// The span of a one-line node of the added text, as offsets in the file.
+    /// The span of a node of an entry, as offsets in the file, if its lines are adjacent there.
     pub fn span(&self, node: &Node) -> Option<yaml::Span> {
-        let (_, in_text, in_file) = *self.origins.get(node.span.line.checked_sub(1)? as usize)?;
-        let shift = |offset: u32| u32::try_from((offset as usize + in_file).checked_sub(in_text)?).ok();
-        (node.span.end_column > 0).then_some(yaml::Span {
-            start: shift(node.span.start)?,
-            end: shift(node.span.end)?,
+        let shift = |offset: u32, last: bool| {
+            let index = self
+                .origins
+                .partition_point(|(_, start)| *start + usize::from(last) <= offset as usize)
+                .checked_sub(1)?;
+            let (line, start) = self.origins[index];
+            u32::try_from(self.new.offset(line) + offset as usize - start).ok()
+        };
+        let span = yaml::Span {
+            start: shift(node.span.start, false)?,
+            end: shift(node.span.end, true)?,
             ..node.span
-        })
+        };
+        (span.end.checked_sub(span.start) == node.span.end.checked_sub(node.span.start)).then_some(span)
     }
+}
+
+fn is_entries(root: &Node) -> bool {
+    root.is_list() && root.items().iter().all(Node::is_map)
+}
+
+fn load(file: &Lines, lines: Vec<usize>) -> (Vec<(usize, usize)>, Result<yaml::Document, yaml::Fault>) {
+    let (mut text, mut origins) = (String::new(), Vec::new());
+    for line in lines {
+        origins.push((line, text.len()));
+        text += file.line(line);
+    }
+    (origins, yaml::parse(&text))
+}
+
+fn touched_blocks(old: &Lines, new: &Lines, replacements: &[Replacement]) -> Vec<Block> {
+    // Each block, with its non-blank lines added less those removed.
+    let mut blocks: Vec<(Range<usize>, isize)> = Vec::new();
+    let mut count = |line: usize, gain: isize| match blocks.last_mut().filter(|(lines, _)| line < lines.end) {
+        Some((_, total)) => *total += gain,
+        None => blocks.push((new.block(line), gain)),
+    };
+    for change in replacements {
+        // Each added line replaces a removed one, as long as there are any.
+        let mut removed = change.old.clone().filter(|line| !old.is_blank(*line));
+        for line in change.new.clone() {
+            count(line, isize::from(!new.is_blank(line) && removed.next().is_none()));
+        }
+        if removed.next().is_some() && change.new.end > 0 {
+            count(change.new.end - 1, 0);
+        }
+    }
+    let block = |(lines, gain): (Range<usize>, isize)| {
+        let filled = lines.clone().filter(|line| !new.is_blank(*line)).count();
+        Block { new: gain * 2 > filled as isize && lines.clone().any(|line| new.is_header(line)), lines }
+    };
+    blocks.into_iter().map(block).collect()
 }

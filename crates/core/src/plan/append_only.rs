@@ -90,7 +90,9 @@ pub(super) fn breaches(additions: &Additions, base: &Project, head: &Project) ->
     }));
     let removed = old.configs.iter().filter(|config| new.get(&config.key).is_none());
     breaches.extend(
-        removed.map(|config| Trace::new(additions.line(1), format!("the change removes `{}`", config.key))),
+        removed.map(|config| {
+            Trace::new(additions.first_change(), format!("the change removes `{}`", config.key))
+        }),
     );
     breaches
 }

@@ -9,7 +9,7 @@ mod jobs;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-pub(crate) use additions::Additions;
+pub(crate) use additions::{Additions, Block};
 pub(crate) use append_only::curve;
 pub(crate) use impact::Reach;
 

@@ -134,6 +134,14 @@ fn switch(node: &Node, name: &str) -> bool {
     field(node, name).and_then(Node::as_bool).unwrap_or(false)
 }
 
+fn blocks(config: &Node, scenario: Scenario) -> &[Node] {
+    let blocks = match config.get("scenarios") {
+        Some(scenarios) => field(scenarios, scenario.name()),
+        None => config.get("seq-len-configs").filter(|_| scenario == Scenario::Fixed),
+    };
+    blocks.map(Node::items).unwrap_or_default()
+}
+
 impl Config {
     pub(super) fn read(path: &Rc<str>, key: &Node, node: &Node) -> Self {
         let mut complete = true;
@@ -164,11 +172,7 @@ impl Config {
             complete,
         };
         for scenario in Scenario::ALL {
-            let blocks = match scenarios {
-                Some(scenarios) => scenarios.get(scenario.name()),
-                None => node.get("seq-len-configs").filter(|_| scenario == Scenario::Fixed),
-            };
-            for block in blocks.map(Node::items).unwrap_or_default() {
+            for block in blocks(node, scenario) {
                 let space = field(block, "search-space").filter(|space| space.is_list());
                 config.complete &= space.is_some();
                 for entry in space.map(Node::items).unwrap_or_default() {
@@ -180,6 +184,11 @@ impl Config {
             }
         }
         config
+    }
+
+    /// The blocks of a scenario, each of which holds a search space.
+    pub fn blocks(&self, scenario: Scenario) -> &[Node] {
+        blocks(&self.node, scenario)
     }
 
     /// Where a node of this config stands.

@@ -15,6 +15,8 @@ pub(crate) struct Masters {
     pub unreadable: Vec<String>,
     /// Keys that a second master file states again; the first stays in `configs`.
     pub repeated: Vec<Rc<Config>>,
+    /// Some entry states `gpus-per-worker`, which is then required of all.
+    pub counts_gpus: bool,
     by_key: HashMap<Rc<str>, usize>,
 }
 
@@ -41,6 +43,9 @@ impl Masters {
                 None => masters.unreadable.push(path),
             }
         }
+        let mut workers =
+            masters.configs.iter().flat_map(|config| &config.arms).flat_map(|arm| arm.workers());
+        masters.counts_gpus = workers.any(|worker| worker.node.get("gpus-per-worker").is_some());
         let arms = masters.configs.iter().flat_map(|config| &config.arms);
         if arms.map(|arm| arm.concurrencies.len()).sum::<usize>() > limits::POINTS {
             snapshot.store.refuse(Error::TooLarge(format!(

@@ -2,21 +2,25 @@
 
 mod changelog;
 mod config;
+mod image;
 mod layout;
 mod masters;
 mod models;
 mod owners;
 mod policy;
 mod runners;
+mod schema;
 
 use std::rc::Rc;
 
 pub(crate) use changelog::Entry;
 pub(crate) use config::{Arm, Config, Scenario, Topology, Worker, Workload, field};
+pub(crate) use image::Image;
 pub(crate) use layout::{Layout, Stage};
 pub(crate) use masters::Masters;
 pub(crate) use models::Standing;
 pub(crate) use runners::{CLUSTER, Label, Runners};
+pub(crate) use schema::{Breach, Schema, Violation};
 
 use crate::change::{Memo, Snapshot, Store};
 
@@ -48,6 +52,22 @@ impl Project {
             let root = self.snapshot.yaml_root(&path)?;
             Some(Rc::new(Runners::read(path.into(), root)))
         })
+    }
+
+    pub fn schema(&self) -> Rc<Schema> {
+        Schema::read(&self.snapshot, &self.layout)
+    }
+
+    /// Files that are named like masters, beside those that we read.
+    pub fn other_masters(&self) -> Vec<String> {
+        let (known, dir) = (self.layout.masters(), self.layout.configs.as_deref());
+        let beside = dir.iter().flat_map(|dir| {
+            self.snapshot.starting_with(dir).iter().filter(|entry| !entry.path[dir.len()..].contains('/'))
+        });
+        beside
+            .map(|entry| entry.path.clone())
+            .filter(|path| path.ends_with("-master.yaml") && !known.contains(path))
+            .collect()
     }
 
     /// The text of the first of these files, relative to the project's root, that is there.

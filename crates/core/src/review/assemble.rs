@@ -1,15 +1,16 @@
 //! One pass through the stages, from the sides to the report.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::Hash;
+use std::rc::Rc;
 
 use super::{Sides, fixing};
-use crate::plan::Plan;
-use crate::project::Project;
+use crate::plan::{Plan, Reach};
+use crate::project::{Config, Project};
 use crate::report::{self, Job, Report, Resolved, Subject};
 use crate::resolve::Side;
 use crate::rules::{self, Context};
-use crate::{Error, FileStatus, Finding, NotChecked, Options, checklist, words};
+use crate::{Error, FileStatus, Finding, NotChecked, Options, checklist, expand, words};
 
 /// Lines shown on each side of a finding's place.
 const EXCERPT_MARGIN: u32 = 2;
@@ -44,7 +45,10 @@ pub(super) fn report(sides: &Sides, options: &Options) -> Result<Report, Error> 
     let mut output = rules::run(&cx);
     let assessment = checklist::assess(&cx, &mut output);
 
-    let mut not_checked = unread(&head.project);
+    let silenced = rules::apply_settings(&cx, &mut output)?;
+
+    let mut not_checked = unread(&head.project, &configs);
+    not_checked.extend(other_masters(&cx));
     not_checked.extend(change.doubts.iter().map(|(what, why)| NotChecked::new(what, why)));
     let resolve =
         |config| report::resolutions(head, Some(base), config, cx.is_direct(&config.key), &mut not_checked);
@@ -65,12 +69,16 @@ pub(super) fn report(sides: &Sides, options: &Options) -> Result<Report, Error> 
         files: change.files.clone(),
         excerpts: excerpts(&head.project, &output.findings),
         findings: output.findings,
-        silenced: 0,
+        silenced,
         jobs: plan.jobs.iter().map(|row| Job::new(head, row)).collect(),
         keys: report::keys(&plan, &base.project, &head.project),
         resolutions,
         assessment,
-        verified: distinct(output.verified.into_iter().map(|verified| verified.evidence.message).collect()),
+        verified: distinct(
+            whole_curves(&plan)
+                .chain(output.verified.into_iter().map(|verified| verified.evidence.message))
+                .collect(),
+        ),
         not_checked: distinct(not_checked),
     })
 }
@@ -85,24 +93,68 @@ pub(super) fn resolved(side: &Side, keys: &[String]) -> Result<Resolved, Error> 
         };
         return Err(Error::BadRequest(format!("no master config has the key `{unknown}`{hint}")));
     }
-    let mut not_checked = unread(&side.project);
-    let named = masters
-        .configs
-        .iter()
-        .filter(|config| keys.is_empty() || keys.iter().any(|key| words::wildcard(key, &config.key)));
+    let named =
+        |config: &&Rc<Config>| keys.is_empty() || keys.iter().any(|key| words::wildcard(key, &config.key));
+    let configs: Vec<Rc<Config>> = masters.configs.iter().filter(named).cloned().collect();
+    let mut not_checked = unread(&side.project, &configs);
+    let named = configs.iter();
     let resolutions =
         named.flat_map(|config| report::resolutions(side, None, config, true, &mut not_checked)).collect();
     Ok(Resolved { schema_version: report::SCHEMA_VERSION, resolutions, not_checked: distinct(not_checked) })
 }
 
-/// The parts of a revision that could not be read at all.
-fn unread(project: &Project) -> Vec<NotChecked> {
+/// The parts of a revision, and of these configs, that could not be read at all.
+fn unread(project: &Project, configs: &[Rc<Config>]) -> Vec<NotChecked> {
     let masters = project.masters();
-    masters
-        .unreadable
-        .iter()
+    let files = masters.unreadable.iter();
+    let mut unread: Vec<_> = files
         .map(|path| NotChecked::new(format!("the keys of `{path}`"), "the file could not be loaded whole"))
+        .collect();
+    if project.layout.configs.is_none() {
+        unread.push(NotChecked::new("config keys, jobs and targets", "no master config was found"));
+    }
+    for config in configs {
+        let key = &config.key;
+        let scenarios = config.unknown_scenarios.iter();
+        unread.extend(scenarios.map(|name| {
+            NotChecked::new(
+                format!("the `{name}` jobs of `{key}`"),
+                "sweepcheck cannot expand that scenario type",
+            )
+        }));
+        unread.extend((!config.complete).then(|| {
+            NotChecked::new(
+                format!("some jobs of `{key}`"),
+                "a field that rows need is absent or has a form that sweepcheck cannot read",
+            )
+        }));
+    }
+    unread
+}
+
+fn other_masters(cx: &Context) -> Vec<NotChecked> {
+    let examined = cx.head.project.other_masters().into_iter().filter(|path| cx.files.contains(path));
+    examined
+        .map(|path| {
+            NotChecked::new(
+                format!("the keys of `{path}`"),
+                "it is not one of the master configs that sweepcheck knows upstream to load",
+            )
+        })
         .collect()
+}
+
+/// Says of each key that was there before whether the sweep replaces all its points.
+fn whole_curves(plan: &Plan) -> impl Iterator<Item = String> {
+    let mut jobs: HashMap<&str, usize> = HashMap::new();
+    for row in plan.jobs.iter().filter(|row| row.eval.is_none()) {
+        *jobs.entry(&row.config.key).or_default() += 1;
+    }
+    let whole = |reach: &&Reach| {
+        reach.before.is_some() && jobs.get(&*reach.config.key) == Some(&expand::rows(&reach.config).len())
+    };
+    let keys: Vec<_> = plan.reached.iter().filter(whole).map(|reach| &reach.config.key).collect();
+    (!keys.is_empty()).then(|| format!("the whole curve reruns for {}", words::quoted(keys))).into_iter()
 }
 
 fn distinct<T: Clone + Eq + Hash>(mut items: Vec<T>) -> Vec<T> {

@@ -3,6 +3,8 @@
 
 mod assemble;
 mod fixing;
+#[cfg(test)]
+mod tests;
 
 use std::rc::Rc;
 

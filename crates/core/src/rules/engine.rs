@@ -12,7 +12,9 @@ pub(crate) fn run(cx: &Context) -> Output {
         if rule.scope == Scope::Side && !output.findings.is_empty() {
             mark_preexisting(rule, cx, &mut output.findings);
         }
-        output.findings.retain(|finding| !finding.preexisting || still_matters(cx, finding));
+        all.settled.extend(
+            output.findings.extract_if(.., |finding| finding.preexisting && !still_matters(cx, finding)),
+        );
         all.findings.extend(merge(output.findings));
         all.verified.extend(output.verified);
         all.not_checked.extend(output.not_checked);
@@ -27,10 +29,14 @@ pub(crate) fn run(cx: &Context) -> Output {
             "they need whole files, and the diff has no base",
         ));
     }
-    all.findings.sort_by(|a, b| {
-        (a.severity, a.preexisting, a.effect, &a.place).cmp(&(b.severity, b.preexisting, b.effect, &b.place))
-    });
+    rank(&mut all.findings);
     all
+}
+
+pub(super) fn rank(findings: &mut [Finding]) {
+    findings.sort_by_key(|finding| {
+        (finding.severity, finding.preexisting, finding.effect, finding.place.clone())
+    });
 }
 
 fn check(rule: &Rule, cx: &Context) -> Output {
@@ -86,7 +92,7 @@ fn still_matters(cx: &Context, finding: &Finding) -> bool {
         }
 }
 
-fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
+pub(super) fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort_by_key(|finding| (finding.preexisting, finding.severity));
     let mut merged: Vec<Finding> = Vec::new();
     let mut positions: HashMap<(Effect, String), usize> = HashMap::new();

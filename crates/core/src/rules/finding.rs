@@ -191,6 +191,8 @@ pub(crate) struct Verified {
 pub(crate) struct Output {
     pub(super) rule: &'static str,
     pub findings: Vec<Finding>,
+    /// Old faults that don't concern this change.
+    pub(super) settled: Vec<Finding>,
     pub verified: Vec<Verified>,
     pub not_checked: Vec<NotChecked>,
 }

@@ -7,7 +7,9 @@ mod files;
 mod finding;
 mod fix;
 pub(crate) mod policy;
+mod schema;
 mod script;
+mod settings;
 mod target;
 
 pub(crate) use context::{Context, Run};
@@ -17,6 +19,7 @@ pub(crate) use finding::{Output, Verified};
 pub(crate) use fix::Edit;
 pub use fix::Fix;
 use serde::Serialize;
+pub(crate) use settings::apply as apply_settings;
 
 /// A rule's page of the manual. Names and values in its texts stand in backticks.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -49,7 +52,9 @@ pub(crate) enum Scope {
 }
 
 fn all() -> impl Iterator<Item = &'static Rule> {
-    [changelog::RULES, files::RULES, target::RULES, script::RULES, policy::RULES].into_iter().flatten()
+    [changelog::RULES, files::RULES, target::RULES, script::RULES, policy::RULES, settings::RULES]
+        .into_iter()
+        .flatten()
 }
 
 /// Every rule, by family.

@@ -5,4 +5,5 @@ pub(crate) mod acceptance;
 pub(crate) mod launch;
 pub(crate) mod matrix;
 pub(crate) mod recipes;
+pub(crate) mod schema;
 pub(crate) mod single_node;

@@ -166,7 +166,7 @@ impl<'a> Judge<'a> {
         let is_unread = |key: &Submission| !key.config.complete || !key.config.unknown_scenarios.is_empty();
         self.cx.head.project.layout.configs.is_none()
             || !masters.unreadable.is_empty()
-            || plan.additions.as_ref().is_some_and(|additions| additions.parsed.is_err())
+            || plan.additions.as_ref().is_some_and(|additions| additions.is_garbled())
             || self.direct(is_unread).next().is_some()
     }
 

@@ -1,0 +1,24 @@
+//! A container image's reference, in Docker's spelling or in enroot's.
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Image<'a> {
+    /// With `/` where enroot writes `#`.
+    pub repository: String,
+    /// Empty if there is none.
+    pub tag: &'a str,
+    pub digest: Option<&'a str>,
+}
+
+impl<'a> Image<'a> {
+    pub fn parse(reference: &'a str) -> Self {
+        let (name, digest) =
+            reference.split_once('@').map_or((reference, None), |(name, digest)| (name, Some(digest)));
+        let (repository, tag) =
+            name.rsplit_once(':').filter(|(_, tag)| !tag.contains(['/', '#'])).unwrap_or((name, ""));
+        Self {
+            repository: repository.replace('#', "/").trim_start_matches("docker.io/").to_owned(),
+            tag,
+            digest,
+        }
+    }
+}

@@ -1,0 +1,86 @@
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+use crate::words;
+
+pub(super) const RULE: Rule = Rule {
+    info: RuleInfo {
+        id: "append-only-violated",
+        summary: "An `append-only` entry loses or alters a point, or shares a sweep with other entries",
+        explanation: "`append-only` runs only the new points and adds them to the published curve. Set-up therefore wants \
+            every old point unchanged, at least one new point, each on a curve with the same image, and no other key or \
+            scenario edited. Expanded points are compared, so an edited line that only grows is fine.",
+        example: "-  image: lmsysorg/sglang:v0.5.9-cu130\n+  image: lmsysorg/sglang:v0.5.10-cu130  # alters every point of an append-only key",
+    },
+    scope: Scope::Change,
+    works_on_hunks: false,
+    check,
+};
+
+fn check(cx: &Context, out: &mut Output) {
+    let Some(additions) = &cx.plan.additions else { return };
+    let Some(switch) = additions
+        .entries
+        .iter()
+        .find(|entry| entry.is("append-only"))
+        .and_then(|entry| entry.node.get("append-only"))
+    else {
+        return;
+    };
+    for breach in &cx.plan.append_only_breaches {
+        let finding = Finding::error(Effect::Setup, &breach.message, breach.place.clone(), &breach.message)
+            .cause("append-only");
+        out.report(
+            finding
+                .related(additions.place(switch), "`append-only` allows only new points")
+                .help("drop `append-only` to run the whole curve again"),
+        );
+    }
+    for reach in cx.plan.reached.iter().filter(|reach| reach.named && cx.plan.append_only_breaches.is_empty())
+    {
+        let key = &reach.config.key;
+        let points = cx.plan.jobs.iter().filter(|row| row.config.key == *key).map(|row| row.conc.len()).sum();
+        let text = format!(
+            "the old points of `{key}` are unchanged, and it gains {}",
+            words::count(points, "point")
+        );
+        out.verify(Some(key), reach.config.place.clone(), text);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fixture::*;
+    use crate::testing::{Repo, review};
+
+    const RULE: &str = "append-only-violated";
+
+    fn appending(repo: &Repo) -> Repo {
+        repo.entry_with(KEY, "  append-only: true\n")
+    }
+
+    #[test]
+    fn a_range_that_grows_runs_only_its_new_points() {
+        let base = Repo::launchers();
+        let report = review(&base, &appending(&base.edit(NVIDIA, "conc-end: 16", "conc-end: 64")));
+        report.assert_quiet(RULE);
+        assert_eq!(
+            report.jobs.iter().map(|job| job.row["conc"].as_u64().unwrap()).collect::<Vec<_>>(),
+            [32, 64]
+        );
+    }
+
+    #[test]
+    fn each_breach_is_named() {
+        let base = Repo::launchers();
+        let grown = base.edit(NVIDIA, "conc-end: 16", "conc-end: 32");
+        for (head, message) in [
+            (appending(&base), "gain no point"),
+            (appending(&base.edit(NVIDIA, "[128, 256]", "[128, 512]")), "loses or alters 1 existing point"),
+            (appending(&grown.edit(NVIDIA, "v0.5.9", "v0.5.10")), "the new `image`"),
+            (appending(&grown.edit(NVIDIA, "[1, 4, 16]", "[1, 4, 16, 32]")), "no entry names it"),
+            (appending(&grown).entry("heron-fp8-mi355x-vllm"), "cannot share a sweep"),
+        ] {
+            let report = review(&base, &head);
+            assert!(report.only(RULE).message.contains(message), "{:?}", report.findings);
+        }
+    }
+}

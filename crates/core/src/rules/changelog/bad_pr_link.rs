@@ -1,0 +1,122 @@
+use super::{own_link, subject};
+use crate::options::UPSTREAM;
+use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope};
+use crate::words;
+
+pub(super) const RULE: Rule = Rule {
+    info: RuleInfo {
+        id: "changelog-bad-pr-link",
+        summary: "A new entry's link is neither an accepted placeholder nor this PR's address",
+        explanation: "CI takes any string as `pr-link`, and the merge script then stops unless it is this PR's address, `XXX`, \
+            or the address ending in `/pull/XXX`. A fork's own address passes. If the PR's number is unknown, only the \
+            form is checked.",
+        example: "  pr-link: TBD  # write XXX, which the merge script fills in",
+    },
+    scope: Scope::Change,
+    works_on_hunks: true,
+    check,
+};
+
+fn check(cx: &Context, out: &mut Output) {
+    let Some(additions) = &cx.plan.additions else { return };
+    for entry in &additions.entries {
+        let Some((node, link)) = entry.link().and_then(|node| Some((node, node.as_str()?))) else { continue };
+        let place = additions.place(node);
+        let address = link.strip_prefix("https://github.com/").and_then(|rest| rest.split_once("/pull/"));
+        let address = address.filter(|(_, number)| {
+            *number == "XXX" || number.parse::<u32>().is_ok_and(|parsed| parsed.to_string() == *number)
+        });
+        let own = cx.options.repository.as_deref();
+        let message = match (address, cx.options.pr_number) {
+            (None, _) if link == "XXX" => None,
+            (None, _) => Some(format!(
+                "`{}` is neither a PR's address nor a placeholder that the merge script knows",
+                words::clipped(link)
+            )),
+            (Some((_, number)), Some(pr)) if number != "XXX" && number != pr.to_string() => {
+                Some(format!("the new entry links to PR {number}, and this is PR {pr}"))
+            }
+            (Some((repository, _)), _) if repository != UPSTREAM && Some(repository) != own => {
+                if own.is_none() && !repository.eq_ignore_ascii_case(UPSTREAM) {
+                    out.skip(
+                        format!("the link to `{repository}`"),
+                        "the repository that this PR is proposed to is unknown",
+                    );
+                    continue;
+                }
+                Some(format!("the new entry links to `{repository}`, which is not this repository"))
+            }
+            (Some((_, number)), None) if number != "XXX" => {
+                out.skip(
+                    format!("that this is PR {number}, as the new entry's link says"),
+                    "the PR's number is unknown",
+                );
+                continue;
+            }
+            _ => None,
+        };
+        let Some(message) = message else {
+            out.verify(None, place, "the new entry's link is one that the merge script accepts");
+            continue;
+        };
+        let right = match address.filter(|(repository, _)| Some(*repository) == own) {
+            Some((repository, _)) => own_link(cx).replace(UPSTREAM, repository),
+            None => own_link(cx),
+        };
+        let edit = additions
+            .span(node)
+            .and_then(|span| Edit::scalar(&additions.path, &additions.new.text, span, &right));
+        let help = if right == "XXX" {
+            "write `XXX`, or this PR's address".to_owned()
+        } else {
+            format!("write `{right}`, or `XXX`")
+        };
+        out.report(
+            Finding::error(Effect::Merge, subject(entry), place, message)
+                .cause(link)
+                .help(help)
+                .fix(edit.map(|edit| Fix::safe("link to this PR", vec![edit]))),
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fixture::*;
+    use crate::testing::{LINK, Repo, fixed, options, review, review_with};
+    use crate::{Effect, Fixes, Options};
+
+    const RULE: &str = "changelog-bad-pr-link";
+
+    fn linked(link: &str) -> Repo {
+        Repo::launchers().entry(KEY).edit(CHANGELOG, LINK, link)
+    }
+
+    #[test]
+    fn wrong_links_stop_the_merge_and_are_fixed() {
+        let base = Repo::launchers();
+        for link in ["TBD", "XXXX", &LINK.replace("42", "41"), &format!("{LINK}/files"), &LINK.to_lowercase()]
+        {
+            assert_eq!(review(&base, &linked(link)).only(RULE).effect, Effect::Merge, "{link}");
+            assert_eq!(
+                fixed(&base, &linked(link), Fixes::Safe).text(CHANGELOG),
+                linked(LINK).text(CHANGELOG)
+            );
+        }
+    }
+
+    #[test]
+    fn placeholders_and_a_forks_own_address_pass() {
+        let fork = Options { repository: Some("fork-owner/InferenceX".into()), ..options() };
+        for link in ["XXX", &LINK.replace("42", "XXX"), LINK, &LINK.replace("SemiAnalysisAI", "fork-owner")] {
+            review_with(&Repo::launchers(), &linked(link), fork.clone()).assert_quiet(RULE);
+        }
+    }
+
+    #[test]
+    fn without_a_number_only_the_form_is_checked() {
+        let report = review_with(&Repo::launchers(), &linked(LINK), Options::default());
+        report.assert_quiet(RULE);
+        assert!(report.not_checked.iter().any(|item| item.what.contains("PR 42")));
+    }
+}

@@ -1,0 +1,284 @@
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::{own_link, unknown_key};
+use crate::expand::{self, Row};
+use crate::plan::{self, Reach};
+use crate::project::{Config, Project, Scenario};
+use crate::resolve::Side;
+use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope};
+use crate::{FileStatus, Place, words};
+
+pub(super) const RULE: Rule = Rule {
+    info: RuleInfo {
+        id: "changelog-entry-missing",
+        summary: "A key, its script or its recipe changes, and no new entry names it",
+        explanation: "Only a changelog entry starts a sweep, and upstream does not check that the entries cover the change. \
+            Without one the change merges untested, and the published numbers stay those of the old settings.\n\n\
+            Comments, moves and removed keys need no entry. A file that many keys share, such as a launcher, gets one note.",
+        example: "-  image: lmsysorg/sglang:v0.5.9-cu130\n+  image: lmsysorg/sglang:v0.5.10-cu130  # and perf-changelog.yaml is untouched",
+    },
+    scope: Scope::Change,
+    works_on_hunks: false,
+    check,
+};
+
+fn check(cx: &Context, out: &mut Output) {
+    let masters = cx.head.project.masters();
+    let mut covered: HashMap<String, BTreeSet<Scenario>> = HashMap::new();
+    for entry in cx.plan.entries() {
+        for name in entry.keys().iter().filter_map(|node| node.text()) {
+            let mut keys: Vec<String> =
+                masters.matching(name).iter().map(|config| config.key.to_string()).collect();
+            // A slip in a name is another rule's finding, and the only one.
+            keys.extend(if keys.is_empty() { unknown_key::candidates(cx, name) } else { Vec::new() });
+            keys.into_iter().for_each(|key| covered.entry(key).or_default().extend(entry.scenarios()));
+        }
+    }
+    if cx
+        .plan
+        .additions
+        .as_ref()
+        .is_some_and(|additions| additions.new_blocks().count() > additions.entries.len())
+    {
+        return out.skip("that the new entries cover the changed keys", "an entry cannot be read");
+    }
+    let paths: BTreeSet<&str> =
+        cx.plan.reached.iter().flat_map(|reach| &reach.touches).map(|touch| &*touch.path).collect();
+    let material: HashSet<&str> = paths.into_iter().filter(|path| is_material(cx, path)).collect();
+    let swept: HashSet<&str> = cx
+        .plan
+        .reached
+        .iter()
+        .filter(|reach| reach.named)
+        .flat_map(|reach| &reach.touches)
+        .map(|touch| &*touch.path)
+        .collect();
+
+    let mut missing: Vec<(&Reach, Place, String)> = Vec::new();
+    let mut shared: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for reach in &cx.plan.reached {
+        let key = &*reach.config.key;
+        let open = |row: &Row| {
+            !covered.get(key).is_some_and(|scenarios| scenarios.contains(&row.arm.workload.scenario()))
+        };
+        let touches = || {
+            reach.touches.iter().filter(|touch| material.contains(&*touch.path) && !covered.contains_key(key))
+        };
+        let own = touches()
+            .find(|touch| !touch.shared)
+            .filter(|touch| !swept.contains(&*touch.path) || settings_differ(cx, reach));
+        if reach.edited && points_differ(cx, reach, open) {
+            let what = if reach.before.is_some() { "changes" } else { "is new" };
+            let scope =
+                if covered.contains_key(key) { " in a scenario that its entry leaves out" } else { "" };
+            missing.push((reach, reach.config.place.clone(), format!("`{key}` {what}{scope}")));
+        } else if let Some(touch) = own {
+            missing.push((reach, first_change(cx, &touch.path), format!("`{key}` runs this changed file")));
+        } else {
+            touches()
+                .filter(|touch| touch.shared)
+                .for_each(|touch| shared.entry(&touch.path).or_default().push(key));
+        }
+    }
+    report_missing(cx, &missing, out);
+    for (path, keys) in shared {
+        let message = format!(
+            "this change can affect {} that no new entry names: {}",
+            words::count(keys.len(), "key"),
+            words::quoted(&keys)
+        );
+        out.report(
+            Finding::note(Effect::Result, path, first_change(cx, path), message)
+                .help("name those whose results it can alter"),
+        );
+    }
+}
+
+fn report_missing(cx: &Context, missing: &[(&Reach, Place, String)], out: &mut Output) {
+    let Some((_, place, why)) = missing.first() else { return };
+    let keys: Vec<&str> = missing.iter().map(|(reach, ..)| &*reach.config.key).collect();
+    let message = match keys[..] {
+        [_] => format!("{why}, and no new changelog entry covers that, so no sweep tests it"),
+        _ => format!(
+            "no new changelog entry covers {} that this PR changes, so no sweep tests them: {}",
+            words::count(keys.len(), "key"),
+            words::quoted(&keys)
+        ),
+    };
+    let mut finding = Finding::warning(Effect::Result, keys.join(" "), place.clone(), message)
+        .help("append an entry that names what changed");
+    for (reach, place, why) in missing {
+        finding = finding.key(&reach.config.key).related(place.clone(), why);
+    }
+    if let Some(path) = cx.head.project.layout.changelog.as_deref()
+        && let Some(text) = cx.change.head.text(path)
+    {
+        let gap = if text.is_empty() {
+            ""
+        } else {
+            &"\n\n"[(text.len() - text.trim_end_matches('\n').len()).min(2)..]
+        };
+        let names: String = keys.iter().map(|key| format!("    - {key}\n")).collect();
+        let video = missing
+            .iter()
+            .flat_map(|(reach, ..)| &reach.config.arms)
+            .any(|arm| arm.workload.scenario() == Scenario::Video);
+        let scenarios = if video {
+            format!("  scenario-type: [{}]\n", Scenario::ALL.map(Scenario::name).join(", "))
+        } else {
+            String::new()
+        };
+        let entry = format!(
+            "{gap}- config-keys:\n{names}{scenarios}  description:\n    - \"TODO: say what changed\"\n  pr-link: {}\n",
+            own_link(cx)
+        );
+        let fix = Fix::offered(
+            "append an entry, and write its description",
+            vec![Edit::new(&path.into(), text.len()..text.len(), entry)],
+        );
+        finding = finding
+            .related(Place::line(path, text.lines().count() as u32), "the entry belongs after this line")
+            .fix(fix);
+    }
+    out.report(finding);
+}
+
+fn first_change(cx: &Context, path: &str) -> Place {
+    Place::line(path, cx.change.added_lines(path).first().copied().unwrap_or(1))
+}
+
+/// Whether a changed file differs in more than its place, comments and blank lines.
+fn is_material(cx: &Context, path: &str) -> bool {
+    let Some(file) = cx.change.file(path) else { return false };
+    let (old, new) = (
+        cx.change.base.text(file.base_path()).unwrap_or_default(),
+        cx.change.head.text(path).unwrap_or_default(),
+    );
+    if path.ends_with(".yaml")
+        && let (Some(old), Some(new)) =
+            (cx.change.base.yaml_root(file.base_path()), cx.change.head.yaml_root(path))
+    {
+        return old != new;
+    }
+    let moved = file.status == FileStatus::Renamed;
+    let code = |text: &'_ str| -> Vec<String> {
+        let lines = text.lines().map(|line| line.split(" # ").next().unwrap_or_default().trim());
+        lines
+            .filter(|line| {
+                !(line.is_empty() || line.starts_with('#') || moved && line.starts_with("source "))
+            })
+            .map(str::to_owned)
+            .collect()
+    };
+    code(&old) != code(&new)
+}
+
+/// Compares expanded points, so that rewriting, reordering or renaming a key is no change.
+fn points_differ(cx: &Context, reach: &Reach, open: impl Fn(&Row) -> bool) -> bool {
+    let moves: Vec<(&str, &str)> = cx
+        .change
+        .files
+        .iter()
+        .filter_map(|file| Some((file.old_path.as_deref()?, file.path.as_str())))
+        .collect();
+    let points = |project: &Project, config: &std::rc::Rc<Config>| -> BTreeSet<(String, Vec<u32>)> {
+        expand::rows(config)
+            .into_iter()
+            .filter(&open)
+            .map(|row| (plan::curve(project, &row), row.conc))
+            .collect()
+    };
+    let after = points(&cx.head.project, &reach.config);
+    let (old, new) = (cx.base.project.masters(), cx.head.project.masters());
+    let Some(before) = &reach.before else {
+        return !after.is_empty()
+            && !old
+                .configs
+                .iter()
+                .any(|config| new.get(&config.key).is_none() && config.node == reach.config.node);
+    };
+    let mut before = points(&cx.base.project, before);
+    if before != after && !moves.is_empty() {
+        before = before.into_iter().map(|(curve, conc)| (follow_moves(curve, &moves), conc)).collect();
+    }
+    reach.config.complete && before != after
+}
+
+/// A row names its recipe by the end of a path, so that end changes when the recipe moves.
+fn follow_moves(curve: String, moves: &[(&str, &str)]) -> String {
+    let tail = |path: &'_ str| path.split_once("recipes/").map(|(_, tail)| tail.to_owned());
+    moves
+        .iter()
+        .filter_map(|(from, to)| Some((tail(from)?, tail(to)?)))
+        .fold(curve, |curve, (from, to)| curve.replace(&from, &to))
+}
+
+/// Whether an edit made for another key of the same script or recipe alters this key's jobs too.
+fn settings_differ(cx: &Context, reach: &Reach) -> bool {
+    let settings = |side: &Side, config| -> Vec<(String, String)> {
+        let runs = expand::rows(config).into_iter().flat_map(|row| {
+            side.routes(&row).iter().filter_map(|route| side.effective(&row, route)).collect::<Vec<_>>()
+        });
+        let roles: Vec<_> = runs.flat_map(|effective| effective.roles.clone()).collect();
+        roles
+            .into_iter()
+            .flat_map(|role| role.args.into_iter().chain(role.env))
+            .map(|setting| (setting.name, setting.value))
+            .collect()
+    };
+    reach.before.as_ref().is_none_or(|before| settings(cx.base, before) != settings(cx.head, &reach.config))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fixture::*;
+    use crate::testing::{Repo, fixed, review};
+    use crate::{Fixes, Severity};
+
+    const RULE: &str = "changelog-entry-missing";
+    const SCRIPT: &str = "benchmarks/single_node/heron_fp8_h200.sh";
+
+    #[test]
+    fn changed_keys_are_one_finding_whose_fix_is_only_offered() {
+        let base = Repo::launchers();
+        let head = base.edit(NVIDIA, "conc-end: 16", "conc-end: 32").edit(NVIDIA, "[1, 4, 16]", "[1, 4]");
+        assert_eq!(review(&base, &head).only(RULE).config_keys, [KEY, "osprey-fp4-b300-sglang-agentic"]);
+        assert_eq!(fixed(&base, &head, Fixes::Safe).text(CHANGELOG), base.text(CHANGELOG));
+        let report = review(&base, &fixed(&base, &head, Fixes::All));
+        assert_eq!(
+            report.findings.iter().map(|finding| &*finding.rule).collect::<Vec<_>>(),
+            ["changelog-placeholder-description"]
+        );
+    }
+
+    #[test]
+    fn a_script_counts_for_its_key_and_a_launcher_is_a_note() {
+        let base = Repo::launchers();
+        assert_eq!(review(&base, &base.edit(SCRIPT, "0.85", "0.9")).only(RULE).config_keys, [KEY]);
+        let head = base.edit("runners/launch_h200-lab.sh", "8888", "8000");
+        assert_eq!(review(&base, &head).only(RULE).severity, Severity::Note);
+    }
+
+    #[test]
+    fn an_entry_covers_only_its_scenarios() {
+        let base = Repo::launchers();
+        let head = base
+            .edit(NVIDIA, "conc-end: 16", "conc-end: 32")
+            .entry_with(KEY, "  scenario-type: [agentic-coding]\n");
+        assert!(review(&base, &head).only(RULE).message.contains("leaves out"));
+    }
+
+    #[test]
+    fn what_changes_no_job_needs_no_entry() {
+        let base = Repo::launchers();
+        for head in [
+            base.append(SCRIPT, "# A remark\n"),
+            base.edit(NVIDIA, "conc-start: 4, conc-end: 16", "conc-list: [4, 8, 16]"),
+            base.edit(NVIDIA, "heron-fp8-h200-sglang:", "heron-fp8-h200-sglang-stp:"),
+            base.write("configs/amd-master.yaml", "{}\n"),
+            base.edit(NVIDIA, "conc-end: 16", "conc-end: 32").entry("heron-*"),
+        ] {
+            review(&base, &head).assert_quiet(RULE);
+        }
+    }
+}

@@ -1,0 +1,65 @@
+use super::new_images;
+use crate::project::Image;
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+
+pub(super) const RULE: Rule = Rule {
+    info: RuleInfo {
+        id: "image-tag-mutable",
+        summary: "A new image has a `latest`-style tag and no digest",
+        explanation: "Such a tag names another image next week, and runners cache images by name, so nobody can tell which \
+            build a number came from. A tag made for a model's first day, such as `heron-cu130`, passes.",
+        example: "  image: lmsysorg/sglang:latest",
+    },
+    scope: Scope::Change,
+    works_on_hunks: false,
+    check,
+};
+
+fn check(cx: &Context, out: &mut Output) {
+    for config in new_images(cx) {
+        let image = Image::parse(&config.image);
+        let parts: Vec<&str> = image.tag.split(['-', '_', '.']).collect();
+        let pinned =
+            parts.iter().any(|part| part.len() >= 6 && part.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        let platform = |part: &&str| {
+            ["cu", "rocm", "x86", "64", "arm", "aarch", "amd"].iter().any(|start| part.starts_with(start))
+        };
+        let rolling = parts
+            .iter()
+            .filter(|part| !platform(part))
+            .all(|part| ["", "nightly", "dev", "main", "master", "stable"].contains(part));
+        let is_file = config.image.starts_with('/') || config.image.ends_with(".sqsh");
+        if image.digest.is_none() && !is_file && !pinned && (parts.contains(&"latest") || rolling) {
+            let message = format!(
+                "`{}` names whatever was pushed last, so its results cannot be reproduced",
+                config.image
+            );
+            let finding =
+                Finding::warning(Effect::Result, &config.image, config.field_place("image"), message)
+                    .key(&config.key);
+            out.report(finding.help("use a release or dated tag, or add `@sha256:…`"));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{Repo, review};
+
+    #[test]
+    fn only_unpinned_rolling_tags_are_reported() {
+        let base = Repo::launchers();
+        for (tag, findings) in [
+            (":latest", 1),
+            (":heron-latest", 1),
+            (":nightly-cu130", 1),
+            ("", 1),
+            (":latest@sha256:0a1b", 0),
+            (":heron-cu130", 0),
+            (":nightly-1a2b3c4d", 0),
+        ] {
+            let report = review(&base, &base.edit("configs/amd-master.yaml", ":v0.19.0", tag));
+            assert_eq!(report.of("image-tag-mutable").len(), findings, "{tag}");
+        }
+    }
+}
