@@ -1,1 +1,17 @@
-fn main() {}
+//! The page. It fetches, stores and shows; the core, in a worker, does all the reviewing.
+//!
+//! A module uses only those listed before it: `model` (plain data), `browser` (the browser's
+//! services), `session` (opening a review, and the page's state), `ui` (parts), `views`, `app`.
+
+mod app;
+mod browser;
+mod model;
+mod session;
+mod ui;
+mod views;
+
+fn main() {
+    if let Some(root) = gloo::utils::document().get_element_by_id("app") {
+        yew::Renderer::<app::App>::with_root(root).render();
+    }
+}

@@ -1,0 +1,52 @@
+//! The page's end of `static/worker.js`: one question at a time, and a crash as an answer.
+
+use futures::StreamExt;
+use futures::channel::mpsc::{UnboundedReceiver, unbounded};
+use gloo::events::EventListener;
+use js_sys::{Array, Uint8Array};
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{ErrorEvent, MessageEvent, WorkerOptions, WorkerType};
+
+use super::describe;
+
+/// Dropping it ends the worker, whatever it is doing.
+pub struct Worker {
+    worker: web_sys::Worker,
+    replies: UnboundedReceiver<Result<String, String>>,
+    _listeners: [EventListener; 2],
+}
+
+impl Worker {
+    pub fn start() -> Result<Self, String> {
+        let options = WorkerOptions::new();
+        options.set_type(WorkerType::Module);
+        let worker = web_sys::Worker::new_with_options("worker.js", &options).map_err(describe)?;
+        let (answers, replies) = unbounded();
+        let crashes = answers.clone();
+        // A send fails only when this worker has been dropped, and then nobody is waiting.
+        let on_message = EventListener::new(&worker, "message", move |event| {
+            let reply = Array::from(&event.unchecked_ref::<MessageEvent>().data());
+            let text = reply.get(1).as_string().unwrap_or_default();
+            let _ = answers.unbounded_send(if reply.get(0).is_truthy() { Ok(text) } else { Err(text) });
+        });
+        let on_error = EventListener::new(&worker, "error", move |event| {
+            let why = event.dyn_ref().map_or("its script did not load".to_owned(), ErrorEvent::message);
+            let _ = crashes.unbounded_send(Err(why));
+        });
+        Ok(Self { worker, replies, _listeners: [on_message, on_error] })
+    }
+
+    /// Supplies files by id, then asks. After an error the worker must be replaced.
+    pub async fn ask(&mut self, question: &str, files: &[(String, Vec<u8>)]) -> Result<String, String> {
+        let file = |(id, bytes): &(String, Vec<u8>)| Array::of2(&id.into(), &Uint8Array::from(&bytes[..]));
+        let message = Array::of2(&JsValue::from(question), &files.iter().map(file).collect::<Array>());
+        self.worker.post_message(&message).map_err(describe)?;
+        self.replies.next().await.unwrap_or_else(|| Err("it has stopped".to_owned()))
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.worker.terminate();
+    }
+}

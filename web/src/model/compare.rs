@@ -1,0 +1,128 @@
+//! Lays a key's effective settings side by side: what the change altered, what differs from row
+//! to row, and, once only, what all rows share.
+
+use std::collections::HashMap;
+
+use sweepcheck_core::{Resolution, Setting, SettingChange, Settings};
+
+/// One row of the sweep and the target that it runs.
+pub struct Column<'a> {
+    pub resolution: &'a Resolution,
+    pub settings: &'a Settings,
+}
+
+/// One argument or variable of one role, with its value in each column.
+pub struct Line<'a> {
+    pub role: &'a str,
+    pub env: bool,
+    pub name: &'a str,
+    pub values: Vec<Option<&'a Setting>>,
+}
+
+pub struct Comparison<'a> {
+    pub columns: Vec<Column<'a>>,
+    /// Each distinct change, and the rows that have it.
+    pub changes: Vec<(&'a SettingChange, Vec<&'a str>)>,
+    pub differing: Vec<Line<'a>>,
+    pub common: Vec<Line<'a>>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(resolutions: impl Iterator<Item = &'a Resolution>) -> Self {
+        let columns = columns(resolutions);
+        let (common, differing) = lines(&columns).into_iter().partition(|line| {
+            let mut values = line.values.iter().map(|setting| setting.map(|setting| &setting.value));
+            let first = values.next();
+            values.all(|value| Some(value) == first)
+        });
+        Self { changes: changes(&columns), columns, differing, common }
+    }
+}
+
+/// Several launchers often take a row to the same settings; that is one column.
+fn columns<'a>(resolutions: impl Iterator<Item = &'a Resolution>) -> Vec<Column<'a>> {
+    let mut columns: Vec<Column> = Vec::new();
+    for resolution in resolutions {
+        for settings in &resolution.effective {
+            if !columns.iter().any(|column| column.settings == settings) {
+                columns.push(Column { resolution, settings });
+            }
+        }
+    }
+    columns
+}
+
+/// Grouped by role, arguments before variables, and otherwise in the order of the source.
+fn lines<'a>(columns: &[Column<'a>]) -> Vec<Line<'a>> {
+    let mut lines: Vec<Line> = Vec::new();
+    let mut positions = HashMap::new();
+    let mut roles = HashMap::new();
+    for (index, column) in columns.iter().enumerate() {
+        for role in &column.settings.effective.roles {
+            let seen = roles.len();
+            roles.entry(role.name.as_str()).or_insert(seen);
+            let args = role.args.iter().map(|arg| (false, arg));
+            for (env, setting) in args.chain(role.env.iter().map(|var| (true, var))) {
+                let position = *positions.entry((&role.name, env, &setting.name)).or_insert(lines.len());
+                if position == lines.len() {
+                    let values = vec![None; columns.len()];
+                    lines.push(Line { role: &role.name, env, name: &setting.name, values });
+                }
+                lines[position].values[index] = Some(setting);
+            }
+        }
+    }
+    lines.sort_by_key(|line| (roles[line.role], line.env));
+    lines
+}
+
+fn changes<'a>(columns: &[Column<'a>]) -> Vec<(&'a SettingChange, Vec<&'a str>)> {
+    let mut distinct: Vec<(&SettingChange, Vec<&str>)> = Vec::new();
+    let mut positions = HashMap::new();
+    for column in columns {
+        for change in &column.settings.changes {
+            let identity = (&change.role, change.env, &change.name, &change.before, &change.after);
+            let position = *positions.entry(identity).or_insert(distinct.len());
+            if position == distinct.len() {
+                distinct.push((change, Vec::new()));
+            }
+            distinct[position].1.push(&column.settings.row);
+        }
+    }
+    distinct
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn resolution(launcher: &str, row: &str, args: &[(&str, &str)]) -> Resolution {
+        let setting = |(name, value): &(&str, &str)| json!({ "name": name, "value": value, "certain": true, "path": "a.sh", "line": 1 });
+        let args: Vec<Value> = args.iter().map(setting).collect();
+        let change = json!({ "role": "server", "env": false, "name": "dtype", "after": "fp8", "path": "a.sh", "line": 1 });
+        serde_json::from_value(json!({
+            "config_key": "key", "runner": "h200", "launcher": launcher, "clusters": [], "status": "found",
+            "steps": [], "eval_only": false,
+            "effective": [{ "row": row, "roles": [{ "name": "server", "args": args, "env": [] }], "changes": [change] }],
+        }))
+        .unwrap()
+    }
+
+    #[test]
+    fn rows_show_as_what_they_share_and_how_they_differ() {
+        let resolutions = [
+            resolution("east", "tp4", &[("tp", "4"), ("dtype", "fp8")]),
+            resolution("west", "tp4", &[("tp", "4"), ("dtype", "fp8")]),
+            resolution("east", "tp8", &[("tp", "8"), ("dtype", "fp8"), ("ep", "8")]),
+        ];
+        let comparison = Comparison::new(resolutions.iter());
+        let names = |lines: &[Line]| lines.iter().map(|line| line.name.to_owned()).collect::<Vec<_>>();
+        assert_eq!(comparison.columns.len(), 2);
+        assert_eq!(names(&comparison.common), ["dtype"]);
+        assert_eq!(names(&comparison.differing), ["tp", "ep"]);
+        assert_eq!(comparison.changes.len(), 1);
+        assert_eq!(comparison.changes[0].1, ["tp4", "tp8"]);
+    }
+}

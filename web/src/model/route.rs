@@ -1,0 +1,206 @@
+//! The address. It lives in the fragment, so the site works on any static host under any path.
+//!
+//! It names only what to show. The server and the token are settings, which no link can change.
+
+use std::fmt;
+
+use sweepcheck_github::{PullRef, Repository};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Route {
+    Review(Position),
+    Pulls { repository: Repository, query: String },
+    Paste,
+    Rules { rule: Option<String> },
+    Unknown,
+}
+
+/// Where in a review the reader is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub source: Source,
+    pub view: View,
+    /// The file and line that are open beside the view.
+    pub peek: Option<(String, u32)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    Pull(PullRef),
+    Example(Example),
+    Pasted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Example {
+    Recipes,
+    Launchers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum View {
+    Findings,
+    Files,
+    Runs,
+    SignOff,
+}
+
+impl Example {
+    pub const ALL: [Self; 2] = [Self::Recipes, Self::Launchers];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Recipes => "recipes",
+            Self::Launchers => "launchers",
+        }
+    }
+}
+
+impl View {
+    pub const ALL: [Self; 4] = [Self::Findings, Self::Files, Self::Runs, Self::SignOff];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Findings => "findings",
+            Self::Files => "files",
+            Self::Runs => "runs",
+            Self::SignOff => "sign-off",
+        }
+    }
+}
+
+impl Source {
+    pub fn at(&self, view: View) -> Route {
+        Route::Review(Position { source: self.clone(), view, peek: None })
+    }
+}
+
+impl Position {
+    pub fn peeking(&self, peek: Option<(String, u32)>) -> Route {
+        Route::Review(Self { peek, ..self.clone() })
+    }
+}
+
+impl Route {
+    pub fn parse(fragment: &str) -> Self {
+        let fragment = fragment.trim_start_matches('#');
+        let (path, query) = fragment.split_once('?').unwrap_or((fragment, ""));
+        let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
+        Self::from_parts(&parts, query).unwrap_or(Self::Unknown)
+    }
+
+    fn from_parts(parts: &[&str], query: &str) -> Option<Self> {
+        let field = |name: &str| {
+            form_urlencoded::parse(query.as_bytes())
+                .find(|pair| pair.0 == name)
+                .map(|pair| pair.1.into_owned())
+        };
+        let (source, rest) = match parts {
+            [] => (Source::Example(Example::Recipes), parts),
+            [owner, name, "pulls"] => {
+                let repository = format!("{owner}/{name}").parse().ok()?;
+                return Some(Self::Pulls { repository, query: field("q").unwrap_or_default() });
+            }
+            [owner, name, "pull", number, rest @ ..] => {
+                let repository = format!("{owner}/{name}").parse().ok()?;
+                (Source::Pull(PullRef { repository, number: number.parse().ok()? }), rest)
+            }
+            ["paste"] => return Some(Self::Paste),
+            ["rules", rule @ ..] => return Some(Self::Rules { rule: rule.first().map(|id| id.to_string()) }),
+            ["example", name, rest @ ..] => {
+                (Source::Example(Example::ALL.into_iter().find(|example| example.name() == *name)?), rest)
+            }
+            ["pasted", rest @ ..] => (Source::Pasted, rest),
+            _ => return None,
+        };
+        let view = View::ALL.into_iter().find(|view| rest == [view.name()]).unwrap_or(View::Findings);
+        let line = field("line").and_then(|line| line.parse().ok()).unwrap_or(1);
+        let peek = field("file").map(|path| (path, line));
+        Some(Self::Review(Position { source, view, peek }))
+    }
+
+    pub fn source(&self) -> Option<&Source> {
+        match self {
+            Self::Review(position) => Some(&position.source),
+            _ => None,
+        }
+    }
+
+    /// The repository that a bare PR number refers to here.
+    pub fn repository(&self) -> Repository {
+        match (self, self.source()) {
+            (Self::Pulls { repository, .. }, _) | (_, Some(Source::Pull(PullRef { repository, .. }))) => {
+                repository.clone()
+            }
+            _ => Repository::default(),
+        }
+    }
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Review(position) => write!(f, "#/{position}"),
+            Self::Pulls { repository, query } if query.is_empty() => write!(f, "#/{repository}/pulls"),
+            Self::Pulls { repository, query } => write!(f, "#/{repository}/pulls?q={}", escaped(query)),
+            Self::Paste => f.write_str("#/paste"),
+            Self::Rules { rule: None } => f.write_str("#/rules"),
+            Self::Rules { rule: Some(rule) } => write!(f, "#/rules/{rule}"),
+            Self::Unknown => f.write_str("#/"),
+        }
+    }
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.source {
+            Source::Pull(PullRef { repository, number }) => write!(f, "{repository}/pull/{number}")?,
+            Source::Example(example) => write!(f, "example/{}", example.name())?,
+            Source::Pasted => f.write_str("pasted")?,
+        }
+        if self.view != View::Findings {
+            write!(f, "/{}", self.view.name())?;
+        }
+        let Some((path, line)) = &self.peek else { return Ok(()) };
+        write!(f, "?file={}&line={line}", escaped(path))
+    }
+}
+
+fn escaped(text: &str) -> String {
+    form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace("%2F", "/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn published_addresses_keep_their_meaning() {
+        for address in [
+            "#/owner-a/fork/pull/12",
+            "#/owner-a/fork/pull/12/sign-off",
+            "#/owner-a/fork/pull/12/runs?file=docs/a+%26+%E6%96%87.md&line=7",
+            "#/owner-a/fork/pulls",
+            "#/rules/fork/pulls?q=b200+mtp",
+            "#/example/launchers/files",
+            "#/pasted",
+            "#/paste",
+            "#/rules",
+            "#/rules/target-missing",
+        ] {
+            assert_eq!(Route::parse(address).to_string(), address);
+        }
+    }
+
+    #[test]
+    fn no_address_is_the_example() {
+        assert_eq!(Route::parse(""), Source::Example(Example::Recipes).at(View::Findings));
+    }
+
+    #[test]
+    fn a_repository_cannot_lead_to_another_path_of_the_api() {
+        for address in ["#/../user/pulls", "#/a/%2e%2e/pull/1", "#/a@b/c/pull/1", "#/a/b/pull/x"] {
+            assert_eq!(Route::parse(address), Route::Unknown, "{address}");
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! Opens a change, has the worker review it, and holds the page's state.
+
+mod connection;
+mod failure;
+mod open;
+mod pasted;
+mod reviewer;
+mod state;
+mod supplier;
+
+pub use connection::{Connection, GitHub};
+pub use failure::Failure;
+pub use open::{Reviewed, open};
+pub use pasted::{Base, Pasted};
+pub use reviewer::{Rule, rules};
+pub use state::{Action, Load, State};
+pub use supplier::Folder;

@@ -1,0 +1,147 @@
+//! From an address to a finished review.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use gloo::net::http::Request;
+use serde::Deserialize;
+use sweepcheck_core::{Input, Options, Pull, Report};
+use sweepcheck_github::{PullRef, Repository};
+
+use super::reviewer::Reviewer;
+use super::supplier::{Supplier, tree};
+use super::{Base, Connection, Failure, GitHub, Pasted};
+use crate::browser::{self, worker::Worker};
+use crate::model::route::{Example, Source};
+
+/// Cheap to clone and to compare.
+#[derive(Clone)]
+pub struct Reviewed {
+    pub report: Rc<Report>,
+    pub reviewer: Rc<Reviewer>,
+    options: Rc<Options>,
+    /// Where the sign-off's draft is stored.
+    pub draft_key: Rc<str>,
+}
+
+struct Change {
+    input: Input,
+    options: Options,
+    supplier: Supplier,
+    /// Tells it from every other change that a draft may be kept for.
+    name: String,
+}
+
+/// The number that the examples' changelog entries link to.
+const EXAMPLE_NUMBER: u32 = 42;
+
+pub async fn open(
+    source: &Source,
+    connection: &Connection,
+    diff: &Pasted,
+    progress: &dyn Fn(String),
+) -> Result<Reviewed, Failure> {
+    let worker = Worker::start().map_err(Failure::Crash)?;
+    let Change { input, mut options, supplier, name } = match source {
+        Source::Pull(wanted) => {
+            progress(format!("Asking GitHub about {wanted}"));
+            pull(wanted, connection).await?
+        }
+        Source::Example(which) => example(*which).await?,
+        Source::Pasted => pasted(diff, connection, progress).await?,
+    };
+    options.date = Some(browser::today());
+    let reviewer = Rc::new(Reviewer::new(worker, input, supplier));
+    let so_far = std::cell::Cell::new(0);
+    let reading = |files| {
+        so_far.set(so_far.get() + files);
+        progress(format!("Reading the files that matter ({} so far)", so_far.get()));
+    };
+    let report = Rc::new(reviewer.check(&options, &reading).await?);
+    Ok(Reviewed { report, reviewer, options: options.into(), draft_key: format!("draft:{name}").into() })
+}
+
+async fn pull(wanted: &PullRef, connection: &Connection) -> Result<Change, Failure> {
+    let (github, server) = (connection.github()?, &connection.access.server);
+    let opened = github.open(wanted).await?;
+    Ok(Change {
+        name: format!("{server}/{}#{}", opened.repository, wanted.number).to_lowercase(),
+        input: opened.input,
+        options: opened.options,
+        supplier: Supplier::GitHub(github, opened.repository),
+    })
+}
+
+async fn example(example: Example) -> Result<Change, Failure> {
+    #[derive(Deserialize)]
+    struct Bundle {
+        diff: String,
+        files: BTreeMap<String, String>,
+    }
+    let fetched =
+        async { Request::get(&format!("examples/{}.json", example.name())).send().await?.text().await };
+    let unusable = |why: String| Failure::Input(format!("cannot load the example: {why}"));
+    let text = fetched.await.map_err(|why| unusable(why.to_string()))?;
+    let Bundle { diff, files } = serde_json::from_str(&text).map_err(|why| unusable(why.to_string()))?;
+    let mut options = Options::default();
+    options.pr_number = Some(EXAMPLE_NUMBER);
+    Ok(Change {
+        input: Input::Diff { diff, base: Some(tree("example", files.keys())) },
+        options,
+        supplier: Supplier::Texts(files),
+        name: format!("example/{}", example.name()),
+    })
+}
+
+async fn pasted(
+    pasted: &Pasted,
+    connection: &Connection,
+    progress: &dyn Fn(String),
+) -> Result<Change, Failure> {
+    let refuse = |why: &str| Err(Failure::Input(why.to_owned()));
+    let mut options = Options::default();
+    options.pr_number = pasted.number;
+    let (base, supplier) = match (pasted.base, &pasted.folder) {
+        _ if pasted.diff.is_empty() => return refuse("this tab has no diff: a link does not carry one"),
+        (Base::Folder, None) => return refuse("choose the folder again: a browser forgets it on a reload"),
+        (Base::Folder, Some(folder)) => {
+            (Some(tree(&folder.name, folder.files.keys())), Supplier::Folder(folder.clone()))
+        }
+        (Base::None, _) => (None, Supplier::Texts(BTreeMap::new())),
+        (Base::GitHub, _) => {
+            let (github, repository) = (connection.github()?, pasted.repository.parse::<Repository>()?);
+            progress(format!("Asking GitHub for the files of {repository}"));
+            let revision = Some(pasted.revision.trim()).filter(|revision| !revision.is_empty());
+            options.repository = Some(repository.to_string());
+            (Some(github.tree(&repository, revision).await?), Supplier::GitHub(github, repository))
+        }
+    };
+    let name = format!("diff/{:016x}", pasted.fingerprint());
+    Ok(Change { input: Input::Diff { diff: pasted.diff.clone(), base }, options, supplier, name })
+}
+
+impl Reviewed {
+    pub fn pull(&self) -> Option<&Pull> {
+        self.options.pull.as_ref()
+    }
+
+    /// The review again, after asking GitHub for the PR's CI results and comments if `activity`,
+    /// and for the state of each recipe PR that `text` links.
+    pub async fn with_evidence(&self, github: &GitHub, activity: bool, text: &str) -> Result<Self, Failure> {
+        let mut options = Options::clone(&self.options);
+        if let (Some(pull), Supplier::GitHub(_, repository)) = (&mut options.pull, &self.reviewer.supplier) {
+            if activity {
+                github.evidence(repository, pull).await?;
+            }
+            github.look_up_links(pull, text).await?;
+        }
+        let report = self.reviewer.check(&options, &|_| ()).await?.into();
+        Ok(Self { report, options: options.into(), ..self.clone() })
+    }
+}
+
+impl PartialEq for Reviewed {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.report, &other.report)
+    }
+}

@@ -1,0 +1,54 @@
+//! Links. No address is ever taken from the text of a PR.
+
+use sweepcheck_core::{Place, Trace};
+use yew::prelude::*;
+
+use super::Icon;
+use super::text::{file_name, prose, visible};
+use crate::browser::access::servers;
+use crate::model::route::{Position, Route};
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub place: Place,
+    /// Instead of the file's name and the line.
+    #[prop_or_default]
+    pub children: Option<Html>,
+}
+
+/// Opens a line of a file beside the present view.
+#[component]
+pub fn PlaceLink(Props { place, children }: &Props) -> Html {
+    let position = use_context::<Position>();
+    let href =
+        position.map(|position| position.peeking(Some((place.path.to_string(), place.line))).to_string());
+    let name = || html! { { format!("{}:{}", visible(file_name(&place.path)), place.line) } };
+    html! { <a class="place" {href} title={place.to_string()}>{ children.clone().unwrap_or_else(name) }</a> }
+}
+
+pub fn place(place: &Place) -> Html {
+    html! { <PlaceLink place={place.clone()} /> }
+}
+
+pub fn labelled(place: &Place, label: Html) -> Html {
+    html! { <PlaceLink place={place.clone()} children={Some(label)} /> }
+}
+
+/// A message and where it happens.
+pub fn trace(trace: &Trace) -> Html {
+    html! { <li class="trace"><span>{ prose(&trace.message) }</span>{ " " }{ place(&trace.place) }</li> }
+}
+
+pub fn rule(id: &str) -> Html {
+    html! { <a class="rule-id" href={Route::Rules { rule: Some(id.to_owned()) }.to_string()}>{ id }</a> }
+}
+
+/// A link to a page of GitHub, which opens in a new tab. Any other address is left as its label.
+pub fn external(url: &str, class: &'static str, label: Html) -> Html {
+    let on = |server: &String| url.starts_with(&format!("{}/", server.trim_end_matches("/api/v3")));
+    if !url.starts_with("https://github.com/") && !servers().iter().any(on) {
+        return html! { <span class="place">{ label }</span> };
+    }
+    let href = url.to_owned();
+    html! { <a {class} {href} target="_blank" rel="noreferrer">{ label }{ Icon::External.html() }</a> }
+}

@@ -1,0 +1,98 @@
+//! The findings by consequence, beside what was not checked and what holds.
+
+use std::collections::BTreeMap;
+
+use sweepcheck_core::{Effect, Finding, NotChecked, Report, Severity};
+use yew::prelude::*;
+
+use super::finding;
+use crate::session::Reviewed;
+use crate::ui::Capped;
+use crate::ui::status::{self, Tone};
+use crate::ui::text::{capitalised, prose};
+
+const ASIDE_SHOWN: usize = 6;
+const GROUP_SHOWN: usize = 10;
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub reviewed: Reviewed,
+}
+
+#[component]
+pub fn Findings(Props { reviewed }: &Props) -> Html {
+    let report = &*reviewed.report;
+    let holds = |line: &String| html! { <li>{ Tone::Good.remark(&capitalised(line)) }</li> };
+    html! {
+        <div class="split">
+            <div class="stack">
+                for (effect, findings) in groups(report) { { group(effect, &findings, report) } }
+                if report.findings.is_empty() {
+                    <div class="card">{ status::empty("No findings.") }</div>
+                }
+            </div>
+            <div class="stack">
+                { aside("Not checked", "Nothing was left out.", gaps(&report.not_checked)) }
+                { aside("Checked, and holds", "Nothing to list.", report.verified.iter().map(holds).collect()) }
+            </div>
+        </div>
+    }
+}
+
+/// Those with errors first.
+fn groups(report: &Report) -> Vec<(Effect, Vec<&Finding>)> {
+    let mut by_effect: BTreeMap<Effect, Vec<&Finding>> = BTreeMap::new();
+    for finding in &report.findings {
+        by_effect.entry(finding.effect).or_default().push(finding);
+    }
+    let worst = |findings: &[&Finding]| findings.iter().map(|finding| finding.severity).min();
+    let mut groups: Vec<_> = by_effect.into_iter().collect();
+    groups.sort_by_key(|(_, findings)| worst(findings).unwrap_or(Severity::Note));
+    groups
+}
+
+fn group(effect: Effect, findings: &[&Finding], report: &Report) -> Html {
+    let card = |finding: &&Finding| html! { <li>{ finding::card(finding, Some(report)) }</li> };
+    html! {
+        <section>
+            <h2 class="section">
+                { capitalised(effect.consequence()) }<span class="counter">{ findings.len() }</span>
+            </h2>
+            <Capped class="stack tight" items={findings.iter().map(card).collect::<Vec<_>>()} limit={GROUP_SHOWN} />
+        </section>
+    }
+}
+
+/// Things left out for one reason stand together.
+fn gaps(gaps: &[NotChecked]) -> Vec<Html> {
+    let mut by_reason: Vec<(&str, Vec<Html>)> = Vec::new();
+    for gap in gaps {
+        let what = html! { <li>{ prose(&capitalised(&gap.what)) }</li> };
+        match by_reason.iter_mut().find(|(why, _)| *why == gap.why) {
+            Some((_, things)) => things.push(what),
+            None => by_reason.push((&gap.why, vec![what])),
+        }
+    }
+    let entry = |(why, items): (&str, Vec<Html>)| {
+        html! {
+            <li class="remark">
+                { Tone::Open.icon() }
+                <div><Capped class="things" {items} limit=2 /><p class="hint">{ prose(&capitalised(why)) }</p></div>
+            </li>
+        }
+    };
+    by_reason.into_iter().map(entry).collect()
+}
+
+fn aside(title: &str, none: &str, items: Vec<Html>) -> Html {
+    html! {
+        <section class="aside">
+            <h2 class="section">{ title }</h2>
+            if items.is_empty() {
+                <p class="hint">{ none }</p>
+            } else {
+                <Capped class="stack tight" {items} limit={ASIDE_SHOWN} />
+            }
+        </section>
+    }
+}

@@ -1,0 +1,132 @@
+//! The way from a key to each script or recipe that it runs, and the steps that chose it.
+
+use std::collections::BTreeSet;
+
+use sweepcheck_core::{Key, Movement, Place, Report, Resolution, Status};
+use yew::prelude::*;
+
+use crate::ui::status::Tone;
+use crate::ui::text::{self, capitalised, count, file_name, prose, visible};
+use crate::ui::{Capped, Fold, Icon, link};
+
+const CHAINS_SHOWN: usize = 5;
+
+pub fn status(status: Status) -> Html {
+    match status {
+        Status::Found => Html::default(),
+        Status::Missing => Tone::Bad.pill("target missing"),
+        Status::External => Tone::Caution.pill("outside this repository"),
+        Status::Rejected => Tone::Bad.pill("rejected"),
+        Status::Unknown => Tone::Open.pill("not followed"),
+    }
+}
+
+/// One chain for each target: launchers that agree, and a recipe's variants, stand together.
+pub fn chains(report: &Report, key: &Key) -> Html {
+    let mut groups: Vec<Vec<&Resolution>> = Vec::new();
+    for resolution in report.resolutions_of(key) {
+        let alike =
+            |other: &Resolution| other.target == resolution.target && other.status == resolution.status;
+        match groups.iter_mut().find(|group| alike(group[0])) {
+            Some(group) => group.push(resolution),
+            None => groups.push(vec![resolution]),
+        }
+    }
+    groups.sort_by_key(|group| group[0].status == Status::Found);
+    let items: Vec<Html> = groups.iter().map(|group| chain(group)).collect();
+    html! {
+        if !items.is_empty() {
+            <section>
+                <h3>{ "Resolves to" }</h3>
+                <Capped class="chains" {items} limit={CHAINS_SHOWN} />
+            </section>
+        }
+    }
+}
+
+fn chain(group: &[&Resolution]) -> Html {
+    let first = group[0];
+    let launchers: BTreeSet<&String> = group.iter().flat_map(|each| &each.launcher).collect();
+    let clusters: BTreeSet<&String> = group.iter().flat_map(|each| &each.clusters).collect();
+    let launcher =
+        |path: &&String| link::labelled(&Place::line(path.as_str(), 1), visible(file_name(path)).into());
+    let hops: Vec<Html> = match launchers.is_empty() {
+        true => clusters.iter().map(|cluster| html! { <span>{ visible(cluster) }</span> }).collect(),
+        false => launchers.iter().map(launcher).collect(),
+    };
+    html! {
+        <li>
+            <div class="chain">
+                <span class="hop">{ visible(&first.runner) }</span>
+                if !hops.is_empty() { { Icon::Arrow.html() }<span class="hop">{ hops }</span> }
+                if let Some(target) = target(first) { { Icon::Arrow.html() }<span class="hop target">{ target }</span> }
+                { status(first.status) }
+                if group.iter().all(|each| each.eval_only) { { Tone::Muted.pill("evals only") } }
+                if group.iter().any(|each| each.movement == Some(Movement::Moved)) { { Tone::Caution.pill("moved") } }
+            </div>
+            <ul class="chain-notes">{ notes(group) }</ul>
+            { steps(group) }
+        </li>
+    }
+}
+
+fn target(resolution: &Resolution) -> Option<Html> {
+    let path = resolution.target.as_deref()?;
+    Some(match resolution.status {
+        Status::Missing | Status::External => text::path(path),
+        _ => link::labelled(&Place::line(path, 1), text::path(path)),
+    })
+}
+
+/// Why it stops, where it went before, and each distinct golden value.
+fn notes(group: &[&Resolution]) -> Vec<Html> {
+    let mut notes: Vec<(String, Option<&Place>)> = Vec::new();
+    for each in group {
+        let problem =
+            each.problem.iter().map(|problem| (capitalised(&problem.message), Some(&problem.place)));
+        let moves = each.moved_from.iter().map(|path| (format!("Before this change it ran `{path}`"), None));
+        let golden = each.golden.iter().map(|golden| {
+            let (value, length) = (golden.value, golden.draft_length);
+            (format!("Golden acceptance length `{value}` at draft length `{length}`"), Some(&golden.place))
+        });
+        for note in problem.chain(moves).chain(golden) {
+            if !notes.contains(&note) {
+                notes.push(note);
+            }
+        }
+    }
+    let note = |(text, place): &(String, Option<&Place>)| {
+        html! {
+            <li>{ prose(text) }{ " " }{ place.map(link::place) }</li>
+        }
+    };
+    notes.iter().map(note).collect()
+}
+
+fn steps(group: &[&Resolution]) -> Html {
+    let name = |each: &Resolution| {
+        let parts: Vec<&str> =
+            each.launcher.as_deref().map(file_name).into_iter().chain(each.variant.as_deref()).collect();
+        parts.join(" · ")
+    };
+    let ways: Vec<_> = group.iter().map(|each| (name(each), each.steps.clone())).collect();
+    if ways.iter().all(|(_, steps)| steps.is_empty()) {
+        return Html::default();
+    }
+    let variants = group.iter().flat_map(|each| &each.variant).collect::<BTreeSet<_>>().len();
+    let summary = match variants {
+        0 => html! { "How it was chosen" },
+        _ => html! { { format!("How it was chosen: {}", count(variants, "variant")) } },
+    };
+    let body = move |()| {
+        html! {
+            <div class="ways">
+                for (name, steps) in &ways {
+                    if !name.is_empty() { <p class="mono hint">{ visible(name) }</p> }
+                    <ol class="steps">{ for steps.iter().map(link::trace) }</ol>
+                }
+            </div>
+        }
+    };
+    html! { <Fold class="inline" {summary} {body} /> }
+}

@@ -1,0 +1,128 @@
+//! What will run: the sweep's size, and for each key its points, chains and settings.
+
+mod chain;
+mod settings;
+mod sweep;
+
+use std::rc::Rc;
+
+use sweepcheck_core::{Job, JobKind, Key, KeyStatus, Movement, Report, Status};
+use yew::prelude::*;
+
+pub use self::settings::settings;
+use crate::session::Reviewed;
+use crate::ui::status::{self, Tone};
+use crate::ui::text::{count, prose, visible};
+use crate::ui::{Capped, Fold, link};
+
+/// With more keys than this, only those at the top start open.
+const KEYS_OPEN: usize = 4;
+const SHARED_SHOWN: usize = 12;
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub reviewed: Reviewed,
+}
+
+#[component]
+pub fn Runs(Props { reviewed }: &Props) -> Html {
+    let report = &reviewed.report;
+    if report.subject.hunks_only {
+        return status::empty("What will run cannot be told from the hunks alone. Give the diff a base.");
+    }
+    let (mut shared, direct): (Vec<usize>, Vec<usize>) =
+        (0..report.keys.len()).partition(|index| report.keys[*index].shared_only);
+    shared.sort_by_cached_key(|index| alert(report, &report.keys[*index]).is_none());
+    let shared: Vec<Html> =
+        shared.iter().map(|index| html! { <li>{ key(report, *index, false) }</li> }).collect();
+    html! {
+        <div class="stack">
+            <div class="overview">
+                { figures(report) }
+                if !direct.is_empty() { { sweep::legend() } }
+            </div>
+            if report.keys.is_empty() { { status::empty("This change reaches no config key.") } }
+            <div class="stack tight">
+                for (rank, index) in direct.iter().enumerate() { { key(report, *index, rank < KEYS_OPEN) } }
+            </div>
+            if !shared.is_empty() {
+                <section>
+                    <h2 class="section">
+                        { "Reached only through shared files, and not run" }
+                        <span class="counter">{ shared.len() }</span>
+                    </h2>
+                    <Capped class="stack tight" items={shared} limit={SHARED_SHOWN} />
+                </section>
+            }
+        </div>
+    }
+}
+
+fn figures(report: &Report) -> Html {
+    let jobs = &report.jobs;
+    let evals = jobs.iter().filter(|job| job.kind == JobKind::Eval).count();
+    let hours: Vec<f64> = jobs.iter().filter_map(Job::gpu_hours).collect();
+    let figure = |label: String, value: String| html! { <div><dt>{ label }</dt><dd>{ value }</dd></div> };
+    html! {
+        <dl class="figures">
+            { figure("Throughput jobs".into(), (jobs.len() - evals).to_string()) }
+            { figure("Evals".into(), evals.to_string()) }
+            { figure("GPUs, all jobs".into(), jobs.iter().map(|job| u64::from(job.gpus)).sum::<u64>().to_string()) }
+            { figure("GPUs, widest job".into(), jobs.iter().map(|job| job.gpus).max().unwrap_or(0).to_string()) }
+            if !hours.is_empty() {
+                { figure(
+                    format!("GPU-hours, {}", count(hours.len(), "timed job")),
+                    format!("{:.0}", hours.iter().sum::<f64>()),
+                ) }
+            }
+        </dl>
+    }
+}
+
+/// What a reader must not miss about a key while it is folded.
+fn alert(report: &Report, key: &Key) -> Option<Html> {
+    let worst =
+        report.resolutions_of(key).map(|each| each.status).filter(|status| *status != Status::Found).min();
+    let moved = report.resolutions_of(key).any(|each| each.movement == Some(Movement::Moved));
+    worst.map(chain::status).or_else(|| moved.then(|| Tone::Caution.pill("moved")))
+}
+
+fn key(report: &Rc<Report>, index: usize, open: bool) -> Html {
+    let key = &report.keys[index];
+    let summary = html! {
+        <>
+            <b class="mono">{ visible(&key.config_key) }</b>
+            { match key.status {
+                KeyStatus::Added => Tone::Good.pill("added"),
+                KeyStatus::Edited => Tone::Info.pill("edited"),
+                KeyStatus::Removed => Tone::Bad.pill("removed"),
+                KeyStatus::Unchanged => Html::default(),
+            } }
+            { alert(report, key) }
+            <span class="hint end">{ report.workload(Some(key)) }</span>
+        </>
+    };
+    let report = report.clone();
+    html! { <Fold class="card key" {summary} {open} body={move |()| details(&report, &report.keys[index])} /> }
+}
+
+fn details(report: &Rc<Report>, key: &Key) -> Html {
+    let unchanged = |name: &str| key.changes.iter().all(|change| change.name != name);
+    let through: Vec<String> = key.through.iter().map(|path| format!("`{path}`")).collect();
+    html! {
+        <div class="fold-body">
+            <dl class="facts">
+                for change in &key.changes {
+                    <dt>{ visible(&change.name) }</dt>
+                    <dd>{ settings::transition(change.before.as_deref(), change.after.as_deref()) }</dd>
+                }
+                if unchanged("image") { <dt>{ "image" }</dt><dd class="mono">{ visible(&key.image) }</dd> }
+                if key.status != KeyStatus::Removed { <dt>{ "defined at" }</dt><dd>{ link::place(&key.place) }</dd> }
+                if key.shared_only { <dt>{ "through" }</dt><dd>{ prose(&through.join(", ")) }</dd> }
+            </dl>
+            { sweep::picture(&key.points) }
+            { chain::chains(report, key) }
+            { settings(report, key) }
+        </div>
+    }
+}

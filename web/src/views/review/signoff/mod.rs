@@ -1,0 +1,149 @@
+//! The sign-off: the checklist with its evidence, beside the comment that it yields.
+
+mod evidence;
+mod item;
+mod outcome;
+mod signer;
+
+use sweepcheck_core::{Item, State};
+use wasm_bindgen::JsCast;
+use web_sys::StorageEvent;
+use yew::prelude::*;
+
+use self::evidence::FromGitHub;
+use self::item::Sheet;
+use self::outcome::Outcome;
+use crate::browser::drafts::{self, Kept};
+use crate::browser::storage::{Storage, stored_as};
+use crate::model::draft::Draft;
+use crate::session::{Connection, Reviewed};
+use crate::ui::hooks::{use_window_event, value};
+use crate::ui::status::{self, Tone};
+use crate::ui::text::count;
+
+const LOGIN: &str = "login";
+const GROUPS: [(State, &str); 4] = [
+    (State::Fails, "Shown to fail"),
+    (State::Reviewer, "Yours to judge"),
+    (State::Holds, "Shown to hold"),
+    (State::NotApplicable, "Not applicable"),
+];
+
+#[derive(Properties, PartialEq)]
+pub struct Props {
+    pub reviewed: Reviewed,
+    pub connection: Connection,
+}
+
+#[component]
+pub fn SignOff(Props { reviewed, connection }: &Props) -> Html {
+    let key = reviewed.draft_key.clone();
+    let kept = use_state(|| drafts::load(&key));
+    let shared = use_state_eq(|| false);
+    let login = use_state(|| Storage::Lasting.get(LOGIN).unwrap_or_default());
+    let to_verify = use_state(|| None::<String>);
+    use_window_event("storage", {
+        let (key, kept, shared) = (key.clone(), kept.setter(), shared.setter());
+        move |event| {
+            if event.unchecked_ref::<StorageEvent>().key().is_none_or(|changed| changed == stored_as(&key)) {
+                kept.set(drafts::load(&key));
+                shared.set(true);
+            }
+        }
+    });
+    let assessment = &reviewed.report.assessment;
+    let Some(signoff) = &assessment.signoff else {
+        return status::empty(
+            "There is no review checklist on this change's base, so there is nothing to sign.",
+        );
+    };
+
+    let answers = kept.draft.answers(&login, &signoff.commit);
+    let edit = {
+        let (key, kept) = (key.clone(), kept.setter());
+        Callback::from(move |edit| kept.set(drafts::edit(&key, edit)))
+    };
+    let discard = {
+        let kept = kept.setter();
+        Callback::from(move |_| {
+            if gloo::utils::window().confirm_with_message("Discard your ticks, notes and links?") == Ok(true)
+            {
+                kept.set(drafts::discard(&key));
+            }
+        })
+    };
+    let on_login = {
+        let login = login.setter();
+        Callback::from(move |typed: String| {
+            // The draft's own warning covers storage that does not work.
+            let _ = Storage::Lasting.set(LOGIN, &typed);
+            login.set(typed);
+        })
+    };
+    let sheet =
+        Sheet { report: &reviewed.report, signoff, draft: &kept.draft, answers: &answers, edit: &edit };
+    let drafted = assessment.draft(&answers).unwrap_or_default();
+    let (text, set_to_verify) = (to_verify.as_ref().unwrap_or(&drafted), to_verify.setter());
+    html! {
+        <div class="split even">
+            <div class="stack">
+                { notices(&kept, &signoff.commit, *shared) }
+                <section class="card padded form">
+                    { signer::signer(signoff, &login, &on_login) }
+                    <FromGitHub reviewed={reviewed.clone()} connection={connection.clone()} text={text.clone()} />
+                </section>
+                for (state, title) in GROUPS {
+                    { group(title, assessment.checklist.iter().filter(|item| item.state == state), &sheet, true) }
+                }
+                { group("The verifier also checks, with no box", signoff.checks.iter(), &sheet, false) }
+                { remarks(&kept.draft, &edit, discard) }
+            </div>
+            <Outcome problems={assessment.verify(text)} drafted={drafted.clone()} pasted={(*to_verify).clone()}
+                onpaste={move |pasted| set_to_verify.set(pasted)} />
+        </div>
+    }
+}
+
+fn notices(Kept { draft, trouble }: &Kept, head: &str, shared: bool) -> Html {
+    let stale = draft.ticks.keys().filter(|id| draft.stale(id, head).is_some()).count();
+    let notice = |tone: Tone, text: String| tone.notice(html! { <p>{ text }</p> });
+    html! {
+        <div class="stack tight notices">
+            if let Some(why) = trouble {
+                { notice(Tone::Bad, format!("Your draft is not being saved: {why}. Copy the sign-off before you close this tab.")) }
+            }
+            if stale > 0 {
+                { notice(Tone::Caution, format!("The PR has a new push. Your notes are kept; confirm {} again.", count(stale, "tick"))) }
+            }
+            if shared { { notice(Tone::Info, "This draft was also edited in another tab. Both show all edits.".to_owned()) } }
+        </div>
+    }
+}
+
+fn group<'a>(title: &str, items: impl Iterator<Item = &'a Item>, sheet: &Sheet, boxed: bool) -> Html {
+    let rows: Vec<Html> = items.map(|item| sheet.row(item, boxed)).collect();
+    html! {
+        if !rows.is_empty() {
+            <section>
+                <h2 class="section">{ title }<span class="counter">{ rows.len() }</span></h2>
+                <ul class="card rows">{ rows }</ul>
+            </section>
+        }
+    }
+}
+
+fn remarks(draft: &Draft, edit: &Callback<Draft>, discard: Callback<MouseEvent>) -> Html {
+    let oninput = edit.reform(|event: InputEvent| Draft { remarks: Some(value(&event)), ..Draft::default() });
+    html! {
+        <div class="form">
+            <label class="field">
+                <span>{ "Anything else for the detail section" }</span>
+                <textarea rows="2" value={draft.remarks.clone().unwrap_or_default()} {oninput} />
+            </label>
+            <div class="actions">
+                <button type="button" class="button" onclick={discard}>{ "Discard draft" }</button>
+                <span class="hint">{ "Drafts are kept in this browser, one for each PR." }</span>
+            </div>
+        </div>
+    }
+}
