@@ -65,7 +65,7 @@ const KNOWN: &[Known] = &[
     known(Topic::MainBranchImage, "main-branch-image", "Main-branch image", &["main-branch"], &["branch", "provenance"]),
     known(Topic::UpstreamImage, "upstream-image", "Upstream image", &["hub.docker.com"], &["image", "docker"]),
     known(Topic::EngineOrder, "engine-order", "Open engine first", &["trt-llm, atom"], &["framework", "engine", "trt", "atom"]),
-    known(Topic::Recipe, "recipe", "Upstream recipe", &["recipes.vllm.ai", "docs.sglang", "sglang cookbook]"], &["recipe", "cookbook", "disagg", "multi-node", "multinode"]),
+    known(Topic::Recipe, "recipe", "Upstream recipe", &["recipes.vllm.ai", "docs.sglang", "sglang cookbook]", "recipes are similar"], &["recipe", "cookbook", "disagg", "multi-node", "multinode"]),
     known(Topic::RecipeLink, "recipe-link", "Recipe link", &["vllm-project/recipes"], &["recipe", "cookbook", "disagg", "multi-node", "multinode"]),
     known(Topic::ChatTemplate, "chat-template", "Chat template", &["chat template"], &["chat", "specul", "spec dec", "spec-dec", "mtp"]),
     known(Topic::Models, "models", "No deprecated model", &["deprecated model"], &["deprecat", "models.md", "retired"]),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{UNCONFIRMED, UNFILLED};
+use super::{COMMIT, UNCONFIRMED, UNFILLED};
 use crate::checklist::template::{self, PLACEHOLDER, UNSIGNED};
 use crate::checklist::topic::Topic;
 use crate::checklist::trigger::TRIGGER;
@@ -87,7 +87,7 @@ impl Assessment {
     }
 
     fn details(&self, signoff: &Signoff, answers: &Answers) -> Vec<String> {
-        let mut lines = vec![format!("- **Commit reviewed**: {}", one_line(&signoff.commit))];
+        let mut lines = vec![format!("- {COMMIT}: {}", one_line(&signoff.commit))];
         for item in &self.checklist {
             lines.extend(item_details(item, self.is_ticked(item, answers), answers));
         }

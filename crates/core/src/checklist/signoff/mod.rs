@@ -8,6 +8,8 @@ mod verify;
 pub use draft::Answers;
 pub use verify::Problem;
 
+/// Opens the detail section, and so marks a sign-off as one that was drafted here.
+const COMMIT: &str = "**Commit reviewed**";
 /// Stands in the detail section for a box that the reviewer has neither ticked nor explained.
 const UNCONFIRMED: &str = "Not confirmed.";
 /// Stands for a fact that a ticked box needs and that the reviewer has not given.

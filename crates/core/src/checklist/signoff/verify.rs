@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::matching::{self, Wording};
-use super::{UNCONFIRMED, UNFILLED};
+use super::{COMMIT, UNCONFIRMED, UNFILLED};
 use crate::checklist::template::{self, Checkbox, PLACEHOLDER, UNSIGNED};
 use crate::checklist::topic::{self, Topic};
 use crate::checklist::trigger::TRIGGER;
@@ -135,11 +135,14 @@ impl<'a> Reading<'a> {
     }
 
     /// The verifier forgives abridging. But other words in a copy that is otherwise verbatim come
-    /// from another version of the template.
+    /// from another version of the template, and so does any difference in one that was drafted here.
     fn template(&mut self, pairs: &[(&Item, Option<&Checkbox>)]) {
-        let (mut verbatim, mut differing) = (0, Vec::new());
+        let (mut verbatim, mut differing, drafted) = (0, Vec::new(), self.text.contains(COMMIT));
         for (item, checkbox) in pairs {
             match checkbox.map(|checkbox| (checkbox, matching::wording(item, checkbox))) {
+                Some((checkbox, _)) if drafted && !checkbox.text.starts_with(&item.text) => {
+                    differing.push((*item, checkbox, Wording::Reworded))
+                }
                 Some((_, Wording::Verbatim)) => verbatim += 1,
                 Some((checkbox, wording)) => differing.push((*item, checkbox, wording)),
                 None => {
@@ -148,7 +151,7 @@ impl<'a> Reading<'a> {
                 }
             }
         }
-        if verbatim < 2 * differing.len() {
+        if !drafted && verbatim < 2 * differing.len() {
             let count = words::count(differing.len(), "item");
             let message =
                 format!("The wording of {count} is not the template's, so a stale copy cannot be ruled out.");
@@ -277,9 +280,7 @@ impl<'a> Reading<'a> {
             );
         }
         let commit = &self.signoff.commit;
-        if let Some(line) =
-            self.line_with("**Commit reviewed**").filter(|_| !self.text.contains(commit.as_str()))
-        {
+        if let Some(line) = self.line_with(COMMIT).filter(|_| !self.text.contains(commit.as_str())) {
             let message = format!("The sign-off is for another commit; the head is now `{commit}`.");
             self.add(Severity::Warning, None, Some(line), message);
         }

@@ -110,7 +110,7 @@ fn an_abridged_copy_passes_with_a_warning() {
         true => line.split(' ').take(14).collect::<Vec<_>>().join(" ") + "\n",
         false => format!("{line}\n"),
     };
-    let text: String = complete(&bump()).lines().map(abridge).collect();
+    let text: String = complete(&bump()).replace("**Commit reviewed**", "At").lines().map(abridge).collect();
     assert_eq!(problems(&bump(), &text, Severity::Error), [""; 0]);
     assert!(!problems(&bump(), &text, Severity::Warning).is_empty());
 }
@@ -131,7 +131,12 @@ fn a_sign_off_from_an_older_template_is_rejected() {
         &stale("- [ ] Where the vendor", "Where the vendor"),
         "\"Upstream image\" is missing",
     );
-    assert_one_error(&bump(), &stale("**merged**", "open"), "\"Recipe link\" is not worded");
+    assert_one_error(&bump(), &stale(", and linked its run", ""), "\"PR validation\" is not worded");
+    assert_one_error(
+        &bump(),
+        &stale("**merged**", "open").replace("**Commit reviewed**", "At"),
+        "\"Recipe link\" is not worded",
+    );
 }
 
 #[test]
