@@ -123,6 +123,14 @@ impl Parser<'_> {
         {
             return Err(self.unsupported("an array as an argument"));
         }
+        if words.is_empty()
+            && assignments.is_empty()
+            && declarer.is_none()
+            && self.sees("&")
+            && !self.sees("&&")
+        {
+            self.note(line, OddityKind::ArgumentAsCommand(self.source[start..self.at].trim_end().into()));
+        }
         let kind = match declarer {
             Some(builtin) => Kind::Declare { builtin: builtin.into(), args: declared },
             None => Kind::Simple { assignments, words },
@@ -132,8 +140,10 @@ impl Parser<'_> {
 
     fn command_name(&mut self, starts_command: bool) -> Parsed<Word> {
         let token = self.token();
-        if starts_command && token.len() > 1 && token.starts_with('-') {
-            self.note(self.line, OddityKind::FlagAsCommand(token.into()));
+        let is_flag = token.len() > 1 && token.starts_with('-');
+        let is_variable = token.len() > 1 && super::is_name(token) && !token.contains(char::is_lowercase);
+        if starts_command && (is_flag || (is_variable && !self.functions.contains(token))) {
+            self.note(self.line, OddityKind::ArgumentAsCommand(token.into()));
         }
         self.word()
     }

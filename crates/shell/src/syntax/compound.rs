@@ -52,6 +52,7 @@ impl<'a> Parser<'a> {
         let name = self.token();
         let has_parentheses = self.sees_function(name);
         self.take(name.len());
+        self.functions.insert(name);
         if has_parentheses {
             for parenthesis in ["(", ")"] {
                 self.skip_blanks();

@@ -16,6 +16,7 @@ pub(super) struct Parser<'a> {
     pub in_substitution: bool,
     /// The script may turn on patterns such as `@(a|b)`, which Bash otherwise refuses.
     pub extglob: bool,
+    pub functions: rustc_hash::FxHashSet<&'a str>,
     pub heredocs: Vec<Pending>,
     pub comments: Vec<Comment>,
     pub oddities: Vec<Oddity>,
@@ -34,6 +35,7 @@ impl<'a> Parser<'a> {
             depth: 0,
             in_substitution: false,
             extglob: source.contains("extglob"),
+            functions: Default::default(),
             heredocs: Vec::new(),
             comments: Vec::new(),
             oddities: Vec::new(),

@@ -75,8 +75,9 @@ pub enum OddityKind {
     BlankAfterBackslash,
     /// A comment ends a command that the line before it continued.
     CommentInContinuation,
-    /// A command's name is this flag.
-    FlagAsCommand(Box<str>),
+    /// A line starts with what looks like the rest of the command above: a flag, a variable's
+    /// bare name, or a redirection that ends in `&`.
+    ArgumentAsCommand(Box<str>),
     /// An `elif` or a `case` pattern repeats the one at line `first`, so it is never chosen.
     RepeatedBranch { first: u32 },
     /// A here-document's delimiter never comes, so it takes the rest of the file.

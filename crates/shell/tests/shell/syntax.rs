@@ -57,7 +57,7 @@ fn notes_oddities_and_comments() {
         script.oddities().iter().map(|oddity| (oddity.line, oddity.kind.clone())).collect();
     let expected = [
         (1, OddityKind::BlankAfterBackslash),
-        (2, OddityKind::FlagAsCommand("--b".into())),
+        (2, OddityKind::ArgumentAsCommand("--b".into())),
         (4, OddityKind::CommentInContinuation),
         (6, OddityKind::RepeatedBranch { first: 5 }),
         (13, OddityKind::UnendedHeredoc("E".into())),

@@ -25,7 +25,7 @@ pub(super) struct ScriptStart {
     pub container: Option<Rc<Container>>,
 }
 
-pub(super) fn is_benchmark(path: &str) -> bool {
+pub(crate) fn is_benchmark(path: &str) -> bool {
     path.starts_with(BENCHMARKS) || path.contains("/benchmarks/")
 }
 

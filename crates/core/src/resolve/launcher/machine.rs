@@ -57,10 +57,6 @@ impl Reads {
         self.values.iter().rev().all(|(name, value)| scope.get(name) == *value)
             && self.presences.iter().all(|(name, present)| scope.has(name) == *present)
     }
-
-    pub fn contains(&self, name: &str) -> bool {
-        self.values.iter().any(|(own, _)| **own == *name)
-    }
 }
 
 pub(super) struct Machine<'a> {
@@ -207,4 +203,9 @@ impl Machine<'_> {
     pub fn into_reads(self) -> Option<Reads> {
         (!self.incomplete.get()).then(|| self.reads.into_inner())
     }
+}
+
+/// The repository's path for an absolute path on the runner.
+pub(crate) fn in_workspace(path: &Text) -> Option<String> {
+    Mount::workspace().inside(path.known()?)
 }

@@ -24,12 +24,14 @@ use std::rc::Rc;
 
 use sweepcheck_shell::{Event, Next};
 
+pub(crate) use handoff::is_benchmark;
 pub(crate) use launch::exit_reason;
-pub(crate) use machine::{parsed, place};
+pub(crate) use machine::{in_workspace, parsed, place};
 pub(crate) use mentions::is_script;
 pub(crate) use options::{Flag, flags, may_be_flags};
 pub(crate) use roles::Process;
 pub(crate) use run::Run;
+pub(crate) use touches::one_of_each_kind;
 
 use super::{Effective, Route, Status, Trace};
 use crate::change::Memo;
@@ -48,12 +50,14 @@ const LONGEST_VALUE: usize = 1 << 20;
 pub(crate) struct Launchers {
     workflow: Memo<(), Option<Rc<Workflow>>>,
     /// For a template and a label, the first runner that selects each launcher.
-    runners: Memo<(Rc<str>, String), Rc<[String]>>,
+    runners: Memo<(Rc<str>, String), Rc<[Runner]>>,
+    claimed: Memo<String, bool>,
     ways: Memo<RowId, Rc<[Way]>>,
     launches: Runs<Launch>,
     runs: Memo<(RowId, Option<String>, Option<String>), Option<Rc<Run>>>,
     explored: Memo<String, Option<Rc<Run>>>,
     mentions: Memo<String, Rc<[String]>>,
+    offered: Memo<(), Option<Rc<HashSet<String>>>>,
     models: Memo<(), Rc<HashSet<String>>>,
 }
 
@@ -108,15 +112,38 @@ impl Launchers {
                 scope = Scope::Inside(Rc::new(scope), container.clone());
             }
             Run::new(&project.snapshot, script.path.as_ref()?, &script.start, &script.mount, scope)
-                .0
                 .map(Rc::new)
         })
     }
 
-    /// What a script does when nothing is known of its variables.
+    /// What a script does when no variable's value is known.
     pub fn explore(&self, project: &Project, path: &str) -> Option<Rc<Run>> {
-        self.explored
-            .get(project.store(), path.to_owned(), || Run::explore(&project.snapshot, path).map(Rc::new))
+        self.explored.get(project.store(), path.to_owned(), || {
+            let is_target = project.layout.has_bash_launchers()
+                && path.contains("single_node/")
+                && self.is_of_a_model(project, path);
+            let offered = is_target.then(|| self.offered(project)).flatten();
+            Run::explore(&project.snapshot, path, offered.map_or(Scope::Unknown, Scope::Offered)).map(Rc::new)
+        })
+    }
+
+    /// Every variable that a workflow or a launcher could hand to a single-node script.
+    fn offered(&self, project: &Project) -> Option<Rc<HashSet<String>>> {
+        self.offered.get(project.store(), (), || {
+            let snapshot = &project.snapshot;
+            let launchers = snapshot
+                .starting_with(&project.layout.path("runners/"))
+                .iter()
+                .filter(|entry| is_script(&entry.path));
+            let mut texts: Vec<_> = launchers.map(|entry| snapshot.text(&entry.path)).collect();
+            texts.extend(self.workflow(project)?.templates().map(|path| snapshot.text(path)));
+            texts.extend(snapshot.text(&project.layout.path("benchmarks/runtime_settings.sh")).map(Some));
+            let texts: Vec<_> = texts.into_iter().collect::<Option<_>>()?;
+            let words =
+                texts.iter().flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+            let names: HashSet<&str> = words.filter(|word| !word.contains(char::is_lowercase)).collect();
+            Some(Rc::new(names.into_iter().map(str::to_owned).collect()))
+        })
     }
 
     /// A file, such as `srtslurm.yaml`, as the launcher has written it in its working directory
@@ -137,36 +164,39 @@ impl Launchers {
             .for_each(|(_, launch, _)| each(&launch.events));
     }
 
-    /// Whether any of the sweep's templates sets a variable.
-    pub fn workflow_sets(&self, project: &Project, name: &str) -> bool {
-        self.workflow(project).is_some_and(|workflow| workflow.sets(name))
-    }
-
     fn workflow(&self, project: &Project) -> Option<Rc<Workflow>> {
         self.workflow.get(project.store(), (), || Workflow::read(&project.snapshot).map(Rc::new))
     }
 
+    /// The job that takes a row, and its label's runners.
+    fn dispatch(&self, project: &Project, row: &Row) -> Option<(Rc<Caller>, Rc<[Runner]>)> {
+        // Asked for together, so that they come in one batch.
+        let (workflow, _) = (self.workflow(project), project.runners());
+        let caller = workflow?.caller(row)?.clone();
+        let id = (caller.template.path.clone(), row.config.runner.clone());
+        let runners = self.runners.get(project.store(), id, || distinct_runners(project, row, &caller));
+        Some((caller, runners))
+    }
+
+    fn launchers_of(&self, project: &Project, row: &Row) -> Vec<String> {
+        let runners = self.dispatch(project, row).map(|(_, runners)| runners).unwrap_or_default();
+        runners.iter().filter_map(|runner| runner.launcher.clone()).collect()
+    }
+
     fn ways(&self, project: &Project, row: &Row) -> Rc<[Way]> {
         self.ways.get(project.store(), row.id(), || {
-            // Asked for together, so that they come in one batch.
-            let (workflow, _) = (self.workflow(project), project.runners());
-            let Some(caller) = workflow.as_ref().and_then(|workflow| workflow.caller(row)) else {
+            let Some((caller, runners)) = self.dispatch(project, row) else {
                 let why = format!("no job of `{}` could be found that launches such a row", workflow::SWEEP);
                 return [Route::unknown(row.place(), why).into()].into();
             };
-            let matrix = Rc::new(row.matrix(project).into());
-            let runners = self.runners.get(
-                project.store(),
-                (caller.template.path.clone(), row.config.runner.clone()),
-                || distinct_runners(project, row, caller, &matrix),
-            );
             if runners.is_empty() {
                 let why = format!("no runner is known to have the label `{}`", row.config.runner);
                 return [Route::unknown(row.field_place("runner"), why).into()].into();
             }
+            let matrix = Rc::new(row.matrix(project).into());
             runners
                 .iter()
-                .flat_map(|runner| self.ways_on(project, row, Job::new(caller, &matrix, runner)))
+                .flat_map(|runner| self.ways_on(project, row, Job::new(&caller, &matrix, &runner.name)))
                 .collect()
         })
     }
@@ -195,29 +225,29 @@ impl Launchers {
     }
 }
 
+struct Runner {
+    name: String,
+    launcher: Option<String>,
+}
+
 /// The first runner of a row's label that selects each launcher.
-fn distinct_runners(
-    project: &Project,
-    row: &Row,
-    caller: &Rc<Caller>,
-    matrix: &Rc<serde_json::Value>,
-) -> Rc<[String]> {
-    let label = &row.config.runner;
-    let launcher = |runner: &str| {
-        launch::select(&project.snapshot, Job::new(caller, matrix, runner))
-            .ok()
-            .map(|selected| selected.launcher)
+fn distinct_runners(project: &Project, row: &Row, caller: &Rc<Caller>) -> Rc<[Runner]> {
+    let matrix = Rc::new(row.matrix(project).into());
+    let runner = |name: &String| {
+        let selected = launch::select(&project.snapshot, Job::new(caller, &matrix, name));
+        Runner { name: name.clone(), launcher: selected.ok().map(|selected| selected.launcher) }
     };
-    match project.runners().as_ref().and_then(|runners| runners.label(label)) {
-        Some(label) => {
-            let mut seen = HashSet::new();
-            label.runners.iter().filter(|runner| seen.insert(launcher(runner))).cloned().collect()
-        }
+    let runners = project.runners();
+    let Some(label) = runners.as_ref().and_then(|runners| runners.label(&row.config.runner)) else {
         // A config may name one runner, and runners carry their pool's name as a label.
-        None => launcher(label)
-            .filter(|path| project.snapshot.entry(path).is_some())
-            .map(|_| label.clone())
-            .into_iter()
-            .collect(),
-    }
+        let exists = |runner: &Runner| {
+            runner.launcher.as_ref().is_some_and(|path| project.snapshot.entry(path).is_some())
+        };
+        return Some(runner(&row.config.runner)).filter(exists).into_iter().collect();
+    };
+    // Runners that differ only in their number are one pool.
+    let (mut pools, mut launchers) = (HashSet::new(), HashSet::new());
+    let firsts =
+        label.runners.iter().filter(|name| pools.insert(name.trim_end_matches(|c: char| c.is_ascii_digit())));
+    firsts.map(runner).filter(|runner| launchers.insert(runner.launcher.clone())).collect()
 }

@@ -10,7 +10,7 @@ use super::run::Run;
 use crate::resolve::{Effective, Role, Setting};
 
 /// A program, or a Python module or file; the words that must follow it; its role; its engine.
-const PROGRAMS: [(&str, &[&str], &str, Option<&str>); 16] = [
+const PROGRAMS: [(&str, &[&str], &str, Option<&str>); 17] = [
     ("sglang.launch_server", &[], "server", Some("sglang")),
     ("sglang", &["serve"], "server", Some("sglang")),
     ("dynamo.sglang", &[], "server", Some("sglang")),
@@ -23,6 +23,7 @@ const PROGRAMS: [(&str, &[&str], &str, Option<&str>); 16] = [
     ("sglang_router.launch_router", &[], "router", None),
     ("vllm-router", &[], "router", None),
     ("benchmark_serving.py", &[], "client", None),
+    ("infx.bench_serving.benchmark_serving", &[], "client", None),
     ("sglang.bench_serving", &[], "client", None),
     ("vllm", &["bench", "serve"], "client", None),
     ("aiperf", &["profile"], "client", None),

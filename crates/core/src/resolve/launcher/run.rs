@@ -3,9 +3,9 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use sweepcheck_shell::{Command, Located, Next, Start, Text, Trace, follow};
+use sweepcheck_shell::{Command, Ending, Event, EventKind, Located, Next, Start, Text, Trace, follow};
 
-use super::machine::{self, Machine, Mount, Reads};
+use super::machine::{self, Machine, Mount};
 use super::scope::Scope;
 use crate::change::Snapshot;
 use crate::resolve::Effective;
@@ -36,30 +36,30 @@ impl Run {
         start: &Start,
         mount: &Mount,
         scope: Scope,
-    ) -> (Option<Self>, Option<Reads>) {
-        let Some(Ok(script)) = machine::parsed(snapshot, path) else { return (None, None) };
+    ) -> Option<Self> {
+        let script = machine::parsed(snapshot, path)?.ok()?;
         let machine = Machine::new(snapshot, mount, &scope, &follow_all);
         let trace = follow(&script, start, &machine);
-        let (loaded, reads) = (machine.loaded.take(), machine.into_reads());
+        let loaded = machine.loaded.take();
         let (path, mount, start, snapshot) =
             (path.to_owned(), mount.clone(), start.clone(), snapshot.clone());
-        (Some(Self { path, trace, loaded, mount, start, scope, snapshot, effective: OnceCell::new() }), reads)
+        Some(Self { path, trace, loaded, mount, start, scope, snapshot, effective: OnceCell::new() })
     }
 
-    /// Follows a script from the repository's root, with every variable unknown.
-    pub(super) fn explore(snapshot: &Rc<Snapshot>, path: &str) -> Option<Self> {
+    /// Follows a script that is started by its full path, from some directory.
+    pub(super) fn explore(snapshot: &Rc<Snapshot>, path: &str, scope: Scope) -> Option<Self> {
         let mount = Mount::workspace();
-        let start = Start::new(path, mount.at.as_str());
-        Self::new(snapshot, path, &start, &mount, Scope::Unknown).0
+        let cwd: Text = ["/".into(), Text::unknown("${PWD}")].into_iter().collect();
+        Self::new(snapshot, path, &Start::new(format!("{}/{path}", mount.at), cwd), &mount, scope)
     }
 
     /// The same run, with another value for one of its inputs.
     pub fn with(&self, name: &'static str, value: &str) -> Option<Self> {
         let scope = Scope::With(Rc::new(self.scope.clone()), name, value.into());
-        Self::new(&self.snapshot, &self.path, &self.start, &self.mount, scope).0
+        Self::new(&self.snapshot, &self.path, &self.start, &self.mount, scope)
     }
 
-    /// A variable as the script is given it. Rows that differ only in what it never reads share a run.
+    /// A variable as the script is given it.
     pub fn input(&self, name: &str) -> Option<Text> {
         self.scope.get(name)
     }
@@ -76,6 +76,14 @@ impl Run {
 
     pub(super) fn locate(&self, command: &Command, path: &Text) -> Located {
         command.locate(path, &Machine::new(&self.snapshot, &self.mount, &self.scope, &follow_all))
+    }
+
+    /// Whether it surely exits with an error.
+    pub fn fails(&self) -> bool {
+        let exits =
+            |event: &Event| event.certain && matches!(event.kind, EventKind::Exit { nested: false, .. });
+        matches!(self.trace.ending, Ending::Finished(status) if status.succeeded() == Some(false))
+            && self.trace.events.iter().any(exits)
     }
 
     pub fn effective(&self) -> &Rc<Effective> {

@@ -1,5 +1,6 @@
 //! The environment that a script starts in: the workflow's, changed by each script before it.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use sweepcheck_shell::{Environment, Exported, Text};
@@ -49,6 +50,8 @@ fn unknown(name: &str) -> Text {
 pub(super) enum Scope {
     /// Any variable may be set, to anything.
     Unknown,
+    /// These variables may be set, to anything: the ones that workflows and launchers name.
+    Offered(Rc<HashSet<String>>),
     Job(Rc<Job>),
     /// After a script's exports.
     After(Rc<Scope>, Environment),
@@ -61,6 +64,7 @@ impl Scope {
     pub fn get(&self, name: &str) -> Option<Text> {
         match self {
             Self::Unknown => Some(unknown(name)),
+            Self::Offered(names) => (names.contains(name) || is_ambient(name)).then(|| unknown(name)),
             Self::Job(job) => job.variable(name).or_else(|| match name {
                 "GITHUB_WORKSPACE" => Some(WORKSPACE.into()),
                 "RUNNER_NAME" => Some((*job.runner).into()),
@@ -82,7 +86,7 @@ impl Scope {
     /// Whether the variable is surely in the environment.
     pub fn has(&self, name: &str) -> bool {
         match self {
-            Self::Unknown => false,
+            Self::Unknown | Self::Offered(_) => false,
             Self::Job(job) => job.caller.template.sets(name),
             Self::After(outer, changes) => {
                 changes.get(name).map_or_else(|| outer.has(name), |var| var.value.is_some())
@@ -114,7 +118,7 @@ impl Scope {
                 exports
             }
             Self::With(outer, ..) => outer.launcher_exports(),
-            Self::Unknown | Self::Job(_) => Vec::new(),
+            Self::Unknown | Self::Offered(_) | Self::Job(_) => Vec::new(),
         }
     }
 }

@@ -34,7 +34,7 @@ fn settings(row: &Row) -> impl Iterator<Item = &str> {
 
 /// A row for each way through the launchers. Rows that differ only in the name of their recipe,
 /// or in a number, go the same way.
-pub(super) fn one_of_each_kind(config: &Rc<Config>) -> Vec<Row> {
+pub(crate) fn one_of_each_kind(config: &Rc<Config>) -> Vec<Row> {
     let mut seen = HashSet::new();
     let mut rows = expand::sample(config);
     rows.retain(|row| {
@@ -75,8 +75,9 @@ impl Launchers {
                     .for_each(|target| touch(target, false));
             }
         }
-        if changed.iter().any(|path| is_runnable(path)) {
-            for row in one_of_each_kind(config) {
+        let runnable: Vec<&str> = changed.iter().copied().filter(|path| is_runnable(path)).collect();
+        for row in if runnable.is_empty() { Vec::new() } else { one_of_each_kind(config) } {
+            if runnable.iter().any(|path| self.may_reach(project, &row, path)) {
                 self.ways(project, &row)
                     .iter()
                     .for_each(|way| self.way_touches(project, way, changed, &mut touch));
@@ -85,6 +86,36 @@ impl Launchers {
         touches.sort();
         touches.dedup_by(|a, b| a.path == b.path);
         touches
+    }
+
+    /// Rules out cheaply that a row depends on a file, so that most rows are never followed.
+    fn may_reach(&self, project: &Project, row: &Row, path: &str) -> bool {
+        let takes_recipe = || settings(row).any(|setting| setting.contains(".yaml"));
+        if is_benchmark(path) && !takes_recipe() {
+            return row.config.model_prefix == model(path) || !self.is_claimed(project, path);
+        }
+        let names = |launcher: &str| launcher == path || self.named_from(project, launcher).contains(path);
+        !self.is_of_a_model(project, path)
+            && (!path.contains("runners/launch") && !is_benchmark(path)
+                || self.launchers_of(project, row).iter().any(|launcher| {
+                    names(launcher) || project.snapshot.file(launcher).is_some_and(|real| names(&real.path))
+                }))
+    }
+
+    /// Whether a file is named for a model, and is the target of one of that model's keys.
+    fn is_claimed(&self, project: &Project, path: &str) -> bool {
+        // A pass that lacks files cannot tell yet, and should not ask for every other key's.
+        self.claimed.get(project.store(), path.to_owned(), || {
+            let masters = project.masters();
+            let own = masters.configs.iter().filter(|config| config.model_prefix == model(path));
+            let mut rows = own
+                .flat_map(one_of_each_kind)
+                .filter(|row| !settings(row).any(|setting| setting.contains(".yaml")));
+
+            rows.any(|row| {
+                self.ways(project, &row).iter().any(|way| way.route.target.as_deref() == Some(path))
+            })
+        }) || (project.store().waiting() && self.is_of_a_model(project, path))
     }
 
     fn way_touches(
@@ -113,7 +144,7 @@ impl Launchers {
     }
 
     /// Whether a file is named for one of the configured models, as targets and their helpers are.
-    fn is_of_a_model(&self, project: &Project, file: &str) -> bool {
+    pub(super) fn is_of_a_model(&self, project: &Project, file: &str) -> bool {
         let models = self.models.get(project.store(), (), || {
             Rc::new(project.masters().configs.iter().map(|config| config.model_prefix.clone()).collect())
         });

@@ -80,9 +80,12 @@ impl Workflow {
             .min_by_key(|caller| (!caller.rows.contains("evals"), !caller.rows.contains(&workload)))
     }
 
-    /// Whether any template gives its jobs this variable.
-    pub fn sets(&self, name: &str) -> bool {
-        self.0.iter().any(|caller| caller.template.sets(name))
+    pub fn templates(&self) -> impl Iterator<Item = &str> {
+        self.0
+            .iter()
+            .map(|caller| &*caller.template.path)
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
     }
 }
 

@@ -1,0 +1,280 @@
+use std::rc::Rc;
+
+use sweepcheck_shell::path;
+
+use super::subjects::{self, Followed};
+use crate::expand::Row;
+use crate::project::{Config, Stage, Workload};
+use crate::resolve::launcher::{Run, place};
+use crate::resolve::recipe::Draft;
+use crate::resolve::{Route, Status};
+use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope, Severity};
+use crate::{Effective, Place, Role, Trace};
+
+pub(super) const RULE: Rule = Rule {
+    info: RuleInfo {
+        id: "chat-template-missing",
+        summary: "A speculative benchmark sends raw prompts, without the chat template",
+        explanation: "A draft model is trained on chat-formatted text. On raw random tokens its acceptance \
+            rate, and with it the published throughput, is not what users would see.\n\n\
+            The rule looks at the client's effective command for each row whose server drafts. \
+            `--use-chat-template`, `--dsv4` and the chat endpoint of the agentic replay all count, wherever \
+            the flag was written. A recipe is reported if it turns the template off. One that leaves \
+            srt-slurm's default is listed as not checked, since that default is in another repository.",
+        example: "run_benchmark_serving --model \"$MODEL\" --input-len \"$ISL\"  # an MTP script needs --use-chat-template",
+    },
+    scope: Scope::Side,
+    works_on_hunks: false,
+    check,
+};
+
+const CHAT_ENDPOINT: &str = "/v1/chat/completions";
+
+enum Template {
+    Applied(Trace),
+    Missing(Box<Finding>),
+    Unknown(&'static str),
+}
+
+fn check(cx: &Context, out: &mut Output) {
+    cx.configs.iter().for_each(|config| check_key(cx, config, out));
+    for Followed { run, .. } in subjects::followed(cx).into_iter().filter(|followed| followed.row.is_none()) {
+        if let Some(draft) = draft(run.effective()).filter(|draft| draft.certain)
+            && let Template::Missing(finding) = of_script(cx, &run, Severity::Warning)
+        {
+            out.report(finding.related(draft.place, "the server drafts"));
+        }
+    }
+}
+
+fn draft(effective: &Effective) -> Option<Draft> {
+    Draft::of(effective.engine.as_deref()?, effective.decoder()?)
+}
+
+fn check_key(cx: &Context, config: &Rc<Config>, out: &mut Output) {
+    let (mut evidence, mut unknown, mut missing) = (None, None, false);
+    for row in subjects::rows(cx, config).iter().filter(|row| row.arm.workload != Workload::Video) {
+        for route in cx.side.routes(row).iter() {
+            match of_row(cx, row, route) {
+                None => {}
+                Some(Template::Applied(trace)) => evidence = evidence.or(Some(trace)),
+                Some(Template::Unknown(why)) => unknown = Some(why),
+                Some(Template::Missing(finding)) => {
+                    missing = true;
+                    out.report(finding.key(&config.key));
+                }
+            }
+        }
+    }
+    match (evidence, unknown) {
+        (_, Some(why)) if cx.is_direct(&config.key) => {
+            out.skip(format!("whether `{}` uses the chat template", config.key), why)
+        }
+        (Some(trace), None) if !missing => out.verify(Some(&config.key), trace.place, trace.message),
+        _ => {}
+    }
+}
+
+/// `None` for a row that does not draft.
+fn of_row(cx: &Context, row: &Row, route: &Route) -> Option<Template> {
+    if route.is_recipe() && !cx.is_direct(&row.config.key) && !row.arm.speculates() {
+        return None;
+    }
+    let effective = cx.side.effective(row, route);
+    let draft = effective.as_deref().and_then(draft);
+    if draft.is_none() && !row.arm.speculates() {
+        return None;
+    }
+    let Some(effective) = effective.filter(|_| route.status == Status::Found) else {
+        return Some(Template::Unknown("its script or recipe could not be read"));
+    };
+    let template = match route.is_recipe() {
+        true => of_recipe(cx, row, &effective, draft.as_ref()),
+        false => of_script(cx, &*cx.side.launchers.run(cx.project(), row, route)?, Severity::Error),
+    };
+    Some(match (template, draft) {
+        (Template::Missing(finding), Some(draft)) if draft.certain => {
+            Template::Missing(Box::new(finding.related(draft.place, "the server drafts")))
+        }
+        (Template::Missing(_), _) => {
+            Template::Unknown("its client sends raw prompts, and its server could not be seen to draft")
+        }
+        (template, _) => template,
+    })
+}
+
+/// Where a client's command surely applies the template.
+fn applied_by(client: &Role) -> Option<Trace> {
+    if let Some(flag) = client.arg(&["use-chat-template", "dsv4"]).filter(|flag| flag.certain) {
+        return Some(Trace::new(
+            flag.place.clone(),
+            "the client of each speculative run applies the chat template",
+        ));
+    }
+    let endpoint = client.arg(&["endpoint"]).filter(|endpoint| endpoint.known() == Some(CHAT_ENDPOINT))?;
+    Some(through_chat_endpoint(endpoint.place.clone()))
+}
+
+fn through_chat_endpoint(place: Place) -> Trace {
+    Trace::new(place, format!("the client of each speculative run goes through `{CHAT_ENDPOINT}`"))
+}
+
+fn of_script(cx: &Context, run: &Run, severity: Severity) -> Template {
+    let (Some(client), Some(process)) =
+        (run.effective().role("client"), run.processes().find(|process| process.role == "client"))
+    else {
+        return Template::Unknown("its script could not be followed as far as the client");
+    };
+    if let Some(trace) = applied_by(client) {
+        return Template::Applied(trace);
+    }
+    let hidden = run.effective().gaps.iter().any(|gap| gap.starts_with("the client"));
+    let is_chat = |name| client.arg(&[name]).is_some_and(|arg| !arg.certain || arg.value.contains("chat"));
+    if hidden
+        || client.arg(&["use-chat-template", "dsv4", "apply-chat-template"]).is_some()
+        || is_chat("endpoint")
+        || is_chat("backend")
+    {
+        return Template::Unknown("its client's flags depend on the runner");
+    }
+    let own = process.event.places().filter(|at| !at.file.ends_with("_lib.sh")).map(place).next();
+    let at = own.unwrap_or_else(|| place(&process.event.place));
+    let message = "the server drafts and this client sends raw prompts, so the acceptance rate and the throughput are not those of real use";
+    let finding = Finding::new(severity, Effect::Result, &*at.path, at.clone(), message).cause("script");
+    Template::Missing(Box::new(
+        finding.help("pass `--use-chat-template` to the client").fix(add_flag(cx, &at)),
+    ))
+}
+
+/// Adds the flag after the first line of a call that runs over several.
+fn add_flag(cx: &Context, call: &Place) -> Option<Fix> {
+    let text = cx.snapshot().text(&call.path)?;
+    let next = subjects::line_range(&text, call.line + 1);
+    let (indent, flag) = text[next.clone()].split_once("--")?;
+    (text[..next.start].ends_with("\\\n") && indent.trim().is_empty() && !flag.is_empty()).then_some(())?;
+    let edit = Edit::new(&call.path, next.start..next.start, format!("{indent}--use-chat-template \\\n"));
+    Some(Fix::offered("Apply the chat template", vec![edit]))
+}
+
+fn of_recipe(cx: &Context, row: &Row, effective: &Effective, draft: Option<&Draft>) -> Template {
+    let Some(client) = effective.role("client") else {
+        return Template::Unknown("its recipe names no client");
+    };
+    let stated = client
+        .arg(&["use_chat_template"])
+        .or_else(|| client.var("USE_CHAT_TEMPLATE"))
+        .filter(|_| !row.is_agentic());
+    match (stated, draft) {
+        (Some(stated), _) if stated.value.eq_ignore_ascii_case("true") => Template::Applied(Trace::new(
+            stated.place.clone(),
+            "the recipe of each speculative run turns the chat template on",
+        )),
+        (Some(stated), _)
+            if stated.value.eq_ignore_ascii_case("false") && client.var("CLIENT_BACKEND").is_none() =>
+        {
+            let message = "the server drafts and the recipe turns the chat template off, so the acceptance rate and the throughput are not those of real use";
+            let finding =
+                Finding::warning(Effect::Result, &*stated.place.path, stated.place.clone(), message)
+                    .cause("recipe");
+            Template::Missing(Box::new(finding.help(format!("set `{}` to `true`", stated.name))))
+        }
+        (None, Some(draft))
+            if cx.project().layout.stage == Stage::Fragments
+                && !row.config.multinode
+                && !row.is_agentic() =>
+        {
+            Template::Applied(Trace::new(
+                draft.place.clone(),
+                "the launcher turns the chat template on for a single-node recipe that drafts",
+            ))
+        }
+        (None, _) => of_client_script(cx, row, client).map_or(
+            Template::Unknown("its recipe leaves that to a client that could not be read"),
+            Template::Applied,
+        ),
+        _ => Template::Unknown("its recipe chooses the client's backend itself"),
+    }
+}
+
+/// Follows the repository's script that a recipe names as its client.
+fn of_client_script(cx: &Context, row: &Row, client: &Role) -> Option<Trace> {
+    let (project, command) = (cx.project(), &client.arg(&["command"])?.value);
+    let (_, name) =
+        command.split_whitespace().find(|word| word.ends_with(".sh"))?.split_once("/benchmarks/")?;
+    let run = cx.side.launchers.explore(project, &project.layout.path(&format!("benchmarks/{name}")))?;
+    if !row.is_agentic() {
+        return applied_by(run.with("USE_CHAT_TEMPLATE", "")?.effective().role("client")?);
+    }
+    run.effective().role("client").and_then(applied_by).or_else(|| {
+        // The script may only start the repository's Python client: `python3 -m infx.bench agentic`.
+        let (_, command) = run
+            .trace
+            .commands()
+            .find(|(_, command)| command.argv.get(1).is_some_and(|word| word.text.is("-m")))?;
+        let [module, verb] = [2, 3].map(|index| command.argv.get(index).and_then(|word| word.known()));
+        let prefix = project.layout.path(&format!("{}/{}", module?.replace('.', "/"), verb?));
+        let sources =
+            project.snapshot.starting_with(&prefix).iter().filter(|entry| {
+                entry.path.ends_with(".py") && !path::base_name(&entry.path).starts_with("test")
+            });
+        let texts: Vec<_> = sources.map(|entry| (&entry.path, project.snapshot.text(&entry.path))).collect();
+        texts.into_iter().find_map(|(path, text)| {
+            let line = text?.lines().position(|line| line.contains(&format!("\"{CHAT_ENDPOINT}\"")))?;
+            Some(through_chat_endpoint(Place::line(path.as_str(), line as u32 + 1)))
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fixture::*;
+    use crate::testing::{Repo, fixed, review};
+    use crate::{Fixes, Severity};
+
+    const ID: &str = "chat-template-missing";
+    const FLAG: &str = "    --use-chat-template \\\n";
+
+    #[test]
+    fn a_drafting_script_without_the_flag_is_an_error_that_its_fix_clears() {
+        let base = Repo::launchers();
+        let head = base.edit(MTP, FLAG, "").entry(MTP_KEY);
+        let report = review(&base, &head);
+        let finding = report.only(ID);
+        assert_eq!(
+            (finding.severity, finding.place.line),
+            (Severity::Error, head.line_of(MTP, "run_benchmark_serving"))
+        );
+        review(&base, &fixed(&base, &head, Fixes::All)).assert_quiet(ID);
+    }
+
+    #[test]
+    fn a_flag_that_only_some_rows_get_is_missed_for_the_others() {
+        let base = Repo::launchers();
+        let head = base.edit(MTP, FLAG, "    \"${CHAT[@]}\" \\\n");
+        let gate = |test: &str| {
+            head.edit(MTP, "python3 -m", &format!("{test} && CHAT=(--use-chat-template)\npython3 -m"))
+        };
+        review(&base, &gate("[[ $CONC -gt 0 ]]")).assert_quiet(ID);
+        review(&base, &gate("[[ $CONC -gt 8 ]]")).only(ID);
+        let report = review(&base, &gate("probe"));
+        report.assert_quiet(ID);
+        assert!(report.not_checked.iter().any(|gap| gap.rule.as_deref() == Some(ID)));
+    }
+
+    #[test]
+    fn a_script_that_no_row_reaches_is_a_warning() {
+        let base = Repo::launchers();
+        let head = base.write(UNREACHED, &base.text(MTP).replace(FLAG, ""));
+        assert_eq!(review(&base, &head).only(ID).severity, Severity::Warning);
+    }
+
+    #[test]
+    fn the_agentic_replay_uses_the_chat_endpoint() {
+        let base = Repo::launchers();
+        let head =
+            base.edit(AGENTIC, "--ep-size", "--speculative-algorithm EAGLE --ep-size").entry(AGENTIC_KEY);
+        let report = review(&base, &head);
+        report.assert_quiet(ID);
+        assert!(format!("{:?}", report.verified).contains(super::CHAT_ENDPOINT));
+    }
+}

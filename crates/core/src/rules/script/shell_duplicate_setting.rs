@@ -1,0 +1,166 @@
+use std::collections::HashMap;
+
+use sweepcheck_shell::{Event, EventKind, OddityKind, Text};
+
+use super::subjects::{self, Followed};
+use crate::resolve::launcher::{self, Flag, flags, place};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::{Place, words};
+
+pub(super) const RULE: Rule = Rule {
+    info: RuleInfo {
+        id: "shell-duplicate-setting",
+        summary: "A flag, an export or a branch is repeated, and one copy has no effect",
+        explanation: "Engines keep the last of a repeated flag, Bash the last of two exports and the first of \
+            two branches with one condition. The other copy misleads whoever reads or edits it. Copies that \
+            disagree are a warning, and copies that agree a note.\n\n\
+            A default that a branch or a later `+=` overrides is left alone, as are copies on branches that \
+            exclude each other and flags that are meant to repeat.",
+        example: "vllm serve \"$MODEL\" \\\n    --max-num-seqs 256 \\\n    --max-num-seqs 64  # 256 has no effect",
+    },
+    scope: Scope::Side,
+    works_on_hunks: false,
+    check,
+};
+
+/// Flags of which each copy adds something.
+const CUMULATIVE: [&str; 6] = ["decode", "prefill", "middleware", "worker-urls", "header", "api-key"];
+
+fn check(cx: &Context, out: &mut Output) {
+    for script in subjects::written(cx) {
+        let Some(Ok(parsed)) = launcher::parsed(cx.snapshot(), &script.path) else { continue };
+        for oddity in parsed.oddities() {
+            let OddityKind::RepeatedBranch { first } = oddity.kind else { continue };
+            let at = Place::line(script.path.clone(), oddity.line);
+            let subject = format!("{} {}", at.path, subjects::line_at(cx, &at).trim());
+            let finding = Finding::warning(
+                Effect::Hygiene,
+                subject,
+                at,
+                "this repeats the condition of an earlier branch, so it is never chosen",
+            );
+            out.report(
+                finding
+                    .related(Place::line(script.path.clone(), first), "this one is chosen")
+                    .help("remove one of them, or tell them apart"),
+            );
+        }
+    }
+    for followed in subjects::followed(cx) {
+        let found = repeated_flags(cx, &followed).into_iter().chain(repeated_exports(cx, &followed));
+        found.for_each(|finding| out.report(followed.blame(finding)));
+    }
+}
+
+/// A setting that is given twice.
+fn twice(name: &str, (lost, first): (&Text, Place), (kept, last): (&Text, Place)) -> Finding {
+    let subject = format!("{} {name}", first.path);
+    let show = |text: &Text| words::clipped(&text.to_string());
+    let (severity, message) = match lost == kept {
+        true => (Severity::Note, format!("`{name}` is given twice, with the same value")),
+        false => (
+            Severity::Warning,
+            format!("`{name}` is given again further on, so `{}` replaces this `{}`", show(kept), show(lost)),
+        ),
+    };
+    Finding::new(severity, Effect::Hygiene, subject, first, message)
+        .related(last, "this one counts")
+        .help("keep the one that is meant")
+}
+
+/// Whether the lines from `first` to `last` are one unconditional stretch of a script.
+fn is_one_stretch(cx: &Context, first: &Place, last: &Place) -> bool {
+    let Some(text) =
+        cx.snapshot().text(&first.path).filter(|_| first.path == last.path && first.line <= last.line)
+    else {
+        return false;
+    };
+    let mut lines = text.lines().take(last.line as usize).skip(first.line as usize - 1).map(str::trim);
+    !lines.any(|line| {
+        let opens = ["if", "else", "elif", "case", "for", "while"]
+            .contains(&line.split(' ').next().unwrap_or_default());
+        !line.starts_with('#') && (opens || ["+=", "&&", "||", ";;"].iter().any(|mark| line.contains(mark)))
+    })
+}
+
+fn repeated_flags(cx: &Context, followed: &Followed) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for process in followed.run.processes().filter(|process| process.is_server()) {
+        let mut seen: HashMap<String, Flag> = HashMap::new();
+        let (_, flags) = flags(&process.command.argv[process.first..]);
+        for flag in flags.filter(|flag| {
+            flag.is_certain()
+                && flag.word.text.known_prefix().len() > flag.name.len()
+                && !CUMULATIVE.contains(&flag.name.as_str())
+        }) {
+            let (name, last, kept) =
+                (format!("--{}", flag.name), place(&flag.word.origin), flag.value().unwrap_or_default());
+            let Some(earlier) = seen.insert(flag.name.replace('_', "-"), flag) else { continue };
+            let (first, lost) = (place(&earlier.word.origin), earlier.value().unwrap_or_default());
+            // A copy in the command itself that undoes what was prepared for it is no override by design.
+            let undoes = last.path == process.event.place.file
+                && first.line < process.event.place.line
+                && process.event.place.line <= last.line;
+            if is_one_stretch(cx, &first, &last) || (undoes && lost != kept) {
+                findings.push(twice(&name, (&lost, first), (&kept, last)));
+            }
+        }
+    }
+    findings
+}
+
+fn repeated_exports(cx: &Context, followed: &Followed) -> Vec<Finding> {
+    let events = &followed.run.trace.events;
+    let repeated = |(index, event): (usize, &Event)| {
+        let EventKind::Assign { name, value, exported: true, unread: Some(unread) } = &event.kind else {
+            return None;
+        };
+        let since =
+            events[..index].iter().rev().take_while(|other| !matches!(other.kind, EventKind::Command(_)));
+        let lost = since.filter(|other| other.place == *unread).find_map(|other| match &other.kind {
+            EventKind::Assign { name: own, value, exported: true, .. } if own == name => Some(value),
+            _ => None,
+        })?;
+        let (first, last) = (place(unread), place(&event.place));
+        let indent = |at: &Place| subjects::line_at(cx, at).chars().take_while(|c| c.is_whitespace()).count();
+        (first != last && is_one_stretch(cx, &first, &last) && indent(&first) == indent(&last))
+            .then(|| twice(name, (lost, first), (value, last)))
+    };
+    events.iter().enumerate().filter_map(repeated).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::fixture::*;
+    use crate::Severity;
+    use crate::testing::{Repo, review};
+
+    const ID: &str = "shell-duplicate-setting";
+
+    #[test]
+    fn the_copy_that_has_no_effect_is_reported() {
+        let base = Repo::launchers();
+        for (from, to, blamed, severity) in [
+            ("    --ep-size", "    --mem-fraction-static 0.7 \\\n    --ep-size", "0.7", Severity::Warning),
+            ("    --ep-size", "    --mem_fraction_static=0.85 \\\n    --ep-size", "=0.85", Severity::Note),
+            ("python3 -m", "export A=1\nexport B=1\nexport A=2\npython3 -m", "A=1", Severity::Warning),
+            ("python3 -m", "case $TP in\n4) ;;\n8 | 4) ;;\nesac\npython3 -m", "8 | 4", Severity::Warning),
+        ] {
+            let head = base.edit(PLAIN, from, to);
+            let report = review(&base, &head);
+            assert_eq!(
+                (report.only(ID).place.line, report.only(ID).severity),
+                (head.line_of(PLAIN, blamed), severity),
+                "{to}"
+            );
+        }
+    }
+
+    #[test]
+    fn overrides_and_exclusive_branches_are_left_alone() {
+        let base = Repo::launchers();
+        let before = "export A=1\nif [[ $TP == 8 ]]; then\nexport A=2\nMORE='--port 1'\nelse\nexport A=3\nfi\nexport B=1\nexport B=$B:2\npython3 -m";
+        review(&base, &base.edit(PLAIN, "python3 -m", before).edit(PLAIN, "0.85 &", "0.85 $MORE &"))
+            .assert_quiet(ID);
+    }
+}

@@ -1,0 +1,147 @@
+//! The scripts and the runs that script rules examine.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::Range;
+use std::rc::Rc;
+
+use sweepcheck_shell::{Ending, Entry, Event, EventKind};
+
+use crate::Place;
+use crate::expand::{self, Row};
+use crate::project::Config;
+use crate::resolve::launcher::{self, Run, is_benchmark, is_script};
+use crate::rules::{Context, Effect, Finding};
+
+/// A script's run, for a row or with its inputs unknown.
+pub(super) struct Followed {
+    pub row: Option<Row>,
+    pub run: Rc<Run>,
+}
+
+impl Followed {
+    /// Ties a finding to the row's key.
+    pub fn blame(&self, finding: Finding) -> Finding {
+        self.row.iter().fold(finding, |finding, row| finding.key(&row.config.key))
+    }
+
+    /// What a fault that stops the script does to the sweep.
+    pub fn outcome(&self) -> &'static str {
+        if self.row.is_some() { "so the job fails" } else { "so a job that ran it would fail" }
+    }
+}
+
+/// The throughput rows of a key that are worth following.
+pub(super) fn rows(cx: &Context, config: &Rc<Config>) -> Vec<Row> {
+    if cx.is_direct(&config.key) { expand::rows(config) } else { launcher::one_of_each_kind(config) }
+}
+
+/// This side's rows for the eval jobs that the sweep has of a key.
+pub(super) fn evals(cx: &Context, config: &Rc<Config>) -> Vec<Row> {
+    let planned = cx.plan.jobs.iter().filter(|job| job.eval.is_some() && job.config.key == config.key);
+    let here = |job: &Row| {
+        let alike = config.arms.iter().filter(|arm| arm.workload == job.arm.workload);
+        let arm = alike.min_by_key(|arm| arm.index.abs_diff(job.arm.index))?;
+        Some(Row { config: config.clone(), arm: arm.clone(), ..job.clone() })
+    };
+    planned.filter_map(here).collect()
+}
+
+/// A row's runs, one for each launcher that takes it to a script.
+pub(super) fn runs_of(cx: &Context, row: &Row) -> Vec<Followed> {
+    if !cx.project().layout.has_bash_launchers() {
+        return Vec::new();
+    }
+    let routes = cx.side.routes(row);
+    let runs = routes.iter().filter_map(|route| cx.side.launchers.run(cx.project(), row, route));
+    runs.map(|run| Followed { row: Some(row.clone()), run }).collect()
+}
+
+/// The runs of the rows in scope and of their evals, and then of the scripts that none of them reach.
+pub(super) fn followed(cx: &Context) -> Vec<Followed> {
+    let rows = cx.configs.iter().flat_map(|config| rows(cx, config).into_iter().chain(evals(cx, config)));
+    let mut all: Vec<Followed> = rows.flat_map(|row| runs_of(cx, &row)).collect();
+    let reached: HashSet<&String> =
+        all.iter().flat_map(|each| each.run.loaded.iter().chain([&each.run.path])).collect();
+    let unreached =
+        cx.files.iter().filter(|path| is_live(path) && is_benchmark(path) && !reached.contains(path));
+    let explored: Vec<_> =
+        unreached.filter_map(|path| cx.side.launchers.explore(cx.project(), path)).collect();
+    all.extend(explored.into_iter().map(|run| Followed { row: None, run }));
+    all
+}
+
+/// A script that has not been put away.
+pub(super) fn is_live(path: &str) -> bool {
+    is_script(path) && !path.split('/').any(|part| part == "deprecated")
+}
+
+/// A script whose text is examined.
+pub(super) struct Written {
+    pub path: Rc<str>,
+    /// The keys in scope that run it.
+    pub keys: BTreeSet<Rc<str>>,
+}
+
+impl Written {
+    pub fn blame(&self, finding: Finding) -> Finding {
+        self.keys.iter().fold(finding, |finding, key| finding.key(key))
+    }
+
+    /// What breaking it does.
+    pub fn effect(&self) -> Effect {
+        if is_benchmark(&self.path) || self.path.contains("runners/") { Effect::Job } else { Effect::Hygiene }
+    }
+}
+
+/// The scripts among the files in scope, and the launchers and targets of the keys in scope.
+pub(super) fn written(cx: &Context) -> Vec<Written> {
+    let snapshot = cx.snapshot();
+    let mut scripts: BTreeMap<&str, BTreeSet<Rc<str>>> = BTreeMap::new();
+    let real =
+        |path: &String| snapshot.file(path).map(|entry| entry.path.as_str()).filter(|path| is_live(path));
+    scripts.extend(cx.files.iter().filter_map(real).map(|path| (path, BTreeSet::new())));
+    let configs = cx
+        .configs
+        .iter()
+        .filter(|config| cx.project().layout.has_bash_launchers() && cx.is_direct(&config.key));
+    for row in configs.flat_map(launcher::one_of_each_kind) {
+        for route in cx.side.routes(&row).iter() {
+            for path in route.launcher.iter().chain(&route.target).filter_map(real) {
+                scripts.entry(path).or_default().insert(row.config.key.clone());
+            }
+        }
+    }
+    scripts.into_iter().map(|(path, keys)| Written { path: path.into(), keys }).collect()
+}
+
+/// Whether all of the repository's code in a run was followed, so that what it lacks means something.
+pub(super) fn is_complete(run: &Run) -> bool {
+    let lost = |kind: &EventKind| matches!(kind, EventKind::Source { path, file, followed: false } if file.entry == Entry::Absent || path.contains("benchmark"));
+    matches!(run.trace.ending, Ending::Finished(_))
+        && run.unfollowed().next().is_none()
+        && !run.trace.events.iter().any(|event| lost(&event.kind))
+}
+
+/// The bytes of a line, counted from 1, without its newline.
+pub(super) fn line_range(text: &str, line: u32) -> Range<usize> {
+    let start: usize = text.split_inclusive('\n').take(line.saturating_sub(1) as usize).map(str::len).sum();
+    start..text[start..].find('\n').map_or(text.len(), |length| start + length)
+}
+
+/// The text of the line at a place.
+pub(super) fn line_at(cx: &Context, place: &Place) -> String {
+    cx.snapshot()
+        .text(&place.path)
+        .map(|text| text[line_range(&text, place.line)].to_owned())
+        .unwrap_or_default()
+}
+
+/// Gives each event that the launchers of the keys in scope keep, with the events before it.
+pub(super) fn launcher_events(cx: &Context, mut each: impl FnMut(&Row, &Event, &[Event])) {
+    let configs = cx.configs.iter().filter(|_| cx.project().layout.has_bash_launchers());
+    for row in configs.flat_map(launcher::one_of_each_kind) {
+        cx.side.launchers.launcher_events(cx.project(), &row, |events| {
+            events.iter().enumerate().for_each(|(index, event)| each(&row, event, &events[..index]));
+        });
+    }
+}
