@@ -28,6 +28,7 @@ impl Hub {
             "perf-changelog.yaml",
             "\n- config-keys: [heron-fp8-h200-sglang]\n  description: [Bump]\n  pr-link: XXX\n",
         );
+        checkout.append("MODELS.md", "More notes.\n");
         checkout.commit("Move on");
         let standin = Standin::start(checkout.path(), json!({})).unwrap();
         Self { checkout, standin }
@@ -80,6 +81,7 @@ fn fault(fault: Value) -> Value {
 fn a_pr_that_is_behind_costs_four_requests_and_equals_git() {
     let hub = Hub::new(|checkout| {
         checkout.git(&["mv", "runners/launch_b300-east.sh", "runners/launch_b300-west.sh"]);
+        checkout.git(&["mv", "MODELS.md", "LIST.md"]);
         checkout.git(&["rm", "benchmarks/single_node/heron_fp8_h200_mtp.sh"]);
         checkout.write("benchmarks/single_node/新 #1?.sh", "true\n");
     });
@@ -118,6 +120,7 @@ fn a_missing_patch_does_not_hide_an_edit_to_a_renamed_file() {
         checkout.append("runners/launch_b300-old.sh", "true\n");
     });
     hub.assert_same_as_git(json!({ "omit_patches": true }), "");
+    assert_eq!(hub.api_requests(), 4);
 }
 
 #[test]

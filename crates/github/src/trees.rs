@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use sweepcheck_core::{Entry, Input, Mode, Tree};
+use sweepcheck_core::{Entry, Input, Mode, Tree, Want};
 
 use crate::names::escaped;
 use crate::{Client, Error, Repository, Transport, wire};
@@ -12,6 +12,9 @@ const COMPARED_FILES: usize = 300;
 const DIRECTORY_MODE: &str = "040000";
 /// Requests for the parts of truncated trees.
 const SUBTREES: usize = 2000;
+
+/// An old path, and the file that it became.
+type Rename = (String, Entry);
 
 /// A tree object to list, and where its entries go.
 struct Visit {
@@ -52,10 +55,37 @@ impl<T: Transport> Client<T> {
             return Ok(Input::Trees { base: tip, head, tip: None });
         }
         let base = match comparison.files.as_ref().and_then(|files| undo(files, &head, &tip, merge_base)) {
-            Some(base) => base,
+            Some((base, doubtful)) => self.settle(repository, base, &head, doubtful).await?,
             None => self.trees(repository, [merge_base]).await.map(|[base]| base)?,
         };
         Ok(Input::Trees { base, head, tip: Some(tip) })
+    }
+
+    /// A rename counts no changes if it has none, and also if its patch was too large to send.
+    /// The contents tell which, and cost no quota.
+    async fn settle(
+        &self,
+        repository: &Repository,
+        mut base: Tree,
+        head: &Tree,
+        renames: Vec<Rename>,
+    ) -> Result<Tree, Error> {
+        let both = |(old, new): &Rename| {
+            [
+                Want::new(&base.name, old, format!("{}:{old}", base.name)),
+                Want::new(&head.name, &new.path, &new.id),
+            ]
+        };
+        let files: Vec<_> = renames.iter().flat_map(both).collect();
+        let contents = self.contents(repository, &files).await?;
+        for ((old, new), pair) in renames.into_iter().zip(contents.chunks(2)) {
+            if let Some(entry) =
+                base.entries.iter_mut().find(|entry| entry.path == old).filter(|_| pair[0] == pair[1])
+            {
+                entry.id = new.id;
+            }
+        }
+        Ok(base)
     }
 
     /// Lists commits side by side. A truncated listing is dropped, and its directories asked for
@@ -115,8 +145,9 @@ fn enter(tree: &mut Tree, visit: &Visit, nodes: Vec<wire::Node>) -> Vec<Visit> {
 
 /// The merge base's listing: the head's, with the changed files undone. A comparison gives neither
 /// old ids nor modes, so those files are named `commit:path` and have the mode that they have at
-/// the tip. `None` where the comparison leaves any doubt.
-fn undo(files: &[wire::File], head: &Tree, tip: &Tree, merge_base: &str) -> Option<Tree> {
+/// the tip. With it come the renames that may or may not have kept their contents. `None` if the
+/// comparison may be incomplete, or a file changes its type.
+fn undo(files: &[wire::File], head: &Tree, tip: &Tree, merge_base: &str) -> Option<(Tree, Vec<Rename>)> {
     if files.len() >= COMPARED_FILES {
         return None;
     }
@@ -124,7 +155,7 @@ fn undo(files: &[wire::File], head: &Tree, tip: &Tree, merge_base: &str) -> Opti
         tip.entries.iter().map(|entry| (entry.path.as_str(), entry)).collect();
     let mut entries: BTreeMap<&str, Entry> =
         head.entries.iter().map(|entry| (entry.path.as_str(), entry.clone())).collect();
-    let mut restored = Vec::new();
+    let (mut restored, mut doubtful) = (Vec::new(), Vec::new());
     for file in files {
         let new = entries.remove(file.filename.as_str());
         let path = match (file.status.as_str(), &file.previous_filename) {
@@ -134,16 +165,20 @@ fn undo(files: &[wire::File], head: &Tree, tip: &Tree, merge_base: &str) -> Opti
             _ => return None,
         };
         let later = at_tip.get(path.as_str()).copied();
-        let id = match file.status == "renamed" && file.changes == 0 {
-            // A file whose patch was too large to send also counts no changes.
-            true => new.as_ref().zip(later).filter(|(new, later)| new.id == later.id)?.0.id.clone(),
-            false => format!("{merge_base}:{path}"),
-        };
+        let mut id = format!("{merge_base}:{path}");
+        match new.clone().filter(|_| file.status == "renamed" && file.changes == 0) {
+            Some(new) if later.is_some_and(|later| later.id == new.id) => id = new.id,
+            Some(new) => doubtful.push((path.clone(), new)),
+            None => {}
+        }
         restored.push(Entry {
             path: path.clone(),
             mode: later.or(new.as_ref()).map_or(Mode::File, |entry| entry.mode),
             id,
         });
     }
-    Some(Tree { name: merge_base.to_owned(), entries: entries.into_values().chain(restored).collect() })
+    Some((
+        Tree { name: merge_base.to_owned(), entries: entries.into_values().chain(restored).collect() },
+        doubtful,
+    ))
 }

@@ -27,6 +27,12 @@ pub struct Want {
     pub id: String,
 }
 
+impl Want {
+    pub fn new(tree: impl Into<String>, path: impl Into<String>, id: impl Into<String>) -> Self {
+        Self { tree: tree.into(), path: path.into(), id: id.into() }
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Blob {
     pub text: Rc<str>,
@@ -64,7 +70,7 @@ impl Store {
             Some(_) => {}
             None => {
                 self.gaps.set(self.gaps.get() + 1);
-                let want = || Want { tree: tree.to_owned(), path: path.to_owned(), id: id.to_owned() };
+                let want = || Want::new(tree, path, id);
                 self.wants.borrow_mut().entry(id.to_owned()).or_insert_with(want);
             }
         }

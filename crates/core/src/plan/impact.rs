@@ -82,7 +82,7 @@ pub(super) fn reached(
 }
 
 /// `runners.yaml`, if the label's runners, hardware or clusters differ between the sides.
-fn relabelled(base: &Project, head: &Project, label: &str) -> Option<Touch> {
+pub(crate) fn relabelled(base: &Project, head: &Project, label: &str) -> Option<Touch> {
     let id = |project: &Project| Some(project.snapshot.file(&project.layout.runners()?)?.id.clone());
     if id(base) == id(head) {
         return None;

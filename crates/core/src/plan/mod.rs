@@ -11,7 +11,7 @@ use std::rc::Rc;
 
 pub(crate) use additions::{Additions, Block};
 pub(crate) use append_only::curve;
-pub(crate) use impact::Reach;
+pub(crate) use impact::{Reach, relabelled};
 
 use crate::Trace;
 use crate::change::Change;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::{Judge, Verdict};
 use crate::change::{Change, Snapshot};
 use crate::checklist::{Evidence, State};
+use crate::plan::relabelled;
 use crate::project::{Layout, Project};
 use crate::resolve::Side;
 use crate::rules::policy::Submission;
@@ -176,7 +177,8 @@ impl Judge<'_> {
                 None => later
                     .push(self.cx.cite(&config.place, format!("`{}` has changed since {since}", config.key))),
             }
-            used.extend(head.touches(config, &changed).into_iter().map(|touch| touch.path));
+            let label = relabelled(&then.project, &head.project, &config.runner);
+            used.extend(head.touches(config, &changed).into_iter().chain(label).map(|touch| touch.path));
         }
         later.extend(used.iter().map(|path| cite(path, "these jobs use it")));
         let open = changed
@@ -199,7 +201,7 @@ fn is_harmless(path: &str, layout: &Layout, followed: bool) -> bool {
         Some(name) => !["sweep", "benchmark", "configs/", "actions/"].iter().any(|part| name.contains(part)),
         None => !under("") || under("configs/deprecated/") || under("experimental/") || path.ends_with(".md"),
     };
-    (is_target && followed)
-        || is_unrelated
-        || layout.masters().iter().chain(&layout.changelog).any(|own| own == path)
+    // These are compared key by key.
+    let mut compared = layout.masters().into_iter().chain(layout.runners()).chain(layout.changelog.clone());
+    (is_target && followed) || is_unrelated || compared.any(|own| own == path)
 }

@@ -161,6 +161,9 @@ fn quoted_evidence<'a>(evidence: impl IntoIterator<Item = &'a Evidence>, most: u
     let quote = |evidence: &Evidence| {
         let name = |path: &str| path.rsplit('/').next().unwrap_or_default().replace(['`', '[', ']'], "");
         let source = match (&evidence.path, evidence.line, &evidence.url) {
+            (Some(path), _, url) if evidence.message.contains(path) => {
+                url.as_ref().map(|url| format!(" ([file]({url}))")).unwrap_or_default()
+            }
             (Some(path), Some(line), Some(url)) => format!(" ([`{}:{line}`]({url}))", name(path)),
             (Some(path), Some(line), None) => format!(" (`{path}:{line}`)"),
             (_, _, Some(url)) => format!(": {url}"),

@@ -5,6 +5,7 @@ use crate::checklist::trigger::TRIGGER;
 use crate::testing::{Session, options};
 use crate::{Activity, CheckRun, Comment, CommitChecks, Options, Pull, Review};
 
+const RUNNERS: &str = "configs/runners.yaml";
 const RUN: &str = "https://example.org/a/b/actions/runs/7";
 
 /// The jobs of `KEY`'s sweep: four points, of which the canary runs one, and their evals.
@@ -107,11 +108,14 @@ fn later_changes_count_only_if_they_reach_the_configs() {
         session.finish(Review::check).unwrap().assessment.get("validation").clone()
     };
     let other = "benchmarks/single_node/heron_fp8_h200.sh";
-    let harmless = after(swept.append(other, "true\n").write("README.md", "Hello\n"));
+    let harmless = after(
+        swept.append(other, "true\n").edit(RUNNERS, "h200-lab_0", "h200-lab_9").write("README.md", "Hello\n"),
+    );
     assert_eq!(harmless.state, State::Holds, "{harmless:#?}");
     let material = [
         (swept.append(SCRIPT, "true\n"), "these jobs use it"),
         (swept.edit(AMD, "v0.20.0", "v0.21.0"), "`heron-fp8-mi355x-vllm` has changed"),
+        (swept.edit(RUNNERS, "mi355x-lab_0", "mi355x-lab_9"), "these jobs use it"),
         (swept.write("utils/client.py", "pass\n"), "was not ruled out"),
     ];
     for (head, why) in material {

@@ -41,10 +41,12 @@ fn speculative_keys_hold_on_their_rules_evidence() {
 }
 
 #[test]
-fn a_curve_that_the_pr_edits_proves_nothing() {
+fn a_curve_that_is_not_the_tips_proves_nothing() {
     let curve = "inferencex-e2e/infx/golden_al_distribution/atlas-400b__mtp__native__default-default.yaml";
-    let head = Repo::recipes().append(curve, "# edited\n").entry(recipes::KEY);
-    assess(&Repo::recipes(), &head).assert_item("acceptance", State::Reviewer, "base branch has committed");
+    let base = Repo::recipes();
+    let (head, tip) = (base.entry(recipes::KEY), base.edit(curve, "2.87", "2.9"));
+    let report = Session::new(&base, &head, &tip, options()).finish(Review::check).unwrap();
+    report.assessment.assert_item("acceptance", State::Reviewer, "base branch has committed");
 }
 
 #[test]

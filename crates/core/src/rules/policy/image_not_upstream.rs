@@ -1,5 +1,5 @@
 use crate::Place;
-use crate::project::Config;
+use crate::project::{Config, Image};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
 
 use super::Submission;
@@ -32,7 +32,9 @@ fn check(cx: &Context, out: &mut Output) {
     for submission in (Context { configs: &configs, ..*cx }).submissions() {
         let config = &submission.config;
         let mut images = images(&submission);
-        images.retain(|(image, _)| !publishers.iter().any(|name| publisher(image) == *name));
+        images.retain(|(image, _)| {
+            !publishers.iter().any(|name| Image::parse(image).repository.starts_with(&format!("{name}/")))
+        });
         // Only a recipe can name an image of its own.
         if images.is_empty() && (submission.complete || !config.multinode) {
             out.verify(
@@ -75,12 +77,6 @@ fn images(submission: &Submission) -> Vec<(&str, Place)> {
     let mut images = vec![(config.image.as_str(), config.field_place("image"))];
     images.extend(others.map(|setting| (setting.value.as_str(), setting.place.clone())));
     images
-}
-
-/// The Docker Hub organisation, or else the registry.
-fn publisher(image: &str) -> &str {
-    let mut parts = image.split(['/', '#']).skip_while(|part| part.ends_with("docker.io"));
-    parts.next().unwrap_or_default()
 }
 
 pub(super) fn is_established(cx: &Context, config: &Config) -> bool {
