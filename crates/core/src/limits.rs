@@ -16,3 +16,7 @@ pub(crate) const YAML_ALIASED_NODES: usize = 500_000;
 pub(crate) const POINTS: usize = 100_000;
 /// Symbolic links followed for one path.
 pub(crate) const LINKS: usize = 16;
+/// Values in one recipe. A larger one is listed as not checked.
+pub(crate) const RECIPE_VALUES: usize = 20_000;
+/// Values in all the variants that one selector picks.
+pub(crate) const VARIANT_VALUES: usize = 1_000_000;

@@ -7,7 +7,7 @@ pub(crate) const CURVE_DIRS: [&str; 2] = ["infx/golden_al_distribution/", "golde
 pub(crate) const IDENTITIES: &str = "identities.yaml";
 /// The part of a curve that sweeps use.
 pub(crate) const THINKING_MODE: &str = "thinking_on";
-pub(crate) const METHODS: [&str; 4] = ["mtp", "eagle3", "dspark", "dflash"];
+const METHODS: [&str; 4] = ["mtp", "eagle3", "dspark", "dflash"];
 
 /// `ENGINES`: the engine that a master's `framework` runs.
 pub(crate) fn engine(framework: &str) -> Option<&'static str> {
@@ -75,6 +75,12 @@ pub(crate) fn cache_dtype(dtype: &str) -> &str {
         "bfloat16" => "bf16",
         _ => dtype,
     }
+}
+
+/// Whether the mirrored source says how such a run selects its curve. Newer recipes draft by other
+/// methods on TokenSpeed.
+pub(crate) fn is_mirrored(engine: &str, curve_method: &str) -> bool {
+    METHODS.contains(&curve_method) && (engine != "tokenspeed" || curve_method == "mtp")
 }
 
 /// TileRT's method, from its `model` argument.

@@ -6,12 +6,10 @@ use std::rc::Rc;
 use super::stop::{Obstacle, Stop};
 use super::value::{Null, Value};
 use crate::change::Snapshot;
-use crate::{Place, Trace, words};
+use crate::{Place, Trace, limits, words};
 
 const OVERRIDE: &str = "override_";
 const ZIP: &str = "zip_override_";
-/// Far above any real bundle; it keeps a crafted one from filling memory.
-const MOST_VARIANTS: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Variant {
@@ -31,9 +29,13 @@ impl Variant {
 /// A file that is there, if it loads as a mapping.
 pub(super) fn load(snapshot: &Snapshot, path: &str) -> Result<Rc<Value>, Stop> {
     let root = snapshot.yaml_root(path).filter(|root| root.is_map() && !snapshot.is_excerpt(path));
-    root.and_then(|root| snapshot.parsed(path, |path, _| Value::read(path, &root))).ok_or_else(|| {
-        Stop::new(Obstacle::Unknown, Place::file(path), format!("`{path}` does not load as a YAML mapping"))
-    })
+    let unread = |why: &str| Stop::new(Obstacle::Unknown, Place::file(path), format!("`{path}` {why}"));
+    let file = root.and_then(|root| snapshot.parsed(path, |path, _| Value::read(path, &root)));
+    let file = file.ok_or_else(|| unread("does not load as a YAML mapping"))?;
+    if file.size() > limits::RECIPE_VALUES {
+        return Err(unread(&format!("has over {} values", limits::RECIPE_VALUES)));
+    }
+    Ok(file)
 }
 
 /// The variants of `file`, each over `shared`, in upstream's order.
@@ -63,12 +65,15 @@ pub(super) fn select(
         return Ok(vec![Variant { name: Some("base".into()), place: base.place.clone(), recipe: base }]);
     }
     let (pattern, index) = selector.map_or(("*", None), split_index);
-    let mut variants = Vec::new();
+    let (mut variants, mut values, size) = (Vec::new(), 0, base.size());
     for (name, block) in blocks(file).into_iter().filter(|(name, _)| words::wildcard(pattern, name)) {
-        variants.extend(expand(&base, name, block)?);
-        if variants.len() > MOST_VARIANTS {
-            return Err(too_many(block));
+        let count = if name.starts_with(ZIP) { zip_length(name, block)? } else { 1 };
+        values = count.saturating_mul(size + block.size()).saturating_add(values);
+        if values > limits::VARIANT_VALUES {
+            let message = format!("the recipe's variants have over {} values", limits::VARIANT_VALUES);
+            return Err(Stop::new(Obstacle::Unknown, block.place.clone(), message));
         }
+        variants.extend(expand(&base, name, block, count));
     }
     match (selector, index, variants.first()) {
         (Some(selector), _, None) => Err(no_such_block(file, selector, pattern)),
@@ -115,18 +120,14 @@ fn no_such_block(file: &Value, selector: &str, pattern: &str) -> Stop {
     Stop::new(Obstacle::Missing, top, format!("the recipe has no block `{pattern}`")).help(help)
 }
 
-fn too_many(block: &Value) -> Stop {
-    Stop::new(Obstacle::Unknown, block.place.clone(), format!("the recipe has over {MOST_VARIANTS} variants"))
-}
-
-fn expand(base: &Value, name: &str, block: &Value) -> Result<Vec<Variant>, Stop> {
+fn expand(base: &Value, name: &str, block: &Value, count: usize) -> Vec<Variant> {
     let variant = |name: String, top: &Value| Variant {
         name: Some(name),
         place: block.place.clone(),
         recipe: if top.is_map() { top.over(base, Null::Deletes) } else { base.clone() },
     };
     if !name.starts_with(ZIP) {
-        return Ok(vec![variant(name.to_owned(), block)]);
+        return vec![variant(name.to_owned(), block)];
     }
     let slice = |index: usize| {
         block.with_leaves(&|leaf| {
@@ -134,9 +135,7 @@ fn expand(base: &Value, name: &str, block: &Value) -> Result<Vec<Variant>, Stop>
             Some(Value::read(&leaf.place.path, items.get(index).or(items.first())?))
         })
     };
-    Ok((0..zip_length(name, block)?)
-        .map(|index| variant(format!("{name}[{index}]"), &slice(index)))
-        .collect())
+    (0..count).map(|index| variant(format!("{name}[{index}]"), &slice(index))).collect()
 }
 
 /// Every list in a zip block is an axis. One of length 1 repeats, and the others must agree.
@@ -148,7 +147,7 @@ fn zip_length(name: &str, block: &Value) -> Result<usize, Stop> {
     let message = match (lengths.len(), lengths.first().copied().unwrap_or(1)) {
         _ if axes.is_empty() => format!("`{name}` has no list to make variants from"),
         (_, 0) => format!("`{name}` has an empty list"),
-        (0 | 1, length) if length > MOST_VARIANTS => return Err(too_many(block)),
+
         (0 | 1, length) => return Ok(length),
         _ => format!("the lists of `{name}` differ in length: {}", words::listed(&lengths)),
     };

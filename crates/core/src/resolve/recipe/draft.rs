@@ -1,7 +1,7 @@
 //! How a server drafts, read from its effective arguments: those of a script or of a recipe.
 
 use crate::upstream::acceptance as upstream;
-use crate::{Place, Role, Setting};
+use crate::{Effective, Place, Role, Setting};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Draft {
@@ -21,6 +21,27 @@ pub(crate) struct Draft {
     /// False if whether it drafts depends on the runner.
     pub certain: bool,
     pub place: Place,
+}
+
+pub(crate) fn hints_at_drafting(text: &str) -> bool {
+    let text = text.to_lowercase();
+    ["specul", "spec-", "spec_", "draft", "mtp"].iter().any(|hint| text.contains(hint))
+}
+
+impl Effective {
+    /// Whether the servers' arguments are all here, so that one that is absent is not set. A gap
+    /// in the benchmark client's command does not count.
+    pub(crate) fn shows_servers(&self) -> bool {
+        self.decoder().is_some()
+            && self.gaps.iter().all(|gap| gap.starts_with("the client "))
+            && self.servers().all(|role| role.arg(&["config"]).is_none())
+    }
+
+    /// Engines gain new ways to ask for drafting, so the absence of the known ones is not enough.
+    pub(crate) fn cannot_draft(&self) -> bool {
+        self.shows_servers()
+            && !self.servers().flat_map(|role| &role.args).any(|arg| hints_at_drafting(&arg.name))
+    }
 }
 
 impl Role {
@@ -66,6 +87,7 @@ impl Draft {
                 let switch = role.arg(&["speculative-algorithm", "speculative-algo"])?;
                 let model = "speculative-draft-model-path";
                 let mut draft = match switch.value.to_lowercase().as_str() {
+                    _ if engine == "tokenspeed" => new(switch, "speculative-num-steps", model),
                     "dspark" => new(switch, "speculative-dspark-block-size", model),
                     // The verified block holds the current token too.
                     "dflash" => new(switch, "speculative-num-draft-tokens", model).less_one(),

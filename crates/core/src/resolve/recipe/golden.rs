@@ -88,6 +88,13 @@ impl<'a> Drafting<'a> {
                 serves(select, prefix) && select.get("method").and_then(Node::text) == Some(method)
             })
             .collect();
+        let unconditional = matches!(near[..], [(_, select)] if conditions(select).next().is_none());
+        if !unconditional && !method.is_empty() && !upstream::is_mirrored(self.engine, method) {
+            return Err(NoGolden::Unknown(format!(
+                "drafting by `{method}` on {} is new to sweepcheck",
+                self.engine
+            )));
+        }
         let mut matches = Vec::new();
         for (name, select) in &near {
             let held: Option<Vec<bool>> =
@@ -105,9 +112,7 @@ impl<'a> Drafting<'a> {
             .collect();
         match best[..] {
             [name] => Ok(name.to_owned()),
-            [] if !upstream::METHODS.contains(&method) && !method.is_empty() => Err(NoGolden::Unknown(
-                format!("no curve is for `{method}`, a method that is new to sweepcheck"),
-            )),
+
             [] if near.is_empty() => Err(self.absent(
                 format!("no golden curve is for `{prefix}` drafting by `{method}`"),
                 format!("collect a curve, and list it in `{index}`"),
@@ -164,7 +169,9 @@ impl<'a> Drafting<'a> {
         let facts =
             [Some(&draft.model), Some(&self.config.model), draft.sampler.as_ref(), draft.verify.as_ref()];
         let facts = words::listed(facts.into_iter().flatten()).to_lowercase();
-        let hidden = curves.len() > 1 && draft.model.contains('$');
+        let by_verifier = curves.iter().any(|(_, parts)| parts.iter().any(|part| part == "block"));
+        let hidden =
+            curves.len() > 1 && (draft.model.contains('$') || (by_verifier && draft.verify.is_none()));
         if curves.len() > 1 {
             curves.retain(|(_, parts)| parts.iter().all(|part| facts.contains(part)));
         }

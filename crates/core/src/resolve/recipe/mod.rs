@@ -24,7 +24,7 @@ use std::rc::Rc;
 
 pub(crate) use bind::workers;
 use bundle::Variant;
-pub(crate) use draft::Draft;
+pub(crate) use draft::{Draft, hints_at_drafting};
 pub(crate) use golden::{Drafting, NoGolden, curve_dir, is_injected};
 pub(crate) use impact::is_setup_script;
 pub(crate) use reference::Reference;

@@ -187,3 +187,59 @@ fn a_new_engine_resolves_and_is_listed_as_not_checked() {
     assert!(resolved.resolutions.iter().all(|found| found.status == Status::Found));
     assert!(resolved.not_checked.iter().any(|gap| gap.why.contains("`comet`")));
 }
+
+#[test]
+fn a_bundle_that_expands_too_far_is_not_checked() {
+    let axis = format!("[{}]", ["1"; 60_000].join(","));
+    let resolved = resolve(
+        &Repo::recipes().edit(
+            H200,
+            "zip_override_dep8:",
+            &format!("zip_override_x:\n  a: {axis}\nzip_override_dep8:"),
+        ),
+        "atlas-fp8-h200-sglang",
+    );
+    assert_eq!(resolved.resolutions[0].status, Status::Unknown);
+    assert!(resolved.not_checked[0].why.contains("variants have over"));
+}
+
+#[test]
+fn a_video_recipe_lies_over_its_own_shared_block() {
+    let scenario = "    video-generation:\n    - { spec: a.yaml, set: s, search-space: [{ gpus: 2, conc-list: [1], srt-recipe: video.yaml }] }\n    fixed-seq-len:";
+    let repo = Repo::recipes()
+        .edit(NVIDIA, "    fixed-seq-len:", scenario)
+        .write("inferencex-e2e/configs/srt-recipes/video.yaml", "benchmark: { command: render }\n")
+        .write(&H200.replace("8k1k", "video"), "services: [{ name: server }]\n");
+    let resolved = resolve(&repo, "atlas-fp8-h200-sglang");
+    let video = resolved.resolutions.last().unwrap();
+    assert_eq!(setting(video, "client", "command").unwrap().value, "render");
+    assert_eq!(setting(video, "recipe", "services.0.name").unwrap().value, "server");
+    assert!(resolved.not_checked[0].why.contains("video"));
+}
+
+#[test]
+fn a_row_that_names_a_recipe_bypasses_the_bash_launchers() {
+    let recipe = "engine: vllm\nroles: { agg: { gpus: 4, args: { tensor-parallel-size: 4 } } }\n";
+    let repo = Repo::launchers()
+        .edit("configs/amd-master.yaml", "tp: 4,", "tp: 4, srt-recipe: benchmarks/heron.yaml,")
+        .write("benchmarks/heron.yaml", recipe);
+    let found = &resolve(&repo, "heron-fp8-mi355x-vllm").resolutions[0];
+    assert_eq!((found.status, found.target.as_deref()), (Status::Found, Some("benchmarks/heron.yaml")));
+}
+
+#[test]
+fn a_complete_recipe_of_the_older_schema_has_the_same_view() {
+    let recipe = "benchmarks/multi_node/srt-slurm-recipes/sglang/heron-1p2d.yaml";
+    let repo = Repo::launchers();
+    let base: String = repo.text(recipe).lines().map(|line| format!("  {line}\n")).collect();
+    let tuned = "zip_override_tuned:\n  backend:\n    decode_environment: { LEVEL: [a, b] }\n";
+    let repo = repo.write(recipe, &format!("base:\n{base}{tuned}")).edit(
+        "configs/nvidia-master.yaml",
+        "1p2d.yaml",
+        "1p2d.yaml:zip_override_tuned[1]",
+    );
+    let found = &resolve(&repo, "heron-fp4-gb200-dynamo-sglang").resolutions[0];
+    assert_eq!(setting(found, "decode", "LEVEL").unwrap().value, "b");
+    assert_eq!(setting(found, "prefill", "mem-fraction-static").unwrap().value, "0.9");
+    assert_eq!(setting(found, "recipe", "resources.decode_workers").unwrap().value, "2");
+}

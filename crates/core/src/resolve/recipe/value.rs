@@ -148,6 +148,11 @@ impl Value {
         }
     }
 
+    /// How many mappings and leaves it has.
+    pub(super) fn size(&self) -> usize {
+        1 + self.fields().map(|(_, value)| value.size()).sum::<usize>()
+    }
+
     /// A scalar as written, with booleans in one spelling; anything else as JSON.
     pub fn shown(&self) -> String {
         match (self.leaf().and_then(Node::scalar), self.text()) {

@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::expand::Row;
 use crate::resolve::Route;
@@ -45,11 +45,13 @@ enum Pin {
 
 fn check(cx: &Context, out: &mut Output) {
     let mut keys: BTreeMap<_, Vec<Case>> = BTreeMap::new();
+    let point = |row: &Row| (row.config.key.clone(), row.arm.index, row.conc.clone());
+    let evaluated: HashSet<_> = cx.plan.jobs.iter().filter(|job| job.eval.is_some()).map(point).collect();
     for row in cx.rows().filter(|row| row.arm.speculates() || row.is_agentic()) {
         for route in cx.side.routes(&row).iter() {
             keys.entry(row.config.key.clone()).or_default().push(judge(cx, &row, route));
-            if let Some(finding) = overwritten(cx, &row, route).or_else(|| simulated_in_eval(cx, &row, route))
-            {
+            let in_eval = || evaluated.contains(&point(&row)).then(|| simulated_in_eval(cx, &row, route))?;
+            if let Some(finding) = overwritten(cx, &row, route).or_else(in_eval) {
                 out.report(finding.key(&row.config.key));
             }
         }
@@ -87,8 +89,9 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
     if !injected && !must_pin(cx, route) {
         return Case::Irrelevant;
     }
-    let Some(drafting) = effective.as_ref().and_then(|effective| Drafting::of(row, effective)) else {
-        return match row.is_agentic() && row.arm.speculates() {
+    let Some(mut drafting) = effective.as_ref().and_then(|effective| Drafting::of(row, effective)) else {
+        let plain = effective.as_ref().is_some_and(|effective| effective.cannot_draft());
+        return match row.is_agentic() && row.arm.speculates() && !plain {
             true => Case::Unknown("how its server drafts could not be read".into()),
             false => Case::Irrelevant,
         };
@@ -98,7 +101,11 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
         return if row.is_agentic() { looked_up(cx, row, &drafting) } else { Case::Irrelevant };
     }
     let complete =
-        effective.as_ref().is_some_and(|effective| effective.gaps.is_empty()) && drafting.draft.certain;
+        effective.as_ref().is_some_and(|effective| effective.shows_servers()) && drafting.draft.certain;
+    if drafting.engine == "vllm" && pinned_by_master(cx, row, route).is_some() {
+        // The launcher then writes in the synthetic sampler, which stands for block verification.
+        drafting.draft.verify = Some("block".into());
+    }
     let wrong = |subject: &str, place, message: String, help: String| {
         let finding =
             Finding::error(Effect::Policy, format!("{target} {subject}"), place, message).help(help);
@@ -110,12 +117,11 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
     };
     let golden = drafting.golden(cx.tip).or_else(|_| drafting.golden(cx.project()));
     match (pin(cx, row, route, &drafting), row.is_agentic()) {
-        (Pin::Length(length, place), false) => wrong(
-            "fixed",
-            place,
-            format!("a fixed-length run simulates an acceptance length of {length:.2}, and only agentic runs may"),
-            "remove it, so that drafts are verified for real".into(),
-        ),
+        (Pin::Length(length, place), false) => {
+ let message = format!("a fixed-length run simulates an acceptance length of {length:.2}, and only agentic runs may");
+ let finding = Finding::warning(Effect::Policy, format!("{target} fixed"), place, message);
+ Case::Wrong(Box::new(finding.help("remove it, or document the exception in the sign-off").cause(&*row.config.key)))
+ }
         (_, false) => Case::Irrelevant,
         _ if drafting.draft.adaptive => Case::Unknown("verification is adaptive, so no curve applies".into()),
         (Pin::Length(length, place), true) => compare(cx, &drafting, golden, length, place),
@@ -255,16 +261,10 @@ fn pinned_by_master(cx: &Context, row: &Row, route: &Route) -> Option<Pin> {
 /// A script that simulates acceptance in its eval too. Launchers strip a recipe's pin with commands
 /// that we do not follow, so recipes are left alone.
 fn simulated_in_eval(cx: &Context, row: &Row, route: &Route) -> Option<Finding> {
-    let evaluated = |job: &&Row| {
-        job.eval.is_some()
-            && job.config.key == row.config.key
-            && job.arm.index == row.arm.index
-            && job.conc == row.conc
-    };
     if route.is_recipe() || !row.is_agentic() || !must_pin(cx, route) {
         return None;
     }
-    let eval = Row { eval: cx.plan.jobs.iter().find(evaluated)?.eval.clone(), ..row.clone() };
+    let eval = row.as_eval();
     let routes = cx.side.routes(&eval);
     let route = routes.iter().find(|other| other.launcher == route.launcher)?;
     cx.side.launchers.run(cx.project(), &eval, route)?.input("EVAL_ONLY").filter(|only| only.is("true"))?;

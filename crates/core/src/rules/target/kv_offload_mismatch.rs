@@ -1,4 +1,3 @@
-use super::shape;
 use super::stops::{self, file_name};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope};
 use crate::{Place, Role, Setting, Trace, words};
@@ -90,7 +89,14 @@ fn contradicted(run: &Run, target: &str) -> Option<Finding> {
         return Some(finding.related(setting.place.clone(), format!("`{}` turns it on", setting.name)));
     }
     let backend = row.arm.kv_backend().filter(|backend| KNOWN.contains(backend))?;
-    if found.iter().any(|(_, backends)| backends.contains(&backend)) || !is_all_visible(run) {
+    if found.iter().any(|(_, backends)| backends.contains(&backend)) || !run.effective.shows_servers() {
+        return None;
+    }
+    // Another tier, such as a store behind the host cache, may be set up in a way that we do not know.
+    let names_it = |setting: &Setting| setting.name.to_lowercase().contains(backend);
+    if run.effective.servers().flat_map(|role| role.args.iter().chain(&role.env)).any(names_it)
+        && certain.is_some()
+    {
         return None;
     }
     let (has, place) = match certain {
@@ -112,22 +118,15 @@ fn contradicted(run: &Run, target: &str) -> Option<Finding> {
     )
 }
 
-fn is_all_visible(run: &Run) -> bool {
-    run.effective.gaps.is_empty()
-        && run.effective.decoder().is_some()
-        && !shape::reads_config_file(&run.effective)
-}
-
 /// Whether a server has a setting that might turn offload on in a way that we do not know.
 fn hints_at_offload(run: &Run) -> bool {
     let mut settings = run.effective.servers().flat_map(|role| role.args.iter().chain(&role.env));
     settings.any(|setting| {
         let name = setting.name.to_lowercase().replace('_', "-");
         let unread = name.starts_with("kv-transfer-config") && !setting.certain;
-        unread
-            || (["offload", "lmcache"].iter().any(|hint| name.contains(hint))
-                && !name.starts_with("kv-offload-backend")
-                && name != "kv-offloading")
+        let of_cache = name.contains("lmcache")
+            || (name.contains("offload") && (name.contains("kv") || name.contains("cache")));
+        unread || (of_cache && !name.starts_with("kv-offload-backend") && name != "kv-offloading")
     })
 }
 
@@ -143,7 +142,7 @@ fn offloads(server: &Role) -> Vec<(&Setting, &'static [&'static str])> {
             "kv-offloading-backend" if value == "lmcache" => found.push((arg, &["lmcache"])),
             "kv-cache-config.host-cache-size" => found.push((arg, &["native"])),
             "kv-offloading-size" => found.push((arg, &["native", "vllm-native", "vllm-simple"])),
-            _ if name.starts_with("kv-transfer-config") => {
+            _ if name.starts_with("kv-transfer-config") || name.contains("kv-connector") => {
                 found.extend(
                     CONNECTORS
                         .iter()

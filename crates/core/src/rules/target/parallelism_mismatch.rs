@@ -105,31 +105,36 @@ fn finding(run: &Run, role: &str, worker: &Worker, comparison: Comparison) -> Fi
 fn compare(cx: &Context, run: &Run, role: &str, worker: &Worker) -> Vec<Comparison> {
     let (effective, config) = (&*run.effective, &run.row.config);
     let server = effective.role(role).or_else(|| effective.role("server").filter(|_| !config.multinode));
-    let shape =
-        server.and_then(|server| Shape::of(acceptance::engine(&config.framework)?, server, effective));
+    let of_recipe = |names: [String; 2]| effective.role("recipe")?.arg(&[&names[0], &names[1]]);
+    let own_engine = of_recipe([format!("roles.{role}.engine"), format!("roles.{role}.engine.type")]);
+    let engine = own_engine.map(|engine| engine.value.as_str()).or(acceptance::engine(&config.framework));
+    let shape = server.and_then(|server| Shape::of(engine?, server, effective));
     let Some(shape) = shape else { return Vec::new() };
     // Masters gained these fields late; before, `tp` stood for all of a server's GPUs.
     let has =
         |name: &str| field(&worker.node, name).is_some() || cx.project().layout.stage == Stage::Fragments;
     let value = |size: Option<Size>| size.map_or(1, |size| size.value);
     let (dp, pp) = (value(shape.dp), value(shape.pp));
+    // SGLang's attention ranks are inside its tensor parallelism.
+    let inside = engine == Some("sglang") && shape.dp_attention.is_some_and(|on| on.value == 1);
     let mut made = Vec::new();
     let mut test = |field, stated: &dyn ToString, size: Option<Size>, agrees: &dyn Fn(u32) -> bool| {
         made.extend(size.map(|size| Comparison::new(field, stated.to_string(), agrees(size.value), size)));
     };
     let resource = |names: [String; 2]| {
-        let setting = effective.role("recipe")?.arg(&[&names[0], &names[1]])?;
+        let setting = of_recipe(names)?;
         Some(Size { value: setting.value.parse().ok()?, setting: Some(setting) })
     };
     let gpus = resource([format!("resources.gpus_per_{role}"), format!("roles.{role}.gpus")]);
     let spans = |tp: u32| {
         [1, dp, if has("pp") { dp } else { dp.saturating_mul(pp) }].map(|times| tp.saturating_mul(times))
     };
-    let tp = shape.tp.or(gpus.filter(|_| effective.engine.as_deref() == Some("atom")));
+    let tp = shape.tp.or(gpus.filter(|_| engine == Some("atom")));
     test("tp", &worker.tp, tp, &|tp| shape.context_parallel || spans(tp).contains(&worker.tp));
     let alone = value(tp).saturating_mul(dp) == 1;
     match shape.experts {
         Experts::Size(size) => test("ep", &worker.ep, size, &|ep| ep == worker.ep),
+        Experts::Implied => test("ep", &worker.ep, tp.filter(|tp| tp.value == worker.ep), &|_| true),
         Experts::Switch(switch) => {
             test("ep", &worker.ep, switch, &|on| alone || (on == 1) == (worker.ep > 1))
         }
@@ -139,12 +144,13 @@ fn compare(cx: &Context, run: &Run, role: &str, worker: &Worker) -> Vec<Comparis
     });
     test("pp", &worker.pp, shape.pp.filter(|_| has("pp")), &|pp| pp == worker.pp);
     test("dcp-size", &worker.dcp, shape.dcp.filter(|_| has("dcp-size")), &|dcp| dcp == worker.dcp);
+    // Data-parallel replicas that `tp` leaves out may be counted as workers.
+    let replicas = if value(tp) == worker.tp && !inside { dp } else { 1 };
     let workers = resource([format!("resources.{role}_workers"), format!("roles.{role}.workers")]);
-    test("num-worker", &worker.count, workers, &|workers| workers == worker.count);
+    test("num-worker", &worker.count, workers, &|workers| {
+        workers == worker.count || workers.saturating_mul(replicas) == worker.count
+    });
     if let Some(stated) = worker.gpus.filter(|_| !shape.context_parallel) {
-        // SGLang's attention ranks are inside its tensor parallelism.
-        let inside = effective.engine.as_deref() == Some("sglang")
-            && shape.dp_attention.is_some_and(|on| on.value == 1);
         let replicas = if inside { 1 } else { dp };
         test("gpus-per-worker", &stated, shape.tp, &|tp| {
             tp.saturating_mul(replicas).saturating_mul(pp) == stated

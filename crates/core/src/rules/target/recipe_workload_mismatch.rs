@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use super::stops::file_name;
 use crate::project::{Stage, Workload};
 use crate::resolve::recipe::Reference;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope, Severity};
 use crate::{Role, expand, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -76,9 +76,11 @@ fn concurrencies(cx: &Context, run: &Run, client: &Role) -> Option<Finding> {
     {
         return None;
     }
-    let follows = match words::listed(listed.difference(&levels)) {
-        lost if lost.is_empty() => "the job runs points that the master does not list".to_owned(),
-        lost => format!("no result comes for {lost}"),
+    let (severity, follows) = match words::listed(listed.difference(&levels)) {
+        lost if lost.is_empty() => {
+            (Severity::Note, "the job runs points that the master does not list".to_owned())
+        }
+        lost => (Severity::Warning, format!("no result comes for {lost}")),
     };
     let message = format!(
         "`{}` runs concurrency {}, and its row lists {}, so {follows}",
@@ -86,7 +88,8 @@ fn concurrencies(cx: &Context, run: &Run, client: &Role) -> Option<Finding> {
         words::listed(&levels),
         words::listed(&listed)
     );
-    let finding = Finding::warning(
+    let finding = Finding::new(
+        severity,
         Effect::Result,
         format!("{} {levels:?} {listed:?}", setting.place.path),
         row.field_place("conc-list"),

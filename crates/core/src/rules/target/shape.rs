@@ -25,17 +25,14 @@ pub(super) enum Experts<'a> {
     Size(Option<Size<'a>>),
     /// Split over all the server's GPUs, or not at all.
     Switch(Option<Size<'a>>),
-}
-
-/// Whether a server takes further arguments from a file.
-pub(super) fn reads_config_file(effective: &Effective) -> bool {
-    effective.servers().any(|role| role.arg(&["config"]).is_some())
+    /// Split over the tensor-parallel ranks by another argument. Masters do not always label that.
+    Implied,
 }
 
 impl<'a> Shape<'a> {
     /// `None` for an engine whose arguments we do not know.
     pub fn of(engine: &str, role: &'a Role, effective: &Effective) -> Option<Self> {
-        let complete = effective.gaps.is_empty() && !reads_config_file(effective);
+        let complete = effective.shows_servers();
         let read = |names: &[&str], default: Option<u32>| match role.arg(names) {
             None => default.filter(|_| complete).map(|value| Size { value, setting: None }),
             Some(setting) => {
@@ -68,9 +65,14 @@ impl<'a> Shape<'a> {
                 let implied = role
                     .arg(&["moe-a2a-backend", "enable-ep-moe", "enable-deepep-moe"])
                     .is_some_and(|arg| arg.value != "none");
-                Self { experts: Experts::Size(size(&ep).filter(|ep| !implied || ep.value > 1)), ..shape }
+                let stated = size(&ep);
+                let is_implied = implied && stated.is_some_and(|ep| ep.value == 1);
+                Self { experts: if is_implied { Experts::Implied } else { Experts::Size(stated) }, ..shape }
             }
-            "trtllm" => Self { experts: Experts::Size(read(&ep, None)), ..shape },
+            "trtllm" => {
+                let default = role.arg(&["moe-tensor-parallel-size"]).is_none().then_some(1);
+                Self { experts: Experts::Size(read(&ep, default)), ..shape }
+            }
             "tokenspeed" => {
                 Self { experts: Experts::Size(read(&ep, None)), dp_attention: replicated, ..shape }
             }

@@ -1,7 +1,9 @@
+use std::collections::HashSet;
+
 use super::stops::{self, file_name};
 use crate::Place;
-use crate::resolve::recipe::{Draft, Obstacle};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope};
+use crate::resolve::recipe::{Draft, Obstacle, hints_at_drafting};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope, Severity};
 use crate::upstream::acceptance;
 
 pub(super) const RULE: Rule = Rule {
@@ -13,7 +15,7 @@ pub(super) const RULE: Rule = Rule {
             under `spec-decoding: none` does the reverse. Where masters name their recipes, the planner refuses \
             both.\n\n\
             The script is followed with the row's variables, so one that branches on `SPEC_DECODING` is judged by \
-            the branch that it takes.",
+            the branch that it takes. One that stops drafting at some concurrencies gets a note.",
         example: "# The key has spec-decoding: mtp, and heron_fp8_h200_mtp.sh is never run.\nbash \"benchmarks/${MODEL_PREFIX}_${PRECISION}_h200.sh\"",
     },
     scope: Scope::Side,
@@ -23,11 +25,26 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Context, out: &mut Output) {
     stops::report(cx, out, Obstacle::Speculation);
-    for run in cx.runs() {
-        if let Some(finding) = mismatch(cx, &run) {
-            out.report(finding.key(&run.row.config.key).cause(&*run.row.config.key));
+    let runs = cx.runs();
+    let drafts = |run: &&Run| draft(run).is_some();
+    let drafting: HashSet<_> =
+        runs.iter().filter(drafts).map(|run| (&run.row.config.key, &run.route.target)).collect();
+    for run in &runs {
+        let key = &run.row.config.key;
+        let Some(mut finding) = mismatch(cx, run) else { continue };
+        if run.row.arm.speculates() && drafting.contains(&(key, &run.route.target)) {
+            finding.severity = Severity::Note;
+            finding.message = format!(
+                "the target stops drafting for some rows, first {}; they keep the label",
+                run.row.label()
+            );
         }
+        out.report(finding.key(key).cause(&**key));
     }
+}
+
+fn draft(run: &Run) -> Option<Draft> {
+    Draft::of(acceptance::engine(&run.row.config.framework)?, run.effective.decoder()?)
 }
 
 fn mismatch(cx: &Context, run: &Run) -> Option<Finding> {
@@ -58,16 +75,14 @@ fn mismatch(cx: &Context, run: &Run) -> Option<Finding> {
     }
 }
 
-/// Engines gain new ways to ask for drafting, so the absence of the known ones is not enough.
+/// A script that could not be followed whole still cannot draft if its code never speaks of it.
 fn cannot_draft(cx: &Context, run: &Run, target: &str) -> bool {
-    let hints = |text: &str| {
-        ["specul", "spec-", "spec_", "draft", "mtp"].iter().any(|hint| text.to_lowercase().contains(hint))
-    };
-    if run.effective.gaps.is_empty() && !super::shape::reads_config_file(&run.effective) {
-        return !run.effective.servers().flat_map(|role| &role.args).any(|arg| hints(&arg.name));
-    }
-    let code = |text: &str| text.lines().filter(|line| !line.trim_start().starts_with('#')).any(hints);
-    !run.row.config.multinode && cx.snapshot().text(target).is_some_and(|text| !code(&text))
+    let mentions =
+        |text: &str| text.lines().filter(|line| !line.trim_start().starts_with('#')).any(hints_at_drafting);
+    run.effective.cannot_draft()
+        || (!run.effective.shows_servers()
+            && !run.row.config.multinode
+            && cx.snapshot().text(target).is_some_and(|text| !mentions(&text)))
 }
 
 #[cfg(test)]
@@ -96,6 +111,16 @@ mod tests {
         let branch = "[[ $SPEC_DECODING == mtp ]] && spec=(--speculative-algorithm EAGLE)\npython3 -m sglang.launch_server \"${spec[@]}\"";
         launchers::edited(launchers::H200_KEY, launchers::H200, "python3 -m sglang.launch_server", branch)
             .assert_quiet(ID);
+    }
+
+    #[test]
+    fn drafting_only_at_low_concurrency_is_a_note() {
+        let switch = "$([[ $CONC -lt 32 ]] && echo --speculative-algorithm EAGLE --speculative-num-steps 3)";
+        let flags = "--speculative-algorithm EAGLE \\\n    --speculative-num-steps 3";
+        assert_eq!(
+            launchers::edited(launchers::MTP_KEY, launchers::MTP, flags, switch).only(ID).severity,
+            Severity::Note
+        );
     }
 
     #[test]

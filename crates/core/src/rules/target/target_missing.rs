@@ -76,7 +76,11 @@ fn missing(cx: &Context, end: &DeadEnd) -> Finding {
         return end.finding(problem).help("add the launcher, or take its runners off the label");
     };
     let finding = end.finding(&format!("{} runs `{target}`, which does not exist", end.launcher()));
-    with_lookalike(cx.snapshot(), finding, target).cause(target)
+    // One edit of a launcher can lose the scripts of many keys.
+    let untouched = cx.plan.reach(&end.row.config.key).is_some_and(|reach| !reach.edited);
+    let launcher =
+        end.route.launcher.as_ref().filter(|launcher| untouched && cx.change.file(launcher).is_some());
+    with_lookalike(cx.snapshot(), finding, target).cause(launcher.unwrap_or(target))
 }
 
 /// Points at the file that was probably meant.

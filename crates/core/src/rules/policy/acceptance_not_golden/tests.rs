@@ -145,6 +145,41 @@ fn a_new_method_or_selecting_field_is_not_checked() {
 }
 
 #[test]
+fn a_method_that_an_engine_has_newly_gained_is_not_checked() {
+    let drafting =
+        "tensor-parallel-size: 8\n      speculative-algorithm: DSPARK\n      speculative-num-steps: 3";
+    let base = Repo::recipes();
+    let head = base.edit(today::MASTER, "vllm\n  router", "tokenspeed\n  router").edit(
+        today::AGG,
+        "tensor-parallel-size: 8",
+        drafting,
+    );
+    let report = review(&base, &head);
+    report.assert_quiet(ID);
+    assert!(report.not_checked.iter().any(|gap| gap.why.contains("`dspark` on tokenspeed")));
+}
+
+#[test]
+fn a_master_can_pin_the_length_where_the_launcher_writes_it_in() {
+    let base = with_curves()
+        .write("golden_al_distribution/heron_mtp.yaml", "heron:\n  thinking_on:\n    2: 2.27\n")
+        .edit(
+            launchers::DISAGG,
+            "0.85",
+            "0.85\n      speculative-algorithm: NEXTN\n      speculative-num-steps: 2",
+        );
+    let head = base.edit(launchers::MASTER, "- \"CONFIG_FILE", "- SYNTHETIC_ACCEPTANCE=true\n          - SYNTHETIC_ACCEPTANCE_LENGTH=2.49\n          - \"CONFIG_FILE")
+        .edit(launchers::MASTER, "- conc-list: [8, 32, 96]", "- spec-decoding: mtp\n        conc-list: [8, 32, 96]");
+    review(&base, &head).assert_quiet(ID);
+    let injecting = head.edit(
+        launchers::DISAGG_LAUNCHER,
+        "srtctl apply",
+        "python3 inject_synthetic_acceptance.py\nsrtctl apply",
+    );
+    assert!(review(&base, &injecting).only(ID).message.contains("2.49"));
+}
+
+#[test]
 fn a_pin_that_the_launcher_overwrites_is_a_note() {
     let report = today::edited(
         today::AGG_KEY,
