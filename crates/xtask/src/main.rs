@@ -1,6 +1,7 @@
 //! `cargo xtask`: builds, serves, tests and measures sweepcheck, and gets the tools that takes.
 
 mod bench;
+mod fuzz;
 mod process;
 mod serve;
 mod site;
@@ -42,6 +43,13 @@ enum Task {
     },
     /// Run every check, or the parts named
     Test { parts: Vec<test::Part> },
+    /// Fuzz one of the readers; needs a C++ compiler
+    Fuzz {
+        #[arg(value_parser = ["diff", "yaml", "shell", "signoff"])]
+        reader: String,
+        #[arg(long, default_value_t = 300)]
+        seconds: u32,
+    },
     /// Measure speed and size
     #[command(subcommand)]
     Bench(bench::Bench),
@@ -69,6 +77,7 @@ fn main() -> Result<()> {
             Ok(())
         }
         Task::Test { parts } => test::run(&parts),
+        Task::Fuzz { reader, seconds } => fuzz::fuzz(&reader, seconds),
         Task::Bench(bench) => bench.run(),
     }
 }

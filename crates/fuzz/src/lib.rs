@@ -1,0 +1,88 @@
+//! Puts arbitrary bytes where a pull request could, and runs the whole review on them.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use sweepcheck_core::{Assessment, Entry, Fixes, Input, Mode, Options, Report, Review, Step, Tree};
+use walkdir::WalkDir;
+
+type Files = BTreeMap<String, Vec<u8>>;
+
+const KEYS: &str = "\n- config-keys: [heron-fp8-mi355x-vllm, atlas-fp4-b200-vllm-agentic-mtp]\n  description: [Retune]\n  pr-link: XXX\n";
+const FUZZED: &str = "fuzzed";
+
+pub enum Reader {
+    Diff(Files),
+    /// The input replaces one of these files, chosen by its length.
+    Files(Vec<(Files, String)>),
+    Signoff(Box<Assessment>),
+}
+
+impl Reader {
+    /// `diff`, `yaml`, `shell` or `signoff`.
+    pub fn named(name: &str) -> Self {
+        let (launchers, recipes) = (fixture("launchers"), fixture("recipes"));
+        let files = |ends: &[&str]| {
+            let of = |files: &Files| files.keys().filter(|path| ends.iter().any(|end| path.ends_with(end))).map(|path| (files.clone(), path.clone())).collect::<Vec<_>>();
+            Self::Files([of(&launchers), of(&recipes)].concat())
+        };
+        match name {
+            "diff" => Self::Diff(launchers),
+            "yaml" => files(&["changelog.yaml", "amd-master.yaml", "runners.yaml", "b200-fp4-mtp/agentic.yaml", "identities.yaml"]),
+            "shell" => files(&["heron_fp8_mi355x.sh", "launch_mi355x-lab.sh"]),
+            "signoff" => Self::Signoff(Box::new(replacing(&launchers, "", b"").map(|report| report.assessment).unwrap_or_default())),
+            _ => panic!("there is no reader `{name}`"),
+        }
+    }
+
+    /// Whether the input was understood; it may well be refused, but never with a panic.
+    pub fn read(&self, input: &[u8]) -> bool {
+        let text = String::from_utf8_lossy(input);
+        match self {
+            Self::Diff(files) => [None, Some(tree(files))].map(|base| review(files, Input::Diff { diff: text.to_string(), base }, &[]).is_some())[1],
+            Self::Files(places) => {
+                let (files, path) = &places[input.len() % places.len()];
+                replacing(files, path, input).is_some()
+            }
+            Self::Signoff(assessment) => !assessment.verify(&text).is_empty(),
+        }
+    }
+}
+
+fn fixture(name: &str) -> Files {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures").join(name);
+    let file = |entry: walkdir::DirEntry| Some((entry.path().strip_prefix(&root).ok()?.to_str()?.to_owned(), fs::read(entry.path()).ok()?));
+    WalkDir::new(&root).into_iter().flatten().filter_map(file).collect()
+}
+
+fn tree(files: &Files) -> Tree {
+    let entries = files.keys().map(|path| Entry { path: path.clone(), mode: Mode::File, id: path.clone() });
+    Tree { name: "fixture".into(), entries: entries.collect() }
+}
+
+/// The review of a change that sweeps two keys and gives one file these contents.
+fn replacing(files: &Files, path: &str, contents: &[u8]) -> Option<Report> {
+    let (mut head, mut changelog) = (tree(files), Vec::new());
+    for entry in &mut head.entries {
+        if entry.path == path {
+            entry.id = FUZZED.into();
+        } else if entry.path.ends_with("perf-changelog.yaml") {
+            changelog = [&files[&entry.path], KEYS.as_bytes()].concat();
+            entry.id = KEYS.into();
+        }
+    }
+    review(files, Input::Trees { base: tree(files), head, tip: None }, &[(FUZZED, contents), (KEYS, &changelog)])
+}
+
+fn review(files: &Files, input: Input, more: &[(&str, &[u8])]) -> Option<Report> {
+    let mut review = Review::new(input, Options::default());
+    files.iter().for_each(|(path, contents)| review.supply(path, contents));
+    more.iter().for_each(|(id, contents)| review.supply(id, contents));
+    let Step::Done(report) = review.check().ok()? else { panic!("the review wants a file that no tree has") };
+    review.diff().ok()?;
+    if report.findings.iter().any(|finding| finding.fix.is_some()) {
+        review.fix(Fixes::All).ok()?;
+    }
+    Some(report)
+}
