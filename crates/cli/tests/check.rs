@@ -33,7 +33,13 @@ fn review(checkout: &Checkout, args: &[&str]) -> [Value; 4] {
 fn findings_read_like_a_compilers() {
     let outcome = run(&faulty(), &["check"]);
     assert_eq!(outcome.status, Some(1));
-    for part in ["error[changelog-bad-pr-link]: the new entry links to PR 41, and this is PR 42", "--> perf-changelog.yaml:34:12", "= effect: CI passes", "server gpu-memory-utilization: 0.9 → 0.95", "Blocked: the sweep's set-up refuses the PR (2 errors)"] {
+    for part in [
+        "error[changelog-bad-pr-link]: the new entry links to PR 41, and this is PR 42",
+        "--> perf-changelog.yaml:34:12",
+        "= effect: CI passes",
+        "server gpu-memory-utilization: 0.9 → 0.95",
+        "Blocked: the sweep's set-up refuses the PR (2 errors)",
+    ] {
         assert!(outcome.stdout.contains(part), "{part}\n{}", outcome.stdout);
     }
 }
@@ -42,7 +48,8 @@ fn findings_read_like_a_compilers() {
 fn the_threshold_decides_the_exit_status() {
     let checkout = Checkout::new("launchers");
     checkout.edit(AMD, "conc-end: 48", "conc-end: 64");
-    let statuses = ["error", "warning", "never"].map(|level| run(&checkout, &["check", "--fail-on", level]).status);
+    let statuses =
+        ["error", "warning", "never"].map(|level| run(&checkout, &["check", "--fail-on", level]).status);
     assert_eq!(statuses, [Some(0), Some(1), Some(0)]);
 }
 
@@ -53,9 +60,20 @@ fn every_form_of_a_change_gives_the_same_review() {
     assert_eq!(review(&checkout, &[]), expected);
     let scratch = tempfile::tempdir().unwrap();
     let file = scratch.path().join("change.diff");
-    for command in ["diff main", "diff --no-prefix main", "diff --color=always main", "diff -U0 main", "format-patch --stdout main", "log -p --reverse main.."] {
+    for command in [
+        "diff main",
+        "diff --no-prefix main",
+        "diff --color=always main",
+        "diff -U0 main",
+        "format-patch --stdout main",
+        "log -p --reverse main..",
+    ] {
         fs::write(&file, checkout.git(&command.split(' ').collect::<Vec<_>>())).unwrap();
-        assert_eq!(review(&checkout, &["--base", "main", "--diff", file.to_str().unwrap()]), expected, "{command}");
+        assert_eq!(
+            review(&checkout, &["--base", "main", "--diff", file.to_str().unwrap()]),
+            expected,
+            "{command}"
+        );
     }
     checkout.git(&["switch", "main"]);
     assert_eq!(review(&checkout, &["--diff", file.to_str().unwrap()]), expected);
@@ -79,11 +97,13 @@ fn what_cannot_be_reviewed_exits_2_with_the_cause() {
     run(&checkout, &["check", "--diff", "change.diff"]).assert_refused("does not apply");
     run(&checkout, &["check", "--diff", "absent.diff"]).assert_refused("cannot read absent.diff");
     run(&checkout, &["check", "--base", "nowhere"]).assert_refused("unknown revision `nowhere`");
-    run(&checkout, &["check", "--base=--output=leak", "--head=--help"]).assert_refused("unknown revision `--output=leak`");
+    run(&checkout, &["check", "--base=--output=leak", "--head=--help"])
+        .assert_refused("unknown revision `--output=leak`");
     run(&checkout, &["resolve", "heron-fp8-mi355x-vlm"]).assert_refused(&format!("the nearest is `{KEY}`"));
     run(&checkout, &["rules", "no-such-rule"]).assert_refused("there is no rule");
     let empty = tempfile::tempdir().unwrap();
-    run(&checkout, &["check", "--repo", empty.path().to_str().unwrap()]).assert_refused("not an InferenceX repository");
+    run(&checkout, &["check", "--repo", empty.path().to_str().unwrap()])
+        .assert_refused("not an InferenceX repository");
 }
 
 #[test]
@@ -100,7 +120,10 @@ fn input_past_a_limit_is_refused() {
 fn fix_mends_the_work_tree_once_and_the_patch_does_the_same() {
     let (right, checkout) = (Checkout::with_bump().read(CHANGELOG), faulty());
     for _ in 0..2 {
-        assert_eq!((run(&checkout, &["check", "--fix"]).status, checkout.read(CHANGELOG)), (Some(0), right.clone()));
+        assert_eq!(
+            (run(&checkout, &["check", "--fix"]).status, checkout.read(CHANGELOG)),
+            (Some(0), right.clone())
+        );
     }
     checkout.git(&["restore", "."]);
     checkout.write(".git/fixes.diff", &run(&checkout, &["check", "--patch"]).stdout);
@@ -135,7 +158,10 @@ fn resolve_shows_the_chain_and_the_effective_command() {
     let checkout = Checkout::new("launchers");
     let resolved = run(&checkout, &["resolve", "--rev", "main", "--format", "json"]).json();
     let first = &resolved["resolutions"][0];
-    assert_eq!([&first["launcher"], &first["target"], &first["status"]], ["runners/launch_mi355x-lab.sh", SCRIPT, "found"]);
+    assert_eq!(
+        [&first["launcher"], &first["target"], &first["status"]],
+        ["runners/launch_mi355x-lab.sh", SCRIPT, "found"]
+    );
     assert!(run(&checkout, &["resolve", KEY]).stdout.contains("tensor-parallel-size = 4"));
 }
 
@@ -143,10 +169,14 @@ fn resolve_shows_the_chain_and_the_effective_command() {
 fn colour_is_for_terminals_and_for_those_who_ask() {
     let checkout = faulty();
     let coloured = |args: &[&str], variables: &[&str]| {
-        Outcome::of(checkout.sweepcheck(args).envs(variables.iter().map(|name| (name, "1")))).stdout.contains('\x1b')
+        Outcome::of(checkout.sweepcheck(args).envs(variables.iter().map(|name| (name, "1"))))
+            .stdout
+            .contains('\x1b')
     };
     assert!(!coloured(&["check"], &[]) && coloured(&["check", "--color", "always"], &[]));
-    assert!(coloured(&["check"], &["CLICOLOR_FORCE"]) && !coloured(&["check"], &["CLICOLOR_FORCE", "NO_COLOR"]));
+    assert!(
+        coloured(&["check"], &["CLICOLOR_FORCE"]) && !coloured(&["check"], &["CLICOLOR_FORCE", "NO_COLOR"])
+    );
 }
 
 #[test]
@@ -154,7 +184,12 @@ fn a_closed_pipe_is_no_failure() {
     let checkout = Checkout::with_bump();
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let output = checkout.sweepcheck(&["check", "--format", "json"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    let output = checkout
+        .sweepcheck(&["check", "--format", "json"])
+        .stdout(writer)
+        .stderr(Stdio::piped())
+        .output()
+        .unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
 }
 
@@ -162,7 +197,10 @@ fn a_closed_pipe_is_no_failure() {
 fn the_manuals_rule_page_is_the_rules_own_text() {
     let checkout = Checkout::new("launchers");
     let page = run(&checkout, &["rules", "--format", "markdown"]).stdout;
-    assert!(page == include_str!("../../../docs/rules.md"), "run `cargo run -- rules --format markdown > docs/rules.md`");
+    assert!(
+        page == include_str!("../../../docs/rules.md"),
+        "run `cargo run -- rules --format markdown > docs/rules.md`"
+    );
     assert!(run(&checkout, &["rules", "changelog-bad-pr-link"]).stdout.contains("pr-link: TBD"));
     assert!(run(&checkout, &["completions", "zsh"]).stdout.contains("--fail-on"));
 }

@@ -15,7 +15,16 @@ fn a_shallow_test_merge_is_reviewed_at_the_prs_own_head() {
     origin.write("NOTES.md", "Main has moved on.\n");
     origin.commit("Move on");
     origin.git(&["switch", "--create", "test-merge"]);
-    origin.git(&["-c", "user.name=author-a", "-c", "user.email=author-a@example.org", "merge", "--no-ff", "--no-commit", "change"]);
+    origin.git(&[
+        "-c",
+        "user.name=author-a",
+        "-c",
+        "user.email=author-a@example.org",
+        "merge",
+        "--no-ff",
+        "--no-commit",
+        "change",
+    ]);
     origin.commit("Test merge");
     let url = format!("file://{}", origin.path().display());
     origin.git(&["clone", "--depth=1", "--branch=test-merge", &url, ".git/job"]);
@@ -24,18 +33,28 @@ fn a_shallow_test_merge_is_reviewed_at_the_prs_own_head() {
 
     let mut job = origin.sweepcheck(&["check", "--format", "github"]);
     job.current_dir(origin.path().join(".git/job")).env("GITHUB_EVENT_NAME", "pull_request");
-    let outcome = Outcome::of(job.env("GITHUB_EVENT_PATH", "../event.json").env("GITHUB_STEP_SUMMARY", "../summary.md"));
-    let annotation = "::error file=perf-changelog.yaml,line=34,col=12,endColumn=64,title=changelog-bad-pr-link::";
+    let outcome = Outcome::of(
+        job.env("GITHUB_EVENT_PATH", "../event.json").env("GITHUB_STEP_SUMMARY", "../summary.md"),
+    );
+    let annotation =
+        "::error file=perf-changelog.yaml,line=34,col=12,endColumn=64,title=changelog-bad-pr-link::";
     assert!(outcome.stdout.starts_with(annotation), "{}{}", outcome.stdout, outcome.stderr);
     let summary = origin.read(".git/summary.md");
-    assert!(summary.contains(&format!("Reviewed `{head}` against `{stale_base}`")) && summary.contains(KEY), "{summary}");
+    assert!(
+        summary.contains(&format!("Reviewed `{head}` against `{stale_base}`")) && summary.contains(KEY),
+        "{summary}"
+    );
 }
 
 #[test]
 fn a_prs_text_stays_text_in_every_format() {
     let checkout = Checkout::with_bump();
     let hostile = format!("x` @team <img src=x> [a](b) ##[error]c \\e[31m \\n::warning::d {TRIGGER}");
-    checkout.edit("perf-changelog.yaml", &format!("- {KEY}\n  description:\n    - \"Move"), &format!("- \"{hostile}\"\n  description:\n    - \"Move"));
+    checkout.edit(
+        "perf-changelog.yaml",
+        &format!("- {KEY}\n  description:\n    - \"Move"),
+        &format!("- \"{hostile}\"\n  description:\n    - \"Move"),
+    );
     for format in ["text", "markdown", "github", "sarif", "json"] {
         let output = Outcome::of(&mut checkout.sweepcheck(&["check", "--format", format])).stdout;
         assert!(output.contains("@team"), "{output}");
@@ -55,8 +74,17 @@ fn a_sarif_result_keeps_its_fingerprint_when_lines_move() {
     let result = || {
         let log = Outcome::of(&mut checkout.sweepcheck(&["check", "--format", "sarif"])).json();
         let result = &log["runs"][0]["results"][0];
-        assert!(log["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap().iter().any(|rule| rule["id"] == result["ruleId"]));
-        (result["locations"][0]["physicalLocation"]["region"]["startLine"].as_u64().unwrap(), result["partialFingerprints"].clone())
+        assert!(
+            log["runs"][0]["tool"]["driver"]["rules"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|rule| rule["id"] == result["ruleId"])
+        );
+        (
+            result["locations"][0]["physicalLocation"]["region"]["startLine"].as_u64().unwrap(),
+            result["partialFingerprints"].clone(),
+        )
     };
     let (line, fingerprints) = result();
     checkout.edit(common::AMD, "heron", "# A remark\nheron");

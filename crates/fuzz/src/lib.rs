@@ -24,14 +24,28 @@ impl Reader {
     pub fn named(name: &str) -> Self {
         let (launchers, recipes) = (fixture("launchers"), fixture("recipes"));
         let files = |ends: &[&str]| {
-            let of = |files: &Files| files.keys().filter(|path| ends.iter().any(|end| path.ends_with(end))).map(|path| (files.clone(), path.clone())).collect::<Vec<_>>();
+            let of = |files: &Files| {
+                files
+                    .keys()
+                    .filter(|path| ends.iter().any(|end| path.ends_with(end)))
+                    .map(|path| (files.clone(), path.clone()))
+                    .collect::<Vec<_>>()
+            };
             Self::Files([of(&launchers), of(&recipes)].concat())
         };
         match name {
             "diff" => Self::Diff(launchers),
-            "yaml" => files(&["changelog.yaml", "amd-master.yaml", "runners.yaml", "b200-fp4-mtp/agentic.yaml", "identities.yaml"]),
+            "yaml" => files(&[
+                "changelog.yaml",
+                "amd-master.yaml",
+                "runners.yaml",
+                "b200-fp4-mtp/agentic.yaml",
+                "identities.yaml",
+            ]),
             "shell" => files(&["heron_fp8_mi355x.sh", "launch_mi355x-lab.sh"]),
-            "signoff" => Self::Signoff(Box::new(replacing(&launchers, "", b"").map(|report| report.assessment).unwrap_or_default())),
+            "signoff" => Self::Signoff(Box::new(
+                replacing(&launchers, "", b"").map(|report| report.assessment).unwrap_or_default(),
+            )),
             _ => panic!("there is no reader `{name}`"),
         }
     }
@@ -40,7 +54,8 @@ impl Reader {
     pub fn read(&self, input: &[u8]) -> bool {
         let text = String::from_utf8_lossy(input);
         match self {
-            Self::Diff(files) => [None, Some(tree(files))].map(|base| review(files, Input::Diff { diff: text.to_string(), base }, &[]).is_some())[1],
+            Self::Diff(files) => [None, Some(tree(files))]
+                .map(|base| review(files, Input::Diff { diff: text.to_string(), base }, &[]).is_some())[1],
             Self::Files(places) => {
                 let (files, path) = &places[input.len() % places.len()];
                 replacing(files, path, input).is_some()
@@ -52,7 +67,9 @@ impl Reader {
 
 fn fixture(name: &str) -> Files {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures").join(name);
-    let file = |entry: walkdir::DirEntry| Some((entry.path().strip_prefix(&root).ok()?.to_str()?.to_owned(), fs::read(entry.path()).ok()?));
+    let file = |entry: walkdir::DirEntry| {
+        Some((entry.path().strip_prefix(&root).ok()?.to_str()?.to_owned(), fs::read(entry.path()).ok()?))
+    };
     WalkDir::new(&root).into_iter().flatten().filter_map(file).collect()
 }
 
@@ -72,7 +89,11 @@ fn replacing(files: &Files, path: &str, contents: &[u8]) -> Option<Report> {
             entry.id = KEYS.into();
         }
     }
-    review(files, Input::Trees { base: tree(files), head, tip: None }, &[(FUZZED, contents), (KEYS, &changelog)])
+    review(
+        files,
+        Input::Trees { base: tree(files), head, tip: None },
+        &[(FUZZED, contents), (KEYS, &changelog)],
+    )
 }
 
 fn review(files: &Files, input: Input, more: &[(&str, &[u8])]) -> Option<Report> {

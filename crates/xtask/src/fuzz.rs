@@ -20,6 +20,9 @@ pub fn fuzz(reader: &str, seconds: u32) -> Result<()> {
     fs::create_dir_all(&grown)?;
     let limits = format!("-max_total_time={seconds} -timeout=20 -rss_limit_mb=1024 -max_len=4096");
     let mut fuzzer = command(target().join(host).join("debug/fuzz"), &limits);
-    fuzzer.env("SWEEPCHECK_READER", reader).arg(format!("-artifact_prefix={}/", kept.display())).args([grown, kept]);
+    fuzzer
+        .env("SWEEPCHECK_READER", reader)
+        .arg(format!("-artifact_prefix={}/", kept.display()))
+        .args([grown, kept]);
     run(fuzzer.args((reader == "yaml" || reader == "shell").then(|| root().join("tests/fixtures"))))
 }

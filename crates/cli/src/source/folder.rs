@@ -48,6 +48,10 @@ impl Folder {
 }
 
 impl Contents for Folder {
+    fn is_local(&self) -> bool {
+        true
+    }
+
     fn fetch(&mut self, wants: &[Want]) -> Result<Vec<Vec<u8>>> {
         wants
             .iter()

@@ -184,6 +184,10 @@ impl Git {
 }
 
 impl Contents for Git {
+    fn is_local(&self) -> bool {
+        true
+    }
+
     fn fetch(&mut self, wants: &[Want]) -> Result<Vec<Vec<u8>>> {
         let read = |want: &Want| {
             let object =

@@ -4,7 +4,9 @@ mod event;
 mod folder;
 mod git;
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
@@ -21,6 +23,11 @@ use git::Git;
 pub trait Contents {
     /// The contents of each want, in the same order.
     fn fetch(&mut self, wants: &[Want]) -> Result<Vec<Vec<u8>>>;
+
+    /// Whether one file comes as cheaply alone as in a batch.
+    fn is_local(&self) -> bool {
+        false
+    }
 }
 
 /// A change that has been found.
@@ -33,12 +40,19 @@ pub struct Opened {
 pub struct Session {
     pub review: Review,
     pub options: Options,
-    contents: Box<dyn Contents>,
+    contents: Rc<RefCell<Box<dyn Contents>>>,
 }
 
 impl Session {
     fn new(Opened { input, options, contents }: Opened) -> Self {
-        Self { review: Review::new(input, options.clone()), options, contents }
+        let mut review = Review::new(input, options.clone());
+        let contents = Rc::new(RefCell::new(contents));
+        if contents.borrow().is_local() {
+            // A file that fails here is asked for again in `finish`, which reports why.
+            let contents = contents.clone();
+            review.read_with(move |want| contents.borrow_mut().fetch(std::slice::from_ref(want)).ok()?.pop());
+        }
+        Self { review, options, contents }
     }
 
     /// Asks, and supplies files, until there is an answer.
@@ -47,7 +61,7 @@ impl Session {
             match ask(&mut self.review)? {
                 Step::Done(answer) => return Ok(answer),
                 Step::Need(wants) => {
-                    for (want, contents) in wants.iter().zip(self.contents.fetch(&wants)?) {
+                    for (want, contents) in wants.iter().zip(self.contents.borrow_mut().fetch(&wants)?) {
                         self.review.supply(&want.id, &contents);
                     }
                 }

@@ -42,8 +42,12 @@ pub(crate) struct Blob {
 
 type Parsed = HashMap<(TypeId, String, String), Rc<dyn Any>>;
 
+pub(crate) type Reader = Box<dyn Fn(&Want) -> Option<Vec<u8>>>;
+
 #[derive(Default)]
 pub(crate) struct Store {
+    /// Supplies a file the moment that it is wanted.
+    pub reader: RefCell<Option<Reader>>,
     blobs: RefCell<HashMap<String, Blob>>,
     parsed: RefCell<Parsed>,
     wants: RefCell<BTreeMap<String, Want>>,
@@ -61,6 +65,11 @@ impl Store {
     }
 
     pub(super) fn blob(&self, tree: &str, path: &str, id: &str) -> Option<Blob> {
+        let want = || Want { tree: tree.to_owned(), path: path.to_owned(), id: id.to_owned() };
+        let known = self.blobs.borrow().contains_key(id);
+        if !known && let Some(bytes) = self.reader.borrow().as_ref().and_then(|read| read(&want())) {
+            self.supply(id, &bytes);
+        }
         let blob = self.blobs.borrow().get(id).cloned();
         match &blob {
             Some(blob) if blob.text.len() > limits::FILE_BYTES => {

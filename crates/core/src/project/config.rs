@@ -123,7 +123,11 @@ impl Workload {
 
 /// A field by its name, or by the underscore spelling that pydantic also takes.
 pub(crate) fn field<'a>(node: &'a Node, name: &str) -> Option<&'a Node> {
-    node.get(name).or_else(|| name.contains('-').then(|| node.get(&name.replace('-', "_")))?)
+    let spelled = |key: &str| {
+        key.len() == name.len()
+            && key.bytes().zip(name.bytes()).all(|pair| pair.0 == pair.1 || pair == (b'_', b'-'))
+    };
+    node.fields().find(|(key, _)| spelled(key)).map(|(_, value)| value).filter(|value| !value.is_null())
 }
 
 fn number(node: &Node, name: &str) -> Option<u32> {

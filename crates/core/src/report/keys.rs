@@ -177,5 +177,13 @@ fn points(before: Option<&Rc<Config>>, after: Option<&Rc<Config>>, jobs: &[&Row]
         let (runs, evaluated) = (run.contains(&id), evaluated.contains(&id));
         Point { workload: id.0, topology: id.1, conc: id.2, gpus, status, runs, evaluated }
     };
-    all.filter(|(id, _)| seen.insert(id.clone())).map(point).collect()
+    let mut points: Vec<Point> = all.filter(|(id, _)| seen.insert(id.clone())).map(point).collect();
+    let mut curves = HashMap::new();
+    for point in &points {
+        let position = curves.len();
+        curves.entry((point.workload.clone(), point.topology.clone())).or_insert(position);
+    }
+    points
+        .sort_by_cached_key(|point| (curves[&(point.workload.clone(), point.topology.clone())], point.conc));
+    points
 }

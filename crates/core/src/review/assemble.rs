@@ -16,8 +16,8 @@ use crate::{Error, FileStatus, Finding, NotChecked, Options, checklist, expand, 
 const EXCERPT_MARGIN: u32 = 2;
 
 pub(super) fn report(sides: &Sides, options: &Options) -> Result<Report, Error> {
-    let Sides { change, base, head, tip } = sides;
-    let plan = Plan::new(change, base, head);
+    let Sides { change, base, head, tip, plan } = sides;
+    let plan = plan.get(&change.head.store, (), || Rc::new(Plan::new(change, base, head)));
     let configs = match options.all {
         true => head.project.masters().configs.clone(),
         false => plan.reached.iter().map(|reach| reach.config.clone()).collect(),

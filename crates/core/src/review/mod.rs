@@ -11,7 +11,8 @@ use std::rc::Rc;
 pub use fixing::{FixedFile, Fixes};
 use serde::{Deserialize, Serialize};
 
-use crate::change::{Change, Snapshot, Store, patch};
+use crate::change::{Change, Memo, Snapshot, Store, patch};
+use crate::plan::Plan;
 use crate::project::Project;
 use crate::report::{self, FileDiff, Report, Resolved};
 use crate::resolve::Side;
@@ -47,13 +48,14 @@ struct Sides {
     base: Side,
     head: Side,
     tip: Project,
+    plan: Memo<(), Rc<Plan>>,
 }
 
 impl Sides {
     fn new(change: Change) -> Self {
         let [base, head, tip] =
             [&change.base, &change.head, &change.tip].map(|snapshot| Project::new(snapshot.clone()));
-        Self { change, base: Side::new(base), head: Side::new(head), tip }
+        Self { change, base: Side::new(base), head: Side::new(head), tip, plan: Memo::default() }
     }
 }
 
@@ -70,6 +72,12 @@ impl Review {
     /// Gives the contents of the entries that have this id.
     pub fn supply(&mut self, id: &str, contents: &[u8]) {
         self.store.supply(id, contents);
+    }
+
+    /// For contents that are at hand: `read` is asked for each file as it is needed, which saves
+    /// the passes that batches take. What it cannot give is asked for as usual.
+    pub fn read_with(&mut self, read: impl Fn(&Want) -> Option<Vec<u8>> + 'static) {
+        self.store.reader.replace(Some(Box::new(read)));
     }
 
     /// The review.

@@ -3,7 +3,8 @@
 mod python;
 mod validate;
 
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use python::Model;
@@ -19,6 +20,7 @@ pub(crate) struct Schema {
     /// Its models, if it declares those that we start from.
     own: Option<HashMap<String, Model>>,
     known: HashMap<String, Model>,
+    constraints: RefCell<BTreeMap<&'static str, bool>>,
 }
 
 impl Schema {
@@ -38,6 +40,7 @@ impl Schema {
         Self {
             own: Some(python::models(&source)).filter(declares),
             known: python::models(upstream::KNOWN),
+            constraints: RefCell::default(),
             source,
         }
     }
@@ -49,7 +52,14 @@ impl Schema {
 
     /// Without a validator to read, today's constraints are assumed for today's layout.
     pub fn applies(&self, constraint: Constraint, layout: &Layout) -> bool {
-        if self.is_own() { self.source.contains(constraint.0) } else { layout.stage == Stage::Fragments }
+        if !self.is_own() {
+            return layout.stage == Stage::Fragments;
+        }
+        *self
+            .constraints
+            .borrow_mut()
+            .entry(constraint.0)
+            .or_insert_with(|| self.source.contains(constraint.0))
     }
 
     /// Whether the validator has this word as a string or a declaration.

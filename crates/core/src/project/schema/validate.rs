@@ -58,15 +58,18 @@ impl Validator<'_> {
 
     fn model(&mut self, model: &Model, node: &Node) {
         let own = self.schema.is_own();
-        let spelled = |field: &Field, key: &str| {
-            field.name == key
-                || ((model.by_name || !own) && key.contains('_') && field.name == key.replace('_', "-"))
+        let lenient = model.by_name || !own;
+        let declared = |key: &Node| {
+            let key = key.text().unwrap_or_default();
+            let named = |name: &str| model.fields.iter().find(|field| field.name == name);
+            named(key).or_else(|| named(&key.replace('_', "-")).filter(|_| lenient))
         };
-        let mut absent: Vec<&Field> =
-            model.fields.iter().filter(|field| !node.fields().any(|(key, _)| spelled(field, key))).collect();
-        for (key, value) in node.pairs() {
+        let stated: Vec<Option<&Field>> = node.pairs().iter().map(|(key, _)| declared(key)).collect();
+        let is_stated = |field: &&Field| stated.iter().flatten().any(|other| std::ptr::eq(*other, *field));
+        let mut absent: Vec<&Field> = model.fields.iter().filter(|field| !is_stated(field)).collect();
+        for ((key, value), field) in node.pairs().iter().zip(&stated) {
             let name = key.text().unwrap_or_default();
-            match model.fields.iter().find(|field| spelled(field, name)) {
+            match field {
                 Some(field) if value.is_null() && !own && !field.required => {}
                 Some(field) => self.value(field, &field.types, value),
                 None if own && !model.closed => {}

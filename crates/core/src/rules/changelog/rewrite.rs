@@ -5,22 +5,25 @@ use crate::rules::{Edit, Fix};
 
 /// The non-blank lines, by index, that the change adds outside its new entries.
 pub(super) fn insertions(additions: &Additions) -> Vec<usize> {
-    // Git may report an old entry's first lines in place of the same lines of a new one before it.
-    let [old, new] =
-        [additions.old.text.lines().filter(|line| !line.trim().is_empty()).count(), kept_lines(additions)];
     let inside = |line: &usize| {
         let position = additions.blocks.partition_point(|block| block.lines.end <= *line);
         additions.blocks.get(position).is_some_and(|block| block.new)
     };
-    additions
-        .added_lines()
-        .filter(|line| new > old && !additions.new.is_blank(*line) && !inside(line))
-        .collect()
+    let mut lines: Vec<usize> =
+        additions.added_lines().filter(|line| !additions.new.is_blank(*line) && !inside(line)).collect();
+    // Git may report an old entry's first lines in place of the same lines of a new one before it.
+    if !lines.is_empty() && kept_lines(additions) <= filled(&additions.old.text) {
+        lines.clear();
+    }
+    lines
+}
+
+fn filled(text: &str) -> usize {
+    text.lines().filter(|line| !line.trim().is_empty()).count()
 }
 
 /// How many non-blank lines stand outside the new entries.
 fn kept_lines(additions: &Additions) -> usize {
-    let filled = |text: &str| text.lines().filter(|line| !line.trim().is_empty()).count();
     filled(&additions.new.text)
         - additions.new_blocks().map(|lines| filled(additions.new.slice(lines))).sum::<usize>()
 }

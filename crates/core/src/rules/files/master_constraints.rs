@@ -201,15 +201,14 @@ impl Checker<'_> {
 
     fn components(&mut self, arm: &Node) {
         let top = &self.config.node;
-        for name in ["router", "kv-p2p-transfer"] {
-            let once = field(top, name).and(field(arm, name)).is_none();
-            self.under(
-                upstream::COMPONENT_SCOPE,
-                once,
-                arm,
-                &format!("`{name}` belongs at the top level or in the entries, not both"),
-            );
-        }
+        let once =
+            ["router", "kv-p2p-transfer"].iter().all(|name| field(top, name).and(field(arm, name)).is_none());
+        self.under(
+            upstream::COMPONENT_SCOPE,
+            once,
+            arm,
+            "`router` and `kv-p2p-transfer` each belong at the top level or in the entries, not both",
+        );
         let transfer = field(top, "kv-p2p-transfer").or(field(arm, "kv-p2p-transfer")).is_some();
         self.under(
             upstream::COMPONENT_SCOPE,
