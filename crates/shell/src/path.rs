@@ -30,7 +30,7 @@ pub fn below<'a>(directory: &str, path: &'a str) -> Option<&'a str> {
 pub fn base_name(path: &str) -> &str {
     match path.trim_end_matches('/') {
         "" => &path[..path.len().min(1)],
-        trimmed => trimmed.rsplit('/').next().unwrap_or(trimmed),
+        trimmed => &trimmed[trimmed.bytes().rposition(|byte| byte == b'/').map_or(0, |slash| slash + 1)..],
     }
 }
 

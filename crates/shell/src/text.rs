@@ -10,7 +10,11 @@ pub(crate) const HOLE: char = '\0';
 ///
 /// Displaying it shows each hole as its label.
 #[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Text(Rc<str>);
+pub struct Text {
+    raw: Rc<str>,
+    /// It has a hole.
+    partial: bool,
+}
 
 impl Text {
     /// A text of which nothing is known.
@@ -21,7 +25,7 @@ impl Text {
         raw.push(HOLE);
         raw.extend(label.chars().filter(plain).take(64));
         raw.push(HOLE);
-        Self(raw.into())
+        Self::from_raw(&raw)
     }
 
     pub(crate) fn unknown_variable(name: &str) -> Self {
@@ -29,89 +33,92 @@ impl Text {
     }
 
     pub(crate) fn from_raw(raw: &str) -> Self {
-        Self(raw.into())
+        Self { raw: raw.into(), partial: raw.as_bytes().contains(&0) }
     }
 
     /// The text with its holes encoded.
     pub(crate) fn raw(&self) -> &str {
-        &self.0
+        &self.raw
     }
 
     /// The whole text, if it has no hole.
     pub fn known(&self) -> Option<&str> {
-        (!self.0.contains(HOLE)).then_some(&self.0)
+        (!self.partial).then_some(&self.raw)
     }
 
     /// The text before the first hole.
     pub fn known_prefix(&self) -> &str {
-        self.0.split(HOLE).next().unwrap_or_default()
+        self.known().or_else(|| self.raw.split(HOLE).next()).unwrap_or_default()
     }
 
     /// The text after the last hole.
     pub fn known_suffix(&self) -> &str {
-        self.0.rsplit(HOLE).next().unwrap_or_default()
+        self.known().or_else(|| self.raw.rsplit(HOLE).next()).unwrap_or_default()
     }
 
     /// Whether it is certainly `other`.
     pub fn is(&self, other: &str) -> bool {
-        &*self.0 == other
+        &*self.raw == other
     }
 
     /// Whether a known stretch holds `needle`.
     pub fn contains(&self, needle: &str) -> bool {
-        self.stretches().any(|known| known.contains(needle))
+        self.known().map_or_else(
+            || self.stretches().any(|known| known.contains(needle)),
+            |known| known.contains(needle),
+        )
     }
 
     /// The text with `.`, `..` and repeated slashes removed, as a path seen from `base`.
     pub fn absolute(&self, base: &Self) -> Self {
         // A path that starts with a hole may be absolute, so it is kept outside every known directory.
-        let base = if self.0.starts_with(HOLE) { "/" } else { base.raw() };
+        let base = if self.raw.starts_with(HOLE) { "/" } else { base.raw() };
         Self::from_raw(&crate::path::absolute(base, self.raw()))
     }
 
     /// The parts between occurrences of a separator, such as `,`, `:` or `=`.
     pub fn split(&self, separator: char) -> impl Iterator<Item = Self> {
-        split_known(&self.0, move |c| c == separator).map(Self::from_raw)
+        split_known(&self.raw, move |c| c == separator).map(Self::from_raw)
     }
 
     /// The parts before and after the first `separator`.
     pub fn split_once(&self, separator: char) -> Option<(Self, Self)> {
-        let before = split_known(&self.0, |c| c == separator).next()?;
-        let after = self.0.get(before.len() + separator.len_utf8()..)?;
+        let before = split_known(&self.raw, |c| c == separator).next()?;
+        let after = self.raw.get(before.len() + separator.len_utf8()..)?;
         Some((Self::from_raw(before), Self::from_raw(after)))
     }
 
     /// Whether a hole stands for one of several texts, of which some hold a flag.
     pub fn hides_flags(&self) -> bool {
-        self.0.contains("…}\0")
+        self.partial && self.raw.contains("…}\0")
     }
 
     /// The text, with each hole shown as `show` makes of its label.
     pub fn labelled(&self, show: impl Fn(&str) -> String) -> String {
-        let parts = self.0.split(HOLE).enumerate();
+        let parts = self.raw.split(HOLE).enumerate();
         parts.map(|(index, part)| if index % 2 == 0 { part.to_owned() } else { show(part) }).collect()
     }
 
     pub(crate) fn stretches(&self) -> impl Iterator<Item = &str> {
-        self.0.split(HOLE).step_by(2)
+        self.raw.split(HOLE).step_by(2)
     }
 
     /// `None` when it consists of holes alone.
     pub(crate) fn is_empty(&self) -> Option<bool> {
-        if self.0.is_empty() {
-            return Some(true);
+        if !self.partial {
+            return Some(self.raw.is_empty());
         }
         // Process ids and numbers are unknown, but they are never empty.
-        let is_number = ["\0$$\0", "\0$!\0", "\0$((…))\0"].contains(&&*self.0);
+        let is_number = ["\0$$\0", "\0$!\0", "\0$((…))\0"].contains(&&*self.raw);
         (is_number || self.stretches().any(|known| !known.is_empty())).then_some(false)
     }
 
     /// Rewrites the known stretches and keeps the holes.
     pub(crate) fn map_known(&self, mut change: impl FnMut(&str) -> String) -> Self {
-        let parts: Vec<_> = (self.0.split(HOLE).enumerate())
+        let parts: Vec<_> = (self.raw.split(HOLE).enumerate())
             .map(|(i, part)| if i % 2 == 0 { change(part) } else { part.to_owned() })
             .collect();
-        Self(parts.join("\0").into())
+        Self::from_raw(&parts.join("\0"))
     }
 
     /// What is known of a text that is either of two: the whole words that both start with.
@@ -131,7 +138,7 @@ impl Text {
         let gap = a[kept..].chars().chain(b[kept..].chars()).next().filter(char::is_ascii_whitespace);
         match gap {
             Some(_) if a[..kept].ends_with(hole.raw()) => Self::from_raw(&a[..kept]),
-            Some(gap) if kept > 0 => Self(format!("{}{gap}{}", &a[..kept], hole.raw()).into()),
+            Some(gap) if kept > 0 => Self::from_raw(&format!("{}{gap}{}", &a[..kept], hole.raw())),
             _ => hole,
         }
     }
@@ -148,7 +155,9 @@ pub(crate) fn split_known(raw: &str, separates: impl Fn(char) -> bool) -> impl I
 
 impl From<&str> for Text {
     fn from(known: &str) -> Self {
-        if known.contains(HOLE) { Self(known.replace(HOLE, "").into()) } else { Self(known.into()) }
+        Some(Self::from_raw(known))
+            .filter(|text| !text.partial)
+            .unwrap_or_else(|| Self::from_raw(&known.replace(HOLE, "")))
     }
 }
 
@@ -161,19 +170,19 @@ impl From<String> for Text {
 impl FromIterator<Text> for Text {
     fn from_iter<I: IntoIterator<Item = Text>>(parts: I) -> Self {
         let mut raw = String::new();
-        parts.into_iter().for_each(|part| raw.push_str(&part.0));
-        Self(raw.into())
+        parts.into_iter().for_each(|part| raw.push_str(&part.raw));
+        Self::from_raw(&raw)
     }
 }
 
 impl fmt::Display for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.split(HOLE).try_for_each(|part| f.write_str(part))
+        self.raw.split(HOLE).try_for_each(|part| f.write_str(part))
     }
 }
 
 impl fmt::Debug for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}", self.0.replace(HOLE, "¿"))
+        write!(f, "{:?}", self.raw.replace(HOLE, "¿"))
     }
 }

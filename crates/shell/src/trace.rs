@@ -141,7 +141,7 @@ pub enum EventKind {
         file: Located,
         followed: bool,
     },
-    /// `eval` or `bash -c` of text that is unknown or does not parse.
+    /// `eval` or `export` of text that is unknown or does not parse, which may set anything.
     Opaque,
     /// Output was redirected to a file. The path is absolute, and `text` is what was added.
     Write {
@@ -185,8 +185,9 @@ pub struct Command {
 impl Command {
     /// The program's file name. It is empty if that is unknown.
     pub fn program(&self) -> &str {
-        let name = self.argv.first().map_or("", |word| path::base_name(word.raw()));
-        if name.contains(crate::text::HOLE) { "" } else { name }
+        let Some(word) = self.argv.first() else { return "" };
+        let name = path::base_name(word.raw());
+        if word.known().is_none() && name.contains(crate::text::HOLE) { "" } else { name }
     }
 }
 

@@ -82,7 +82,9 @@ impl Fields {
 impl Shell<'_> {
     pub(super) fn expand_text(&mut self, word: &Word) -> Value {
         match word.parts.as_slice() {
-            [Part::Literal { text, .. }] if !word.special && !text.raw().contains('\n') => {
+            [Part::Literal { text, quoted, .. }]
+                if !(word.special || (*quoted && text.raw().contains('\n'))) =>
+            {
                 Value::new(text.clone(), self.at(word.line))
             }
             [Part::Parameter { parameter, .. }] => match self.parameter(parameter) {

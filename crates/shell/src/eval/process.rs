@@ -169,9 +169,7 @@ impl Shell<'_> {
         let readable = text.text.is_empty().is_some() && self.spend(text.raw().len() / 4);
         let script =
             readable.then(|| Script::parse_encoded(start.file, text.raw(), start.line).ok()).flatten();
-        if script.is_none() {
-            self.emit(EventKind::Opaque);
-        }
+
         script.map(Rc::new)
     }
 
@@ -201,7 +199,10 @@ impl Shell<'_> {
 
     pub(super) fn eval(&mut self, args: &[Value]) {
         let text = self.join(args, " ");
-        let Some(script) = self.parse(&text) else { return self.state.status = Status::Unknown };
+        let Some(script) = self.parse(&text) else {
+            self.emit(EventKind::Opaque);
+            return self.state.status = Status::Unknown;
+        };
         let place = self.place.clone();
         self.place.file = script.name.clone();
         self.state.status = Status::OK;

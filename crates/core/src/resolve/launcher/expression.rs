@@ -19,7 +19,7 @@ const DEEPEST: u32 = 32;
 /// A YAML scalar's value: an expression's own if it is the whole text, or else a string.
 pub(super) fn evaluate<'a>(text: &str, contexts: &'a dyn Contexts) -> Known<'a> {
     let inside = text.trim().strip_prefix("${{").and_then(|rest| rest.strip_suffix("}}"));
-    if let Some(rest) = inside.filter(|inside| !inside.contains("${{")) {
+    if let Some(rest) = inside.filter(|inside| opening(inside).is_none()) {
         let mut reader = Reader { rest, contexts, depth: 0 };
         return reader.either().filter(|_| reader.rest.trim().is_empty());
     }
@@ -32,20 +32,24 @@ pub(super) fn pieces<'a>(
     contexts: &'a dyn Contexts,
 ) -> impl Iterator<Item = Option<Cow<'a, str>>> {
     std::iter::from_fn(move || {
-        let end = match text.find("${{") {
-            Some(0) => text.find("}}").map(|end| end + 2),
+        let end = match opening(text) {
+            Some(0) => text.as_bytes().windows(2).position(|pair| pair == b"}}").map(|end| end + 2),
             start => start,
         };
         let (piece, rest) = text.split_at(end.unwrap_or(text.len()));
         text = rest;
         match piece {
             "" => None,
-            _ if piece.starts_with("${{") && end.is_some() && !piece[3..].contains("${{") => {
+            _ if piece.starts_with("${{") && end.is_some() && opening(&piece[3..]).is_none() => {
                 Some(evaluate(piece, contexts).map(|value| string(&value).into_owned().into()))
             }
             _ => Some(Some(piece.into())),
         }
     })
+}
+
+fn opening(text: &str) -> Option<usize> {
+    text.match_indices('$').map(|(at, _)| at).find(|at| text[*at..].starts_with("${{"))
 }
 
 /// A value as GitHub puts it into text.
@@ -139,7 +143,10 @@ struct Reader<'t, 'a> {
 
 impl<'t, 'a> Reader<'t, 'a> {
     fn eat(&mut self, text: &str) -> bool {
-        self.rest.trim_start().strip_prefix(text).map(|rest| self.rest = rest).is_some()
+        self.rest = self.rest.trim_ascii_start();
+        let found = self.rest.as_bytes().first() == text.as_bytes().first() && self.rest.starts_with(text);
+        self.rest = &self.rest[if found { text.len() } else { 0 }..];
+        found
     }
 
     fn either(&mut self) -> Known<'a> {
@@ -199,7 +206,8 @@ impl<'t, 'a> Reader<'t, 'a> {
     fn word(&mut self) -> &'t str {
         let rest = self.rest.trim_start();
         let is_number = rest.starts_with(|c: char| c.is_ascii_digit());
-        let ends = |c: char| !(c.is_ascii_alphanumeric() || "_-*".contains(c) || (is_number && c == '.'));
+        let ends =
+            |c: char| !(c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '*') || (is_number && c == '.'));
         let word;
         (word, self.rest) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
         word

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use sweepcheck_shell::{
-    Command, Ending, Entry, Event, EventKind, ExitCause, Located, Next, Script, Start, Text, follow,
+    Command, Ending, Entry, Event, EventKind, ExitCause, Located, Next, Start, Text, follow,
 };
 
 use super::handoff::{Handoff, ScriptStart, is_benchmark};
@@ -27,7 +27,7 @@ pub(super) struct Selected {
 /// Follows the workflow's launching step as far as the launcher.
 pub(super) fn select(snapshot: &Snapshot, job: Job) -> Result<Selected, Trace> {
     let at = job.caller.template.place();
-    let script = Script::parse_at(&at.path, &job.script(), at.line).map_err(|error| {
+    let script = job.script().map_err(|error| {
         Trace::new(
             Place::line(at.path.clone(), error.line),
             format!("the workflow's step does not parse: {}", error.message),

@@ -33,6 +33,15 @@ const PROGRAMS: [(&str, &[&str], &str, Option<&str>); 17] = [
 /// Programs that name a server without starting one.
 const BYSTANDERS: [&str; 8] = ["pkill", "pgrep", "grep", "pip", "pip3", "uv", "which", "sed"];
 
+/// What a command is for.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    role: &'static str,
+    engine: Option<&'static str>,
+    program: usize,
+    first: usize,
+}
+
 /// A command that has a role.
 pub(crate) struct Process<'a> {
     pub role: &'static str,
@@ -45,25 +54,25 @@ pub(crate) struct Process<'a> {
     pub first: usize,
 }
 
-impl<'a> Process<'a> {
-    fn of(event: &'a Event, command: &'a Command) -> Option<Self> {
+impl Part {
+    fn of(command: &Command) -> Option<Self> {
         let argv = &command.argv;
         let has = |wanted: &[&str]| argv.iter().any(|word| wanted.contains(&word.text.known_prefix()));
-        if BYSTANDERS.contains(&command.program()) || has(&["--help", "--version", "install"]) {
-            return None;
-        }
-        let known = argv.iter().enumerate().find_map(|(program, word)| {
-            let name = path::base_name(word.text.known_suffix());
-            let follows = |words: &[&str]| {
-                words
-                    .iter()
-                    .enumerate()
-                    .all(|(at, own)| argv.get(program + 1 + at).is_some_and(|word| word.text.is(own)))
-            };
-            let &(_, words, role, engine) =
-                PROGRAMS.iter().find(|(own, words, ..)| *own == name && follows(words))?;
-            Some(Self { role, engine, event, command, program, first: program + 1 + words.len() })
-        });
+        let known =
+            argv.iter().enumerate().filter(|(_, word)| !word.text.known_prefix().starts_with('-')).find_map(
+                |(program, word)| {
+                    let name = path::base_name(word.text.known_suffix());
+                    let follows = |words: &[&str]| {
+                        words
+                            .iter()
+                            .enumerate()
+                            .all(|(at, own)| argv.get(program + 1 + at).is_some_and(|word| word.text.is(own)))
+                    };
+                    let &(_, words, role, engine) =
+                        PROGRAMS.iter().find(|(own, words, ..)| *own == name && follows(words))?;
+                    Some(Self { role, engine, program, first: program + 1 + words.len() })
+                },
+            );
         // An engine that we don't know still runs in the background, with a model and a port.
         let serves = || {
             command.background
@@ -72,25 +81,23 @@ impl<'a> Process<'a> {
                 && !has(&["--max-concurrency"])
         };
         let first = || argv.iter().position(|word| word.text.known_prefix().starts_with("--")).unwrap_or(1);
-        let mut process = known.or_else(|| {
-            serves().then(|| Self {
-                role: "server",
-                engine: None,
-                event,
-                command,
-                program: 0,
-                first: first(),
-            })
+        let mut part = known.or_else(|| {
+            serves().then(|| Self { role: "server", engine: None, program: 0, first: first() })
         })?;
+        if BYSTANDERS.contains(&command.program()) || has(&["--help", "--version", "install"]) {
+            return None;
+        }
         let mode = argv.iter().skip_while(|word| !word.text.is("--disaggregation-mode")).nth(1);
         if let Some(role) =
             ["prefill", "decode"].into_iter().find(|role| mode.is_some_and(|mode| mode.text.is(role)))
         {
-            process.role = role;
+            part.role = role;
         }
-        Some(process)
+        Some(part)
     }
+}
 
+impl Process<'_> {
     pub fn is_server(&self) -> bool {
         matches!(self.role, "server" | "prefill" | "decode")
     }
@@ -99,7 +106,25 @@ impl<'a> Process<'a> {
 impl Run {
     /// The servers, routers and clients that it starts, in order.
     pub fn processes(&self) -> impl Iterator<Item = Process<'_>> {
-        self.trace.commands().filter_map(|(event, command)| Process::of(event, command))
+        let command = |index: usize| match &self.trace.events[index].kind {
+            EventKind::Command(command) => Some(&**command),
+            _ => None,
+        };
+        let parts = self.parts.get_or_init(|| {
+            (0..self.trace.events.len())
+                .filter_map(|index| Some((index, Part::of(command(index)?)?)))
+                .collect()
+        });
+        parts.iter().filter_map(move |&(index, Part { role, engine, program, first })| {
+            Some(Process {
+                role,
+                engine,
+                event: &self.trace.events[index],
+                command: command(index)?,
+                program,
+                first,
+            })
+        })
     }
 
     /// Where it passes control to something that is not followed, and what that is.

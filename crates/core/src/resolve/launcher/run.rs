@@ -6,6 +6,7 @@ use std::rc::Rc;
 use sweepcheck_shell::{Command, Ending, Event, EventKind, Located, Next, Start, Text, Trace, follow};
 
 use super::machine::{self, Machine, Mount};
+use super::roles::Part;
 use super::scope::Scope;
 use crate::change::Snapshot;
 use crate::resolve::Effective;
@@ -21,6 +22,8 @@ pub(crate) struct Run {
     pub(super) start: Start,
     pub(super) scope: Scope,
     pub(super) snapshot: Rc<Snapshot>,
+    /// The events that start a process, by index.
+    pub(super) parts: OnceCell<Vec<(usize, Part)>>,
     effective: OnceCell<Rc<Effective>>,
 }
 
@@ -43,7 +46,17 @@ impl Run {
         let loaded = machine.loaded.take();
         let (path, mount, start, snapshot) =
             (path.to_owned(), mount.clone(), start.clone(), snapshot.clone());
-        Some(Self { path, trace, loaded, mount, start, scope, snapshot, effective: OnceCell::new() })
+        Some(Self {
+            path,
+            trace,
+            loaded,
+            mount,
+            start,
+            scope,
+            snapshot,
+            parts: OnceCell::new(),
+            effective: OnceCell::new(),
+        })
     }
 
     /// Follows a script that is started by its full path, from some directory.

@@ -8,8 +8,8 @@ use sweepcheck_shell::path;
 use super::handoff::is_benchmark;
 use super::mentions::{self, is_script};
 use super::{Launchers, Way};
-use crate::expand::{self, Row};
-use crate::project::{Config, Project};
+use crate::expand::Row;
+use crate::project::{Arm, Config, Project, Workload};
 use crate::resolve::Touch;
 use crate::yaml::Node;
 
@@ -27,31 +27,35 @@ fn model(script: &str) -> &str {
     path::base_name(script).split('_').next().unwrap_or_default()
 }
 
-fn settings(row: &Row) -> impl Iterator<Item = &str> {
-    let workers = row.arm.workers().into_iter().flat_map(|worker| &worker.settings);
-    workers.chain(row.arm.node.get("srt-recipe")).filter_map(Node::text)
+fn settings(arm: &Arm) -> impl Iterator<Item = &str> {
+    let workers = arm.workers().into_iter().flat_map(|worker| &worker.settings);
+    workers.chain(arm.node.get("srt-recipe")).filter_map(Node::text)
+}
+
+fn takes_recipe(row: &Row) -> bool {
+    settings(&row.arm).any(|setting| setting.contains(".yaml"))
 }
 
 /// A row for each way through the launchers. Rows that differ only in the name of their recipe,
 /// or in a number, go the same way.
 pub(crate) fn one_of_each_kind(config: &Rc<Config>) -> Vec<Row> {
-    let mut seen = HashSet::new();
-    let mut rows = expand::sample(config);
-    rows.retain(|row| {
-        let kind = |setting: &str| {
-            setting
-                .rsplit_once('/')
-                .or(setting.split_once('='))
-                .map_or(setting, |(start, _)| start)
-                .to_owned()
-        };
-        seen.insert((
-            row.is_agentic(),
-            row.arm.spec_decoding.clone(),
-            settings(row).map(kind).collect::<Vec<_>>(),
-        ))
+    fn kind(setting: &str) -> &str {
+        setting.rsplit_once('/').or(setting.split_once('=')).map_or(setting, |(start, _)| start)
+    }
+    let mut seen = Vec::new();
+    let arms = config.arms.iter().filter(|arm| {
+        let own = (arm.workload.scenario(), &arm.spec_decoding, settings(arm).map(kind).collect::<Vec<_>>());
+        let is_new = !seen.contains(&own);
+        seen.extend(is_new.then_some(own));
+        is_new
     });
-    rows
+    arms.filter_map(|arm| first_row(config, arm)).collect()
+}
+
+fn first_row(config: &Rc<Config>, arm: &Rc<Arm>) -> Option<Row> {
+    let batched = config.multinode && arm.workload != Workload::Agentic;
+    let conc = arm.concurrencies.get(..if batched { arm.concurrencies.len().max(1) } else { 1 })?.to_vec();
+    Some(Row { config: config.clone(), arm: arm.clone(), conc, eval: None })
 }
 
 impl Launchers {
@@ -63,11 +67,9 @@ impl Launchers {
         };
         let recipes: Vec<_> =
             changed.iter().filter(|path| is_recipe(path)).map(|path| path::base_name(path)).collect();
-        let rows = if recipes.is_empty() { Vec::new() } else { expand::sample(config) };
-        for row in rows
-            .iter()
-            .filter(|row| settings(row).any(|setting| recipes.iter().any(|name| setting.contains(name))))
-        {
+        let names_one =
+            |arm: &&Rc<Arm>| recipes.iter().any(|name| settings(arm).any(|setting| setting.contains(name)));
+        for row in config.arms.iter().filter(names_one).filter_map(|arm| first_row(config, arm)) {
             for row in [row.clone(), row.as_eval()] {
                 self.ways(project, &row)
                     .iter()
@@ -90,8 +92,7 @@ impl Launchers {
 
     /// Rules out cheaply that a row depends on a file, so that most rows are never followed.
     fn may_reach(&self, project: &Project, row: &Row, path: &str) -> bool {
-        let takes_recipe = || settings(row).any(|setting| setting.contains(".yaml"));
-        if is_benchmark(path) && !takes_recipe() {
+        if is_benchmark(path) && !takes_recipe(row) {
             return row.config.model_prefix == model(path) || !self.is_claimed(project, path);
         }
         let names = |launcher: &str| launcher == path || self.named_from(project, launcher).contains(path);
@@ -108,9 +109,7 @@ impl Launchers {
         self.claimed.get(project.store(), path.to_owned(), || {
             let masters = project.masters();
             let own = masters.configs.iter().filter(|config| config.model_prefix == model(path));
-            let mut rows = own
-                .flat_map(one_of_each_kind)
-                .filter(|row| !settings(row).any(|setting| setting.contains(".yaml")));
+            let mut rows = own.flat_map(one_of_each_kind).filter(|row| !takes_recipe(row));
 
             rows.any(|row| {
                 self.ways(project, &row).iter().any(|way| way.route.target.as_deref() == Some(path))
@@ -128,13 +127,17 @@ impl Launchers {
         way.depends_on().for_each(|path| touch(path, !is_benchmark(path) || path.ends_with("_lib.sh")));
         let Some(target) = way.route.target.as_deref().filter(|target| is_script(target)) else { return };
         touch(target, false);
-        // Every script would have to be read to find all that wrap another, so only those beside a
-        // changed target and of the same model are. Any other file may be anyone's.
+        // Finding all that wrap a model's script would take reading every script, so only that
+        // model's are read. Any other file may be anyone's.
+        let is_wrapped = |path: &str| {
+            model(path) == model(target)
+                && project.snapshot.text(target).is_some_and(|text| text.contains(path::base_name(path)))
+        };
         let may_name = |path: &&str| {
             *path != target
                 && is_benchmark(path)
                 && is_runnable(path)
-                && (model(path) == model(target) || !self.is_of_a_model(project, path))
+                && (!self.is_of_a_model(project, path) || is_wrapped(path))
         };
         if changed.iter().any(may_name) {
             for path in self.named_from(project, target).iter() {

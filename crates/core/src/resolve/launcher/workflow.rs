@@ -2,12 +2,13 @@
 //! `env:` and the launching step of the template that this job calls.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use serde_json::Value;
-use sweepcheck_shell::Text;
+use sweepcheck_shell::{ParseError, Script, Text};
 
 use super::expression::{self, Contexts, Known};
 use super::machine::WORKSPACE;
@@ -20,7 +21,7 @@ pub(super) const SWEEP: &str = ".github/workflows/run-sweep.yml";
 /// The step that starts a launcher is the first that names this directory.
 const LAUNCHERS: &str = "runners/launch";
 
-type Fields = HashMap<Rc<str>, Node>;
+type Fields = FxHashMap<Rc<str>, Node>;
 
 /// The sweep's jobs that call a template.
 pub(super) struct Workflow(Vec<Rc<Caller>>);
@@ -28,8 +29,30 @@ pub(super) struct Workflow(Vec<Rc<Caller>>);
 pub(super) struct Caller {
     /// The expression that gives the job its rows. It names one of the planner's buckets.
     rows: String,
+    bucket: Bucket,
     with: Fields,
     pub template: Rc<Template>,
+}
+
+/// The kind of rows that a job takes.
+#[derive(Clone, Copy, PartialEq)]
+struct Bucket {
+    multinode: bool,
+    agentic: bool,
+    evals: bool,
+}
+
+impl Bucket {
+    /// `None` for a job, such as the canary, that takes no bucket of its own.
+    fn named_in(rows: &str) -> Option<Self> {
+        let (multinode, evals) =
+            (rows.contains("multi_node") || rows.contains("multinode"), rows.contains("evals"));
+        (multinode || evals || rows.contains("single_node")).then(|| Self {
+            multinode,
+            agentic: rows.contains("agentic"),
+            evals,
+        })
+    }
 }
 
 pub(super) struct Template {
@@ -38,6 +61,9 @@ pub(super) struct Template {
     env: Fields,
     step_env: Fields,
     run: Node,
+    script: String,
+    /// The last script that was parsed. Most rows fill it in alike.
+    parsed: RefCell<Option<(String, Rc<Script>)>>,
     directory: Option<Node>,
 }
 
@@ -58,26 +84,25 @@ impl Workflow {
             let path = job.get("uses")?.text()?.strip_prefix("./")?;
             let template =
                 templates.entry(path).or_insert_with(|| Template::read(snapshot, path).map(Rc::new));
-            Some(Rc::new(Caller { rows, with: fields([job.get("with")]), template: template.clone()? }))
+            Some(Rc::new(Caller {
+                bucket: Bucket::named_in(&rows)?,
+                rows,
+                with: fields([job.get("with")]),
+                template: template.clone()?,
+            }))
         });
         Some(Self(callers.collect()))
     }
 
     /// The job that takes the row. Where the sweep has no eval jobs of its kind, its throughput job.
     pub fn caller(&self, row: &Row) -> Option<&Rc<Caller>> {
-        let workload = row.arm.workload.label();
-        let fits = |caller: &&Rc<Caller>| {
-            let names = |word| caller.rows.contains(word);
-            let multinode = names("multi_node") || names("multinode");
-            (multinode || names("single_node") || names("evals"))
-                && multinode == row.config.multinode
-                && names("agentic") == row.is_agentic()
-                && (row.eval.is_some() || !names("evals"))
+        let taking = |evals| {
+            let bucket = Bucket { multinode: row.config.multinode, agentic: row.is_agentic(), evals };
+            let callers = self.0.iter().filter(|caller| caller.bucket == bucket);
+            let workload = row.arm.workload.label();
+            callers.min_by_key(|caller| !caller.rows.contains(&workload))
         };
-        self.0
-            .iter()
-            .filter(fits)
-            .min_by_key(|caller| (!caller.rows.contains("evals"), !caller.rows.contains(&workload)))
+        taking(row.eval.is_some()).or_else(|| taking(false))
     }
 
     pub fn templates(&self) -> impl Iterator<Item = &str> {
@@ -87,6 +112,15 @@ impl Workflow {
             .collect::<std::collections::BTreeSet<_>>()
             .into_iter()
     }
+}
+
+/// A step's script, as far as the line that starts the launcher.
+fn up_to_launcher(run: &str) -> &str {
+    // What follows the launcher is left out, unless it may close something that is open.
+    let line = run.split_inclusive('\n').rfind(|line| line.contains(LAUNCHERS)).unwrap_or(run);
+    let is_plain = !line.starts_with([' ', '\t']) && line.trim_end().trim_end_matches('"').ends_with(".sh");
+    let end = run.rfind(line).filter(|_| is_plain).map_or(run.len(), |start| start + line.len());
+    &run[..end]
 }
 
 impl Template {
@@ -104,6 +138,8 @@ impl Template {
             env: fields([root.get("env"), job.get("env")]),
             step_env: fields([step.get("env")]),
             run: step.get("run")?.clone(),
+            script: up_to_launcher(step.get("run")?.text()?).to_owned(),
+            parsed: RefCell::default(),
             directory: step
                 .get("working-directory")
                 .cloned()
@@ -130,6 +166,8 @@ pub(super) struct Job {
     pub runner: Rc<str>,
     /// A value is being read through `env.`, where a further `env.` is not allowed.
     in_env: Cell<bool>,
+    /// The template-wide variables that have been worked out.
+    known: RefCell<FxHashMap<Rc<str>, Text>>,
 }
 
 /// The calling workflow's side of a job, where `matrix` is in reach and `inputs` is not.
@@ -165,10 +203,9 @@ impl Contexts for Job {
         match (context, name) {
             ("inputs", _) => self.input(name).map(Cow::Owned),
             ("env", _) if !self.in_env.replace(true) => {
-                let node = self.caller.template.env.get(name);
-                let found = node.map_or(Some(Cow::Owned(Value::Null)), |node| value(node, self));
+                let found = self.shared_variable(name).unwrap_or_default();
                 self.in_env.set(false);
-                found
+                Some(Cow::Owned(found.known()?.into()))
             }
             ("runner", "name") => Some(Cow::Owned((*self.runner).into())),
             _ => github(context, name),
@@ -183,6 +220,7 @@ impl Job {
             matrix: matrix.clone(),
             runner: runner.into(),
             in_env: Cell::new(false),
+            known: RefCell::default(),
         }
     }
 
@@ -200,22 +238,41 @@ impl Job {
 
     /// A variable that the template sets.
     pub fn variable(&self, name: &str) -> Option<Text> {
-        let template = &self.caller.template;
-        let node = template.step_env.get(name).or_else(|| template.env.get(name))?;
+        match self.caller.template.step_env.get(name) {
+            Some(node) => Some(self.text(name, node)),
+            None => self.shared_variable(name),
+        }
+    }
+
+    fn shared_variable(&self, name: &str) -> Option<Text> {
+        let (name, node) = self.caller.template.env.get_key_value(name)?;
+        let known = self.known.borrow().get(name).cloned();
+        known.or_else(|| {
+            let text = self.text(name, node);
+            Some(self.known.borrow_mut().entry(name.clone()).or_insert(text).clone())
+        })
+    }
+
+    fn text(&self, name: &str, node: &Node) -> Text {
         let known = value(node, self).map(|value| Text::from(&*expression::string(&value)));
-        Some(known.unwrap_or_else(|| Text::unknown(&format!("${{{name}}}"))))
+        known.unwrap_or_else(|| Text::unknown(&format!("${{{name}}}")))
     }
 
     /// The launching step's script, with its expressions filled in.
-    pub fn script(&self) -> String {
-        let run = self.caller.template.run.text().unwrap_or_default();
-        // What follows the launcher is left out, unless it may close something that is open.
-        let line = run.split_inclusive('\n').rfind(|line| line.contains(LAUNCHERS)).unwrap_or(run);
-        let is_plain =
-            !line.starts_with([' ', '\t']) && line.trim_end().trim_end_matches('"').ends_with(".sh");
-        let end = run.rfind(line).filter(|_| is_plain).map_or(run.len(), |start| start + line.len());
+    pub fn script(&self) -> Result<Rc<Script>, ParseError> {
+        let (template, text) = (&self.caller.template, self.script_text());
+        if let Some((_, script)) = template.parsed.borrow().as_ref().filter(|(last, _)| *last == text) {
+            return Ok(script.clone());
+        }
+        let script = Rc::new(Script::parse_at(&template.path, &text, template.place().line)?);
+        template.parsed.replace(Some((text, script.clone())));
+        Ok(script)
+    }
+
+    fn script_text(&self) -> String {
+        let run = &self.caller.template.script;
         let mut script = String::new();
-        for piece in expression::pieces(&run[..end], self) {
+        for piece in expression::pieces(run, self) {
             if script.len() <= super::LONGEST_VALUE {
                 script.push_str(&piece.unwrap_or("$(github)".into()));
             }

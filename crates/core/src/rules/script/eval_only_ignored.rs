@@ -13,7 +13,7 @@ pub(super) const RULE: Rule = Rule {
         explanation: "An eval job runs the same script with `RUN_EVAL` and `EVAL_ONLY` set to `true`, and \
             fails if it leaves no eval results. The script is followed with exactly those inputs. It is an \
             error if this sweep has such a job, and otherwise a warning for a changed script, whose first eval \
-            will fail.\n\n\
+            will fail. It is a note where the workflow has no eval jobs for the scenario yet.\n\n\
             A wrapper is followed into the script that it runs. One that hands over to Slurm is left alone.",
         example: "wait_for_server_ready --port \"$PORT\"\nrun_agentic_replay_and_write_outputs \"$RESULT_DIR\"  # also when EVAL_ONLY is true",
     },
@@ -64,8 +64,11 @@ fn ignored(followed: &Followed, severity: Severity) -> Option<Finding> {
     let run = &followed.run;
     let withheld =
         ["RUN_EVAL", "EVAL_ONLY"].into_iter().find_map(|name| Some((name, run.withheld_at(name)?)));
-    let is_eval_job = withheld.is_some() || run.input("EVAL_ONLY").is_some_and(|value| value.is("true"));
-    if !is_eval_job || evaluates(run) || !subjects::is_complete(run) || run.fails() {
+    let is_eval_job = withheld.is_some() || run.input("EVAL_ONLY")?.is("true");
+    let forced =
+        if is_eval_job { None } else { Some(run.with("EVAL_ONLY", "true")?.with("RUN_EVAL", "true")?) };
+    let (run, severity) = forced.as_ref().map_or((&**run, severity), |run| (run, Severity::Note));
+    if evaluates(run) || !subjects::is_complete(run) || run.fails() {
         return None;
     }
     let server = run.processes().find(|process| process.is_server())?;
