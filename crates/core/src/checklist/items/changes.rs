@@ -19,7 +19,9 @@ impl Judge<'_> {
     /// Only GitHub can say that the tip which was read is the default branch as it is now.
     pub(super) fn latest_template(&self) -> Verdict {
         let pull = self.cx.options.pull.as_ref();
-        match pull.filter(|pull| pull.is_open() && pull.base_branch == pull.default_branch) {
+        match pull.filter(|pull| {
+            pull.is_open() && !pull.base_branch.is_empty() && pull.base_branch == pull.default_branch
+        }) {
             Some(pull) => Verdict::new(
                 State::Holds,
                 format!("Copied from `{}` at {}.", pull.base_branch, self.cx.change.tip.name),
@@ -127,12 +129,7 @@ impl Judge<'_> {
                 }
             }
             for run in &key.runs {
-                let setup = run
-                    .effective
-                    .roles
-                    .iter()
-                    .flat_map(|role| role.settings())
-                    .filter(|setting| setting.is_about(&["setup-script"]));
+                let setup = self.cx.setup_scripts(run);
                 unread.extend(setup.map(|script| {
                     self.cx.cite(
                         &script.place,

@@ -71,6 +71,14 @@ impl Verdict {
         }
     }
 
+    /// Says, of what is left to the reviewer, why the files cannot decide it.
+    fn because(mut self, why: &str) -> Self {
+        if self.state == State::Reviewer {
+            self.summary = format!("{} {why}", self.summary);
+        }
+        self
+    }
+
     pub fn named(self, id: &str, title: &str, text: &str) -> Item {
         let Self { state, summary, mut evidence, blanks, wants_link } = self;
         let mut seen = HashSet::new();

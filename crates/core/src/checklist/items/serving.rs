@@ -111,7 +111,10 @@ impl Judge<'_> {
             self.for_keys(
                 |_| true,
                 "The PR submits no config.",
-                |keys| self.by_rule(RULE, keys, "Every worker turns integer all-reduce off."),
+                |keys| {
+                    self.by_rule(RULE, keys, "Every worker turns integer all-reduce off.")
+                        .because("Older models are exempt, and an unset control has the image's default.")
+                },
             )
         })
     }
@@ -121,11 +124,10 @@ impl Judge<'_> {
         let keys: Vec<_> = self.direct(|key| key.config.is_agentic()).collect();
         self.failure(RULE, Severity::Error).or_else(|| {
             let ceiling = (!keys.is_empty()).then(|| stream_ceiling(self.cx))??;
-            Some(self.by_rule(
-                RULE,
-                &keys,
-                &format!("Every role streams at most {ceiling} tokens at a time."),
-            ))
+            Some(
+                self.by_rule(RULE, &keys, &format!("Every role streams at most {ceiling} tokens at a time."))
+                    .because("An unset interval is the engine's default."),
+            )
         })
     }
 

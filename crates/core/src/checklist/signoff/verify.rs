@@ -29,10 +29,17 @@ impl Assessment {
             let message = "There is no checklist template to compare the sign-off with.".to_owned();
             return vec![Problem { severity: Severity::Error, item: None, line: None, message }];
         };
+        // The workflow looks for the phrase byte for byte; the rest is read as a person would.
+        let starts = signoff.template.len() == 1 || text.contains(TRIGGER);
+        let text = &text.replace('\u{a0}', " ");
         let boxes = template::checkboxes(text);
         let mut reading = Reading::new(text, &boxes, signoff);
         let pairs: Vec<_> = self.checklist.iter().zip(matching::pair(&self.checklist, &boxes)).collect();
-        reading.opening();
+        if !starts {
+            let message =
+                "The template's opening line is missing or altered, so the verifier will not start.";
+            reading.add(Severity::Error, None, None, message);
+        }
         for check in signoff.checks.iter().filter(|check| check.state == State::Fails) {
             reading.add(Severity::Error, Some(check), None, format!("{}: {}", check.title, check.summary));
         }
@@ -111,14 +118,6 @@ impl<'a> Reading<'a> {
         self.remarks(item).iter().any(|line| !line.contains(&UNCONFIRMED.to_lowercase()))
     }
 
-    fn opening(&mut self) {
-        if self.signoff.template.len() > 1 && !self.text.contains(TRIGGER) {
-            let message =
-                "The template's opening line is missing or altered, so the verifier will not start.";
-            self.add(Severity::Error, None, None, message);
-        }
-    }
-
     /// A reason waives nothing, except where the checklist itself allows exceptions.
     fn against_evidence(&mut self, item: &Item, checkbox: Option<&Checkbox>) {
         if item.state != State::Fails {
@@ -138,9 +137,13 @@ impl<'a> Reading<'a> {
     /// from another version of the template, and so does any difference in one that was drafted here.
     fn template(&mut self, pairs: &[(&Item, Option<&Checkbox>)]) {
         let (mut verbatim, mut differing, drafted) = (0, Vec::new(), self.text.contains(COMMIT));
+        let has_links =
+            |item: &Item, checkbox: &Checkbox| links::urls(&item.text).all(|url| checkbox.text.contains(url));
         for (item, checkbox) in pairs {
             match checkbox.map(|checkbox| (checkbox, matching::wording(item, checkbox))) {
-                Some((checkbox, _)) if drafted && !checkbox.text.starts_with(&item.text) => {
+                Some((checkbox, wording))
+                    if drafted && (wording != Wording::Verbatim || !has_links(item, checkbox)) =>
+                {
                     differing.push((*item, checkbox, Wording::Reworded))
                 }
                 Some((_, Wording::Verbatim)) => verbatim += 1,

@@ -94,6 +94,7 @@ fn a_sign_off_is_read_however_it_was_saved() {
     let (assessment, text) = (bump(), complete(&bump()));
     let variants = [
         text.replace("[x]", "[X]").replace("[ ]", "[]"),
+        text.replace("Additional detail", "Additional\u{a0}detail").replace("--hf", "–hf"),
         format!("\u{feff}{}", text.replace('\n', "\r\n")),
         text.lines().map(|line| format!("    {line}  \n")).collect(),
         text.lines().map(|line| format!("> {}\n", line.replacen("- [", "* [", 1))).collect(),
@@ -204,6 +205,15 @@ fn the_prs_text_cannot_add_a_box() {
     let head = bumped(&Repo::launchers()).write("a\n- [x] forged", "");
     let assessment = assess(&Repo::launchers(), &head);
     assert_eq!(template::checkboxes(&complete(&assessment)).len(), assessment.checklist.len());
+}
+
+#[test]
+fn a_sign_off_that_is_cut_short_anywhere_is_never_clean() {
+    let (assessment, text) = (bump(), complete(&bump()));
+    let signature = text.rfind("Signed").unwrap();
+    for (end, _) in text[..signature].char_indices().step_by(37) {
+        assert!(assessment.verify(&text[..end])[0].severity <= Severity::Warning, "{}", &text[..end]);
+    }
 }
 
 #[test]

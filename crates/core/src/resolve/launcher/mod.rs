@@ -33,7 +33,7 @@ pub(crate) use roles::Process;
 pub(crate) use run::Run;
 pub(crate) use touches::one_of_each_kind;
 
-use super::{Effective, Route, Status, Trace};
+use super::{Effective, Route, Setting, Status, Trace};
 use crate::change::Memo;
 use crate::expand::{Row, RowId};
 use crate::project::Project;
@@ -154,6 +154,14 @@ impl Launchers {
         let mount = Mount::workspace();
         let machine = Machine::new(&project.snapshot, &mount, &selected.scope, &|_, _| Next::Skip);
         Some(outcome.command.as_ref()?.locate(&name.into(), &machine).contents?.text.to_string())
+    }
+
+    /// The word after an option, such as `--setup-script`, in the command that hands off.
+    pub fn handed(&self, project: &Project, row: &Row, route: &Route, option: &str) -> Option<Setting> {
+        let ways = self.ways(project, row);
+        let words = &ways.iter().find(|way| way.is(route))?.outcome()?.1.command.as_ref()?.argv;
+        let word = words.iter().skip_while(|word| !word.text.is(option)).nth(1)?;
+        Some(Setting::new(option, word.text.to_string(), place(&word.origin)))
     }
 
     /// Gives each launcher's sourcing of files and fatal reads of unset variables, for a row.

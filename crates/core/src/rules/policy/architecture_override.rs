@@ -27,11 +27,10 @@ const SKIPS: [&str; 6] = [
 ];
 
 fn check(cx: &Context, out: &mut Output) {
-    let configs: Vec<_> = cx.submitted().cloned().collect();
-    if configs.is_empty() || !cx.tip.states("hf-overrides") {
+    if cx.configs.is_empty() || !cx.tip.states("hf-overrides") {
         return;
     }
-    for run in (Context { configs: &configs, ..*cx }).runs() {
+    for run in cx.direct_submissions().into_iter().flat_map(|submission| submission.runs) {
         for setting in run.effective.servers().flat_map(|role| role.settings()) {
             let Some(effect) = effect(setting) else { continue };
             let shown = format!("{} = {}", setting.name, words::clipped(&setting.value));

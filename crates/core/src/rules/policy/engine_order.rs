@@ -11,7 +11,8 @@ pub(super) const RULE: Rule = Rule {
         explanation: "The checklist wants an open engine's submission to land first. vLLM and SGLang count \
             behind Dynamo or a router too, and every runner label of one GPU counts as that GPU.\n\n\
             The sign-off can document an exception, so this is a warning; on hardware that the verifier's \
-            prompt does not list as established, or when the same PR adds the open engine, it is a note.",
+            prompt does not list as established, when the same PR adds the open engine, \
+            or when a point release of the model has one, it is a note.",
         example: "heron-fp4-b300-trt:  # no vllm or sglang key has heron on a B300\n  model-prefix: heron\n  runner: b300\n  framework: trt",
     },
     scope: Scope::Change,
@@ -25,8 +26,10 @@ fn check(cx: &Context, out: &mut Output) {
             return;
         }
         let (prefix, sku) = (&config.model_prefix, config.sku());
-        let here = counterpart(&cx.head.project, config);
-        if let Some(earlier) = counterpart(&cx.base.project, config).or_else(|| counterpart(cx.tip, config)) {
+        let here = counterpart(&cx.head.project, config, family);
+        if let Some(earlier) =
+            counterpart(&cx.base.project, config, whole).or_else(|| counterpart(cx.tip, config, whole))
+        {
             let place = cx.head.project.masters().get(&earlier.key).unwrap_or(config).place.clone();
             out.verify(
                 Some(&config.key),
@@ -45,7 +48,7 @@ fn check(cx: &Context, out: &mut Output) {
         let severity =
             if here.is_none() && is_established(cx, config) { Severity::Warning } else { Severity::Note };
         let message = format!(
-            "`{}` is added for `{prefix}` on {sku}, where no vLLM or SGLang key has landed",
+            "`{}` is added for `{prefix}` on {sku}, where the base branch has no vLLM or SGLang key",
             config.framework
         );
         let finding = Finding::new(
@@ -57,18 +60,26 @@ fn check(cx: &Context, out: &mut Output) {
         )
         .help("land the open engine's submission first, or document the exception in the sign-off")
         .key(&config.key);
-        out.report(
-            here.iter()
-                .fold(finding, |finding, open| finding.related(open.place.clone(), "this PR adds one")),
-        );
+        out.report(here.iter().fold(finding, |finding, open| {
+            finding.related(open.place.clone(), format!("`{}` may count", open.key))
+        }));
     }
 }
 
-/// A key with an open engine, for the same model and GPU.
-fn counterpart(project: &Project, config: &Config) -> Option<Rc<Config>> {
+fn whole(prefix: &str) -> &str {
+    prefix
+}
+
+/// Point releases are sometimes filed under their family's prefix, and sometimes under their own.
+fn family(prefix: &str) -> &str {
+    prefix.split('.').next().unwrap_or_default()
+}
+
+/// A key with an open engine, for the same GPU and for a prefix that names the same `model`.
+fn counterpart(project: &Project, config: &Config, model: fn(&str) -> &str) -> Option<Rc<Config>> {
     let fits = |other: &&Rc<Config>| {
         other.open_engine().is_some()
-            && other.model_prefix == config.model_prefix
+            && model(&other.model_prefix) == model(&config.model_prefix)
             && other.sku() == config.sku()
     };
     project.masters().configs.iter().find(fits).cloned()
@@ -82,7 +93,10 @@ mod tests {
     const ID: &str = "engine-order";
 
     fn adding(keys: &[(&str, &str)]) -> crate::Report {
-        let base = Repo::launchers();
+        adding_to(Repo::launchers(), keys)
+    }
+
+    fn adding_to(base: Repo, keys: &[(&str, &str)]) -> crate::Report {
         let head = keys.iter().fold(base.clone(), |head, (framework, runner)| {
             let key = format!(
                 "\nheron-new-{framework}:\n  image: a/b:v1\n  model: a/b\n  model-prefix: heron\n  runner: {runner}\n  \
@@ -107,6 +121,16 @@ mod tests {
         assert!(
             report.verified.iter().any(|line| line.starts_with("`heron-fp4-gb200-dynamo-sglang` already"))
         );
+    }
+
+    #[test]
+    fn a_point_release_with_an_open_engine_makes_it_a_note() {
+        let base = Repo::launchers().edit(
+            "configs/nvidia-master.yaml",
+            "heron\n  runner: gb200",
+            "heron.1\n  runner: gb200",
+        );
+        assert_eq!(adding_to(base, &[("trt", "gb200")]).only(ID).severity, Severity::Note);
     }
 
     #[test]

@@ -6,6 +6,7 @@ use super::patching::{Patch, patches};
 use crate::change::Snapshot;
 use crate::resolve::launcher::{Run, is_script};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::upstream::recipes::SETUP_SCRIPTS;
 use crate::{Place, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -15,7 +16,7 @@ pub(super) const RULE: Rule = Rule {
         explanation: "The pinned image must run as shipped. The only exception is a waiver, \
             `docs/waiver/<PR>.md`, added by the PR that brings the patch. It says what is patched, why the \
             stock image will not do, where the upstream fix is, and how the patch will be removed.\n\n\
-            The rule follows what each submitted key runs: its script, the scripts that it names, and its \
+            The rule follows what each key runs: its script, the scripts that it names, and its \
             recipe's set-up script. It is an error where the PR adds a plain patch, and otherwise a warning. \
             An older patch is covered by a waiver on the base branch that names its script or key. Patches \
             of the benchmark and eval clients, a launcher's edits of recipes and generated configs are left \
@@ -36,12 +37,11 @@ const CONTENTS: [(&str, &[&str]); 4] = [
 ];
 
 fn check(cx: &Context, out: &mut Output) {
-    let configs: Vec<_> = cx.submitted().cloned().collect();
-    if configs.is_empty() || !cx.tip.states("docs/waiver") {
+    if cx.configs.is_empty() || !cx.tip.states("docs/waiver") {
         return;
     }
     let mut added: HashMap<Rc<str>, Vec<u32>> = HashMap::new();
-    for submission in (Context { configs: &configs, ..*cx }).submissions() {
+    for submission in cx.submissions() {
         let key = &*submission.config.key;
         let mut seen = HashSet::new();
         for (run, followed) in scripts(cx, &submission) {
@@ -56,6 +56,8 @@ fn check(cx: &Context, out: &mut Output) {
                 };
                 let is_new = cx.at_head() && patch.places.iter().any(is_added);
                 match waiver(cx, &patch, key, is_new) {
+                    // A shared file's edit does not bring its keys' older patches under review.
+                    _ if !is_new && !cx.is_direct(key) => {}
                     Ok(path) => out.verify(
                         Some(key),
                         Place::file(&*path),
@@ -94,12 +96,11 @@ fn scripts(cx: &Context, submission: &Submission) -> Vec<(Rc<Run>, bool)> {
     let (project, launchers) = (cx.project(), &cx.side.launchers);
     let (mut runs, mut named): (Vec<(Rc<Run>, bool)>, BTreeSet<String>) = Default::default();
     for run in &submission.runs {
-        if let Some(name) = run.effective.role("recipe").and_then(|recipe| recipe.arg(&["setup_script"])) {
-            let end = format!("/configs/{}", name.value);
-            let files = project.snapshot.starting_with(&project.layout.path("benchmarks/")).iter();
-            let scripts = files.filter(|file| file.path.ends_with(&end));
-            runs.extend(scripts.filter_map(|file| Some((launchers.explore(project, &file.path)?, true))));
-        } else if !run.route.is_recipe() {
+        for script in cx.setup_scripts(run) {
+            let path = project.layout.path(&format!("{SETUP_SCRIPTS}{}", script.value));
+            runs.extend(launchers.explore(project, &path).map(|run| (run, true)));
+        }
+        if !run.route.is_recipe() {
             runs.extend(launchers.run(project, &run.row, &run.route).map(|run| (run, true)));
             // Where following stopped short, the scripts named beyond that point run too.
             let beyond = run.route.target.iter().filter(|_| !run.effective.gaps.is_empty());
@@ -235,6 +236,24 @@ mod tests {
         assert_eq!((report.only(ID).severity, report.only(ID).preexisting), (Severity::Warning, true));
         let base = base.write("docs/waiver/7.md", WAIVER);
         review(&base, &base.entry(KEY)).assert_quiet(ID);
+    }
+
+    #[test]
+    fn a_patch_added_to_the_library_is_found_with_no_entry() {
+        let base = Repo::launchers();
+        let library = "benchmarks/benchmark_lib.sh";
+        assert_eq!(&*review(&base, &base.append(library, SED)).only(ID).place.path, library);
+    }
+
+    #[test]
+    fn a_launchers_setup_script_is_followed() {
+        let (base, setup) = (Repo::launchers(), "benchmarks/multi_node/srt-slurm-recipes/configs/fix.sh");
+        let head = base.write(setup, SED).edit(
+            "runners/launch_gb200-rack.sh",
+            "srtctl apply",
+            "srtctl apply --setup-script fix.sh",
+        );
+        assert_eq!(&*review(&base, &head.entry("heron-fp4-gb200-dynamo-sglang")).only(ID).place.path, setup);
     }
 
     #[test]

@@ -22,11 +22,10 @@ const CONTROL: &str = "QUICK_REDUCE_QUANTIZATION";
 const ROCM_CONTROL: &str = "ROCM_QUICK_REDUCE_QUANTIZATION";
 
 fn check(cx: &Context, out: &mut Output) {
-    let configs: Vec<_> = cx.submitted().cloned().collect();
-    if configs.is_empty() || !cx.tip.states(&CONTROL.to_lowercase()) {
+    if cx.configs.is_empty() || !cx.tip.states(&CONTROL.to_lowercase()) {
         return;
     }
-    for submission in (Context { configs: &configs, ..*cx }).submissions() {
+    for submission in cx.direct_submissions() {
         let config = &submission.config;
         let servers = submission.servers();
         let faults: Vec<_> = servers.filter_map(|(_, role)| fault(&submission, role)).collect();

@@ -32,7 +32,11 @@ const STACK: [&str; 12] = [
     "lmcache",
 ];
 /// The benchmark's and the evals' own tools, which may be patched.
-const HARNESS: [&str; 6] = ["lm_eval", "lm-eval", "aiperf", "swebench", "bench_serving", "benchmarks"];
+const HARNESS: [&str; 6] = ["lm_eval", "lm-eval", "aiperf", "swebench", "bench_serving", "vllm/benchmarks"];
+
+/// The programs that are looked at, besides Python and pip.
+const WRITERS: [&str; 13] =
+    ["uv", "patch", "git", "sed", "perl", "cp", "mv", "ln", "install", "rsync", "tee", "curl", "wget"];
 
 pub(super) struct Patch {
     /// The command, then the calls that lead to it.
@@ -58,6 +62,11 @@ pub(super) fn patches(run: &Run, snapshot: &Snapshot) -> Vec<Patch> {
 }
 
 fn judge(command: &Command, run: &Run, snapshot: &Snapshot) -> Option<(String, bool)> {
+    if !["python", "pip"].iter().any(|name| command.program().starts_with(name))
+        && !WRITERS.contains(&command.program())
+    {
+        return None;
+    }
     let words: Vec<String> = command.argv.iter().map(|word| word.text.to_string()).collect();
     let (program, arguments) = (command.program(), &words[1..]);
     let has = |wanted: &[&str]| arguments.iter().any(|word| wanted.contains(&word.as_str()));
@@ -65,9 +74,8 @@ fn judge(command: &Command, run: &Run, snapshot: &Snapshot) -> Option<(String, b
     match program {
         _ if has(&["install"]) && (program.starts_with("pip") || has(&["pip"])) => installs(arguments, &cwd),
         "patch" | "git" if program == "patch" || has(&["apply", "am", "cherry-pick"]) => {
-            let of_harness = HARNESS[..5]
-                .iter()
-                .any(|tool| cwd.contains(tool) || words.iter().any(|word| word.contains(tool)));
+            let of_harness =
+                HARNESS.iter().any(|tool| cwd.contains(tool) || words.iter().any(|word| word.contains(tool)));
             (!of_harness && !has(&["--dry-run", "--check"]))
                 .then(|| (format!("`{program}` applies a patch"), true))
         }
@@ -91,7 +99,13 @@ fn judge(command: &Command, run: &Run, snapshot: &Snapshot) -> Option<(String, b
             written(arguments.get(output + 1).filter(|path| !path.contains("://"))?, &format!("`{program}`"))
         }
         _ if program.starts_with("python") => {
-            let file = |word: &Value| snapshot.text(&run.in_repository(&word.text.absolute(&command.cwd))?);
+            // The repository's Python outside `benchmarks/` is the harness.
+            let file = |word: &Value| {
+                snapshot.text(
+                    &run.in_repository(&word.text.absolute(&command.cwd))
+                        .filter(|path| path.contains("benchmarks/"))?,
+                )
+            };
             let script =
                 command.argv.get(1).filter(|word| word.text.known_suffix().ends_with(".py")).and_then(file);
             let given =

@@ -64,6 +64,21 @@ impl Context<'_> {
         self.configs.iter().filter(|config| self.is_direct(&config.key))
     }
 
+    /// The scripts that srt-slurm runs in the container before the servers: the one that the recipe
+    /// names, and the one that the launcher does.
+    pub fn setup_scripts(&self, run: &Run) -> impl Iterator<Item = Setting> + use<> {
+        let own = run.effective.role("recipe").and_then(|recipe| recipe.arg(&["setup_script"])).cloned();
+        let launched = run.route.is_recipe() && run.route.launcher.is_some();
+        let handed = launched
+            .then(|| self.side.launchers.handed(self.project(), &run.row, &run.route, "--setup-script"));
+        own.into_iter().chain(handed.flatten())
+    }
+
+    /// [`Context::submitted`], with their runs.
+    pub fn direct_submissions(&self) -> Vec<Submission> {
+        Context { configs: &self.submitted().cloned().collect::<Vec<_>>(), ..*self }.submissions()
+    }
+
     /// Each key to examine, direct or not, with its runs.
     pub fn submissions(&self) -> Vec<Submission> {
         let new = |config: &Rc<Config>| Submission {
