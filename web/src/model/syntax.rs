@@ -108,7 +108,7 @@ pub fn columns(line: &str, start: u32, end: u32) -> Range<usize> {
 
 /// The whole words of `line` that differ from `other`, if the two are mostly alike.
 pub fn difference(line: &str, other: &str) -> Option<Range<usize>> {
-    let is_break = |letter: char| !letter.is_alphanumeric();
+    let is_break = |letter: char| !letter.is_alphanumeric() && letter != '.';
     let same = |(ours, theirs): (char, char)| (ours == theirs).then_some(ours.len_utf8());
     let prefix: usize = line.chars().zip(other.chars()).map_while(same).sum();
     let start = line[..prefix].trim_end_matches(|letter| !is_break(letter)).len();
@@ -158,7 +158,7 @@ mod tests {
     #[test]
     fn the_difference_is_whole_words_of_lines_that_are_alike() {
         let line = "image: sglang:v0.5.21-cu130";
-        assert_eq!(&line[difference(line, "image: sglang:v0.5.20-cu130").unwrap()], "21");
+        assert_eq!(&line[difference(line, "image: sglang:v0.5.20-cu130").unwrap()], "v0.5.21");
         assert_eq!(difference("precision: fp8", "exit"), None);
     }
 }

@@ -14,8 +14,12 @@ pub fn prose(text: &str) -> Html {
     parts.iter().enumerate().map(part).collect()
 }
 
-/// A clause as a sentence starts.
+/// A clause as a sentence starts, unless it starts with a name.
 pub fn capitalised(text: &str) -> String {
+    let first = text.split([' ', ',']).next().unwrap_or_default();
+    if first == "sweepcheck" || !first.chars().all(|letter| letter.is_lowercase() || letter == '\'') {
+        return text.to_owned();
+    }
     let mut letters = text.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
@@ -60,6 +64,14 @@ pub fn path(path: &str) -> Html {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_an_ordinary_word_is_capitalised() {
+        assert_eq!(capitalised("the label exists"), "The label exists");
+        for name in ["vLLM is not named", "srt-slurm may hold it", "decode: `tp`", "sweepcheck cannot"] {
+            assert_eq!(capitalised(name), name);
+        }
+    }
 
     #[test]
     fn characters_that_reorder_text_are_spelled_out() {

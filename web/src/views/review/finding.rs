@@ -1,5 +1,7 @@
 //! One finding, on its own or under its line of a listing.
 
+use std::collections::HashSet;
+
 use sweepcheck_core::{Finding, Fix, Place, Report, Trace};
 use yew::prelude::*;
 
@@ -7,16 +9,20 @@ use crate::model::syntax::Language;
 use crate::ui::code::{self, Line};
 use crate::ui::status::Tone;
 use crate::ui::text::{self, capitalised, count, prose};
-use crate::ui::{Capped, CopyButton, Fold, link};
+use crate::ui::{Capped, CopyButton, Fold, Icon, link};
 
-const RELATED_SHOWN: usize = 4;
+const RELATED_SHOWN: usize = 3;
 /// Lines on each side of the one at fault.
 const MARGIN: u32 = 2;
 
 /// With `report`, it shows its own excerpt.
 pub fn card(finding: &Finding, report: Option<&Report>) -> Html {
     let tone = Tone::from(finding.severity);
-    let related: Vec<Html> = finding.related.iter().map(|trace| related(trace, report)).collect();
+    // Each line is quoted once.
+    let mut quoted = HashSet::from([(&finding.place.path, finding.place.line)]);
+    let related: Vec<Html> = (finding.related.iter())
+        .map(|trace| related(trace, report.filter(|_| quoted.insert((&trace.place.path, trace.place.line)))))
+        .collect();
     html! {
         <article class={classes!("finding", tone.class())}>
             <div class="finding-head">
@@ -31,7 +37,9 @@ pub fn card(finding: &Finding, report: Option<&Report>) -> Html {
             </div>
             if let Some(report) = report { { excerpt(&finding.place, report) } }
             if !related.is_empty() { <Capped class="related" items={related} limit={RELATED_SHOWN} /> }
-            if let Some(help) = &finding.help { <p class="help">{ prose(&capitalised(help)) }</p> }
+            if let Some(help) = &finding.help {
+                <p class="help">{ Icon::Arrow.html() }<span>{ prose(&capitalised(help)) }</span></p>
+            }
             if let Some(offered) = &finding.fix { { fix(offered) } }
         </article>
     }

@@ -87,7 +87,7 @@ fn differing_table(comparison: &Comparison) -> Html {
                 for setting in &line.values {
                     <td>
                         if let Some(setting) = setting { { link::labelled(&setting.place, value(setting)) } }
-                        else { <i>{ "unset" }</i> }
+                        else { <span class="recede" title="Not set">{ "–" }</span> }
                     </td>
                 }
             </tr>

@@ -27,31 +27,35 @@ pub struct Sheet<'a> {
 }
 
 impl Sheet<'_> {
+    /// What needs the reviewer is laid out; the rest is a line, with its evidence folded.
     pub fn row(&self, item: &Item, boxed: bool) -> Html {
         let stale = self.draft.stale(&item.id, &self.signoff.commit);
         let title = html! { <b>{ visible(&item.title) }</b> };
-        let details = html! { <div class="item-details">{ self.details(item, boxed) }</div> };
+        let laid_out = item.state == State::Fails || boxed && item.state == State::Reviewer;
+        let details = self.details(item, boxed);
+        let wording = html! { <blockquote>{ prose(&item.text) }</blockquote> };
+        let (summary, folded) = match laid_out {
+            true => ("Wording", wording),
+            false => ("Details", html! { <>{ wording }{ details.clone() }</> }),
+        };
+        let summary = html! { <>{ summary }<span class="unseen">{ " of " }{ visible(&item.title) }</span></> };
         html! {
             <li key={item.id.clone()} id={format!("item-{}", item.id)} class="item">
                 <div class="item-head">
-                    if boxed { <label class="choice">{ self.checkbox(item) }{ title }</label> }
-                    else { <span class="choice">{ Tone::from(item.state).icon() }{ title }</span> }
+                    if boxed { <label class="choice">{ self.checkbox(item) }{ title }</label> } else {
+                        <span class="choice">{ Tone::from(item.state).icon() }{ title }</span>
+                        <span class="hint">{ "checked by the verifier; it has no box" }</span>
+                    }
                     if let Some(commit) = stale {
                         { Tone::Caution.pill(&format!("ticked at {}: confirm again", short(commit))) }
                     }
-                    { state(item.state) }
                 </div>
                 <p>{ prose(&item.summary) }</p>
-                if self.needs_attention(item, boxed) { { details } } else {
-                    <Fold class="inline" summary={html! { "Evidence and note" }} body={move |()| details.clone()}
-                        open={self.draft.notes.get(&item.id).is_some_and(|note| !note.is_empty())} />
-                }
+                <Fold class="inline" {summary} body={move |()| folded.clone()}
+                    open={!laid_out && !self.note(&item.id).is_empty()} />
+                if laid_out { { details } }
             </li>
         }
-    }
-
-    fn needs_attention(&self, item: &Item, boxed: bool) -> bool {
-        item.state == State::Fails || boxed && item.state == State::Reviewer
     }
 
     fn checkbox(&self, item: &Item) -> Html {
@@ -65,19 +69,16 @@ impl Sheet<'_> {
 
     fn details(&self, item: &Item, boxed: bool) -> Html {
         let items: Vec<Html> = item.evidence.iter().map(evidence).collect();
-        let wording = item.text.clone();
-        let wording = move |()| html! { <blockquote>{ prose(&wording) }</blockquote> };
         let hint = if boxed { "Note, or your reason for leaving the box empty" } else { "Note" };
         html! {
-            <>
+            <div class="item-details">
                 if !items.is_empty() { <Capped class="evidence" {items} limit={EVIDENCE_SHOWN} /> }
-                if boxed { <Fold class="inline" summary={html! { "What the box says" }} body={wording} /> }
                 if item.id == RECIPE { { self.effective_settings() } }
                 { self.links(item) }
-                for blank in &item.blanks { { self.blank(blank) } }
+                <div class="pair">for blank in &item.blanks { { self.blank(blank) } }</div>
                 <textarea rows="1" aria-label={format!("Note on {}", item.title)} placeholder={hint}
                     value={self.note(&item.id)} oninput={self.on_note(&item.id)} />
-            </>
+            </div>
         }
     }
 
@@ -153,15 +154,6 @@ impl Sheet<'_> {
 
 fn note(id: &str, text: String) -> Draft {
     Draft { notes: [(id.to_owned(), text)].into(), ..Draft::default() }
-}
-
-fn state(state: State) -> Html {
-    Tone::from(state).pill(match state {
-        State::Holds => "holds",
-        State::Fails => "fails",
-        State::NotApplicable => "not applicable",
-        State::Reviewer => "yours to judge",
-    })
 }
 
 /// A line of the head opens in the page; one of the base branch, or a run or comment, on GitHub.

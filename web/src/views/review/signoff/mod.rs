@@ -5,7 +5,7 @@ mod item;
 mod outcome;
 mod signer;
 
-use sweepcheck_core::{Item, State};
+use sweepcheck_core::State;
 use wasm_bindgen::JsCast;
 use web_sys::StorageEvent;
 use yew::prelude::*;
@@ -92,10 +92,7 @@ pub fn SignOff(Props { reviewed, connection }: &Props) -> Html {
                     { signer::signer(signoff, &login, &on_login) }
                     <FromGitHub reviewed={reviewed.clone()} connection={connection.clone()} text={text.clone()} />
                 </section>
-                for (state, title) in GROUPS {
-                    { group(title, assessment.checklist.iter().filter(|item| item.state == state), &sheet, true) }
-                }
-                { group("The verifier also checks, with no box", signoff.checks.iter(), &sheet, false) }
+                for (state, title) in GROUPS { { group(state, title, &sheet) } }
                 { remarks(&kept.draft, &edit, discard) }
             </div>
             <Outcome problems={assessment.verify(text)} drafted={drafted.clone()} pasted={(*to_verify).clone()}
@@ -120,12 +117,18 @@ fn notices(Kept { draft, trouble }: &Kept, head: &str, shared: bool) -> Html {
     }
 }
 
-fn group<'a>(title: &str, items: impl Iterator<Item = &'a Item>, sheet: &Sheet, boxed: bool) -> Html {
-    let rows: Vec<Html> = items.map(|item| sheet.row(item, boxed)).collect();
+/// The template's boxes, then what the verifier checks although no box asks for it.
+fn group(state: State, title: &str, sheet: &Sheet) -> Html {
+    let boxes = sheet.report.assessment.checklist.iter().map(|item| (item, true));
+    let items = boxes.chain(sheet.signoff.checks.iter().map(|check| (check, false)));
+    let rows: Vec<Html> =
+        items.filter(|(item, _)| item.state == state).map(|(item, boxed)| sheet.row(item, boxed)).collect();
     html! {
         if !rows.is_empty() {
             <section>
-                <h2 class="section">{ title }<span class="counter">{ rows.len() }</span></h2>
+                <h2 class="section">
+                    { Tone::from(state).icon() }{ title }<span class="counter">{ rows.len() }</span>
+                </h2>
                 <ul class="card rows">{ rows }</ul>
             </section>
         }

@@ -1,0 +1,128 @@
+import assert from "node:assert/strict";
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+
+import { LAUNCHERS, RECIPES, SCENE, button, github, openTab, repository } from "./harness.js";
+import { requestsToGitHub, scenario, settled, shows, visit } from "./harness.js";
+
+/** @import { Page } from "playwright-core" */
+
+const SIGN_OFF = `${RECIPES}/sign-off`;
+const box = (/** @type {Page} */ page) => page.getByRole("checkbox", { name: "Code quality" });
+const note = (/** @type {Page} */ page) => page.getByLabel("Note on Code quality");
+const preview = (/** @type {Page} */ page) => page.getByRole("group", { name: "Preview" });
+
+scenario("a draft survives a reload, and belongs to its PR alone", async (page) => {
+  await visit(page, SIGN_OFF);
+  await box(page).check();
+  await note(page).fill("已核对每个脚本");
+  await page.reload();
+  await shows(preview(page), "已核对每个脚本");
+  assert.equal(await box(page).isChecked(), true);
+
+  await visit(page, `${LAUNCHERS}/sign-off`);
+  await shows(preview(page), "heron");
+  assert.equal(await box(page).isChecked(), false);
+  assert.equal(await note(page).inputValue(), "");
+});
+
+scenario("after a push, notes stay and ticks need confirming again", async (page) => {
+  await visit(page, SIGN_OFF);
+  await box(page).check();
+  await note(page).fill("Read both recipes");
+  repository.branch("pushed", "recipes-example", (folder) => appendFileSync(join(folder, "NOTES.md"), "More\n"));
+  await github.show({ pulls: { 43: { ...SCENE.pulls[43], head: "pushed" } } });
+  await button(page, "Refresh").click();
+
+  await shows(page.getByRole("status"), "confirm 1 tick again");
+  assert.equal(await box(page).isChecked(), false);
+  assert.equal(await note(page).inputValue(), "Read both recipes");
+  await box(page).check();
+  await page.getByText("confirm 1 tick again").waitFor({ state: "detached" });
+});
+
+scenario("two tabs keep each other's edits", async (page, context) => {
+  const other = await context.newPage();
+  await visit(other, SIGN_OFF);
+  await page.bringToFront();
+  await visit(page, SIGN_OFF);
+  await note(page).fill("From the first tab");
+  await shows(other.getByRole("status"), "also edited in another tab");
+  await other.getByLabel("Note on Evals").fill("From the second tab");
+  for (const tab of [page, other]) await shows(preview(tab), /From the first tab[^]*From the second tab/);
+});
+
+scenario("with full storage the draft is held, the reviewer is told, and it is saved once there is room", async (page) => {
+  await visit(page, SIGN_OFF);
+  await page.evaluate(() => {
+    for (let size = 1 << 22, count = 0; size > 0; count += 1) {
+      try {
+        localStorage.setItem(String(count), "x".repeat(size));
+      } catch {
+        size >>= 1;
+      }
+    }
+  });
+  await note(page).fill("Do not lose this");
+  await shows(page.getByRole("alert"), "not being saved: this browser's storage is full");
+  await openTab(page, "Findings");
+  await openTab(page, "Sign-off");
+  assert.equal(await note(page).inputValue(), "Do not lose this");
+
+  await page.evaluate(() => localStorage.removeItem("0"));
+  await box(page).check();
+  await page.reload();
+  await shows(preview(page), "Do not lose this");
+});
+
+scenario("with storage turned off the page works, and asks before it is left", async (page) => {
+  await page.addInitScript(() => {
+    for (const name of ["localStorage", "sessionStorage"]) {
+      Object.defineProperty(window, name, {
+        get() {
+          throw new DOMException("denied", "SecurityError");
+        },
+      });
+    }
+  });
+  await visit(page, SIGN_OFF);
+  await box(page).check();
+  await shows(page.getByRole("alert"), "storage is turned off");
+  await shows(preview(page), /\[x\] .*code quality/);
+  const asked = page.waitForEvent("dialog");
+  await page.close({ runBeforeUnload: true });
+  assert.equal((await asked).type(), "beforeunload");
+});
+
+scenario("a draft from a later version of the page is not overwritten", async (page) => {
+  await visit(page, SIGN_OFF);
+  const key = `sweepcheck:draft:${github.url}/semianalysisai/inferencex#43`;
+  await page.evaluate((name) => localStorage.setItem(name, '{"version":2}'), key);
+  await note(page).fill("Typed all the same");
+  await shows(page.getByRole("alert"), "this version cannot read");
+  assert.equal(await page.evaluate((name) => localStorage.getItem(name), key), '{"version":2}');
+});
+
+scenario("CI results are fetched on demand, and a recipe link shows its state", async (page) => {
+  const checks = ["single-node 8k1k / atlas", "eval / atlas"].map((name) => ({ name, conclusion: "success", run: 7 }));
+  await github.show({ ...SCENE, check_runs: { "recipes-example": checks }, linked: { "vllm-project/recipes#5": "open" } });
+  const earlier = (await requestsToGitHub()).length;
+  await visit(page, SIGN_OFF);
+  assert.ok((await requestsToGitHub()).slice(earlier).filter((request) => request.api).length <= 4);
+
+  await button(page, "Fetch CI results and comments").click();
+  await shows(preview(page), "/actions/runs/7");
+  await page.locator("#item-recipe-link input[type=text]").fill("https://github.com/vllm-project/recipes/pull/5");
+  await shows(page.locator("#item-recipe-link").getByRole("status"), "is still open");
+});
+
+scenario("a pasted sign-off is verified", async (page) => {
+  await visit(page, SIGN_OFF);
+  const withoutABox = (await preview(page).innerText()).replace(/^.*Pareto points \(.*\n/m, "");
+  await button(page, "Verify another").click();
+  await page.getByLabel("Sign-off to verify").fill(withoutABox);
+  await settled(page);
+  await shows(page.locator(".problems"), "It would be rejected");
+  await page.locator(".problems").getByText(/Show \d+ more/).click();
+  await shows(page.locator(".problems li"), /template.*Pareto|Pareto.*template/);
+});
