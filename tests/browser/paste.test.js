@@ -90,7 +90,8 @@ scenario("a diff that does not apply says so, and its hunks can still be checked
 scenario("a carriage return that a pasted diff adds reaches the review", async (page) => {
   await paste(page, diffOf("launchers").replace("+  description:\n", "+  description:\r\n"));
   await submit(page);
-  await shows(page.getByRole("article").locator(".line.current"), "description:␍");
+  await openTab(page, "Diff");
+  await shows(page.locator(".line.added:has-text('description:␍') + .annotation"), /CR|carriage return/i);
 });
 
 scenario("text that is not a diff is refused with the cause", async (page) => {

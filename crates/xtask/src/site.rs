@@ -34,9 +34,9 @@ pub fn site(profile: Profile, api: Option<&str>) -> Result<Files> {
 
 pub fn package(profile: Profile) -> Result<Files> {
     let mut files = folder(&root().join("crates/wasm/js"))?;
-    let mut manifest: Value = serde_json::from_slice(&files["package.json"])?;
-    manifest["version"] = env!("CARGO_PKG_VERSION").into();
-    files.insert("package.json".into(), serde_json::to_vec_pretty(&manifest)?);
+    // As text, since the order of its export conditions matters.
+    let manifest = str::from_utf8(&files["package.json"])?.replace("0.0.0", env!("CARGO_PKG_VERSION"));
+    files.insert("package.json".into(), manifest.into());
     files.insert("LICENSE".into(), read(&root().join("LICENSE"))?);
     files.insert("README.md".into(), read(&root().join("docs/javascript.md"))?);
     let bindings = wasm::build(profile)?;

@@ -91,7 +91,7 @@ fn key(report: &Rc<Report>, index: usize, open: bool) -> Html {
     let key = &report.keys[index];
     let summary = html! {
         <>
-            <b class="mono">{ visible(&key.config_key) }</b>
+            <h2 class="mono">{ visible(&key.config_key) }</h2>
             { match key.status {
                 KeyStatus::Added => Tone::Good.pill("added"),
                 KeyStatus::Edited => Tone::Info.pill("edited"),

@@ -6,7 +6,7 @@ use yew::prelude::*;
 use crate::browser;
 use crate::ui::hooks::{some, value};
 use crate::ui::status::Tone;
-use crate::ui::text::{count, prose};
+use crate::ui::text::{count, prose, visible};
 use crate::ui::{Capped, CopyButton};
 
 const PROBLEMS_SHOWN: usize = 5;
@@ -39,7 +39,7 @@ pub fn Outcome(Props { problems, drafted, pasted, onpaste }: &Props) -> Html {
                     placeholder="Paste a sign-off to see what would get it rejected"
                     oninput={onpaste.reform(|event: InputEvent| Some(value(&event)))} />
             } else {
-                <pre class="preview" tabindex="0" role="group" aria-label="Preview">{ drafted }</pre>
+                <pre class="preview" tabindex="0" role="group" aria-label="Preview">{ visible(drafted) }</pre>
                 <p class="hint foot">{ "It is your own statement: post it yourself, as a comment on the PR." }</p>
             }
         </section>
