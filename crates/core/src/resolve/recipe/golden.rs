@@ -30,7 +30,7 @@ pub(crate) fn is_injected(project: &Project) -> bool {
 }
 
 /// The directory of the curves, ending in `/`.
-pub(crate) fn curve_dir(project: &Project) -> Option<String> {
+fn curve_dir(project: &Project) -> Option<String> {
     let mut dirs = upstream::CURVE_DIRS.into_iter().map(|dir| project.layout.path(dir));
     dirs.find(|dir| project.snapshot.starting_with(dir).iter().any(|entry| entry.path.ends_with(".yaml")))
 }

@@ -25,7 +25,7 @@ use std::rc::Rc;
 pub(crate) use bind::workers;
 use bundle::Variant;
 pub(crate) use draft::{Draft, hints_at_drafting};
-pub(crate) use golden::{Drafting, NoGolden, curve_dir, is_injected};
+pub(crate) use golden::{Drafting, NoGolden, is_injected};
 pub(crate) use impact::is_setup_script;
 pub(crate) use reference::Reference;
 pub(crate) use stop::{Obstacle, Stop};
@@ -219,7 +219,10 @@ impl Recipes {
         if row.arm.workload == Workload::Video {
             effective.gaps = vec!["a video recipe is not compared with its row and its spec".into()];
         } else if acceptance::engine(framework).is_none() {
-            effective.gaps.push(format!("`{framework}` is a framework that is new to sweepcheck, so its arguments are not compared with the row"));
+            effective.gaps.push(format!(
+                "`{framework}` is a framework that is new to sweepcheck, so its arguments are not compared \
+                 with the row"
+            ));
         } else if is_injected(project) {
             golden::inject(project, row, &mut effective);
         }

@@ -205,7 +205,8 @@ fn a_bundle_that_expands_too_far_is_not_checked() {
 
 #[test]
 fn a_video_recipe_lies_over_its_own_shared_block() {
-    let scenario = "    video-generation:\n    - { spec: a.yaml, set: s, search-space: [{ gpus: 2, conc-list: [1], srt-recipe: video.yaml }] }\n    fixed-seq-len:";
+    let scenario = "    video-generation:\n    - { spec: a.yaml, set: s, search-space: [{ gpus: 2, \
+        conc-list: [1], srt-recipe: video.yaml }] }\n    fixed-seq-len:";
     let repo = Repo::recipes()
         .edit(NVIDIA, "    fixed-seq-len:", scenario)
         .write("inferencex-e2e/configs/srt-recipes/video.yaml", "benchmark: { command: render }\n")

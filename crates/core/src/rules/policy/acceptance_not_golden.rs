@@ -11,14 +11,16 @@ pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: "acceptance-not-golden",
         summary: "Simulated acceptance is absent, is not the golden length, or is set where it must not be",
-        explanation: "A speculative agentic run must simulate the acceptance length that the committed curve gives \
-            for its model, method and draft length. Fixed-length runs and evals must verify drafts for real.\n\n\
+        explanation: "A speculative agentic run must simulate the acceptance length that the committed \
+            curve gives for its model, method and draft length. Fixed-length runs and evals must verify \
+            drafts for real.\n\n\
             Under a Bash launcher the submission pins the length: in the script, the recipe or the master's \
-            `additional-settings`. TensorRT-LLM's variable is the length minus 1, and vLLM's length counts only with \
-            the `synthetic` sampler. The curve is chosen by the words of its file name; if none is evidently the \
-            one, the run is listed as not checked.\n\n\
-            The Python launcher looks the length up and injects it. There the rule reports a run for which no curve \
-            or cell exists, since its job stops on the runner, and notes a pin, which is overwritten.",
+            `additional-settings`. TensorRT-LLM's variable is the length minus 1, and vLLM's length counts \
+            only with the `synthetic` sampler. The curve is chosen by the words of its file name; if none \
+            is evidently the one, the run is listed as not checked.\n\n\
+            The Python launcher looks the length up and injects it. There the rule reports a run for which \
+            no curve or cell exists, since its job stops on the runner, and notes a pin, which is \
+            overwritten.",
         example: "export SGLANG_SIMULATE_ACC_LEN=3.97  # with --speculative-num-steps 3 the curve says 3.39",
     },
     scope: Scope::Side,
@@ -118,26 +120,37 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
     let golden = drafting.golden(cx.tip).or_else(|_| drafting.golden(cx.project()));
     match (pin(cx, row, route, &drafting), row.is_agentic()) {
         (Pin::Length(length, place), false) => {
- let message = format!("a fixed-length run simulates an acceptance length of {length:.2}, and only agentic runs may");
- let finding = Finding::warning(Effect::Policy, format!("{target} fixed"), place, message);
- Case::Wrong(Box::new(finding.help("remove it, or document the exception in the sign-off").cause(&*row.config.key)))
- }
+            let message = format!(
+                "a fixed-length run simulates an acceptance length of {length:.2}, and only agentic runs \
+                 may"
+            );
+            let finding = Finding::warning(Effect::Policy, format!("{target} fixed"), place, message);
+            Case::Wrong(Box::new(
+                finding.help("remove it, or document the exception in the sign-off").cause(&*row.config.key),
+            ))
+        }
         (_, false) => Case::Irrelevant,
         _ if drafting.draft.adaptive => Case::Unknown("verification is adaptive, so no curve applies".into()),
         (Pin::Length(length, place), true) => compare(cx, &drafting, golden, length, place),
         (Pin::Inert(place), true) => wrong(
             "inert",
             place,
-            "`synthetic_acceptance_length` has no effect unless `rejection_sample_method` is `synthetic`, so the run uses real acceptance".into(),
+            "`synthetic_acceptance_length` has no effect unless `rejection_sample_method` is `synthetic`, \
+             so the run uses real acceptance"
+                .into(),
             "set `rejection_sample_method` to `synthetic`".into(),
         ),
         (Pin::Absent, true) if complete => wrong(
             "absent",
             drafting.draft.place.clone(),
-            "this agentic run drafts without simulated acceptance, so its result cannot be compared with others".into(),
+            "this agentic run drafts without simulated acceptance, so its result cannot be compared with \
+             others"
+                .into(),
             how_to_pin(&drafting, golden.as_ref().ok()),
         ),
-        (Pin::Absent | Pin::Unknown, true) => Case::Unknown("the length that it simulates depends on what could not be followed".into()),
+        (Pin::Absent | Pin::Unknown, true) => {
+            Case::Unknown("the length that it simulates depends on what could not be followed".into())
+        }
     }
 }
 
@@ -195,7 +208,8 @@ fn compare(
         return Case::Right(Trace::new(place, described(drafting, &golden)));
     }
     let message = format!(
-        "the run simulates an acceptance length of {length:.2}, and the golden one for draft length {} is {:.2}",
+        "the run simulates an acceptance length of {length:.2}, and the golden one for draft length {} is \
+         {:.2}",
         golden.draft_length, golden.value
     );
     let subject = format!("{} {length:.2} {:.2}", place.path, golden.value);

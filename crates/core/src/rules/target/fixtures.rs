@@ -11,8 +11,6 @@ pub(crate) mod today {
     pub const H200: &str =
         "inferencex-e2e/benchmarks/single_node/srt-slurm-recipes/atlas/sglang/h200-fp8/8k1k.yaml";
     pub const B200_KEY: &str = "atlas-fp4-b200-vllm-agentic-mtp";
-    pub const B200: &str =
-        "inferencex-e2e/benchmarks/single_node/srt-slurm-recipes/atlas/vllm/b200-fp4-mtp/agentic.yaml";
     pub const DISAGG_KEY: &str = "atlas-fp4-gb200-dynamo-sglang";
     pub const DISAGG: &str =
         "inferencex-e2e/benchmarks/multi_node/srt-slurm-recipes/atlas/sglang/gb200-fp4/8k1k/disagg.yaml";

@@ -6,12 +6,12 @@ pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: "kv-offload-mismatch",
         summary: "The row's offload mode or backend is one that its target ignores or contradicts",
-        explanation: "`kv-offloading` and `kv-offload-backend` label an agentic result, and only the server's \
-            arguments turn offload on. The rule reports a row that declares offload when no server has any, a \
-            server that offloads under `kv-offloading: none`, another backend than the declared one, and a script \
-            that exits for the row's backend.\n\n\
-            One role with offload is enough. Scripts are followed into the shared library, and a backend that is \
-            new to sweepcheck is listed as not checked.",
+        explanation: "`kv-offloading` and `kv-offload-backend` label an agentic result, and only the \
+            server's arguments turn offload on. The rule reports a row that declares offload when no server \
+            has any, a server that offloads under `kv-offloading: none`, another backend than the declared \
+            one, and a script that exits for the row's backend.\n\n\
+            One role with offload is enough. Scripts are followed into the shared library, and a backend \
+            that is new to sweepcheck is listed as not checked.",
         example: "kv-offloading: none  # the recipe has enable-hierarchical-cache: true",
     },
     scope: Scope::Side,
@@ -82,7 +82,8 @@ fn contradicted(run: &Run, target: &str) -> Option<Finding> {
     if row.arm.kv_offloading() == "none" {
         let setting = certain?;
         let message = format!(
-            "the row has `kv-offloading: none`, and `{name}` offloads to host memory, so the result is published as GPU-resident"
+            "the row has `kv-offloading: none`, and `{name}` offloads to host memory, so the result is \
+             published as GPU-resident"
         );
         let finding = finding("none", message)
             .help("declare `kv-offloading: dram` and its backend, or turn offload off");
@@ -109,7 +110,8 @@ fn contradicted(run: &Run, target: &str) -> Option<Finding> {
         None => return None,
     };
     let message = format!(
-        "the row declares offload through `{backend}`, and `{name}` {has}, so the result carries the wrong label"
+        "the row declares offload through `{backend}`, and `{name}` {has}, so the result carries the wrong \
+         label"
     );
     Some(
         finding(backend, message)
@@ -174,7 +176,8 @@ mod tests {
 
     #[test]
     fn a_library_function_may_accept_or_refuse_the_backend() {
-        let function = "require_backend() {\n  [[ $KV_OFFLOAD_BACKEND == \"$1\" ]] || { echo \"expected offload by $1\"; exit 1; }\n}\n";
+        let function = "require_backend() {\n  [[ $KV_OFFLOAD_BACKEND == \"$1\" ]] || { echo \"expected \
+            offload by $1\"; exit 1; }\n}\n";
         let base = Repo::launchers().append("benchmarks/benchmark_lib.sh", function);
         let requiring = |backend: &str| {
             let start = format!(

@@ -11,14 +11,15 @@ pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: "launcher-rejects-config",
         summary: "The launcher stops for this model, precision, framework, image or cluster",
-        explanation: "Bash launchers list the models and frameworks whose weights their cluster holds, and exit for \
-            any other. A new key needs a branch there, or its jobs fail once they have a runner. An exit that \
-            depends on the cluster's state is never reported. A benchmark script's own guard that a row trips is \
-            reported too.\n\n\
-            The Python launcher takes its facts from `runners.yaml`. The rule reports a `@fabric.` reference that \
-            a cluster does not set, a model that a multi-node fixed-length key newly needs and the cluster does \
-            not stage, and a setting that the framework requires.",
-        example: "case \"$MODEL_PREFIX\" in\n  heron) MODEL_PATH=/models/heron ;;\n  *) exit 1 ;;  # the new key's prefix is osprey\nesac",
+        explanation: "Bash launchers list the models and frameworks whose weights their cluster holds, and \
+            exit for any other. A new key needs a branch there, or its jobs fail once they have a runner. \
+            An exit that depends on the cluster's state is never reported. A benchmark script's own guard \
+            that a row trips is reported too.\n\n\
+            The Python launcher takes its facts from `runners.yaml`. The rule reports a `@fabric.` \
+            reference that a cluster does not set, a model that a multi-node fixed-length key newly needs \
+            and the cluster does not stage, and a setting that the framework requires.",
+        example: "case \"$MODEL_PREFIX\" in\n  heron) MODEL_PATH=/models/heron ;;\n  *) exit 1 ;;  # the \
+            new key's prefix is osprey\nesac",
     },
     scope: Scope::Side,
     works_on_hunks: false,
@@ -27,20 +28,10 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Context, out: &mut Output) {
     for end in stops::dead_ends(cx, Status::Rejected) {
-        let config = &end.row.config;
-        let what = format!(
-            "{} stops for `{}` in `{}` with `{}`",
-            end.launcher(),
-            config.model_prefix,
-            config.precision,
-            config.framework
-        );
-        let finding = end
-            .finding(&what)
-            .help("give the launcher a branch for this key, or run the key on another label");
-        out.report(
-            finding.cause(format!("{} {} {}", config.model_prefix, config.precision, config.framework)),
-        );
+        let Some(problem) = &end.route.problem else { continue };
+        let finding = end.finding(&format!("{} stops for this key ({})", end.launcher(), problem.message));
+        let help = "make the launcher accept this key, or change what it objects to";
+        out.report(finding.help(help).cause(format!("{} {}", problem.place.path, problem.message)));
     }
     cx.runs().iter().filter_map(|run| script_refuses(cx, run)).for_each(|finding| out.report(finding));
     stops::report(cx, out, Obstacle::Cluster);
@@ -86,7 +77,8 @@ fn lacks_setting(row: &Row) -> Option<Finding> {
     let name = upstream::required_setting(framework)
         .filter(|name| row.config.disagg && row.arm.setting(name).is_none())?;
     let message = format!(
-        "the launcher needs `{name}` for `{framework}`, and this entry does not set it, so the job stops on the runner"
+        "the launcher needs `{name}` for `{framework}`, and this entry does not set it, so the job stops on \
+         the runner"
     );
     Some(
         Finding::warning(Effect::Job, name, row.place(), message)

@@ -12,12 +12,13 @@ pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: "parallelism-mismatch",
         summary: "A row's `tp`, `ep`, `dp-attn`, workers or GPUs contradict its target",
-        explanation: "The row labels the published point, and the script or recipe decides what runs. Nothing \
-            upstream compares a multi-node row with its recipe's arguments, or any row with its script, so a \
-            difference publishes a result under the wrong topology.\n\n\
+        explanation: "The row labels the published point, and the script or recipe decides what runs. \
+            Nothing upstream compares a multi-node row with its recipe's arguments, or any row with its \
+            script, so a difference publishes a result under the wrong topology.\n\n\
             Labels that masters use in more than one way pass: vLLM's data parallelism as `tp: 1` or as the \
             product, SGLang's DP attention inside `tp`, and context-parallel prefill.\n\n\
-            Where the master owns GPU counts, workers must also take the recipe's roles and fit the cluster's nodes.",
+            Where the master owns GPU counts, workers must also take the recipe's roles and fit the \
+            cluster's nodes.",
         example: "decode: { tp: 8, ep: 1 }  # the recipe's decode role has enable-expert-parallel: true",
     },
     scope: Scope::Side,

@@ -3,18 +3,18 @@ use crate::expand::Row;
 use crate::project::Stage;
 use crate::resolve::Route;
 use crate::resolve::recipe::{Reference, Value};
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope, Severity};
 use crate::{Status, expand, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: "recipe-image-mismatch",
         summary: "A recipe's container is neither the key's image nor an alias that the launcher registers",
-        explanation: "The master's `image` labels the result, and a complete recipe's `model.container` is what \
-            runs. After an image bump that misses a recipe, the old image's numbers are published under the new \
-            one. `nvcr.io#` for `nvcr.io/` is the same image.\n\n\
-            The fix writes the key's image into the recipe. It is applied unasked only when the recipe is the one \
-            left behind, and no key with another image uses it.\n\n\
+        explanation: "The master's `image` labels the result, and a complete recipe's `model.container` is \
+            what runs. After an image bump that misses a recipe, the old image's numbers are published \
+            under the new one. `nvcr.io#` for `nvcr.io/` is the same image.\n\n\
+            The fix writes the key's image into the recipe. It is applied unasked only when the recipe is \
+            the one left behind, and no key with another image uses it.\n\n\
             A fragment cannot state the main container; there the rule looks at a role's own.",
         example: "model:\n  container: lmsysorg/sglang:v0.5.7  # the key's image is now v0.5.8",
     },
@@ -90,13 +90,17 @@ fn main_container(cx: &Context, row: &Row, route: &Route, recipe: &Value) -> Opt
             registered.filter(|keys| is_alias(name) || !keys.iter().any(|key| same_image(key, image)))?;
         let launcher = file_name(route.launcher.as_deref()?);
         let message = format!(
-            "`{launcher}` does not register the container `{name}`, so the job does not get the image that the launcher imported"
+            "`{launcher}` does not register the container `{name}`, so the job does not get the image that \
+             the launcher imported"
         );
-        Finding::warning(Effect::Job, subject, place, message)
+        // A full name can still be pulled from its registry; an alias cannot.
+        let severity = if is_alias(name) { Severity::Warning } else { Severity::Note };
+        Finding::new(severity, Effect::Job, subject, place, message)
             .help(format!("use one that it registers ({}), or register this one", words::quoted(registered)))
     } else {
         let message = format!(
-            "the recipe runs `{name}`, and the key's image is `{image}`, so results are published under an image that did not produce them"
+            "the recipe runs `{name}`, and the key's image is `{image}`, so results are published under an \
+             image that did not produce them"
         );
         Finding::error(Effect::Result, subject, place, message)
             .help("give both the same image")
@@ -201,7 +205,8 @@ mod tests {
 
     #[test]
     fn an_alias_must_be_one_that_the_launcher_registers() {
-        let registers = "cat > srtslurm.yaml <<EOF\ncontainers:\n  engine: /a.sqsh\n  \"$IMAGE\": /a.sqsh\nEOF\nsrtctl apply";
+        let registers = "cat > srtslurm.yaml <<EOF\ncontainers:\n  engine: /a.sqsh\n  \"$IMAGE\": \
+            /a.sqsh\nEOF\nsrtctl apply";
         let base = Repo::launchers().edit(DISAGG_LAUNCHER, "srtctl apply", registers);
         let named = |alias| review(&base, &base.edit(DISAGG, "lmsysorg/sglang:v0.5.7-cu130-runtime", alias));
         named("engine").assert_quiet(ID);

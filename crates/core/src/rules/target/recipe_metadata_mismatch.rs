@@ -7,11 +7,11 @@ pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: "recipe-metadata-mismatch",
         summary: "The router version, KV transport or model name differs between a key and its recipe",
-        explanation: "`router` and `kv-p2p-transfer` are published with each result, and the recipe decides what is \
-            installed and used. A version is compared only with a version, and a commit with a commit. A served \
-            model name or tokenizer is compared with `model` when both are Hub names.\n\n\
-            A fragment's set-up script takes the version of the router or offload backend from the master, so the \
-            planner refuses a row that does not declare it, or a package pin that differs.",
+        explanation: "`router` and `kv-p2p-transfer` are published with each result, and the recipe decides \
+            what is installed and used. A version is compared only with a version, and a commit with a \
+            commit. A served model name or tokenizer is compared with `model` when both are Hub names.\n\n\
+            A fragment's set-up script takes the version of the router or offload backend from the master, \
+            so the planner refuses a row that does not declare it, or a package pin that differs.",
         example: "kv-p2p-transfer: nixl  # the recipe has cache_transceiver_config.backend: UCX",
     },
     scope: Scope::Side,
@@ -45,7 +45,8 @@ fn check(cx: &Context, out: &mut Output) {
 
 fn differs(run: &Run, field: &str, declared: &str, setting: &Setting, found: &str) -> Finding {
     let message = format!(
-        "the key's `{field}` says `{declared}`, and the recipe uses `{found}`, so results carry the wrong label"
+        "the key's `{field}` says `{declared}`, and the recipe uses `{found}`, so results carry the wrong \
+         label"
     );
     Finding::warning(
         Effect::Result,

@@ -6,10 +6,11 @@ pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: "recipe-owned-key",
         summary: "A recipe fragment states something that the master or the workflow owns",
-        explanation: "The launcher writes the model, image, precision, concurrencies, component versions and the \
-            client's workload variables into each recipe. A fragment that states one is refused, even if the value \
-            is right and even in a block that no row selects.\n\n\
-            A single-node override may state `CONC`, and a single-node recipe `KV_OFFLOADING`, to claim its point.",
+        explanation: "The launcher writes the model, image, precision, concurrencies, component versions \
+            and the client's workload variables into each recipe. A fragment that states one is refused, \
+            even if the value is right and even in a block that no row selects.\n\n\
+            A single-node override may state `CONC`, and a single-node recipe `KV_OFFLOADING`, to claim its \
+            point.",
         example: "model:\n  container: vllm/vllm-openai:v0.27.0  # the master's `image` goes here",
     },
     scope: Scope::Side,

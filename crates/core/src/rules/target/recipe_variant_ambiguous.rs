@@ -6,11 +6,13 @@ pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: "recipe-variant-ambiguous",
         summary: "A row matches no variant of its recipe, or several",
-        explanation: "Every row must come to exactly one variant. A multi-node row names it with a selector. For a \
-            single-node row, each candidate is tested: its `CONC` and `KV_OFFLOADING`, engine, parallelism and \
-            drafting must agree with the row. The finding says what rules each candidate out, nearest first.\n\n\
+        explanation: "Every row must come to exactly one variant. A multi-node row names it with a \
+            selector. For a single-node row, each candidate is tested: its `CONC` and `KV_OFFLOADING`, \
+            engine, parallelism and drafting must agree with the row. The finding says what rules each \
+            candidate out, nearest first.\n\n\
             The lists of a `zip_override_` block must all have one length, or length 1.",
-        example: "zip_override_tp4:\n  benchmark:\n    env:\n      CONC: [\"4\", \"8\"]  # the master also lists 16",
+        example: "zip_override_tp4:\n  benchmark:\n    env:\n      CONC: [\"4\", \"8\"]  # the master also \
+            lists 16",
     },
     scope: Scope::Side,
     works_on_hunks: false,

@@ -10,11 +10,11 @@ pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: "recipe-workload-mismatch",
         summary: "A complete recipe runs other concurrencies or lengths than its row states",
-        explanation: "A complete recipe carries its own `isl`, `osl` and `concurrencies`, and the launcher does not \
-            pass the row's. If they differ, the job measures one workload and files it as another, or leaves out \
-            points that the master promises.\n\n\
-            A recipe that several rows share may run all of their concurrencies. Agentic clients take the row's \
-            concurrency, and fragments are given the row's workload, so neither is compared.",
+        explanation: "A complete recipe carries its own `isl`, `osl` and `concurrencies`, and the launcher \
+            does not pass the row's. If they differ, the job measures one workload and files it as another, \
+            or leaves out points that the master promises.\n\n\
+            A recipe that several rows share may run all of their concurrencies. Agentic clients take the \
+            row's concurrency, and fragments are given the row's workload, so neither is compared.",
         example: "benchmark:\n  concurrencies: \"512x1536\"  # the row has conc-list: [512, 2048]",
     },
     scope: Scope::Side,
@@ -49,7 +49,8 @@ fn length(run: &Run, client: &Role, name: &str, tokens: u32) -> Option<Finding> 
         .arg(&[name])
         .filter(|setting| setting.value.parse().is_ok_and(|stated: u32| stated != tokens))?;
     let message = format!(
-        "the recipe has `{name}: {}`, and its row {tokens}, so the result is filed under a length that was not measured",
+        "the recipe has `{name}: {}`, and its row {tokens}, so the result is filed under a length that was \
+         not measured",
         setting.value
     );
     let finding = Finding::error(
@@ -138,7 +139,9 @@ mod tests {
         let base = Repo::launchers();
         let narrowed = base.edit(MASTER, "[8, 32, 96]", "[8, 32]");
         review(&base, &narrowed).only(ID);
-        let other = "- conc-list: [96]\n        prefill: { tp: 4, additional-settings: [CONFIG_FILE=recipes/sglang/heron-1p2d.yaml] }\n        decode: { num-worker: 2, tp: 4 }\n      - conc-list: [8, 32]";
+        let other = "- conc-list: [96]\n        prefill: { tp: 4, additional-settings: \
+            [CONFIG_FILE=recipes/sglang/heron-1p2d.yaml] }\n        decode: { num-worker: 2, tp: 4 \
+            }\n      - conc-list: [8, 32]";
         review(&base, &narrowed.edit(MASTER, "- conc-list: [8, 32]", other)).assert_quiet(ID);
     }
 }

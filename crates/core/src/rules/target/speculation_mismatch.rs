@@ -2,6 +2,7 @@ use std::collections::HashSet;
 
 use super::stops::{self, file_name};
 use crate::Place;
+use crate::project::Config;
 use crate::resolve::recipe::{Draft, Obstacle, hints_at_drafting};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope, Severity};
 use crate::upstream::acceptance;
@@ -10,13 +11,14 @@ pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: "speculation-mismatch",
         summary: "The row says that it drafts and its target does not, or the reverse",
-        explanation: "`spec-decoding` labels the published result. If the launcher never adds the `_mtp` suffix, an \
-            MTP key runs the plain script, passes, and publishes ordinary decoding as MTP. A target that drafts \
-            under `spec-decoding: none` does the reverse. Where masters name their recipes, the planner refuses \
-            both.\n\n\
-            The script is followed with the row's variables, so one that branches on `SPEC_DECODING` is judged by \
-            the branch that it takes. One that stops drafting at some concurrencies gets a note.",
-        example: "# The key has spec-decoding: mtp, and heron_fp8_h200_mtp.sh is never run.\nbash \"benchmarks/${MODEL_PREFIX}_${PRECISION}_h200.sh\"",
+        explanation: "`spec-decoding` labels the published result. If the launcher never adds the `_mtp` \
+            suffix, an MTP key runs the plain script, passes, and publishes ordinary decoding as MTP. A \
+            target that drafts under `spec-decoding: none` does the reverse. Where masters name their \
+            recipes, the planner refuses both.\n\n\
+            The script is followed with the row's variables, so one that branches on `SPEC_DECODING` is \
+            judged by the branch that it takes. One that stops drafting at some concurrencies gets a note.",
+        example: "# The key has spec-decoding: mtp, and heron_fp8_h200_mtp.sh is never run.\nbash \
+            \"benchmarks/${MODEL_PREFIX}_${PRECISION}_h200.sh\"",
     },
     scope: Scope::Side,
     works_on_hunks: false,
@@ -55,24 +57,55 @@ fn mismatch(cx: &Context, run: &Run) -> Option<Finding> {
     let finding = |message| Finding::error(Effect::Result, target, row.field_place("spec-decoding"), message);
     match (Draft::of(engine, server), row.arm.speculates()) {
         (Some(draft), false) if draft.certain => Some(
-            finding(format!("the row does not set `spec-decoding`, and `{name}` drafts, so speculative results are published as plain decoding"))
-                .help("set `spec-decoding` on the row, or remove the speculative arguments")
-                .related(draft.place, "it drafts here"),
+            finding(format!(
+                "the row does not set `spec-decoding`, and `{name}` drafts, so speculative results are \
+                 published as plain decoding"
+            ))
+            .help("set `spec-decoding` on the row, or remove the speculative arguments")
+            .related(draft.place, "it drafts here"),
         ),
         (None, true) if cannot_draft(cx, run, target) => {
-            let message = format!("the row has `spec-decoding: {label}`, and `{name}` does not draft, so plain decoding is published as `{label}`");
+            let message = format!(
+                "the row has `spec-decoding: {label}`, and `{name}` does not draft, so plain decoding is \
+                 published as `{label}`"
+            );
             let finding = finding(message).related(Place::file(target), "this is what runs");
-            let meant = target.strip_suffix(".sh").map(|stem| format!("{stem}_{label}.sh")).filter(|path| cx.snapshot().is_file(path));
-            Some(match (meant, route.steps.last()) {
+
+            Some(match (suffixed(cx, target, label), route.steps.last()) {
                 (Some(meant), Some(step)) => finding
-                    .help(format!("make the launcher add `_{label}` to the script's name when `SPEC_DECODING` is `{label}`"))
+                    .help(format!(
+                        "make the launcher add `_{label}` to the script's name when `SPEC_DECODING` is \
+                         `{label}`"
+                    ))
                     .related(step.place.clone(), "the launcher chooses it here")
                     .related(Place::file(meant), "the launcher does not reach this script"),
                 _ => finding.help("add the speculative arguments, or remove `spec-decoding` from the row"),
             })
         }
+        (None, false) if is_named_for_mtp(&row.config) && cannot_draft(cx, run, target) => {
+            let meant = suffixed(cx, target, "mtp")?;
+            let message = format!(
+                "the key is named for MTP and no row sets `spec-decoding`, so the launcher runs `{name}`, \
+                 which does not draft"
+            );
+            let finding = Finding::warning(Effect::Result, target, row.place(), message);
+            Some(
+                finding
+                    .help("set `spec-decoding: mtp` on the rows")
+                    .related(Place::file(meant), "the launcher does not reach this script"),
+            )
+        }
         _ => None,
     }
+}
+
+/// The script beside the target that has this suffix, if there is one.
+fn suffixed(cx: &Context, target: &str, suffix: &str) -> Option<String> {
+    Some(format!("{}_{suffix}.sh", target.strip_suffix(".sh")?)).filter(|path| cx.snapshot().is_file(path))
+}
+
+fn is_named_for_mtp(config: &Config) -> bool {
+    config.key.ends_with("-mtp") && !config.arms.iter().any(|arm| arm.speculates())
 }
 
 /// A script that could not be followed whole still cannot draft if its code never speaks of it.
@@ -101,6 +134,12 @@ mod tests {
     }
 
     #[test]
+    fn an_mtp_key_that_forgets_the_label_runs_the_plain_script() {
+        let report = launchers::edited(launchers::MTP_KEY, launchers::MASTER, "spec-decoding: mtp, ", "");
+        assert_eq!(&*report.only(ID).related[0].place.path, launchers::MTP);
+    }
+
+    #[test]
     fn a_script_that_drafts_needs_the_label() {
         let drafting = "--speculative-algorithm EAGLE --port";
         launchers::edited(launchers::H200_KEY, launchers::H200, "--port", drafting).only(ID);
@@ -108,7 +147,8 @@ mod tests {
 
     #[test]
     fn a_script_may_branch_on_the_label() {
-        let branch = "[[ $SPEC_DECODING == mtp ]] && spec=(--speculative-algorithm EAGLE)\npython3 -m sglang.launch_server \"${spec[@]}\"";
+        let branch = "[[ $SPEC_DECODING == mtp ]] && spec=(--speculative-algorithm EAGLE)\npython3 -m \
+            sglang.launch_server \"${spec[@]}\"";
         launchers::edited(launchers::H200_KEY, launchers::H200, "python3 -m sglang.launch_server", branch)
             .assert_quiet(ID);
     }

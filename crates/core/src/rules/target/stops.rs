@@ -10,7 +10,7 @@ use crate::project::Stage;
 use crate::resolve::recipe::{self, Obstacle, Reference, Stop};
 use crate::resolve::{Route, launcher};
 use crate::rules::{Context, Effect, Finding, Output, Run, Severity};
-use crate::{Status, Trace, words};
+use crate::{Place, Status, Trace, words};
 
 /// The rows to examine, and the evals of those that name a recipe for them.
 pub(super) fn rows_and_evals(cx: &Context) -> Vec<Row> {
@@ -123,25 +123,26 @@ pub(super) fn dead_ends(cx: &Context, status: Status) -> Vec<DeadEnd> {
 impl DeadEnd {
     /// A finding at the key that shows the launcher's steps. `what` says how the way ends.
     pub fn finding(&self, what: &str) -> Finding {
-        let (route, config) = (&self.route, &self.row.config);
-        let (severity, follows) = match self.partial {
-            true => (Severity::Warning, "a job fails if it lands on that launcher's runners"),
-            false => (Severity::Error, "the jobs fail"),
-        };
-        let subject = format!(
-            "{} {}",
-            route.launcher.as_deref().unwrap_or_default(),
-            route.target.as_deref().unwrap_or_default()
-        );
-        let mut finding = Finding::new(
-            severity,
-            Effect::Job,
-            subject,
-            config.place.clone(),
-            format!("{what}, so {follows}"),
-        );
+        let place = self.row.config.place.clone();
+        match self.partial {
+            true => {
+                self.doubt(place, format!("{what}, so a job fails if it lands on that launcher's runners"))
+            }
+            false => Finding {
+                severity: Severity::Error,
+                ..self.doubt(place, format!("{what}, so the jobs fail"))
+            },
+        }
+    }
+
+    /// A warning that shows the launcher's steps.
+    pub fn doubt(&self, place: Place, message: String) -> Finding {
+        let route = &self.route;
+        let subject =
+            [&route.launcher, &route.target].map(|path| path.as_deref().unwrap_or_default()).join(" ");
+        let mut finding = Finding::warning(Effect::Job, subject, place, message);
         finding.related.extend(route.problem.iter().chain(&route.steps).cloned());
-        finding.key(&config.key)
+        finding.key(&self.row.config.key)
     }
 
     /// The launcher's file name, in backticks.

@@ -6,21 +6,22 @@ use crate::change::Snapshot;
 use crate::expand;
 use crate::project::Stage;
 use crate::resolve::recipe::{self, Obstacle, Reference};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
 use crate::{Place, Status, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: "target-missing",
         summary: "A row leads to a launcher, script, recipe, selector or set-up script that is not there",
-        explanation: "A Bash launcher builds its script's name from the key's fields, so a new model prefix, a \
-            suffix or a moved file can leave a row with nothing to run. The job finds out after it has queued \
-            for GPUs. The finding lists the steps that the launcher takes and the names that it tries. It is a \
-            warning when another launcher of the same label finds the target.\n\n\
-            Where masters name their recipes, the planner refuses any sweep while one key's recipe or selector \
-            is missing, whether or not the sweep runs that key.\n\n\
+        explanation: "A Bash launcher builds its script's name from the key's fields, so a new model \
+            prefix, a suffix or a moved file can leave a row with nothing to run. The job finds out after \
+            it has queued for GPUs. The finding lists the steps that the launcher takes and the names that \
+            it tries. It is a warning when another launcher of the same label finds the target.\n\n\
+            Where masters name their recipes, the planner refuses any sweep while one key's recipe or \
+            selector is missing, whether or not the sweep runs that key.\n\n\
             A recipe or set-up script that the srt-slurm checkout may hold is not an error. It is a warning \
-            when its directory is one that this repository supplies.",
+            when its directory is one that this repository supplies, or when this repository has the recipe \
+            and the launcher does not copy it.",
         example: "srt-recipe: agentic.yaml:override_tp8_c16  # the file has override_tp8_c8 and no c16",
     },
     scope: Scope::Side,
@@ -35,7 +36,9 @@ fn check(cx: &Context, out: &mut Output) {
         out.report(missing(cx, &end));
     }
     for end in stops::dead_ends(cx, Status::External) {
-        overlaid(cx, &end).into_iter().for_each(|finding| out.report(finding));
+        if let Some(finding) = overlaid(cx, &end).or_else(|| uncopied(cx, &end)) {
+            out.report(finding);
+        }
     }
     selectors(cx, out);
     setup_script::check(cx, out);
@@ -117,15 +120,34 @@ fn overlaid(cx: &Context, end: &DeadEnd) -> Option<Finding> {
     if dir.is_empty() || cx.snapshot().starting_with(dir).is_empty() || cx.snapshot().is_file(target) {
         return None;
     }
-    let mut finding = with_lookalike(cx.snapshot(), end.finding(""), target);
-    finding.severity = Severity::Warning;
-    finding.message = format!(
-        "`{}` is not among the recipes that the launcher copies into place, so the job fails unless the srt-slurm checkout has it",
+    let message = format!(
+        "`{}` is not among the recipes that the launcher copies into place, so the job fails unless the \
+         srt-slurm checkout has it",
         file_name(target)
     );
-    finding.place =
+    let place =
         Reference::of(cx.project(), &end.row).map_or_else(|| end.row.place(), |reference| reference.place);
+    let finding = with_lookalike(cx.snapshot(), end.doubt(place, message), target);
     Some(finding.cause(format!("overlay {}", end.row.config.key)))
+}
+
+/// A recipe that this repository holds, and that the launcher does not copy into place for the row.
+fn uncopied(cx: &Context, end: &DeadEnd) -> Option<Finding> {
+    let reference =
+        Reference::of(cx.project(), &end.row).filter(|named| cx.snapshot().is_file(&named.path))?;
+    let message = format!(
+        "{} does not copy `{}` into the srt-slurm checkout for this key, so the job fails or runs \
+         srt-slurm's own copy",
+        end.launcher(),
+        file_name(&reference.path)
+    );
+    let finding =
+        end.doubt(reference.place, message).related(Place::file(reference.path), "this file is not used");
+    Some(
+        finding
+            .help("copy its directory in the launcher's branch for this model and framework")
+            .cause(format!("uncopied {}", end.row.config.key)),
+    )
 }
 
 /// A Bash launcher passes a selector on unread, and srt-slurm finds out on the runner.
@@ -180,6 +202,7 @@ fn confirm(cx: &Context, out: &mut Output) {
 mod tests {
     use super::super::fixtures::{launchers, today};
     use super::*;
+    use crate::Severity;
     use crate::testing::{Repo, review};
 
     const ID: &str = RULE.info.id;
@@ -213,6 +236,17 @@ mod tests {
             |path| launchers::edited(launchers::DISAGG_KEY, launchers::MASTER, "sglang/heron-1p2d", path);
         assert_eq!(named("sglang/heron-1p3d").only(ID).severity, Severity::Warning);
         named("gb200/heron").assert_quiet(ID);
+    }
+
+    #[test]
+    fn a_recipe_that_the_launcher_does_not_copy_is_a_warning() {
+        let base = Repo::launchers();
+        let head = base.rename(launchers::DISAGG, &launchers::DISAGG.replace("sglang/", "heron/")).edit(
+            launchers::MASTER,
+            "recipes/sglang/",
+            "recipes/heron/",
+        );
+        assert!(review(&base, &head).only(ID).message.contains("does not copy `heron-1p2d.yaml`"));
     }
 
     #[test]

@@ -73,6 +73,16 @@ fn real_acceptance_fails_only_where_the_policy_is_stated() {
 }
 
 #[test]
+fn a_gap_in_the_client_does_not_hide_the_server() {
+    let base = with_curves().edit(
+        "benchmarks/benchmark_lib.sh",
+        "aiperf profile",
+        "aiperf profile $(cat /cluster/flags)",
+    );
+    assert!(serving(&base, "sglang", EAGLE).only(ID).message.contains("without simulated acceptance"));
+}
+
+#[test]
 fn an_eval_must_not_simulate() {
     let report = serving(&with_curves(), "sglang", &format!("export SGLANG_SIMULATE_ACC_LEN=3.39\n{EAGLE}"));
     assert_eq!(report.only(ID).effect, Effect::Result);
@@ -87,14 +97,16 @@ fn a_fixed_length_run_must_not_simulate() {
 
 #[test]
 fn vllm_needs_the_synthetic_sampler() {
-    let start = r#"vllm serve --speculative-config '{"method":"mtp","num_speculative_tokens":3,"synthetic_acceptance_length":3.39}'"#;
+    let config = r#"{"method":"mtp","num_speculative_tokens":3,"synthetic_acceptance_length":3.39}"#;
+    let start = &format!("vllm serve --speculative-config '{config}'");
     assert!(serving(&with_curves(), "vllm", start).only(ID).message.contains("has no effect"));
 }
 
 #[test]
 fn trtllm_counts_one_less_and_the_drafts_name_picks_the_curve() {
     let accepting = |tokens: &str| {
-        let config = "speculative_config:\n  decoding_type: Eagle3\n  max_draft_len: 3\n  speculative_model: example-org/Draft-GQA";
+        let config = "speculative_config:\n  decoding_type: Eagle3\n  max_draft_len: \
+            3\n  speculative_model: example-org/Draft-GQA";
         let pin =
             format!("[[ $EVAL_ONLY == true ]] || export TLLM_SPEC_DECODE_FORCE_NUM_ACCEPTED_TOKENS={tokens}");
         serving(
@@ -168,8 +180,18 @@ fn a_master_can_pin_the_length_where_the_launcher_writes_it_in() {
             "0.85",
             "0.85\n      speculative-algorithm: NEXTN\n      speculative-num-steps: 2",
         );
-    let head = base.edit(launchers::MASTER, "- \"CONFIG_FILE", "- SYNTHETIC_ACCEPTANCE=true\n          - SYNTHETIC_ACCEPTANCE_LENGTH=2.49\n          - \"CONFIG_FILE")
-        .edit(launchers::MASTER, "- conc-list: [8, 32, 96]", "- spec-decoding: mtp\n        conc-list: [8, 32, 96]");
+    let head = base
+        .edit(
+            launchers::MASTER,
+            "- \"CONFIG_FILE",
+            "- SYNTHETIC_ACCEPTANCE=true\n          - SYNTHETIC_ACCEPTANCE_LENGTH=2.49\n          - \
+             \"CONFIG_FILE",
+        )
+        .edit(
+            launchers::MASTER,
+            "- conc-list: [8, 32, 96]",
+            "- spec-decoding: mtp\n        conc-list: [8, 32, 96]",
+        );
     review(&base, &head).assert_quiet(ID);
     let injecting = head.edit(
         launchers::DISAGG_LAUNCHER,
