@@ -65,7 +65,7 @@ impl Store {
     }
 
     pub(super) fn blob(&self, tree: &str, path: &str, id: &str) -> Option<Blob> {
-        let want = || Want { tree: tree.to_owned(), path: path.to_owned(), id: id.to_owned() };
+        let want = || Want::new(tree, path, id);
         let known = self.blobs.borrow().contains_key(id);
         if !known && let Some(bytes) = self.reader.borrow().as_ref().and_then(|read| read(&want())) {
             self.supply(id, &bytes);
@@ -79,7 +79,6 @@ impl Store {
             Some(_) => {}
             None => {
                 self.gaps.set(self.gaps.get() + 1);
-                let want = || Want::new(tree, path, id);
                 self.wants.borrow_mut().entry(id.to_owned()).or_insert_with(want);
             }
         }

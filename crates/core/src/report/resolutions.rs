@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use crate::expand::{self, Row};
-use crate::project::Config;
+use crate::project::{Arm, Config};
 use crate::resolve::{Route, Side};
 use crate::{Effective, Golden, NotChecked, Place, Role, Setting, Status, Trace, words};
 
@@ -106,12 +106,11 @@ pub(crate) fn resolutions(
                 .entry((route.launcher.clone(), route.target.clone(), route.variant.clone()))
                 .or_insert(found.len());
             let first_of_arm = arms.insert((position, row.arm.index));
-            let before =
-                base.filter(|_| first_of_arm).and_then(|base| Some((base, counterpart(&old_rows, row)?)));
+            let before = base.filter(|_| first_of_arm).and_then(|base| Some((base, counterpart(&old_rows, row)?)));
             if position == found.len() {
                 let mut resolution = Resolution::new(row, route);
                 resolution.movement = base.map(|_| Movement::New);
-                if let Some((base, _)) = before {
+                if let Some(base) = base.filter(|_| !old_rows.is_empty()) {
                     resolution.compare(base, &old_rows, row, side, &rows);
                 }
                 gaps.extend(gap(row, route));
@@ -126,7 +125,8 @@ pub(crate) fn resolutions(
                 && let Some(effective) = side.effective(row, route)
             {
                 resolution.golden = resolution.golden.take().or_else(|| side.golden(row, route));
-                let old = before.and_then(|(base, old_row)| settings_at(base, &old_row, route));
+                // At the row's own concurrency, so that only the change shows as a difference.
+                let old = before.and_then(|(base, old)| settings_at(base, &Row { conc: row.conc.clone(), ..old }, route));
                 let changes = old.map(|old| changes(&old, &effective)).unwrap_or_default();
                 let what = format!("part of what `{}` runs", route.target.as_deref().unwrap_or_default());
                 gaps.extend(effective.gaps.iter().map(|why| NotChecked::new(&what, why)));
@@ -168,10 +168,11 @@ impl Resolution {
                 })
                 .collect()
         };
-        let then = targets(base, counterpart(old_rows, row).as_slice());
+        let old_row = counterpart(old_rows, row);
+        let then = targets(base, old_row.as_slice());
         let same = match &self.target {
             Some(target) => then.contains(target) || targets(base, old_rows).contains(target),
-            None => then.is_empty(),
+            None => then.is_empty() && old_row.is_some(),
         };
         if !same {
             self.moved_from = then.difference(&targets(head, rows)).cloned().collect();
@@ -203,8 +204,7 @@ fn gap(row: &Row, route: &Route) -> Option<NotChecked> {
     }
 }
 
-/// The base's row that is most like this one, moved to this row's concurrency where it can be,
-/// so that only the change shows as a difference.
+/// The base's row that this one has come from, if it is not a new arm beside the old ones.
 fn counterpart(old_rows: &[Row], row: &Row) -> Option<Row> {
     let topology = row.topology();
     let likeness = |old: &&Row| {
@@ -215,10 +215,14 @@ fn counterpart(old_rows: &[Row], row: &Row) -> Option<Row> {
             old.arm.index == row.arm.index,
         )
     };
-    let old =
-        old_rows.iter().filter(|old| old.arm.workload == row.arm.workload).rev().max_by_key(likeness)?;
-    let conc = if old.arm.node.get("srt-recipe").is_some() { &old.conc } else { &row.conc };
-    Some(Row { conc: conc.clone(), eval: row.eval.clone(), ..old.clone() })
+    let lives_on = |old: &Row| {
+        let unchanged = |arm: &Rc<Arm>| arm.workload == old.arm.workload && arm.node == old.arm.node;
+        !unchanged(&row.arm) && row.config.arms.iter().any(unchanged)
+    };
+    let arms = old_rows.chunk_by(|a, b| a.arm.index == b.arm.index);
+    let candidates = arms.filter(|rows| rows[0].arm.workload == row.arm.workload && !lives_on(&rows[0]));
+    let old = candidates.flatten().rev().max_by_key(likeness)?;
+    Some(Row { eval: row.eval.clone(), ..old.clone() })
 }
 
 fn settings_at(base: &Side, row: &Row, like: &Route) -> Option<Rc<Effective>> {
