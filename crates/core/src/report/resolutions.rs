@@ -106,7 +106,8 @@ pub(crate) fn resolutions(
                 .entry((route.launcher.clone(), route.target.clone(), route.variant.clone()))
                 .or_insert(found.len());
             let first_of_arm = arms.insert((position, row.arm.index));
-            let before = base.filter(|_| first_of_arm).and_then(|base| Some((base, counterpart(&old_rows, row)?)));
+            let before =
+                base.filter(|_| first_of_arm).and_then(|base| Some((base, counterpart(&old_rows, row)?)));
             if position == found.len() {
                 let mut resolution = Resolution::new(row, route);
                 resolution.movement = base.map(|_| Movement::New);
@@ -126,7 +127,8 @@ pub(crate) fn resolutions(
             {
                 resolution.golden = resolution.golden.take().or_else(|| side.golden(row, route));
                 // At the row's own concurrency, so that only the change shows as a difference.
-                let old = before.and_then(|(base, old)| settings_at(base, &Row { conc: row.conc.clone(), ..old }, route));
+                let old = before
+                    .and_then(|(base, old)| settings_at(base, &Row { conc: row.conc.clone(), ..old }, route));
                 let changes = old.map(|old| changes(&old, &effective)).unwrap_or_default();
                 let what = format!("part of what `{}` runs", route.target.as_deref().unwrap_or_default());
                 gaps.extend(effective.gaps.iter().map(|why| NotChecked::new(&what, why)));

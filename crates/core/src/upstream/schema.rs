@@ -107,6 +107,10 @@ pub(crate) const NAMES_RECIPES: Constraint = Constraint("_validate_srt_recipes")
 pub(crate) const DISTINCT_CONCURRENCIES: Constraint = Constraint("set(self.conc_list)");
 pub(crate) const DWDP_ALONE: Constraint = Constraint("DWDP");
 
+/// The generator of the `utils/` layout sizes a multi-node row's DRAM once it has this function.
+pub(crate) const SIZES_MULTI_NODE_DRAM: (&str, &str) =
+    ("utils/matrix_logic/generate_sweep_configs.py", "def worker_gpus_per_node");
+
 /// Entry fields that exclude one another.
 pub(crate) const EVAL_SELECTION: [&str; 3] = ["evals-only", "all-evals", "eval-min-prefill-ep"];
 pub(crate) const WITHOUT_EVALS: [&str; 2] = ["append-only", "no-evals"];

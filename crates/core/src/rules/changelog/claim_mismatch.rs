@@ -101,7 +101,7 @@ impl Claims<'_> {
                     .iter()
                     .any(|config| Image::parse(&config.image).repository == image.repository);
         }
-        let versioned = word.starts_with("nightly")
+        let versioned = word.starts_with("nightly-")
             || word
                 .strip_prefix('v')
                 .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && rest.contains('.'));

@@ -1,4 +1,5 @@
 use super::{at_merge, rewrite};
+use crate::plan::Additions;
 use crate::project::Stage;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
 
@@ -61,20 +62,11 @@ fn check(cx: &Context, out: &mut Output) {
     if additions.is_garbled() {
         return;
     }
-    for block in additions.new_blocks().filter(|block| block.start > 0) {
-        let gap = (0..block.start).rev().take_while(|line| file.is_blank(*line)).count();
-        let follows_base = file.offset(block.start) == additions.old.text.len() && gap > 0;
-        let message = match gap {
-            0 => "no empty line separates this entry from the one before",
-            1 if file.line(block.start - 1).trim_end_matches(['\r', '\n']).is_empty() => continue,
-            1 => "the line before this entry holds blanks",
-            _ if follows_base
-                || cx.change.hunks_only && !additions.added_lines().any(|line| line + 1 == block.start) =>
-            {
-                continue;
-            }
-            _ => "more than one empty line stands before this entry",
-        };
+    // Where the old bytes are no prefix of the new, another rule has the cause.
+    let appended = file.text.starts_with(&*additions.old.text);
+    for (index, block) in additions.new_blocks().enumerate().filter(|(_, block)| block.start > 0 && appended)
+    {
+        let Some(message) = separator_fault(additions, block.start, index == 0) else { continue };
         report(at_merge(cx), block.start, message, Some("put one empty line before each new entry"));
     }
     for entry in additions.entries.iter().filter(|entry| !entry.keys().is_empty()) {
@@ -89,16 +81,32 @@ fn check(cx: &Context, out: &mut Output) {
         }
     }
     let last = file.count().saturating_sub(1);
-    if additions.new_blocks().any(|block| block.end == file.count())
-        && file.is_blank(last)
-        && file.text.ends_with('\n')
-    {
+    if additions.new_blocks().any(|block| block.end == file.count()) && file.text.ends_with("\n\n") {
         report(
             at_merge(cx),
             last,
             "an empty line ends the changelog",
             Some("end the file after the last entry"),
         );
+    }
+}
+
+/// Judged by bytes, as the merge script does: a line of blanks is not an empty line, and the
+/// first new entry's separator is counted from the base's end, whatever that ends with.
+fn separator_fault(additions: &Additions, line: usize, first: bool) -> Option<&'static str> {
+    let (file, old) = (&additions.new, &*additions.old.text);
+    let before = file.slice(line.saturating_sub(3)..line).replace("\r\n", "\n");
+    let sound = match file.text.get(old.len()..file.offset(line)).filter(|_| first) {
+        Some(gap) => gap.replace("\r\n", "\n") == if old.ends_with("\n\n") { "" } else { "\n" },
+        None => before.ends_with("\n\n") && !before.ends_with("\n\n\n"),
+    };
+    match file.line(line - 1).trim_end_matches(['\r', '\n']) {
+        _ if sound => None,
+        "" => Some("more than one blank line stands before this entry"),
+        blanks if blanks.trim().is_empty() => {
+            Some("the line before this entry holds blanks, and must be empty")
+        }
+        _ => Some("no empty line separates this entry from the one before"),
     }
 }
 
@@ -139,6 +147,12 @@ mod tests {
     fn a_base_that_ends_in_an_empty_line_needs_no_other() {
         let right = Repo::launchers().entry(KEY);
         review(&Repo::launchers().append(CHANGELOG, "\n"), &right).assert_quiet(RULE);
+    }
+
+    #[test]
+    fn a_last_line_of_blanks_is_no_empty_line() {
+        let base = Repo::launchers().append(CHANGELOG, "  \n");
+        review(&base, &base.entry(KEY).append(CHANGELOG, "  \n")).assert_quiet(RULE);
     }
 
     #[test]

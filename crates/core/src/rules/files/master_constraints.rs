@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use crate::expand;
-use crate::project::{CLUSTER, Config, Scenario, Schema, Stage, Workload, field};
+use crate::project::{CLUSTER, Config, Project, Scenario, Schema, Stage, Workload, field};
 use crate::rules::Context;
 use crate::upstream::schema::{self as upstream, Constraint};
 use crate::yaml::Node;
@@ -44,11 +44,11 @@ pub(super) fn breaches(cx: &Context, schema: &Schema, config: &Rc<Config>) -> Ve
     // These stop the generator, so they count only for the keys that it is asked to expand.
     if checker.breaches.is_empty() && cx.plan.reach(&config.key).is_some_and(|reach| reach.runs) {
         for row in expand::rows(config) {
-            checker.breaches.extend(
-                row.dram_gb(project)
-                    .err()
-                    .map(|why| (row.arm.node.clone(), format!("DRAM offload cannot be sized: {why}"))),
-            );
+            if let Err(why) = row.dram_gb(project)
+                && (!config.multinode || sizes_multi_node_dram(project))
+            {
+                checker.breaches.push((row.arm.node.clone(), format!("DRAM offload cannot be sized: {why}")));
+            }
             if let Workload::Fixed { isl, osl } = row.arm.workload
                 && project.layout.stage == Stage::Fragments
             {
@@ -61,6 +61,11 @@ pub(super) fn breaches(cx: &Context, schema: &Schema, config: &Rc<Config>) -> Ve
         }
     }
     checker.breaches
+}
+
+fn sizes_multi_node_dram(project: &Project) -> bool {
+    let (path, function) = upstream::SIZES_MULTI_NODE_DRAM;
+    project.first_text(&[path]).is_none_or(|(_, source)| source.contains(function))
 }
 
 impl Checker<'_> {

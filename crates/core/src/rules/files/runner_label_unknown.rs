@@ -9,7 +9,8 @@ pub(super) const RULE: Rule = Rule {
         summary: "A key's runner is not a label of `runners.yaml`",
         explanation: "A job whose label no runner has waits in the queue until it times out, and upstream does not check \
             the label. Labels have been live without being listed, so this is an error only for a `cluster:` label and \
-            for a label that the change removes.",
+            for a label that the change removes. It is a note if the label names a pool of listed runners, or the base \
+            already uses it.",
         example: "  runner: cluster:b300-west  # runners.yaml has only cluster:b300-east",
     },
     scope: Scope::Side,
@@ -24,7 +25,7 @@ fn check(cx: &Context, out: &mut Output) {
         }
         return;
     };
-    let before = cx.base.project.runners();
+    let (before, old_masters) = (cx.base.project.runners(), cx.base.project.masters());
     for config in cx.configs.iter().filter(|config| !config.runner.is_empty()) {
         let (key, runner) = (&*config.key, &config.runner);
         if let Some(label) = runners.label(runner) {
@@ -57,8 +58,16 @@ fn check(cx: &Context, out: &mut Output) {
             continue;
         }
         let removed = before.as_ref().is_some_and(|before| before.label(runner).is_some());
-        let severity =
-            if removed || runner.starts_with(CLUSTER) { Severity::Error } else { Severity::Warning };
+        let pool = |name: &String| name.rsplit_once('_').is_some_and(|(pool, _)| pool == runner);
+        let severity = if removed || runner.starts_with(CLUSTER) {
+            Severity::Error
+        } else if runners.labels.iter().flat_map(|label| &label.runners).any(pool)
+            || old_masters.configs.iter().any(|old| old.runner == *runner)
+        {
+            Severity::Note
+        } else {
+            Severity::Warning
+        };
         let message = match removed {
             true => format!(
                 "this PR removes the label `{runner}`, which is still asked for, so its jobs would never start"
@@ -117,5 +126,7 @@ mod tests {
         let base = Repo::launchers();
         let head = base.edit("configs/amd-master.yaml", "runner: mi355x", "runner: mi355x-new");
         assert_eq!(review(&base, &head).only(RULE).severity, Severity::Warning);
+        let head = base.edit("configs/amd-master.yaml", "runner: mi355x", "runner: mi355x-lab");
+        assert_eq!(review(&base, &head).only(RULE).severity, Severity::Note);
     }
 }
