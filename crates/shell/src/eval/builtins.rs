@@ -88,6 +88,13 @@ impl Shell<'_> {
 
     fn return_from_call(&mut self, args: &[Value]) -> Status {
         self.state.status = self.status_argument(args);
+        // The caller is about to exit, so this branch need not blur what the others know.
+        let is_fatal =
+            self.state.options.errexit && !self.tested && self.state.status.succeeded() == Some(false);
+        if is_fatal && !self.certain() && !self.calls.is_empty() {
+            self.exit(self.state.status, ExitCause::Errexit);
+            return self.state.status;
+        }
         let Some(mut call) = self.calls.pop() else { return Status::Code(2) };
         self.park(&mut call.returns);
         self.calls.push(call);

@@ -46,7 +46,7 @@ impl Shell<'_> {
             "rm" | "rmdir" => self.change_each(args, &[], &ChangeKind::Removed),
             "touch" => self.change_each(args, &[], &ChangeKind::Written(None)),
             "cp" | "mv" | "ln" | "rsync" | "install" => return Some(self.copy(program, args)),
-            "git" => self.clone_repository(args)?,
+            "git" => return self.git(args),
             _ => return None,
         }
         Some(Status::Unknown)
@@ -60,7 +60,8 @@ impl Shell<'_> {
         }
     }
 
-    fn clone_repository(&mut self, args: &[Value]) -> Option<()> {
+    /// Getting a checkout is taken to succeed, since nothing after it makes sense otherwise.
+    fn git(&mut self, args: &[Value]) -> Option<Status> {
         let args = Arguments::read(
             args,
             &["-b", "--branch", "--depth", "-c", "-C", "--origin", "-o", "--reference", "--filter"],
@@ -71,10 +72,11 @@ impl Shell<'_> {
             [verb, url] if verb.is("clone") => {
                 Text::from_raw(path::base_name(url.raw()).trim_end_matches(".git"))
             }
+            [verb, ..] if verb.is("fetch") || verb.is("checkout") => return Some(Status::OK),
             _ => return None,
         };
         self.change(self.absolute(&directory), ChangeKind::Clone);
-        Some(())
+        Some(Status::OK)
     }
 
     fn copy(&mut self, program: &str, args: &[Value]) -> Status {

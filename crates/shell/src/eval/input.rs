@@ -57,9 +57,16 @@ impl Shell<'_> {
         let input =
             self.state.input.take().filter(|input| !request.unusual && self.spend_bytes(input.raw().len()));
         let line = input.as_ref().map(|input| input.raw().split_inclusive('\n').next().unwrap_or_default());
-        let (Some(input), Some(line)) =
-            (&input, line.filter(|line| !line.contains(HOLE) && (request.raw || !line.contains('\\'))))
-        else {
+        // In a list such as `a:$PORT,b:$PORT`, an unknown part is taken to hold no separator.
+        let is_list = |line: &str| {
+            request.array && self.separators().is(",") && line.ends_with('\n') && !line.starts_with(HOLE)
+        };
+        let (Some(input), Some(line)) = (
+            &input,
+            line.filter(|line| {
+                (!line.contains(HOLE) || is_list(line)) && (request.raw || !line.contains('\\'))
+            }),
+        ) else {
             for name in &request.names {
                 if request.array { self.set(name, Data::Unknown) } else { self.set_unknown(name) }
             }
@@ -76,7 +83,7 @@ impl Shell<'_> {
             while !rest.is_empty() && (request.array || fields.is_empty()) {
                 let (field, after) = next_field(rest, separators);
                 let takes_rest = !request.array && index + 1 == request.names.len() && !after.is_empty();
-                fields.push(input.with_text(if takes_rest { rest } else { field }.into()));
+                fields.push(input.with_text(Text::from_raw(if takes_rest { rest } else { field })));
                 rest = after;
             }
             self.spend(fields.len());

@@ -22,6 +22,11 @@ pub(super) enum Data {
 }
 
 impl Data {
+    /// Whether a subscript may be a key, and so is no arithmetic.
+    fn may_have_keys(&self) -> bool {
+        matches!(self, Self::Map(_) | Self::Unknown)
+    }
+
     /// The cost of copying it, in steps.
     pub fn weight(&self) -> usize {
         1 + match self {
@@ -284,8 +289,7 @@ impl Shell<'_> {
         if let Some(before) = append.then(|| self.item(name, key, self.place.line)).flatten() {
             value = self.concatenate(&before, &value);
         }
-        let is_map = self.inspect(name, self.place.line, |data| matches!(data, Data::Map(_)));
-        let index = if is_map {
+        let index = if self.inspect(name, self.place.line, Data::may_have_keys) {
             None
         } else {
             self.arithmetic(key.raw()).and_then(|index| usize::try_from(index).ok())
@@ -316,7 +320,7 @@ impl Shell<'_> {
 
     /// What `${name[key]}` gives. `None` if it is unset.
     pub(super) fn item(&mut self, name: &str, key: &Text, line: u32) -> Option<Value> {
-        let (is_map, weight) = self.inspect(name, line, |data| (matches!(data, Data::Map(_)), data.weight()));
+        let (is_map, weight) = self.inspect(name, line, |data| (data.may_have_keys(), data.weight()));
         self.spend(weight / 8);
         let index = if is_map { None } else { self.arithmetic(key.raw()) };
         self.inspect(name, line, |data| match (data, index) {

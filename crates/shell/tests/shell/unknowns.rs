@@ -28,6 +28,10 @@ fn branches_on_an_unknown_merge() {
         ("while true; do sleep 1; done & run x", &["x"]),
         ("f() { for p in $(probe $1); do f $p; done; }; f 1; run x", &["x"]),
         ("probe & [[ -n $! ]] && run x", &["x"]),
+        ("set -u; declare -A m; m[$OUTSIDE]=1; run ${m[key]}", &["${m}"]),
+        ("set -e; f() { a=1; probe || return 1; a=2; }; f; run $a", &["2"]),
+        ("set -e; f() { a=1; probe || return 1; a=2; }; f || :; run $a", &["${a}"]),
+        ("IFS=, read -ra l <<< \"a:$OUTSIDE,b\"; run \"${l[@]}\"", &["a:${OUTSIDE}|b"]),
         ("set -e; probe; run x; false; run y", &["x"]),
     ] {
         assert_eq!(runs(&trace(source)), expected, "{source}");

@@ -66,7 +66,9 @@ pub(super) fn script_word(command: &Command) -> Option<(usize, Text)> {
     let elsewhere = !matches!(command.program(), "bash" | "sh");
     words.enumerate().find_map(|(index, word): (usize, &Value)| {
         if !word.text.contains(" ") && !word.text.contains("\n") {
-            return is_script(&word.text).then(|| (index, word.text.clone()));
+            let is_run =
+                index > 0 && command.argv[index - 1].text.is("bash") && word.text.contains(BENCHMARKS);
+            return (is_run || is_script(&word.text)).then(|| (index, word.text.clone()));
         }
         // The evaluator follows a plain `bash -c`, but not one that runs on another machine.
         let inner: Vec<Text> =

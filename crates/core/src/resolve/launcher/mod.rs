@@ -55,7 +55,7 @@ pub(crate) struct Launchers {
     ways: Memo<RowId, Rc<[Way]>>,
     launches: Runs<Launch>,
     runs: Memo<(RowId, Option<String>, Option<String>), Option<Rc<Run>>>,
-    explored: Memo<String, Option<Rc<Run>>>,
+    explored: Memo<(String, bool), Option<Rc<Run>>>,
     mentions: Memo<String, Rc<[String]>>,
     offered: Memo<(), Option<Rc<HashSet<String>>>>,
     models: Memo<(), Rc<HashSet<String>>>,
@@ -116,14 +116,24 @@ impl Launchers {
         })
     }
 
-    /// What a script does when no variable's value is known.
+    /// What a script does when nothing is known of its variables.
     pub fn explore(&self, project: &Project, path: &str) -> Option<Rc<Run>> {
-        self.explored.get(project.store(), path.to_owned(), || {
-            let is_target = project.layout.has_bash_launchers()
-                && path.contains("single_node/")
-                && self.is_of_a_model(project, path);
-            let offered = is_target.then(|| self.offered(project)).flatten();
-            Run::explore(&project.snapshot, path, offered.map_or(Scope::Unknown, Scope::Offered)).map(Rc::new)
+        self.explored.get(project.store(), (path.to_owned(), false), || {
+            Run::explore(&project.snapshot, path, Scope::Unknown).map(Rc::new)
+        })
+    }
+
+    /// The same for a script that no row reaches. If it is written as a single-node target, it
+    /// is given only the variables that some workflow or launcher has.
+    pub fn rehearse(&self, project: &Project, path: &str) -> Option<Rc<Run>> {
+        let is_target = project.layout.has_bash_launchers()
+            && path.contains("single_node/")
+            && self.is_of_a_model(project, path);
+        let Some(offered) = is_target.then(|| self.offered(project)).flatten() else {
+            return self.explore(project, path);
+        };
+        self.explored.get(project.store(), (path.to_owned(), true), || {
+            Run::explore(&project.snapshot, path, Scope::Offered(offered)).map(Rc::new)
         })
     }
 
@@ -136,7 +146,16 @@ impl Launchers {
                 .iter()
                 .filter(|entry| is_script(&entry.path));
             let mut texts: Vec<_> = launchers.map(|entry| snapshot.text(&entry.path)).collect();
-            texts.extend(self.workflow(project)?.templates().map(|path| snapshot.text(path)));
+            let workflows = snapshot
+                .starting_with(".github/workflows/")
+                .iter()
+                .filter(|entry| entry.path.ends_with(".yml"));
+            texts.extend(
+                workflows
+                    .filter(|entry| entry.path.contains("bench"))
+                    .map(|entry| snapshot.text(&entry.path)),
+            );
+            self.workflow(project)?;
             texts.extend(snapshot.text(&project.layout.path("benchmarks/runtime_settings.sh")).map(Some));
             let texts: Vec<_> = texts.into_iter().collect::<Option<_>>()?;
             let words =

@@ -127,11 +127,19 @@ impl Run {
         })
     }
 
+    fn runs_unseen_script(&self, command: &Command) -> bool {
+        let script = super::handoff::script_word(command).map(|(_, name)| self.locate(command, &name));
+        script.is_some_and(|script| script.clone.is_some())
+    }
+
     /// Where it passes control to something that is not followed, and what that is.
     pub fn unfollowed(&self) -> impl Iterator<Item = (&Event, String)> {
         self.trace.events.iter().filter_map(|event| match &event.kind {
             EventKind::Command(command) if matches!(command.program(), "sbatch" | "srun" | "ssh") => {
                 Some((event, format!("it hands over to `{}`", command.program())))
+            }
+            EventKind::Command(command) if self.runs_unseen_script(command) => {
+                Some((event, "it runs a script from outside the repository".into()))
             }
             EventKind::Command(command)
                 if command.program().is_empty() && command.argv[0].text.hides_flags() =>
@@ -171,6 +179,14 @@ pub(super) fn effective(run: &Run) -> Effective {
             .unfollowed()
             .next()
             .map(|(event, what)| format!("at {} {what}, which is not followed", place(&event.place)));
+        let exit = run
+            .trace
+            .events
+            .iter()
+            .rfind(|event| matches!(event.kind, EventKind::Exit { .. }))
+            .filter(|_| run.fails());
+        let why =
+            exit.map(|exit| format!("it exits at {} before it starts a server", place(&exit.place))).or(why);
         effective.gaps.push(why.unwrap_or_else(|| "it starts no server that could be recognised".into()));
     }
     effective.gaps.dedup();

@@ -44,6 +44,7 @@ fn a_row_that_reaches_nothing_says_why() {
         ("bash benchmarks/single_node/none.sh", (Status::Missing, none.clone())),
         ("[[ -f benchmarks/single_node/none.sh ]] || { echo no; exit 1; }", (Status::Missing, none.clone())),
         ("[[ $PRECISION == fp4 ]] || exit 1", (Status::Rejected, None)),
+        ("srun bash benchmarks/nonesh", (Status::Missing, Some("benchmarks/nonesh".into()))),
         ("probe || exit 1", (Status::Unknown, None)),
         ("bash benchmarks/single_node/$(probe).sh", (Status::Unknown, None)),
         ("set -u; echo $SET_ON_THE_RUNNER", (Status::Unknown, None)),

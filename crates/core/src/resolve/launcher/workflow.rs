@@ -104,14 +104,6 @@ impl Workflow {
         };
         taking(row.eval.is_some()).or_else(|| taking(false))
     }
-
-    pub fn templates(&self) -> impl Iterator<Item = &str> {
-        self.0
-            .iter()
-            .map(|caller| &*caller.template.path)
-            .collect::<std::collections::BTreeSet<_>>()
-            .into_iter()
-    }
 }
 
 /// A step's script, as far as the line that starts the launcher.

@@ -130,12 +130,15 @@ fn of_script(cx: &Context, run: &Run, severity: Severity) -> Template {
     }
     let hidden = run.effective().gaps.iter().any(|gap| gap.starts_with("the client"));
     let is_chat = |name| client.arg(&[name]).is_some_and(|arg| !arg.certain || arg.value.contains("chat"));
+    // Other data sets bring their own prompts, which the client formats by default.
+    let has_own_prompts = client.arg(&["dataset-name"]).is_some_and(|name| name.known() != Some("random"));
     if hidden
+        || has_own_prompts
         || client.arg(&["use-chat-template", "dsv4", "apply-chat-template"]).is_some()
         || is_chat("endpoint")
         || is_chat("backend")
     {
-        return Template::Unknown("its client's flags depend on the runner");
+        return Template::Unknown("its client's flags do not settle it");
     }
     let own = process.event.places().filter(|at| !at.file.ends_with("_lib.sh")).map(place).next();
     let at = own.unwrap_or_else(|| place(&process.event.place));

@@ -79,9 +79,10 @@ fn ignored(followed: &Followed, severity: Severity) -> Option<Finding> {
     } else {
         "so its first eval job will fail"
     };
+    let effect = if is_eval_job { Effect::Job } else { Effect::Hygiene };
     let finding = Finding::new(
         severity,
-        Effect::Job,
+        effect,
         &run.path,
         at,
         format!("the script runs no eval when `EVAL_ONLY` is `true`, {outcome}"),
@@ -109,6 +110,13 @@ mod tests {
         let head = base.edit(PLAIN, "    run_eval", "    :");
         assert_eq!(review(&base, &head).only(ID).severity, Severity::Warning);
         assert_eq!(review(&base, &head.entry(PLAIN_KEY)).only(ID).severity, Severity::Error);
+    }
+
+    #[test]
+    fn it_is_a_note_while_the_workflow_has_no_evals_of_the_scenario() {
+        let base = Repo::launchers();
+        let head = base.edit(AGENTIC, "    run_eval", "    run_agentic_replay");
+        assert_eq!(review(&base, &head).only(ID).severity, Severity::Note);
     }
 
     #[test]

@@ -39,11 +39,8 @@ fn check(cx: &Context, out: &mut Output) {
                 at,
                 "this repeats the condition of an earlier branch, so it is never chosen",
             );
-            out.report(
-                finding
-                    .related(Place::line(script.path.clone(), first), "this one is chosen")
-                    .help("remove one of them, or tell them apart"),
-            );
+            let finding = finding.related(Place::line(script.path.clone(), first), "this one is chosen");
+            out.report(script.blame(finding.help("remove one of them, or tell them apart")));
         }
     }
     for followed in subjects::followed(cx) {
@@ -154,6 +151,12 @@ mod tests {
                 "{to}"
             );
         }
+    }
+
+    #[test]
+    fn an_old_repeated_branch_is_not_laid_at_the_door_of_a_key_that_uses_the_launcher() {
+        let base = Repo::launchers().append(LAUNCHER, "if [[ $A ]]; then :; elif [[ $A ]]; then :; fi\n");
+        review(&base, &base.entry(PLAIN_KEY)).assert_quiet(ID);
     }
 
     #[test]

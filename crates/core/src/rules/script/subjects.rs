@@ -65,7 +65,7 @@ pub(super) fn followed(cx: &Context) -> Vec<Followed> {
     let unreached =
         cx.files.iter().filter(|path| is_live(path) && is_benchmark(path) && !reached.contains(path));
     let explored: Vec<_> =
-        unreached.filter_map(|path| cx.side.launchers.explore(cx.project(), path)).collect();
+        unreached.filter_map(|path| cx.side.launchers.rehearse(cx.project(), path)).collect();
     all.extend(explored.into_iter().map(|run| Followed { row: None, run }));
     all
 }
