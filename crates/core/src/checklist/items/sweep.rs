@@ -1,15 +1,16 @@
 //! The items that rest on the sweep's jobs: which commit and run to cite, and what changed since.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::{Judge, Verdict};
 use crate::change::{Change, Snapshot};
 use crate::checklist::{Evidence, State};
 use crate::plan::relabelled;
-use crate::project::{Layout, Project};
+use crate::project::{Entry, Layout, Project};
 use crate::resolve::Side;
 use crate::rules::policy::Submission;
+use crate::yaml::Node;
 use crate::{CheckRun, CommitChecks, Effect, Place, Pull, Severity, Tree, words};
 
 const RUN_LINK: &str = "the workflow run";
@@ -180,6 +181,11 @@ impl Judge<'_> {
             let label = relabelled(&then.project, &head.project, &config.runner);
             used.extend(head.touches(config, &changed).into_iter().chain(label).map(|touch| touch.path));
         }
+        if let Some(additions) =
+            self.cx.plan.additions.as_ref().filter(|additions| !ends_with(&then.project, &additions.entries))
+        {
+            later.push(cite(&additions.path, "its entries ask for other jobs"));
+        }
         later.extend(used.iter().map(|path| cite(path, "these jobs use it")));
         let open = changed
             .iter()
@@ -187,6 +193,16 @@ impl Judge<'_> {
         later.extend(open.map(|path| cite(path, "was not ruled out")));
         later
     }
+}
+
+/// Whether a revision's changelog ends in entries that start the same jobs as these.
+fn ends_with(project: &Project, entries: &[Entry]) -> bool {
+    fn request(entry: &Node) -> BTreeMap<&str, &Node> {
+        entry.fields().filter(|(name, _)| !["description", "pr-link"].contains(name)).collect()
+    }
+    let root = project.layout.changelog.as_ref().and_then(|path| project.snapshot.yaml_root(path));
+    let last = root.iter().flat_map(Node::items).rev().take(entries.len());
+    last.map(request).eq(entries.iter().rev().map(|entry| request(&entry.node)))
 }
 
 /// Whether a file that no running key was seen to use can be ruled out. Other keys' launchers,
@@ -201,7 +217,7 @@ fn is_harmless(path: &str, layout: &Layout, followed: bool) -> bool {
         Some(name) => !["sweep", "benchmark", "configs/", "actions/"].iter().any(|part| name.contains(part)),
         None => !under("") || under("configs/deprecated/") || under("experimental/") || path.ends_with(".md"),
     };
-    // These are compared key by key.
+    // These are compared key by key, and entry by entry.
     let mut compared = layout.masters().into_iter().chain(layout.runners()).chain(layout.changelog.clone());
     (is_target && followed) || is_unrelated || compared.any(|own| own == path)
 }

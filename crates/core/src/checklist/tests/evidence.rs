@@ -109,13 +109,21 @@ fn later_changes_count_only_if_they_reach_the_configs() {
     };
     let other = "benchmarks/single_node/heron_fp8_h200.sh";
     let harmless = after(
-        swept.append(other, "true\n").edit(RUNNERS, "h200-lab_0", "h200-lab_9").write("README.md", "Hello\n"),
+        swept
+            .append(other, "true\n")
+            .edit(RUNNERS, "h200-lab_0", "h200-lab_9")
+            .edit("perf-changelog.yaml", "Retune the server", "Reworded")
+            .write("README.md", "Hello\n"),
     );
     assert_eq!(harmless.state, State::Holds, "{harmless:#?}");
     let material = [
         (swept.append(SCRIPT, "true\n"), "these jobs use it"),
         (swept.edit(AMD, "v0.20.0", "v0.21.0"), "`heron-fp8-mi355x-vllm` has changed"),
         (swept.edit(RUNNERS, "mi355x-lab_0", "mi355x-lab_9"), "these jobs use it"),
+        (
+            swept.edit("perf-changelog.yaml", &format!("\"{KEY}\""), "heron-fp8-h200-sglang-mtp"),
+            "ask for other jobs",
+        ),
         (swept.write("utils/client.py", "pass\n"), "was not ruled out"),
     ];
     for (head, why) in material {
