@@ -36,11 +36,17 @@ impl Line<'_> {
             Tone::Added => (Some("added"), "+"),
             Tone::Removed => (Some("removed"), "−"),
         };
+        // Blanks that end a line matter to the changelog and after a backslash, so they are drawn.
+        let text = self.text.trim_end_matches([' ', '\t']);
+        let mark = self.mark.as_ref().map_or(0..0, |mark| mark.start..mark.end.min(text.len()));
         html! {
             <div class={classes!("line", tone, self.current.then_some("current"))}>
                 for number in self.numbers { <span class="number">{ *number }</span> }
                 <span class="sign">{ sign }</span>
-                <code>{ coloured(self.text, language, self.mark.clone().unwrap_or_default()) }</code>
+                <code>
+                    { coloured(text, language, mark) }
+                    if text != self.text { <span class="blanks">{ &self.text[text.len()..] }</span> }
+                </code>
             </div>
         }
     }

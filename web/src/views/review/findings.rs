@@ -8,10 +8,10 @@ use yew::prelude::*;
 use super::finding;
 use crate::session::Reviewed;
 use crate::ui::Capped;
-use crate::ui::status::{self, Tone};
+use crate::ui::status::Tone;
 use crate::ui::text::{capitalised, prose};
 
-const ASIDE_SHOWN: usize = 6;
+const ASIDE_SHOWN: usize = 8;
 const GROUP_SHOWN: usize = 10;
 
 #[derive(Properties, PartialEq)]
@@ -23,18 +23,18 @@ pub struct Props {
 pub fn Findings(Props { reviewed }: &Props) -> Html {
     let report = &*reviewed.report;
     let holds = |line: &String| html! { <li>{ Tone::Good.remark(&capitalised(line)) }</li> };
+    let not_checked = aside("Not checked", "Nothing was left out.", gaps(&report.not_checked));
+    let checked =
+        aside("Checked, and holds", "Nothing to list.", report.verified.iter().map(holds).collect());
+    if report.findings.is_empty() {
+        return html! { <div class="split even">{ checked }{ not_checked }</div> };
+    }
     html! {
         <div class="split">
             <div class="stack">
                 for (effect, findings) in groups(report) { { group(effect, &findings, report) } }
-                if report.findings.is_empty() {
-                    <div class="card">{ status::empty("No findings.") }</div>
-                }
             </div>
-            <div class="stack">
-                { aside("Not checked", "Nothing was left out.", gaps(&report.not_checked)) }
-                { aside("Checked, and holds", "Nothing to list.", report.verified.iter().map(holds).collect()) }
-            </div>
+            <div class="stack">{ not_checked }{ checked }</div>
         </div>
     }
 }

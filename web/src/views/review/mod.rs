@@ -108,7 +108,8 @@ fn tab(view: View, position: &Position, report: &Report) -> Html {
         View::Files => ("Diff", report.files.len(), "changed files"),
         View::Runs => ("What will run", report.jobs.len(), "jobs"),
         View::SignOff => {
-            let items = report.assessment.checklist.iter();
+            let checks = report.assessment.signoff.iter().flat_map(|signoff| &signoff.checks);
+            let items = report.assessment.checklist.iter().chain(checks);
             ("Sign-off", items.filter(|item| open(item.state)).count(), "items that need you")
         }
     };

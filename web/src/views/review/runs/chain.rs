@@ -1,15 +1,15 @@
 //! The way from a key to each script or recipe that it runs, and the steps that chose it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use sweepcheck_core::{Key, Movement, Place, Report, Resolution, Status};
+use sweepcheck_core::{Golden, Key, Movement, Place, Report, Resolution, Status};
 use yew::prelude::*;
 
 use crate::ui::status::Tone;
 use crate::ui::text::{self, capitalised, count, file_name, prose, visible};
 use crate::ui::{Capped, Fold, Icon, link};
 
-const CHAINS_SHOWN: usize = 5;
+const CHAINS_SHOWN: usize = 7;
 
 pub fn status(status: Status) -> Html {
     match status {
@@ -40,6 +40,26 @@ pub fn chains(report: &Report, key: &Key) -> Html {
                 <h3>{ "Resolves to" }</h3>
                 <Capped class="chains" {items} limit={CHAINS_SHOWN} />
             </section>
+        }
+    }
+}
+
+/// One line for each distinct cell of a golden curve that the key's runs must simulate.
+pub fn golden(report: &Report, key: &Key) -> Html {
+    let mut cells: BTreeMap<&Place, (&Golden, BTreeSet<&str>)> = BTreeMap::new();
+    for resolution in report.resolutions_of(key) {
+        if let Some(golden) = &resolution.golden {
+            let origin = resolution.variant.as_deref().or(resolution.target.as_deref().map(file_name));
+            cells.entry(&golden.place).or_insert((golden, BTreeSet::new())).1.extend(origin);
+        }
+    }
+    html! {
+        for (golden, origins) in cells.values() {
+            <dt>{ "golden acceptance" }</dt>
+            <dd title={origins.iter().copied().collect::<Vec<_>>().join("\n")}>
+                <b>{ golden.value }</b>{ format!(" at draft length {} ", golden.draft_length) }
+                { link::place(&golden.place) }
+            </dd>
         }
     }
 }
@@ -78,18 +98,14 @@ fn target(resolution: &Resolution) -> Option<Html> {
     })
 }
 
-/// Why it stops, where it went before, and each distinct golden value.
+/// Why it stops, and where it went before.
 fn notes(group: &[&Resolution]) -> Vec<Html> {
     let mut notes: Vec<(String, Option<&Place>)> = Vec::new();
     for each in group {
         let problem =
             each.problem.iter().map(|problem| (capitalised(&problem.message), Some(&problem.place)));
         let moves = each.moved_from.iter().map(|path| (format!("Before this change it ran `{path}`"), None));
-        let golden = each.golden.iter().map(|golden| {
-            let (value, length) = (golden.value, golden.draft_length);
-            (format!("Golden acceptance length `{value}` at draft length `{length}`"), Some(&golden.place))
-        });
-        for note in problem.chain(moves).chain(golden) {
+        for note in problem.chain(moves) {
             if !notes.contains(&note) {
                 notes.push(note);
             }
@@ -115,8 +131,8 @@ fn steps(group: &[&Resolution]) -> Html {
     }
     let variants = group.iter().flat_map(|each| &each.variant).collect::<BTreeSet<_>>().len();
     let summary = match variants {
-        0 => html! { "How it was chosen" },
-        _ => html! { { format!("How it was chosen: {}", count(variants, "variant")) } },
+        0 => html! { "Steps" },
+        _ => html! { { format!("Steps for {}", count(variants, "variant")) } },
     };
     let body = move |()| {
         html! {

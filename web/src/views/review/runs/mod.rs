@@ -118,6 +118,7 @@ fn details(report: &Rc<Report>, key: &Key) -> Html {
                 }
                 if unchanged("image") { <dt>{ "image" }</dt><dd class="mono">{ visible(&key.image) }</dd> }
                 if key.status != KeyStatus::Removed { <dt>{ "defined at" }</dt><dd>{ link::place(&key.place) }</dd> }
+                { chain::golden(report, key) }
                 if key.shared_only { <dt>{ "through" }</dt><dd>{ prose(&through.join(", ")) }</dd> }
             </dl>
             { sweep::picture(&key.points) }

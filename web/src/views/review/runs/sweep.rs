@@ -81,7 +81,7 @@ pub fn picture(points: &[Point]) -> Html {
             None => curves.push(vec![point]),
         }
     }
-    curves.sort_by_key(|curve| &curve[0].workload);
+    curves.sort_by_key(|curve| (&curve[0].workload, curve.iter().map(|point| point.conc).min()));
     html! {
         <div class="scroll" tabindex="0" role="group" aria-label="Sweep">
             <table class="sweep">
@@ -114,7 +114,7 @@ fn row(curve: &[&Point], levels: &BTreeSet<u32>) -> Html {
             <th scope="row">
                 <span class="workload">{ visible(&first.workload) }</span>
                 { visible(&first.topology) }
-                <span class="hint">{ format!(" · {}", count(first.gpus as usize, "GPU")) }</span>
+                { " " }<span class="hint">{ count(first.gpus as usize, "GPU") }</span>
             </th>
             { for levels.iter().map(cell) }
         </tr>

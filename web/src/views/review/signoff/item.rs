@@ -38,7 +38,8 @@ impl Sheet<'_> {
             true => ("Wording", wording),
             false => ("Details", html! { <>{ wording }{ details.clone() }</> }),
         };
-        let summary = html! { <>{ summary }<span class="unseen">{ " of " }{ visible(&item.title) }</span></> };
+        let summary =
+            html! { <>{ summary }<span class="unseen">{ " of " }{ visible(&item.title) }</span></> };
         html! {
             <li key={item.id.clone()} id={format!("item-{}", item.id)} class="item">
                 <div class="item-head">
@@ -68,8 +69,11 @@ impl Sheet<'_> {
     }
 
     fn details(&self, item: &Item, boxed: bool) -> Html {
-        let items: Vec<Html> = item.evidence.iter().map(evidence).collect();
-        let hint = if boxed { "Note, or your reason for leaving the box empty" } else { "Note" };
+        let adds = |each: &&Evidence| {
+            each.path.is_some() || each.url.is_some() || !item.summary.contains(&each.message)
+        };
+        let items: Vec<Html> = item.evidence.iter().filter(adds).map(evidence).collect();
+        let hint = if boxed { "Note, or why it stays empty" } else { "Note" };
         html! {
             <div class="item-details">
                 if !items.is_empty() { <Capped class="evidence" {items} limit={EVIDENCE_SHOWN} /> }

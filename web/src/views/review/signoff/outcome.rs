@@ -39,10 +39,24 @@ pub fn Outcome(Props { problems, drafted, pasted, onpaste }: &Props) -> Html {
                     placeholder="Paste a sign-off to see what would get it rejected"
                     oninput={onpaste.reform(|event: InputEvent| Some(value(&event)))} />
             } else {
-                <pre class="preview" tabindex="0" role="group" aria-label="Preview">{ visible(drafted) }</pre>
+                <pre class="preview" tabindex="0" role="group" aria-label="Preview">
+                    { for drafted.split_inclusive('\n').map(preview_line) }
+                </pre>
                 <p class="hint foot">{ "It is your own statement: post it yourself, as a comment on the PR." }</p>
             }
         </section>
+    }
+}
+
+fn preview_line(line: &str) -> Html {
+    let (indent, rest) = line.split_at(line.len() - line.trim_start_matches(' ').len());
+    match rest.split_at_checked("- [x]".len()) {
+        Some((mark @ ("- [x]" | "- [ ]"), text)) => html! {
+            <span class={classes!("box", (mark == "- [x]").then_some("ticked"))}>
+                { indent }<b>{ mark }</b>{ visible(text) }
+            </span>
+        },
+        _ => html! { { visible(line) } },
     }
 }
 
