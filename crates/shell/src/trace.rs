@@ -125,7 +125,7 @@ pub enum EventKind {
         /// Where the value that this replaces was set, if the shell never read it.
         unread: Option<Place>,
     },
-    /// A variable that is not set was expanded with no default, or named in `${!name}`.
+    /// A variable that is not set was expanded with no default, or `${!name:-}` found no value in it.
     Unset {
         name: Rc<str>,
         fatal: bool,

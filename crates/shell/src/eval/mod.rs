@@ -36,7 +36,7 @@ use redirect::Sink;
 use state::State;
 use variables::Variable;
 
-/// Work is counted in commands, words and list items. The longest real script takes about 20,000.
+/// Work is counted in commands, words and list items.
 const MOST_STEPS: usize = 500_000;
 /// Copying or scanning this many bytes counts as a step.
 const BYTES_PER_STEP: usize = 64;

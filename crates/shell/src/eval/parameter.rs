@@ -52,7 +52,10 @@ impl Shell<'_> {
         let here = |shell: &Self, text: Text| Value::new(text, shell.at(line));
         let unknown = |shell: &Self| here(shell, Text::unknown_variable(&name));
         if let Operation::Default { operator, colon, word } = &parameter.operation {
-            if parameter.indirect && matches!(found, Found::Unset) {
+            let is_empty = |value: &Value| *colon && value.text.is("");
+            if parameter.indirect
+                && (matches!(found, Found::Unset) || matches!(&found, Found::One(value) if is_empty(value)))
+            {
                 self.emit_at(line, EventKind::Unset { name: name.clone(), fatal: false });
             }
             return self.default(&name, found, (*operator, *colon), word, line);

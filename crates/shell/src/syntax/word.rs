@@ -127,7 +127,7 @@ impl Parser<'_> {
                 }
                 b'"' if context != Context::Heredoc => self.double_quoted(parts)?,
                 b'`' => parts.push(self.backquoted(quoted)?),
-                b'$' => self.dollar(parts, quoted)?,
+                b'$' => self.dollar(parts, context)?,
                 0 => {
                     let length = self.rest()[1..].find(HOLE).map_or(1, |end| end + 2);
                     parts.literal(self.take(length), true, line);
@@ -191,8 +191,8 @@ impl Parser<'_> {
         if self.eat("\"") { Ok(()) } else { Err(unclosed("\"", line)) }
     }
 
-    fn dollar(&mut self, parts: &mut Parts, quoted: bool) -> Parsed<()> {
-        let line = self.line;
+    fn dollar(&mut self, parts: &mut Parts, context: Context) -> Parsed<()> {
+        let (line, quoted) = (self.line, context.is_quoted());
         match self.peek_at(1) {
             Some(b'(') => {
                 self.at += 1;
@@ -207,7 +207,7 @@ impl Parser<'_> {
                 self.at += 1;
                 parts.push(Part::Arithmetic(Rc::new(self.nested(Self::key)?)));
             }
-            Some(b'\'') if !quoted => {
+            Some(b'\'') if !matches!(context, Context::Quoted | Context::Heredoc) => {
                 self.at += 2;
                 let text = self.until_unescaped(b'\'').ok_or_else(|| unclosed("'", line))?;
                 parts.literal(&unescape(text), true, line);

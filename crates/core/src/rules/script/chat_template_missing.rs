@@ -31,6 +31,7 @@ pub(super) const RULE: Rule = Rule {
 const CHAT_ENDPOINT: &str = "/v1/chat/completions";
 
 enum Template {
+    /// Where, and a clause that follows the name of the script or key.
     Applied(Trace),
     Missing(Box<Finding>),
     Unknown(&'static str),
@@ -38,7 +39,7 @@ enum Template {
 
 fn check(cx: &Context, out: &mut Output) {
     cx.configs.iter().for_each(|config| check_key(cx, config, out));
-    for Followed { run, .. } in subjects::followed(cx).into_iter().filter(|followed| followed.row.is_none()) {
+    for Followed { run, .. } in subjects::followed(cx).into_iter().filter(|followed| !followed.reached) {
         if let Some(draft) = draft(run.effective()).filter(|draft| draft.certain)
             && let Template::Missing(finding) = of_script(cx, &run, Severity::Warning)
         {
@@ -57,7 +58,11 @@ fn check_key(cx: &Context, config: &Rc<Config>, out: &mut Output) {
         for route in cx.side.routes(row).iter() {
             match of_row(cx, row, route) {
                 None => {}
-                Some(Template::Applied(trace)) => evidence = evidence.or(Some(trace)),
+                Some(Template::Applied(trace)) => {
+                    let target = path::base_name(route.target.as_deref().unwrap_or_default());
+                    let name = if route.is_recipe() { &config.key } else { target };
+                    evidence.get_or_insert(Trace::new(trace.place, format!("`{name}` {}", trace.message)));
+                }
                 Some(Template::Unknown(why)) => unknown = Some(why),
                 Some(Template::Missing(finding)) => {
                     missing = true;
@@ -106,17 +111,14 @@ fn of_row(cx: &Context, row: &Row, route: &Route) -> Option<Template> {
 /// Where a client's command surely applies the template.
 fn applied_by(client: &Role) -> Option<Trace> {
     if let Some(flag) = client.arg(&["use-chat-template", "dsv4"]).filter(|flag| flag.certain) {
-        return Some(Trace::new(
-            flag.place.clone(),
-            "the client of each speculative run applies the chat template",
-        ));
+        return Some(Trace::new(flag.place.clone(), "drafts, and its client applies the chat template"));
     }
     let endpoint = client.arg(&["endpoint"]).filter(|endpoint| endpoint.known() == Some(CHAT_ENDPOINT))?;
     Some(through_chat_endpoint(endpoint.place.clone()))
 }
 
 fn through_chat_endpoint(place: Place) -> Trace {
-    Trace::new(place, format!("the client of each speculative run goes through `{CHAT_ENDPOINT}`"))
+    Trace::new(place, format!("drafts, and its client goes through `{CHAT_ENDPOINT}`"))
 }
 
 fn of_script(cx: &Context, run: &Run, severity: Severity) -> Template {
@@ -170,7 +172,7 @@ fn of_recipe(cx: &Context, row: &Row, effective: &Effective, draft: Option<&Draf
     match (stated, draft) {
         (Some(stated), _) if stated.value.eq_ignore_ascii_case("true") => Template::Applied(Trace::new(
             stated.place.clone(),
-            "the recipe of each speculative run turns the chat template on",
+            "drafts, and its recipe turns the chat template on",
         )),
         (Some(stated), _)
             if stated.value.eq_ignore_ascii_case("false") && client.var("CLIENT_BACKEND").is_none() =>
@@ -188,7 +190,7 @@ fn of_recipe(cx: &Context, row: &Row, effective: &Effective, draft: Option<&Draf
         {
             Template::Applied(Trace::new(
                 draft.place.clone(),
-                "the launcher turns the chat template on for a single-node recipe that drafts",
+                "drafts, so the launcher turns the chat template on for it",
             ))
         }
         (None, _) => of_client_script(cx, row, client).map_or(

@@ -13,7 +13,8 @@ pub(super) const RULE: Rule = Rule {
         explanation: "An eval job runs the same script with `RUN_EVAL` and `EVAL_ONLY` set to `true`, and \
             fails if it leaves no eval results. The script is followed with exactly those inputs. It is an \
             error if this sweep has such a job, and otherwise a warning for a changed script, whose first eval \
-            will fail. It is a note where the workflow has no eval jobs for the scenario yet.\n\n\
+            will fail. It is a note where no row reaches the script, or the workflow has no eval \
+            jobs for the scenario yet.\n\n\
             A wrapper is followed into the script that it runs. One that hands over to Slurm is left alone.",
         example: "wait_for_server_ready --port \"$PORT\"\nrun_agentic_replay_and_write_outputs \"$RESULT_DIR\"  # also when EVAL_ONLY is true",
     },
@@ -26,6 +27,11 @@ pub(super) const RULE: Rule = Rule {
 const EVALUATED_ISL: u32 = 8192;
 
 fn check(cx: &Context, out: &mut Output) {
+    let unreached = subjects::followed(cx).into_iter().filter(|followed| !followed.reached);
+    let benchmarks = unreached.filter(|followed| is_ordinary(&followed.run));
+    benchmarks
+        .filter_map(|followed| ignored(&followed, Severity::Note))
+        .for_each(|finding| out.report(finding));
     for config in cx.configs.iter().filter(|config| !config.multinode && cx.is_direct(&config.key)) {
         let planned = subjects::evals(cx, config);
         let severity = if planned.is_empty() { Severity::Warning } else { Severity::Error };
@@ -49,6 +55,11 @@ fn check(cx: &Context, out: &mut Output) {
             }
         }
     }
+}
+
+/// Whether its client is started by the library, as in every script that the sweep runs.
+fn is_ordinary(run: &Run) -> bool {
+    run.processes().any(|process| process.role == "client" && *process.event.place.file != run.path)
 }
 
 fn evaluates(run: &Run) -> bool {

@@ -4,7 +4,7 @@ use sweepcheck_shell::{Oddity, OddityKind};
 
 use super::subjects::{self, Written, line_range};
 use crate::resolve::launcher::{self, place};
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope, Severity};
 use crate::{Place, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -133,8 +133,12 @@ impl Source<'_> {
             "Bash takes `{}` for a command of its own, since the command above has already ended",
             words::clipped(word)
         );
-        let finding =
+        let mut finding =
             self.error(line, message).related(Place::line(self.script.path.clone(), before), "it ends here");
+        // A name that drops off a list fails the job only under `set -e`.
+        if word.starts_with(char::is_alphabetic) {
+            finding.severity = Severity::Warning;
+        }
         if before + 1 < line {
             return Some(finding.help("leave no blank line or comment between the lines of one command"));
         }

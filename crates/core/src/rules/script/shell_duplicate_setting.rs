@@ -65,19 +65,34 @@ fn twice(name: &str, (lost, first): (&Text, Place), (kept, last): (&Text, Place)
         .help("keep the one that is meant")
 }
 
-/// Whether the lines from `first` to `last` are one unconditional stretch of a script.
+/// Whether what stands at `last` always follows what stands at `first`, in one block of a script.
 fn is_one_stretch(cx: &Context, first: &Place, last: &Place) -> bool {
-    let Some(text) =
-        cx.snapshot().text(&first.path).filter(|_| first.path == last.path && first.line <= last.line)
-    else {
-        return false;
-    };
-    let mut lines = text.lines().take(last.line as usize).skip(first.line as usize - 1).map(str::trim);
-    !lines.any(|line| {
-        let opens = ["if", "else", "elif", "case", "for", "while"]
-            .contains(&line.split(' ').next().unwrap_or_default());
-        !line.starts_with('#') && (opens || ["+=", "&&", "||", ";;"].iter().any(|mark| line.contains(mark)))
-    })
+    let text = cx.snapshot().text(&first.path).filter(|_| first.path == last.path && first.line <= last.line);
+    let Some(text) = text else { return false };
+    let lines = text.lines().take(last.line as usize).skip(first.line as usize - 1);
+    let mut depth = 0;
+    for line in lines.map(str::trim).filter(|line| !line.starts_with('#')) {
+        let keywords = line.split(';').filter_map(|statement| statement.split_whitespace().next());
+        for keyword in keywords {
+            match keyword {
+                "if" | "case" | "for" | "while" | "until" => depth += 1,
+                "fi" | "esac" | "done" | "else" | "elif" | "}" if depth == 0 => return false,
+                "fi" | "esac" | "done" => depth -= 1,
+                _ => {}
+            }
+        }
+        if depth == 0 && ["+=", "&&", "||", ";;"].iter().any(|mark| line.contains(mark)) {
+            return false;
+        }
+    }
+    depth == 0
+}
+
+/// Whether a command may be the reason for which a variable had its earlier value.
+fn may_read_exports(event: &Event) -> bool {
+    const DEAF: [&str; 9] =
+        ["mkdir", "cat", "dirname", "seq", "tee", "rm", "nvidia-smi", "rocm-smi", "amd-smi"];
+    matches!(&event.kind, EventKind::Command(command) if !DEAF.contains(&command.program()))
 }
 
 fn repeated_flags(cx: &Context, followed: &Followed) -> Vec<Finding> {
@@ -112,8 +127,7 @@ fn repeated_exports(cx: &Context, followed: &Followed) -> Vec<Finding> {
         let EventKind::Assign { name, value, exported: true, unread: Some(unread) } = &event.kind else {
             return None;
         };
-        let since =
-            events[..index].iter().rev().take_while(|other| !matches!(other.kind, EventKind::Command(_)));
+        let since = events[..index].iter().rev().take_while(|other| !may_read_exports(other));
         let lost = since.filter(|other| other.place == *unread).find_map(|other| match &other.kind {
             EventKind::Assign { name: own, value, exported: true, .. } if own == name => Some(value),
             _ => None,
@@ -141,6 +155,12 @@ mod tests {
             ("    --ep-size", "    --mem-fraction-static 0.7 \\\n    --ep-size", "0.7", Severity::Warning),
             ("    --ep-size", "    --mem_fraction_static=0.85 \\\n    --ep-size", "=0.85", Severity::Note),
             ("python3 -m", "export A=1\nexport B=1\nexport A=2\npython3 -m", "A=1", Severity::Warning),
+            (
+                "python3 -m",
+                "export A=1\nif true; then mkdir a; fi\nexport A=2\npython3 -m",
+                "A=1",
+                Severity::Warning,
+            ),
             ("python3 -m", "case $TP in\n4) ;;\n8 | 4) ;;\nesac\npython3 -m", "8 | 4", Severity::Warning),
         ] {
             let head = base.edit(PLAIN, from, to);

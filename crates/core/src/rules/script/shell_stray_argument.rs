@@ -132,13 +132,15 @@ fn refused(followed: &Followed, call: &Event, after: &[Event]) -> Option<Finding
 
 fn misused(followed: &Followed, process: &Process, flag: &Flag) -> Option<Finding> {
     let (name, outcome) = (&flag.word.text, followed.outcome());
+    let severity =
+        if process.event.certain && followed.row.is_some() { Severity::Error } else { Severity::Warning };
     if process.role == "client"
         && flag.name == "use-chat-template"
         && process.command.argv[process.first - 1].text.is("profile")
     {
         let message = format!("the agentic replay client has no `--use-chat-template`, {outcome}");
         return Some(
-            stray(Severity::Error, flag.word, message)
+            stray(severity, flag.word, message)
                 .help("remove it: the replay already goes through the chat endpoint"),
         );
     }
@@ -153,8 +155,7 @@ fn misused(followed: &Followed, process: &Process, flag: &Flag) -> Option<Findin
     let is_valued = !is_switch && VALUED.contains(parts.last()?);
     let Some(value) = flag.value().filter(|value| !value.is("")) else {
         let message = format!("`{name}` has no value, and the {} refuses that, {outcome}", process.role);
-        let severity =
-            if process.event.certain && followed.row.is_some() { Severity::Error } else { Severity::Warning };
+
         return is_valued.then(|| {
             stray(severity, flag.word, message)
                 .help("give it its value, or see whether a variable after it is unset")
@@ -162,10 +163,11 @@ fn misused(followed: &Followed, process: &Process, flag: &Flag) -> Option<Findin
     };
     let extra =
         flag.values.get(usize::from(is_valued && !flag.is_joined())).filter(|_| is_valued || is_switch)?;
-    if is_valued && value.known_prefix().trim_start_matches('\'').starts_with('{') {
+    let is_open = !flag.values[0].text.known_suffix().ends_with('}');
+    if is_valued && is_open && value.known_prefix().trim_start_matches('\'').starts_with('{') {
         let message = format!("the shell splits the JSON of `{name}` at its blanks, {outcome}");
         return Some(
-            stray(Severity::Error, flag.word, message)
+            stray(severity, flag.word, message)
                 .help("keep the flags in an array, and expand it as `\"${ARGS[@]}\"`"),
         );
     }
@@ -224,9 +226,16 @@ mod tests {
     }
 
     #[test]
+    fn a_branch_that_no_row_takes_is_a_warning() {
+        let base = Repo::launchers();
+        let head = base.append(PLAIN, "if [[ $TP == 2 ]]; then vllm serve m --max-model-len & fi\n");
+        assert_eq!(review(&base, &head).only(ID).severity, crate::Severity::Warning);
+    }
+
+    #[test]
     fn switches_lists_and_unknowns_are_left_alone() {
         let base = Repo::launchers();
-        let more = "--enable-cache-size --cuda-graph-bs 1 2 4 --use-x true --page-size $(probe) --ep-size";
+        let more = "--enable-cache-size --cuda-graph-bs 1 2 4 --use-x true --page-size $(probe) --a-config '{}' $(probe) --ep-size";
         review(&base, &base.edit(PLAIN, "--ep-size", more)).assert_quiet(ID);
     }
 }

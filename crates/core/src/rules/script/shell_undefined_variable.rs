@@ -105,7 +105,7 @@ fn finding(cx: &Context, followed: &Followed, event: &Event, name: &str, demande
     let why = if withheld.is_some() {
         "the launcher does not pass it into the container"
     } else {
-        "nothing has set it"
+        "nothing has given it a value"
     };
     let severity = if sure { Severity::Error } else { Severity::Warning };
     let message = format!("{how}, and {why}, {}", followed.outcome());
@@ -155,6 +155,17 @@ mod tests {
             "set -u\nif [[ $TP == 8 ]]; then RANKS=8; fi\necho $RANKS\npython3 -m",
         );
         assert_eq!(review(&base, &head).only(ID).severity, Severity::Error);
+    }
+
+    #[test]
+    fn a_variable_that_the_workflow_leaves_empty_does_not_meet_a_demand() {
+        let base = Repo::launchers();
+        assert!(
+            review(&base, &base.edit(PLAIN, "ISL OSL", "ISL DURATION"))
+                .only(ID)
+                .message
+                .contains("`DURATION`")
+        );
     }
 
     #[test]

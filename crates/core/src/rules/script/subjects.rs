@@ -15,6 +15,8 @@ use crate::rules::{Context, Effect, Finding};
 /// A script's run, for a row or with its inputs unknown.
 pub(super) struct Followed {
     pub row: Option<Row>,
+    /// Some row runs the script.
+    pub reached: bool,
     pub run: Rc<Run>,
 }
 
@@ -53,20 +55,27 @@ pub(super) fn runs_of(cx: &Context, row: &Row) -> Vec<Followed> {
     }
     let routes = cx.side.routes(row);
     let runs = routes.iter().filter_map(|route| cx.side.launchers.run(cx.project(), row, route));
-    runs.map(|run| Followed { row: Some(row.clone()), run }).collect()
+    runs.map(|run| Followed { row: Some(row.clone()), reached: true, run }).collect()
 }
 
-/// The runs of the rows in scope and of their evals, and then of the scripts that none of them reach.
+/// The runs of the rows in scope and of their evals, and then of the scripts in scope with their
+/// inputs unknown, which also takes the branches that no row does.
 pub(super) fn followed(cx: &Context) -> Vec<Followed> {
+    let (launchers, project) = (&cx.side.launchers, cx.project());
     let rows = cx.configs.iter().flat_map(|config| rows(cx, config).into_iter().chain(evals(cx, config)));
     let mut all: Vec<Followed> = rows.flat_map(|row| runs_of(cx, &row)).collect();
-    let reached: HashSet<&String> =
-        all.iter().flat_map(|each| each.run.loaded.iter().chain([&each.run.path])).collect();
-    let unreached =
-        cx.files.iter().filter(|path| is_live(path) && is_benchmark(path) && !reached.contains(path));
-    let explored: Vec<_> =
-        unreached.filter_map(|path| cx.side.launchers.rehearse(cx.project(), path)).collect();
-    all.extend(explored.into_iter().map(|run| Followed { row: None, run }));
+    let targets: HashSet<&String> = all.iter().map(|each| &each.run.path).collect();
+    let loaded: HashSet<&String> = all.iter().flat_map(|each| &each.run.loaded).collect();
+    let alone = cx.files.iter().filter(|path| is_live(path) && is_benchmark(path) && !loaded.contains(path));
+    let explored: Vec<_> = alone
+        .filter_map(|path| {
+            let reached = targets.contains(path);
+            let run =
+                if reached { launchers.explore(project, path) } else { launchers.rehearse(project, path) };
+            Some(Followed { row: None, reached, run: run? })
+        })
+        .collect();
+    all.extend(explored);
     all
 }
 
