@@ -25,6 +25,7 @@ pub fn run(cli: &Cli, args: &CheckArgs) -> Result<bool> {
     if args.comment {
         github::comment(&session.options, &render::markdown::report(&report))?;
     }
+    session.close();
     let mildest = match args.fail_on {
         FailOn::Error => Severity::Error,
         FailOn::Warning => Severity::Warning,

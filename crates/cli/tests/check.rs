@@ -35,7 +35,7 @@ fn findings_read_like_a_compilers() {
     assert_eq!(outcome.status, Some(1));
     for part in [
         "error[changelog-bad-pr-link]: the new entry links to PR 41, and this is PR 42",
-        "--> perf-changelog.yaml:34:12",
+        "--> perf-changelog.yaml:32:12",
         "= effect: CI passes",
         "server gpu-memory-utilization: 0.9 → 0.95",
         "Blocked: the sweep's set-up refuses the PR (2 errors)",

@@ -37,7 +37,7 @@ fn a_shallow_test_merge_is_reviewed_at_the_prs_own_head() {
         job.env("GITHUB_EVENT_PATH", "../event.json").env("GITHUB_STEP_SUMMARY", "../summary.md"),
     );
     let annotation =
-        "::error file=perf-changelog.yaml,line=34,col=12,endColumn=64,title=changelog-bad-pr-link::";
+        "::error file=perf-changelog.yaml,line=32,col=12,endColumn=64,title=changelog-bad-pr-link::";
     assert!(outcome.stdout.starts_with(annotation), "{}{}", outcome.stdout, outcome.stderr);
     let summary = origin.read(".git/summary.md");
     assert!(

@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Padding, Renderer, Snippet};
 use sweepcheck_core::{Finding, Place, Report, Severity};
 
 use super::plain;
 
 /// Related places past this many are named without their lines.
 const SHOWN_PLACES: usize = 4;
+const NAMED_PLACES: usize = 20;
+const SHOWN_COLUMNS: usize = 100;
 
 pub fn render(report: &Report, finding: &Finding) -> String {
     let level = match finding.severity {
@@ -22,11 +24,9 @@ pub fn render(report: &Report, finding: &Finding) -> String {
         shown.iter().map(|trace| (&trace.place, AnnotationKind::Context, Some(plain(&trace.message))));
     let mut notes = Vec::new();
     for (place, kind, label) in [(&finding.place, AnnotationKind::Primary, None)].into_iter().chain(related) {
-        let source = report
-            .excerpts
-            .get(&*place.path)
-            .and_then(|lines| lines.get(&place.line))
-            .map(|line| plain(line));
+        let source = report.excerpts.get(&*place.path).and_then(|lines| lines.get(&place.line));
+        // A place at a script's first line means the file as a whole.
+        let source = source.filter(|line| !line.starts_with("#!")).map(|line| clipped(plain(line), place));
         match (source, label) {
             (Some(source), label) => {
                 let annotation = kind.span(span(&source, place)).label(label);
@@ -34,11 +34,19 @@ pub fn render(report: &Report, finding: &Finding) -> String {
                     Snippet::source(source).line_start(place.line as usize).path(plain(&place.path));
                 group = group.element(snippet.annotation(annotation));
             }
-            (None, None) => group = group.element(Origin::path(plain(&place.path)).line(place.line as usize)),
+            (None, None) => {
+                group =
+                    group.element(Origin::path(plain(&place.path)).line(place.line as usize)).element(Padding)
+            }
             (None, Some(label)) => notes.push(("also", format!("{place}: {label}"))),
         }
     }
-    notes.extend(rest.iter().map(|trace| ("also", format!("{}: {}", trace.place, trace.message))));
+    notes.extend(
+        rest.iter().take(NAMED_PLACES).map(|trace| ("also", format!("{}: {}", trace.place, trace.message))),
+    );
+    notes.extend(
+        (rest.len() > NAMED_PLACES).then(|| ("also", format!("{} more places", rest.len() - NAMED_PLACES))),
+    );
     let age = if finding.preexisting { " (the base has this fault too)" } else { "" };
     notes.push(("effect", format!("{}{age}", finding.effect.consequence())));
     notes.extend(finding.help.clone().map(|help| ("help", help)));
@@ -51,6 +59,14 @@ pub fn render(report: &Report, finding: &Finding) -> String {
     let group = group
         .elements(notes.into_iter().map(|(name, text)| Level::NOTE.with_name(name).message(plain(&text))));
     Renderer::styled().render(&[group])
+}
+
+/// A long line without its end, unless that is where the place begins.
+fn clipped(line: String, place: &Place) -> String {
+    match line.char_indices().nth(SHOWN_COLUMNS.max(place.column.unwrap_or(0) as usize + 20)) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
+    }
 }
 
 /// The bytes of the line that a place means.

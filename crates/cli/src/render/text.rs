@@ -73,16 +73,16 @@ fn unchecked(items: &[NotChecked]) -> Option<String> {
 
 fn sweep(report: &Report) -> String {
     let mut text = format!("{} {}", paint(BOLD, "What will run:"), report.workload(None));
-    let moved =
-        |key: &Key| report.resolutions_of(key).any(|resolution| resolution.movement == Some(Movement::Moved));
+    let moved = report.resolutions.iter().filter(|resolution| resolution.movement == Some(Movement::Moved));
+    let moved: HashSet<&String> = moved.map(|resolution| &resolution.config_key).collect();
     let (shown, rest): (Vec<&Key>, Vec<&Key>) =
-        report.keys.iter().partition(|key| !key.shared_only || moved(key));
+        report.keys.iter().partition(|key| !key.shared_only || moved.contains(&key.config_key));
     for key in shown {
         let _ = write!(
             text,
             "\n\n  {} {}",
             paint(BOLD, &key.config_key),
-            paint(DIM, &format!("{}; {}", key.status.name(), report.workload(Some(key))))
+            paint(DIM, &format!("config {}; {}", key.status.name(), report.workload(Some(key))))
         );
         for change in &key.changes {
             let _ = write!(

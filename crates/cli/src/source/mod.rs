@@ -55,6 +55,13 @@ impl Session {
         Self { review, options, contents }
     }
 
+    /// For a process that is about to end, which frees the review far sooner than dropping it
+    /// would. Only the source of files is dropped, as it may hold a scratch folder.
+    pub fn close(self) {
+        self.contents.replace(Box::new(Folder::new(Path::new(""))));
+        std::mem::forget(self.review);
+    }
+
     /// Asks, and supplies files, until there is an answer.
     pub fn finish<T>(&mut self, ask: impl Fn(&mut Review) -> Result<Step<T>, Error>) -> Result<T> {
         loop {

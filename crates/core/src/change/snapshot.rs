@@ -177,7 +177,15 @@ impl Snapshot {
 
     /// A file as YAML, or why it does not load. One that is past our limits ends the review.
     pub fn yaml(&self, path: &str) -> Option<Rc<Result<yaml::Document, yaml::Fault>>> {
-        let parsed = self.parsed(path, |_, text| yaml::parse(text))?;
+        let parsed = self.parsed(path, |_, text| {
+            let loaded = yaml::parse(text);
+            if !self.store.afford_yaml(loaded.as_ref().map_or(0, |document| document.nodes)) {
+                let limit = limits::TOTAL_YAML_NODES;
+                self.store
+                    .refuse(Error::TooLarge(format!("the YAML to read has more than {limit} values in all")));
+            }
+            loaded
+        })?;
         self.refuse_over_limit(path, &parsed);
         Some(parsed)
     }

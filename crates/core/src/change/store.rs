@@ -48,7 +48,10 @@ pub(crate) type Reader = Box<dyn Fn(&Want) -> Option<Vec<u8>>>;
 pub(crate) struct Store {
     /// Supplies a file the moment that it is wanted.
     pub reader: RefCell<Option<Reader>>,
-    blobs: RefCell<HashMap<String, Blob>>,
+    /// Contents, or the limit that they are past.
+    blobs: RefCell<HashMap<String, Result<Blob, String>>>,
+    bytes: Cell<usize>,
+    yaml_nodes: Cell<usize>,
     parsed: RefCell<Parsed>,
     wants: RefCell<BTreeMap<String, Want>>,
     /// How often a read has met a gap.
@@ -59,30 +62,45 @@ pub(crate) struct Store {
 
 impl Store {
     pub fn supply(&self, id: &str, bytes: &[u8]) {
-        let text = String::from_utf8_lossy(bytes);
-        let exact = matches!(text, Cow::Borrowed(_));
-        self.blobs.borrow_mut().insert(id.to_owned(), Blob { text: text.into(), exact });
+        self.bytes.set(self.bytes.get().saturating_add(bytes.len()));
+        let blob = if bytes.len() > limits::FILE_BYTES {
+            Err(format!("is over {} MiB", limits::FILE_BYTES >> 20))
+        } else if self.bytes.get() > limits::TOTAL_BYTES {
+            Err(format!("takes the files to read past {} MiB in all", limits::TOTAL_BYTES >> 20))
+        } else if bytes.len() > limits::LINES
+            && bytes.iter().filter(|byte| **byte == b'\n').count() > limits::LINES
+        {
+            Err(format!("has more than {} lines", limits::LINES))
+        } else {
+            let text = String::from_utf8_lossy(bytes);
+            Ok(Blob { exact: matches!(text, Cow::Borrowed(_)), text: text.into() })
+        };
+        self.blobs.borrow_mut().insert(id.to_owned(), blob);
+    }
+
+    /// Whether the limit on YAML in all files still holds with these further nodes.
+    pub(super) fn afford_yaml(&self, nodes: usize) -> bool {
+        self.yaml_nodes.set(self.yaml_nodes.get() + nodes);
+        self.yaml_nodes.get() <= limits::TOTAL_YAML_NODES
     }
 
     pub(super) fn blob(&self, tree: &str, path: &str, id: &str) -> Option<Blob> {
         let want = || Want::new(tree, path, id);
+        // Once the review is refused, nothing more is worth reading.
+        self.refusal.borrow().is_none().then_some(())?;
         let known = self.blobs.borrow().contains_key(id);
         if !known && let Some(bytes) = self.reader.borrow().as_ref().and_then(|read| read(&want())) {
             self.supply(id, &bytes);
         }
-        let blob = self.blobs.borrow().get(id).cloned();
-        match &blob {
-            Some(blob) if blob.text.len() > limits::FILE_BYTES => {
-                self.refuse(Error::TooLarge(format!("{path} is over {} MiB", limits::FILE_BYTES >> 20)));
-                return None;
-            }
-            Some(_) => {}
+        match self.blobs.borrow().get(id) {
+            Some(Ok(blob)) => return Some(blob.clone()),
+            Some(Err(why)) => self.refuse(Error::TooLarge(format!("{path} {why}"))),
             None => {
                 self.gaps.set(self.gaps.get() + 1);
                 self.wants.borrow_mut().entry(id.to_owned()).or_insert_with(want);
             }
         }
-        blob
+        None
     }
 
     pub(super) fn parsed<T: 'static>(

@@ -13,11 +13,11 @@ pub(crate) use additions::{Additions, Block};
 pub(crate) use append_only::curve;
 pub(crate) use impact::{Reach, relabelled};
 
-use crate::Trace;
 use crate::change::Change;
 use crate::expand::Row;
 use crate::project::Entry;
 use crate::resolve::Side;
+use crate::{Error, Trace, limits};
 
 pub(crate) struct Plan {
     /// `None` if the change leaves the changelog alone.
@@ -33,10 +33,22 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub fn new(change: &Change, base: &Side, head: &Side) -> Self {
-        let additions = Additions::read(&base.project, &head.project);
+        let additions = Additions::read(&base.project, &head.project).filter(|additions| {
+            let names = additions.entries.iter().map(|entry| entry.keys().len().max(1)).sum();
+            within(change, names, limits::ENTRY_NAMES, "keys are named by the new entries")
+        });
         let entries = additions.as_ref().map_or(&[][..], |additions| &additions.entries);
-        let jobs = jobs::started(entries, base, head);
-        let reached = impact::reached(change, base, head, entries, &jobs);
+        let mut jobs = jobs::started(entries, base, head);
+        let mut reached = impact::reached(change, base, head, entries, &jobs);
+        let arms = reached.iter().filter(|reach| reach.is_direct()).flat_map(|reach| &reach.config.arms);
+        if !within(
+            change,
+            arms.map(|arm| arm.concurrencies.len()).sum(),
+            limits::SWEEP_POINTS,
+            "jobs belong to the keys under review",
+        ) {
+            (jobs, reached) = Default::default();
+        }
         let append_only_breaches = additions
             .iter()
             .flat_map(|additions| append_only::breaches(additions, &base.project, &head.project))
@@ -53,4 +65,12 @@ impl Plan {
     pub fn entries(&self) -> &[Entry] {
         self.additions.as_ref().map_or(&[], |additions| &additions.entries)
     }
+}
+
+/// Ends the review if the count is past its limit.
+fn within(change: &Change, count: usize, limit: usize, what: &str) -> bool {
+    if count > limit {
+        change.head.store.refuse(Error::TooLarge(format!("more than {limit} {what}")));
+    }
+    count <= limit
 }

@@ -11,6 +11,8 @@ use crate::{Error, Finding, Options, report};
 
 /// One fix can bring the next within reach, as moving an entry does for its separator.
 const ROUNDS: usize = 10;
+/// Fixes written out in one review; each takes a pass over its file.
+const FIXES: usize = 200;
 
 /// Which fixes to apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,8 +84,8 @@ pub(super) fn fix(
 
 /// Writes out each fix's patch, and drops a fix that cannot be applied byte for byte.
 pub(super) fn write_patches(head: &Snapshot, findings: &mut [Finding]) {
-    for finding in findings {
-        finding.fix = finding.fix.take().and_then(|mut fix| {
+    for (index, finding) in findings.iter_mut().filter(|finding| finding.fix.is_some()).enumerate() {
+        finding.fix = finding.fix.take().filter(|_| index < FIXES).and_then(|mut fix| {
             fix.patch = edited(head, fix.edits.clone())?.iter().map(FixedFile::patch).collect();
             (!fix.patch.is_empty()).then_some(fix)
         });

@@ -14,6 +14,7 @@ pub(crate) struct Document {
     pub root: Node,
     /// Keys that a mapping states twice: the first, then the one that wins.
     pub duplicates: Vec<(Node, Node)>,
+    pub nodes: usize,
 }
 
 /// Why a text did not load.
@@ -59,7 +60,7 @@ pub(crate) fn parse(text: &str) -> Result<Document, Fault> {
         seen: 0,
     };
     let root = builder.stream()?;
-    Ok(Document { root, duplicates: builder.duplicates })
+    Ok(Document { root, duplicates: builder.duplicates, nodes: builder.nodes })
 }
 
 struct Builder<'a> {

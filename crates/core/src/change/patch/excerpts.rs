@@ -26,7 +26,7 @@ enum Line<'a> {
 
 pub(super) fn sides(patches: &[FilePatch], store: &Rc<Store>) -> Result<Change, Error> {
     let (mut present, mut removed): (BTreeMap<&str, File>, Vec<File>) = Default::default();
-    let mut budget = limits::EXCERPT_LINES;
+    let mut budget = limits::LINES;
     for patch in patches {
         let old_path = patch.old.as_deref();
         let mut file =
@@ -72,7 +72,7 @@ impl<'a> File<'a> {
                 .checked_sub(done)
                 .ok_or_else(|| bad(hunk.line, "this hunk overlaps the one before it"))?;
             *budget = budget.checked_sub(skipped).ok_or_else(|| {
-                Error::TooLarge(format!("the diff's hunks lie past {} lines in all", limits::EXCERPT_LINES))
+                Error::TooLarge(format!("the diff's hunks lie past {} lines in all", limits::LINES))
             })?;
             for (sign, text) in std::iter::repeat_n((Sign::Context, None), skipped)
                 .chain(hunk.lines.iter().map(|(sign, text)| (*sign, Some(text.as_str()))))

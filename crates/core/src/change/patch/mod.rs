@@ -70,6 +70,9 @@ pub(crate) fn change(diff: &str, base: Option<&Tree>, store: &Rc<Store>) -> Resu
     if diff.len() > limits::DIFF_BYTES {
         return Err(Error::TooLarge(format!("the diff is over {} MiB", limits::DIFF_BYTES >> 20)));
     }
+    if diff.matches('\n').count() > limits::LINES {
+        return Err(Error::TooLarge(format!("the diff has more than {} lines", limits::LINES)));
+    }
     let mut patches = parse::parse(&unwrap::unwrap(diff))?;
     let base = base.map(|tree| Rc::new(Snapshot::new(tree.clone(), store)));
     names::root(&mut patches, base.as_deref())?;

@@ -144,7 +144,11 @@ fn report_missing(cx: &Context, missing: &[(&Reach, Place, String)], out: &mut O
 }
 
 fn first_change(cx: &Context, path: &str) -> Place {
-    Place::line(path, cx.change.added_lines(path).first().copied().unwrap_or(1))
+    let (added, text) = (cx.change.added_lines(path), cx.change.head.text(path).unwrap_or_default());
+    let is_code = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
+    let code =
+        (1..).zip(text.lines()).find(|(number, line)| is_code(line) && added.binary_search(number).is_ok());
+    Place::line(path, code.map(|(number, _)| number).or(added.first().copied()).unwrap_or(1))
 }
 
 /// Whether a changed file differs in more than its place, comments and blank lines.

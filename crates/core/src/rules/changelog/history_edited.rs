@@ -45,6 +45,9 @@ fn check(cx: &Context, out: &mut Output) {
                 format!("`{}` stood here", words::clipped(additions.old.line(lines[0].0))),
             )
         })
+    } else if additions.as_added.as_ref().is_ok_and(|added| added.root.is_null()) {
+        // With no entry added either, that is the finding.
+        return;
     } else if let Some(&line) =
         inserted.first().filter(|_| !additions.added_lines().any(|line| conflicted(&line)))
     {

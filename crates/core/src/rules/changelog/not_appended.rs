@@ -21,6 +21,7 @@ fn check(cx: &Context, out: &mut Output) {
         return;
     }
     let blocks: Vec<_> = additions.new_blocks().collect();
+    let mut title = Some("move the new entries to the end");
     for run in blocks.chunk_by(|a, b| a.end == b.start) {
         let (first, next) = (run[0].start, run[run.len() - 1].end);
         if next < additions.new.count() {
@@ -35,7 +36,7 @@ fn check(cx: &Context, out: &mut Output) {
             out.report(
                 finding
                     .related(additions.at(next), "an old entry follows it")
-                    .fix(rewrite::fix(additions, "move the new entries to the end")),
+                    .fix(title.take().and_then(|title| rewrite::fix(additions, title))),
             );
         }
     }

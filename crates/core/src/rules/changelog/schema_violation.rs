@@ -26,7 +26,7 @@ fn check(cx: &Context, out: &mut Output) {
         |subject: &str, place, message: String| Finding::error(Effect::Setup, subject, place, message);
     let explained =
         || additions.removed_lines().next().is_some() || !rewrite::insertions(additions).is_empty();
-    if !additions.is_garbled() && additions.entries.is_empty() && !explained() {
+    if !additions.is_garbled() && additions.entries.is_empty() && additions.removed_lines().next().is_none() {
         let finding =
             refuse("no entry", additions.first_change(), "the changelog changes and gains no entry".into());
         out.report(finding.help("add an entry, or leave the file as the base has it"));
@@ -132,6 +132,7 @@ mod tests {
             (base.entry_with(KEY, "  eval-only: true\n"), "`eval-only` is not a field"),
             (base.entry_with(KEY, "  no-evals: true\n  evals-only: true\n"), "cannot be combined"),
             (base.append(CHANGELOG, "\n"), "gains no entry"),
+            (base.append(CHANGELOG, "\n# A remark\n"), "gains no entry"),
             (base.append(CHANGELOG, "\n- just words\n"), "not a list of entries"),
         ] {
             let report = review(&base, &head);

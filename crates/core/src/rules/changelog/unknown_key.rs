@@ -61,6 +61,12 @@ fn check(cx: &Context, out: &mut Output) {
 /// The keys that an unknown name may be meant for, likeliest first.
 pub(super) fn candidates(cx: &Context, name: &str) -> Vec<String> {
     const MOST: usize = 3;
+    /// Past this many names in the new entries, searching for each one's nearest takes too long.
+    const NAMES: usize = 300;
+    if cx.plan.entries().iter().take(NAMES + 1).map(|entry| entry.keys().len().max(1)).sum::<usize>() > NAMES
+    {
+        return Vec::new();
+    }
     let akin = |key: &str| {
         key.starts_with(name) || name.starts_with(key) || !words::nearest(name, [key], 6).is_empty()
     };

@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use super::{at_merge, rewrite};
 use crate::plan::Additions;
 use crate::project::Stage;
@@ -26,8 +28,12 @@ const CHARACTERS: [(&[char], &str); 3] = [
 fn check(cx: &Context, out: &mut Output) {
     let Some(additions) = &cx.plan.additions else { return };
     let file = &additions.new;
+    let mut fixed = HashSet::new();
     let mut report = |(severity, effect), line: usize, message: &str, title: Option<&str>| {
-        let fix = title.and_then(|title| rewrite::fix(additions, title)).filter(|fix| fix.safe);
+        let fix = title
+            .filter(|_| fixed.insert(message.to_owned()))
+            .and_then(|title| rewrite::fix(additions, title))
+            .filter(|fix| fix.safe);
         out.report(Finding::new(severity, effect, message, additions.at(line), message).fix(fix));
     };
     if !file.text.ends_with('\n') {

@@ -1,3 +1,6 @@
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap};
+
 use super::new_images;
 use crate::project::Image;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
@@ -18,25 +21,29 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Context, out: &mut Output) {
     let base = cx.base.project.masters();
+    let known = LazyCell::new(|| {
+        let mut tags: HashMap<String, BTreeMap<String, &str>> = HashMap::new();
+        for image in base.configs.iter().map(|old| Image::parse(&old.image)) {
+            tags.entry(image.repository).or_default().entry(shape(image.tag)).or_insert(image.tag);
+        }
+        tags
+    });
     for config in new_images(cx) {
         let (image, place) = (Image::parse(&config.image), config.field_place("image"));
-        let others = base.configs.iter().map(|old| Image::parse(&old.image));
-        let tags: Vec<&str> =
-            others.filter(|other| other.repository == image.repository).map(|other| other.tag).collect();
-        let tag = image.tag;
+        let (tag, shape, shapes) = (image.tag, shape(image.tag), known.get(&image.repository));
         out.skip(format!("that `{}` can be pulled", config.image), "sweepcheck does not contact registries");
         if let Some(date) = tag.split(['-', '_', '.']).find(|part| is_impossible_date(part)) {
             let message =
                 format!("`{date}` in the tag `{tag}` is no date, so the image probably does not exist");
             out.report(Finding::warning(Effect::Job, &config.image, place, message).key(&config.key));
-        } else if let Some(like) = tags.iter().find(|other| shape(other) == shape(tag)) {
+        } else if let Some(like) = shapes.and_then(|shapes| shapes.get(&shape)) {
             out.verify(
                 Some(&config.key),
                 place,
                 format!("the tag `{tag}` has a known shape, that of `{like}`"),
             );
-        } else if let Some(nearest) =
-            tags.iter().min_by_key(|other| strsim::levenshtein(&shape(other), &shape(tag)))
+        } else if let Some((_, nearest)) =
+            shapes.into_iter().flatten().take(100).min_by_key(|(other, _)| strsim::levenshtein(other, &shape))
         {
             let message = format!("no other tag of `{}` has the shape of `{tag}`", image.repository);
             let finding = Finding::note(Effect::Job, &config.image, place, message).key(&config.key);
