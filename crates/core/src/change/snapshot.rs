@@ -49,6 +49,8 @@ impl Mode {
     }
 }
 
+type Loaded = Result<yaml::Document, yaml::Fault>;
+
 pub(crate) struct Snapshot {
     pub name: String,
     pub store: Rc<Store>,
@@ -176,9 +178,13 @@ impl Snapshot {
     }
 
     /// A file as YAML, or why it does not load. One that is past our limits ends the review.
-    pub fn yaml(&self, path: &str) -> Option<Rc<Result<yaml::Document, yaml::Fault>>> {
+    pub fn yaml(&self, path: &str) -> Option<Rc<Loaded>> {
         let parsed = self.parsed(path, |_, text| {
-            let loaded = yaml::parse(text);
+            let loaded = self
+                .store
+                .other_version::<Loaded>(path)
+                .and_then(|(like, known)| yaml::reparse(text, &like, known.as_ref().as_ref().ok()?))
+                .map_or_else(|| yaml::parse(text), Ok);
             if !self.store.afford_yaml(loaded.as_ref().map_or(0, |document| document.nodes)) {
                 let limit = limits::TOTAL_YAML_NODES;
                 self.store
@@ -190,7 +196,7 @@ impl Snapshot {
         Some(parsed)
     }
 
-    pub fn refuse_over_limit(&self, path: &str, parsed: &Result<yaml::Document, yaml::Fault>) {
+    pub fn refuse_over_limit(&self, path: &str, parsed: &Loaded) {
         if let Some(fault) = parsed.as_ref().err().filter(|fault| fault.over_limit) {
             self.store.refuse(Error::TooLarge(format!("{path}: {}", fault.message)));
         }

@@ -40,7 +40,8 @@ pub(crate) struct Blob {
     pub exact: bool,
 }
 
-type Parsed = HashMap<(TypeId, String, String), Rc<dyn Any>>;
+/// By type and path, and then by the id of the contents.
+type Parsed = HashMap<(TypeId, String), BTreeMap<String, Rc<dyn Any>>>;
 
 pub(crate) type Reader = Box<dyn Fn(&Want) -> Option<Vec<u8>>>;
 
@@ -109,13 +110,20 @@ impl Store {
         id: &str,
         parse: impl FnOnce() -> Option<T>,
     ) -> Option<Rc<T>> {
-        let key = (TypeId::of::<T>(), id.to_owned(), path.to_owned());
-        if let Some(known) = self.parsed.borrow().get(&key) {
+        let key = (TypeId::of::<T>(), path.to_owned());
+        if let Some(known) = self.parsed.borrow().get(&key).and_then(|versions| versions.get(id)) {
             return known.clone().downcast().ok();
         }
         let value = Rc::new(parse()?);
-        self.parsed.borrow_mut().insert(key, value.clone());
+        self.parsed.borrow_mut().entry(key).or_default().insert(id.to_owned(), value.clone());
         Some(value)
+    }
+
+    /// A version of the file that has already been parsed into a `T`, with its text.
+    pub(super) fn other_version<T: 'static>(&self, path: &str) -> Option<(Rc<str>, Rc<T>)> {
+        let parsed = self.parsed.borrow();
+        let (id, value) = parsed.get(&(TypeId::of::<T>(), path.to_owned()))?.first_key_value()?;
+        Some((self.blobs.borrow().get(id)?.as_ref().ok()?.text.clone(), value.clone().downcast().ok()?))
     }
 
     /// Ends the review with this error, unless an earlier one already has.

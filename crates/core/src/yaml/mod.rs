@@ -2,8 +2,10 @@
 
 mod node;
 mod parse;
+mod reparse;
 mod scalar;
 
 pub(crate) use node::{Data, Node, Span};
 pub(crate) use parse::{Document, Fault, parse};
+pub(crate) use reparse::reparse;
 pub(crate) use scalar::Scalar;

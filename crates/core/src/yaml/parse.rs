@@ -14,6 +14,8 @@ pub(crate) struct Document {
     pub root: Node,
     /// Keys that a mapping states twice: the first, then the one that wins.
     pub duplicates: Vec<(Node, Node)>,
+    /// It has an anchor or a merge key, so that one part may depend on another.
+    pub linked: bool,
     pub nodes: usize,
 }
 
@@ -60,7 +62,12 @@ pub(crate) fn parse(text: &str) -> Result<Document, Fault> {
         seen: 0,
     };
     let root = builder.stream()?;
-    Ok(Document { root, duplicates: builder.duplicates, nodes: builder.nodes })
+    Ok(Document {
+        root,
+        duplicates: builder.duplicates,
+        linked: !builder.anchors.is_empty() || text.contains("<<"),
+        nodes: builder.nodes,
+    })
 }
 
 struct Builder<'a> {
