@@ -73,11 +73,7 @@ pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Trace {
         alive: true,
         rivals: 0,
         place,
-        process: Process {
-            name: start.name.clone(),
-            sources: vec![start.name.clone()],
-            ..Process::default()
-        },
+        process: Process { name: start.name.clone(), sources: vec![start.name.clone()] },
         exits: Exits::default(),
         calls: Vec::new(),
         loops: Vec::new(),

@@ -70,7 +70,11 @@ impl Variable {
         let (data, exported) = match (a, b) {
             (Some(a), Some(b)) => (a.data.either(&b.data, name), a.exported || b.exported),
             _ if first.inherited => (Data::Unknown, true),
-            _ => (first.data.either(&Data::Unset, name), first.exported),
+            // On the other branch it has whatever the host gives it, which is never a list.
+            _ if matches!(first.data, Data::List(_)) => {
+                (first.data.either(&Data::Unset, name), first.exported)
+            }
+            _ => (Data::Unknown, first.exported),
         };
         Some(Rc::new(Self { data, exported, place: first.place.clone(), read: Cell::new(true), ..**first }))
     }

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::OddityKind;
 use super::ast::{List, Part, Word};
 use super::cursor::{Parsed, Parser, ends_word, unclosed};
+use super::{OddityKind, ParseError};
 use crate::text::{HOLE, Text};
 
 /// Where a word stands, which decides what ends it and what quotes mean in it.
@@ -199,8 +199,13 @@ impl Parser<'_> {
                 if self.sees_arithmetic() {
                     parts.push(Part::Arithmetic(Rc::new(self.nested(Self::arithmetic)?)));
                 } else {
+                    // Bash does not look into a `$((` that is no expression until it runs it.
+                    let is_checked = !self.sees("((");
                     self.at -= 1;
-                    parts.push(Part::Substitution { body: self.substitution()?, quoted });
+                    let body = self
+                        .substitution()
+                        .map_err(|error| ParseError { refused: error.refused && is_checked, ..error })?;
+                    parts.push(Part::Substitution { body, quoted });
                 }
             }
             Some(b'[') => {

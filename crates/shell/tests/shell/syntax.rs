@@ -42,9 +42,12 @@ fn refuses_what_bash_refuses_at_the_line_to_mend() {
 
 #[test]
 fn does_not_blame_the_author_for_its_own_limits() {
-    for source in
-        ["select a in b; do :; done".to_owned(), "$(".repeat(100_000), "if a; then ".repeat(100_000)]
-    {
+    for source in [
+        "select a in b; do :; done".to_owned(),
+        "a=$(((1) / 2 ) )".to_owned(),
+        "$(".repeat(100_000),
+        "if a; then ".repeat(100_000),
+    ] {
         assert!(!Script::parse("a.sh", &source).unwrap_err().refused);
     }
 }

@@ -32,6 +32,7 @@ fn branches_on_an_unknown_merge() {
         ("set -e; f() { a=1; probe || return 1; a=2; }; f; run $a", &["2"]),
         ("set -e; f() { a=1; probe || return 1; a=2; }; f || :; run $a", &["${a}"]),
         ("IFS=, read -ra l <<< \"a:$OUTSIDE,b\"; run \"${l[@]}\"", &["a:${OUTSIDE}|b"]),
+        ("probe && unset OUTSIDE; run $OUTSIDE", &["${OUTSIDE}"]),
         ("set -e; probe; run x; false; run y", &["x"]),
     ] {
         assert_eq!(runs(&trace(source)), expected, "{source}");

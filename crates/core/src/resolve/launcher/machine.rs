@@ -2,6 +2,7 @@
 //! environment. Everything else on it is unknown.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use sweepcheck_shell::{Command, Entry, Host, Next, ParseError, Script, Text, path};
@@ -89,6 +90,11 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// What the run read, if it may be remembered.
+    pub fn into_reads(self) -> Option<Reads> {
+        (!self.incomplete.get()).then(|| self.reads.into_inner())
+    }
+
     /// Whether the repository alone decides what is at a path. Jobs write beside its top-level
     /// directories, and a submodule's files are not listed.
     fn is_tracked(&self, relative: &str) -> bool {
@@ -164,7 +170,9 @@ impl Host for Machine<'_> {
 }
 
 /// Earlier runs, each with what it read, so that rows which differ only in something unread cost nothing.
-pub(super) struct Runs<T>(RefCell<std::collections::HashMap<(Rc<str>, String), Vec<(Reads, Rc<T>)>>>);
+pub(super) struct Runs<T>(RefCell<HashMap<(Rc<str>, String), Earlier<T>>>);
+
+type Earlier<T> = Vec<(Reads, Rc<T>)>;
 
 /// Rows that are alike come together, so only the latest runs are worth comparing.
 const COMPARED: usize = 4;
@@ -195,13 +203,6 @@ impl<T> Runs<T> {
         let result = Rc::new(result);
         self.0.borrow_mut().entry(id).or_default().extend(reads.map(|reads| (reads, result.clone())));
         result
-    }
-}
-
-impl Machine<'_> {
-    /// What the run read, if it may be remembered.
-    pub fn into_reads(self) -> Option<Reads> {
-        (!self.incomplete.get()).then(|| self.reads.into_inner())
     }
 }
 

@@ -45,6 +45,9 @@ use workflow::{Caller, Job, Workflow};
 /// The longest text that a workflow's expressions may build.
 const LONGEST_VALUE: usize = 1 << 20;
 
+/// A row, its launcher and its target.
+type RunId = (RowId, Option<String>, Option<String>);
+
 /// What one side remembers of its launchers.
 #[derive(Default)]
 pub(crate) struct Launchers {
@@ -54,7 +57,7 @@ pub(crate) struct Launchers {
     claimed: Memo<String, bool>,
     ways: Memo<RowId, Rc<[Way]>>,
     launches: Runs<Launch>,
-    runs: Memo<(RowId, Option<String>, Option<String>), Option<Rc<Run>>>,
+    runs: Memo<RunId, Option<Rc<Run>>>,
     explored: Memo<(String, bool), Option<Rc<Run>>>,
     mentions: Memo<String, Rc<[String]>>,
     offered: Memo<(), Option<Rc<HashSet<String>>>>,

@@ -63,6 +63,8 @@ pub(super) enum Scope {
 impl Scope {
     pub fn get(&self, name: &str) -> Option<Text> {
         match self {
+            // Wherever a container has the repository, such a variable says where.
+            Self::Unknown | Self::Offered(_) if name.ends_with("_WORKSPACE") => Some(WORKSPACE.into()),
             Self::Unknown => Some(unknown(name)),
             Self::Offered(names) => (names.contains(name) || is_ambient(name)).then(|| unknown(name)),
             Self::Job(job) => job.variable(name).or_else(|| match name {

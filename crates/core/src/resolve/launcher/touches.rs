@@ -1,6 +1,6 @@
 //! Which of a change's files a key depends on.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use sweepcheck_shell::path;
@@ -95,12 +95,18 @@ impl Launchers {
         if is_benchmark(path) && !takes_recipe(row) {
             return row.config.model_prefix == model(path) || !self.is_claimed(project, path);
         }
+        if self.is_of_a_model(project, path) {
+            return false;
+        }
+        // The workflow's own step may read anything but a launcher or a benchmark.
+        let is_for_launchers = path.contains("runners/launch") || is_benchmark(path);
         let names = |launcher: &str| launcher == path || self.named_from(project, launcher).contains(path);
-        !self.is_of_a_model(project, path)
-            && (!path.contains("runners/launch") && !is_benchmark(path)
-                || self.launchers_of(project, row).iter().any(|launcher| {
-                    names(launcher) || project.snapshot.file(launcher).is_some_and(|real| names(&real.path))
-                }))
+        let real = |launcher: &str| project.snapshot.file(launcher).map(|entry| entry.path.as_str());
+        !is_for_launchers
+            || self
+                .launchers_of(project, row)
+                .iter()
+                .any(|launcher| launcher == path || real(launcher).is_some_and(names))
     }
 
     /// Whether a file is named for a model, and is the target of one of that model's keys.

@@ -274,6 +274,39 @@ mod tests {
     }
 
     #[test]
+    fn a_recipes_client_script_is_followed_to_the_chat_endpoint() {
+        let client = "source \"${CONTAINER_WORKSPACE:-/workspace}/benchmarks/lib.sh\"\nreplay\n";
+        let base = Repo::recipes()
+            .write(
+                "inferencex-e2e/benchmarks/srt_agentic.sh",
+                &client.replace("/benchmarks", "/inferencex-e2e/benchmarks"),
+            )
+            .write(
+                "inferencex-e2e/benchmarks/lib.sh",
+                "replay() { aiperf profile --endpoint /v1/chat/completions; }\n",
+            );
+        let report = review(&base, &base.entry("atlas-fp4-b200-vllm-agentic-mtp"));
+        assert!(format!("{:?}", report.verified).contains(super::CHAT_ENDPOINT));
+    }
+
+    #[test]
+    fn a_recipe_that_turns_the_template_off_is_a_warning() {
+        let base = Repo::recipes();
+        let (path, key) =
+            ("inferencex-e2e/configs/srt-recipes/fixed-sequence-multi.yaml", "atlas-fp4-gb200-dynamo-sglang");
+        let drafting = base.edit(
+            "inferencex-e2e/configs/nvidia-master.yaml",
+            "- conc-list: [1024]",
+            "- conc-list: [1024]\n        spec-decoding: mtp",
+        );
+        let recipe =
+            "inferencex-e2e/benchmarks/multi_node/srt-slurm-recipes/atlas/sglang/gb200-fp4/8k1k/disagg.yaml";
+        let drafting = drafting.edit(recipe, "cuda-graph-max-bs: 128", "speculative-algorithm: EAGLE");
+        let head = drafting.append(path, "  env:\n    USE_CHAT_TEMPLATE: \"false\"\n").entry(key);
+        assert_eq!(review(&base, &head).only(ID).severity, Severity::Warning);
+    }
+
+    #[test]
     fn the_agentic_replay_uses_the_chat_endpoint() {
         let base = Repo::launchers();
         let head =

@@ -59,7 +59,7 @@ fn check(cx: &Context, out: &mut Output) {
 
 /// Whether its client is started by the library, as in every script that the sweep runs.
 fn is_ordinary(run: &Run) -> bool {
-    run.processes().any(|process| process.role == "client" && *process.event.place.file != run.path)
+    run.processes().any(|process| process.role == "client" && process.event.place.file.ends_with("_lib.sh"))
 }
 
 fn evaluates(run: &Run) -> bool {

@@ -124,9 +124,8 @@ impl Source<'_> {
         self.line(line).starts_with(word).then_some(())?;
         let before = (1..line).rfind(|number| self.is_code(*number))?;
         let is_continued = |number| self.line(number).ends_with('\\');
-        if !word.starts_with(['-', '>', '2', '&'])
-            && !(before + 1 == line && before > 1 && is_continued(before - 1))
-        {
+        let follows_list = before + 1 == line && before > 1 && is_continued(before - 1);
+        if word.starts_with(char::is_alphabetic) && !follows_list {
             return None;
         }
         let message = format!(

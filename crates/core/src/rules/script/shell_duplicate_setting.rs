@@ -27,7 +27,9 @@ pub(super) const RULE: Rule = Rule {
 const CUMULATIVE: [&str; 6] = ["decode", "prefill", "middleware", "worker-urls", "header", "api-key"];
 
 fn check(cx: &Context, out: &mut Output) {
-    for script in subjects::written(cx) {
+    for script in
+        subjects::written(cx).into_iter().filter(|script| cx.files.iter().any(|path| **path == *script.path))
+    {
         let Some(Ok(parsed)) = launcher::parsed(cx.snapshot(), &script.path) else { continue };
         for oddity in parsed.oddities() {
             let OddityKind::RepeatedBranch { first } = oddity.kind else { continue };
@@ -113,7 +115,8 @@ fn repeated_flags(cx: &Context, followed: &Followed) -> Vec<Finding> {
             let undoes = last.path == process.event.place.file
                 && first.line < process.event.place.line
                 && process.event.place.line <= last.line;
-            if is_one_stretch(cx, &first, &last) || (undoes && lost != kept) {
+            let comparable = lost == kept || lost.known().and(kept.known()).is_some();
+            if comparable && (is_one_stretch(cx, &first, &last) || (undoes && lost != kept)) {
                 findings.push(twice(&name, (&lost, first), (&kept, last)));
             }
         }
@@ -134,8 +137,11 @@ fn repeated_exports(cx: &Context, followed: &Followed) -> Vec<Finding> {
         })?;
         let (first, last) = (place(unread), place(&event.place));
         let indent = |at: &Place| subjects::line_at(cx, at).chars().take_while(|c| c.is_whitespace()).count();
-        (first != last && is_one_stretch(cx, &first, &last) && indent(&first) == indent(&last))
-            .then(|| twice(name, (lost, first), (value, last)))
+        (first != last
+            && (lost == value || lost.known().and(value.known()).is_some())
+            && is_one_stretch(cx, &first, &last)
+            && indent(&first) == indent(&last))
+        .then(|| twice(name, (lost, first), (value, last)))
     };
     events.iter().enumerate().filter_map(repeated).collect()
 }
@@ -176,7 +182,8 @@ mod tests {
     #[test]
     fn an_old_repeated_branch_is_not_laid_at_the_door_of_a_key_that_uses_the_launcher() {
         let base = Repo::launchers().append(LAUNCHER, "if [[ $A ]]; then :; elif [[ $A ]]; then :; fi\n");
-        review(&base, &base.entry(PLAIN_KEY)).assert_quiet(ID);
+        let head = base.edit("configs/nvidia-master.yaml", PLAIN_KEY, "heron-new");
+        review(&base, &head.entry("heron-new")).assert_quiet(ID);
     }
 
     #[test]
