@@ -99,13 +99,20 @@ mod tests {
     use super::*;
 
     fn resolution(launcher: &str, row: &str, args: &[(&str, &str)]) -> Resolution {
-        let setting = |(name, value): &(&str, &str)| json!({ "name": name, "value": value, "certain": true, "path": "a.sh", "line": 1 });
+        let setting = |(name, value): &(&str, &str)| {
+            json!({
+                "name": name, "value": value, "certain": true, "path": "a.sh", "line": 1,
+            })
+        };
         let args: Vec<Value> = args.iter().map(setting).collect();
-        let change = json!({ "role": "server", "env": false, "name": "dtype", "after": "fp8", "path": "a.sh", "line": 1 });
+        let roles = json!([{ "name": "server", "args": args, "env": [] }]);
+        let change = json!({
+            "role": "server", "env": false, "name": "dtype", "after": "fp8", "path": "a.sh", "line": 1,
+        });
         serde_json::from_value(json!({
             "config_key": "key", "runner": "h200", "launcher": launcher, "clusters": [], "status": "found",
             "steps": [], "eval_only": false,
-            "effective": [{ "row": row, "roles": [{ "name": "server", "args": args, "env": [] }], "changes": [change] }],
+            "effective": [{ "row": row, "roles": roles, "changes": [change] }],
         }))
         .unwrap()
     }

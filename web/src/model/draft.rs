@@ -73,7 +73,11 @@ impl Draft {
 mod tests {
     use super::*;
 
-    const FIRST_VERSION: &str = r#"{"version":1,"ticks":{"evals":{"ticked":true,"commit":"aaa"},"patches":{"ticked":false,"commit":"aaa"}},"notes":{"evals":"已核对"},"links":{"recipe-link":"https://a.example https://b.example"},"remarks":null}"#;
+    const FIRST_VERSION: &str = concat!(
+        r#"{"version":1,"ticks":{"evals":{"ticked":true,"commit":"aaa"},"#,
+        r#""patches":{"ticked":false,"commit":"aaa"}},"notes":{"evals":"已核对"},"#,
+        r#""links":{"recipe-link":"https://a.example https://b.example"},"remarks":null}"#,
+    );
 
     #[test]
     fn the_first_version_reads_and_writes_unchanged() {

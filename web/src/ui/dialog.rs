@@ -34,7 +34,8 @@ pub fn Dialog(props: &Props) -> Html {
     };
     let onclose = props.onclose.reform(|_| ());
     html! {
-        <dialog ref={node} class={props.class.clone()} aria-labelledby="dialog-title" {onclose} onclick={outside}>
+        <dialog ref={node} class={props.class.clone()} aria-labelledby="dialog-title" {onclose}
+            onclick={outside}>
             <div class="dialog-head">
                 <h2 id="dialog-title">{ props.title.clone() }</h2>
                 <button type="button" class="button quiet" aria-label="Close" onclick={close}>

@@ -112,7 +112,9 @@ pub fn Failed(Props { failure, retry, children }: &Props) -> Html {
             <p>{ prose(&capitalised(&failure.to_string())) }</p>
             <div class="actions">
                 { children.clone() }
-                if let Some(label) = token { <button type="button" class="button" onclick={settings}>{ label }</button> }
+                if let Some(label) = token {
+                    <button type="button" class="button" onclick={settings}>{ label }</button>
+                }
                 <button type="button" class="button" onclick={retry.reform(|_| ())}>{ "Try again" }</button>
             </div>
         </>

@@ -45,7 +45,9 @@ pub fn Bar(Props { route, quota }: &Props) -> Html {
     };
     html! {
         <header class="bar">
-            <a class="brand" href="#/"><img src="icon.svg" alt="" width="22" height="22" />{ "sweepcheck" }</a>
+            <a class="brand" href="#/">
+                <img src="icon.svg" alt="" width="22" height="22" />{ "sweepcheck" }
+            </a>
             <form class="search" role="search" {onsubmit}>
                 { Icon::Search.html() }
                 <input ref={search} type="text" aria-label="Go to a pull request" aria-keyshortcuts="/"
@@ -64,7 +66,8 @@ pub fn Bar(Props { route, quota }: &Props) -> Html {
                         { " left until " }{ browser::clock_time(quota.reset) }
                     </button>
                 }
-                <button type="button" class="button quiet" aria-label="Settings" title="Settings" onclick={settings}>
+                <button type="button" class="button quiet" aria-label="Settings" title="Settings"
+                    onclick={settings}>
                     { Icon::Settings.html() }
                 </button>
             </div>

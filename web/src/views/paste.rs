@@ -92,8 +92,11 @@ pub fn PasteForm(props: &Props) -> Html {
             if let Some(why) = &form.trouble { { Tone::Bad.notice(html! { <p>{ why }</p> }) } }
             { base_fields(pasted, &edit) }
             <label class="field short">
-                <span>{ "PR number" }<span class="hint">{ " to check the changelog's links, if known" }</span></span>
-                <input type="number" min="1" max="999999999" value={pasted.number.map(|number| number.to_string())}
+                <span>
+                    { "PR number" }<span class="hint">{ " to check the changelog's links, if known" }</span>
+                </span>
+                <input type="number" min="1" max="999999999"
+                    value={pasted.number.map(|number| number.to_string())}
                     oninput={typed(&edit, Edit::Number)} />
             </label>
             <div class="actions"><button class="button primary">{ "Review the diff" }</button></div>
@@ -149,7 +152,9 @@ fn base_fields(pasted: &Pasted, edit: &Callback<Edit>) -> Html {
                 Base::GitHub => github_fields(pasted, edit),
                 Base::Folder => folder_field(pasted.folder.as_deref(), edit),
                 Base::None => html! {
-                    <p class="hint">{ "Only what the hunks show is checked. The review lists what that leaves out." }</p>
+                    <p class="hint">
+                        { "Only the hunks are checked. The review lists what that leaves out." }
+                    </p>
                 },
             } }
         </fieldset>
@@ -188,7 +193,8 @@ fn folder_field(folder: Option<&Folder>, edit: &Callback<Edit>) -> Html {
     };
     html! {
         <div class="field">
-            <input type="file" aria-label="Base folder" webkitdirectory=true required={folder.is_none()} {onchange} />
+            <input type="file" aria-label="Base folder" webkitdirectory=true required={folder.is_none()}
+                {onchange} />
             <p class="hint" role="status">{ hint }</p>
         </div>
     }

@@ -45,7 +45,8 @@ pub fn Pulls(Props { repository, query, connection }: &Props) -> Html {
         <div class="narrow">
             <h1>{ "Open pull requests" }</h1>
             <p class="lede">
-                { format!("In {repository}. For a fork, type its ") }<code>{ "owner/name" }</code>{ " in the bar." }
+                { format!("In {repository}. For a fork, type its ") }
+                <code>{ "owner/name" }</code>{ " in the bar." }
             </p>
             <div class="search wide">
                 { Icon::Search.html() }
@@ -72,7 +73,7 @@ fn list(repository: &Repository, pulls: &[Summary], query: &str) -> Html {
                 for pull in &matching { { row(repository, pull) } }
             </ul>
             if matching.is_empty() {
-                { status::empty("Nothing to show. A merged or closed PR opens by its number, in the bar above.") }
+                { status::empty("None. To open a merged or closed PR, type its number in the bar.") }
             }
         </section>
     }

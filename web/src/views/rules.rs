@@ -60,7 +60,9 @@ fn entry(rule: Rule, open: bool) -> Html {
             <div class="fold-body">
                 for paragraph in rule.explanation.split("\n\n") { <p>{ prose(paragraph) }</p> }
                 <div class="code boxed">
-                    for text in rule.example.lines() { { Line { text, ..Line::default() }.html(Language::Yaml) } }
+                    for text in rule.example.lines() {
+                        { Line { text, ..Line::default() }.html(Language::Yaml) }
+                    }
                 </div>
             </div>
         }

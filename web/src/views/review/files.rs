@@ -42,10 +42,14 @@ pub fn Files(Props { reviewed }: &Props) -> Html {
         <div class="split reverse">
             <nav class="index" aria-label="Changed files">
                 <h2 class="section">{ count(diffs.len(), "changed file") }</h2>
-                for (index, diff) in diffs.iter().enumerate() { { index_entry(index, diff, report) } }
+                for (index, diff) in diffs.iter().enumerate() {
+                    { index_entry(index, diff, &diffs[..index], report) }
+                }
             </nav>
             <div class="stack tight">
-                for (index, diff) in diffs.iter().enumerate() { { changed(index, diff, report, open[index]) } }
+                for (index, diff) in diffs.iter().enumerate() {
+                    { changed(index, diff, report, open[index]) }
+                }
                 if !unchanged.is_empty() { <h2 class="section later">{ "Unchanged files that matter" }</h2> }
                 for (path, why) in unchanged { { unchanged_file(path, why, reviewed) } }
             </div>
@@ -76,14 +80,22 @@ fn worst(report: &Report, path: &str) -> Option<Tone> {
     finding::concerning(report, path).iter().map(|finding| finding.severity).min().map(Tone::from)
 }
 
-fn index_entry(index: usize, diff: &FileDiff, report: &Report) -> Html {
+fn index_entry(index: usize, diff: &FileDiff, earlier: &[Rc<FileDiff>], report: &Report) -> Html {
     let path = &diff.file.path;
+    let folder_of = |path: &str| path.rsplit_once('/').map_or("/", |(folder, _)| folder).to_owned();
+    let folder = folder_of(path);
     html! {
-        <button type="button" title={path.clone()} onclick={move |_| browser::reveal(&format!("file-{index}"))}>
-            <span class="name">{ visible(file_name(path)) }</span>
-            { worst(report, path).map(Tone::icon) }
-            { tally(diff) }
-        </button>
+        <>
+            if earlier.last().is_none_or(|last| folder_of(&last.file.path) != folder) {
+                <p class="folder" title={folder.clone()}><bdi>{ visible(&folder) }</bdi></p>
+            }
+            <button type="button" title={path.clone()}
+                onclick={move |_| browser::reveal(&format!("file-{index}"))}>
+                <span class="name">{ visible(file_name(path)) }</span>
+                { worst(report, path).map(Tone::icon) }
+                { tally(diff) }
+            </button>
+        </>
     }
 }
 
@@ -126,8 +138,12 @@ fn hunks(diff: &FileDiff, report: &Report) -> Html {
     });
     html! {
         <div class="code">
-            if let Some(old) = &diff.file.old_path { <div class="gap">{ format!("Was {}", visible(old)) }</div> }
-            for finding in off_the_diff { <div class="annotation">{ finding::card(finding, Some(report)) }</div> }
+            if let Some(old) = &diff.file.old_path {
+                <div class="gap">{ format!("Was {}", visible(old)) }</div>
+            }
+            for finding in off_the_diff {
+                <div class="annotation">{ finding::card(finding, Some(report)) }</div>
+            }
             for each in &diff.hunks { { hunk(each, path, &findings) } }
             if diff.hunks.is_empty() {
                 { status::empty(if diff.binary { "Its contents are not text." } else { "No line changed." }) }
@@ -144,10 +160,11 @@ fn hunk(hunk: &Hunk, path: &str, findings: &[&Finding]) -> Html {
             (_, None) => code::Tone::Removed,
             _ => code::Tone::Plain,
         };
+        let numbers = &[line.old, line.new];
         let mark = counterpart.and_then(|other| syntax::difference(text, other.text.trim_end_matches('\n')));
         html! {
             <>
-                { Line { numbers: &[line.old, line.new], text, tone, current: false, mark }.html(Language::of(path)) }
+                { Line { numbers, text, tone, current: false, mark }.html(Language::of(path)) }
                 if text == line.text { <div class="gap">{ "No newline at the end of the file" }</div> }
                 { line.new.map(|number| finding::annotations(findings, path, number)) }
             </>
@@ -166,7 +183,7 @@ fn hunk(hunk: &Hunk, path: &str, findings: &[&Finding]) -> Html {
         <>
             if let Some(start) = start.filter(|start| *start > 1) {
                 <div class="gap">
-                    { link::labelled(&Place::line(path, start), html! { { format!("Open the file at line {start}") } }) }
+                    { link::labelled(&Place::line(path, start), format!("Open at line {start}").into()) }
                 </div>
             }
             { for rows }

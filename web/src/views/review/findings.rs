@@ -53,12 +53,19 @@ fn groups(report: &Report) -> Vec<(Effect, Vec<&Finding>)> {
 
 fn group(effect: Effect, findings: &[&Finding], report: &Report) -> Html {
     let card = |finding: &&Finding| html! { <li>{ finding::card(finding, Some(report)) }</li> };
+    let items: Vec<Html> = findings.iter().map(card).collect();
+    // Only an error is certain to have its consequence.
+    let certain = findings.iter().any(|finding| finding.severity == Severity::Error);
+    let title = match certain || effect == Effect::Hygiene {
+        true => capitalised(effect.consequence()),
+        false => format!("At risk: {}", effect.consequence()),
+    };
     html! {
         <section>
             <h2 class="section">
-                { capitalised(effect.consequence()) }<span class="counter">{ findings.len() }</span>
+                { title }<span class="counter">{ findings.len() }</span>
             </h2>
-            <Capped class="stack tight" items={findings.iter().map(card).collect::<Vec<_>>()} limit={GROUP_SHOWN} />
+            <Capped class="stack tight" {items} limit={GROUP_SHOWN} />
         </section>
     }
 }
@@ -77,7 +84,9 @@ fn gaps(gaps: &[NotChecked]) -> Vec<Html> {
         html! {
             <li class="remark">
                 { Tone::Open.icon() }
-                <div><Capped class="things" {items} limit=2 /><p class="hint">{ prose(&capitalised(why)) }</p></div>
+                <div>
+                    <Capped class="things" {items} limit=2 /><p class="hint">{ prose(&capitalised(why)) }</p>
+                </div>
             </li>
         }
     };

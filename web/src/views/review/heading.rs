@@ -30,7 +30,10 @@ fn of_pull(pull: &Pull, repository: &str, dispatch: &Callback<Action>) -> Html {
     let body = move |()| html! { <p class="description">{ &description }</p> };
     html! {
         <div class="heading">
-            <h1><bdi>{ visible(&pull.title) }</bdi><span class="recede">{ format!(" #{}", pull.number) }</span></h1>
+            <h1>
+                <bdi>{ visible(&pull.title) }</bdi><span
+                    class="recede">{ format!(" #{}", pull.number) }</span>
+            </h1>
             <div class="actions">
                 <button type="button" class="button" onclick={dispatch.reform(|_| Action::Retry)}>
                     { Icon::Refresh.html() }{ "Refresh" }
@@ -46,7 +49,9 @@ fn of_pull(pull: &Pull, repository: &str, dispatch: &Callback<Action>) -> Html {
                 </span>
                 for label in &pull.labels { { Tone::Info.pill(&visible(label)) } }
             </p>
-            if !pull.body.trim().is_empty() { <Fold class="inline" summary={html! { "Description" }} {body} /> }
+            if !pull.body.trim().is_empty() {
+                <Fold class="inline" summary={html! { "Description" }} {body} />
+            }
         </div>
     }
 }
@@ -75,7 +80,9 @@ fn of_example(example: Example) -> Html {
                     { " what is wrong, what will run, and a sign-off with its evidence." }
                 </p>
                 <div class="actions">
-                    <a class="button primary" href={pulls.to_string()}>{ Icon::Pull.html() }{ "Choose a PR" }</a>
+                    <a class="button primary" href={pulls.to_string()}>
+                        { Icon::Pull.html() }{ "Choose a PR" }
+                    </a>
                     <a class="button" href={Route::Paste.to_string()}>{ "Paste a diff" }</a>
                 </div>
             </section>

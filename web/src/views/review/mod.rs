@@ -114,8 +114,10 @@ fn tab(view: View, position: &Position, report: &Report) -> Html {
         }
     };
     html! {
-        <a href={position.source.at(view).to_string()} aria-current={(position.view == view).then_some("page")}>
-            { label }<span class="counter" title={of}>{ number }</span>
+        <a href={position.source.at(view).to_string()}
+            aria-current={(position.view == view).then_some("page")}>
+            { label }
+            if number > 0 { <span class="counter" title={of}>{ number }</span> }
         </a>
     }
 }

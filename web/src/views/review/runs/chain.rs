@@ -79,10 +79,14 @@ fn chain(group: &[&Resolution]) -> Html {
             <div class="chain">
                 <span class="hop">{ visible(&first.runner) }</span>
                 if !hops.is_empty() { { Icon::Arrow.html() }<span class="hop">{ hops }</span> }
-                if let Some(target) = target(first) { { Icon::Arrow.html() }<span class="hop target">{ target }</span> }
+                if let Some(target) = target(first) {
+                    { Icon::Arrow.html() }<span class="hop target">{ target }</span>
+                }
                 { status(first.status) }
                 if group.iter().all(|each| each.eval_only) { { Tone::Muted.pill("evals only") } }
-                if group.iter().any(|each| each.movement == Some(Movement::Moved)) { { Tone::Caution.pill("moved") } }
+                if group.iter().any(|each| each.movement == Some(Movement::Moved)) {
+                    { Tone::Caution.pill("moved") }
+                }
             </div>
             <ul class="chain-notes">{ notes(group) }</ul>
             { steps(group) }

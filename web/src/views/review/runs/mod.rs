@@ -15,7 +15,7 @@ use crate::ui::status::{self, Tone};
 use crate::ui::text::{count, prose, visible};
 use crate::ui::{Capped, Fold, link};
 
-/// With more keys than this, only those at the top start open.
+/// With more keys than this, only the first starts open.
 const KEYS_OPEN: usize = 4;
 const SHARED_SHOWN: usize = 12;
 
@@ -30,9 +30,12 @@ pub fn Runs(Props { reviewed }: &Props) -> Html {
     if report.subject.hunks_only {
         return status::empty("What will run cannot be told from the hunks alone. Give the diff a base.");
     }
-    let (mut shared, direct): (Vec<usize>, Vec<usize>) =
+    let (mut shared, mut direct): (Vec<usize>, Vec<usize>) =
         (0..report.keys.len()).partition(|index| report.keys[*index].shared_only);
-    shared.sort_by_cached_key(|index| alert(report, &report.keys[*index]).is_none());
+    for keys in [&mut direct, &mut shared] {
+        keys.sort_by_cached_key(|index| alert(report, &report.keys[*index]).is_none());
+    }
+    let open = |rank| rank == 0 || direct.len() <= KEYS_OPEN;
     let shared: Vec<Html> =
         shared.iter().map(|index| html! { <li>{ key(report, *index, false) }</li> }).collect();
     html! {
@@ -43,7 +46,7 @@ pub fn Runs(Props { reviewed }: &Props) -> Html {
             </div>
             if report.keys.is_empty() { { status::empty("This change reaches no config key.") } }
             <div class="stack tight">
-                for (rank, index) in direct.iter().enumerate() { { key(report, *index, rank < KEYS_OPEN) } }
+                for (rank, index) in direct.iter().enumerate() { { key(report, *index, open(rank)) } }
             </div>
             if !shared.is_empty() {
                 <section>
@@ -62,13 +65,14 @@ fn figures(report: &Report) -> Html {
     let jobs = &report.jobs;
     let evals = jobs.iter().filter(|job| job.kind == JobKind::Eval).count();
     let hours: Vec<f64> = jobs.iter().filter_map(Job::gpu_hours).collect();
+    let gpus = jobs.iter().map(|job| u64::from(job.gpus));
     let figure = |label: String, value: String| html! { <div><dt>{ label }</dt><dd>{ value }</dd></div> };
     html! {
         <dl class="figures">
             { figure("Throughput jobs".into(), (jobs.len() - evals).to_string()) }
             { figure("Evals".into(), evals.to_string()) }
-            { figure("GPUs, all jobs".into(), jobs.iter().map(|job| u64::from(job.gpus)).sum::<u64>().to_string()) }
-            { figure("GPUs, widest job".into(), jobs.iter().map(|job| job.gpus).max().unwrap_or(0).to_string()) }
+            { figure("GPUs, all jobs".into(), gpus.clone().sum::<u64>().to_string()) }
+            { figure("GPUs, widest job".into(), gpus.max().unwrap_or(0).to_string()) }
             if !hours.is_empty() {
                 { figure(
                     format!("GPU-hours, {}", count(hours.len(), "timed job")),
@@ -103,7 +107,9 @@ fn key(report: &Rc<Report>, index: usize, open: bool) -> Html {
         </>
     };
     let report = report.clone();
-    html! { <Fold class="card key" {summary} {open} body={move |()| details(&report, &report.keys[index])} /> }
+    html! {
+        <Fold class="card key" {summary} {open} body={move |()| details(&report, &report.keys[index])} />
+    }
 }
 
 fn details(report: &Rc<Report>, key: &Key) -> Html {
@@ -117,7 +123,9 @@ fn details(report: &Rc<Report>, key: &Key) -> Html {
                     <dd>{ settings::transition(change.before.as_deref(), change.after.as_deref()) }</dd>
                 }
                 if unchanged("image") { <dt>{ "image" }</dt><dd class="mono">{ visible(&key.image) }</dd> }
-                if key.status != KeyStatus::Removed { <dt>{ "defined at" }</dt><dd>{ link::place(&key.place) }</dd> }
+                if key.status != KeyStatus::Removed {
+                    <dt>{ "defined at" }</dt><dd>{ link::place(&key.place) }</dd>
+                }
                 { chain::golden(report, key) }
                 if key.shared_only { <dt>{ "through" }</dt><dd>{ prose(&through.join(", ")) }</dd> }
             </dl>

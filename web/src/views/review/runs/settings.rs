@@ -27,6 +27,7 @@ pub fn settings(report: &Rc<Report>, key: &Key) -> Html {
         let summary = html! { <>{ title }<span class="counter">{ lines }</span></> };
         html! { if lines > 0 { <Fold class="inline" {summary} {body} {open} /> } }
     };
+    let few = differing.len() <= LINES_OPEN;
     let rows = count(columns.len(), "row");
     let shared =
         if columns.len() == 1 { "All settings".to_owned() } else { format!("The same in all {rows}") };
@@ -34,10 +35,12 @@ pub fn settings(report: &Rc<Report>, key: &Key) -> Html {
         <section class="settings">
             <h3>
                 { "Effective settings" }
-                if let Some(engine) = &first.settings.effective.engine { <span class="hint">{ visible(engine) }</span> }
+                if let Some(engine) = &first.settings.effective.engine {
+                    <span class="hint">{ visible(engine) }</span>
+                }
             </h3>
             { fold("Changed by this PR".into(), changes.len(), true, changed_table) }
-            { fold(format!("Different across {rows}"), differing.len(), differing.len() <= LINES_OPEN, differing_table) }
+            { fold(format!("Different across {rows}"), differing.len(), few, differing_table) }
             { fold(shared, common.len(), false, common_table) }
         </section>
     }
@@ -78,7 +81,11 @@ fn differing_table(comparison: &Comparison) -> Html {
     let heading = |Column { resolution, settings }: &Column| {
         let file = resolution.target.as_deref().filter(|_| !one_target).map(file_name);
         let origin: Vec<&str> = file.into_iter().chain(resolution.variant.as_deref()).collect();
-        html! { <th scope="col">{ visible(&settings.row) }<span class="hint">{ visible(&origin.join(":")) }</span></th> }
+        html! {
+            <th scope="col">
+                { visible(&settings.row) }<span class="hint">{ visible(&origin.join(":")) }</span>
+            </th>
+        }
     };
     let row = |line: &Line| {
         html! {
@@ -95,7 +102,9 @@ fn differing_table(comparison: &Comparison) -> Html {
     };
     html! {
         <table class="grid matrix">
-            <thead><tr><th scope="col">{ "Setting" }</th>{ for comparison.columns.iter().map(heading) }</tr></thead>
+            <thead>
+                <tr><th scope="col">{ "Setting" }</th>{ for comparison.columns.iter().map(heading) }</tr>
+            </thead>
             <tbody>{ for comparison.differing.iter().map(row) }</tbody>
         </table>
     }

@@ -65,7 +65,10 @@ impl Sheet<'_> {
             let tick = Tick { ticked: checked(&event), commit: commit.clone() };
             Draft { ticks: [(id.clone(), tick)].into(), ..Draft::default() }
         });
-        html! { <input type="checkbox" checked={self.report.assessment.is_ticked(item, self.answers)} {onchange} /> }
+        html! {
+            <input type="checkbox" checked={self.report.assessment.is_ticked(item, self.answers)}
+                {onchange} />
+        }
     }
 
     fn details(&self, item: &Item, boxed: bool) -> Html {
@@ -92,7 +95,9 @@ impl Sheet<'_> {
             html! {
                 <div class="stack tight">
                     for key in report.keys.iter().filter(|key| !key.shared_only && key.status != KeyStatus::Removed) {
-                        <div><b class="mono">{ visible(&key.config_key) }</b>{ runs::settings(&report, key) }</div>
+                        <div>
+                            <b class="mono">{ visible(&key.config_key) }</b>{ runs::settings(&report, key) }
+                        </div>
                     }
                 </div>
             }

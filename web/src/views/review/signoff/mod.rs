@@ -90,12 +90,14 @@ pub fn SignOff(Props { reviewed, connection }: &Props) -> Html {
                 { notices(&kept, &signoff.commit, *shared) }
                 <section class="card padded form">
                     { signer::signer(signoff, &login, &on_login) }
-                    <FromGitHub reviewed={reviewed.clone()} connection={connection.clone()} text={text.clone()} />
+                    <FromGitHub reviewed={reviewed.clone()} connection={connection.clone()}
+                        text={text.clone()} />
                 </section>
                 for (state, title) in GROUPS { { group(state, title, &sheet) } }
                 { remarks(&kept.draft, &edit, discard) }
             </div>
-            <Outcome problems={assessment.verify(text)} drafted={drafted.clone()} pasted={(*to_verify).clone()}
+            <Outcome problems={assessment.verify(text)} drafted={drafted.clone()}
+                pasted={(*to_verify).clone()}
                 onpaste={move |pasted| set_to_verify.set(pasted)} />
         </div>
     }
@@ -103,18 +105,16 @@ pub fn SignOff(Props { reviewed, connection }: &Props) -> Html {
 
 fn notices(Kept { draft, trouble }: &Kept, head: &str, shared: bool) -> Html {
     let stale = draft.ticks.keys().filter(|id| draft.stale(id, head).is_some()).count();
-    let notice = |tone: Tone, text: String| tone.notice(html! { <p>{ text }</p> });
-    html! {
-        <div class="stack tight notices">
-            if let Some(why) = trouble {
-                { notice(Tone::Bad, format!("Your draft is not being saved: {why}. Copy the sign-off before you close this tab.")) }
-            }
-            if stale > 0 {
-                { notice(Tone::Caution, format!("The PR has a new push. Your notes are kept; confirm {} again.", count(stale, "tick"))) }
-            }
-            if shared { { notice(Tone::Info, "This draft was also edited in another tab. Both show all edits.".to_owned()) } }
-        </div>
-    }
+    let unsaved = trouble.map(|why| {
+        format!("Your draft is not being saved: {why}. Copy the sign-off before you close this tab.")
+    });
+    let pushed = (stale > 0).then(|| {
+        format!("The PR has a new push. Your notes are kept; confirm {} again.", count(stale, "tick"))
+    });
+    let shared = shared.then(|| "This draft was also edited in another tab. Both show all edits.".to_owned());
+    let notice = |(tone, text): (Tone, Option<String>)| Some(tone.notice(html! { <p>{ text? }</p> }));
+    let notices = [(Tone::Bad, unsaved), (Tone::Caution, pushed), (Tone::Info, shared)];
+    html! { <div class="stack tight">{ for notices.into_iter().filter_map(notice) }</div> }
 }
 
 /// The template's boxes, then what the verifier checks although no box asks for it.

@@ -30,19 +30,28 @@ pub fn Outcome(Props { problems, drafted, pasted, onpaste }: &Props) -> Html {
     html! {
         <section class="card outcome" aria-label="The comment">
             <div class="card-head">
-                <div class="segments">{ mode("Your draft", None) }{ mode("Verify another", Some(String::new())) }</div>
-                if pasted.is_none() { <CopyButton class="primary" label="Copy sign-off" text={drafted.clone()} /> }
+                <div class="segments">
+                    { mode("Your draft", None) }{ mode("Verify another", Some(String::new())) }
+                </div>
+                if pasted.is_none() {
+                    <CopyButton class="primary" label="Copy sign-off" text={drafted.clone()} />
+                }
             </div>
-            if pasted.as_ref().is_none_or(|text| !text.trim().is_empty()) { { judgement(problems, pasted.is_some()) } }
+            if pasted.as_ref().is_none_or(|text| !text.trim().is_empty()) {
+                { judgement(problems, pasted.is_some()) }
+            }
             if let Some(text) = pasted {
-                <textarea class="preview" aria-label="Sign-off to verify" spellcheck="false" value={text.clone()}
+                <textarea class="preview" aria-label="Sign-off to verify" spellcheck="false"
+                    value={text.clone()}
                     placeholder="Paste a sign-off to see what would get it rejected"
                     oninput={onpaste.reform(|event: InputEvent| Some(value(&event)))} />
             } else {
                 <pre class="preview" tabindex="0" role="group" aria-label="Preview">
                     { for drafted.split_inclusive('\n').map(preview_line) }
                 </pre>
-                <p class="hint foot">{ "It is your own statement: post it yourself, as a comment on the PR." }</p>
+                <p class="hint foot">
+                    { "It is your own statement: post it yourself, as a comment on the PR." }
+                </p>
             }
         </section>
     }
@@ -79,14 +88,20 @@ fn judgement(problems: &[Problem], pasted: bool) -> Html {
 fn problem(problem: &Problem, pasted: bool) -> Html {
     let go_to = |id: &String| {
         let id = format!("item-{id}");
-        html! { <button type="button" class="link" onclick={move |_| browser::reveal(&id)}>{ "Go to item" }</button> }
+        html! {
+            <button type="button" class="link" onclick={move |_| browser::reveal(&id)}>
+                { "Go to item" }
+            </button>
+        }
     };
     html! {
         <li class="remark">
             { Tone::from(problem.severity).icon() }
             <span>
                 { prose(&problem.message) }{ " " }
-                if let Some(line) = problem.line.filter(|_| pasted) { <span class="hint">{ format!("line {line} ") }</span> }
+                if let Some(line) = problem.line.filter(|_| pasted) {
+                    <span class="hint">{ format!("line {line} ") }</span>
+                }
                 { problem.item.as_ref().map(go_to) }
             </span>
         </li>
