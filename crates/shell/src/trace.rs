@@ -133,12 +133,12 @@ pub enum EventKind {
     /// A test such as `-f`. The path is absolute.
     FileTest {
         path: Text,
-        file: Located,
+        file: Box<Located>,
     },
     /// `source`. The path is absolute.
     Source {
         path: Text,
-        file: Located,
+        file: Box<Located>,
         followed: bool,
     },
     /// `eval` or `export` of text that is unknown or does not parse, which may set anything.

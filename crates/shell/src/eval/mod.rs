@@ -92,6 +92,7 @@ pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Trace {
     };
     shell.list(&script.body);
     shell.collect_exits();
+    shell.events.shrink_to_fit();
     let finished = Ending::Finished(shell.state.status);
     Trace { events: shell.events, ending: shell.limit.unwrap_or(finished) }
 }

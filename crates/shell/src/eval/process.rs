@@ -186,7 +186,7 @@ impl Shell<'_> {
         let (path, file) = self.locate(&name.text);
         let script = self.load(&file);
         self.state.status = if file.entry == Entry::Absent { Status::Code(1) } else { Status::Unknown };
-        self.emit(EventKind::Source { path, file, followed: script.is_some() });
+        self.emit(EventKind::Source { path, file: Box::new(file), followed: script.is_some() });
         let Some(script) = script else { return };
         let outer_args =
             (!args.is_empty()).then(|| std::mem::replace(&mut self.state.args, Rc::new(args.to_vec())));

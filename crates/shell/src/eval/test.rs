@@ -166,7 +166,7 @@ impl Shell<'_> {
             _ => {
                 let (path, file) = self.locate(operand);
                 let entry = file.entry;
-                self.emit(EventKind::FileTest { path, file });
+                self.emit(EventKind::FileTest { path, file: Box::new(file) });
                 match (operator, entry) {
                     (_, Entry::Unknown) => None,
                     (_, Entry::Absent) => Some(false),

@@ -170,8 +170,9 @@ impl Host for Machine<'_> {
 }
 
 /// Earlier runs, each with what it read, so that rows which differ only in something unread cost nothing.
-pub(super) struct Runs<T>(RefCell<HashMap<(Rc<str>, String), Earlier<T>>>);
+pub(super) struct Runs<T>(RefCell<HashMap<KeyAndScript, Earlier<T>>>);
 
+type KeyAndScript = (Rc<str>, String);
 type Earlier<T> = Vec<(Reads, Rc<T>)>;
 
 /// Rows that are alike come together, so only the latest runs are worth comparing.
