@@ -2,7 +2,6 @@
 //!
 //! The crate is pure: no files, network, clock or processes. Make a [`Review`], call
 //! [`Review::check`], and supply the contents that it asks for until it is done.
-#![allow(dead_code, unused_imports)]
 
 mod change;
 mod checklist;
@@ -25,7 +24,10 @@ mod words;
 mod yaml;
 
 pub use change::{ChangedFile, Entry, FileStatus, Mode, Tree, Want};
-pub use checklist::*;
+pub use checklist::{
+    Answers, Assessment, Blank, Evidence, Item, OwnerGroup, Ownership, Problem, Signoff, State, defuse,
+    recipe_pulls,
+};
 pub use error::Error;
 pub use options::Options;
 pub use place::Place;

@@ -19,7 +19,7 @@ pub(crate) use image::Image;
 pub(crate) use layout::{Layout, Stage};
 pub(crate) use masters::Masters;
 pub(crate) use models::Standing;
-pub(crate) use runners::{CLUSTER, Label, Runners};
+pub(crate) use runners::{CLUSTER, Runners};
 pub(crate) use schema::{Breach, Schema, Violation};
 
 use crate::change::{Memo, Snapshot, Store};

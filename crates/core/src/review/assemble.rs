@@ -54,6 +54,8 @@ pub(super) fn report(sides: &Sides, options: &Options) -> Result<Report, Error> 
         |config| report::resolutions(head, Some(base), config, cx.is_direct(&config.key), &mut not_checked);
     let resolutions = configs.iter().flat_map(resolve).collect();
     not_checked.extend(output.not_checked);
+    // What holds of a key that only shares a changed file would bury what holds of the change.
+    output.verified.retain(|verified| verified.key.as_ref().is_none_or(|key| cx.is_direct(key)));
     fixing::write_patches(&change.head, &mut output.findings);
     Ok(Report {
         schema_version: report::SCHEMA_VERSION,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Context, Effect, Finding, NotChecked, Output, Rule, Scope, Severity};
+use super::{Context, Effect, Finding, NotChecked, Output, Rule, Scope, Severity, follow_on};
 use crate::Trace;
 
 pub(crate) fn run(cx: &Context) -> Output {
@@ -29,6 +29,7 @@ pub(crate) fn run(cx: &Context) -> Output {
             "they need whole files, and the diff has no base",
         ));
     }
+    follow_on::drop(&mut all);
     rank(&mut all.findings);
     all
 }

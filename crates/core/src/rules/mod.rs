@@ -6,6 +6,7 @@ mod engine;
 mod files;
 mod finding;
 mod fix;
+mod follow_on;
 pub(crate) mod policy;
 mod schema;
 mod script;
@@ -14,8 +15,8 @@ mod target;
 
 pub(crate) use context::{Context, Run};
 pub(crate) use engine::{fingerprint, run};
+pub(crate) use finding::Output;
 pub use finding::{Effect, Finding, NotChecked, Severity};
-pub(crate) use finding::{Output, Verified};
 pub(crate) use fix::Edit;
 pub use fix::Fix;
 use serde::Serialize;

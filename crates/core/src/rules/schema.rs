@@ -21,6 +21,14 @@ pub(super) fn report_violations(
                     Finding::error(Effect::Setup, format!("{owner} {what}"), place, what).cause(what);
                 out.report(complete(&violation, Finding { help: help.clone(), ..finding }));
             }
+            Breach::Unread => {
+                let message = format!(
+                    "`{name}` passes validation, but the generator reads only the spelling with hyphens, so it fails or leaves the field out"
+                );
+                let finding =
+                    Finding::error(Effect::Result, format!("{owner} {name}"), place, message).cause(name);
+                out.report(complete(&violation, finding.help(format!("write `{}`", name.replace('_', "-")))));
+            }
             Breach::Unknown => {
                 let message = format!("sweepcheck does not know `{name}`, and takes it to be new");
                 out.report(

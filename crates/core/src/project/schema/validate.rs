@@ -2,6 +2,7 @@
 
 use super::Schema;
 use super::python::{Field, Model, Type};
+use crate::upstream::schema as upstream;
 use crate::words;
 use crate::yaml::{Node, Scalar};
 
@@ -16,6 +17,8 @@ pub(crate) struct Violation {
 pub(crate) enum Breach {
     /// The validator refuses it: what is wrong, and what would be right.
     Refused(String, Option<String>),
+    /// A field in the underscore spelling, which the validator takes and the generator ignores.
+    Unread,
     /// A field or value that we don't know, and that may be newer than we are.
     Unknown,
 }
@@ -30,12 +33,15 @@ struct Validator<'a> {
     schema: &'a Schema,
     /// Whether the base's configs already use a word.
     in_use: &'a dyn Fn(&str) -> bool,
+    /// Whether a field may be spelled with underscores, where its model allows that.
+    underscores: bool,
     violations: Vec<Violation>,
 }
 
 impl Schema {
     pub fn validate(&self, model: &str, node: &Node, in_use: &dyn Fn(&str) -> bool) -> Vec<Violation> {
-        let mut validator = Validator { schema: self, in_use, violations: Vec::new() };
+        let mut validator =
+            Validator { schema: self, in_use, underscores: model == upstream::ENTRY, violations: Vec::new() };
         if let Some(model) = self.model(model) {
             validator.model(model, node);
         }
@@ -58,13 +64,14 @@ impl Validator<'_> {
 
     fn model(&mut self, model: &Model, node: &Node) {
         let own = self.schema.is_own();
-        let lenient = model.by_name || !own;
-        let declared = |key: &Node| {
+        let lenient = self.underscores && (model.by_name || !own);
+        let declared = |key: &Node, lenient: bool| {
             let key = key.text().unwrap_or_default();
             let named = |name: &str| model.fields.iter().find(|field| field.name == name);
             named(key).or_else(|| named(&key.replace('_', "-")).filter(|_| lenient))
         };
-        let stated: Vec<Option<&Field>> = node.pairs().iter().map(|(key, _)| declared(key)).collect();
+        let stated: Vec<Option<&Field>> =
+            node.pairs().iter().map(|(key, _)| declared(key, lenient)).collect();
         let is_stated = |field: &&Field| stated.iter().flatten().any(|other| std::ptr::eq(*other, *field));
         let mut absent: Vec<&Field> = model.fields.iter().filter(|field| !is_stated(field)).collect();
         for ((key, value), field) in node.pairs().iter().zip(&stated) {
@@ -73,6 +80,14 @@ impl Validator<'_> {
                 Some(field) if value.is_null() && !own && !field.required => {}
                 Some(field) => self.value(field, &field.types, value),
                 None if own && !model.closed => {}
+                None if model.by_name && declared(key, true).is_some() => {
+                    absent.retain(|field| field.name != name.replace('_', "-"));
+                    self.violations.push(Violation {
+                        node: key.clone(),
+                        name: name.to_owned(),
+                        breach: Breach::Unread,
+                    });
+                }
                 None => {
                     let meant = absent
                         .iter()
@@ -106,7 +121,8 @@ impl Validator<'_> {
     /// A word that is new to us passes if the validator names it or the base uses it.
     fn unknown(&mut self, node: &Node, what: String, meant: Option<&str>, valid: String) {
         let word = node.text().unwrap_or_default();
-        let new = !self.schema.knows(word) && (self.schema.names(word) || (self.in_use)(word));
+        let new =
+            !self.schema.knows(&word.replace('_', "-")) && (self.schema.names(word) || (self.in_use)(word));
         if new || (meant.is_none() && !self.schema.is_own()) {
             self.violations.push(Violation {
                 node: node.clone(),

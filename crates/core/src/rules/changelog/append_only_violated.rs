@@ -1,3 +1,4 @@
+use super::drift;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
 use crate::words;
 
@@ -7,7 +8,8 @@ pub(super) const RULE: Rule = Rule {
         summary: "An `append-only` entry loses or alters a point, or shares a sweep with other entries",
         explanation: "`append-only` runs only the new points and adds them to the published curve. Set-up therefore wants \
             every old point unchanged, at least one new point, each on a curve with the same image, and no other key or \
-            scenario edited. Expanded points are compared, so an edited line that only grows is fine.",
+            scenario edited. Expanded points are compared, so an edited line that only grows is fine.\n\n\
+            Set-up does not look inside scripts and recipes. An edit there that alters an old point's settings is a warning.",
         example: "-  image: lmsysorg/sglang:v0.5.9-cu130\n+  image: lmsysorg/sglang:v0.5.10-cu130  # alters every point of an append-only key",
     },
     scope: Scope::Change,
@@ -37,11 +39,23 @@ fn check(cx: &Context, out: &mut Output) {
     for reach in cx.plan.reached.iter().filter(|reach| reach.named && cx.plan.append_only_breaches.is_empty())
     {
         let key = &reach.config.key;
+        if let Some((row, setting)) = drift::altered_setting(cx, reach, |_| !reach.touches.is_empty()) {
+            let message = format!(
+                "`{}` changes for points that are not run again, such as {}, so the curve would mix two configurations",
+                setting.name,
+                row.label()
+            );
+            let finding = Finding::warning(Effect::Result, &setting.name, setting.place, message).key(key);
+            out.report(
+                finding
+                    .related(additions.place(switch), "`append-only` keeps the old results")
+                    .help("keep the change to the new points, or drop `append-only`"),
+            );
+            continue;
+        }
         let points = cx.plan.jobs.iter().filter(|row| row.config.key == *key).map(|row| row.conc.len()).sum();
-        let text = format!(
-            "the old points of `{key}` are unchanged, and it gains {}",
-            words::count(points, "point")
-        );
+        let text =
+            format!("the old rows of `{key}` are unchanged, and it gains {}", words::count(points, "point"));
         out.verify(Some(key), reach.config.place.clone(), text);
     }
 }
@@ -66,6 +80,17 @@ mod tests {
             report.jobs.iter().map(|job| job.row["conc"].as_u64().unwrap()).collect::<Vec<_>>(),
             [32, 64]
         );
+    }
+
+    #[test]
+    fn a_script_may_change_for_the_new_points_alone() {
+        let (base, script) = (Repo::launchers(), "benchmarks/single_node/heron_fp8_h200.sh");
+        let grown = appending(&base.edit(NVIDIA, "[128, 256]", "[128, 256, 512]"));
+        assert_eq!(
+            review(&base, &grown.edit(script, "0.85", "0.7")).only(RULE).effect,
+            crate::Effect::Result
+        );
+        review(&base, &grown.edit(script, "0.85", "0.$((CONC > 256 ? 70 : 85))")).assert_quiet(RULE);
     }
 
     #[test]

@@ -1,10 +1,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::{own_link, unknown_key};
+use super::{drift, own_link, unknown_key};
 use crate::expand::{self, Row};
 use crate::plan::{self, Reach};
 use crate::project::{Config, Project, Scenario};
-use crate::resolve::Side;
 use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope};
 use crate::{FileStatus, Place, words};
 
@@ -49,7 +48,7 @@ fn check(cx: &Context, out: &mut Output) {
         .plan
         .reached
         .iter()
-        .filter(|reach| reach.named)
+        .filter(|reach| reach.runs)
         .flat_map(|reach| &reach.touches)
         .map(|touch| &*touch.path)
         .collect();
@@ -61,12 +60,12 @@ fn check(cx: &Context, out: &mut Output) {
         let open = |row: &Row| {
             !covered.get(key).is_some_and(|scenarios| scenarios.contains(&row.arm.workload.scenario()))
         };
-        let touches = || {
-            reach.touches.iter().filter(|touch| material.contains(&*touch.path) && !covered.contains_key(key))
-        };
-        let own = touches()
-            .find(|touch| !touch.shared)
-            .filter(|touch| !swept.contains(&*touch.path) || settings_differ(cx, reach));
+        let uncovered = expand::sample(&reach.config).iter().any(&open);
+        let touches = || reach.touches.iter().filter(|touch| uncovered && material.contains(&*touch.path));
+        // An edit made for other rows of the same file counts only if it alters these too.
+        let concerns =
+            |path: &str| !swept.contains(path) || drift::altered_setting(cx, reach, open).is_some();
+        let own = touches().find(|touch| !touch.shared && concerns(&touch.path));
         if reach.edited && points_differ(cx, reach, open) {
             let what = if reach.before.is_some() { "changes" } else { "is new" };
             let scope =
@@ -74,7 +73,7 @@ fn check(cx: &Context, out: &mut Output) {
             missing.push((reach, reach.config.place.clone(), format!("`{key}` {what}{scope}")));
         } else if let Some(touch) = own {
             missing.push((reach, first_change(cx, &touch.path), format!("`{key}` runs this changed file")));
-        } else {
+        } else if !reach.runs {
             touches()
                 .filter(|touch| touch.shared)
                 .for_each(|touch| shared.entry(&touch.path).or_default().push(key));
@@ -217,22 +216,6 @@ fn follow_moves(curve: String, moves: &[(&str, &str)]) -> String {
         .fold(curve, |curve, (from, to)| curve.replace(&from, &to))
 }
 
-/// Whether an edit made for another key of the same script or recipe alters this key's jobs too.
-fn settings_differ(cx: &Context, reach: &Reach) -> bool {
-    let settings = |side: &Side, config| -> Vec<(String, String)> {
-        let runs = expand::rows(config).into_iter().flat_map(|row| {
-            side.routes(&row).iter().filter_map(|route| side.effective(&row, route)).collect::<Vec<_>>()
-        });
-        let roles: Vec<_> = runs.flat_map(|effective| effective.roles.clone()).collect();
-        roles
-            .into_iter()
-            .flat_map(|role| role.args.into_iter().chain(role.env))
-            .map(|setting| (setting.name, setting.value))
-            .collect()
-    };
-    reach.before.as_ref().is_none_or(|before| settings(cx.base, before) != settings(cx.head, &reach.config))
-}
-
 #[cfg(test)]
 mod tests {
     use super::super::fixture::*;
@@ -270,6 +253,8 @@ mod tests {
             .edit(NVIDIA, "conc-end: 16", "conc-end: 32")
             .entry_with(KEY, "  scenario-type: [agentic-coding]\n");
         assert!(review(&base, &head).only(RULE).message.contains("leaves out"));
+        let head = base.edit(SCRIPT, "0.85", "0.9").entry_with(KEY, "  scenario-type: [agentic-coding]\n");
+        assert_eq!(review(&base, &head).only(RULE).config_keys, [KEY]);
     }
 
     #[test]

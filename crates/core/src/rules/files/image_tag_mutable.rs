@@ -16,30 +16,29 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, out: &mut Output) {
-    for config in new_images(cx) {
-        let image = Image::parse(&config.image);
-        let parts: Vec<&str> = image.tag.split(['-', '_', '.']).collect();
-        let pinned =
-            parts.iter().any(|part| part.len() >= 6 && part.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        let platform = |part: &&str| {
-            ["cu", "rocm", "x86", "64", "arm", "aarch", "amd"].iter().any(|start| part.starts_with(start))
-        };
-        let rolling = parts
-            .iter()
-            .filter(|part| !platform(part))
-            .all(|part| ["", "nightly", "dev", "main", "master", "stable"].contains(part));
-        let is_file = config.image.starts_with('/') || config.image.ends_with(".sqsh");
-        if image.digest.is_none() && !is_file && !pinned && (parts.contains(&"latest") || rolling) {
-            let message = format!(
-                "`{}` names whatever was pushed last, so its results cannot be reproduced",
-                config.image
-            );
-            let finding =
-                Finding::warning(Effect::Result, &config.image, config.field_place("image"), message)
-                    .key(&config.key);
-            out.report(finding.help("use a release or dated tag, or add `@sha256:…`"));
-        }
+    for config in new_images(cx).filter(|config| is_mutable(&config.image)) {
+        let message =
+            format!("`{}` names whatever was pushed last, so its results cannot be reproduced", config.image);
+        let finding = Finding::warning(Effect::Result, &config.image, config.field_place("image"), message)
+            .key(&config.key);
+        out.report(finding.help("use a release or dated tag, or add `@sha256:…`"));
     }
+}
+
+pub(super) fn is_mutable(reference: &str) -> bool {
+    let image = Image::parse(reference);
+    let parts: Vec<&str> = image.tag.split(['-', '_', '.']).collect();
+    let pinned =
+        parts.iter().any(|part| part.len() >= 6 && part.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    let platform = |part: &&str| {
+        ["cu", "rocm", "x86", "64", "arm", "aarch", "amd"].iter().any(|start| part.starts_with(start))
+    };
+    let rolling = parts
+        .iter()
+        .filter(|part| !platform(part))
+        .all(|part| ["", "nightly", "dev", "main", "master", "stable"].contains(part));
+    let is_file = reference.starts_with('/') || reference.ends_with(".sqsh");
+    image.digest.is_none() && !is_file && !pinned && (parts.contains(&"latest") || rolling)
 }
 
 #[cfg(test)]

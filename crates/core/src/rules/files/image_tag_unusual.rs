@@ -1,7 +1,7 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap};
 
-use super::new_images;
+use super::{image_tag_mutable, new_images};
 use crate::project::Image;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
 
@@ -28,7 +28,7 @@ fn check(cx: &Context, out: &mut Output) {
         }
         tags
     });
-    for config in new_images(cx) {
+    for config in new_images(cx).filter(|config| !image_tag_mutable::is_mutable(&config.image)) {
         let (image, place) = (Image::parse(&config.image), config.field_place("image"));
         let (tag, shape, shapes) = (image.tag, shape(image.tag), known.get(&image.repository));
         out.skip(format!("that `{}` can be pulled", config.image), "sweepcheck does not contact registries");

@@ -101,6 +101,15 @@ impl Checker<'_> {
             "the required field `srt-recipe-dir` is missing",
         );
         self.version(node, "router");
+        for power in config.arms.iter().filter(|_| !config.multinode).filter_map(|arm| arm.node.get("power"))
+        {
+            self.under(
+                upstream::NAMES_RECIPES,
+                power.as_bool() != Some(true),
+                power,
+                "`power` is for multi-node entries",
+            );
+        }
     }
 
     fn concurrencies(&mut self, arm: &Node) {

@@ -180,6 +180,18 @@ class ChangelogEntry(BaseModel):
     }
 
     #[test]
+    fn underscores_are_never_right_in_a_master() {
+        let base = Repo::recipes();
+        let report = review(&base, &base.edit(TODAY, "spec-decoding", "spec_decoding"));
+        assert_eq!(report.only(RULE).help.as_deref(), Some("did you mean `spec-decoding`?"));
+        let lenient = VALIDATOR.replace("extra=\"forbid\"", "extra=\"forbid\", populate_by_name=True");
+        let base = Repo::launchers()
+            .remove("configs/nvidia-master.yaml")
+            .write("utils/matrix_logic/validation.py", &lenient);
+        assert_eq!(review(&base, &base.edit(AMD, "conc-end", "conc_end")).only(RULE).effect, Effect::Result);
+    }
+
+    #[test]
     fn what_is_newer_than_we_are_is_at_most_a_note() {
         let base = Repo::recipes();
         for (from, to, word) in [

@@ -1,0 +1,69 @@
+//! Drops the findings that only follow from another one.
+
+use std::collections::BTreeSet;
+
+use super::{NotChecked, Output, Severity};
+use crate::words;
+
+/// An error of these rules leaves a key's rows or commands other than their author meant.
+const CAUSES: [&str; 3] = ["master-schema-violation", "shell-broken-continuation", "source-path-broken"];
+/// These rules judge those rows and commands, so they would report the same slip in other words.
+const SYMPTOMS: [&str; 9] = [
+    "acceptance-not-golden",
+    "chat-template-missing",
+    "eval-only-ignored",
+    "kv-offload-mismatch",
+    "parallelism-mismatch",
+    "recipe-variant-ambiguous",
+    "shell-stray-argument",
+    "shell-undefined-variable",
+    "speculation-mismatch",
+];
+
+pub(super) fn drop(output: &mut Output) {
+    let causes = output.findings.iter().filter(|finding| {
+        finding.severity == Severity::Error && !finding.preexisting && CAUSES.contains(&&*finding.rule)
+    });
+    let spoilt: BTreeSet<String> = causes.flat_map(|finding| finding.config_keys.clone()).collect();
+    if spoilt.is_empty() {
+        return;
+    }
+    let all_spoilt = |keys: &[String]| !keys.is_empty() && keys.iter().all(|key| spoilt.contains(key));
+    output
+        .findings
+        .retain(|finding| !(SYMPTOMS.contains(&&*finding.rule) && all_spoilt(&finding.config_keys)));
+    output
+        .verified
+        .retain(|verified| !(SYMPTOMS.contains(&verified.rule) && all_spoilt(verified.key.as_slice())));
+    let what = format!("whether the rows of {} agree with what they run", words::quoted(&spoilt));
+    output.not_checked.push(NotChecked::new(what, "an error above garbles them; mend it first"));
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::{Repo, review};
+
+    #[test]
+    fn a_broken_line_is_the_only_finding_about_its_command() {
+        let (base, key) = (Repo::launchers(), "heron-fp8-h200-sglang-mtp");
+        let head = base.edit(
+            "benchmarks/single_node/heron_fp8_h200_mtp.sh",
+            "--ep-size \"$EP_SIZE\" \\",
+            "--ep-size \"$EP_SIZE\"",
+        );
+        let report = review(&base, &head.entry(key));
+        assert_eq!(
+            report.findings.iter().map(|finding| &*finding.rule).collect::<Vec<_>>(),
+            ["shell-broken-continuation"]
+        );
+        assert!(report.not_checked.iter().any(|item| item.what.contains(key)));
+        assert!(!report.verified.iter().any(|line| line.contains("agree")));
+    }
+
+    #[test]
+    fn the_rules_named_here_exist() {
+        assert!(
+            super::CAUSES.iter().chain(&super::SYMPTOMS).all(|id| crate::rules().any(|rule| rule.id == *id))
+        );
+    }
+}
