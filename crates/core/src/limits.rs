@@ -18,6 +18,8 @@ pub(crate) const TOTAL_YAML_NODES: usize = 4_000_000;
 pub(crate) const YAML_ALIASED_NODES: usize = 500_000;
 /// Concurrency points in all configs together.
 pub(crate) const POINTS: usize = 100_000;
+/// Bytes of text in the rows of all configs together.
+pub(crate) const ROW_BYTES: u64 = 48 << 20;
 /// Concurrency points of the keys that a change edits or names, and so jobs in one sweep.
 pub(crate) const SWEEP_POINTS: usize = 10_000;
 /// Keys and patterns in a change's new changelog entries, and those entries themselves.

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::{Config, Layout};
 use crate::change::Snapshot;
+use crate::yaml::Node;
 use crate::{Error, limits, words};
 
 #[derive(Default)]
@@ -46,15 +47,33 @@ impl Masters {
         let mut workers =
             masters.configs.iter().flat_map(|config| &config.arms).flat_map(|arm| arm.workers());
         masters.counts_gpus = workers.any(|worker| worker.node.get("gpus-per-worker").is_some());
-        let arms = masters.configs.iter().flat_map(|config| &config.arms);
-        if arms.map(|arm| arm.concurrencies.len()).sum::<usize>() > limits::POINTS {
-            snapshot.store.refuse(Error::TooLarge(format!(
-                "the master configs expand to more than {} jobs",
-                limits::POINTS
-            )));
+        if let Some(why) = masters.excess() {
+            snapshot.store.refuse(Error::TooLarge(format!("the master configs expand to more than {why}")));
             return Self::default();
         }
         masters
+    }
+
+    /// The limit that the rows would be past. Each row holds a copy of its config's texts.
+    fn excess(&self) -> Option<String> {
+        let copied = |node: &Node, but: [&str; 2]| {
+            node.fields()
+                .filter(|(name, _)| !but.contains(name))
+                .map(|(_, value)| value.bytes() as u64)
+                .sum::<u64>()
+        };
+        let (mut points, mut bytes) = (0, 0);
+        for config in &self.configs {
+            let shared = config.key.len() as u64 + copied(&config.node, ["scenarios", "seq-len-configs"]);
+            for arm in &config.arms {
+                points += arm.concurrencies.len();
+                bytes += arm.concurrencies.len() as u64 * (shared + copied(&arm.node, ["conc-list", ""]));
+            }
+        }
+        let many = (points > limits::POINTS).then(|| format!("{} jobs", limits::POINTS));
+        many.or_else(|| {
+            (bytes > limits::ROW_BYTES).then(|| format!("{} MiB of rows", limits::ROW_BYTES >> 20))
+        })
     }
 
     fn add(&mut self, config: &Rc<Config>) {

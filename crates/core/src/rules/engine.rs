@@ -1,8 +1,8 @@
 //! Runs the rules, keeps what the change introduces, and makes one finding of each cause.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
-use super::{Context, Effect, Finding, NotChecked, Output, Rule, Scope, Severity, follow_on};
+use super::{Context, Effect, Finding, NotChecked, Output, Rule, Scope, follow_on, preexisting};
 use crate::Trace;
 
 pub(crate) fn run(cx: &Context) -> Output {
@@ -10,10 +10,12 @@ pub(crate) fn run(cx: &Context) -> Output {
     for rule in super::all().filter(|rule| rule.works_on_hunks || !cx.change.hunks_only) {
         let mut output = check(rule, cx);
         if rule.scope == Scope::Side && !output.findings.is_empty() {
-            mark_preexisting(rule, cx, &mut output.findings);
+            preexisting::mark(cx, &mut output.findings, |cx| check(rule, cx));
         }
         all.settled.extend(
-            output.findings.extract_if(.., |finding| finding.preexisting && !still_matters(cx, finding)),
+            output
+                .findings
+                .extract_if(.., |finding| finding.preexisting && !preexisting::still_matters(cx, finding)),
         );
         all.findings.extend(merge(output.findings));
         all.verified.extend(output.verified);
@@ -44,53 +46,6 @@ fn check(rule: &Rule, cx: &Context) -> Output {
     let mut output = Output { rule: rule.info.id, ..Output::default() };
     (rule.check)(cx, &mut output);
     output
-}
-
-/// Runs the rule again at the base, over only the keys that it found fault with.
-fn mark_preexisting(rule: &Rule, cx: &Context, findings: &mut [Finding]) {
-    let masters = cx.base.project.masters();
-    let keys: BTreeSet<&str> =
-        findings.iter().flat_map(|finding| &finding.config_keys).map(String::as_str).collect();
-    let configs: Vec<_> = keys.into_iter().filter_map(|key| masters.get(key).cloned()).collect();
-    let at_base =
-        |path: &String| cx.change.file(path).map_or(path.as_str(), |file| file.base_path()).to_owned();
-    let files: Vec<String> =
-        cx.files.iter().map(at_base).filter(|path| cx.change.base.is_file(path)).collect();
-    let before = check(rule, &Context { side: cx.base, configs: &configs, files: &files, ..*cx });
-
-    let renamed: HashMap<&str, &str> = cx
-        .change
-        .files
-        .iter()
-        .filter_map(|file| Some((file.old_path.as_deref()?, file.path.as_str())))
-        .collect();
-    let mut known: HashMap<String, HashSet<&str>> = HashMap::new();
-    for old in &before.findings {
-        let paths = std::iter::once(&old.place)
-            .chain(old.related.iter().map(|trace| &trace.place))
-            .map(|place| &*place.path);
-        let moves: BTreeSet<_> = paths.filter_map(|path| renamed.get_key_value(path)).collect();
-        let subject =
-            moves.into_iter().fold(old.subject.clone(), |subject, (from, to)| subject.replace(from, to));
-        known.entry(subject).or_default().extend(old.config_keys.iter().map(String::as_str));
-    }
-    for finding in findings {
-        let covers = |keys: &HashSet<&str>| {
-            keys.is_empty() || finding.config_keys.iter().all(|key| keys.contains(key.as_str()))
-        };
-        finding.preexisting = known.get(&finding.subject).is_some_and(covers);
-    }
-}
-
-/// An old fault stays in the review if it will hurt this change's own sweep.
-fn still_matters(cx: &Context, finding: &Finding) -> bool {
-    let runs = |key: &String| cx.plan.reach(key).is_some_and(|reach| reach.runs);
-    cx.options.all
-        || match finding.effect {
-            Effect::Setup => finding.severity == Severity::Error,
-            Effect::Job | Effect::Result | Effect::Policy => finding.config_keys.iter().any(runs),
-            Effect::Merge | Effect::Hygiene => false,
-        }
 }
 
 pub(super) fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {

@@ -8,6 +8,7 @@ mod finding;
 mod fix;
 mod follow_on;
 pub(crate) mod policy;
+mod preexisting;
 mod schema;
 mod script;
 mod settings;

@@ -140,6 +140,15 @@ impl Node {
         }
     }
 
+    /// The length of all its text, with aliases expanded.
+    pub fn bytes(&self) -> usize {
+        match &self.data {
+            Data::Scalar(_, text) => text.len() + 1,
+            Data::List(items) => items.iter().map(Self::bytes).sum(),
+            Data::Map(pairs) => pairs.iter().map(|(key, value)| key.bytes() + value.bytes()).sum(),
+        }
+    }
+
     /// What sort of value this is, for messages.
     pub fn kind(&self) -> &'static str {
         match self.data {

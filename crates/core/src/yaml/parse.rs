@@ -58,6 +58,7 @@ pub(crate) fn parse(text: &str) -> Result<Document, Fault> {
         duplicates: vec![],
         nodes: 0,
         aliased: 0,
+        bytes: 0,
         tabs: text.contains('\t'),
         seen: 0,
     };
@@ -77,6 +78,8 @@ struct Builder<'a> {
     duplicates: Vec<(Node, Node)>,
     nodes: usize,
     aliased: usize,
+    /// Bytes of scalar text so far.
+    bytes: usize,
     tabs: bool,
     /// The offset up to which the text has been searched for misplaced tabs.
     seen: usize,
@@ -147,7 +150,7 @@ impl Builder<'_> {
 
     fn node(&mut self, event: Event, depth: usize) -> Result<Node, Fault> {
         let mut at = span(&event);
-        let before = self.nodes + self.aliased;
+        let before = self.weight();
         self.nodes += 1;
         if self.nodes > limits::YAML_NODES {
             return Err(Fault::limit(at.line, format!("it has more than {} values", limits::YAML_NODES)));
@@ -156,6 +159,7 @@ impl Builder<'_> {
         let (anchor, tag, data) = match event.data {
             EventData::Alias { anchor } => return self.alias(&anchor, depth, at),
             EventData::Scalar { anchor, tag, value, style, .. } => {
+                self.bytes += value.len();
                 let quoted = style != ScalarStyle::Plain;
                 let textual = tag.as_deref().map_or(quoted, |tag| tag.ends_with(":str") || tag == "!");
                 let scalar = if textual { Scalar::Str } else { Scalar::of_plain(&value) };
@@ -180,16 +184,18 @@ impl Builder<'_> {
         }
         let node = Node { data, span: at };
         if let Some(name) = anchor {
-            let anchored = Anchored {
-                node: node.clone(),
-                size: self.nodes + self.aliased - before,
-                height: height(&node),
-            };
+            let anchored =
+                Anchored { node: node.clone(), size: self.weight() - before, height: height(&node) };
             if self.anchors.insert(name.clone(), anchored).is_some() {
                 return Err(Fault::at(at.line, format!("found the anchor `&{name}` a second time")));
             }
         }
         Ok(node)
+    }
+
+    /// How much has been loaded so far, in nodes. A long text counts as many.
+    fn weight(&self) -> usize {
+        self.nodes + self.aliased + self.bytes / 32
     }
 
     fn alias(&mut self, name: &str, depth: usize, at: Span) -> Result<Node, Fault> {
@@ -350,6 +356,9 @@ mod tests {
             bomb += &format!("a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 9].join(", "));
         }
         assert!(parse(&bomb).unwrap_err().over_limit);
+        assert!(
+            parse(&format!("[&a {}{}]", "x".repeat(100_000), ", *a".repeat(200))).unwrap_err().over_limit
+        );
         assert!(parse(&"[".repeat(50_000)).unwrap_err().over_limit);
     }
 }

@@ -17,8 +17,15 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Context, out: &mut Output) {
     for config in new_images(cx).filter(|config| is_mutable(&config.image)) {
-        let message =
-            format!("`{}` names whatever was pushed last, so its results cannot be reproduced", config.image);
+        let message = match config.image.contains([':', '/', '#']) {
+            true => format!(
+                "`{}` names whatever was pushed last, so its results cannot be reproduced",
+                config.image
+            ),
+            false => {
+                format!("`{}` has neither a publisher nor a tag, and looks like a placeholder", config.image)
+            }
+        };
         let finding = Finding::warning(Effect::Result, &config.image, config.field_place("image"), message)
             .key(&config.key);
         out.report(finding.help("use a release or dated tag, or add `@sha256:…`"));
