@@ -9,17 +9,23 @@ pub(crate) const IDENTITIES: &str = "identities.yaml";
 pub(crate) const THINKING_MODE: &str = "thinking_on";
 const METHODS: [&str; 4] = ["mtp", "eagle3", "dspark", "dflash"];
 
-/// `ENGINES`: the engine that a master's `framework` runs.
+/// `ENGINES`: each engine, and the values of a master's `framework` that run it.
+pub(crate) const ENGINES: [(&str, &[&str]); 6] = [
+    ("sglang", &["sglang", "sglang-disagg", "dynamo-sglang"]),
+    ("vllm", &["vllm", "vllm-disagg", "dynamo-vllm", "llmd-vllm"]),
+    ("trtllm", &["trt", "dynamo-trt"]),
+    ("atom", &["atom", "atom-disagg"]),
+    ("tilert", &["tilert"]),
+    ("tokenspeed", &["tokenspeed"]),
+];
+
 pub(crate) fn engine(framework: &str) -> Option<&'static str> {
-    match framework {
-        "sglang" | "sglang-disagg" | "dynamo-sglang" => Some("sglang"),
-        "vllm" | "vllm-disagg" | "dynamo-vllm" | "llmd-vllm" => Some("vllm"),
-        "trt" | "dynamo-trt" => Some("trtllm"),
-        "atom" | "atom-disagg" => Some("atom"),
-        "tilert" => Some("tilert"),
-        "tokenspeed" => Some("tokenspeed"),
-        _ => None,
-    }
+    ENGINES.iter().find(|(_, frameworks)| frameworks.contains(&framework)).map(|(engine, _)| *engine)
+}
+
+/// The frameworks that run an engine; none if it is unknown.
+pub(crate) fn frameworks(engine: &str) -> &'static [&'static str] {
+    ENGINES.iter().find(|(name, _)| *name == engine).map_or(&[], |(_, frameworks)| frameworks)
 }
 
 /// The setting that makes an engine simulate acceptance.

@@ -2,6 +2,7 @@
 //! `docs/upstream.md` says how to bring them up to date.
 
 pub(crate) mod acceptance;
+pub(crate) mod clusters;
 pub(crate) mod launch;
 pub(crate) mod matrix;
 pub(crate) mod recipes;

@@ -124,7 +124,11 @@ fn drafting(row: &Row, recipe: &Value) -> Result<(), Stop> {
     let role = ["decode", "agg"].iter().find_map(|name| roles.iter().find(|role| role.name == *name));
     let (Some(engine), Some(role)) = (acceptance::engine(&row.config.framework), role) else { return Ok(()) };
     let draft = Draft::of(engine, &view::server(role.name, role.args, []));
-    if draft.is_some() == row.arm.speculates() {
+    // Arguments for another engine than the framework's are a fault of their own.
+    let stated = recipe.at(&["roles", role.name]).and_then(view::engine).or(view::engine(recipe));
+    let other = stated.and_then(Value::text).filter(|stated| *stated != engine);
+    let drafts_on = |other| Draft::of(other, &view::server(role.name, role.args, [])).is_some();
+    if (draft.is_some() || other.is_some_and(drafts_on)) == row.arm.speculates() {
         return Ok(());
     }
     let does = if draft.is_some() { "drafts" } else { "does not draft" };

@@ -38,6 +38,17 @@ pub(super) fn load(snapshot: &Snapshot, path: &str) -> Result<Rc<Value>, Stop> {
     Ok(file)
 }
 
+/// A recipe that is empty, or is sound YAML of another kind, can serve no row.
+pub(super) fn check_mapping(snapshot: &Snapshot, path: &str) -> Result<(), Stop> {
+    match snapshot.yaml_root(path).filter(|root| !root.is_map() && !snapshot.is_excerpt(path)) {
+        Some(root) => {
+            let message = format!("the recipe holds {}, where a mapping must be", root.kind());
+            Err(Stop::new(Obstacle::Missing, Place::file(path), message).help("restore its contents"))
+        }
+        None => Ok(()),
+    }
+}
+
 /// The variants of `file`, each over `shared`, in upstream's order.
 pub(super) fn select(
     file: &Value,

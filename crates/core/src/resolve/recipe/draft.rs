@@ -28,7 +28,26 @@ pub(crate) fn hints_at_drafting(text: &str) -> bool {
     ["specul", "spec-", "spec_", "draft", "mtp"].iter().any(|hint| text.contains(hint))
 }
 
+/// What tunes SGLang's drafting, and does nothing without `speculative-algorithm`.
+const SGLANG_TUNING: [&str; 8] = [
+    "speculative-num-steps",
+    "speculative-num-draft-tokens",
+    "speculative-eagle-topk",
+    "speculative-draft-model-path",
+    "speculative-dspark-block-size",
+    "speculative-attention-mode",
+    "speculative-moe-runner-backend",
+    "speculative-moe-a2a-backend",
+];
+
 impl Effective {
+    /// The engine that a recipe gives one of its roles.
+    pub(crate) fn engine_of(&self, role: &str) -> Option<&str> {
+        let names = [format!("roles.{role}.engine"), format!("roles.{role}.engine.type")];
+        let own = self.role("recipe")?.arg(&[&names[0], &names[1]]);
+        own.map(|engine| engine.value.as_str()).or(self.engine.as_deref())
+    }
+
     /// Whether the servers' arguments are all here, so that one that is absent is not set. A gap
     /// in the benchmark client's command does not count.
     pub(crate) fn shows_servers(&self) -> bool {
@@ -39,8 +58,24 @@ impl Effective {
 
     /// Engines gain new ways to ask for drafting, so the absence of the known ones is not enough.
     pub(crate) fn cannot_draft(&self) -> bool {
-        self.shows_servers()
-            && !self.servers().flat_map(|role| &role.args).any(|arg| hints_at_drafting(&arg.name))
+        let only_tunes =
+            |name: &str| self.engine.as_deref() == Some("sglang") && SGLANG_TUNING.contains(&name);
+        let may_draft = |arg: &Setting| hints_at_drafting(&arg.name) && !only_tunes(&arg.name);
+        self.shows_servers() && !self.servers().flat_map(|role| &role.args).any(may_draft)
+    }
+}
+
+impl Setting {
+    /// Why Python would refuse a value that is evidently meant as a JSON object.
+    pub(crate) fn json_fault(&self) -> Option<serde_json::Error> {
+        let text = self.known()?.trim();
+        let opens = text.strip_prefix('{')?.trim_start().starts_with('"');
+        // In a script, text that stops short has been split by the shell, which is another fault.
+        let is_whole = text.ends_with('}') || !self.place.path.ends_with(".sh");
+        // Python's reader takes the numbers, and a launcher may fill in a variable.
+        let is_plain = !["NaN", "Infinity", "$"].iter().any(|word| text.contains(word));
+        (opens && is_whole && is_plain)
+            .then(|| serde_json::from_str::<serde::de::IgnoredAny>(&self.value).err())?
     }
 }
 

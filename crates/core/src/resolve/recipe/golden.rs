@@ -38,7 +38,9 @@ fn curve_dir(project: &Project) -> Option<String> {
 impl<'a> Drafting<'a> {
     pub fn of(row: &'a Row, effective: &'a Effective) -> Option<Self> {
         let engine = upstream::engine(&row.config.framework).or(effective.engine.as_deref())?;
-        let role = effective.decoder()?;
+        let is_garbled =
+            |role: &Role| role.arg(&["speculative-config"]).and_then(Setting::json_fault).is_some();
+        let role = effective.decoder().filter(|role| !is_garbled(role))?;
         Some(Self { engine, role, draft: Draft::of(engine, role)?, config: &row.config })
     }
 

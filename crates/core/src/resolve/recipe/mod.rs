@@ -126,6 +126,7 @@ impl Recipes {
                 Stop::new(kind, reference.place, format!("`{}` does not exist", reference.path)).into()
             );
         }
+        bundle::check_mapping(&project.snapshot, &reference.path)?;
         let selection = self.selection(
             project,
             &reference.path,
@@ -191,6 +192,7 @@ impl Recipes {
             return Ok(self.binding(project, row)?.recipe.clone());
         }
         let path = route.target.as_deref().unwrap_or_default();
+        bundle::check_mapping(&project.snapshot, path)?;
         match &self.selection(project, path, route.variant.as_deref(), Vec::new())?.variants[..] {
             [variant] => Ok(variant.recipe.clone()),
             variants => {

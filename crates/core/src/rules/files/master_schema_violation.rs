@@ -86,15 +86,7 @@ fn check(cx: &Context, out: &mut Output) {
             "a master config must be a mapping from keys to configs",
         ));
     }
-    let labels = project.runners();
-    for label in labels.iter().flat_map(|runners| &runners.labels).filter(|label| label.runners.is_empty()) {
-        out.report(Finding::error(
-            Effect::Setup,
-            &label.name,
-            label.place.clone(),
-            format!("the label `{}` must list at least one runner", label.name),
-        ));
-    }
+    super::runners_constraints::check(cx, out);
 }
 
 /// Every field name and text in the configs.

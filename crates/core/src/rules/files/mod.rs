@@ -7,6 +7,7 @@ mod image_tag_unusual;
 mod master_constraints;
 mod master_schema_violation;
 mod runner_label_unknown;
+mod runners_constraints;
 mod yaml_duplicate_key;
 mod yaml_files;
 mod yaml_syntax_error;

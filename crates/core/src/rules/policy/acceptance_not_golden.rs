@@ -20,7 +20,7 @@ pub(super) const RULE: Rule = Rule {
             is evidently the one, the run is listed as not checked.\n\n\
             The Python launcher looks the length up and injects it. There the rule reports a run for which \
             no curve or cell exists, since its job stops on the runner, and notes a pin, which is \
-            overwritten.",
+            overwritten. A change that alters the length looked up for a run gets a warning.",
         example: "export SGLANG_SIMULATE_ACC_LEN=3.97  # with --speculative-num-steps 3 the curve says 3.39",
     },
     scope: Scope::Side,
@@ -170,8 +170,13 @@ fn looked_up(cx: &Context, row: &Row, drafting: &Drafting) -> Case {
     }
     match drafting.golden(cx.project()) {
         Ok(golden) => {
+            let origin = match drafting.golden(&cx.base.project) {
+                Ok(old) if old.value != golden.value => return altered(&old, golden),
+                Ok(_) => "",
+                Err(_) => ", where this change adds it",
+            };
             let line = format!(
-                "{}; the launcher injects it, and evals run without it",
+                "{}{origin}; the launcher injects it, and evals run without it",
                 described(drafting, &golden)
             );
             Case::Right(Trace::new(golden.place, line))
@@ -187,6 +192,18 @@ fn looked_up(cx: &Context, row: &Row, drafting: &Drafting) -> Case {
             Case::Wrong(Box::new(finding.help(help)))
         }
     }
+}
+
+/// Curves are measured again now and then, so this is for a person to judge.
+fn altered(old: &Golden, new: Golden) -> Case {
+    let message = format!(
+        "this change moves the golden length for draft length {} from {:.2} to {:.2}, so runs simulate a \
+         length that the base has not committed",
+        new.draft_length, old.value, new.value
+    );
+    let finding =
+        Finding::warning(Effect::Policy, format!("{} {}", new.curve, new.draft_length), new.place, message);
+    Case::Wrong(Box::new(finding.help("link the run that measured it, or restore the committed value")))
 }
 
 fn compare(

@@ -263,4 +263,14 @@ mod tests {
             Repo::recipes().write(setup, SED).edit(RECIPE, "  engine:", "  setup_script: fix.sh\n  engine:");
         assert_eq!(&*review(&Repo::recipes(), &head.entry(RECIPE_KEY)).only(ID).place.path, setup);
     }
+
+    #[test]
+    fn a_folder_that_python_locates_is_the_engines_if_the_package_is() {
+        let find = |package| format!("$(python3 -c 'import {package}; print({package}.__path__[0])')");
+        for code in ["cp fix.py \"FOLDER/srt/x.py\"", "dir=FOLDER\nsed -i s/a/b/ \"$dir/x.py\""] {
+            let report = submit(&patched(&code.replace("FOLDER", &find("sglang"))));
+            assert_eq!(report.only(ID).severity, Severity::Warning);
+            submit(&patched(&code.replace("FOLDER", &find("datasets")))).assert_quiet(ID);
+        }
+    }
 }

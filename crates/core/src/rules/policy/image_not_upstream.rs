@@ -43,7 +43,8 @@ fn check(cx: &Context, out: &mut Output) {
                 format!("`{}` is an upstream image", config.image),
             );
         }
-        for (image, place) in images {
+        // A bare word, such as `TBD`, stands in for an image and has no publisher to judge.
+        for (image, place) in images.into_iter().filter(|(image, _)| image.contains(['/', ':', '#', '.'])) {
             let engine = config.open_engine().unwrap_or_default();
             let severity = if config.framework == engine && is_established(cx, config) {
                 Severity::Warning

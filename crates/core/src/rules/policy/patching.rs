@@ -49,10 +49,15 @@ pub(super) struct Patch {
 
 pub(super) fn patches(run: &Run, snapshot: &Snapshot) -> Vec<Patch> {
     let is_harness = |name: &str| ["eval", "aiperf", "swebench"].iter().any(|tool| name.contains(tool));
+    // Whether the package that Python was last asked to locate is one of the stack.
+    let mut located = false;
     let patch = |event: &Event| {
         let (what, plain) = match &event.kind {
-            EventKind::Command(command) => judge(command, run, snapshot)?,
-            EventKind::Write { path, .. } => written(&path.to_string(), "a redirection")?,
+            EventKind::Command(command) => {
+                located = locates_stack(command).unwrap_or(located);
+                judge(command, run, snapshot, located)?
+            }
+            EventKind::Write { path, .. } => written(&path.to_string(), "a redirection", located)?,
             _ => return None,
         };
         let in_harness = event.frames().filter_map(|frame| frame.function.as_deref()).any(is_harness);
@@ -61,7 +66,20 @@ pub(super) fn patches(run: &Run, snapshot: &Snapshot) -> Vec<Patch> {
     run.trace.events.iter().filter_map(patch).collect()
 }
 
-fn judge(command: &Command, run: &Run, snapshot: &Snapshot) -> Option<(String, bool)> {
+/// `None` unless the command is Python that looks for where a package is installed.
+fn locates_stack(command: &Command) -> Option<bool> {
+    let words = command.program().starts_with("python").then(|| command.argv.iter().chain(&command.stdin))?;
+    let code: String = words.map(|word| format!("{}\n", word.text)).collect();
+    finds_package(&code).then(|| names_stack(&code) && !HARNESS.iter().any(|tool| code.contains(tool)))
+}
+
+fn finds_package(code: &str) -> bool {
+    ["find_spec(", ".__file__", ".__path__", "getsourcefile(", "getfile("]
+        .iter()
+        .any(|call| code.contains(call))
+}
+
+fn judge(command: &Command, run: &Run, snapshot: &Snapshot, located: bool) -> Option<(String, bool)> {
     if !["python", "pip"].iter().any(|name| command.program().starts_with(name))
         && !WRITERS.contains(&command.program())
     {
@@ -71,6 +89,7 @@ fn judge(command: &Command, run: &Run, snapshot: &Snapshot) -> Option<(String, b
     let (program, arguments) = (command.program(), &words[1..]);
     let has = |wanted: &[&str]| arguments.iter().any(|word| wanted.contains(&word.as_str()));
     let cwd = command.cwd.to_string();
+    let written = |path: &str, by: &str| written(path, by, located);
     match program {
         _ if has(&["install"]) && (program.starts_with("pip") || has(&["pip"])) => installs(arguments, &cwd),
         "patch" | "git" if program == "patch" || has(&["apply", "am", "cherry-pick"]) => {
@@ -128,8 +147,8 @@ fn names_stack(text: &str) -> bool {
     names.any(|name| STACK.iter().any(|package| name.eq_ignore_ascii_case(package)))
 }
 
-/// What writing to this path amounts to.
-fn written(path: &str, by: &str) -> Option<(String, bool)> {
+/// What writing to this path amounts to. With `located`, what Python prints is a folder of the stack.
+fn written(path: &str, by: &str, located: bool) -> Option<(String, bool)> {
     let is_source = [".py", ".cu", ".cuh", ".h", ".cpp", ".so"].iter().any(|end| path.ends_with(end));
     if path.ends_with("sitecustomize.py") {
         Some((format!("{by} installs a `sitecustomize.py`, which Python runs at start-up"), false))
@@ -143,8 +162,12 @@ fn written(path: &str, by: &str) -> Option<(String, bool)> {
             )
         })
     } else {
-        (is_source && path.starts_with("$(") && names_stack(path))
-            .then(|| (format!("{by} changes a file of the engine"), false))
+        // A path that begins with an unknown gains a slash when it is made absolute.
+        let path = path.trim_start_matches('/');
+        (is_source
+            && path.starts_with("$(")
+            && (names_stack(path) || (located && path.starts_with("$(python"))))
+        .then(|| (format!("{by} changes a file of the engine"), false))
     }
 }
 
@@ -169,11 +192,8 @@ fn rewrites_stack(source: &str) -> bool {
         .filter(|line| !line.trim_start().starts_with('#'))
         .flat_map(|line| [line, "\n"])
         .collect();
-    let finds = ["find_spec(", ".__file__", ".__path__", "getsourcefile(", "getfile("]
-        .iter()
-        .any(|call| code.contains(call));
     let writes = ["write_text(", "\"w\")", "'w')", "shutil.copy"].iter().any(|call| code.contains(call));
     let of_client =
         ["vllm.benchmarks", "vllm/benchmarks", "lm_eval"].iter().any(|client| code.contains(client));
-    (finds || is_installed(&code)) && writes && names_stack(&code) && !of_client
+    (finds_package(&code) || is_installed(&code)) && writes && names_stack(&code) && !of_client
 }

@@ -1,9 +1,11 @@
 //! The way from a row to its target, and whether the two agree.
 
+mod argument_invalid_json;
 #[cfg(test)]
 pub(super) mod fixtures;
 mod kv_offload_mismatch;
 mod launcher_rejects_config;
+mod node_capacity;
 mod parallelism_mismatch;
 mod recipe_image_mismatch;
 mod recipe_metadata_mismatch;
@@ -27,6 +29,7 @@ pub(super) const RULES: &[Rule] = &[
     recipe_workload_mismatch::RULE,
     recipe_metadata_mismatch::RULE,
     kv_offload_mismatch::RULE,
+    argument_invalid_json::RULE,
     recipe_owned_key::RULE,
     recipe_variant_ambiguous::RULE,
 ];

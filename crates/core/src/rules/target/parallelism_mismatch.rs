@@ -1,10 +1,11 @@
 use std::collections::BTreeMap;
 
+use super::node_capacity;
 use super::shape::{Experts, Shape, Size};
 use super::stops::{self, file_name};
 use crate::project::{Stage, Worker, Workload, field};
 use crate::resolve::recipe::{self, Obstacle};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope, Severity};
 use crate::upstream::acceptance;
 use crate::{Place, Status, expand};
 
@@ -18,7 +19,8 @@ pub(super) const RULE: Rule = Rule {
             Labels that masters use in more than one way pass: vLLM's data parallelism as `tp: 1` or as the \
             product, SGLang's DP attention inside `tp`, and context-parallel prefill.\n\n\
             Where the master owns GPU counts, workers must also take the recipe's roles and fit the \
-            cluster's nodes.",
+            cluster's nodes, and a server must not need more GPUs than its worker has. A recipe's `nodes` and \
+            a row's `num-nodes` must have room for the workers.",
         example: "decode: { tp: 8, ep: 1 }  # the recipe's decode role has enable-expert-parallel: true",
     },
     scope: Scope::Side,
@@ -34,6 +36,8 @@ struct Comparison {
     /// What the target has, as a phrase.
     found: String,
     place: Option<Place>,
+    /// The server needs more GPUs than it is given: certainly, or by our reading of its replicas.
+    starved: Option<Severity>,
 }
 
 fn check(cx: &Context, out: &mut Output) {
@@ -42,11 +46,19 @@ fn check(cx: &Context, out: &mut Output) {
     let mut agreed: BTreeMap<_, bool> = BTreeMap::new();
     for run in cx.runs().iter().filter(|run| run.row.arm.workload != Workload::Video) {
         let (config, mut holds) = (&run.row.config, true);
+        if let Some(finding) = node_capacity::shortfall(cx, run) {
+            holds = false;
+            out.report(finding);
+        }
         for (role, worker) in recipe::workers(&run.row) {
             let comparisons = compare(cx, run, role, worker);
             holds &=
                 ["tp", "ep", "dp-attn"].iter().all(|name| comparisons.iter().any(|made| made.field == *name));
-            for comparison in comparisons.into_iter().filter(|comparison| !comparison.agrees) {
+            // A server that cannot start publishes nothing, under any label.
+            let starts = comparisons.iter().all(|made| made.starved.is_none());
+            for comparison in
+                comparisons.into_iter().filter(|made| !made.agrees && (starts || made.starved.is_some()))
+            {
                 holds = false;
                 out.report(finding(run, role, worker, comparison));
             }
@@ -84,15 +96,17 @@ fn check(cx: &Context, out: &mut Output) {
 }
 
 fn finding(run: &Run, role: &str, worker: &Worker, comparison: Comparison) -> Finding {
-    let Comparison { field: name, stated, found, place, .. } = comparison;
+    let Comparison { field: name, stated, found, place, starved, .. } = comparison;
     let (config, target) = (&run.row.config, run.route.target.as_deref().unwrap_or_default());
     let whose = if role == "agg" { "the row".to_owned() } else { format!("the row's {role} block") };
-    let message = format!(
-        "{whose} has `{name}: {stated}`, and `{}` {found}, so the result is published under another topology",
-        file_name(target)
-    );
+    let (severity, effect, outcome) = match starved {
+        Some(severity) => (severity, Effect::Job, "the server has too few GPUs to start"),
+        None => (Severity::Warning, Effect::Result, "the result is published under another topology"),
+    };
+    let message =
+        format!("{whose} has `{name}: {stated}`, and `{}` {found}, so {outcome}", file_name(target));
     let at = config.place_of(field(&worker.node, name).unwrap_or(&worker.node));
-    Finding::warning(Effect::Result, format!("{target} {role} {name} {stated} {found}"), at, message)
+    Finding::new(severity, effect, format!("{target} {role} {name} {stated} {found}"), at, message)
         .help(if run.route.is_recipe() {
             "make the row and the recipe agree"
         } else {
@@ -107,8 +121,10 @@ fn compare(cx: &Context, run: &Run, role: &str, worker: &Worker) -> Vec<Comparis
     let (effective, config) = (&*run.effective, &run.row.config);
     let server = effective.role(role).or_else(|| effective.role("server").filter(|_| !config.multinode));
     let of_recipe = |names: [String; 2]| effective.role("recipe")?.arg(&[&names[0], &names[1]]);
-    let own_engine = of_recipe([format!("roles.{role}.engine"), format!("roles.{role}.engine.type")]);
-    let engine = own_engine.map(|engine| engine.value.as_str()).or(acceptance::engine(&config.framework));
+    let engine = acceptance::engine(&config.framework);
+    let own_engine =
+        effective.engine_of(role).filter(|own| engine.is_some() || Some(*own) != effective.engine.as_deref());
+    let engine = own_engine.or(engine);
     let shape = server.and_then(|server| Shape::of(engine?, server, effective));
     let Some(shape) = shape else { return Vec::new() };
     // Masters gained these fields late; before, `tp` stood for all of a server's GPUs.
@@ -151,11 +167,16 @@ fn compare(cx: &Context, run: &Run, role: &str, worker: &Worker) -> Vec<Comparis
     test("num-worker", &worker.count, workers, &|workers| {
         workers == worker.count || workers.saturating_mul(replicas) == worker.count
     });
-    if let Some(stated) = worker.gpus.filter(|_| !shape.context_parallel) {
-        let replicas = if inside { 1 } else { dp };
-        test("gpus-per-worker", &stated, shape.tp, &|tp| {
-            tp.saturating_mul(replicas).saturating_mul(pp) == stated
-        });
+    if let (Some(stated), Some(tp)) = (worker.gpus.filter(|_| !shape.context_parallel), shape.tp) {
+        let needed = tp.value.saturating_mul(if inside { 1 } else { dp }).saturating_mul(pp);
+        let severity = if tp.value > stated { Severity::Error } else { Severity::Warning };
+        let mut comparison = Comparison::new("gpus-per-worker", stated.to_string(), needed == stated, tp);
+        comparison.starved = (needed > stated).then_some(severity);
+        if needed != tp.value {
+            comparison.found +=
+                &format!(", which with its data and pipeline parallelism takes {needed} GPUs");
+        }
+        made.push(comparison);
     }
     made
 }
@@ -167,7 +188,14 @@ impl Comparison {
             Some(setting) => format!("sets `{}` to {}", setting.name, setting.value),
             None => "passes no argument for it".to_owned(),
         };
-        Self { field, stated, agrees, found, place: size.setting.map(|setting| setting.place.clone()) }
+        Self {
+            field,
+            stated,
+            agrees,
+            found,
+            starved: None,
+            place: size.setting.map(|setting| setting.place.clone()),
+        }
     }
 }
 
@@ -250,5 +278,44 @@ mod tests {
             assert_eq!(report.only(ID).effect, Effect::Setup);
             assert!(report.only(ID).message.contains(problem), "{problem}");
         }
+    }
+
+    #[test]
+    fn a_server_with_too_few_gpus_fails_its_job() {
+        let report =
+            today::edited(today::H200_KEY, today::MASTER, "gpus-per-worker: 8", "gpus-per-worker: 4");
+        assert_eq!((report.only(ID).severity, report.only(ID).effect), (Severity::Error, Effect::Job));
+    }
+
+    #[test]
+    fn the_nodes_must_have_room_for_the_workers() {
+        for (key, path, from, to, problem) in [
+            (
+                today::AGG_KEY,
+                today::AGG,
+                "nodes: 2",
+                "nodes: 1",
+                "1 node of 4 GPUs, and the row's workers need 8",
+            ),
+            (today::DISAGG_KEY, today::DISAGG, "[1, 3]", "[1, 2]", "3 nodes of 4 GPUs"),
+            (
+                today::AGG_KEY,
+                today::MASTER,
+                "  worker: {",
+                "  num-nodes: 1\n        worker: {",
+                "`num-nodes`",
+            ),
+        ] {
+            let report = today::edited(key, path, from, to);
+            assert!(report.only(ID).message.contains(problem), "{problem}");
+            assert!(!format!("{:?}", report.verified).contains("agree with what its servers are given"));
+        }
+        today::edited(today::AGG_KEY, today::AGG, "nodes: 2", "nodes: 3").assert_quiet(ID);
+    }
+
+    #[test]
+    fn replicas_that_take_the_gpus_are_named() {
+        let report = today::edited(today::AGG_KEY, today::AGG, "max-num-seqs: 32", "data-parallel-size: 2");
+        assert!(report.only(ID).message.contains("takes 16 GPUs"));
     }
 }

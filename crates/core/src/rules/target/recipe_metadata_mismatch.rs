@@ -1,15 +1,18 @@
 use super::stops::{self, file_name};
 use crate::resolve::recipe::Obstacle;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope};
-use crate::{Role, Setting};
+use crate::upstream::acceptance;
+use crate::{Place, Role, Setting, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: "recipe-metadata-mismatch",
-        summary: "The router version, KV transport or model name differs between a key and its recipe",
+        summary: "The engine, router version, KV transport or model name differs between a key and its recipe",
         explanation: "`router` and `kv-p2p-transfer` are published with each result, and the recipe decides \
             what is installed and used. A version is compared only with a version, and a commit with a \
-            commit. A served model name or tokenizer is compared with `model` when both are Hub names.\n\n\
+            commit. A served model name or tokenizer is compared with `model` when both are Hub names. \
+            `framework` must be one that runs the recipe's engine; an unknown one is reported only if it is \
+            a slip for such a one.\n\n\
             A fragment's set-up script takes the version of the router or offload backend from the master, \
             so the planner refuses a row that does not declare it, or a package pin that differs.",
         example: "kv-p2p-transfer: nixl  # the recipe has cache_transceiver_config.backend: UCX",
@@ -37,7 +40,7 @@ fn check(cx: &Context, out: &mut Output) {
     for run in cx.runs().iter().filter(|run| run.route.is_recipe()) {
         let of_servers =
             run.effective.servers().flat_map(|server| [transport(run, server), model_name(run, server)]);
-        for finding in of_servers.chain([router(run)]).flatten() {
+        for finding in of_servers.chain([router(run), framework(run)]).flatten() {
             out.report(finding.key(&run.row.config.key));
         }
     }
@@ -57,6 +60,39 @@ fn differs(run: &Run, field: &str, declared: &str, setting: &Setting, found: &st
     .help(format!("correct `{field}`, or the recipe's `{}`", setting.name))
     .related(setting.place.clone(), format!("`{}` uses `{found}`", file_name(&setting.place.path)))
     .cause(format!("{field} {declared}"))
+}
+
+/// Roles may run different engines, and the framework is then named for one of them.
+fn framework(run: &Run) -> Option<Finding> {
+    let (declared, effective) = (&*run.row.config.framework, &run.effective);
+    let engine = effective.engine_of(&effective.decoder()?.name)?;
+    let fitting = Some(acceptance::frameworks(engine)).filter(|fitting| !fitting.is_empty())?;
+    let (effect, outcome, help) = match acceptance::engine(declared) {
+        Some(wanted) if effective.servers().any(|role| effective.engine_of(&role.name) == Some(wanted)) => {
+            return None;
+        }
+        Some(_) => (
+            Effect::Result,
+            "so results carry the wrong label",
+            format!("the frameworks of that engine are {}", words::quoted(fitting)),
+        ),
+        None => {
+            let most = if declared.len() < 6 { 1 } else { 2 };
+            let (_, near) = *words::nearest(declared, fitting.iter().copied(), most).first()?;
+            (
+                Effect::Job,
+                "which no framework of that name is known to run",
+                format!("did you mean `{near}`?"),
+            )
+        }
+    };
+    let message =
+        format!("the key's `framework` is `{declared}`, and the recipe's engine is `{engine}`, {outcome}");
+    let stated = effective.role("recipe")?.arg(&["engine", "engine.type", "backend.type"]);
+    let place = stated.map(|stated| stated.place.clone()).or(run.route.target.as_deref().map(Place::file))?;
+    let subject = format!("framework {declared} {engine}");
+    let finding = Finding::warning(effect, subject, run.row.field_place("framework"), message);
+    Some(finding.help(help).related(place, format!("the recipe runs `{engine}`")))
 }
 
 fn router(run: &Run) -> Option<Finding> {
@@ -172,5 +208,28 @@ mod tests {
         };
         pinned("0.2.0").assert_quiet(ID);
         assert_eq!(pinned("0.1.9").only(ID).effect, Effect::Setup);
+    }
+
+    #[test]
+    fn a_framework_of_another_engine_is_the_only_finding() {
+        for (key, from, to) in [
+            (DISAGG_KEY, "framework: dynamo-sglang", "framework: dynamo-vllm"),
+            (AGG_KEY, "vllm\n  router", "dynamo-sglang\n  router"),
+        ] {
+            let report = edited(key, MASTER, from, to);
+            assert_eq!(
+                (report.only(ID).effect, report.findings.len()),
+                (Effect::Result, 1),
+                "{:?}",
+                report.findings
+            );
+        }
+    }
+
+    #[test]
+    fn a_slip_in_the_framework_is_told_from_a_new_one() {
+        let named = |name| edited(H200_KEY, MASTER, "framework: sglang", &format!("framework: {name}"));
+        assert_eq!(named("sglnag").only(ID).help.as_deref(), Some("did you mean `sglang`?"));
+        named("mesh-sglang").assert_quiet(ID);
     }
 }

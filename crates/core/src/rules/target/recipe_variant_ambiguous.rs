@@ -82,4 +82,12 @@ mod tests {
         report.assert_quiet(ID);
         assert!(report.not_checked.iter().any(|gap| gap.what.contains("srt-slurm's own schema")));
     }
+
+    #[test]
+    fn rows_that_fail_in_different_ways_are_told_apart() {
+        let report = edited(H200_KEY, H200, "\"4\", \"8\"", "\"4\", \"4\"");
+        let messages: Vec<&str> = report.of(ID).iter().map(|finding| finding.message.as_str()).collect();
+        assert_eq!(messages.len(), 2);
+        assert!(messages.iter().all(|message| !message.contains("likewise")), "{messages:?}");
+    }
 }

@@ -79,6 +79,9 @@ fn mismatch(cx: &Context, run: &Run) -> Option<Finding> {
                     ))
                     .related(step.place.clone(), "the launcher chooses it here")
                     .related(Place::file(meant), "the launcher does not reach this script"),
+                _ if server.args.iter().any(|arg| hints_at_drafting(&arg.name)) => finding.help(
+                    "add `speculative-algorithm`, without which the other speculative arguments do nothing",
+                ),
                 _ => finding.help("add the speculative arguments, or remove `spec-decoding` from the row"),
             })
         }
@@ -167,5 +170,14 @@ mod tests {
     fn the_planner_refuses_a_multi_node_role_that_does_not_draft() {
         let report = today::edited(today::AGG_KEY, today::AGG, "speculative-config:", "unused:");
         assert_eq!(report.only(ID).effect, Effect::Setup);
+    }
+
+    #[test]
+    fn sglangs_tuning_arguments_do_not_draft_by_themselves() {
+        let with = |switch| {
+            launchers::edited(launchers::MTP_KEY, launchers::MTP, "--speculative-algorithm EAGLE", switch)
+        };
+        assert!(with("").only(ID).help.as_ref().is_some_and(|help| help.contains("`speculative-algorithm`")));
+        with("--speculative-preset fast").assert_quiet(ID);
     }
 }

@@ -32,11 +32,11 @@ pub(super) fn on_loading(cx: &Context) -> Effect {
 /// Reports each row that binding stops for this reason.
 pub(super) fn report(cx: &Context, out: &mut Output, kind: Obstacle) {
     let project = cx.project();
-    // The rows of one entry that stop at one line differ only in concurrency.
+    // The rows of one entry that stop at one line in one way differ only in concurrency.
     let mut groups: BTreeMap<_, (Rc<Stop>, Vec<Row>)> = BTreeMap::new();
     for row in rows_and_evals(cx).into_iter().filter(|row| recipe::is_bound(project, &row.arm)) {
         if let Some(stop) = cx.side.recipes.stop(project, &row).filter(|stop| stop.kind == kind) {
-            let group = (row.place(), row.eval.is_some(), stop.problem.place.clone());
+            let group = (row.place(), row.eval.is_some(), stop.problem.place.clone(), manner(&stop, &row));
             groups.entry(group).or_insert_with(|| (stop, Vec::new())).1.push(row);
         }
     }
@@ -63,9 +63,15 @@ pub(super) fn report(cx: &Context, out: &mut Output, kind: Obstacle) {
         finding = finding.related(reference.place, format!("`{}` names the recipe here", row.config.key));
         out.report(match kind {
             Obstacle::Missing => finding,
+            Obstacle::Variants => finding.cause(format!("{} {}", reference.path, manner(&stop, row))),
             _ => finding.cause(reference.path),
         });
     }
+}
+
+/// How a row stops: the problem without the row's name and the list that may end it.
+fn manner(stop: &Stop, row: &Row) -> String {
+    stop.problem.message.replace(&row.label(), "").split(": ").next().unwrap_or_default().to_owned()
 }
 
 /// The planner binds only the throughput rows that it is asked for; the rest fail on a runner.

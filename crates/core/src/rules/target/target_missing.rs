@@ -6,7 +6,8 @@ use crate::change::Snapshot;
 use crate::expand;
 use crate::project::Stage;
 use crate::resolve::recipe::{self, Obstacle, Reference};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::upstream::recipes::MULTI_NODE_RECIPES;
 use crate::{Place, Status, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -19,7 +20,8 @@ pub(super) const RULE: Rule = Rule {
             it tries. It is a warning when another launcher of the same label finds the target.\n\n\
             Where masters name their recipes, the planner refuses any sweep while one key's recipe or \
             selector is missing, whether or not the sweep runs that key.\n\n\
-            A recipe or set-up script that the srt-slurm checkout may hold is not an error. It is a warning \
+            A recipe or set-up script that the srt-slurm checkout may hold is not an error, unless the \
+            change removes it and leaves the launcher as it was. It is a warning \
             when its directory is one that this repository supplies, or when this repository has the recipe \
             and the launcher does not copy it.",
         example: "srt-recipe: agentic.yaml:override_tp8_c16  # the file has override_tp8_c8 and no c16",
@@ -36,7 +38,9 @@ fn check(cx: &Context, out: &mut Output) {
         out.report(missing(cx, &end));
     }
     for end in stops::dead_ends(cx, Status::External) {
-        if let Some(finding) = overlaid(cx, &end).or_else(|| uncopied(cx, &end)) {
+        if let Some(finding) =
+            [removed, unprefixed, overlaid, uncopied].iter().find_map(|reason| reason(cx, &end))
+        {
             out.report(finding);
         }
     }
@@ -111,6 +115,33 @@ fn with_lookalike(snapshot: &Snapshot, finding: Finding, target: &str) -> Findin
             .related(Place::file(path), "this file has a similar name"),
         None => finding.help("add the file, or make the key or the launcher lead to one that exists"),
     }
+}
+
+/// A recipe that the change removes. A launcher that changes too may now take it from srt-slurm.
+fn removed(cx: &Context, end: &DeadEnd) -> Option<Finding> {
+    let is_gone = |path: &&str| cx.change.base.is_file(path) && !cx.snapshot().is_file(path);
+    let target = end.route.target.as_deref().filter(is_gone)?;
+    end.route.launcher.as_ref().filter(|launcher| cx.change.file(launcher).is_none())?;
+    let message = format!("the change removes `{target}`, which the key still names, so the job fails");
+    let finding = Finding { severity: Severity::Error, ..end.doubt(end.row.place(), message) };
+    Some(
+        finding
+            .help("restore the recipe, or change the key")
+            .cause(format!("removed {}", end.row.config.key)),
+    )
+}
+
+/// A recipe of this repository, named without the directory that the launcher copies it to.
+fn unprefixed(cx: &Context, end: &DeadEnd) -> Option<Finding> {
+    let (named, item) = end.row.arm.setting("CONFIG_FILE")?;
+    let path = cx.project().layout.path(&format!("{MULTI_NODE_RECIPES}{}", named.split(':').next()?));
+    if end.row.eval.is_some() || !cx.snapshot().is_file(&path) {
+        return None;
+    }
+    let message = "`CONFIG_FILE` does not begin with `recipes/`, so the job fails unless the srt-slurm checkout \
+        has such a file";
+    let finding = end.doubt(end.row.config.place_of(item), message.into());
+    Some(finding.help(format!("write `recipes/{named}`")).related(Place::file(path), "this file is not used"))
 }
 
 /// A recipe that only the srt-slurm checkout could hold, among others that this repository holds.
@@ -280,5 +311,29 @@ mod tests {
         let base = Repo::recipes();
         let report = review(&base, &base.entry(today::H200_KEY));
         assert!(format!("{:?}", report.verified).contains(today::H200));
+    }
+
+    #[test]
+    fn a_recipe_that_is_no_mapping_serves_no_row() {
+        for (base, key, path, text, effect) in [
+            (Repo::recipes(), today::H200_KEY, today::H200, "", Effect::Setup),
+            (Repo::recipes(), today::AGG_KEY, today::AGG, "- a\n", Effect::Setup),
+            (Repo::launchers(), launchers::DISAGG_KEY, launchers::DISAGG, "# Soon\n", Effect::Job),
+        ] {
+            assert_eq!(review(&base, &base.write(path, text).entry(key)).only(ID).effect, effect);
+        }
+    }
+
+    #[test]
+    fn a_recipe_that_the_change_removes_is_not_left_to_srt_slurm() {
+        let base = Repo::launchers();
+        let report = review(&base, &base.remove(launchers::DISAGG).entry(launchers::DISAGG_KEY));
+        assert_eq!(report.only(ID).severity, Severity::Error);
+    }
+
+    #[test]
+    fn a_recipes_name_needs_its_prefix() {
+        let report = launchers::edited(launchers::DISAGG_KEY, launchers::MASTER, "=recipes/", "=");
+        assert!(report.only(ID).help.as_ref().is_some_and(|help| help.starts_with("write `recipes/")));
     }
 }

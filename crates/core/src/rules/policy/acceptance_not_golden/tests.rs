@@ -211,3 +211,11 @@ fn a_pin_that_the_launcher_overwrites_is_a_note() {
     );
     assert_eq!(report.only(ID).severity, Severity::Note);
 }
+
+#[test]
+fn a_cell_that_the_change_alters_is_not_verified() {
+    let curve = IDENTITIES.replace("identities", "atlas-400b__mtp__native__probabilistic-block");
+    let report = today::edited(today::AGG_KEY, &curve, "4: 3.38", "4: 4.99");
+    assert!(report.only(ID).message.contains("to 4.99"));
+    assert!(!format!("{:?}", report.verified).contains("4.99"));
+}
