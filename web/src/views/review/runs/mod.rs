@@ -6,7 +6,7 @@ mod sweep;
 
 use std::rc::Rc;
 
-use sweepcheck_core::{Job, JobKind, Key, KeyStatus, Movement, Report, Status};
+use sweepcheck_core::{Job, JobKind, Key, KeyStatus, Movement, Report, Resolution, Status};
 use yew::prelude::*;
 
 pub use self::settings::settings;
@@ -91,6 +91,16 @@ fn alert(report: &Report, key: &Key) -> Option<Html> {
     worst.map(chain::status).or_else(|| moved.then(|| Tone::Caution.pill("moved")))
 }
 
+/// Its jobs or, for a key that has none to count, whether the change moved it.
+fn outcome(report: &Report, key: &Key) -> String {
+    let stays = |each: &Resolution| each.movement == Some(Movement::Same) && each.target.is_some();
+    let mut resolutions = report.resolutions_of(key).peekable();
+    match key.shared_only && resolutions.peek().is_some() && resolutions.all(stays) {
+        true => "reaches what it did before".to_owned(),
+        false => report.workload(Some(key)),
+    }
+}
+
 fn key(report: &Rc<Report>, index: usize, open: bool) -> Html {
     let key = &report.keys[index];
     let summary = html! {
@@ -103,7 +113,7 @@ fn key(report: &Rc<Report>, index: usize, open: bool) -> Html {
                 KeyStatus::Unchanged => Html::default(),
             } }
             { alert(report, key) }
-            <span class="hint end">{ report.workload(Some(key)) }</span>
+            <span class="hint end">{ outcome(report, key) }</span>
         </>
     };
     let report = report.clone();

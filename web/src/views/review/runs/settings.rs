@@ -29,8 +29,11 @@ pub fn settings(report: &Rc<Report>, key: &Key) -> Html {
     };
     let few = differing.len() <= LINES_OPEN;
     let rows = count(columns.len(), "row");
-    let shared =
-        if columns.len() == 1 { "All settings".to_owned() } else { format!("The same in all {rows}") };
+    let shared = match columns.len() {
+        1 => "All settings".to_owned(),
+        2 => "The same in both rows".to_owned(),
+        _ => format!("The same in all {rows}"),
+    };
     html! {
         <section class="settings">
             <h3>

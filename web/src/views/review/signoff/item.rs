@@ -92,9 +92,10 @@ impl Sheet<'_> {
     fn effective_settings(&self) -> Html {
         let report = self.report.clone();
         let body = move |()| {
+            let keys = report.keys.iter().filter(|key| !key.shared_only && key.status != KeyStatus::Removed);
             html! {
                 <div class="stack tight">
-                    for key in report.keys.iter().filter(|key| !key.shared_only && key.status != KeyStatus::Removed) {
+                    for key in keys {
                         <div>
                             <b class="mono">{ visible(&key.config_key) }</b>{ runs::settings(&report, key) }
                         </div>
@@ -102,7 +103,7 @@ impl Sheet<'_> {
                 </div>
             }
         };
-        html! { <Fold class="inline" summary={html! { "The settings to compare with the recipe" }} {body} /> }
+        html! { <Fold class="inline" summary={html! { "Every setting, by key and row" }} {body} /> }
     }
 
     fn links(&self, item: &Item) -> Html {

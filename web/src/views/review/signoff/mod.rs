@@ -108,9 +108,8 @@ fn notices(Kept { draft, trouble }: &Kept, head: &str, shared: bool) -> Html {
     let unsaved = trouble.map(|why| {
         format!("Your draft is not being saved: {why}. Copy the sign-off before you close this tab.")
     });
-    let pushed = (stale > 0).then(|| {
-        format!("The PR has a new push. Your notes are kept; confirm {} again.", count(stale, "tick"))
-    });
+    let pushed = (stale > 0)
+        .then(|| format!("There is a new push. Notes are kept; confirm {} again.", count(stale, "tick")));
     let shared = shared.then(|| "This draft was also edited in another tab. Both show all edits.".to_owned());
     let notice = |(tone, text): (Tone, Option<String>)| Some(tone.notice(html! { <p>{ text? }</p> }));
     let notices = [(Tone::Bad, unsaved), (Tone::Caution, pushed), (Tone::Info, shared)];
