@@ -30,3 +30,9 @@ pub(crate) const LINKS: usize = 16;
 pub(crate) const RECIPE_VALUES: usize = 20_000;
 /// Values in all the variants that one selector picks.
 pub(crate) const VARIANT_VALUES: usize = 1_000_000;
+/// Steps in all the runs of one revision's launchers and scripts.
+pub(crate) const SHELL_STEPS: usize = 50_000_000;
+/// Bytes that those runs keep.
+pub(crate) const SHELL_BYTES: usize = 384 << 20;
+/// Runs that reach a limit of their own. Each counts as this share of [`SHELL_STEPS`].
+pub(crate) const RUNAWAY_SCRIPTS: usize = 16;

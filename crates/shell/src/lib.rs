@@ -37,6 +37,7 @@ pub use host::{Entry, Host, Next};
 pub use syntax::{Comment, Oddity, OddityKind, ParseError, Script};
 pub use text::Text;
 pub use trace::{
-    Command, Ending, Environment, Event, EventKind, ExitCause, Exported, Files, Frame, Located, Status, Trace,
+    Command, Cost, Ending, Environment, Event, EventKind, ExitCause, Exported, Files, Frame, Located, Status,
+    Trace,
 };
 pub use value::{Place, Value};

@@ -13,6 +13,16 @@ use crate::value::{Place, Value};
 pub struct Trace {
     pub events: Vec<Event>,
     pub ending: Ending,
+    pub cost: Cost,
+}
+
+/// What following took, for a caller that bounds many runs together.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    /// Commands, words and list items.
+    pub steps: usize,
+    /// An estimate of the memory that the events hold. Shared text may count more than once.
+    pub bytes: usize,
 }
 
 impl Trace {
@@ -150,13 +160,39 @@ pub enum EventKind {
         append: bool,
     },
     /// Text printed on the terminal.
-    Echo(Text),
+    Echo {
+        text: Text,
+        stderr: bool,
+    },
     /// `nested` is true when only a subshell or child script ends.
     Exit {
         status: Status,
         cause: ExitCause,
         nested: bool,
     },
+}
+
+impl EventKind {
+    /// The memory that it holds, apart from a command's environment and files, which events share.
+    pub(crate) fn bytes(&self) -> usize {
+        let all = |values: &[Value]| values.iter().map(Value::bytes).sum::<usize>();
+        match self {
+            Self::Command(command) => {
+                size_of::<Command>()
+                    + all(&command.argv)
+                    + all(command.stdin.as_slice())
+                    + command.cwd.raw().len()
+            }
+            Self::Call { args, .. } => size_of::<Frame>() + all(args),
+            Self::Assign { value: text, .. } | Self::Echo { text, .. } => text.raw().len(),
+            Self::FileTest { path, file } | Self::Source { path, file, .. } => {
+                size_of::<Located>() + path.raw().len() * (1 + file.copies.len())
+            }
+            Self::Write { path, text, .. } => path.raw().len() + text.bytes(),
+            Self::CallFailed { name } | Self::Unset { name, .. } => name.len(),
+            Self::Opaque | Self::Exit { .. } => 0,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -202,15 +238,19 @@ impl fmt::Display for Command {
 
 /// What the script has changed in the environment that the host gave it, sorted by name.
 #[derive(Clone, Debug, Default)]
-pub struct Environment(pub(crate) Rc<Vec<Exported>>);
+pub struct Environment {
+    pub(crate) variables: Rc<Vec<Exported>>,
+    /// Code that could not be read has run, and may have exported any other variable.
+    pub open: bool,
+}
 
 impl Environment {
     pub fn get(&self, name: &str) -> Option<&Exported> {
-        self.0.binary_search_by(|var| (*var.name).cmp(name)).ok().map(|at| &self.0[at])
+        self.variables.binary_search_by(|var| (*var.name).cmp(name)).ok().map(|at| &self.variables[at])
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Exported> {
-        self.0.iter()
+        self.variables.iter()
     }
 }
 

@@ -50,6 +50,11 @@ impl Value {
         self.text.raw()
     }
 
+    /// The memory that it holds.
+    pub(crate) fn bytes(&self) -> usize {
+        size_of::<Self>() + self.raw().len() + self.marks.as_ref().map_or(0, |marks| size_of_val(&marks[..]))
+    }
+
     pub(crate) fn with_text(&self, text: Text) -> Self {
         Self { text, origin: self.origin.clone(), certain: self.certain, marks: None }
     }

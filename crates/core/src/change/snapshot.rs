@@ -1,5 +1,6 @@
 //! One revision of the repository: every path, and contents on demand.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -61,6 +62,8 @@ pub(crate) struct Snapshot {
     origin: Option<Rc<Snapshot>>,
     /// Files known only by a diff's hunks; their other lines are blank.
     pub(super) excerpted: BTreeSet<String>,
+    /// What following its scripts has taken so far.
+    pub followed: Cell<sweepcheck_shell::Cost>,
 }
 
 impl Snapshot {
@@ -69,7 +72,15 @@ impl Snapshot {
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         entries.dedup_by(|a, b| a.path == b.path);
         let has_links = entries.iter().any(|entry| entry.mode == Mode::Symlink);
-        Self { name, store: store.clone(), entries, has_links, origin: None, excerpted: BTreeSet::new() }
+        Self {
+            name,
+            store: store.clone(),
+            entries,
+            has_links,
+            origin: None,
+            excerpted: BTreeSet::new(),
+            followed: Cell::default(),
+        }
     }
 
     /// An edit of this snapshot, whose new contents are already in the store.

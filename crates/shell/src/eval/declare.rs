@@ -141,7 +141,10 @@ impl Shell<'_> {
                 self.declare_scalar(declaration, &to, word.with_text(value));
             }
             None if is_name(word.raw()) => self.declare_name(declaration, &word.raw().into()),
-            _ if word.known().is_none() => self.emit(EventKind::Opaque),
+            _ if word.known().is_none() => {
+                self.emit(EventKind::Opaque);
+                self.lose_sight();
+            }
             _ => self.state.status = Status::Code(1),
         }
     }

@@ -141,7 +141,11 @@ impl Shell<'_> {
         if self.state.files.0.len() >= MOST_CHANGES {
             self.give_up("it changes files more than 2,000 times");
         }
-        if self.running() {
+        let contents = if let ChangeKind::Written(Some(value)) = &kind { value.bytes() } else { 0 };
+        // A command that has seen the list keeps its own copy.
+        let files = &self.state.files.0;
+        let copied = if Rc::strong_count(files) > 1 { size_of_val(&files[..]) } else { 0 };
+        if self.keep(size_of::<Change>() + path.raw().len() + contents + copied) {
             let change = Change { path, kind, place: self.place.clone(), certain: true };
             Rc::make_mut(&mut self.state.files.0).push(Rc::new(change));
         }

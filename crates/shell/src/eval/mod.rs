@@ -30,7 +30,7 @@ use std::rc::Rc;
 use crate::host::Host;
 use crate::syntax::Script;
 use crate::text::Text;
-use crate::trace::{Ending, Event, EventKind, Files, Frame, Status, Trace};
+use crate::trace::{Cost, Ending, Event, EventKind, Files, Frame, Status, Trace};
 use crate::value::{Place, Value};
 use redirect::Sink;
 use state::State;
@@ -43,6 +43,9 @@ const BYTES_PER_STEP: usize = 64;
 /// Commands, calls and expansions within each other. This fits WebAssembly's 1 MB of stack.
 const DEEPEST: u32 = 100;
 const LONGEST_TEXT: usize = 1 << 20;
+const MOST_EVENTS: usize = 20_000;
+/// Bytes that one trace may hold.
+const MOST_KEPT: usize = 8 << 20;
 
 /// How a script is started.
 #[derive(Clone, Debug)]
@@ -86,6 +89,7 @@ pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Trace {
         sleeps: 0,
         temporaries: 0,
         steps: 0,
+        kept: 0,
         depth: 0,
         limit: None,
         events: Vec::new(),
@@ -94,7 +98,8 @@ pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Trace {
     shell.collect_exits();
     shell.events.shrink_to_fit();
     let finished = Ending::Finished(shell.state.status);
-    Trace { events: shell.events, ending: shell.limit.unwrap_or(finished) }
+    let cost = Cost { steps: shell.steps.min(MOST_STEPS), bytes: shell.kept };
+    Trace { events: shell.events, ending: shell.limit.unwrap_or(finished), cost }
 }
 
 struct Shell<'h> {
@@ -122,6 +127,8 @@ struct Shell<'h> {
     sleeps: u32,
     temporaries: u32,
     steps: usize,
+    /// Bytes that the events hold.
+    kept: usize,
     depth: u32,
     limit: Option<Ending>,
     events: Vec<Event>,
@@ -188,7 +195,10 @@ impl Shell<'_> {
     }
 
     fn emit_at(&mut self, line: u32, kind: EventKind) {
-        if self.running() {
+        if self.events.len() >= MOST_EVENTS {
+            self.give_up("it makes more than 20,000 commands, calls and assignments");
+        }
+        if self.running() && self.keep(size_of::<Event>() + kind.bytes()) {
             self.events.push(Event {
                 kind,
                 place: self.at(line),
@@ -209,6 +219,20 @@ impl Shell<'_> {
             self.give_up("it takes more than 500,000 steps");
         }
         self.running()
+    }
+
+    /// Charges for memory that the trace will hold, and says whether to go on.
+    fn keep(&mut self, bytes: usize) -> bool {
+        self.kept += bytes;
+        if self.kept > MOST_KEPT {
+            self.give_up("its commands and texts take more than 8 MiB");
+        }
+        self.running()
+    }
+
+    /// Notes that code which cannot be read has run: any variable that was not set may now be.
+    fn lose_sight(&mut self) {
+        (self.state.open, self.state.environment) = (true, None);
     }
 
     /// Charges for making a text of this length.

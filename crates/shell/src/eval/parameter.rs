@@ -218,7 +218,7 @@ impl Shell<'_> {
                 let message = self.expand_text(word).text;
                 self.place.line = line;
                 self.emit(EventKind::Unset { name: name.clone(), fatal: true });
-                self.emit(EventKind::Echo(message));
+                self.emit(EventKind::Echo { text: message, stderr: true });
                 self.exit(Status::Code(1), ExitCause::Missing(name.clone()));
                 Expansion::One(unknown)
             }

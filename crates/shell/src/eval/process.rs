@@ -186,6 +186,11 @@ impl Shell<'_> {
         let (path, file) = self.locate(&name.text);
         let script = self.load(&file);
         self.state.status = if file.entry == Entry::Absent { Status::Code(1) } else { Status::Unknown };
+        // These only put a virtual environment or a tool on the path.
+        let is_tool = ["/activate", "/env"].iter().any(|end| path.known_suffix().ends_with(end));
+        if script.is_none() && file.entry != Entry::Absent && !is_tool {
+            self.lose_sight();
+        }
         self.emit(EventKind::Source { path, file: Box::new(file), followed: script.is_some() });
         let Some(script) = script else { return };
         let outer_args =
@@ -201,6 +206,7 @@ impl Shell<'_> {
         let text = self.join(args, " ");
         let Some(script) = self.parse(&text) else {
             self.emit(EventKind::Opaque);
+            self.lose_sight();
             return self.state.status = Status::Unknown;
         };
         let place = self.place.clone();

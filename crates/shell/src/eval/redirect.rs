@@ -13,6 +13,8 @@ use crate::value::{Builder, Value};
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Sink {
     Terminal,
+    /// Standard error.
+    Errors,
     /// Into the state's `output`.
     Captured,
     Nowhere,
@@ -27,7 +29,9 @@ enum Output {
 impl Shell<'_> {
     pub(super) fn print(&mut self, value: &Value) {
         match self.sink {
-            Sink::Terminal => self.emit(EventKind::Echo(value.text.clone())),
+            Sink::Terminal | Sink::Errors => {
+                self.emit(EventKind::Echo { text: value.text.clone(), stderr: self.sink == Sink::Errors });
+            }
             Sink::Captured => {
                 let output = self.state.output.get_or_insert_default();
                 let (length, shared) = (output.raw().len(), Rc::strong_count(output) > 1);
@@ -113,7 +117,7 @@ impl Shell<'_> {
             },
             RedirectKind::Duplicate(word) => {
                 if redirect.descriptor == 1 && !self.expand_text(word).text.is("1") {
-                    *output = Output::To(Sink::Terminal);
+                    *output = Output::To(Sink::Errors);
                 }
                 None
             }
@@ -122,7 +126,7 @@ impl Shell<'_> {
                 match path.raw() {
                     _ if redirect.descriptor != 1 => {}
                     "/dev/null" => *output = Output::To(Sink::Nowhere),
-                    "/dev/stderr" => *output = Output::To(Sink::Terminal),
+                    "/dev/stderr" => *output = Output::To(Sink::Errors),
                     "/dev/stdout" => {}
                     _ => *output = Output::File { path, append: *append },
                 }

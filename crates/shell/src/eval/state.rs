@@ -36,6 +36,8 @@ pub(super) struct State {
     pub functions: Table<Function>,
     /// The exported variables, kept until one of them changes.
     pub environment: Option<Environment>,
+    /// A variable that is not in the table may have been set by code that could not be read.
+    pub open: bool,
     pub args: Rc<Vec<Value>>,
     pub options: Options,
     pub status: Status,
@@ -55,6 +57,7 @@ impl State {
             variables: Table::default(),
             functions: Table::default(),
             environment: None,
+            open: false,
             args: Rc::new(start.args.iter().map(|arg| Value::new(arg.clone(), place.clone())).collect()),
             options: Options { errexit: start.errexit, ..Options::default() },
             status: Status::OK,
@@ -76,6 +79,9 @@ impl State {
         }
         if !same_list(&self.args, &other.args) {
             self.args = Rc::new(either_list(&self.args, &other.args, "@"));
+        }
+        if other.open && !self.open {
+            (self.open, self.environment) = (true, None);
         }
         let (own, others) = (&mut self.options, other.options);
         own.errexit &= others.errexit;

@@ -127,7 +127,7 @@ impl Shell<'_> {
             _ => match self.host.variable(name) {
                 Some(text) if text.is_empty().is_none() => Data::Unknown,
                 Some(text) => scalar(text),
-                None if VOLATILE.contains(&name) => Data::Unknown,
+                None if self.state.open || VOLATILE.contains(&name) => Data::Unknown,
                 None => Data::Unset,
             },
         }
@@ -359,7 +359,10 @@ impl Shell<'_> {
             .collect();
         exported.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         self.spend(exported.len() / 4);
-        self.state.environment.insert(Environment(Rc::new(exported))).clone()
+        let texts = exported.iter().flat_map(|var| &var.value).map(|text| text.raw().len());
+        self.keep(size_of_val(&exported[..]) + texts.sum::<usize>());
+        let environment = Environment { variables: Rc::new(exported), open: self.state.open };
+        self.state.environment.insert(environment).clone()
     }
 
     /// Notes the expansion of a variable that is not set, which ends the shell under `set -u`.

@@ -15,7 +15,10 @@ fn runaway_scripts_hit_a_limit() {
         ("a=x; while :; do a=$a$a; done", "1 MiB"),
         ("a=(x); while :; do a+=(\"${a[@]}\"); done", "steps"),
         ("echo {1..9999}{1..9999}{1..9999}", "steps"),
-        ("while :; do mkdir a; done", "2,000 times"),
+        ("while :; do echo >a; done", "2,000 times"),
+        ("while :; do x=$((x+1)); done", "20,000 commands"),
+        ("x=$(printf %4000s a); while :; do run \"$x\"; done", "8 MiB"),
+        ("x=$(printf %4000s a); while :; do export x; run; done", "8 MiB"),
     ];
     let run = move || {
         for (source, expected) in cases {

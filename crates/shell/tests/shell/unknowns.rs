@@ -92,3 +92,17 @@ fn an_unset_variable_ends_the_script_under_nounset() {
         .find(|event| matches!(&event.kind, EventKind::Unset { name, fatal: true } if &**name == "b"));
     assert_eq!(unset.map(|event| event.place.line), Some(2));
 }
+
+#[test]
+fn code_that_cannot_be_read_may_set_any_variable() {
+    for (before, expected) in [
+        ("eval \"$(probe)\"", "${A}"),
+        ("export $(probe)", "${A}"),
+        ("probe && source /etc/site.sh", "${A}"),
+        ("source /opt/venv/bin/activate", ""),
+        ("(eval \"$(probe)\")", ""),
+    ] {
+        let trace = crate::trace(&format!("{before}; bash -c 'run \"$A\"'"));
+        assert_eq!(crate::runs(&trace), [expected], "{before}");
+    }
+}

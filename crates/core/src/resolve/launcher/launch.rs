@@ -2,9 +2,7 @@
 
 use std::rc::Rc;
 
-use sweepcheck_shell::{
-    Command, Ending, Entry, Event, EventKind, ExitCause, Located, Next, Start, Text, follow,
-};
+use sweepcheck_shell::{Command, Ending, Entry, Event, EventKind, ExitCause, Located, Next, Start, Text};
 
 use super::handoff::{Handoff, ScriptStart, is_benchmark};
 use super::machine::{self, Machine, Mount, Reads, place};
@@ -44,7 +42,7 @@ pub(super) fn select(snapshot: &Snapshot, job: Job) -> Result<Selected, Trace> {
     let next =
         |_: &Machine, command: &Command| if launcher(command).is_some() { Next::Stop } else { Next::Follow };
     let machine = Machine::new(snapshot, &mount, &scope, &next);
-    let trace = follow(&script, &start, &machine);
+    let trace = machine.follow(&script, &start);
     let found = trace.commands().find_map(|(event, command)| Some((event, command, launcher(command)?)));
     let (event, command, (launcher, name)) =
         found.ok_or_else(|| Trace::new(at, "the workflow's step starts no launcher that can be named"))?;
@@ -107,7 +105,7 @@ pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Optio
         if Handoff::of(command, machine).is_some() { Next::Stop } else { Next::Follow }
     };
     let machine = Machine::new(snapshot, &mount, &selected.scope, &next);
-    let mut trace = follow(&script, &selected.start, &machine);
+    let mut trace = machine.follow(&script, &selected.start);
     let mut reader =
         Reader { machine: &machine, steps: Vec::new(), tested: Vec::new(), outcomes: Vec::new() };
     trace.events.iter().for_each(|event| reader.take(event));
@@ -326,12 +324,14 @@ pub(crate) fn exit_reason(before: &[Event], exit: &Event) -> String {
             && (event.place.line..=event.place.line + NEAR).contains(&exit.place.line)
     };
     let near: Vec<_> = before.iter().rev().take_while(is_near).collect();
-    let said = near.iter().rev().find_map(|event| match &event.kind {
-        EventKind::Echo(text) if !text.is("") => {
-            Some(format!("it exits with “{}”", words::clipped(&text.to_string())))
-        }
+    let printed = near.iter().rev().filter_map(|event| match &event.kind {
+        EventKind::Echo { text, stderr } if !text.is("") => Some((text.to_string(), *stderr)),
         _ => None,
     });
+    // A line of progress may come just before the complaint, and details after it.
+    let said = printed
+        .min_by_key(|(text, stderr)| (!stderr, !text.to_lowercase().contains("error")))
+        .map(|(text, _)| format!("it exits with “{}”", words::clipped(&text)));
     let failed = near.iter().find_map(|event| match &event.kind {
         EventKind::Command(command) if event.place == exit.place => {
             Some(format!("`{}` fails", command.to_string().replace(&format!("{}/", machine::WORKSPACE), "")))

@@ -4,6 +4,7 @@
 //! launcher is followed up to the command that hands off to a script or a recipe; and a script is
 //! followed in the environment that this command gives it.
 
+mod budget;
 mod container;
 mod expression;
 mod handoff;

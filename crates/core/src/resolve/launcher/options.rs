@@ -55,6 +55,14 @@ impl Flag<'_> {
         self.joined.is_some()
     }
 
+    /// Whether its first value surely leaves a brace open, and a later one closes it.
+    pub fn is_split(&self) -> bool {
+        let mut words = self.joined.iter().chain(self.values.iter().map(|word| &word.text));
+        let closes = |word: &Text| word.known_suffix().trim_end_matches('\'').ends_with('}');
+        let is_open = |word: &Text| word.contains("{") && !word.known_suffix().is_empty() && !closes(word);
+        words.next().is_some_and(is_open) && words.any(closes)
+    }
+
     pub fn is_certain(&self) -> bool {
         self.word.certain && self.values.iter().all(|word| word.certain || may_be_flags(word))
     }
@@ -84,9 +92,9 @@ pub(super) fn read(run: &Run, process: &Process, gaps: &mut Vec<String>) -> (Str
     }));
     for flag in flags {
         let value = flag.value().unwrap_or_else(|| "true".into());
-        let own = setting(&flag.name, &value, flag.is_certain(), &flag.word.origin);
+        let own = setting(&flag.name, &value, flag.is_certain() && !flag.is_split(), &flag.word.origin);
         let json = value.known_prefix().trim_start().starts_with('{').then(|| mapping(&value)).flatten();
-        match json.filter(|json| !json.pairs().is_empty()) {
+        match json.filter(|json| !json.pairs().is_empty() && !flag.is_split() && own.json_fault().is_none()) {
             Some(json) => flatten(&json, &flag.name, &value, &mut |name, value, certain, _| {
                 settings.push(Setting { name, value, certain: certain && flag.is_certain(), ..own.clone() });
             }),

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use sweepcheck_shell::{Command, Ending, Event, EventKind, Located, Next, Start, Text, Trace, follow};
+use sweepcheck_shell::{Command, Ending, Event, EventKind, Located, Next, Start, Text, Trace};
 
 use super::machine::{self, Machine, Mount};
 use super::roles::Part;
@@ -42,7 +42,7 @@ impl Run {
     ) -> Option<Self> {
         let script = machine::parsed(snapshot, path)?.ok()?;
         let machine = Machine::new(snapshot, mount, &scope, &follow_all);
-        let trace = follow(&script, start, &machine);
+        let trace = machine.follow(&script, start);
         let loaded = machine.loaded.take();
         let (path, mount, start, snapshot) =
             (path.to_owned(), mount.clone(), start.clone(), snapshot.clone());

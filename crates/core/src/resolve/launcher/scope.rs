@@ -72,9 +72,10 @@ impl Scope {
                 "RUNNER_NAME" => Some((*job.runner).into()),
                 _ => is_ambient(name).then(|| unknown(name)),
             }),
-            Self::After(outer, changes) => {
-                changes.get(name).map_or_else(|| outer.get(name), |var| var.value.clone())
-            }
+            Self::After(outer, changes) => match changes.get(name) {
+                Some(var) => var.value.clone(),
+                None => outer.get(name).or_else(|| changes.open.then(|| unknown(name))),
+            },
             Self::Inside(outer, container) => match container.sets(name) {
                 Some(var) => var.value.clone(),
                 None if container.passes(name) => outer.get(name),

@@ -150,3 +150,21 @@ fn a_change_reaches_the_keys_that_run_it_and_reads_no_other_models_script() {
     session.finish(Review::check).unwrap();
     assert!(!session.read.iter().any(|path| path.contains("osprey")));
 }
+
+#[test]
+fn an_exit_is_quoted_by_its_complaint() {
+    for complaint in ["echo No recipe >&2; echo Details >&2", "echo 'No recipe: error'; echo Details"] {
+        let repo = Repo::launchers().write(LAUNCHER, &format!("echo Submitting\n{complaint}\nexit 1\n"));
+        assert!(format!("{:?}", first(&repo, KEY)).contains("“No recipe"), "{complaint}");
+    }
+}
+
+#[test]
+fn a_script_that_runs_away_for_many_rows_ends_the_review() {
+    let base = Repo::launchers();
+    let runaway = base.append(SCRIPT, "x=a; while :; do x=$x$x; done\n");
+    assert!(format!("{:?}", first(&runaway, KEY)).contains("1 MiB"));
+    let head = runaway.edit("configs/nvidia-master.yaml", "conc-end: ", "conc-end: 1000000");
+    let error = Session::new(&base, &head, &base, options()).finish(Review::check).unwrap_err();
+    assert!(matches!(&error, crate::Error::TooLarge(why) if why.contains(SCRIPT)), "{error}");
+}

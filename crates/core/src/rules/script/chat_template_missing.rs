@@ -1,6 +1,6 @@
 use std::rc::Rc;
 
-use sweepcheck_shell::path;
+use sweepcheck_shell::{Event, Value, path};
 
 use super::subjects::{self, Followed};
 use crate::expand::Row;
@@ -59,7 +59,7 @@ fn check_key(cx: &Context, config: &Rc<Config>, out: &mut Output) {
             match of_row(cx, row, route) {
                 None => {}
                 Some(Template::Applied(trace)) => {
-                    let target = path::base_name(route.target.as_deref().unwrap_or_default());
+                    let target = route.target.as_deref().unwrap_or_default();
                     let name = if route.is_recipe() { &config.key } else { target };
                     evidence.get_or_insert(Trace::new(trace.place, format!("`{name}` {}", trace.message)));
                 }
@@ -145,6 +145,18 @@ fn of_script(cx: &Context, run: &Run, severity: Severity) -> Template {
     let own = process.event.places().filter(|at| !at.file.ends_with("_lib.sh")).map(place).next();
     let at = own.unwrap_or_else(|| place(&process.event.place));
     let message = "the server drafts and this client sends raw prompts, so the acceptance rate and the throughput are not those of real use";
+    let asks = |(call, _, args): &(&Event, &str, &[Value])| {
+        process.event.frames().any(|frame| frame.called_at == call.place)
+            && args.iter().any(|arg| arg.certain && arg.text.is("--use-chat-template"))
+    };
+    if let Some((call, function, _)) = run.trace.calls().find(asks) {
+        let client = place(&process.event.place);
+        let finding = Finding::new(severity, Effect::Result, &*at.path, client, message)
+            .cause(function)
+            .related(place(&call.place), "this call asks for the template")
+            .help(format!("`{function}` is given `--use-chat-template`; make it pass that on to the client"));
+        return Template::Missing(Box::new(finding));
+    }
     let finding = Finding::new(severity, Effect::Result, &*at.path, at.clone(), message).cause("script");
     Template::Missing(Box::new(
         finding.help("pass `--use-chat-template` to the client").fix(add_flag(cx, &at)),
@@ -250,6 +262,17 @@ mod tests {
             (Severity::Error, head.line_of(MTP, "run_benchmark_serving"))
         );
         review(&base, &fixed(&base, &head, Fixes::All)).assert_quiet(ID);
+    }
+
+    #[test]
+    fn a_function_that_drops_the_flag_is_blamed_itself() {
+        let base = Repo::launchers();
+        let own = "run_benchmark_serving() { python3 benchmark_serving.py --model m; }\npython3 -m";
+        let head = base.edit(MTP, "python3 -m", own);
+        let report = review(&base, &head);
+        let finding = report.only(ID);
+        assert_eq!(finding.place.line, head.line_of(MTP, "run_benchmark_serving()"));
+        assert!(finding.fix.is_none());
     }
 
     #[test]

@@ -4,6 +4,7 @@ mod chat_template_missing;
 mod comment_wrong_reference;
 mod dram_budget_hardcoded;
 mod eval_only_ignored;
+mod script_starts_nothing;
 mod shell_broken_continuation;
 mod shell_duplicate_setting;
 mod shell_stray_argument;
@@ -20,6 +21,7 @@ pub(super) const RULES: &[Rule] = &[
     source_path_broken::RULE,
     shell_undefined_variable::RULE,
     shell_stray_argument::RULE,
+    script_starts_nothing::RULE,
     shell_duplicate_setting::RULE,
     chat_template_missing::RULE,
     eval_only_ignored::RULE,

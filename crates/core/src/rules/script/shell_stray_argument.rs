@@ -96,7 +96,7 @@ fn refused(followed: &Followed, call: &Event, after: &[Event]) -> Option<Finding
         return Some(stray(Severity::Error, word, message).help("remove the word"));
     }
     inside().find_map(|event| {
-        let EventKind::Echo(text) = &event.kind else { return None };
+        let EventKind::Echo { text, .. } = &event.kind else { return None };
         let said = text.known()?;
         let complains = |words: &[&str]| words.iter().any(|word| said.to_lowercase().contains(word));
         let answer = format!("it answers “{}”", words::clipped(said));
@@ -113,6 +113,7 @@ fn refused(followed: &Followed, call: &Event, after: &[Event]) -> Option<Finding
             let finding = stray(severity, word, format!("`{name}` refuses `{}`, {outcome}", word.text));
             return Some(
                 finding
+                    .cause(format!("{name} {}", word.text))
                     .related(place(&event.place), answer)
                     .help("remove the word, or see whether the flag before it has lost its value"),
             );
@@ -125,6 +126,7 @@ fn refused(followed: &Followed, call: &Event, after: &[Event]) -> Option<Finding
             let at = place(&call.place);
             let message = format!("`{name}` lacks a value that it requires, {outcome}");
             Finding::error(Effect::Job, format!("{} {said}", at.path), at, message)
+                .cause(format!("{name} {said}"))
                 .related(place(&event.place), answer)
         })
     })
@@ -161,16 +163,15 @@ fn misused(followed: &Followed, process: &Process, flag: &Flag) -> Option<Findin
                 .help("give it its value, or see whether a variable after it is unset")
         });
     };
-    let extra =
-        flag.values.get(usize::from(is_valued && !flag.is_joined())).filter(|_| is_valued || is_switch)?;
-    let is_open = !flag.values[0].text.known_suffix().ends_with('}');
-    if is_valued && is_open && value.known_prefix().trim_start_matches('\'').starts_with('{') {
+    if flag.is_split() && value.known_prefix().trim_start_matches('\'').starts_with('{') {
         let message = format!("the shell splits the JSON of `{name}` at its blanks, {outcome}");
         return Some(
             stray(severity, flag.word, message)
-                .help("keep the flags in an array, and expand it as `\"${ARGS[@]}\"`"),
+                .help("quote it; flags in a variable need an array, expanded as `\"${ARGS[@]}\"`"),
         );
     }
+    let extra =
+        flag.values.get(usize::from(is_valued && !flag.is_joined())).filter(|_| is_valued || is_switch)?;
     let word = extra.known().filter(|word| !word.trim().is_empty() && !flag.name.contains('.'))?;
     // Some switches take a truth value or a level, and a model may stand anywhere.
     let is_meant = word.contains('/') && !word.contains('=')
@@ -211,6 +212,8 @@ mod tests {
                 "S='--speculative-config {\"a\": 1}'\nvllm serve \"$MODEL\" $S",
                 "S='",
             ),
+            (PLAIN, "    --ep-size", "    --override-args {\"a\": 1} \\\n    --ep-size", "--override"),
+            (PLAIN, "    --ep-size", "    --override-args={\"a\": 1} \\\n    --ep-size", "--override"),
             (AGENTIC, "run_agentic_replay", "aiperf profile --use-chat-template", "aiperf"),
         ] {
             let head = base.edit(path, from, to);
@@ -223,6 +226,20 @@ mod tests {
         let base = Repo::launchers();
         let head = base.write(UNREACHED, &base.text(PLAIN).replace("--input-len", "--prompt-len"));
         assert!(review(&base, &head).only(ID).message.contains("`--prompt-len`"));
+    }
+
+    #[test]
+    fn a_flag_that_the_library_drops_is_one_finding() {
+        let base = Repo::launchers();
+        let head = base.edit("benchmarks/benchmark_lib.sh", "--input-len", "--prompt-len");
+        assert!(review(&base, &head).only(ID).related.iter().any(|trace| trace.message == "the same here"));
+    }
+
+    #[test]
+    fn eval_honours_the_quotes_around_json() {
+        let base = Repo::launchers();
+        let text = r#"CMD="vllm serve m --kv-config '{\"a\": \"$(probe)\"}' --port 1"; eval "$CMD""#;
+        review(&base, &base.append(VLLM, text)).assert_quiet(ID);
     }
 
     #[test]

@@ -1,7 +1,9 @@
+use std::collections::HashMap;
+
 use sweepcheck_shell::{Event, EventKind};
 
 use super::subjects::{self, Followed};
-use crate::resolve::launcher::place;
+use crate::resolve::launcher::{Run, place};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
 use crate::words;
 
@@ -15,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
             when a function such as `check_env_vars` demands it and exits.\n\n\
             Slurm's and GitHub's variables and the usual ones of an image count as set. An image or a runner \
             can set others, so a name that the repository never assigns is a warning unless the script itself \
-            demands it.",
+            demands it. A command whose name is a near miss of one of the script's functions is a warning too.",
         example: "set -u\nRANKS=8\necho \"offloading on $NUM_RANKS ranks\"  # nothing sets NUM_RANKS",
     },
     scope: Scope::Side,
@@ -24,7 +26,9 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, out: &mut Output) {
-    for followed in subjects::followed(cx) {
+    let all = subjects::followed(cx);
+    misspelt_functions(cx, &all, out);
+    for followed in all {
         let events = &followed.run.trace.events;
         for (index, event) in events.iter().enumerate() {
             let EventKind::Unset { name, fatal } = &event.kind else { continue };
@@ -50,6 +54,42 @@ fn check(cx: &Context, out: &mut Output) {
             );
         }
     });
+}
+
+/// Commands that would be taken for programs, and are nearly the name of a function.
+fn misspelt_functions(cx: &Context, all: &[Followed], out: &mut Output) {
+    let mut meant = HashMap::new();
+    for followed in all {
+        for (event, command) in followed.run.trace.commands() {
+            let Some(name) = command.argv[0].known().filter(|name| looks_like_function(name)) else {
+                continue;
+            };
+            let near = meant
+                .entry((&followed.run.path, name))
+                .or_insert_with(|| near_function(cx, &followed.run, name));
+            let Some(near) = near else { continue };
+            let at = place(&event.place);
+            let message = format!(
+                "no function is named `{name}`, so Bash looks for a program and is unlikely to find one"
+            );
+            let finding = Finding::warning(Effect::Job, format!("{} {name}", at.path), at, message);
+            out.report(followed.blame(finding.cause(name).help(format!("write `{near}`"))));
+        }
+    }
+}
+
+/// Short names are too often near each other by chance.
+fn looks_like_function(name: &str) -> bool {
+    name.len() >= 8 && name.contains('_') && !name.contains(['/', '.'])
+}
+
+fn near_function(cx: &Context, run: &Run, name: &str) -> Option<String> {
+    let texts: Vec<_> =
+        run.loaded.iter().chain([&run.path]).filter_map(|path| cx.snapshot().text(path)).collect();
+    let heads = texts.iter().flat_map(|text| text.lines()).filter_map(|line| line.split_once("()"));
+    let defined = heads.map(|(head, _)| head.trim().trim_start_matches("function ").trim());
+    let (distance, near) = *words::nearest(name, defined, 2).first()?;
+    (distance > 0 && subjects::is_complete(run)).then(|| near.to_owned())
 }
 
 /// Not an argument's number: a script that no row reaches is followed without its arguments.
@@ -184,6 +224,22 @@ mod tests {
         review(&base, &base.write(UNREACHED, base.text(PLAIN))).assert_quiet(ID);
         let head = base.write(UNREACHED, &base.text(PLAIN).replace("ISL OSL", "ISL NUM_PROMPTS"));
         assert_eq!(review(&base, &head).only(ID).severity, Severity::Warning);
+    }
+
+    #[test]
+    fn what_a_launcher_evaluates_unseen_may_meet_a_demand() {
+        let base = Repo::launchers();
+        let launcher = format!("eval \"$(python3 models.py)\"\nexport MODEL=$MODEL_PATH\nbash {PLAIN}\n");
+        let head = base.write(LAUNCHER, &launcher).edit(PLAIN, "ISL OSL", "ISL OSL WEIGHTS");
+        review(&base, &head).assert_quiet(ID);
+    }
+
+    #[test]
+    fn a_misspelt_function_is_a_warning() {
+        let base = Repo::launchers();
+        let head = base.edit(PLAIN, "run_benchmark_serving", "run_benchmark_servng");
+        assert_eq!(review(&base, &head).only(ID).help.as_deref(), Some("write `run_benchmark_serving`"));
+        review(&base, &base.append(PLAIN, "ibv_devinfo\n")).assert_quiet(ID);
     }
 
     #[test]
