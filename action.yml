@@ -29,7 +29,7 @@ runs:
           tar --extract --file "$root/release.tar.gz" --directory "$root/bin" sweepcheck
         else
           # From the action's own folder, so that the pull request's cargo settings are not read.
-          cd "$GITHUB_ACTION_PATH"
+          cd "$GITHUB_ACTION_PATH" || exit
           cargo install --locked --path crates/cli --root "$root"
         fi
     - name: Review

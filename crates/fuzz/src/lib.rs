@@ -1,50 +1,51 @@
-//! Puts arbitrary bytes where a pull request could, and runs the whole review on them.
+//! Gives arbitrary bytes to each reader. The repositories around them are cut to a few files, so
+//! that the time goes to the reader.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
 use sweepcheck_core::{Assessment, Entry, Fixes, Input, Mode, Options, Report, Review, Step, Tree};
+use sweepcheck_shell::{Host, Script, Start, Text, follow};
 use walkdir::WalkDir;
 
 type Files = BTreeMap<String, Vec<u8>>;
 
-const KEYS: &str = "\n- config-keys: [heron-fp8-mi355x-vllm, atlas-fp4-b200-vllm-agentic-mtp]\n  description: [Retune]\n  pr-link: XXX\n";
+const KEYS: &str = "\n- config-keys: [heron-fp8-mi355x-vllm, atlas-fp4-mi355x-atom]\n  description: [Retune]\n  pr-link: XXX\n";
 const FUZZED: &str = "fuzzed";
 
 pub enum Reader {
     Diff(Files),
     /// The input replaces one of these files, chosen by its length.
-    Files(Vec<(Files, String)>),
+    Yaml(Vec<(Files, String)>),
+    Shell,
     Signoff(Box<Assessment>),
 }
 
 impl Reader {
     /// `diff`, `yaml`, `shell` or `signoff`.
     pub fn named(name: &str) -> Self {
-        let (launchers, recipes) = (fixture("launchers"), fixture("recipes"));
-        let files = |ends: &[&str]| {
-            let of = |files: &Files| {
-                files
-                    .keys()
-                    .filter(|path| ends.iter().any(|end| path.ends_with(end)))
-                    .map(|path| (files.clone(), path.clone()))
-                    .collect::<Vec<_>>()
-            };
-            Self::Files([of(&launchers), of(&recipes)].concat())
-        };
-        match name {
-            "diff" => Self::Diff(launchers),
-            "yaml" => files(&[
+        let launchers = fixture("launchers", &["changelog.yaml", "amd-master.yaml"]);
+        let recipes = fixture(
+            "recipes",
+            &[
                 "changelog.yaml",
                 "amd-master.yaml",
                 "runners.yaml",
-                "b200-fp4-mtp/agentic.yaml",
-                "identities.yaml",
-            ]),
-            "shell" => files(&["heron_fp8_mi355x.sh", "launch_mi355x-lab.sh"]),
+                "mi355x-fp4/8k1k.yaml",
+                "sequence-single.yaml",
+            ],
+        );
+        let places =
+            |files: &Files| files.keys().map(|path| (files.clone(), path.clone())).collect::<Vec<_>>();
+        match name {
+            "diff" => Self::Diff(launchers),
+            "yaml" => Self::Yaml([places(&launchers), places(&recipes)].concat()),
+            "shell" => Self::Shell,
             "signoff" => Self::Signoff(Box::new(
-                replacing(&launchers, "", b"").map(|report| report.assessment).unwrap_or_default(),
+                replacing(&fixture("launchers", &[""]), "", b"")
+                    .map(|report| report.assessment)
+                    .unwrap_or_default(),
             )),
             _ => panic!("there is no reader `{name}`"),
         }
@@ -56,21 +57,38 @@ impl Reader {
         match self {
             Self::Diff(files) => [None, Some(tree(files))]
                 .map(|base| review(files, Input::Diff { diff: text.to_string(), base }, &[]).is_some())[1],
-            Self::Files(places) => {
+            Self::Yaml(places) => {
                 let (files, path) = &places[input.len() % places.len()];
                 replacing(files, path, input).is_some()
             }
+            Self::Shell => Script::parse("run.sh", &text)
+                .is_ok_and(|script| !follow(&script, &Start::new("run.sh", "/"), &Inputs).events.is_empty()),
             Self::Signoff(assessment) => !assessment.verify(&text).is_empty(),
         }
     }
 }
 
-fn fixture(name: &str) -> Files {
+struct Inputs;
+
+impl Host for Inputs {
+    fn variable(&self, name: &str) -> Option<Text> {
+        Some(if name.len() > 4 { "org/Model-1" } else { "4" }.into())
+            .filter(|_| !name.contains(char::is_lowercase))
+    }
+}
+
+/// The fixture's files whose paths end in one of these ways.
+fn fixture(name: &str, ends: &[&str]) -> Files {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures").join(name);
     let file = |entry: walkdir::DirEntry| {
         Some((entry.path().strip_prefix(&root).ok()?.to_str()?.to_owned(), fs::read(entry.path()).ok()?))
     };
-    WalkDir::new(&root).into_iter().flatten().filter_map(file).collect()
+    WalkDir::new(&root)
+        .into_iter()
+        .flatten()
+        .filter_map(file)
+        .filter(|(path, _)| ends.iter().any(|end| path.ends_with(end)))
+        .collect()
 }
 
 fn tree(files: &Files) -> Tree {
