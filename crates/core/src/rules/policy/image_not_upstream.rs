@@ -117,4 +117,11 @@ mod tests {
         let base = Repo::launchers().edit(".github/codeowner-signoff-verify-prompt.md", " and MI355X", "");
         assert_eq!(with_image(&base, "vendor/vllm-dev:v1").only(ID).severity, Severity::Note);
     }
+
+    #[test]
+    fn a_placeholder_has_no_publisher_to_judge() {
+        let report = with_image(&Repo::launchers(), "TBD");
+        report.assert_quiet(ID);
+        assert!(!report.verified.iter().any(|line| line.contains("upstream image")));
+    }
 }

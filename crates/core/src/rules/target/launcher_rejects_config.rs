@@ -1,5 +1,3 @@
-use sweepcheck_shell::{Ending, EventKind};
-
 use super::kv_offload_mismatch::is_about_offload;
 use super::stops::{self, file_name};
 use crate::expand::{self, Row};
@@ -7,7 +5,7 @@ use crate::project::{Config, Stage, Workload};
 use crate::resolve::recipe::Obstacle;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope};
 use crate::upstream::launch as upstream;
-use crate::{Place, Status, words};
+use crate::{Status, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -16,7 +14,7 @@ pub(super) const RULE: Rule = Rule {
         explanation: "Bash launchers list the models and frameworks whose weights their cluster holds, and \
             exit for any other. A new key needs a branch there, or its jobs fail once they have a runner. \
             An exit that depends on the cluster's state is never reported. A benchmark script's own guard \
-            that a row trips is reported too, and a script that ends without starting anything.\n\n\
+            that a row trips is reported too.\n\n\
             The Python launcher takes its facts from `runners.yaml`. The rule reports a `@fabric.` \
             reference that a cluster does not set, a model that a multi-node fixed-length key newly needs \
             and the cluster does not stage, and a setting that the framework requires.",
@@ -35,10 +33,7 @@ fn check(cx: &Context, out: &mut Output) {
         let help = "make the launcher accept this key, or change what it objects to";
         out.report(finding.help(help).cause(format!("{} {}", problem.place.path, problem.message)));
     }
-    cx.runs()
-        .iter()
-        .filter_map(|run| script_refuses(cx, run).or_else(|| script_idles(cx, run)))
-        .for_each(|finding| out.report(finding));
+    cx.runs().iter().filter_map(|run| script_refuses(cx, run)).for_each(|finding| out.report(finding));
     stops::report(cx, out, Obstacle::Cluster);
     if cx.project().layout.stage != Stage::Fragments {
         return;
@@ -75,33 +70,6 @@ fn script_refuses(cx: &Context, run: &Run) -> Option<Finding> {
             .key(&run.row.config.key)
             .cause(target),
     )
-}
-
-/// A script that is followed to a successful end and has only prepared: it is empty, or has a
-/// leftover `exit 0`.
-fn script_idles(cx: &Context, run: &Run) -> Option<Finding> {
-    const PREPARING: [&str; 10] =
-        ["dirname", "mkdir", "hf", "nvidia-smi", "rocm-smi", "amd-smi", "hostname", "date", "ls", "cat"];
-    let target =
-        run.route.target.as_deref().filter(|_| !run.route.is_recipe() && !run.row.config.multinode)?;
-    // That there is no server is itself one gap.
-    if run.effective.servers().next().is_some() || run.effective.gaps.len() > 1 {
-        return None;
-    }
-    let script = cx.side.launchers.run(cx.project(), &run.row, &run.route)?;
-    let trace = &script.trace;
-    let succeeds = matches!(trace.ending, Ending::Finished(status) if status.succeeded() == Some(true));
-    if !succeeds
-        || script.unfollowed().next().is_some()
-        || !trace.commands().all(|(_, command)| PREPARING.contains(&command.program()))
-    {
-        return None;
-    }
-    let exit = trace.events.last().filter(|event| matches!(event.kind, EventKind::Exit { .. }));
-    let place = exit.map_or_else(|| Place::file(target), |exit| crate::resolve::launcher::place(&exit.place));
-    let message = format!("`{}` ends without starting a server, so the job has no result", file_name(target));
-    let finding = Finding::warning(Effect::Job, format!("{target} idle"), place, message);
-    Some(finding.help("make it run the benchmark, or remove the row").key(&run.row.config.key))
 }
 
 fn lacks_setting(row: &Row) -> Option<Finding> {
@@ -230,16 +198,5 @@ mod tests {
             today::edited(today::DISAGG_KEY, today::MASTER, "framework: dynamo-sglang", "framework: tilert");
         assert!(report.only(ID).message.contains("PREFILL_IMAGE"));
         assert!(report.not_checked.iter().any(|gap| gap.what.contains("lane for `tilert`")));
-    }
-
-    #[test]
-    fn a_script_that_starts_nothing_has_no_result() {
-        let base = crate::testing::Repo::launchers();
-        let run =
-            |head: crate::testing::Repo| crate::testing::review(&base, &head.entry(launchers::H200_KEY));
-        assert_eq!(run(base.write(launchers::H200, "")).only(ID).effect, Effect::Job);
-        let early = base.edit(launchers::H200, "python3 -m", "exit 0\npython3 -m");
-        assert_eq!(run(early.clone()).only(ID).place.line, early.line_of(launchers::H200, "exit 0"));
-        run(base.write(launchers::H200, "serve-and-measure\nexit 0\n")).assert_quiet(ID);
     }
 }
