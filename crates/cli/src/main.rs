@@ -16,6 +16,10 @@ use clap::{CommandFactory, Parser};
 
 use args::{Cli, Command, Format};
 
+/// A review is mostly small allocations, on which this is faster than the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The review could not be made.
 const FAILURE: u8 = 2;
 

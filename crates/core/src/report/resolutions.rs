@@ -114,7 +114,16 @@ pub(crate) fn resolutions(
                 if let Some(base) = base.filter(|_| !old_rows.is_empty()) {
                     resolution.compare(base, &old_rows, row, side, &rows);
                 }
-                gaps.extend(gap(row, route));
+                let removed = |base: &Side| {
+                    route.target.as_ref().is_some_and(|path| {
+                        base.project.snapshot.is_file(path) && !side.project.snapshot.is_file(path)
+                    })
+                };
+                if route.status == Status::External && base.is_some_and(removed) {
+                    resolution.status = Status::Missing;
+                } else {
+                    gaps.extend(gap(row, route));
+                }
                 found.push(resolution);
             }
             let resolution = &mut found[position];

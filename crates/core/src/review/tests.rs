@@ -139,6 +139,17 @@ fn modifiers_and_scenario_filters_narrow_the_jobs() {
 }
 
 #[test]
+fn a_recipe_that_the_change_removes_is_missing_and_not_external() {
+    let base = Repo::launchers();
+    let report =
+        review(&base, &base.remove("benchmarks/multi_node/srt-slurm-recipes/sglang/heron-1p2d.yaml"));
+    assert_eq!(
+        (report.resolutions[0].status, report.only("target-missing").severity),
+        (crate::Status::Missing, Severity::Error)
+    );
+}
+
+#[test]
 fn a_change_may_cross_layouts() {
     let head = Repo::launchers();
     let base = ["amd-master", "nvidia-master", "runners"].iter().fold(head.clone(), |repo, name| {
