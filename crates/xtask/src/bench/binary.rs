@@ -42,8 +42,9 @@ const GENERATIONS: [Generation; 2] = [
 pub fn run_all() -> Result<()> {
     run(&mut command("cargo", "build --release"))?;
     println!("| Layout | Size | Change | Time | Memory |\n|---|---|---|---|---|");
-    for generation in &GENERATIONS {
-        for scale in [1, 10] {
+    // A child's peak memory starts from this process's, so the large repositories come last.
+    for scale in [1, 10] {
+        for generation in &GENERATIONS {
             let repo = generation.generate(scale)?;
             for (branch, change) in [("key", "one key and its entry"), ("shared", "a shared file")] {
                 let mut check = command(
