@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
-use crate::{FileStatus, Place, Status, expand};
+use crate::{FileStatus, Place, expand};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -37,7 +37,7 @@ fn check(cx: &Context, out: &mut Output) {
     let unfollowed = |config| {
         expand::sample(config)
             .iter()
-            .any(|row| cx.head.routes(row).iter().any(|route| route.status == Status::Unknown))
+            .any(|row| cx.head.routes(row).iter().any(|route| route.target.is_none()))
     };
     let mut changed =
         cx.plan.reached.iter().filter(|reach| reach.edited || reach.named).map(|reach| &reach.config);
@@ -108,6 +108,15 @@ mod tests {
             .write(&format!("{RECIPES}/a.yaml"), "name: a\n")
             .write(&format!("{RECIPES}/b.yaml"), "name: b\n");
         assert_eq!(review(&base, &head).only(RULE).related.len(), 1);
+    }
+
+    #[test]
+    fn a_recipe_whose_row_the_launcher_rejects_is_not_blamed() {
+        let (base, master) = (Repo::launchers(), "configs/nvidia-master.yaml");
+        let head =
+            base.write(&format!("{RECIPES}/a.yaml"), "name: a\n").edit(master, "heron-1p2d.yaml", "a.yaml");
+        let report = review(&base, &head.edit("runners/launch_gb200-rack.sh", "heron-fp4)", "heron-fp8)"));
+        assert_eq!((report.of("launcher-rejects-config").len(), report.of(RULE).len()), (1, 0));
     }
 
     #[test]
