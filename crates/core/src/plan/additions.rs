@@ -161,6 +161,11 @@ impl Additions {
         self.replacements.iter().flat_map(|change| change.new.clone())
     }
 
+    /// Whether a merge conflict's marker is among the added lines, which then say little else.
+    pub fn adds_conflict(&self) -> bool {
+        self.added_lines().any(|line| self.new.line(line).starts_with("<<<<<<<"))
+    }
+
     pub fn new_blocks(&self) -> impl Iterator<Item = Range<usize>> {
         self.blocks.iter().filter(|block| block.new).map(|block| block.lines.clone())
     }

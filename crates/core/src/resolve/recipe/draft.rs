@@ -1,6 +1,7 @@
 //! How a server drafts, read from its effective arguments: those of a script or of a recipe.
 
 use crate::upstream::acceptance as upstream;
+use crate::upstream::acceptance::Knob;
 use crate::{Effective, Place, Role, Setting};
 
 #[derive(Clone, Debug)]
@@ -80,6 +81,11 @@ impl Setting {
 }
 
 impl Role {
+    /// The setting with which this role simulates acceptance.
+    pub(crate) fn knob(&self, knob: Knob) -> Option<Setting> {
+        if knob.env { self.var(knob.name).cloned() } else { self.nested(knob.name) }
+    }
+
     /// An argument by its dotted name, also where the part after the dot is a field of JSON text.
     pub(crate) fn nested(&self, name: &str) -> Option<Setting> {
         if let Some(setting) = self.arg(&[name]) {

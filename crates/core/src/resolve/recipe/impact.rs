@@ -4,6 +4,8 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use sweepcheck_shell::path::base_name;
+
 use super::golden;
 use super::reference::{self, Reference};
 use crate::expand::{self, Row};
@@ -46,7 +48,7 @@ fn simulates(row: &Row) -> bool {
 
 /// Whether one of the files names `path`: a set-up script by its name, another by its whole path.
 fn mention(project: &Project, files: &BTreeSet<String>, path: &str) -> bool {
-    let name = path.rsplit('/').next().filter(|_| is_setup_script(path)).unwrap_or(path);
+    let name = if is_setup_script(path) { base_name(path) } else { path };
     let whole_name = |text: &str| {
         let starts_word =
             |at: usize| !text[..at].ends_with(|c: char| c.is_alphanumeric() || "-_.".contains(c));

@@ -248,7 +248,7 @@ impl Claims<'_> {
 
 fn simulated_length(effective: &Effective) -> Option<(Place, f64)> {
     let (knob, role) = (acceptance::knob(effective.engine.as_deref()?)?, effective.decoder()?);
-    let setting = if knob.env { role.var(knob.name).cloned() } else { role.nested(knob.name) }?;
+    let setting = role.knob(knob)?;
     Some((setting.place.clone(), setting.known()?.parse::<f64>().ok()? + knob.offset))
 }
 

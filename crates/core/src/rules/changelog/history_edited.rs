@@ -21,7 +21,6 @@ fn check(cx: &Context, out: &mut Output) {
     let Some(additions) = &cx.plan.additions else { return };
     let removed: Vec<(usize, usize)> = additions.removed_lines().collect();
     let inserted = rewrite::insertions(additions);
-    let conflicted = |line: &usize| additions.new.line(*line).starts_with("<<<<<<<");
     let finding = if let Some(&(line, at)) = removed.first() {
         let (old, new) = (additions.old.line(line), additions.new.line(at));
         let message = if !old.ends_with('\n') && new.trim_end() == old {
@@ -48,9 +47,7 @@ fn check(cx: &Context, out: &mut Output) {
     } else if additions.as_added.as_ref().is_ok_and(|added| added.root.is_null()) {
         // With no entry added either, that is the finding.
         return;
-    } else if let Some(&line) =
-        inserted.first().filter(|_| !additions.added_lines().any(|line| conflicted(&line)))
-    {
+    } else if let Some(&line) = inserted.first().filter(|_| !additions.adds_conflict()) {
         let (severity, effect) = of_form(cx);
         Finding::new(
             severity,

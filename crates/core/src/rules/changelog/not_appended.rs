@@ -17,7 +17,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Context, out: &mut Output) {
     let Some(additions) = &cx.plan.additions else { return };
-    if additions.added_lines().any(|line| additions.new.line(line).starts_with("<<<<<<<")) {
+    if additions.adds_conflict() {
         return;
     }
     let blocks: Vec<_> = additions.new_blocks().collect();

@@ -1,5 +1,7 @@
 use std::collections::BTreeSet;
 
+use sweepcheck_shell::path::base_name;
+
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
 use crate::{FileStatus, Place, expand};
 
@@ -61,7 +63,7 @@ fn check(cx: &Context, out: &mut Output) {
 
 /// Whether a changed script or recipe has the file's name outside its comments.
 fn is_named(cx: &Context, path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = base_name(path);
     let masters = cx.head.project.layout.masters();
     let code = |other: &&String| {
         *other != path

@@ -262,7 +262,7 @@ fn pin(cx: &Context, row: &Row, route: &Route, drafting: &Drafting) -> Pin {
         return pin;
     }
     let (role, Some(knob)) = (drafting.role, upstream::knob(drafting.engine)) else { return Pin::Unknown };
-    let setting = if knob.env { role.var(knob.name).cloned() } else { role.nested(knob.name) };
+    let setting = role.knob(knob);
     let sampler = role.nested("speculative-config.rejection_sample_method");
     let synthetic = sampler.as_ref().is_some_and(|sampler| sampler.value == "synthetic");
     match (setting, role.arg(&["spec-decode-acceptance-rate"]), drafting.draft.length) {

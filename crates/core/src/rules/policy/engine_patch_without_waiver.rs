@@ -1,6 +1,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
+use sweepcheck_shell::path::base_name;
+
 use super::Submission;
 use super::patching::{Patch, patches};
 use crate::change::Snapshot;
@@ -143,8 +145,7 @@ fn waiver(cx: &Context, patch: &Patch, key: &str, is_new: bool) -> Result<String
             lacking => Err(format!("`{path}` does not give {}", words::listed(lacking))),
         };
     }
-    let names: Vec<&str> =
-        patch.places.iter().filter_map(|place| place.path.rsplit('/').next()).chain([key]).collect();
+    let names: Vec<&str> = patch.places.iter().map(|place| base_name(&place.path)).chain([key]).collect();
     let covers = |path: &&String| {
         cx.tip.snapshot.text(path).is_some_and(|text| names.iter().any(|name| text.contains(name)))
     };
