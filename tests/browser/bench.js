@@ -1,9 +1,7 @@
 // Measures the page as it is shipped. Run it with `cargo xtask bench page`.
-import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { gzipSync } from "node:zlib";
 
-import { Repository, dist } from "../support/fixtures.js";
+import { Repository, dist, gzippedSizes } from "../support/fixtures.js";
 import { launchBrowser, serveFolder, startGitHub } from "../support/servers.js";
 
 const RUNS = 7;
@@ -18,7 +16,8 @@ const folder = join(dist("--api", github.url), "site");
 const site = await serveFolder(folder);
 const browser = await launchBrowser();
 
-console.table(sizes());
+console.log("Bytes, gzipped:");
+console.table(gzippedSizes(folder));
 console.log(`Milliseconds, median of ${RUNS} loads, each in a new browser profile:`);
 /** @type {Record<string, object>} */
 const times = {};
@@ -27,13 +26,6 @@ console.table(times);
 await browser.close();
 site.stop();
 github.stop();
-
-function sizes() {
-  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  const sized = files.map(({ parentPath, name }) => ({ name, size: gzipSync(readFileSync(join(parentPath, name))).length }));
-  sized.push({ name: "total", size: sized.reduce((sum, { size }) => sum + size, 0) });
-  return Object.fromEntries(sized.map(({ name, size }) => [name, { "KB gzipped": Math.ceil(size / 1000) }]));
-}
 
 /** @param {string} number */
 async function medians(number) {

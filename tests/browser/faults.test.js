@@ -68,7 +68,7 @@ scenario("a crashed worker is reported and replaced", async (page) => {
   await visit(page, LAUNCHERS);
   const [worker] = page.workers();
   await worker.evaluate(() => {
-    JSON.parse = () => {
+    TextDecoder.prototype.decode = () => {
       throw new WebAssembly.RuntimeError("unreachable");
     };
   });

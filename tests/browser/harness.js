@@ -8,12 +8,12 @@ import { launchBrowser, serveFolder, startGitHub } from "../support/servers.js";
 
 /** @import { BrowserContext, Locator, Page } from "playwright-core" */
 
-/** Generous, since the page under test is not optimised. Nothing here measures speed. */
+/** Generous, since the page under test may not be optimised. Nothing here measures speed. */
 const PATIENCE_MS = 120_000;
 
 export const repository = new Repository();
 export const github = await startGitHub(repository.folder);
-export const site = await serveFolder(join(dist("--debug", "--api", github.url), "site"));
+export const site = await serveFolder(join(dist("--api", github.url), "site"));
 const browser = await launchBrowser();
 
 after(async () => {

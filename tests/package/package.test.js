@@ -13,7 +13,7 @@ const project = scratch();
 /** @type {(program: string, ...args: string[]) => string} */
 const run = (program, ...args) => execFileSync(program, args, { cwd: project, encoding: "utf8" }).trim();
 writeFileSync(join(project, "package.json"), '{ "type": "module" }');
-run("npm", "install", "--offline", `./${run("npm", "pack", "--silent", join(dist("--debug"), "package"))}`);
+run("npm", "install", "--offline", `./${run("npm", "pack", "--silent", join(dist(), "package"))}`);
 writeFileSync(join(project, "use.js"), 'export * from "sweepcheck";');
 
 /** @type {typeof import("../../crates/wasm/js/types.js")} */

@@ -4,6 +4,7 @@ import { cpSync, mkdtempSync, readFileSync, readdirSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { gzipSync } from "node:zlib";
 
 /** @typedef {"launchers" | "recipes"} Generation */
 /** @type {Generation[]} */
@@ -34,10 +35,14 @@ export function scratch() {
 }
 
 /** @param {string} folder */
-export function filesIn(folder) {
+function pathsIn(folder) {
   const entries = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  const paths = entries.map((entry) => join(entry.parentPath, entry.name));
-  return Object.fromEntries(paths.map((path) => [relative(folder, path), readFileSync(path, "utf8")]));
+  return entries.map((entry) => relative(folder, join(entry.parentPath, entry.name)));
+}
+
+/** @param {string} folder */
+export function filesIn(folder) {
+  return Object.fromEntries(pathsIn(folder).map((path) => [path, readFileSync(join(folder, path), "utf8")]));
 }
 
 /**
@@ -46,8 +51,20 @@ export function filesIn(folder) {
  */
 export function dist(...options) {
   const out = scratch();
+  if (setting("SWEEPCHECK_PROFILE") === "Debug") options.push("--debug");
   execFileSync(setting("SWEEPCHECK_XTASK"), ["dist", "--out", out, ...options], { stdio: "pipe", encoding: "utf8" });
   return out;
+}
+
+/**
+ * The size in bytes of each file, gzipped at the default level, and their `total`.
+ * @param {string} folder
+ * @returns {Record<string, number>}
+ */
+export function gzippedSizes(folder) {
+  const sizes = pathsIn(folder).map((path) => ({ path, size: gzipSync(readFileSync(join(folder, path))).length }));
+  const total = sizes.reduce((sum, { size }) => sum + size, 0);
+  return { ...Object.fromEntries(sizes.map(({ path, size }) => [path, size])), total };
 }
 
 /**

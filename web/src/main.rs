@@ -11,7 +11,8 @@ mod ui;
 mod views;
 
 fn main() {
-    if let Some(root) = gloo::utils::document().get_element_by_id("app") {
+    // The worker runs this module too, and has no window.
+    if let Some(root) = web_sys::window().and_then(|window| window.document()?.get_element_by_id("app")) {
         yew::Renderer::<app::App>::with_root(root).render();
     }
 }

@@ -7,6 +7,7 @@ mod change;
 mod checklist;
 mod error;
 mod expand;
+mod group;
 pub mod limits;
 mod options;
 mod place;

@@ -1,8 +1,10 @@
 //! What GitHub knows about a pull request, beyond its files.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use tiny_sort::stable::sort_by_key;
 
 use crate::Tree;
 
@@ -117,12 +119,11 @@ impl CommitChecks {
 
     /// Counts the newest job of each name, by the family that the name starts with.
     pub(crate) fn tally(&self) -> Tally<'_> {
-        let mut runs: Vec<&CheckRun> = self.runs.iter().collect();
-        runs.sort_by_key(|run| run.id);
-        let newest: BTreeMap<&str, &CheckRun> =
-            runs.into_iter().map(|run| (run.name.as_str(), run)).collect();
+        let mut runs: Vec<&CheckRun> = self.runs.iter().rev().collect();
+        sort_by_key(&mut runs, |run| (&run.name, Reverse(run.id)));
+        runs.dedup_by_key(|run| &run.name);
         let mut tally = Tally::default();
-        for run in newest.into_values() {
+        for run in runs {
             let family = run.name.split_once(" /").map_or("", |(family, _)| family);
             let passed = match (family.split(' ').next(), family.rsplit(' ').next()) {
                 (_, Some("eval")) => &mut tally.evals,

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use tiny_sort::stable::sort;
+
 /// "1 job", "2 jobs".
 pub(crate) fn count(n: usize, noun: &str) -> String {
     match (n, noun.strip_suffix("ry")) {
@@ -59,7 +61,7 @@ pub(crate) fn nearest<'a>(
         .map(|candidate| (strsim::osa_distance(word, candidate), candidate))
         .filter(|(distance, _)| *distance <= most)
         .collect();
-    near.sort_unstable();
+    sort(&mut near);
     near.dedup();
     near
 }

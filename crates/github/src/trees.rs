@@ -1,6 +1,6 @@
 //! The listings of commits.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use sweepcheck_core::{Entry, Input, Mode, Tree, Want};
 
@@ -151,13 +151,11 @@ fn undo(files: &[wire::File], head: &Tree, tip: &Tree, merge_base: &str) -> Opti
     if files.len() >= COMPARED_FILES {
         return None;
     }
-    let at_tip: HashMap<&str, &Entry> =
-        tip.entries.iter().map(|entry| (entry.path.as_str(), entry)).collect();
-    let mut entries: BTreeMap<&str, Entry> =
-        head.entries.iter().map(|entry| (entry.path.as_str(), entry.clone())).collect();
+    let [at_tip, mut kept]: [HashMap<&str, &Entry>; 2] =
+        [tip, head].map(|tree| tree.entries.iter().map(|entry| (entry.path.as_str(), entry)).collect());
     let (mut restored, mut doubtful) = (Vec::new(), Vec::new());
     for file in files {
-        let new = entries.remove(file.filename.as_str());
+        let new = kept.remove(file.filename.as_str()).cloned();
         let path = match (file.status.as_str(), &file.previous_filename) {
             ("added" | "copied", _) => continue,
             ("modified" | "removed", _) => &file.filename,
@@ -177,8 +175,6 @@ fn undo(files: &[wire::File], head: &Tree, tip: &Tree, merge_base: &str) -> Opti
             id,
         });
     }
-    Some((
-        Tree { name: merge_base.to_owned(), entries: entries.into_values().chain(restored).collect() },
-        doubtful,
-    ))
+    let kept = head.entries.iter().filter(|entry| kept.contains_key(entry.path.as_str())).cloned();
+    Some((Tree { name: merge_base.to_owned(), entries: kept.chain(restored).collect() }, doubtful))
 }

@@ -1,6 +1,6 @@
 // The package's API, which types.d.ts describes. Everything here is plumbing for the Rust core.
 /** @import * as api from "./types.js" */
-import init, { Session } from "./core.js";
+import init, { Session, answer } from "./core.js";
 
 /** @type {Promise<unknown> | undefined} */
 let loading;
@@ -72,9 +72,9 @@ async function withSession(work) {
  */
 function ask(session, question) {
   // The round trip drops fields that are `undefined`, as callers expect of optional ones.
-  const answer = JSON.parse(session.ask(JSON.parse(JSON.stringify(question))));
-  if ("error" in answer) throw new Error(answer.error);
-  return answer;
+  const reply = JSON.parse(answer(session, JSON.parse(JSON.stringify(question))));
+  if ("error" in reply) throw new Error(reply.error);
+  return reply;
 }
 
 /**

@@ -1,30 +1,28 @@
-//! The core behind one narrow binding. `js/index.js` makes the package's API of it, and the page's
-//! worker uses it as it is.
+//! A review that JavaScript drives. The package (`package.rs`) and the page's worker each put their
+//! own questions to it, so that neither module carries the code for the other's.
+
+use std::error::Error;
 
 use serde::{Deserialize, Serialize};
-use sweepcheck_core::{Answers, Assessment, Input, Options, Review, Step, Want};
+use sweepcheck_core::{Input, Options, Review, Step, Want};
 use wasm_bindgen::prelude::*;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Question {
-    Open(Input),
-    Check(Box<Options>),
-    Resolve(Vec<String>),
-    Diff,
-    File(String),
-    Rules,
-    SignOff(Box<Assessment>, Answers),
-    Verify(Box<Assessment>, String),
-}
+/// Smaller and faster than std's allocator.
+#[cfg(target_arch = "wasm32")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
-#[derive(Serialize)]
+/// It crosses as JSON text, so that a report is the binary's to the byte.
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Answer<T> {
+pub enum Answer<T> {
     Done(T),
     Need(Vec<Want>),
     Error(String),
 }
+
+/// An [`Answer`] as text, or why there is none.
+pub type Reply = Result<String, Box<dyn Error>>;
 
 /// One change, and the files that have been supplied for it.
 #[wasm_bindgen]
@@ -47,57 +45,47 @@ impl Session {
     pub fn supply(&mut self, id: String, contents: Vec<u8>) {
         self.supplied.push((id, contents));
     }
-
-    /// Gives JSON text, so that a report is the binary's to the byte: `{"done": …}`,
-    /// `{"need": […]}` or `{"error": "…"}`. It throws only on a bug.
-    pub fn ask(&mut self, question: JsValue) -> String {
-        self.answer(question).unwrap_or_else(|why| json(&Answer::<()>::Error(why.to_string())))
-    }
 }
 
 impl Session {
-    fn answer(&mut self, question: JsValue) -> Result<String, Box<dyn std::error::Error>> {
-        // Read straight into a struct, an object's misspelt fields would go unnoticed.
-        let question: serde_json::Value = serde_wasm_bindgen::from_value(question)?;
-        Ok(match serde_json::from_value(question)? {
-            Question::Open(input) => {
-                self.review = Some(Review::new(input, Options::default()));
-                done(())
-            }
-            Question::Check(options) => {
-                let review = self.review()?;
-                review.set_options(*options);
-                step(review.check()?)
-            }
-            Question::Resolve(keys) => step(self.review()?.resolve(&keys)?),
-            Question::Diff => step(self.review()?.diff()?),
-            Question::File(path) => step(self.review()?.file(&path)?),
-            Question::Rules => done(sweepcheck_core::rules().collect::<Vec<_>>()),
-            Question::SignOff(assessment, answers) => {
-                done(assessment.draft(&answers).ok_or("the base branch has no review checklist")?)
-            }
-            Question::Verify(assessment, text) => done(assessment.verify(&text)),
+    pub fn open(&mut self, input: Input) -> Reply {
+        self.review = Some(Review::new(input, Options::default()));
+        done(())
+    }
+
+    pub fn check(&mut self, options: Options) -> Reply {
+        self.pass(|review| {
+            review.set_options(options);
+            review.check()
         })
     }
 
-    fn review(&mut self) -> Result<&mut Review, &'static str> {
+    pub fn pass<T: Serialize>(
+        &mut self,
+        work: impl FnOnce(&mut Review) -> Result<Step<T>, sweepcheck_core::Error>,
+    ) -> Reply {
         let review = self.review.as_mut().ok_or("no change has been opened")?;
         for (id, contents) in self.supplied.drain(..) {
             review.supply(&id, &contents);
         }
-        Ok(review)
+        match work(review)? {
+            Step::Need(wants) => Ok(json(&Answer::<()>::Need(wants))),
+            Step::Done(value) => done(value),
+        }
     }
 }
 
-fn step<T: Serialize>(step: Step<T>) -> String {
-    match step {
-        Step::Need(wants) => json(&Answer::<()>::Need(wants)),
-        Step::Done(value) => done(value),
-    }
+pub fn rules() -> Reply {
+    done(sweepcheck_core::rules().collect::<Vec<_>>())
 }
 
-fn done<T: Serialize>(value: T) -> String {
-    json(&Answer::Done(value))
+pub fn done<T: Serialize>(value: T) -> Reply {
+    Ok(json(&Answer::Done(value)))
+}
+
+/// A refusal is an answer too, so JavaScript sees an exception only on a bug.
+pub fn text(reply: Reply) -> String {
+    reply.unwrap_or_else(|why| json(&Answer::<()>::Error(why.to_string())))
 }
 
 fn json<T: Serialize>(answer: &Answer<T>) -> String {

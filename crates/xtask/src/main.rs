@@ -3,6 +3,7 @@
 mod bench;
 mod fuzz;
 mod process;
+mod reorder;
 mod serve;
 mod site;
 mod test;

@@ -26,7 +26,7 @@ pub fn site(profile: Profile, api: Option<&str>) -> Result<Files> {
         files.insert(format!("examples/{name}.json"), example(name)?.to_string().into());
     }
     let bindings = wasm::build(profile)?;
-    for name in ["page.js", "page_bg.wasm", "core.js", "core_bg.wasm"] {
+    for name in ["page.js", "page_bg.wasm"] {
         files.insert(name.into(), read(&bindings.join(name))?);
     }
     Ok(files)

@@ -24,6 +24,8 @@ pub enum Part {
     Package,
     /// The page, in Chromium
     Browser,
+    /// Both again as they are shipped, and the page's size
+    Shipped,
 }
 
 /// A part that fails does not keep the others from running.
@@ -60,28 +62,30 @@ impl Part {
                 wasm::build(Profile::Debug)?;
                 execute(command("npm", "run --silent check").current_dir(root().join("tests")))
             }
-            Self::Package => node_tests("package"),
-            Self::Browser => node_tests("browser"),
+            Self::Package => node_tests(&["package"], Profile::Debug),
+            Self::Browser => node_tests(&["browser"], Profile::Debug),
+            Self::Shipped => node_tests(&["package", "browser", "shipped"], Profile::Shipped),
         }
     }
 }
 
-fn node_tests(folder: &str) -> Result<()> {
-    let mut node = node_with_browser("--test --test-concurrency=1 --test-reporter=spec")?;
-    wasm::build(Profile::Debug)?;
-    let mut files = Vec::new();
-    for entry in fs::read_dir(root().join("tests").join(folder))? {
-        files.extend(Some(entry?.path()).filter(|path| path.to_string_lossy().ends_with(".test.js")));
+fn node_tests(folders: &[&str], profile: Profile) -> Result<()> {
+    let mut node = node_with_browser("--test --test-concurrency=1 --test-reporter=spec", profile)?;
+    for folder in folders {
+        for entry in fs::read_dir(root().join("tests").join(folder))? {
+            node.args(Some(entry?.path()).filter(|path| path.to_string_lossy().ends_with(".test.js")));
+        }
     }
-    execute(node.args(files))
+    execute(&mut node)
 }
 
 /// `node`, told where to find the browser and the programs that scripts under `tests/` start.
-pub fn node_with_browser(words: &str) -> Result<Command> {
+pub fn node_with_browser(words: &str, profile: Profile) -> Result<Command> {
     tools::node()?;
     execute(&mut command("cargo", "build --package sweepcheck --package sweepcheck-standin"))?;
+    wasm::build(profile)?;
     let mut node = command("node", words);
-    node.env("CHROMIUM", tools::chromium()?);
+    node.env("CHROMIUM", tools::chromium()?).env("SWEEPCHECK_PROFILE", format!("{profile:?}"));
     node.env("SWEEPCHECK_PROGRAMS", target().join("debug")).env("SWEEPCHECK_XTASK", env::current_exe()?);
     Ok(node)
 }

@@ -1,4 +1,4 @@
-//! Compiles the page and the core to wasm, and writes their JavaScript bindings.
+//! Compiles the page and the package to wasm, and writes their JavaScript bindings.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,9 +7,10 @@ use anyhow::Result;
 use wasm_bindgen_cli_support::Bindgen;
 
 use crate::process::{root, run, target};
+use crate::reorder;
 use crate::tools::{WASM, wasm_cargo};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Profile {
     Debug,
     Shipped,
@@ -25,7 +26,7 @@ pub fn build(profile: Profile) -> Result<PathBuf> {
     run(&mut wasm_cargo(&format!("build --target {WASM} --profile {name} {packages}"))?)?;
     // tests/tsconfig.json names this place, so it does not follow CARGO_TARGET_DIR.
     let bindings = root().join("target/bindings").join(folder);
-    for (module, name) in [("sweepcheck-web.wasm", "page"), ("sweepcheck_wasm.wasm", "core")] {
+    for (module, name) in [("sweepcheck-web.wasm", "page"), ("sweepcheck-package.wasm", "core")] {
         bind(&target().join(WASM).join(folder).join(module), name, profile, &bindings)?;
     }
     Ok(bindings)
@@ -33,7 +34,8 @@ pub fn build(profile: Profile) -> Result<PathBuf> {
 
 fn bind(module: &Path, name: &str, profile: Profile, out: &Path) -> Result<()> {
     let modified = |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok();
-    if modified(&out.join(format!("{name}.js"))) > modified(module) {
+    let finished = out.join(format!("{name}.finished"));
+    if modified(&finished) > modified(module) {
         return Ok(());
     }
     Bindgen::new()
@@ -45,5 +47,10 @@ fn bind(module: &Path, name: &str, profile: Profile, out: &Path) -> Result<()> {
         .demangle(false)
         .remove_name_section(profile == Profile::Shipped)
         .remove_producers_section(true)
-        .generate(out)
+        .generate(out)?;
+    if profile == Profile::Shipped {
+        let bound = out.join(format!("{name}_bg.wasm"));
+        fs::write(&bound, reorder::for_gzip(&fs::read(&bound)?)?)?;
+    }
+    Ok(fs::write(finished, "")?)
 }

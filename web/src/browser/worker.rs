@@ -39,7 +39,8 @@ impl Worker {
     /// Supplies files by id, then asks. After an error the worker must be replaced.
     pub async fn ask(&mut self, question: &str, files: &[(String, Vec<u8>)]) -> Result<String, String> {
         let file = |(id, bytes): &(String, Vec<u8>)| Array::of2(&id.into(), &Uint8Array::from(&bytes[..]));
-        let message = Array::of2(&JsValue::from(question), &files.iter().map(file).collect::<Array>());
+        let files: Array = files.iter().map(file).collect();
+        let message = Array::of3(&JsValue::from(question), &files, &wasm_bindgen::module());
         self.worker.post_message(&message).map_err(describe)?;
         self.replies.next().await.unwrap_or_else(|| Err("it has stopped".to_owned()))
     }

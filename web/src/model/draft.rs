@@ -61,9 +61,9 @@ impl Draft {
         let split = |links: &String| links.split_whitespace().map(str::to_owned).collect();
         let mut answers = Answers::default();
         answers.reviewer = reviewer.to_owned();
-        answers.confirmations = current.map(|(id, tick)| (id.clone(), tick.ticked)).collect();
+        answers.confirmations.extend(current.map(|(id, tick)| (id.clone(), tick.ticked)));
         answers.notes = self.notes.clone();
-        answers.links = self.links.iter().map(|(id, links)| (id.clone(), split(links))).collect();
+        answers.links.extend(self.links.iter().map(|(id, links)| (id.clone(), split(links))));
         answers.remarks = self.remarks.clone().unwrap_or_default();
         answers
     }

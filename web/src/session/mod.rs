@@ -4,6 +4,7 @@ mod connection;
 mod failure;
 mod open;
 mod pasted;
+mod question;
 mod reviewer;
 mod state;
 mod supplier;

@@ -1,34 +1,18 @@
 //! Puts questions to the core in its worker, and fetches the files that it asks for.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 
 use futures::lock::Mutex;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use sweepcheck_core::{FileDiff, Input, Options, Report, Want};
+use sweepcheck_core::{FileDiff, Input, Options, Report};
+use sweepcheck_wasm::Answer;
 
 use super::Failure;
+use super::question::Question;
 use super::supplier::Supplier;
 use crate::browser::worker::Worker;
-
-/// What `Session::ask` of crates/wasm takes, and what it gives.
-#[derive(Serialize)]
-#[serde(rename_all = "kebab-case")]
-enum Question<'a> {
-    Open(&'a Input),
-    Check(&'a Options),
-    Diff,
-    File(&'a str),
-    Rules,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Answer<T> {
-    Done(T),
-    Need(Vec<Want>),
-    Error(String),
-}
 
 #[derive(Clone, PartialEq, Deserialize)]
 pub struct Rule {
@@ -60,7 +44,7 @@ impl Reviewer {
 
     /// `progress` hears how many files are being fetched.
     pub(super) async fn check(&self, options: &Options, progress: &dyn Fn(usize)) -> Result<Report, Failure> {
-        self.answer(Question::Check(options), progress).await
+        self.answer(Question::Check(Cow::Borrowed(options).into()), progress).await
     }
 
     pub async fn diff(&self) -> Result<Vec<FileDiff>, Failure> {
@@ -69,7 +53,7 @@ impl Reviewer {
 
     /// The text of a file at the head, if there is such a file.
     pub async fn file(&self, path: &str) -> Result<Option<String>, Failure> {
-        self.answer(Question::File(path), &|_| ()).await
+        self.answer(Question::File(path.into()), &|_| ()).await
     }
 
     async fn answer<T: DeserializeOwned>(
@@ -109,7 +93,7 @@ impl Reviewer {
 
     async fn prepare(&self, files: &[(String, Vec<u8>)]) -> Result<Worker, Failure> {
         let mut worker = self.fresh.take().map_or_else(Worker::start, Ok).map_err(Failure::Crash)?;
-        match exchange::<()>(&mut worker, &Question::Open(&self.input), files).await? {
+        match exchange::<()>(&mut worker, &Question::Open(Cow::Borrowed(&self.input)), files).await? {
             Answer::Error(why) => Err(Failure::Input(why)),
             _ => Ok(worker),
         }
@@ -130,5 +114,6 @@ async fn exchange<T: DeserializeOwned>(
 ) -> Result<Answer<T>, Failure> {
     let garbled = |why: serde_json::Error| Failure::Crash(why.to_string());
     let question = serde_json::to_string(question).map_err(garbled)?;
-    serde_json::from_str(&worker.ask(&question, files).await.map_err(Failure::Crash)?).map_err(garbled)
+    let answer = worker.ask(&question, files).await.map_err(Failure::Crash)?;
+    serde_json::from_str(&answer).map_err(garbled)
 }

@@ -21,7 +21,7 @@ pub fn capitalised(text: &str) -> String {
         return text.to_owned();
     }
     let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
 }
 
 /// Spells out the characters that would hide or reorder the text around them.

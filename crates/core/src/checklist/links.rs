@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use tiny_sort::stable::sort;
+
 use super::State;
 use crate::PullState;
 
@@ -35,7 +37,7 @@ fn recipe_pull(url: &str) -> Option<String> {
 /// Their states belong in [`crate::Pull::linked`].
 pub fn recipe_pulls(text: &str) -> Vec<String> {
     let mut pulls: Vec<String> = urls(text).filter_map(recipe_pull).collect();
-    pulls.sort();
+    sort(&mut pulls);
     pulls.dedup();
     pulls
 }

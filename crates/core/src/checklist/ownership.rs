@@ -35,11 +35,11 @@ pub(super) fn assess(cx: &Context) -> Ownership {
         true => "No changed path has an owner besides the default ones, so none is asked to sign.".to_owned(),
         false => format!("An owner must sign for {}.", words::listed(&owned)),
     };
-    let everyone: BTreeSet<&String> = file.lines.iter().flat_map(|line| &line.owners).collect();
+    let everyone: BTreeSet<String> = file.lines.iter().flat_map(|line| line.owners.clone()).collect();
     Ownership {
         needed: !owned.is_empty(),
         summary,
         groups: groups.into_values().collect(),
-        everyone: everyone.into_iter().cloned().collect(),
+        everyone: everyone.into_iter().collect(),
     }
 }

@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
+use tiny_sort::stable::sort;
+
 use super::jobs;
 use crate::change::{Change, FileStatus};
 use crate::expand::Row;
@@ -64,7 +66,7 @@ pub(super) fn reached(
             touches.extend(base.touches(before, &gone));
         }
         touches.extend(relabelled(&base.project, &head.project, &config.runner));
-        touches.sort();
+        sort(&mut touches);
         touches.dedup_by(|a, b| a.path == b.path);
         // A key of a master that did not load at the base may well be as it was.
         let edited = before.as_ref().map_or(old.unreadable.is_empty(), |before| before.node != config.node);

@@ -1,10 +1,13 @@
 //! The jobs that changelog entries start.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::rc::Rc;
+
+use tiny_sort::stable::sort_by_key;
 
 use super::{append_only, evals};
 use crate::expand::{self, Row};
+use crate::group;
 use crate::project::{Config, Entry, Masters, Scenario, Topology, field};
 use crate::resolve::Side;
 use crate::yaml::Node;
@@ -15,7 +18,7 @@ type Claims = HashSet<(Rc<str>, Scenario)>;
 pub(super) fn started(entries: &[Entry], base: &Side, head: &Side) -> Vec<Row> {
     let masters = head.project.masters();
     let mut entries: Vec<&Entry> = entries.iter().filter(|entry| !entry.is("retired")).collect();
-    entries.sort_by_key(|entry| !entry.is("all-evals"));
+    sort_by_key(&mut entries, |entry| !entry.is("all-evals"));
     let (mut throughput, mut evaluated) = (Vec::new(), Vec::new());
     let (mut benchmarked_keys, mut evaluated_keys) = (Claims::new(), Claims::new());
     for entry in entries {
@@ -51,13 +54,13 @@ pub(super) fn named(entry: &Entry, masters: &Masters) -> Vec<Rc<Config>> {
 
 /// The rows still unclaimed, in the groups that upstream expands together.
 fn claim(entry: &Entry, configs: &[Rc<Config>], claims: &mut Claims) -> Vec<Vec<Row>> {
-    let mut groups: BTreeMap<Vec<Scenario>, Vec<Row>> = BTreeMap::new();
+    let mut claimed = Vec::new();
     for config in configs {
         let mut scenarios = entry.scenarios();
         scenarios.retain(|scenario| claims.insert((config.key.clone(), *scenario)));
         let mut rows = expand::rows(config);
         rows.retain(|row| scenarios.contains(&row.arm.workload.scenario()));
-        groups.entry(scenarios).or_default().extend(rows);
+        claimed.push((scenarios, rows));
     }
-    groups.into_values().collect()
+    group::by_key(claimed).into_iter().map(|(_, rows)| rows.into_iter().flatten().collect()).collect()
 }

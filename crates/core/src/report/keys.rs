@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
+use tiny_sort::stable::sort_by_key;
 
 use crate::Place;
 use crate::expand::{self, Row};
@@ -177,13 +178,12 @@ fn points(before: Option<&Rc<Config>>, after: Option<&Rc<Config>>, jobs: &[&Row]
         let (runs, evaluated) = (run.contains(&id), evaluated.contains(&id));
         Point { workload: id.0, topology: id.1, conc: id.2, gpus, status, runs, evaluated }
     };
-    let mut points: Vec<Point> = all.filter(|(id, _)| seen.insert(id.clone())).map(point).collect();
     let mut curves = HashMap::new();
-    for point in &points {
-        let position = curves.len();
-        curves.entry((point.workload.clone(), point.topology.clone())).or_insert(position);
-    }
-    points
-        .sort_by_cached_key(|point| (curves[&(point.workload.clone(), point.topology.clone())], point.conc));
-    points
+    let placed = |point: Point| {
+        let next = curves.len();
+        (*curves.entry((point.workload.clone(), point.topology.clone())).or_insert(next), point)
+    };
+    let mut points: Vec<_> = all.filter(|(id, _)| seen.insert(id.clone())).map(point).map(placed).collect();
+    sort_by_key(&mut points, |(curve, point)| (*curve, point.conc));
+    points.into_iter().map(|(_, point)| point).collect()
 }

@@ -1,6 +1,6 @@
 //! What each key runs, and what the change did to that.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
@@ -98,7 +98,7 @@ pub(crate) fn resolutions(
     let evals: Vec<Row> =
         rows.iter().filter(|row| row.config.multinode && detail).map(Row::as_eval).collect();
     let mut found: Vec<Resolution> = Vec::new();
-    let mut arms = BTreeSet::new();
+    let mut arms = HashSet::new();
     let mut positions = HashMap::new();
     for row in rows.iter().chain(&evals) {
         for route in side.routes(row).iter() {
@@ -254,7 +254,7 @@ fn changes(old: &Effective, new: &Effective) -> Vec<SettingChange> {
             let last = |settings: &'_ [Setting], name: &str| {
                 settings.iter().rfind(|setting| setting.name == name).cloned()
             };
-            let mut seen = BTreeSet::new();
+            let mut seen = HashSet::new();
             for setting in is.iter().chain(was).filter(|setting| seen.insert(&setting.name)) {
                 let (before, after) =
                     (last(was, &setting.name).map(|old| old.value), last(is, &setting.name));

@@ -10,7 +10,7 @@ use crate::project::{Config, Project};
 use crate::report::{self, Job, Report, Resolved, Subject};
 use crate::resolve::Side;
 use crate::rules::{self, Context};
-use crate::{Error, FileStatus, Finding, NotChecked, Options, checklist, expand, words};
+use crate::{Error, FileStatus, Finding, NotChecked, Options, checklist, expand, group, words};
 
 /// Lines shown on each side of a finding's place.
 const EXCERPT_MARGIN: u32 = 2;
@@ -166,19 +166,20 @@ fn distinct<T: Clone + Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
 }
 
 fn excerpts(head: &Project, findings: &[Finding]) -> BTreeMap<String, BTreeMap<u32, String>> {
-    let mut wanted: BTreeMap<&str, HashSet<u32>> = BTreeMap::new();
+    let mut wanted = Vec::new();
     for finding in findings {
         for place in std::iter::once(&finding.place).chain(finding.related.iter().map(|trace| &trace.place)) {
-            wanted
-                .entry(&place.path)
-                .or_default()
-                .extend(place.line.saturating_sub(EXCERPT_MARGIN)..=place.line + EXCERPT_MARGIN);
+            let near = place.line.saturating_sub(EXCERPT_MARGIN)..=place.line + EXCERPT_MARGIN;
+            wanted.extend(near.map(|number| (&*place.path, number)));
         }
     }
-    let excerpt = |(path, numbers): (&str, HashSet<u32>)| {
-        let text = head.snapshot.text(path)?;
+    let mut excerpts: BTreeMap<String, BTreeMap<u32, String>> = BTreeMap::new();
+    for (path, numbers) in group::by_key(wanted) {
+        let numbers: HashSet<u32> = numbers.into_iter().collect();
+        let Some(text) = head.snapshot.text(path) else { continue };
         let lines = (1..).zip(text.lines()).filter(|(number, _)| numbers.contains(number));
-        Some((path.to_owned(), lines.map(|(number, line)| (number, line.to_owned())).collect()))
-    };
-    wanted.into_iter().filter_map(excerpt).collect()
+        let lines = lines.map(|(number, line)| (number, line.to_owned()));
+        excerpts.entry(path.to_owned()).or_default().extend(lines);
+    }
+    excerpts
 }

@@ -1,9 +1,11 @@
 //! A repository's own settings: severities changed and findings silenced, each with a reason.
 
 use serde::Deserialize;
+use serde_yaml::Mapping;
 
 use super::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
 use crate::change::Snapshot;
+use crate::yaml::{Document, Node};
 use crate::{Error, Place, words};
 
 const PATH: &str = ".github/sweepcheck.yaml";
@@ -23,8 +25,7 @@ pub(super) const RULES: &[Rule] = &[Rule {
     check: |_, _| {},
 }];
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Default)]
 struct Settings {
     severity: Vec<Setting>,
     silence: Vec<Setting>,
@@ -38,9 +39,25 @@ struct Setting {
     key: Option<String>,
     path: Option<String>,
     reason: String,
+    #[serde(skip)]
+    line: u32,
 }
 
 impl Setting {
+    fn read(item: &Node, silences: bool) -> Result<Self, String> {
+        if !item.is_map() {
+            return Err(format!("an item is a mapping with `rule` and `reason`, not {}", item.kind()));
+        }
+        let mut fields = Mapping::new();
+        for (name, value) in item.fields().filter(|(_, value)| !value.is_null()) {
+            // As written, so that a reason such as `no` or `2026-01-02` is text.
+            let text = value.text().ok_or_else(|| format!("`{name}` takes text, not {}", value.kind()))?;
+            fields.insert(name.into(), text.into());
+        }
+        let setting: Self = serde_yaml::from_value(fields.into()).map_err(|error| error.to_string())?;
+        setting.fault(silences).map_or(Ok(Self { line: item.span.line, ..setting }), Err)
+    }
+
     /// A finding with several keys matches only if each does, so none is hidden with another.
     fn matches(&self, finding: &Finding) -> bool {
         let keys = |pattern: &String| {
@@ -89,29 +106,38 @@ impl Setting {
 }
 
 fn read(snapshot: &Snapshot) -> Result<Settings, Error> {
-    let refuse = |why: String| Error::BadRequest(format!("{PATH} in {}: {why}", snapshot.name));
-    // Our own reader goes first, because it bounds nesting and aliases.
+    let refuse =
+        |line: u32, why: &str| Error::BadRequest(format!("{PATH} in {}: line {line}: {why}", snapshot.name));
+    let mut settings = Settings::default();
     let Some(loaded) = snapshot.yaml(PATH).filter(|_| !snapshot.is_excerpt(PATH)) else {
-        return Ok(Settings::default());
+        return Ok(settings);
     };
-    loaded.as_ref().as_ref().map_err(|fault| refuse(format!("line {}: {}", fault.line, fault.message)))?;
-    let text = snapshot.text(PATH).unwrap_or_default();
-    let settings: Option<Settings> = serde_yaml::from_str(text.trim_start_matches('\u{feff}'))
-        .map_err(|error| refuse(error.to_string()))?;
-    let settings = settings.unwrap_or_default();
-    for (list, items) in [("severity", &settings.severity), ("silence", &settings.silence)] {
-        if let Some((index, why)) =
-            items.iter().enumerate().find_map(|(index, item)| Some((index, item.fault(list == "silence")?)))
-        {
-            return Err(refuse(format!("line {}: {why}", item_place(snapshot, list, index).line)));
+    let Document { root, duplicates, .. } =
+        loaded.as_ref().as_ref().map_err(|fault| refuse(fault.line, &fault.message))?;
+    if let Some((_, again)) = duplicates.first() {
+        let why = format!("`{}` is stated twice", again.text().unwrap_or_default());
+        return Err(refuse(again.span.line, &why));
+    }
+    if !root.is_map() && !root.is_null() {
+        let why = format!("the file is a mapping with `severity` and `silence`, not {}", root.kind());
+        return Err(refuse(root.span.line, &why));
+    }
+    for (key, list) in root.pairs() {
+        let name = key.text().unwrap_or_default();
+        let items = match name {
+            "severity" | "silence" if !list.is_list() && !list.is_null() => {
+                Err(format!("`{name}` takes a list, not {}", list.kind()))
+            }
+            "severity" => Ok(&mut settings.severity),
+            "silence" => Ok(&mut settings.silence),
+            _ => Err(format!("unknown field `{name}`, expected `severity` or `silence`")),
+        };
+        let items = items.map_err(|why| refuse(key.span.line, &why))?;
+        for item in list.items() {
+            items.push(Setting::read(item, name == "silence").map_err(|why| refuse(item.span.line, &why))?);
         }
     }
     Ok(settings)
-}
-
-fn item_place(snapshot: &Snapshot, list: &str, index: usize) -> Place {
-    let line = snapshot.yaml_root(PATH).and_then(|root| Some(root.get(list)?.items().get(index)?.span.line));
-    Place::line(PATH, line.unwrap_or(1))
 }
 
 /// Applies the settings of the base branch's tip, and gives the number of findings silenced.
@@ -122,19 +148,15 @@ pub(crate) fn apply(cx: &Context, output: &mut Output) -> Result<usize, Error> {
         (Err(_), Some(Ok(_))) => Settings::default(),
         (Ok(settings), _) => settings,
     };
-    for (index, silence) in settings.silence.iter().enumerate() {
+    for silence in &settings.silence {
         if !output.findings.iter().chain(&output.settled).any(|finding| silence.matches(finding))
             && silence.is_under_review(cx)
         {
             let scope = words::quoted(silence.key.iter().chain(&silence.path));
             let message = format!("the silence of `{}` for {scope} matches nothing", silence.rule);
-            let mut finding = Finding::note(
-                Effect::Hygiene,
-                &message,
-                item_place(&cx.change.tip, "silence", index),
-                &message,
-            )
-            .help("remove it");
+            let mut finding =
+                Finding::note(Effect::Hygiene, &message, Place::line(PATH, silence.line), &message)
+                    .help("remove it");
             finding.rule = RULES[0].info.id.to_owned();
             output.findings.extend(super::engine::merge(vec![finding]));
         }
@@ -168,9 +190,12 @@ mod tests {
 
     #[test]
     fn a_silence_is_counted_however_the_file_was_saved() {
-        for text in
-            [SILENCE.to_owned(), SILENCE.replace('\n', "\r\n"), format!("\u{feff}{SILENCE}severity: []")]
-        {
+        for text in [
+            SILENCE.to_owned(),
+            SILENCE.replace('\n', "\r\n"),
+            format!("\u{feff}{SILENCE}severity: []"),
+            SILENCE.replace("Day zero", "2026-01-02\n    path:\nseverity:"),
+        ] {
             let base = Repo::launchers().write(PATH, &text);
             let report = review(&base, &tagged(&base, "latest"));
             assert_eq!(
@@ -215,7 +240,17 @@ mod tests {
             ),
             (SILENCE.replace("    reason: Day zero\n", ""), "missing field `reason`"),
             (SILENCE.replace("    key: heron-*-vllm\n", ""), "needs a `key` or a `path`"),
-            (SILENCE.replace("silence", "ignore"), "unknown field `ignore`"),
+            (SILENCE.replace("silence", "ignore"), "line 1: unknown field `ignore`"),
+            (SILENCE.replace("key:", "keys:"), "line 2: unknown field `keys`"),
+            (SILENCE.replace("Day zero", "[Day zero]"), "line 2: `reason` takes text, not a list"),
+            (format!("{SILENCE}    key: other\n"), "line 5: `key` is stated twice"),
+            (
+                "severity:\n- {rule: image-tag-mutable, level: fatal}".into(),
+                "line 2: unknown variant `fatal`",
+            ),
+            ("silence: image-tag-mutable".into(), "line 1: `silence` takes a list, not a string"),
+            ("silence: [image-tag-mutable]".into(), "line 1: an item is a mapping"),
+            ("- rule: image-tag-mutable".into(), "line 1: the file is a mapping"),
         ] {
             let repo = Repo::launchers().write(PATH, &text);
             let error =

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
+use tiny_sort::stable::sort_by_key;
 
 use super::Scalar;
 use crate::Place;
@@ -181,7 +182,11 @@ impl Node {
             Data::Scalar(Scalar::Float(value), _) => (*value).into(),
             Data::Scalar(_, text) => (**text).into(),
             Data::List(items) => items.iter().map(Self::to_json).collect(),
-            Data::Map(_) => self.fields().map(|(key, value)| (key, value.to_json())).collect(),
+            Data::Map(_) => {
+                let mut object = Map::new();
+                object.extend(self.fields().map(|(key, value)| (key.to_owned(), value.to_json())));
+                object.into()
+            }
         }
     }
 }
@@ -204,6 +209,6 @@ impl PartialEq for Node {
 
 fn by_key(pairs: &[(Node, Node)]) -> impl Iterator<Item = &(Node, Node)> {
     let mut sorted: Vec<_> = pairs.iter().collect();
-    sorted.sort_by_key(|(key, _)| key.text());
+    sort_by_key(&mut sorted, |(key, _)| key.text());
     sorted.into_iter()
 }

@@ -259,7 +259,8 @@ impl Shell<'_> {
                 Some(known.chars().skip(range.start).take(range.len()).collect::<String>().into())
             }
             Operation::Case { upper, all } => {
-                let change = |known: &str| if *upper { known.to_uppercase() } else { known.to_lowercase() };
+                // As in the C locale, which is a container's.
+                let change = if *upper { str::to_ascii_uppercase } else { str::to_ascii_lowercase };
                 if *all {
                     return Some(text.map_known(change));
                 }

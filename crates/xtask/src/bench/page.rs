@@ -7,6 +7,7 @@ use clap::Args;
 
 use crate::process::run;
 use crate::test::node_with_browser;
+use crate::wasm::Profile;
 
 #[derive(Args)]
 pub struct Page {
@@ -21,6 +22,6 @@ pub struct Page {
 impl Page {
     pub fn run(self) -> Result<()> {
         let repo = self.repo.map(path::absolute).transpose()?;
-        run(node_with_browser("tests/browser/bench.js")?.args(repo).args(self.changes))
+        run(node_with_browser("tests/browser/bench.js", Profile::Shipped)?.args(repo).args(self.changes))
     }
 }

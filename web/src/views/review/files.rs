@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use sweepcheck_core::{DiffLine, FileDiff, FileStatus, Finding, Hunk, Place, Report, Status};
+use tiny_sort::stable::sort;
 use yew::prelude::*;
 
 use super::finding;
@@ -63,7 +64,7 @@ fn opened(diffs: &[Rc<FileDiff>], report: &Report) -> Vec<bool> {
         (worst(report, &diff.file.path).is_none(), lines(diff).count(), index)
     };
     let mut ranked: Vec<_> = diffs.iter().enumerate().map(rank).collect();
-    ranked.sort_unstable();
+    sort(&mut ranked);
     let (mut open, mut shown) = (vec![false; diffs.len()], 0);
     for (_, size, index) in ranked {
         open[index] = shown + size <= LINES_OPEN && diffs[index].file.status != FileStatus::Removed;
@@ -192,7 +193,7 @@ fn hunk(hunk: &Hunk, path: &str, findings: &[&Finding]) -> Html {
 }
 
 /// By path, with the part that each plays.
-fn unchanged(report: &Report) -> BTreeMap<&str, &'static str> {
+fn unchanged(report: &Report) -> Vec<(&str, &'static str)> {
     let mut paths = BTreeMap::new();
     for key in report.keys.iter().filter(|key| !key.shared_only) {
         for resolution in report.resolutions_of(key) {
@@ -203,8 +204,7 @@ fn unchanged(report: &Report) -> BTreeMap<&str, &'static str> {
         }
     }
     paths.extend(report.findings.iter().map(|finding| (&*finding.place.path, "has a finding")));
-    paths.retain(|path, _| report.files.iter().all(|file| file.path != *path));
-    paths
+    paths.into_iter().filter(|(path, _)| report.files.iter().all(|file| file.path != *path)).collect()
 }
 
 fn unchanged_file(path: &str, why: &str, reviewed: &Reviewed) -> Html {

@@ -1,8 +1,7 @@
 //! The findings by consequence, beside what was not checked and what holds.
 
-use std::collections::BTreeMap;
-
 use sweepcheck_core::{Effect, Finding, NotChecked, Report, Severity};
+use tiny_sort::stable::sort_by_key;
 use yew::prelude::*;
 
 use super::finding;
@@ -41,13 +40,11 @@ pub fn Findings(Props { reviewed }: &Props) -> Html {
 
 /// Those with errors first.
 fn groups(report: &Report) -> Vec<(Effect, Vec<&Finding>)> {
-    let mut by_effect: BTreeMap<Effect, Vec<&Finding>> = BTreeMap::new();
-    for finding in &report.findings {
-        by_effect.entry(finding.effect).or_default().push(finding);
-    }
-    let worst = |findings: &[&Finding]| findings.iter().map(|finding| finding.severity).min();
-    let mut groups: Vec<_> = by_effect.into_iter().collect();
-    groups.sort_by_key(|(_, findings)| worst(findings).unwrap_or(Severity::Note));
+    let mut findings: Vec<&Finding> = report.findings.iter().collect();
+    sort_by_key(&mut findings, |finding| finding.effect);
+    let groups = findings.chunk_by(|a, b| a.effect == b.effect);
+    let mut groups: Vec<_> = groups.map(|group| (group[0].effect, group.to_vec())).collect();
+    sort_by_key(&mut groups, |(_, findings)| findings.iter().map(|finding| finding.severity).min());
     groups
 }
 

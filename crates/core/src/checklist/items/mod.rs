@@ -235,5 +235,11 @@ impl<'a> Judge<'a> {
 /// A message as a sentence.
 fn sentence(message: &str) -> String {
     let mut characters = message.trim_end_matches('.').chars();
-    characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).chain(['.']).collect()
+    characters
+        .next()
+        .map(|first| first.to_ascii_uppercase())
+        .into_iter()
+        .chain(characters)
+        .chain(['.'])
+        .collect()
 }

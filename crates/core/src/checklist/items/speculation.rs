@@ -1,5 +1,7 @@
 //! The items about speculative decoding.
 
+use tiny_sort::stable::sort;
+
 use super::{Judge, Verdict};
 use crate::project::Workload;
 use crate::rules::Run;
@@ -65,7 +67,7 @@ impl Judge<'_> {
                 || arg.name == "draft-model"
         });
         let mut drafts: Vec<&str> = separate.map(|(_, arg)| arg.value.as_str()).collect();
-        drafts.sort_unstable();
+        sort(&mut drafts);
         drafts.dedup();
         let hint = (!drafts.is_empty()).then(|| words::quoted(drafts));
         let image = keys.first().map(|key| format!("in `{}`", key.config.image));

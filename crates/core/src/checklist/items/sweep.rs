@@ -1,6 +1,6 @@
 //! The items that rest on the sweep's jobs: which commit and run to cite, and what changed since.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::{Judge, Verdict};
@@ -29,14 +29,14 @@ impl<'a> Sweep<'a> {
     pub fn of(pull: &'a Pull) -> Option<Self> {
         let checks = pull.activity.as_ref()?.checks.iter().find(|checks| checks.is_green())?;
         let tally = checks.tally();
-        let runs: BTreeSet<_> = tally.benchmarks.iter().filter_map(|job| job.workflow_run()).collect();
+        let runs: HashSet<_> = tally.benchmarks.iter().filter_map(|job| job.workflow_run()).collect();
         let sweep = |(id, url): (&'a str, &'a str)| {
             let count =
                 |jobs: &[&CheckRun]| jobs.iter().filter(|job| job.workflow_run() == Some((id, url))).count();
             let benchmarks = count(&tally.benchmarks) + count(&tally.canaries);
             Self { commit: &checks.commit, id, url, benchmarks, evals: count(&tally.evals) }
         };
-        runs.into_iter().map(sweep).max_by_key(|sweep| (sweep.benchmarks, sweep.evals))
+        runs.into_iter().map(sweep).max_by_key(|sweep| (sweep.benchmarks, sweep.evals, sweep.id, sweep.url))
     }
 
     fn cite(&self, passed: usize, planned: usize, kind: &str) -> Evidence {
@@ -197,7 +197,7 @@ impl Judge<'_> {
 
 /// Whether a revision's changelog ends in entries that start the same jobs as these.
 fn ends_with(project: &Project, entries: &[Entry]) -> bool {
-    fn request(entry: &Node) -> BTreeMap<&str, &Node> {
+    fn request(entry: &Node) -> HashMap<&str, &Node> {
         entry.fields().filter(|(name, _)| !["description", "pr-link"].contains(name)).collect()
     }
     let root = project.layout.changelog.as_ref().and_then(|path| project.snapshot.yaml_root(path));

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use tiny_sort::stable::sort_by;
+
 use crate::checklist::template::Checkbox;
 use crate::checklist::{Item, topic};
 
@@ -60,10 +62,10 @@ pub(super) fn pair<'a, 'b>(items: &[Item], boxes: &'a [Checkbox<'b>]) -> Vec<Opt
             }
         }
     }
-    candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let (mut paired, mut taken) = (vec![None; items.len()], BTreeSet::new());
+    sort_by(&mut candidates, |a, b| b.0.total_cmp(&a.0));
+    let (mut paired, mut taken) = (vec![None; items.len()], vec![false; boxes.len()]);
     for (_, index, position) in candidates {
-        if paired[index].is_none() && taken.insert(position) {
+        if paired[index].is_none() && !std::mem::replace(&mut taken[position], true) {
             paired[index] = Some(&boxes[position]);
         }
     }

@@ -1,6 +1,7 @@
 //! Lists what would get a sign-off rejected.
 
 use serde::{Deserialize, Serialize};
+use tiny_sort::stable::sort_by_key;
 
 use super::matching::{self, Wording};
 use super::{COMMIT, UNCONFIRMED, UNFILLED};
@@ -56,7 +57,7 @@ impl Assessment {
         }
         reading.signature();
         reading.leftovers();
-        reading.problems.sort_by_key(|problem| problem.severity);
+        sort_by_key(&mut reading.problems, |problem| problem.severity);
         reading.problems
     }
 }

@@ -4,7 +4,7 @@ mod python;
 mod validate;
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use python::Model;
@@ -20,7 +20,7 @@ pub(crate) struct Schema {
     /// Its models, if it declares those that we start from.
     own: Option<HashMap<String, Model>>,
     known: HashMap<String, Model>,
-    constraints: RefCell<BTreeMap<&'static str, bool>>,
+    constraints: RefCell<HashMap<&'static str, bool>>,
 }
 
 impl Schema {

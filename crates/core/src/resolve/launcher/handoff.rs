@@ -71,9 +71,10 @@ pub(super) fn script_word(command: &Command) -> Option<(usize, Text)> {
             return (is_run || is_script(&word.text)).then(|| (index, word.text.clone()));
         }
         // The evaluator follows a plain `bash -c`, but not one that runs on another machine.
+        (elsewhere && word.text.contains("bash") && word.text.contains(".sh")).then_some(())?;
         let inner: Vec<Text> =
             word.text.split('\n').flat_map(|line| line.split(' ').collect::<Vec<_>>()).collect();
-        let run = inner.windows(2).find(|pair| elsewhere && pair[0].is("bash") && is_script(&pair[1]))?;
+        let run = inner.windows(2).find(|pair| pair[0].is("bash") && is_script(&pair[1]))?;
         Some((index, run[1].clone()))
     })
 }

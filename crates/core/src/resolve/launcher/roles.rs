@@ -1,8 +1,7 @@
 //! Which of a script's commands are its server, router and client.
 
-use std::collections::BTreeMap;
-
 use sweepcheck_shell::{Command, Ending, Entry, Event, EventKind, path};
+use tiny_sort::stable::sort_by;
 
 use super::machine::place;
 use super::options;
@@ -206,10 +205,12 @@ fn keep_common(own: &mut Vec<Setting>, others: Vec<Setting>) {
 
 /// What the launcher and the script export, beyond the workflow's own variables.
 fn environment(run: &Run, command: &Command) -> Vec<Setting> {
-    let exports = run.scope.launcher_exports().into_iter().chain(command.env.iter());
-    let latest: BTreeMap<&str, _> = exports.map(|var| (&*var.name, var)).collect();
+    let mut latest: Vec<_> = run.scope.launcher_exports().into_iter().chain(command.env.iter()).collect();
+    latest.reverse();
+    sort_by(&mut latest, |a, b| a.name.cmp(&b.name));
+    latest.dedup_by(|a, b| a.name == b.name);
     let set = latest
-        .into_values()
+        .into_iter()
         .filter_map(|var| Some(options::setting(&var.name, var.value.as_ref()?, true, &var.place)));
     set.collect()
 }

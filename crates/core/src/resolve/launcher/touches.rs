@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use sweepcheck_shell::path;
+use tiny_sort::stable::sort;
 
 use super::handoff::is_benchmark;
 use super::mentions::{self, is_script};
@@ -85,7 +86,7 @@ impl Launchers {
                     .for_each(|way| self.way_touches(project, way, changed, &mut touch));
             }
         }
-        touches.sort();
+        sort(&mut touches);
         touches.dedup_by(|a, b| a.path == b.path);
         touches
     }

@@ -1,7 +1,8 @@
 //! A recipe file to the variants that a selector picks from it.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
+
+use tiny_sort::stable::{sort, sort_by_key};
 
 use super::stop::{Obstacle, Stop};
 use super::value::{Null, Value};
@@ -110,7 +111,7 @@ fn split_index(selector: &str) -> (&str, Option<usize>) {
 fn blocks(file: &Value) -> Vec<(&str, &Value)> {
     let mut blocks: Vec<_> =
         file.fields().filter(|(name, _)| name.starts_with(OVERRIDE) || name.starts_with(ZIP)).collect();
-    blocks.sort_by_key(|(name, _)| *name);
+    sort_by_key(&mut blocks, |(name, _)| *name);
     blocks
 }
 
@@ -153,8 +154,10 @@ fn expand(base: &Value, name: &str, block: &Value, count: usize) -> Vec<Variant>
 fn zip_length(name: &str, block: &Value) -> Result<usize, Stop> {
     let mut axes = Vec::new();
     gather_axes("", block, &mut axes);
-    let lengths: BTreeSet<usize> =
+    let mut lengths: Vec<usize> =
         axes.iter().map(|(_, _, length)| *length).filter(|length| *length != 1).collect();
+    sort(&mut lengths);
+    lengths.dedup();
     let message = match (lengths.len(), lengths.first().copied().unwrap_or(1)) {
         _ if axes.is_empty() => format!("`{name}` has no list to make variants from"),
         (_, 0) => format!("`{name}` has an empty list"),

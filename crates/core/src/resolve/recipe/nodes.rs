@@ -70,7 +70,7 @@ pub(super) fn count(project: &Project, row: &Row, recipe: Option<&Value>) -> Opt
             stated(&["roles", role, "nodes"]).or_else(|| stated(&["resources", &format!("{role}_nodes")]));
         let setting = row
             .arm
-            .setting(&format!("{}_NODES", role.to_uppercase()))
+            .setting(&format!("{}_NODES", role.to_ascii_uppercase()))
             .and_then(|(text, _)| text.parse().ok());
         let nodes = match nodes {
             // Anything but a number is `colocate`: the role shares the prefill nodes.

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use tiny_sort::stable::sort_by_key;
+
 use crate::Place;
 use crate::yaml::{Data, Node, Scalar, Span};
 
@@ -168,7 +170,9 @@ impl Value {
             return node.to_json();
         }
         let mut fields: Vec<_> = self.fields().collect();
-        fields.sort_by_key(|(name, _)| *name);
-        fields.into_iter().map(|(name, value)| (name, value.to_json())).collect()
+        sort_by_key(&mut fields, |(name, _)| *name);
+        let mut object = serde_json::Map::new();
+        object.extend(fields.into_iter().map(|(name, value)| (name.to_owned(), value.to_json())));
+        object.into()
     }
 }

@@ -1,6 +1,8 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use tiny_sort::stable::sort;
+
 use crate::expand;
 use crate::project::{Config, Image};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
@@ -209,7 +211,7 @@ impl Claims<'_> {
             .filter_map(|run| simulated_length(&run.effective))
             .map(|(place, length)| (place, hundredths(length)))
             .collect();
-        lengths.sort();
+        sort(&mut lengths);
         lengths.dedup();
         lengths
     }

@@ -1,11 +1,11 @@
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{drift, own_link, unknown_key};
 use crate::expand::{self, Row};
 use crate::plan::{self, Reach};
 use crate::project::{Config, Project, Scenario};
 use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope};
-use crate::{FileStatus, Place, words};
+use crate::{FileStatus, Place, group, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -54,7 +54,7 @@ fn check(cx: &Context, out: &mut Output) {
         .collect();
 
     let mut missing: Vec<(&Reach, Place, String)> = Vec::new();
-    let mut shared: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    let mut shared: Vec<(&str, &str)> = Vec::new();
     for reach in &cx.plan.reached {
         let key = &*reach.config.key;
         let open = |row: &Row| {
@@ -74,13 +74,11 @@ fn check(cx: &Context, out: &mut Output) {
         } else if let Some(touch) = own {
             missing.push((reach, first_change(cx, &touch.path), format!("`{key}` runs this changed file")));
         } else if !reach.runs {
-            touches()
-                .filter(|touch| touch.shared)
-                .for_each(|touch| shared.entry(&touch.path).or_default().push(key));
+            shared.extend(touches().filter(|touch| touch.shared).map(|touch| (&*touch.path, key)));
         }
     }
     report_missing(cx, &missing, out);
-    for (path, keys) in shared {
+    for (path, keys) in group::by_key(shared) {
         let message = format!(
             "this change can affect {} that no new entry names: {}",
             words::count(keys.len(), "key"),
@@ -184,7 +182,7 @@ fn points_differ(cx: &Context, reach: &Reach, open: impl Fn(&Row) -> bool) -> bo
         .iter()
         .filter_map(|file| Some((file.old_path.as_deref()?, file.path.as_str())))
         .collect();
-    let points = |project: &Project, config: &std::rc::Rc<Config>| -> BTreeSet<(String, Vec<u32>)> {
+    let points = |project: &Project, config: &std::rc::Rc<Config>| -> HashSet<(String, Vec<u32>)> {
         expand::rows(config)
             .into_iter()
             .filter(&open)

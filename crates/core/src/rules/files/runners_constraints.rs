@@ -3,7 +3,7 @@
 //! The tables are a mirror, so the repository outranks them: what the base already does is taken
 //! to be allowed, and nothing is certain in a change that edits the code that they mirror.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use crate::project::{CLUSTER, Runners};
 use crate::rules::{Context, Effect, Finding, Output, Severity};
@@ -123,14 +123,14 @@ impl File<'_> {
         let Runners { path, root, labels } = self.runners;
         let (Some(_), Some(records)) = (root.get("labels"), root.get("clusters")) else { return };
         let clusters = || labels.iter().filter_map(|label| Some((label.name.strip_prefix(CLUSTER)?, label)));
-        let mut unlabelled: BTreeMap<&str, &Node> =
+        let mut unlabelled: Vec<(&str, &Node)> =
             records.pairs().iter().filter_map(|(key, _)| Some((key.text()?, key))).collect();
-        unlabelled.retain(|id, _| clusters().all(|(labelled, _)| labelled != *id));
+        unlabelled.retain(|(id, _)| clusters().all(|(labelled, _)| labelled != *id));
         for (id, label) in clusters().filter(|(id, _)| records.entry(id).is_none()) {
             let problem = format!("the label `{}` has no record in `clusters`", label.name);
             let finding = self.refusal(label.place.clone(), problem);
-            let near = meant(id, unlabelled.keys().copied()).and_then(|near| unlabelled.remove_entry(near));
-            out.report(match near {
+            let near = meant(id, unlabelled.iter().map(|(id, _)| *id));
+            out.report(match unlabelled.extract_if(.., |(id, _)| Some(*id) == near).next() {
                 Some((near, key)) => finding
                     .help(format!("give it and the record `{near}` one name"))
                     .related(key.place(path), "this record has no label"),
@@ -142,7 +142,7 @@ impl File<'_> {
                 self.refusal(key.place(path), format!("the cluster `{id}` has no label `{CLUSTER}{id}`"));
             out.report(finding.help("add the label with the cluster's runners, or remove the record"));
         }
-        let mut homes: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        let mut homes: HashMap<&str, Vec<&str>> = HashMap::new();
         for (id, label) in clusters() {
             label.runners.iter().for_each(|runner| homes.entry(runner).or_default().push(id));
         }

@@ -1,11 +1,11 @@
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use crate::expand::Row;
 use crate::resolve::Route;
 use crate::resolve::recipe::{self, Drafting, NoGolden};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
 use crate::upstream::acceptance as upstream;
-use crate::{Golden, Place, Setting, Trace};
+use crate::{Golden, Place, Setting, Trace, group};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -46,19 +46,19 @@ enum Pin {
 }
 
 fn check(cx: &Context, out: &mut Output) {
-    let mut keys: BTreeMap<_, Vec<Case>> = BTreeMap::new();
+    let mut judged = Vec::new();
     let point = |row: &Row| (row.config.key.clone(), row.arm.index, row.conc.clone());
     let evaluated: HashSet<_> = cx.plan.jobs.iter().filter(|job| job.eval.is_some()).map(point).collect();
     for row in cx.rows().filter(|row| row.arm.speculates() || row.is_agentic()) {
         for route in cx.side.routes(&row).iter() {
-            keys.entry(row.config.key.clone()).or_default().push(judge(cx, &row, route));
+            judged.push((row.config.key.clone(), judge(cx, &row, route)));
             let in_eval = || evaluated.contains(&point(&row)).then(|| simulated_in_eval(cx, &row, route))?;
             if let Some(finding) = overwritten(cx, &row, route).or_else(in_eval) {
                 out.report(finding.key(&row.config.key));
             }
         }
     }
-    for (key, cases) in keys {
+    for (key, cases) in group::by_key(judged) {
         let holds =
             cx.is_direct(&key) && cases.iter().all(|case| matches!(case, Case::Right(_) | Case::Irrelevant));
         let mut said = BTreeSet::new();

@@ -109,9 +109,10 @@ fn scripts(cx: &Context, submission: &Submission) -> Vec<(Rc<Run>, bool)> {
             named.extend(beyond.flat_map(|target| launchers.named_from(project, target)));
         }
     }
-    named.retain(|path| {
-        is_script(path) && !runs.iter().any(|(run, _)| run.path == *path || run.loaded.contains(path))
-    });
+    let unfollowed = |path: &&String| {
+        is_script(path) && !runs.iter().any(|(run, _)| run.path == **path || run.loaded.contains(path))
+    };
+    let named: Vec<&String> = named.iter().filter(unfollowed).collect();
     runs.extend(named.iter().filter_map(|path| Some((launchers.explore(project, path)?, false))));
     let mut seen = HashSet::new();
     runs.retain(|(run, _)| seen.insert(Rc::as_ptr(run)));

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use super::node_capacity;
 use super::shape::{Experts, Shape, Size};
@@ -43,7 +43,7 @@ struct Comparison {
 fn check(cx: &Context, out: &mut Output) {
     stops::report(cx, out, Obstacle::Placement);
     // For each key, whether all its runs were compared and agree.
-    let mut agreed: BTreeMap<_, bool> = BTreeMap::new();
+    let mut agreed: HashMap<_, bool> = HashMap::new();
     for run in cx.runs().iter().filter(|run| run.row.arm.workload != Workload::Video) {
         let (config, mut holds) = (&run.row.config, true);
         if let Some(finding) = node_capacity::shortfall(cx, run) {

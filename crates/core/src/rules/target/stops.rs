@@ -1,7 +1,6 @@
 //! Rows that never reach their target, as findings. Several rules each report their own kind.
 
-use std::collections::{BTreeMap, HashSet};
-use std::rc::Rc;
+use std::collections::HashSet;
 
 use sweepcheck_shell::{Event, EventKind, ExitCause};
 
@@ -10,7 +9,7 @@ use crate::project::Stage;
 use crate::resolve::recipe::{self, Obstacle, Reference, Stop};
 use crate::resolve::{Route, launcher};
 use crate::rules::{Context, Effect, Finding, Output, Run, Severity};
-use crate::{Place, Status, Trace, words};
+use crate::{Place, Status, Trace, group, words};
 
 /// The rows to examine, and the evals of those that name a recipe for them.
 pub(super) fn rows_and_evals(cx: &Context) -> Vec<Row> {
@@ -33,17 +32,20 @@ pub(super) fn on_loading(cx: &Context) -> Effect {
 pub(super) fn report(cx: &Context, out: &mut Output, kind: Obstacle) {
     let project = cx.project();
     // The rows of one entry that stop at one line in one way differ only in concurrency.
-    let mut groups: BTreeMap<_, (Rc<Stop>, Vec<Row>)> = BTreeMap::new();
+    let mut stopped = Vec::new();
     for row in rows_and_evals(cx).into_iter().filter(|row| recipe::is_bound(project, &row.arm)) {
         if let Some(stop) = cx.side.recipes.stop(project, &row).filter(|stop| stop.kind == kind) {
-            let group = (row.place(), row.eval.is_some(), stop.problem.place.clone(), manner(&stop, &row));
-            groups.entry(group).or_insert_with(|| (stop, Vec::new())).1.push(row);
+            let way = (row.place(), row.eval.is_some(), stop.problem.place.clone(), manner(&stop, &row));
+            stopped.push((way, row));
         }
     }
     let mut seen = HashSet::new();
-    for (stop, rows) in groups.into_values() {
-        let Some(row) = rows.first() else { continue };
-        let Some(reference) = Reference::of(project, row) else { continue };
+    for (_, rows) in group::by_key(stopped) {
+        let row = &rows[0];
+        let (Some(stop), Some(reference)) = (cx.side.recipes.stop(project, row), Reference::of(project, row))
+        else {
+            continue;
+        };
         // An eval's recipe in the same file as its benchmark's has the same faults.
         let subject = format!("{}: {}", reference.path, stop.problem.message);
         if !seen.insert((subject.clone(), row.place())) {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sweepcheck_core::{Golden, Key, Movement, Place, Report, Resolution, Status};
+use tiny_sort::stable::sort_by_key;
 use yew::prelude::*;
 
 use crate::ui::status::Tone;
@@ -32,7 +33,7 @@ pub fn chains(report: &Report, key: &Key) -> Html {
             None => groups.push(vec![resolution]),
         }
     }
-    groups.sort_by_key(|group| group[0].status == Status::Found);
+    sort_by_key(&mut groups, |group| group[0].status == Status::Found);
     let items: Vec<Html> = groups.iter().map(|group| chain(group)).collect();
     html! {
         if !items.is_empty() {
@@ -66,10 +67,9 @@ pub fn golden(report: &Report, key: &Key) -> Html {
 
 fn chain(group: &[&Resolution]) -> Html {
     let first = group[0];
-    let launchers: BTreeSet<&String> = group.iter().flat_map(|each| &each.launcher).collect();
-    let clusters: BTreeSet<&String> = group.iter().flat_map(|each| &each.clusters).collect();
-    let launcher =
-        |path: &&String| link::labelled(&Place::line(path.as_str(), 1), visible(file_name(path)).into());
+    let launchers: BTreeSet<&str> = group.iter().filter_map(|each| each.launcher.as_deref()).collect();
+    let clusters: BTreeSet<&str> = group.iter().flat_map(|each| &each.clusters).map(String::as_str).collect();
+    let launcher = |path: &&str| link::labelled(&Place::line(*path, 1), visible(file_name(path)).into());
     let hops: Vec<Html> = match launchers.is_empty() {
         true => clusters.iter().map(|cluster| html! { <span>{ visible(cluster) }</span> }).collect(),
         false => launchers.iter().map(launcher).collect(),
@@ -133,7 +133,7 @@ fn steps(group: &[&Resolution]) -> Html {
     if ways.iter().all(|(_, steps)| steps.is_empty()) {
         return Html::default();
     }
-    let variants = group.iter().flat_map(|each| &each.variant).collect::<BTreeSet<_>>().len();
+    let variants = group.iter().filter_map(|each| each.variant.as_deref()).collect::<BTreeSet<_>>().len();
     let summary = match variants {
         0 => html! { "Steps" },
         _ => html! { { format!("Steps for {}", count(variants, "variant")) } },

@@ -1,0 +1,25 @@
+//! Gathering values by a key.
+
+use tiny_sort::stable::sort_by;
+
+/// Each distinct key, in order, with its values as they were given.
+pub(crate) fn by_key<K: Ord, V>(mut pairs: Vec<(K, V)>) -> Vec<(K, Vec<V>)> {
+    sort_by(&mut pairs, |a, b| a.0.cmp(&b.0));
+    let mut groups: Vec<(K, Vec<V>)> = Vec::new();
+    for (key, value) in pairs {
+        match groups.last_mut().filter(|(last, _)| *last == key) {
+            Some((_, values)) => values.push(value),
+            None => groups.push((key, vec![value])),
+        }
+    }
+    groups
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn keys_are_sorted_and_values_are_not() {
+        let groups = super::by_key(vec![("b", 3), ("a", 2), ("b", 1)]);
+        assert_eq!(groups, [("a", vec![2]), ("b", vec![3, 1])]);
+    }
+}
