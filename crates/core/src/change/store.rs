@@ -131,9 +131,12 @@ impl Store {
         self.refusal.borrow_mut().get_or_insert(error);
     }
 
-    /// Whether this pass has met a gap, so that its result will be thrown away.
+    /// Whether this pass has met a gap, so that its result will be thrown away. Whatever rests on
+    /// a yes is forgotten too.
     pub fn waiting(&self) -> bool {
-        !self.wants.borrow().is_empty()
+        let waiting = !self.wants.borrow().is_empty();
+        self.gaps.set(self.gaps.get() + u64::from(waiting));
+        waiting
     }
 
     /// Ends a pass, and gives the files that it lacked.
@@ -154,6 +157,10 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Eq + Hash, V: Clone> Memo<K, V> {
+    pub fn clear(&self) {
+        self.0.borrow_mut().clear();
+    }
+
     pub fn get(&self, store: &Store, key: K, compute: impl FnOnce() -> V) -> V {
         match self.0.borrow().get(&key) {
             Some((value, None)) => return value.clone(),

@@ -14,6 +14,7 @@ mod topic;
 mod trigger;
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 pub use assessment::{Assessment, Blank, Evidence, Item, OwnerGroup, Ownership, Signoff, State};
 use items::Judge;
@@ -23,12 +24,14 @@ use template::Checkbox;
 use topic::Topic;
 pub use trigger::defuse;
 
+use crate::change::Memo;
+use crate::project::Config;
 use crate::rules::{Context, NotChecked, Output};
 use crate::{Options, Place, Status};
 
 /// `output` holds what the rules said, before any finding was silenced. What cannot be checked
-/// is added to it.
-pub(crate) fn assess(cx: &Context, output: &mut Output) -> Assessment {
+/// is added to it. `concerned` remembers the keys that the sign-off speaks for.
+pub(crate) fn assess(cx: &Context, output: &mut Output, concerned: &Memo<(), Vec<Rc<Config>>>) -> Assessment {
     let found = cx.tip.checklist().and_then(|(path, text)| Some((path, template::extract(&text)?)));
     let Some((path, (line, text))) = found.filter(|_| !cx.change.hunks_only) else {
         let why = match cx.change.hunks_only {
@@ -39,7 +42,7 @@ pub(crate) fn assess(cx: &Context, output: &mut Output) -> Assessment {
         return Assessment::default();
     };
     // A sign-off is about the change, even when every key is being reviewed.
-    let configs = concern::keys(cx);
+    let configs = concerned.get(cx.project().store(), (), || concern::keys(cx));
     let options = cx.options.all.then(|| Options { all: false, ..cx.options.clone() });
     let cx = &Context { configs: &configs, options: options.as_ref().unwrap_or(cx.options), ..*cx };
     let (judge, pull) = (Judge::new(cx, output), cx.options.pull.as_ref());

@@ -53,6 +53,7 @@ pub(crate) fn rows(config: &Rc<Config>) -> Vec<Row> {
 pub(crate) fn sample(config: &Rc<Config>) -> Vec<Row> {
     let mut seen = HashSet::new();
     let mut rows = rows(config);
+    rows.dedup_by_key(|row| row.arm.index);
     rows.retain(|row| {
         let settings =
             row.arm.workers().into_iter().flat_map(|worker| &worker.settings).filter_map(Node::text);

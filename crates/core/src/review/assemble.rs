@@ -4,50 +4,26 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::Hash;
 use std::rc::Rc;
 
-use super::{Sides, fixing};
+use super::{Progress, Sides, fixing};
 use crate::plan::{Plan, Reach};
 use crate::project::{Config, Project};
 use crate::report::{self, Job, Report, Resolved, Subject};
 use crate::resolve::Side;
 use crate::rules::{self, Context};
-use crate::{Error, FileStatus, Finding, NotChecked, Options, checklist, expand, group, words};
+use crate::{Error, Finding, NotChecked, Options, checklist, expand, group, words};
 
 /// Lines shown on each side of a finding's place.
 const EXCERPT_MARGIN: u32 = 2;
 
 pub(super) fn report(sides: &Sides, options: &Options) -> Result<Report, Error> {
-    let Sides { change, base, head, tip, plan } = sides;
-    let plan = plan.get(&change.head.store, (), || Rc::new(Plan::new(change, base, head)));
-    let configs = match options.all {
-        true => head.project.masters().configs.clone(),
-        false => plan.reached.iter().map(|reach| reach.config.clone()).collect(),
-    };
-    let files: Vec<String> = match options.all {
-        true => change.head.entries().iter().map(|entry| entry.path.clone()).collect(),
-        false => change
-            .files
-            .iter()
-            .filter(|file| file.status != FileStatus::Removed)
-            .map(|file| file.path.clone())
-            .collect(),
-    };
-    let cx = Context {
-        options,
-        change,
-        plan: &plan,
-        base,
-        head,
-        tip,
-        side: head,
-        configs: &configs,
-        files: &files,
-    };
-    let mut output = rules::run(&cx);
-    let assessment = checklist::assess(&cx, &mut output);
-
+    let progress = Progress::of(sides, options);
+    let cx = progress.context(sides, options);
+    let Context { change, plan, base, head, configs, .. } = cx;
+    let mut output = rules::run(&cx, &progress.rules);
+    let assessment = checklist::assess(&cx, &mut output, &progress.concerned);
     let silenced = rules::apply_settings(&cx, &mut output)?;
 
-    let mut not_checked = unread(&head.project, &configs);
+    let mut not_checked = unread(&head.project, configs);
     not_checked.extend(other_masters(&cx));
     not_checked.extend(change.doubts.iter().map(|(what, why)| NotChecked::new(what, why)));
     let resolve =
@@ -73,11 +49,11 @@ pub(super) fn report(sides: &Sides, options: &Options) -> Result<Report, Error> 
         findings: output.findings,
         silenced,
         jobs: plan.jobs.iter().map(|row| Job::new(head, row)).collect(),
-        keys: report::keys(&plan, &base.project, &head.project),
+        keys: report::keys(plan, &base.project, &head.project),
         resolutions,
         assessment,
         verified: distinct(
-            whole_curves(&plan)
+            whole_curves(plan)
                 .chain(output.verified.into_iter().map(|verified| verified.evidence.message))
                 .collect(),
         ),

@@ -3,12 +3,14 @@
 
 mod assemble;
 mod fixing;
+mod progress;
 #[cfg(test)]
 mod tests;
 
 use std::rc::Rc;
 
 pub use fixing::{FixedFile, Fixes};
+use progress::Progress;
 use serde::{Deserialize, Serialize};
 
 use crate::change::{Change, Memo, Snapshot, Store, patch};
@@ -49,13 +51,21 @@ struct Sides {
     head: Side,
     tip: Project,
     plan: Memo<(), Rc<Plan>>,
+    progress: Memo<(), Rc<Progress>>,
 }
 
 impl Sides {
     fn new(change: Change) -> Self {
         let [base, head, tip] =
             [&change.base, &change.head, &change.tip].map(|snapshot| Project::new(snapshot.clone()));
-        Self { change, base: Side::new(base), head: Side::new(head), tip, plan: Memo::default() }
+        Self {
+            change,
+            base: Side::new(base),
+            head: Side::new(head),
+            tip,
+            plan: Memo::default(),
+            progress: Memo::default(),
+        }
     }
 }
 
@@ -66,6 +76,9 @@ impl Review {
 
     /// Replaces the options; what has been read and resolved is kept.
     pub fn set_options(&mut self, options: Options) {
+        if let Some(sides) = self.sides.as_ref().filter(|_| options != self.options) {
+            sides.progress.clear();
+        }
         self.options = options;
     }
 

@@ -1,7 +1,7 @@
 //! Whole reviews, the first three modelled on real pull requests.
 
 use crate::testing::{LINK, Repo, Session, fixed, options, review, review_with};
-use crate::{Effect, Error, Fixes, JobKind, Movement, Options, Report, Review, Severity};
+use crate::{Effect, Error, Fixes, JobKind, Movement, Options, Report, Review, Severity, Step};
 
 const CHANGELOG: &str = "perf-changelog.yaml";
 const NVIDIA: &str = "configs/nvidia-master.yaml";
@@ -104,6 +104,40 @@ fn a_nightly_bump_that_moves_off_a_removed_cluster() {
         rules(&review(&base, &moved.entry_with(AGENTIC, "  append-only: true\n"))),
         ["append-only-violated"]
     );
+}
+
+#[test]
+fn new_options_are_judged_afresh() {
+    let base = Repo::launchers();
+    let head = base.entry("heron-fp8-mi355x-vllm");
+    let mut session = Session::new(&base, &head, &base, options());
+    session.finish(Review::check).unwrap().assert_quiet("changelog-bad-pr-link");
+    for options in [Options { pr_number: Some(7), ..options() }, Options { all: true, ..options() }] {
+        session.review.set_options(options.clone());
+        let report = session.finish(Review::check).unwrap();
+        assert_eq!(report.of("changelog-bad-pr-link").len(), usize::from(!options.all));
+        assert_eq!(report, review_with(&base, &head, options));
+    }
+}
+
+#[test]
+fn files_that_come_one_at_a_time_give_the_same_report_as_files_at_hand() {
+    for (name, diff) in [
+        ("launchers", include_str!("../../../../web/examples/launchers.diff")),
+        ("recipes", include_str!("../../../../web/examples/recipes.diff")),
+    ] {
+        let base = Repo::fixture(name);
+        let (mut slow, mut quick) =
+            (Session::of_diff(Some(&base), diff), Session::of_diff(Some(&base), diff));
+        let at_hand = base.clone();
+        quick.review.read_with(move |want| Some(at_hand.text(&want.path).into()));
+        let Ok(Step::Done(expected)) = quick.review.check() else { panic!("one pass was not enough") };
+        while let Step::Need(wants) = slow.review.check().unwrap() {
+            slow.review.supply(&wants[0].id, base.text(&wants[0].path).as_bytes());
+        }
+        assert!(expected.findings.len() > 1);
+        assert_eq!(slow.review.check().unwrap(), Step::Done(expected));
+    }
 }
 
 #[test]

@@ -6,20 +6,17 @@ use tiny_sort::stable::{sort, sort_by_key};
 
 use super::{Context, Effect, Finding, NotChecked, Output, Rule, Scope, follow_on, preexisting};
 use crate::Trace;
+use crate::change::Memo;
 
-pub(crate) fn run(cx: &Context) -> Output {
+/// What each rule has said in one context, by the rule's id.
+pub(crate) type Outputs = Memo<&'static str, Output>;
+
+pub(crate) fn run(cx: &Context, outputs: &Outputs) -> Output {
     let mut all = Output::default();
     for rule in super::all().filter(|rule| rule.works_on_hunks || !cx.change.hunks_only) {
-        let mut output = check(rule, cx);
-        if rule.scope == Scope::Side && !output.findings.is_empty() {
-            preexisting::mark(cx, &mut output.findings, |cx| check(rule, cx));
-        }
-        all.settled.extend(
-            output
-                .findings
-                .extract_if(.., |finding| finding.preexisting && !preexisting::still_matters(cx, finding)),
-        );
-        all.findings.extend(merge(output.findings));
+        let output = outputs.get(cx.project().store(), rule.info.id, || judge(rule, cx));
+        all.findings.extend(output.findings);
+        all.settled.extend(output.settled);
         all.verified.extend(output.verified);
         all.not_checked.extend(output.not_checked);
     }
@@ -42,6 +39,17 @@ pub(super) fn rank(findings: &mut [Finding]) {
     sort_by_key(findings, |finding| {
         (finding.severity, finding.preexisting, finding.effect, finding.place.clone())
     });
+}
+
+/// What the rule says of this change, without the old faults that don't concern it.
+fn judge(rule: &Rule, cx: &Context) -> Output {
+    let mut output = check(rule, cx);
+    if rule.scope == Scope::Side && !output.findings.is_empty() {
+        preexisting::mark(cx, &mut output.findings, |cx| check(rule, cx));
+    }
+    let is_settled = |finding: &mut Finding| finding.preexisting && !preexisting::still_matters(cx, finding);
+    let settled = output.findings.extract_if(.., is_settled).collect();
+    Output { settled, findings: merge(output.findings), ..output }
 }
 
 fn check(rule: &Rule, cx: &Context) -> Output {

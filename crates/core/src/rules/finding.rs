@@ -187,7 +187,7 @@ pub(crate) struct Verified {
 }
 
 /// Collects what rules say.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Output {
     pub(super) rule: &'static str,
     pub findings: Vec<Finding>,

@@ -15,7 +15,7 @@ mod settings;
 mod target;
 
 pub(crate) use context::{Context, Run};
-pub(crate) use engine::{fingerprint, run};
+pub(crate) use engine::{Outputs, fingerprint, run};
 pub(crate) use finding::Output;
 pub use finding::{Effect, Finding, NotChecked, Severity};
 pub(crate) use fix::Edit;

@@ -77,6 +77,11 @@ fn fields<'a>(maps: impl IntoIterator<Item = Option<&'a Node>>) -> Fields {
 
 impl Workflow {
     pub fn read(snapshot: &Snapshot) -> Option<Self> {
+        // The templates that it is likely to call come in the same batch.
+        let workflows = snapshot.starting_with(".github/workflows/benchmark").iter();
+        workflows
+            .filter(|entry| entry.path.ends_with("-tmpl.yml"))
+            .for_each(|entry| drop(snapshot.text(&entry.path)));
         let root = snapshot.yaml_root(SWEEP).filter(|_| !snapshot.is_excerpt(SWEEP))?;
         let mut templates = HashMap::new();
         let callers = root.get("jobs")?.fields().filter_map(|(_, job)| {

@@ -282,7 +282,7 @@ fn pinned_by_master(cx: &Context, row: &Row, route: &Route) -> Option<Pin> {
         .filter(|(on, _)| route.is_recipe() && on.eq_ignore_ascii_case("true"))?;
     cx.snapshot()
         .text(route.launcher.as_ref()?)
-        .filter(|text| text.to_lowercase().contains("synthetic_acceptance"))?;
+        .filter(|text| text.contains("SYNTHETIC_ACCEPTANCE") || text.contains("synthetic_acceptance"))?;
     let stated = row.arm.setting("SYNTHETIC_ACCEPTANCE_LENGTH");
     let length =
         stated.and_then(|(text, item)| Some(Pin::Length(text.parse().ok()?, row.config.place_of(item))));
