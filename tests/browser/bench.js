@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Repository, dist, gzippedSizes } from "../support/fixtures.js";
 import { launchBrowser, serveFolder, startGitHub } from "../support/servers.js";
 
-const RUNS = 7;
+const RUNS = 5;
 
 const [directory, ...changes] = process.argv.slice(2);
 const pulls = directory
@@ -19,10 +19,11 @@ const browser = await launchBrowser();
 console.log("Bytes, gzipped:");
 console.table(gzippedSizes(folder));
 console.log(`Milliseconds, median of ${RUNS} loads, each in a new browser profile:`);
-/** @type {Record<string, object>} */
+/** @type {Record<string, Record<string, number>>} */
 const times = {};
 for (const number of Object.keys(pulls)) times[`#${number}`] = await medians(number);
-console.table(times);
+const all = Object.values(times);
+console.table({ ...times, median: ranked(all, all.length >> 1), most: ranked(all, all.length - 1) });
 await browser.close();
 site.stop();
 github.stop();
@@ -32,9 +33,18 @@ async function medians(number) {
   /** @type {Record<string, number>[]} */
   const runs = [];
   while (runs.length < RUNS) runs.push(await load(number));
+  return ranked(runs, RUNS >> 1);
+}
+
+/**
+ * For each figure, its value at this place in rising order.
+ * @param {Record<string, number>[]} rows
+ * @param {number} place
+ */
+function ranked(rows, place) {
   /** @param {string} name */
-  const median = (name) => runs.map((run) => run[name]).toSorted((a, b) => a - b)[RUNS >> 1];
-  return Object.fromEntries(Object.keys(runs[0]).map((name) => [name, Math.round(median(name))]));
+  const pick = (name) => rows.map((row) => row[name]).toSorted((a, b) => a - b)[place];
+  return Object.fromEntries(Object.keys(rows[0]).map((name) => [name, Math.round(pick(name))]));
 }
 
 /** @param {string} number */

@@ -116,6 +116,7 @@ pub(crate) struct Session<'a> {
     trees: Vec<(&'a str, &'a Repo)>,
     /// Every path that the review has asked for.
     pub read: Vec<String>,
+    pub batches: usize,
 }
 
 impl<'a> Session<'a> {
@@ -126,6 +127,7 @@ impl<'a> Session<'a> {
             review: Review::new(input, options),
             trees: vec![("base", base), ("head", head), ("tip", tip)],
             read: Vec::new(),
+            batches: 0,
         }
     }
 
@@ -135,6 +137,7 @@ impl<'a> Session<'a> {
             review: Review::new(input, options()),
             trees: base.map(|base| ("base", base)).into_iter().collect(),
             read: Vec::new(),
+            batches: 0,
         }
     }
 
@@ -145,6 +148,7 @@ impl<'a> Session<'a> {
                 Step::Need(wants) => wants,
             };
             assert!(!wants.is_empty(), "the review is stuck");
+            self.batches += 1;
             for want in wants {
                 let (_, repo) = self.trees.iter().find(|(name, _)| *name == want.tree).unwrap();
                 self.review.supply(&want.id, repo.text(&want.path).as_bytes());

@@ -33,35 +33,31 @@ pub(crate) type RowId = (Rc<str>, usize, Vec<u32>, Option<Eval>);
 
 /// A config's throughput rows, in upstream's order.
 pub(crate) fn rows(config: &Rc<Config>) -> Vec<Row> {
-    let mut rows = Vec::new();
-    for arm in &config.arms {
-        let batched = match arm.workload {
-            Workload::Fixed { .. } => config.multinode,
-            Workload::Agentic => false,
-            Workload::Video => true,
-        };
-        let size = if batched { arm.concurrencies.len().max(1) } else { 1 };
-        let row =
-            |conc: &[u32]| Row { config: config.clone(), arm: arm.clone(), conc: conc.to_vec(), eval: None };
-        rows.extend(arm.concurrencies.chunks(size).map(row));
-    }
-    rows
+    config.arms.iter().flat_map(|arm| rows_of(config, arm)).collect()
+}
+
+pub(crate) fn rows_of(config: &Rc<Config>, arm: &Rc<Arm>) -> impl Iterator<Item = Row> {
+    let batched = match arm.workload {
+        Workload::Fixed { .. } => config.multinode,
+        Workload::Agentic => false,
+        Workload::Video => true,
+    };
+    let size = if batched { arm.concurrencies.len().max(1) } else { 1 };
+    let row =
+        |conc: &[u32]| Row { config: config.clone(), arm: arm.clone(), conc: conc.to_vec(), eval: None };
+    arm.concurrencies.chunks(size).map(row)
 }
 
 /// A config's first row for each scenario, way of drafting and set of additional settings:
 /// what launchers choose a target by.
 pub(crate) fn sample(config: &Rc<Config>) -> Vec<Row> {
     let mut seen = HashSet::new();
-    let mut rows = rows(config);
-    rows.dedup_by_key(|row| row.arm.index);
-    rows.retain(|row| {
-        let settings =
-            row.arm.workers().into_iter().flat_map(|worker| &worker.settings).filter_map(Node::text);
-        let named: Vec<String> =
-            settings.map(str::to_owned).chain(row.recipe_reference("srt-recipe")).collect();
-        seen.insert((row.arm.workload.scenario(), row.arm.spec_decoding.clone(), named))
-    });
-    rows
+    let first = |arm| {
+        let row = rows_of(config, arm).next()?;
+        let named: Vec<&str> = arm.launch_settings().collect();
+        seen.insert((arm.workload.scenario(), &arm.spec_decoding, named)).then_some(row)
+    };
+    config.arms.iter().filter_map(first).collect()
 }
 
 impl Row {

@@ -207,6 +207,12 @@ impl Config {
 }
 
 impl Arm {
+    /// What it tells a launcher beyond its shape: its workers' additional settings, and its recipe.
+    pub fn launch_settings(&self) -> impl Iterator<Item = &str> {
+        let workers = self.workers().into_iter().flat_map(|worker| &worker.settings);
+        workers.chain(self.node.get("srt-recipe")).filter_map(Node::text)
+    }
+
     fn read(index: usize, scenario: Scenario, multinode: bool, block: &Node, node: &Node) -> Option<Self> {
         let workload = match scenario {
             Scenario::Fixed => Workload::Fixed { isl: number(block, "isl")?, osl: number(block, "osl")? },

@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use sweepcheck_shell::path;
 
+use super::handoff::is_benchmark;
 use crate::change::Snapshot;
 
 const SCRIPTS: [&str; 3] = [".sh", ".slurm", ".sbatch"];
@@ -63,6 +64,19 @@ fn nearest<'a>(snapshot: &'a Snapshot, script: &str, name: &str) -> Option<&'a s
 
 /// The repository's files that a script names.
 pub(super) fn named_by(snapshot: &Snapshot, script: &str) -> Rc<[String]> {
-    let Some(mentions) = snapshot.parsed(script, |_, text| read(text)) else { return Rc::default() };
+    let Some(mentions) = snapshot.parsed(script, |_, text| read(text)) else {
+        ask_for_companions(snapshot, script);
+        return Rc::default();
+    };
     mentions.0.iter().filter_map(|name| nearest(snapshot, script, name)).map(str::to_owned).collect()
+}
+
+/// The helpers in a small folder name one another in a chain, which would take a batch for each link.
+fn ask_for_companions(snapshot: &Snapshot, script: &str) {
+    const FEW: usize = 24;
+    let folder = snapshot.starting_with(&format!("{}/", path::dir_name(script)));
+    let scripts: Vec<_> = folder.iter().filter(|entry| is_script(&entry.path)).take(FEW + 1).collect();
+    if is_benchmark(script) && snapshot.is_file(script) && scripts.len() <= FEW {
+        scripts.iter().for_each(|entry| drop(snapshot.text(&entry.path)));
+    }
 }

@@ -152,6 +152,22 @@ fn a_change_reaches_the_keys_that_run_it_and_reads_no_other_models_script() {
 }
 
 #[test]
+fn a_longer_chain_of_helpers_takes_no_more_batches() {
+    let batches = |links: usize| {
+        let helper = |link: usize| format!("benchmarks/helpers/step{link}.sh");
+        let start = Repo::launchers().append(SCRIPT, &format!("sbatch {}\n", helper(0)));
+        let base = (0..=links)
+            .fold(start, |repo, link| repo.write(&helper(link), &format!("srun step{}.sh\n", link + 1)));
+        let head = base.append("benchmarks/benchmark_lib.sh", "true\n");
+        let mut session = Session::new(&base, &head, &base, options());
+        session.finish(Review::check).unwrap();
+        assert!(session.read.contains(&helper(links)));
+        session.batches
+    };
+    assert_eq!(batches(6), batches(0));
+}
+
+#[test]
 fn an_exit_is_quoted_by_its_complaint() {
     for complaint in ["echo No recipe >&2; echo Details >&2", "echo 'No recipe: error'; echo Details"] {
         let repo = Repo::launchers().write(LAUNCHER, &format!("echo Submitting\n{complaint}\nexit 1\n"));

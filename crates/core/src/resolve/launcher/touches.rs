@@ -9,10 +9,9 @@ use tiny_sort::stable::sort;
 use super::handoff::is_benchmark;
 use super::mentions::{self, is_script};
 use super::{Launchers, Way};
-use crate::expand::Row;
-use crate::project::{Arm, Config, Project, Workload};
+use crate::expand::{self, Row};
+use crate::project::{Arm, Config, Project};
 use crate::resolve::Touch;
-use crate::yaml::Node;
 
 fn is_recipe(path: &str) -> bool {
     is_benchmark(path) && path.contains("recipes/") && !is_script(path)
@@ -28,13 +27,8 @@ fn model(script: &str) -> &str {
     path::base_name(script).split('_').next().unwrap_or_default()
 }
 
-fn settings(arm: &Arm) -> impl Iterator<Item = &str> {
-    let workers = arm.workers().into_iter().flat_map(|worker| &worker.settings);
-    workers.chain(arm.node.get("srt-recipe")).filter_map(Node::text)
-}
-
 fn takes_recipe(row: &Row) -> bool {
-    settings(&row.arm).any(|setting| setting.contains(".yaml"))
+    row.arm.launch_settings().any(|setting| setting.contains(".yaml"))
 }
 
 /// A row for each way through the launchers. Rows that differ only in the name of their recipe,
@@ -45,18 +39,16 @@ pub(crate) fn one_of_each_kind(config: &Rc<Config>) -> Vec<Row> {
     }
     let mut seen = Vec::new();
     let arms = config.arms.iter().filter(|arm| {
-        let own = (arm.workload.scenario(), &arm.spec_decoding, settings(arm).map(kind).collect::<Vec<_>>());
+        let own = (
+            arm.workload.scenario(),
+            &arm.spec_decoding,
+            arm.launch_settings().map(kind).collect::<Vec<_>>(),
+        );
         let is_new = !seen.contains(&own);
         seen.extend(is_new.then_some(own));
         is_new
     });
-    arms.filter_map(|arm| first_row(config, arm)).collect()
-}
-
-fn first_row(config: &Rc<Config>, arm: &Rc<Arm>) -> Option<Row> {
-    let batched = config.multinode && arm.workload != Workload::Agentic;
-    let conc = arm.concurrencies.get(..if batched { arm.concurrencies.len().max(1) } else { 1 })?.to_vec();
-    Some(Row { config: config.clone(), arm: arm.clone(), conc, eval: None })
+    arms.filter_map(|arm| expand::rows_of(config, arm).next()).collect()
 }
 
 impl Launchers {
@@ -68,9 +60,11 @@ impl Launchers {
         };
         let recipes: Vec<_> =
             changed.iter().filter(|path| is_recipe(path)).map(|path| path::base_name(path)).collect();
-        let names_one =
-            |arm: &&Rc<Arm>| recipes.iter().any(|name| settings(arm).any(|setting| setting.contains(name)));
-        for row in config.arms.iter().filter(names_one).filter_map(|arm| first_row(config, arm)) {
+        let names_one = |arm: &&Rc<Arm>| {
+            recipes.iter().any(|name| arm.launch_settings().any(|setting| setting.contains(name)))
+        };
+        for row in config.arms.iter().filter(names_one).filter_map(|arm| expand::rows_of(config, arm).next())
+        {
             for row in [row.clone(), row.as_eval()] {
                 self.ways(project, &row)
                     .iter()

@@ -43,13 +43,15 @@ fn check(cx: &Context, out: &mut Output) {
         return;
     }
     let mut added: HashMap<Rc<str>, Vec<u32>> = HashMap::new();
+    // Keys share runs. Each is held here, so that no other can take its address.
+    let mut found = HashMap::new();
     for submission in cx.submissions() {
         let key = &*submission.config.key;
         let mut seen = HashSet::new();
         for (run, followed) in scripts(cx, &submission) {
-            for patch in
-                patches(&run, cx.snapshot()).into_iter().filter(|patch| seen.insert(patch.places[0].clone()))
-            {
+            let (_, patches) =
+                found.entry(Rc::as_ptr(&run)).or_insert_with(|| (run.clone(), patches(&run, cx.snapshot())));
+            for patch in patches.iter().filter(|patch| seen.insert(patch.places[0].clone())) {
                 let is_added = |place: &Place| {
                     added
                         .entry(place.path.clone())
@@ -57,7 +59,7 @@ fn check(cx: &Context, out: &mut Output) {
                         .contains(&place.line)
                 };
                 let is_new = cx.at_head() && patch.places.iter().any(is_added);
-                match waiver(cx, &patch, key, is_new) {
+                match waiver(cx, patch, key, is_new) {
                     // A shared file's edit does not bring its keys' older patches under review.
                     _ if !is_new && !cx.is_direct(key) => {}
                     Ok(path) => out.verify(
@@ -71,7 +73,7 @@ fn check(cx: &Context, out: &mut Output) {
                         } else {
                             Severity::Warning
                         };
-                        out.report(finding(cx, &patch, severity, &lack).key(key));
+                        out.report(finding(cx, patch, severity, &lack).key(key));
                     }
                 }
             }
