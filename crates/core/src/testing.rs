@@ -117,28 +117,31 @@ pub(crate) struct Session<'a> {
     /// Every path that the review has asked for.
     pub read: Vec<String>,
     pub batches: usize,
+    /// How many of the files that it asks for are supplied at once.
+    pub largest_batch: usize,
 }
 
 impl<'a> Session<'a> {
     pub fn new(base: &'a Repo, head: &'a Repo, tip: &'a Repo, options: Options) -> Self {
         let input =
             Input::Trees { base: base.tree("base"), head: head.tree("head"), tip: Some(tip.tree("tip")) };
-        Self {
-            review: Review::new(input, options),
-            trees: vec![("base", base), ("head", head), ("tip", tip)],
-            read: Vec::new(),
-            batches: 0,
-        }
+        Self::over(Review::new(input, options), vec![("base", base), ("head", head), ("tip", tip)])
     }
 
     pub fn of_diff(base: Option<&'a Repo>, diff: &str) -> Self {
         let input = Input::Diff { diff: diff.to_owned(), base: base.map(|base| base.tree("base")) };
-        Self {
-            review: Review::new(input, options()),
-            trees: base.map(|base| ("base", base)).into_iter().collect(),
-            read: Vec::new(),
-            batches: 0,
-        }
+        Self::over(Review::new(input, options()), base.map(|base| ("base", base)).into_iter().collect())
+    }
+
+    fn over(review: Review, trees: Vec<(&'a str, &'a Repo)>) -> Self {
+        Self { review, trees, read: Vec::new(), batches: 0, largest_batch: usize::MAX }
+    }
+
+    /// Lets the review read each file the moment that it wants it.
+    pub fn keep_at_hand(&mut self) {
+        let trees: BTreeMap<_, _> =
+            self.trees.iter().map(|(name, repo)| ((*name).to_owned(), (*repo).clone())).collect();
+        self.review.read_with(move |want| Some(trees[&want.tree].text(&want.path).into()));
     }
 
     pub fn finish<T>(&mut self, ask: impl Fn(&mut Review) -> Result<Step<T>, Error>) -> Result<T, Error> {
@@ -149,7 +152,7 @@ impl<'a> Session<'a> {
             };
             assert!(!wants.is_empty(), "the review is stuck");
             self.batches += 1;
-            for want in wants {
+            for want in wants.into_iter().take(self.largest_batch) {
                 let (_, repo) = self.trees.iter().find(|(name, _)| *name == want.tree).unwrap();
                 self.review.supply(&want.id, repo.text(&want.path).as_bytes());
                 self.read.push(want.path);

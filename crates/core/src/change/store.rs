@@ -157,10 +157,6 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Eq + Hash, V: Clone> Memo<K, V> {
-    pub fn clear(&self) {
-        self.0.borrow_mut().clear();
-    }
-
     pub fn get(&self, store: &Store, key: K, compute: impl FnOnce() -> V) -> V {
         match self.0.borrow().get(&key) {
             Some((value, None)) => return value.clone(),

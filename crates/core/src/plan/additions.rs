@@ -95,7 +95,7 @@ impl Lines {
 
 impl Additions {
     /// `None` if the change leaves the changelog alone, so that no sweep starts.
-    pub(super) fn read(base: &Project, head: &Project) -> Option<Self> {
+    pub fn read(base: &Project, head: &Project) -> Option<Self> {
         let path = head.layout.changelog.as_deref()?;
         let before = base.layout.changelog.as_deref().and_then(|path| base.snapshot.file(path));
         if before.map(|entry| &entry.id) == head.snapshot.file(path).map(|entry| &entry.id) {

@@ -29,6 +29,13 @@ impl Reach {
     pub fn is_direct(&self) -> bool {
         self.edited || self.named || self.touches.iter().any(|touch| !touch.shared)
     }
+
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        let Self { config, before, edited, named, runs, touches } = self;
+        Rc::ptr_eq(config, &other.config)
+            && before.as_ref().map(Rc::as_ptr) == other.before.as_ref().map(Rc::as_ptr)
+            && (*edited, *named, *runs, touches) == (other.edited, other.named, other.runs, &other.touches)
+    }
 }
 
 pub(super) fn reached(

@@ -21,7 +21,7 @@ use crate::{Error, Trace, limits};
 
 pub(crate) struct Plan {
     /// `None` if the change leaves the changelog alone.
-    pub additions: Option<Additions>,
+    pub additions: Option<Rc<Additions>>,
     /// Throughput jobs, then evals.
     pub jobs: Vec<Row>,
     /// The head's keys that the change reaches, in the masters' order.
@@ -32,8 +32,8 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub fn new(change: &Change, base: &Side, head: &Side) -> Self {
-        let additions = Additions::read(&base.project, &head.project).filter(|additions| {
+    pub fn new(change: &Change, base: &Side, head: &Side, additions: Option<Rc<Additions>>) -> Self {
+        let additions = additions.filter(|additions| {
             let names = additions.entries.iter().map(|entry| entry.keys().len().max(1)).sum();
             within(change, names, limits::ENTRY_NAMES, "keys are named by the new entries")
         });
@@ -56,6 +56,17 @@ impl Plan {
         let by_key =
             reached.iter().enumerate().map(|(index, reach)| (reach.config.key.clone(), index)).collect();
         Self { additions, jobs, reached, append_only_breaches, by_key }
+    }
+
+    /// Whether a plan that was made again, with more files, came out just as it was.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let Self { additions, jobs, reached, append_only_breaches, by_key: _ } = self;
+        let job = |row: &Row| (Rc::as_ptr(&row.config), row.id());
+        additions.as_ref().map(Rc::as_ptr) == other.additions.as_ref().map(Rc::as_ptr)
+            && jobs.iter().map(job).eq(other.jobs.iter().map(job))
+            && reached.len() == other.reached.len()
+            && reached.iter().zip(&other.reached).all(|(own, other)| own.is_same(other))
+            && *append_only_breaches == other.append_only_breaches
     }
 
     pub fn reach(&self, key: &str) -> Option<&Reach> {

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::Hash;
 use std::rc::Rc;
 
-use super::{Progress, Sides, fixing};
+use super::progress::Progress;
+use super::{Sides, fixing};
 use crate::plan::{Plan, Reach};
 use crate::project::{Config, Project};
 use crate::report::{self, Job, Report, Resolved, Subject};

@@ -10,11 +10,10 @@ mod tests;
 use std::rc::Rc;
 
 pub use fixing::{FixedFile, Fixes};
-use progress::Progress;
+use progress::Memory;
 use serde::{Deserialize, Serialize};
 
-use crate::change::{Change, Memo, Snapshot, Store, patch};
-use crate::plan::Plan;
+use crate::change::{Change, Snapshot, Store, patch};
 use crate::project::Project;
 use crate::report::{self, FileDiff, Report, Resolved};
 use crate::resolve::Side;
@@ -50,22 +49,14 @@ struct Sides {
     base: Side,
     head: Side,
     tip: Project,
-    plan: Memo<(), Rc<Plan>>,
-    progress: Memo<(), Rc<Progress>>,
+    memory: Memory,
 }
 
 impl Sides {
     fn new(change: Change) -> Self {
         let [base, head, tip] =
             [&change.base, &change.head, &change.tip].map(|snapshot| Project::new(snapshot.clone()));
-        Self {
-            change,
-            base: Side::new(base),
-            head: Side::new(head),
-            tip,
-            plan: Memo::default(),
-            progress: Memo::default(),
-        }
+        Self { change, base: Side::new(base), head: Side::new(head), tip, memory: Memory::default() }
     }
 }
 
@@ -77,7 +68,7 @@ impl Review {
     /// Replaces the options; what has been read and resolved is kept.
     pub fn set_options(&mut self, options: Options) {
         if let Some(sides) = self.sides.as_ref().filter(|_| options != self.options) {
-            sides.progress.clear();
+            sides.memory.forget_options();
         }
         self.options = options;
     }

@@ -1,13 +1,28 @@
 //! What the passes of a review have worked out so far, so that a pass repeats only what lacked a file.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use super::Sides;
 use crate::change::Memo;
-use crate::plan::Plan;
+use crate::plan::{Additions, Plan};
 use crate::project::Config;
 use crate::rules::{Context, Outputs};
 use crate::{FileStatus, Options};
+
+#[derive(Default)]
+pub(super) struct Memory {
+    additions: Memo<(), Option<Rc<Additions>>>,
+    plan: Memo<(), Rc<Plan>>,
+    latest: Cell<Option<Rc<Progress>>>,
+}
+
+impl Memory {
+    /// Drops all that may rest on the options.
+    pub fn forget_options(&self) {
+        self.latest.take();
+    }
+}
 
 /// It holds for one plan and one set of options.
 pub(super) struct Progress {
@@ -21,12 +36,23 @@ pub(super) struct Progress {
 
 impl Progress {
     pub fn of(sides: &Sides, options: &Options) -> Rc<Self> {
-        sides.progress.get(&sides.change.head.store, (), || Rc::new(Self::start(sides, options)))
+        // A plan that lacked a file is made again, and mostly comes out the same.
+        let fresh = Self::start(sides, options);
+        let holds = |earlier: &Rc<Self>| {
+            earlier.plan.is_same(&fresh.plan)
+                && earlier.configs.iter().map(Rc::as_ptr).eq(fresh.configs.iter().map(Rc::as_ptr))
+        };
+        let progress = sides.memory.latest.take().filter(holds).unwrap_or_else(|| Rc::new(fresh));
+        sides.memory.latest.set(Some(progress.clone()));
+        progress
     }
 
     fn start(sides: &Sides, options: &Options) -> Self {
-        let Sides { change, base, head, plan, .. } = sides;
-        let plan = plan.get(&change.head.store, (), || Rc::new(Plan::new(change, base, head)));
+        let Sides { change, base, head, memory, .. } = sides;
+        let store = &change.head.store;
+        let additions =
+            || memory.additions.get(store, (), || Additions::read(&base.project, &head.project).map(Rc::new));
+        let plan = memory.plan.get(store, (), || Rc::new(Plan::new(change, base, head, additions())));
         let configs = match options.all {
             true => head.project.masters().configs.clone(),
             false => plan.reached.iter().map(|reach| reach.config.clone()).collect(),

@@ -1,7 +1,7 @@
 //! Whole reviews, the first three modelled on real pull requests.
 
 use crate::testing::{LINK, Repo, Session, fixed, options, review, review_with};
-use crate::{Effect, Error, Fixes, JobKind, Movement, Options, Report, Review, Severity, Step};
+use crate::{Effect, Error, Fixes, JobKind, Movement, Options, Report, Review, Severity};
 
 const CHANGELOG: &str = "perf-changelog.yaml";
 const NVIDIA: &str = "configs/nvidia-master.yaml";
@@ -122,21 +122,27 @@ fn new_options_are_judged_afresh() {
 
 #[test]
 fn files_that_come_one_at_a_time_give_the_same_report_as_files_at_hand() {
-    for (name, diff) in [
-        ("launchers", include_str!("../../../../web/examples/launchers.diff")),
-        ("recipes", include_str!("../../../../web/examples/recipes.diff")),
-    ] {
-        let base = Repo::fixture(name);
-        let (mut slow, mut quick) =
-            (Session::of_diff(Some(&base), diff), Session::of_diff(Some(&base), diff));
-        let at_hand = base.clone();
-        quick.review.read_with(move |want| Some(at_hand.text(&want.path).into()));
-        let Ok(Step::Done(expected)) = quick.review.check() else { panic!("one pass was not enough") };
-        while let Step::Need(wants) = slow.review.check().unwrap() {
-            slow.review.supply(&wants[0].id, base.text(&wants[0].path).as_bytes());
-        }
-        assert!(expected.findings.len() > 1);
-        assert_eq!(slow.review.check().unwrap(), Step::Done(expected));
+    let (script, helper) = ("benchmarks/single_node/heron_fp8_h200.sh", "benchmarks/helpers/serve.sh");
+    // Only the last link of this chain shows which key the helper belongs to.
+    let chained = Repo::launchers()
+        .append(script, "sbatch benchmarks/jobs/job.slurm\n")
+        .write("benchmarks/jobs/job.slurm", &format!("srun {helper}\n"))
+        .write(helper, "true\n");
+    let launchers = [Repo::launchers(), Repo::launchers().remove(script).entry("heron-*")];
+    let cases = [(&chained, &chained.append(helper, "if true\n")), (&launchers[0], &launchers[1])];
+    let mut sessions: Vec<_> = cases
+        .iter()
+        .map(|(base, head)| [(); 2].map(|()| Session::new(base, head, base, options())))
+        .collect();
+    let recipes = Repo::recipes();
+    let diff = include_str!("../../../../web/examples/recipes.diff");
+    sessions.push([(); 2].map(|()| Session::of_diff(Some(&recipes), diff)));
+    for [mut slow, mut quick] in sessions {
+        quick.keep_at_hand();
+        slow.largest_batch = 1;
+        let expected = quick.finish(Review::check).unwrap();
+        assert!(quick.batches == 0 && !expected.findings.is_empty() && !expected.resolutions.is_empty());
+        assert_eq!(slow.finish(Review::check).unwrap(), expected);
     }
 }
 
