@@ -25,7 +25,7 @@ impl Text {
         raw.push(HOLE);
         raw.extend(label.chars().filter(plain).take(64));
         raw.push(HOLE);
-        Self::from_raw(&raw)
+        Self { raw: raw.into(), partial: true }
     }
 
     pub(crate) fn unknown_variable(name: &str) -> Self {
@@ -177,7 +177,10 @@ impl FromIterator<Text> for Text {
 
 impl fmt::Display for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.raw.split(HOLE).try_for_each(|part| f.write_str(part))
+        match self.known() {
+            Some(known) => f.write_str(known),
+            None => self.raw.split(HOLE).try_for_each(|part| f.write_str(part)),
+        }
     }
 }
 

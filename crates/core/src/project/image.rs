@@ -11,6 +11,7 @@ pub(crate) struct Image<'a> {
 
 impl<'a> Image<'a> {
     pub fn parse(reference: &'a str) -> Self {
+        let reference = reference.trim_start_matches("docker://");
         let (name, digest) =
             reference.split_once('@').map_or((reference, None), |(name, digest)| (name, Some(digest)));
         let (repository, tag) =
@@ -19,6 +20,19 @@ impl<'a> Image<'a> {
             repository: repository.replace('#', "/").trim_start_matches("docker.io/").to_owned(),
             tag,
             digest,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Image;
+
+    #[test]
+    fn every_spelling_gives_the_same_parts() {
+        let expected = Image { repository: "lab/engine".into(), tag: "v1", digest: None };
+        for reference in ["lab/engine:v1", "docker.io#lab/engine:v1", "docker://docker.io/lab/engine:v1"] {
+            assert_eq!(Image::parse(reference), expected);
         }
     }
 }

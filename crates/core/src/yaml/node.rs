@@ -200,7 +200,10 @@ impl PartialEq for Node {
             }
             (Data::List(a), Data::List(b)) => Rc::ptr_eq(a, b) || a == b,
             (Data::Map(a), Data::Map(b)) => {
-                Rc::ptr_eq(a, b) || (a.len() == b.len() && by_key(a).eq(by_key(b)))
+                // Keys are rarely moved, so they are sorted only if they stand in another order.
+                let in_order = || a.iter().zip(b.iter()).all(|(a, b)| a.0 == b.0);
+                let same = || if in_order() { a == b } else { by_key(a).eq(by_key(b)) };
+                Rc::ptr_eq(a, b) || (a.len() == b.len() && same())
             }
             _ => false,
         }

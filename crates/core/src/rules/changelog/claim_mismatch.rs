@@ -5,9 +5,9 @@ use tiny_sort::stable::sort;
 
 use crate::expand;
 use crate::project::{Config, Image};
+use crate::rules::policy::simulated_length;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
-use crate::upstream::acceptance;
-use crate::{Effective, Place, words};
+use crate::{Place, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -208,7 +208,7 @@ impl Claims<'_> {
         let mut lengths: Vec<(Place, i64)> = cx
             .runs()
             .iter()
-            .filter_map(|run| simulated_length(&run.effective))
+            .filter_map(|run| simulated_length(&cx, run))
             .map(|(place, length)| (place, hundredths(length)))
             .collect();
         sort(&mut lengths);
@@ -246,12 +246,6 @@ impl Claims<'_> {
             )
         })
     }
-}
-
-fn simulated_length(effective: &Effective) -> Option<(Place, f64)> {
-    let (knob, role) = (acceptance::knob(effective.engine.as_deref()?)?, effective.decoder()?);
-    let setting = role.knob(knob)?;
-    Some((setting.place.clone(), setting.known()?.parse::<f64>().ok()? + knob.offset))
 }
 
 fn hundredths(value: f64) -> i64 {

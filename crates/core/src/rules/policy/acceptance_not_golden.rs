@@ -3,7 +3,7 @@ use std::collections::{BTreeSet, HashSet};
 use crate::expand::Row;
 use crate::resolve::Route;
 use crate::resolve::recipe::{self, Drafting, NoGolden};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope, Severity};
 use crate::upstream::acceptance as upstream;
 use crate::{Golden, Place, Setting, Trace, group};
 
@@ -248,6 +248,14 @@ fn how_to_pin(drafting: &Drafting, golden: Option<&Golden>) -> String {
         .map_or_else(|| "the golden length".into(), |golden| format!("{:.2}", golden.value - knob.offset));
     let sampler = if drafting.engine == "vllm" { ", with `rejection_sample_method` `synthetic`" } else { "" };
     format!("set `{}` to {value}{sampler}, for throughput jobs only", knob.name)
+}
+
+/// The acceptance length that a run simulates, and where that is set, if it can be read.
+pub(crate) fn simulated_length(cx: &Context, run: &Run) -> Option<(Place, f64)> {
+    match pin(cx, &run.row, &run.route, &Drafting::of(&run.row, &run.effective)?) {
+        Pin::Length(length, place) => Some((place, length)),
+        _ => None,
+    }
 }
 
 fn pin(cx: &Context, row: &Row, route: &Route, drafting: &Drafting) -> Pin {

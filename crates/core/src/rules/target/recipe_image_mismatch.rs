@@ -1,6 +1,6 @@
 use super::stops::{self, file_name};
 use crate::expand::Row;
-use crate::project::Stage;
+use crate::project::{Image, Stage};
 use crate::resolve::Route;
 use crate::resolve::recipe::{Reference, Value};
 use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope, Severity};
@@ -48,14 +48,8 @@ fn check(cx: &Context, out: &mut Output) {
 
 /// Whether two references name one image. One may be pinned by a digest that the other leaves out.
 fn same_image(a: &str, b: &str) -> bool {
-    let plain = |name: &str| {
-        name.trim_start_matches("docker://")
-            .trim_start_matches("docker.io")
-            .trim_start_matches(['/', '#'])
-            .replace('#', "/")
-    };
-    let (a, b) = (plain(a), plain(b));
-    a == b || a.split('@').next() == Some(&b) || b.split('@').next() == Some(&a)
+    let (a, b) = (Image::parse(a), Image::parse(b));
+    (a.repository, a.tag) == (b.repository, b.tag) && a.digest.zip(b.digest).is_none_or(|(a, b)| a == b)
 }
 
 fn is_alias(container: &str) -> bool {

@@ -199,6 +199,10 @@ fn a_master_can_pin_the_length_where_the_launcher_writes_it_in() {
         "python3 inject_synthetic_acceptance.py\nsrtctl apply",
     );
     assert!(review(&base, &injecting).only(ID).message.contains("2.49"));
+    for (claim, contradictions) in [("Pin AL 2.49", 0), ("Pin AL 2.27", 1)] {
+        let head = injecting.entry("*-dynamo-*").edit("perf-changelog.yaml", "Retune the server", claim);
+        assert_eq!(review(&base, &head).of("changelog-claim-mismatch").len(), contradictions, "{claim}");
+    }
 }
 
 #[test]
