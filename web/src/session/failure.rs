@@ -22,7 +22,11 @@ impl fmt::Display for Failure {
         match self {
             Self::GitHub(error) => error.fmt(f),
             Self::Input(why) => f.write_str(why),
-            Self::Crash(why) => write!(f, "the review's worker crashed ({why}); a new one takes its place"),
+            // A tab that is older than the published site cannot start a worker.
+            Self::Crash(why) => write!(
+                f,
+                "the review's worker crashed ({why}); a new one takes its place. If that fails too, reload the page"
+            ),
         }
     }
 }
