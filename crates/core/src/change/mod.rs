@@ -75,6 +75,11 @@ impl Change {
         let changes = lines::replacements(&old.unwrap_or_default(), &new.unwrap_or_default());
         changes.into_iter().flat_map(|change| change.new).map(|line| line as u32 + 1).collect()
     }
+
+    /// The old and the new path of each renamed file.
+    pub fn renames(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.files.iter().filter_map(|file| Some((file.old_path.as_deref()?, file.path.as_str())))
+    }
 }
 
 /// A rename is a removed and an added file with the same contents or, failing that, the same

@@ -51,10 +51,15 @@ pub(crate) fn rows_of(config: &Rc<Config>, arm: &Rc<Arm>) -> impl Iterator<Item 
 /// A config's first row for each scenario, way of drafting and set of additional settings:
 /// what launchers choose a target by.
 pub(crate) fn sample(config: &Rc<Config>) -> Vec<Row> {
+    sample_by(config, |setting| setting)
+}
+
+/// The same, where only the part of each setting that `kind` keeps tells rows apart.
+pub(crate) fn sample_by(config: &Rc<Config>, kind: fn(&str) -> &str) -> Vec<Row> {
     let mut seen = HashSet::new();
     let first = |arm| {
         let row = rows_of(config, arm).next()?;
-        let named: Vec<&str> = arm.launch_settings().collect();
+        let named: Vec<&str> = arm.launch_settings().map(kind).collect();
         seen.insert((arm.workload.scenario(), &arm.spec_decoding, named)).then_some(row)
     };
     config.arms.iter().filter_map(first).collect()

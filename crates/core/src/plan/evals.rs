@@ -1,12 +1,12 @@
 //! Which rows get an eval job.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::hash::Hash;
+use std::collections::{BTreeSet, HashSet};
 
 use tiny_sort::stable::sort_by_key;
 
 use super::curve;
 use crate::expand::{Eval, Row};
+use crate::group;
 use crate::project::{Project, Stage, Workload};
 use crate::resolve::Side;
 use crate::upstream::matrix::{self as upstream, EVAL_LENGTHS, MIN_EVAL_CONC};
@@ -38,21 +38,6 @@ pub(super) fn select(side: &Side, rows: &[Row], all: bool) -> Vec<Row> {
     evals
 }
 
-fn groups<'a, K: Eq + Hash>(
-    rows: impl IntoIterator<Item = &'a Row>,
-    key: impl Fn(&'a Row) -> K,
-) -> Vec<Vec<&'a Row>> {
-    let (mut groups, mut positions) = (Vec::<Vec<&Row>>::new(), HashMap::new());
-    for row in rows {
-        let position = *positions.entry(key(row)).or_insert(groups.len());
-        match groups.get_mut(position) {
-            Some(group) => group.push(row),
-            None => groups.push(vec![row]),
-        }
-    }
-    groups
-}
-
 fn top(row: &Row) -> u32 {
     row.conc.iter().copied().max().unwrap_or(0)
 }
@@ -81,28 +66,31 @@ fn median_and_highest(rows: Vec<&Row>) -> Vec<Row> {
             .map(Row::as_eval)
             .collect::<Vec<_>>()
     };
-    groups(eligible, |row| (series(row), mode(row))).into_iter().flat_map(pick).collect()
+    group::as_met(eligible, |row| (series(row), mode(row))).into_iter().flat_map(pick).collect()
 }
 
 fn highest_of_each_topology(project: &Project, rows: Vec<&Row>) -> Vec<Row> {
     let eligible = rows.into_iter().filter(|row| top(row) >= MIN_EVAL_CONC);
-    groups(eligible, |row| curve(project, row)).into_iter().filter_map(highest).collect()
+    group::as_met(eligible, |row| curve(project, row)).into_iter().filter_map(highest).collect()
 }
 
 fn agentic(side: &Side, single: Vec<&Row>, multi: Vec<&Row>) -> Vec<Row> {
     let project = &side.project;
     let mut evals = highest_of_each_topology(project, multi.clone());
     if project.layout.stage == Stage::Scripts {
-        evals.extend(groups(single, series).into_iter().filter_map(highest));
+        evals.extend(group::as_met(single, |row| series(row)).into_iter().filter_map(highest));
         return evals;
     }
     let environment = |row: &Row| side.recipes.engine_environment(project, row);
     let unserved = |group: &Vec<&Row>| group.iter().all(|row| top(row) < MIN_EVAL_CONC);
     evals.extend(
-        groups(multi, |row| (series(row), environment(row))).into_iter().filter(unserved).filter_map(highest),
+        group::as_met(multi, |row| (series(row), environment(row)))
+            .into_iter()
+            .filter(unserved)
+            .filter_map(highest),
     );
     evals.extend(
-        groups(single, |row| (series(row), mode(row), &row.config.image, environment(row)))
+        group::as_met(single, |row| (series(row), mode(row), &row.config.image, environment(row)))
             .into_iter()
             .filter_map(highest),
     );
@@ -116,7 +104,7 @@ fn merged(project: &Project, rows: Vec<&Row>) -> Vec<Row> {
         let row = Row { conc: levels.into_iter().collect(), ..(*group.first()?).clone() };
         Some(if row.is_agentic() { row.as_eval() } else { Row { eval: Some(Eval::default()), ..row } })
     };
-    groups(rows, |row| curve(project, row)).into_iter().filter_map(merge).collect()
+    group::as_met(rows, |row| curve(project, row)).into_iter().filter_map(merge).collect()
 }
 
 fn vendor_eval(row: &Row) -> Option<Row> {

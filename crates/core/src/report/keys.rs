@@ -6,11 +6,11 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 use tiny_sort::stable::sort_by_key;
 
-use crate::Place;
 use crate::expand::{self, Row};
 use crate::plan::{Plan, Reach};
 use crate::project::{Config, Project};
 use crate::yaml::Node;
+use crate::{Place, group};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -178,12 +178,8 @@ fn points(before: Option<&Rc<Config>>, after: Option<&Rc<Config>>, jobs: &[&Row]
         let (runs, evaluated) = (run.contains(&id), evaluated.contains(&id));
         Point { workload: id.0, topology: id.1, conc: id.2, gpus, status, runs, evaluated }
     };
-    let mut curves = HashMap::new();
-    let placed = |point: Point| {
-        let next = curves.len();
-        (*curves.entry((point.workload.clone(), point.topology.clone())).or_insert(next), point)
-    };
-    let mut points: Vec<_> = all.filter(|(id, _)| seen.insert(id.clone())).map(point).map(placed).collect();
-    sort_by_key(&mut points, |(curve, point)| (*curve, point.conc));
-    points.into_iter().map(|(_, point)| point).collect()
+    let points = all.filter(|(id, _)| seen.insert(id.clone())).map(point);
+    let mut curves = group::as_met(points, |point| (point.workload.clone(), point.topology.clone()));
+    curves.iter_mut().for_each(|curve| sort_by_key(curve, |point| point.conc));
+    curves.into_iter().flatten().collect()
 }

@@ -20,12 +20,7 @@ pub(super) fn mark(cx: &Context, findings: &mut [Finding], check: impl Fn(&Conte
         cx.files.iter().map(at_base).filter(|path| cx.change.base.is_file(path)).collect();
     let before = check(&Context { side: cx.base, configs: &configs, files: &files, ..*cx });
 
-    let renamed: HashMap<&str, &str> = cx
-        .change
-        .files
-        .iter()
-        .filter_map(|file| Some((file.old_path.as_deref()?, file.path.as_str())))
-        .collect();
+    let renamed: HashMap<&str, &str> = cx.change.renames().collect();
     let mut known: HashMap<String, HashSet<&str>> = HashMap::new();
     for old in &before.findings {
         let paths: BTreeSet<&str> = places(old).map(|place| &*place.path).collect();

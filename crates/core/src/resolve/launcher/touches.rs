@@ -34,21 +34,9 @@ fn takes_recipe(row: &Row) -> bool {
 /// A row for each way through the launchers. Rows that differ only in the name of their recipe,
 /// or in a number, go the same way.
 pub(crate) fn one_of_each_kind(config: &Rc<Config>) -> Vec<Row> {
-    fn kind(setting: &str) -> &str {
+    expand::sample_by(config, |setting| {
         setting.rsplit_once('/').or(setting.split_once('=')).map_or(setting, |(start, _)| start)
-    }
-    let mut seen = Vec::new();
-    let arms = config.arms.iter().filter(|arm| {
-        let own = (
-            arm.workload.scenario(),
-            &arm.spec_decoding,
-            arm.launch_settings().map(kind).collect::<Vec<_>>(),
-        );
-        let is_new = !seen.contains(&own);
-        seen.extend(is_new.then_some(own));
-        is_new
-    });
-    arms.filter_map(|arm| expand::rows_of(config, arm).next()).collect()
+    })
 }
 
 impl Launchers {

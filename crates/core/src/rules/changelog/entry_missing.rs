@@ -176,12 +176,7 @@ fn is_material(cx: &Context, path: &str) -> bool {
 
 /// Compares expanded points, so that rewriting, reordering or renaming a key is no change.
 fn points_differ(cx: &Context, reach: &Reach, open: impl Fn(&Row) -> bool) -> bool {
-    let moves: Vec<(&str, &str)> = cx
-        .change
-        .files
-        .iter()
-        .filter_map(|file| Some((file.old_path.as_deref()?, file.path.as_str())))
-        .collect();
+    let moves: Vec<(&str, &str)> = cx.change.renames().collect();
     let points = |project: &Project, config: &std::rc::Rc<Config>| -> HashSet<(String, Vec<u32>)> {
         expand::rows(config)
             .into_iter()

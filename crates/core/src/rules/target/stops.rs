@@ -36,16 +36,14 @@ pub(super) fn report(cx: &Context, out: &mut Output, kind: Obstacle) {
     for row in rows_and_evals(cx).into_iter().filter(|row| recipe::is_bound(project, &row.arm)) {
         if let Some(stop) = cx.side.recipes.stop(project, &row).filter(|stop| stop.kind == kind) {
             let way = (row.place(), row.eval.is_some(), stop.problem.place.clone(), manner(&stop, &row));
-            stopped.push((way, row));
+            stopped.push((way, (stop, row)));
         }
     }
     let mut seen = HashSet::new();
-    for (_, rows) in group::by_key(stopped) {
-        let row = &rows[0];
-        let (Some(stop), Some(reference)) = (cx.side.recipes.stop(project, row), Reference::of(project, row))
-        else {
-            continue;
-        };
+    for (_, alike) in group::by_key(stopped) {
+        let (stops, rows): (Vec<_>, Vec<_>) = alike.into_iter().unzip();
+        let (stop, row) = (&stops[0], &rows[0]);
+        let Some(reference) = Reference::of(project, row) else { continue };
         // An eval's recipe in the same file as its benchmark's has the same faults.
         let subject = format!("{}: {}", reference.path, stop.problem.message);
         if !seen.insert((subject.clone(), row.place())) {
@@ -65,7 +63,7 @@ pub(super) fn report(cx: &Context, out: &mut Output, kind: Obstacle) {
         finding = finding.related(reference.place, format!("`{}` names the recipe here", row.config.key));
         out.report(match kind {
             Obstacle::Missing => finding,
-            Obstacle::Variants => finding.cause(format!("{} {}", reference.path, manner(&stop, row))),
+            Obstacle::Variants => finding.cause(format!("{} {}", reference.path, manner(stop, row))),
             _ => finding.cause(reference.path),
         });
     }
