@@ -169,8 +169,19 @@ pub(crate) fn review(base: &Repo, head: &Repo) -> Report {
     review_with(base, head, options())
 }
 
+/// The review, of which it is checked that batched and immediate reads give the same one.
 pub(crate) fn review_with(base: &Repo, head: &Repo, options: Options) -> Report {
-    Session::new(base, head, base, options).finish(Review::check).unwrap()
+    review_behind(base, head, base, options)
+}
+
+/// The same, where the base branch has moved on to `tip`.
+pub(crate) fn review_behind(base: &Repo, head: &Repo, tip: &Repo, options: Options) -> Report {
+    let batched = Session::new(base, head, tip, options.clone()).finish(Review::check).unwrap();
+    let mut session = Session::new(base, head, tip, options);
+    session.keep_at_hand();
+    let immediate = session.finish(Review::check).unwrap();
+    assert_eq!(batched, immediate, "the review depends on how its files arrive");
+    batched
 }
 
 /// The head after fixing, of which it is checked that fixing again changes nothing.

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::checklist::trigger::TRIGGER;
-use crate::testing::{Session, options};
+use crate::testing::{Session, options, review_with};
 use crate::{Activity, CheckRun, Comment, CommitChecks, Options, Pull, Review};
 
 const RUNNERS: &str = "configs/runners.yaml";
@@ -41,7 +41,7 @@ fn pull(checks: Vec<CommitChecks>) -> Pull {
 fn with(pull: Pull, head: &Repo) -> Assessment {
     let base = Repo::launchers();
     let options = Options { pull: Some(pull), ..options() };
-    Session::new(&base, head, &base, options).finish(Review::check).unwrap().assessment
+    review_with(&base, head, options).assessment
 }
 
 fn on_head(alter: impl FnOnce(&mut Vec<CheckRun>)) -> Assessment {

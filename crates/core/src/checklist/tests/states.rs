@@ -1,9 +1,9 @@
 //! The states that files alone decide.
 
 use super::*;
+use crate::checklist::trigger::TRIGGER;
 use crate::rules::policy::testing::{self as recipes, set};
-use crate::testing::{Session, options};
-use crate::{Review, checklist::trigger::TRIGGER};
+use crate::testing::{options, review_behind};
 
 #[test]
 fn an_image_bump_ticks_only_what_was_shown() {
@@ -45,7 +45,7 @@ fn a_curve_that_is_not_the_tips_proves_nothing() {
     let curve = "inferencex-e2e/infx/golden_al_distribution/atlas-400b__mtp__native__default-default.yaml";
     let base = Repo::recipes();
     let (head, tip) = (base.entry(recipes::KEY), base.edit(curve, "2.87", "2.9"));
-    let report = Session::new(&base, &head, &tip, options()).finish(Review::check).unwrap();
+    let report = review_behind(&base, &head, &tip, options());
     report.assessment.assert_item("acceptance", State::Reviewer, "base branch has committed");
 }
 
@@ -112,7 +112,7 @@ fn the_template_and_the_owners_are_the_tips() {
     let base = Repo::launchers();
     let tip = base.edit(CHECKLIST, "- [ ] Read", "- [ ] Asked the model's trainer.\n- [ ] Read");
     let head = bumped(&base).write(CHECKLIST, "").write(".github/CODEOWNERS", "* @author-a\n");
-    let assessment = Session::new(&base, &head, &tip, options()).finish(Review::check).unwrap().assessment;
+    let assessment = review_behind(&base, &head, &tip, options()).assessment;
     let unknown = &assessment.checklist[1];
     assert_eq!((unknown.state, unknown.text.as_str()), (State::Reviewer, "Asked the model's trainer."));
     assert_eq!(assessment.signoff.unwrap().ownership.may_sign("@Owner-A").0, State::Holds);

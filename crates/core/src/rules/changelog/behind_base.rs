@@ -40,20 +40,14 @@ fn check(cx: &Context, out: &mut Output) {
 #[cfg(test)]
 mod tests {
     use super::super::fixture::*;
-    use crate::Review;
-    use crate::testing::{Repo, Session, options};
+    use crate::testing::{Repo, options, review_behind};
 
     #[test]
     fn only_a_branch_that_sweeps_is_held_up() {
         let base = Repo::launchers();
         let tip = base.entry("heron-fp8-mi355x-vllm");
-        let findings = |head: Repo| {
-            Session::new(&base, &head, &tip, options())
-                .finish(Review::check)
-                .unwrap()
-                .of("changelog-behind-base")
-                .len()
-        };
+        let findings =
+            |head: Repo| review_behind(&base, &head, &tip, options()).of("changelog-behind-base").len();
         assert_eq!((findings(base.entry(KEY)), findings(base.write("notes.txt", ""))), (1, 0));
     }
 }
