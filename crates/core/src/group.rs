@@ -1,19 +1,15 @@
-//! Gathering values by a key.
+//! Gathering values by a key, in an order that does not depend on hashing.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::hash::Hash;
 
-use tiny_sort::stable::sort_by;
+use indexmap::IndexMap;
 
-/// Each distinct key, in order, with its values as they were given.
-pub(crate) fn by_key<K: Ord, V>(mut pairs: Vec<(K, V)>) -> Vec<(K, Vec<V>)> {
-    sort_by(&mut pairs, |a, b| a.0.cmp(&b.0));
-    let mut groups: Vec<(K, Vec<V>)> = Vec::new();
+/// The values of each key, as they were given.
+pub(crate) fn by_key<K: Ord, V>(pairs: impl IntoIterator<Item = (K, V)>) -> BTreeMap<K, Vec<V>> {
+    let mut groups: BTreeMap<K, Vec<V>> = BTreeMap::new();
     for (key, value) in pairs {
-        match groups.last_mut().filter(|(last, _)| *last == key) {
-            Some((_, values)) => values.push(value),
-            None => groups.push((key, vec![value])),
-        }
+        groups.entry(key).or_default().push(value);
     }
     groups
 }
@@ -23,22 +19,9 @@ pub(crate) fn as_met<T, K: Eq + Hash>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> K,
 ) -> Vec<Vec<T>> {
-    let (mut groups, mut positions) = (Vec::<Vec<T>>::new(), HashMap::new());
+    let mut groups: IndexMap<K, Vec<T>> = IndexMap::new();
     for item in items {
-        let position = *positions.entry(key(&item)).or_insert(groups.len());
-        match groups.get_mut(position) {
-            Some(group) => group.push(item),
-            None => groups.push(vec![item]),
-        }
+        groups.entry(key(&item)).or_default().push(item);
     }
-    groups
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn keys_are_sorted_and_values_are_not() {
-        let groups = super::by_key(vec![("b", 3), ("a", 2), ("b", 1)]);
-        assert_eq!(groups, [("a", vec![2]), ("b", vec![3, 1])]);
-    }
+    groups.into_values().collect()
 }

@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use tiny_sort::stable::sort_by_key;
 
 use crate::Tree;
 
@@ -120,7 +119,7 @@ impl CommitChecks {
     /// Counts the newest job of each name, by the family that the name starts with.
     pub(crate) fn tally(&self) -> Tally<'_> {
         let mut runs: Vec<&CheckRun> = self.runs.iter().rev().collect();
-        sort_by_key(&mut runs, |run| (&run.name, Reverse(run.id)));
+        runs.sort_by_key(|run| (&run.name, Reverse(run.id)));
         runs.dedup_by_key(|run| &run.name);
         let mut tally = Tally::default();
         for run in runs {

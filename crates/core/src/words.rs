@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use tiny_sort::stable::sort;
+use wildmatch::WildMatchPattern;
 
 /// "1 job", "2 jobs".
 pub(crate) fn count(n: usize, noun: &str) -> String {
@@ -61,19 +61,15 @@ pub(crate) fn nearest<'a>(
         .map(|candidate| (strsim::osa_distance(word, candidate), candidate))
         .filter(|(distance, _)| *distance <= most)
         .collect();
-    sort(&mut near);
+    near.sort();
     near.dedup();
     near
 }
 
 /// Whether `pattern`, in which `*` stands for any text, matches the whole of `text`.
 pub(crate) fn wildcard(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else {
-        return pattern == text;
-    };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
-    middle.split('*').try_fold(inner, |text, part| Some(Some(text?.split_once(part)?.1))).is_some()
+    // Upstream's patterns have no wildcard for one character, so that is given to NUL.
+    WildMatchPattern::<'*', '\0'>::new(pattern).matches(text)
 }
 
 #[cfg(test)]

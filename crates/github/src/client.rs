@@ -3,7 +3,6 @@
 use std::cell::Cell;
 
 use serde::de::DeserializeOwned;
-use tiny_sort::stable::sort_by_key;
 
 use crate::server::origin;
 use crate::{Error, Repository, Request, Response, Server, Transport, wire};
@@ -106,7 +105,7 @@ impl<T: Transport> Client<T> {
                 }
             }
         }
-        sort_by_key(&mut finished, |(index, _)| *index);
+        finished.sort_by_key(|(index, _)| *index);
         finished.into_iter().map(|(_, result)| result).collect()
     }
 

@@ -3,7 +3,6 @@
 mod bench;
 mod fuzz;
 mod process;
-mod reorder;
 mod serve;
 mod site;
 mod test;

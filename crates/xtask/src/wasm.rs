@@ -7,7 +7,6 @@ use anyhow::Result;
 use wasm_bindgen_cli_support::Bindgen;
 
 use crate::process::{root, run, target};
-use crate::reorder;
 use crate::tools::{WASM, wasm_cargo};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,9 +47,5 @@ fn bind(module: &Path, name: &str, profile: Profile, out: &Path) -> Result<()> {
         .remove_name_section(profile == Profile::Shipped)
         .remove_producers_section(true)
         .generate(out)?;
-    if profile == Profile::Shipped {
-        let bound = out.join(format!("{name}_bg.wasm"));
-        fs::write(&bound, reorder::for_gzip(&fs::read(&bound)?)?)?;
-    }
     Ok(fs::write(finished, "")?)
 }

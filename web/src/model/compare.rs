@@ -4,7 +4,6 @@
 use std::collections::HashMap;
 
 use sweepcheck_core::{Resolution, Setting, SettingChange, Settings};
-use tiny_sort::stable::sort_by_key;
 
 /// One row of the sweep and the target that it runs.
 pub struct Column<'a> {
@@ -73,7 +72,7 @@ fn lines<'a>(columns: &[Column<'a>]) -> Vec<Line<'a>> {
             }
         }
     }
-    sort_by_key(&mut lines, |line| (roles[line.role], line.env));
+    lines.sort_by_key(|line| (roles[line.role], line.env));
     lines
 }
 

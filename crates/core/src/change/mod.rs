@@ -9,7 +9,6 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
-use tiny_sort::stable::{sort_by, sort_by_key};
 
 pub(crate) use snapshot::Snapshot;
 pub use snapshot::{Entry, Mode, Tree};
@@ -109,10 +108,10 @@ fn changed_files(base: &Snapshot, head: &Snapshot) -> Vec<ChangedFile> {
             false
         });
         removed.extend(gone.into_values().flatten());
-        sort_by_key(&mut removed, |entry| &entry.path);
+        removed.sort_by_key(|entry| &entry.path);
     }
     files.extend(added.iter().map(|entry| file(entry, FileStatus::Added)));
     files.extend(removed.iter().map(|entry| file(entry, FileStatus::Removed)));
-    sort_by(&mut files, |a, b| a.path.cmp(&b.path));
+    files.sort_by(|a, b| a.path.cmp(&b.path));
     files
 }

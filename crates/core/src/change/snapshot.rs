@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
-use tiny_sort::stable::sort_by;
 
 use super::store::{Blob, Store};
 use crate::{Error, limits, yaml};
@@ -70,7 +69,7 @@ pub(crate) struct Snapshot {
 impl Snapshot {
     pub fn new(tree: Tree, store: &Rc<Store>) -> Self {
         let Tree { name, mut entries } = tree;
-        sort_by(&mut entries, |a, b| a.path.cmp(&b.path));
+        entries.sort_by(|a, b| a.path.cmp(&b.path));
         entries.dedup_by(|a, b| a.path == b.path);
         let has_links = entries.iter().any(|entry| entry.mode == Mode::Symlink);
         Self {

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use tiny_sort::stable::sort;
-
 use super::State;
 use crate::PullState;
 
@@ -37,7 +35,7 @@ fn recipe_pull(url: &str) -> Option<String> {
 /// Their states belong in [`crate::Pull::linked`].
 pub fn recipe_pulls(text: &str) -> Vec<String> {
     let mut pulls: Vec<String> = urls(text).filter_map(recipe_pull).collect();
-    sort(&mut pulls);
+    pulls.sort();
     pulls.dedup();
     pulls
 }

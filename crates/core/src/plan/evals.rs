@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use tiny_sort::stable::sort_by_key;
-
 use super::curve;
 use crate::expand::{Eval, Row};
 use crate::group;
@@ -120,7 +118,7 @@ pub(super) fn without_collisions(project: &Project, mut evals: Vec<Row>) -> Vec<
         return evals;
     }
     let mut order: Vec<&mut Row> = evals.iter_mut().collect();
-    sort_by_key(&mut order, |row| row.arm.kv_offloading() != "none");
+    order.sort_by_key(|row| row.arm.kv_offloading() != "none");
     let mut claimed = HashSet::new();
     for row in order {
         let eval = row.eval.clone().unwrap_or_default();

@@ -3,8 +3,6 @@
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
-use tiny_sort::stable::sort;
-
 use super::jobs;
 use crate::change::{Change, FileStatus};
 use crate::expand::Row;
@@ -73,7 +71,7 @@ pub(super) fn reached(
             touches.extend(base.touches(before, &gone));
         }
         touches.extend(relabelled(&base.project, &head.project, &config.runner));
-        sort(&mut touches);
+        touches.sort();
         touches.dedup_by(|a, b| a.path == b.path);
         // A key of a master that did not load at the base may well be as it was.
         let edited = before.as_ref().map_or(old.unreadable.is_empty(), |before| before.node != config.node);

@@ -3,8 +3,6 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use tiny_sort::stable::sort_by_key;
-
 use super::{append_only, evals};
 use crate::expand::{self, Row};
 use crate::group;
@@ -18,7 +16,7 @@ type Claims = HashSet<(Rc<str>, Scenario)>;
 pub(super) fn started(entries: &[Entry], base: &Side, head: &Side) -> Vec<Row> {
     let masters = head.project.masters();
     let mut entries: Vec<&Entry> = entries.iter().filter(|entry| !entry.is("retired")).collect();
-    sort_by_key(&mut entries, |entry| !entry.is("all-evals"));
+    entries.sort_by_key(|entry| !entry.is("all-evals"));
     let (mut throughput, mut evaluated) = (Vec::new(), Vec::new());
     let (mut benchmarked_keys, mut evaluated_keys) = (Claims::new(), Claims::new());
     for entry in entries {

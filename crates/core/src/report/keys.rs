@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
-use tiny_sort::stable::sort_by_key;
 
 use crate::expand::{self, Row};
 use crate::plan::{Plan, Reach};
@@ -180,6 +179,6 @@ fn points(before: Option<&Rc<Config>>, after: Option<&Rc<Config>>, jobs: &[&Row]
     };
     let points = all.filter(|(id, _)| seen.insert(id.clone())).map(point);
     let mut curves = group::as_met(points, |point| (point.workload.clone(), point.topology.clone()));
-    curves.iter_mut().for_each(|curve| sort_by_key(curve, |point| point.conc));
+    curves.iter_mut().for_each(|curve| curve.sort_by_key(|point| point.conc));
     curves.into_iter().flatten().collect()
 }

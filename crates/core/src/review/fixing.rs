@@ -4,8 +4,6 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
-use tiny_sort::stable::sort_by_key;
-
 use super::{Sides, assemble};
 use crate::change::{Change, Snapshot};
 use crate::rules::Edit;
@@ -100,7 +98,7 @@ fn collide(a: &Edit, b: &Edit) -> bool {
 
 /// `None` if the edits overlap, or a file's bytes are not all known as text.
 fn edited(head: &Snapshot, mut edits: Vec<Edit>) -> Option<Vec<FixedFile>> {
-    sort_by_key(&mut edits, |edit| (edit.path.clone(), edit.range.start, edit.range.end));
+    edits.sort_by_key(|edit| (edit.path.clone(), edit.range.start, edit.range.end));
     let mut files = Vec::new();
     for edits in edits.chunk_by(|a, b| a.path == b.path) {
         let entry = head.file(&edits[0].path).filter(|entry| !head.is_excerpt(&entry.path))?;

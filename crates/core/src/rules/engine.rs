@@ -2,8 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use tiny_sort::stable::{sort, sort_by_key};
-
 use super::{Context, Effect, Finding, NotChecked, Output, Rule, Scope, follow_on, preexisting};
 use crate::Trace;
 use crate::change::Memo;
@@ -36,7 +34,7 @@ pub(crate) fn run(cx: &Context, outputs: &Outputs) -> Output {
 }
 
 pub(super) fn rank(findings: &mut [Finding]) {
-    sort_by_key(findings, |finding| {
+    findings.sort_by_key(|finding| {
         (finding.severity, finding.preexisting, finding.effect, finding.place.clone())
     });
 }
@@ -59,7 +57,7 @@ fn check(rule: &Rule, cx: &Context) -> Output {
 }
 
 pub(super) fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
-    sort_by_key(&mut findings, |finding| (finding.preexisting, finding.severity));
+    findings.sort_by_key(|finding| (finding.preexisting, finding.severity));
     let mut merged: Vec<Finding> = Vec::new();
     let mut positions: HashMap<(Effect, String), usize> = HashMap::new();
     for mut finding in findings {
@@ -72,12 +70,12 @@ pub(super) fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
         }
     }
     for finding in &mut merged {
-        sort(&mut finding.config_keys);
+        finding.config_keys.sort();
         finding.config_keys.dedup();
         let mut seen = HashSet::from([finding.place.clone()]);
         finding.related.retain(|trace| seen.insert(trace.place.clone()));
         if let Some(fix) = &mut finding.fix {
-            sort_by_key(&mut fix.edits, |edit| (edit.path.clone(), edit.range.start));
+            fix.edits.sort_by_key(|edit| (edit.path.clone(), edit.range.start));
             fix.edits.dedup();
         }
     }

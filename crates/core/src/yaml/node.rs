@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use serde_json::{Map, Value};
-use tiny_sort::stable::sort_by_key;
 
 use super::Scalar;
 use crate::Place;
@@ -212,6 +211,6 @@ impl PartialEq for Node {
 
 fn by_key(pairs: &[(Node, Node)]) -> impl Iterator<Item = &(Node, Node)> {
     let mut sorted: Vec<_> = pairs.iter().collect();
-    sort_by_key(&mut sorted, |(key, _)| key.text());
+    sorted.sort_by_key(|(key, _)| key.text());
     sorted.into_iter()
 }

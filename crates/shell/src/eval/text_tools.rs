@@ -2,8 +2,6 @@
 //!
 //! Each understands its common forms. Any other form has unknown output.
 
-use tiny_sort::stable::sort;
-
 use super::Shell;
 use crate::path;
 use crate::posix_regex::{self, Dialect};
@@ -158,7 +156,7 @@ fn filter(program: &str, words: &[&str], input: &str) -> Option<String> {
         ("sort", ["-n"] | ["-nu" | "-un"] | ["-n", "-u"] | ["-u", "-n"]) => {
             let mut numbers: Vec<(i64, &str)> =
                 all().map(|line| Some((line.parse().ok()?, line))).collect::<Option<_>>()?;
-            sort(&mut numbers);
+            numbers.sort();
             if words != ["-n"] {
                 numbers.dedup_by_key(|(number, _)| *number);
             }

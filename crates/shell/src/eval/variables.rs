@@ -3,8 +3,6 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use tiny_sort::stable::sort_by;
-
 use super::{BYTES_PER_STEP, Shell};
 use crate::syntax::ast::{Assigned, Assignment, Word};
 use crate::text::Text;
@@ -359,7 +357,7 @@ impl Shell<'_> {
                 Some(Exported { name: name.clone(), value, place: variable.place.clone() })
             })
             .collect();
-        sort_by(&mut exported, |a, b| a.name.cmp(&b.name));
+        exported.sort_by(|a, b| a.name.cmp(&b.name));
         self.spend(exported.len() / 4);
         let texts = exported.iter().flat_map(|var| &var.value).map(|text| text.raw().len());
         self.keep(size_of_val(&exported[..]) + texts.sum::<usize>());

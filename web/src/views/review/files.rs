@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use sweepcheck_core::{DiffLine, FileDiff, FileStatus, Finding, Hunk, Place, Report, Status};
-use tiny_sort::stable::sort;
 use yew::prelude::*;
 
 use super::finding;
@@ -64,7 +63,7 @@ fn opened(diffs: &[Rc<FileDiff>], report: &Report) -> Vec<bool> {
         (worst(report, &diff.file.path).is_none(), lines(diff).count(), index)
     };
     let mut ranked: Vec<_> = diffs.iter().enumerate().map(rank).collect();
-    sort(&mut ranked);
+    ranked.sort();
     let (mut open, mut shown) = (vec![false; diffs.len()], 0);
     for (_, size, index) in ranked {
         open[index] = shown + size <= LINES_OPEN && diffs[index].file.status != FileStatus::Removed;

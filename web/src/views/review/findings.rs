@@ -1,7 +1,6 @@
 //! The findings by consequence, beside what was not checked and what holds.
 
 use sweepcheck_core::{Effect, Finding, NotChecked, Report, Severity};
-use tiny_sort::stable::sort_by_key;
 use yew::prelude::*;
 
 use super::finding;
@@ -41,10 +40,10 @@ pub fn Findings(Props { reviewed }: &Props) -> Html {
 /// Those with errors first.
 fn groups(report: &Report) -> Vec<(Effect, Vec<&Finding>)> {
     let mut findings: Vec<&Finding> = report.findings.iter().collect();
-    sort_by_key(&mut findings, |finding| finding.effect);
+    findings.sort_by_key(|finding| finding.effect);
     let groups = findings.chunk_by(|a, b| a.effect == b.effect);
     let mut groups: Vec<_> = groups.map(|group| (group[0].effect, group.to_vec())).collect();
-    sort_by_key(&mut groups, |(_, findings)| findings.iter().map(|finding| finding.severity).min());
+    groups.sort_by_key(|(_, findings)| findings.iter().map(|finding| finding.severity).min());
     groups
 }
 

@@ -1,7 +1,5 @@
 //! The items about speculative decoding.
 
-use tiny_sort::stable::sort;
-
 use super::{Judge, Verdict};
 use crate::project::Workload;
 use crate::rules::Run;
@@ -67,7 +65,7 @@ impl Judge<'_> {
                 || arg.name == "draft-model"
         });
         let mut drafts: Vec<&str> = separate.map(|(_, arg)| arg.value.as_str()).collect();
-        sort(&mut drafts);
+        drafts.sort();
         drafts.dedup();
         let hint = (!drafts.is_empty()).then(|| words::quoted(drafts));
         let image = keys.first().map(|key| format!("in `{}`", key.config.image));

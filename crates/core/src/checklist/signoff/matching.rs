@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use tiny_sort::stable::sort_by;
-
 use crate::checklist::template::Checkbox;
 use crate::checklist::{Item, topic};
 
@@ -62,7 +60,7 @@ pub(super) fn pair<'a, 'b>(items: &[Item], boxes: &'a [Checkbox<'b>]) -> Vec<Opt
             }
         }
     }
-    sort_by(&mut candidates, |a, b| b.0.total_cmp(&a.0));
+    candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
     let (mut paired, mut taken) = (vec![None; items.len()], vec![false; boxes.len()]);
     for (_, index, position) in candidates {
         if paired[index].is_none() && !std::mem::replace(&mut taken[position], true) {

@@ -1,7 +1,6 @@
 //! Lists what would get a sign-off rejected.
 
 use serde::{Deserialize, Serialize};
-use tiny_sort::stable::sort_by_key;
 
 use super::matching::{self, Wording};
 use super::{COMMIT, UNCONFIRMED, UNFILLED};
@@ -57,7 +56,7 @@ impl Assessment {
         }
         reading.signature();
         reading.leftovers();
-        sort_by_key(&mut reading.problems, |problem| problem.severity);
+        reading.problems.sort_by_key(|problem| problem.severity);
         reading.problems
     }
 }

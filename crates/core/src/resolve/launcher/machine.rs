@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use sweepcheck_shell::{Command, Entry, Host, Next, ParseError, Script, Text, path};
-use tiny_sort::stable::sort;
 
 use super::scope::Scope;
 use crate::Place;
@@ -152,7 +151,7 @@ impl Host for Machine<'_> {
             .filter_map(|entry| entry.path[prefix.len()..].split('/').next())
             .map(str::to_owned)
             .collect();
-        sort(&mut names);
+        names.sort();
         names.dedup();
         (!names.is_empty()).then_some(names)
     }

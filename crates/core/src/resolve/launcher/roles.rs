@@ -1,7 +1,6 @@
 //! Which of a script's commands are its server, router and client.
 
 use sweepcheck_shell::{Command, Ending, Entry, Event, EventKind, path};
-use tiny_sort::stable::sort_by;
 
 use super::machine::place;
 use super::options;
@@ -207,7 +206,7 @@ fn keep_common(own: &mut Vec<Setting>, others: Vec<Setting>) {
 fn environment(run: &Run, command: &Command) -> Vec<Setting> {
     let mut latest: Vec<_> = run.scope.launcher_exports().into_iter().chain(command.env.iter()).collect();
     latest.reverse();
-    sort_by(&mut latest, |a, b| a.name.cmp(&b.name));
+    latest.sort_by(|a, b| a.name.cmp(&b.name));
     latest.dedup_by(|a, b| a.name == b.name);
     let set = latest
         .into_iter()

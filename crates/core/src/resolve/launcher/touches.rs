@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use sweepcheck_shell::path;
-use tiny_sort::stable::sort;
 
 use super::handoff::is_benchmark;
 use super::mentions::{self, is_script};
@@ -68,7 +67,7 @@ impl Launchers {
                     .for_each(|way| self.way_touches(project, way, changed, &mut touch));
             }
         }
-        sort(&mut touches);
+        touches.sort();
         touches.dedup_by(|a, b| a.path == b.path);
         touches
     }

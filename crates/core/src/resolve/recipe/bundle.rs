@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use tiny_sort::stable::{sort, sort_by_key};
-
 use super::stop::{Obstacle, Stop};
 use super::value::{Null, Value};
 use crate::change::Snapshot;
@@ -111,7 +109,7 @@ fn split_index(selector: &str) -> (&str, Option<usize>) {
 fn blocks(file: &Value) -> Vec<(&str, &Value)> {
     let mut blocks: Vec<_> =
         file.fields().filter(|(name, _)| name.starts_with(OVERRIDE) || name.starts_with(ZIP)).collect();
-    sort_by_key(&mut blocks, |(name, _)| *name);
+    blocks.sort_by_key(|(name, _)| *name);
     blocks
 }
 
@@ -156,7 +154,7 @@ fn zip_length(name: &str, block: &Value) -> Result<usize, Stop> {
     gather_axes("", block, &mut axes);
     let mut lengths: Vec<usize> =
         axes.iter().map(|(_, _, length)| *length).filter(|length| *length != 1).collect();
-    sort(&mut lengths);
+    lengths.sort();
     lengths.dedup();
     let message = match (lengths.len(), lengths.first().copied().unwrap_or(1)) {
         _ if axes.is_empty() => format!("`{name}` has no list to make variants from"),

@@ -1,7 +1,5 @@
 //! Which variant serves a row: exactly one must.
 
-use tiny_sort::stable::sort_by_key;
-
 use super::bundle::Variant;
 use super::draft::Draft;
 use super::reference::Reference;
@@ -106,7 +104,7 @@ impl<'a> Point<'a> {
     /// What rules each variant out, nearest first. Those that fail on one line share a trace.
     fn ruled_out(&self, variants: &[Variant]) -> Vec<Trace> {
         let mut all: Vec<_> = variants.iter().map(|variant| (variant, self.misfits(variant))).collect();
-        sort_by_key(&mut all, |(_, misfits)| misfits.len());
+        all.sort_by_key(|(_, misfits)| misfits.len());
         let mut traces: Vec<Trace> = Vec::new();
         for (variant, misfits) in all {
             let Some(first) = misfits.first() else { continue };

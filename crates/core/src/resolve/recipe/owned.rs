@@ -1,7 +1,5 @@
 //! What a fragment states although the master or the workflow owns it.
 
-use tiny_sort::stable::sort;
-
 use super::stop::{Obstacle, Stop};
 use super::value::Value;
 use crate::project::Project;
@@ -21,7 +19,7 @@ pub(super) fn check(project: &Project, file: &Value, agentic: bool, multinode: b
     found.retain(|(name, _)| binder_names(project, name.rsplit('.').next().unwrap_or(name)));
     let Some((_, first)) = found.first() else { return Ok(()) };
     let mut names: Vec<&String> = found.iter().map(|(name, _)| name).collect();
-    sort(&mut names);
+    names.sort();
     names.dedup();
     let message =
         format!("the recipe states {}, which the launcher sets from the master", words::quoted(names));

@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use tiny_sort::stable::sort_by_key;
-
 use crate::Place;
 use crate::yaml::{Data, Node, Scalar, Span};
 
@@ -170,7 +168,7 @@ impl Value {
             return node.to_json();
         }
         let mut fields: Vec<_> = self.fields().collect();
-        sort_by_key(&mut fields, |(name, _)| *name);
+        fields.sort_by_key(|(name, _)| *name);
         let mut object = serde_json::Map::new();
         object.extend(fields.into_iter().map(|(name, value)| (name.to_owned(), value.to_json())));
         object.into()

@@ -1,8 +1,6 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use tiny_sort::stable::sort;
-
 use crate::expand;
 use crate::project::{Config, Image};
 use crate::rules::policy::simulated_length;
@@ -211,7 +209,7 @@ impl Claims<'_> {
             .filter_map(|run| simulated_length(&cx, run))
             .map(|(place, length)| (place, hundredths(length)))
             .collect();
-        sort(&mut lengths);
+        lengths.sort();
         lengths.dedup();
         lengths
     }

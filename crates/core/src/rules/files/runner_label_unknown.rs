@@ -1,5 +1,3 @@
-use tiny_sort::stable::sort_by_key;
-
 use crate::Place;
 use crate::project::{CLUSTER, Runners};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
@@ -103,7 +101,7 @@ fn same_hardware<'a>(runners: &'a Runners, label: &str) -> Vec<&'a str> {
         .map(|other| other.name.as_str())
         .filter(|other| hardware(other) == hardware(label))
         .collect();
-    sort_by_key(&mut live, |other| other.starts_with(CLUSTER) != label.starts_with(CLUSTER));
+    live.sort_by_key(|other| other.starts_with(CLUSTER) != label.starts_with(CLUSTER));
     live
 }
 

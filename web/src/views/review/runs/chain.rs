@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sweepcheck_core::{Golden, Key, Movement, Place, Report, Resolution, Status};
-use tiny_sort::stable::sort_by_key;
 use yew::prelude::*;
 
 use crate::ui::status::Tone;
@@ -33,7 +32,7 @@ pub fn chains(report: &Report, key: &Key) -> Html {
             None => groups.push(vec![resolution]),
         }
     }
-    sort_by_key(&mut groups, |group| group[0].status == Status::Found);
+    groups.sort_by_key(|group| group[0].status == Status::Found);
     let items: Vec<Html> = groups.iter().map(|group| chain(group)).collect();
     html! {
         if !items.is_empty() {

@@ -7,7 +7,6 @@ mod sweep;
 use std::rc::Rc;
 
 use sweepcheck_core::{Job, JobKind, Key, KeyStatus, Movement, Report, Resolution, Status};
-use tiny_sort::stable::sort_by_key;
 use yew::prelude::*;
 
 pub use self::settings::settings;
@@ -35,7 +34,7 @@ pub fn Runs(Props { reviewed }: &Props) -> Html {
         (0..report.keys.len()).partition(|index| report.keys[*index].shared_only);
     let calm: Vec<bool> = report.keys.iter().map(|key| alert(report, key).is_none()).collect();
     for keys in [&mut direct, &mut shared] {
-        sort_by_key(keys, |index| calm[*index]);
+        keys.sort_by_key(|index| calm[*index]);
     }
     let open = |rank| rank == 0 || direct.len() <= KEYS_OPEN;
     let shared: Vec<Html> =

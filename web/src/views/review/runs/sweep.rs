@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use sweepcheck_core::{Point, PointStatus};
-use tiny_sort::stable::sort_by_key;
 use yew::prelude::*;
 
 use crate::ui::text::{count, visible};
@@ -82,7 +81,7 @@ pub fn picture(points: &[Point]) -> Html {
             None => curves.push(vec![point]),
         }
     }
-    sort_by_key(&mut curves, |curve| (&curve[0].workload, curve.iter().map(|point| point.conc).min()));
+    curves.sort_by_key(|curve| (&curve[0].workload, curve.iter().map(|point| point.conc).min()));
     html! {
         <div class="scroll" tabindex="0" role="group" aria-label="Sweep">
             <table class="sweep">
