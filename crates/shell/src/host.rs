@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use crate::syntax::Script;
 use crate::text::Text;
-use crate::trace::Command;
+use crate::transcript::Command;
 
 /// What is at a path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Entry {
+pub enum PathKind {
     File,
     Directory,
     Absent,
@@ -40,8 +40,8 @@ pub trait Host {
         self.variable(name).is_some_and(|text| text.known().is_some())
     }
 
-    fn entry(&self, _path: &str) -> Entry {
-        Entry::Unknown
+    fn entry(&self, _path: &str) -> PathKind {
+        PathKind::Unknown
     }
 
     /// The sorted names in a directory, if all are known.

@@ -2,7 +2,7 @@
 //!
 //! [`Script::parse`] reads a file. [`follow`] walks it as Bash would, with whatever comes from
 //! outside (a program's output, a disk that the [`Host`] cannot see) left unknown, and returns a
-//! [`Trace`] of what the script would do. A branch on an unknown is taken both ways, and the
+//! [`Transcript`] of what the script would do. A branch on an unknown is taken both ways, and the
 //! states merge where the branches meet.
 //!
 //! ```
@@ -29,15 +29,15 @@ pub mod path;
 mod posix_regex;
 mod syntax;
 mod text;
-mod trace;
+mod transcript;
 mod value;
 
 pub use eval::{Start, follow};
-pub use host::{Entry, Host, Next};
+pub use host::{Host, Next, PathKind};
 pub use syntax::{Comment, Oddity, OddityKind, ParseError, Script};
 pub use text::Text;
-pub use trace::{
+pub use transcript::{
     Command, Cost, Ending, Environment, Event, EventKind, ExitCause, Exported, Files, Frame, Located, Status,
-    Trace,
+    Transcript,
 };
 pub use value::{Place, Value};

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::expand;
 use crate::plan::Reach;
 use crate::project::Config;
-use crate::resolve::Side;
+use crate::resolve::Revision;
 use crate::rules::Context;
 
 /// The keys that the change reaches. A submission often adds a branch of its own to a launcher, so
@@ -26,7 +26,7 @@ pub(super) fn keys(cx: &Context) -> Vec<Rc<Config>> {
 }
 
 /// Each target of the key, and every name and value that it runs with.
-fn outline(side: &Side, config: &Rc<Config>) -> Vec<String> {
+fn outline(side: &Revision, config: &Rc<Config>) -> Vec<String> {
     let mut outline = Vec::new();
     for row in expand::sample(config) {
         for route in side.routes(&row).iter() {

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::Row;
-use crate::project::{Project, Stage, Topology, Worker, Workload};
+use crate::project::{Generation, Project, Topology, Worker, Workload};
 use crate::upstream::matrix as upstream;
 use crate::yaml::Node;
 
@@ -47,7 +47,7 @@ impl Row {
             if config.multinode && eval.conc.is_none() {
                 extend(&mut fields, json!({"eval-all-concs": true}));
             }
-            if project.layout.stage > Stage::Scripts {
+            if project.layout.generation > Generation::Scripts {
                 let (framework, suite) = eval.suite.unwrap_or(upstream::DEFAULT_EVAL);
                 extend(&mut fields, json!({"eval-framework": framework, "eval-suite": suite}));
             }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use crate::Place;
 use crate::change::lines::{self, Replacement};
-use crate::project::{Entry, Project};
+use crate::project::{ChangelogEntry, Project};
 use crate::yaml::{self, Node};
 
 pub(crate) struct Additions {
@@ -19,7 +19,7 @@ pub(crate) struct Additions {
     pub blocks: Vec<Block>,
     /// What the added lines load as, on their own. Only blank lines give a null.
     pub as_added: Result<yaml::Document, yaml::Fault>,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ChangelogEntry>,
     /// For each line that the entries were read from: its index, and its offset in what was read.
     origins: Vec<(usize, usize)>,
 }
@@ -138,7 +138,7 @@ impl Additions {
         additions.entries = loaded
             .iter()
             .flat_map(|document| document.root.items())
-            .map(|node| Entry { node: node.clone() })
+            .map(|node| ChangelogEntry { node: node.clone() })
             .collect();
         Some(additions)
     }

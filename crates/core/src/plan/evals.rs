@@ -5,12 +5,12 @@ use std::collections::{BTreeSet, HashSet};
 use super::curve;
 use crate::expand::{Eval, Row};
 use crate::group;
-use crate::project::{Project, Stage, Workload};
-use crate::resolve::Side;
+use crate::project::{Generation, Project, Workload};
+use crate::resolve::Revision;
 use crate::upstream::matrix::{self as upstream, EVAL_LENGTHS, MIN_EVAL_CONC};
 
 /// The eval jobs of rows that are expanded together. `all` is the widest selection.
-pub(super) fn select(side: &Side, rows: &[Row], all: bool) -> Vec<Row> {
+pub(super) fn select(side: &Revision, rows: &[Row], all: bool) -> Vec<Row> {
     let project = &side.project;
     let (isl, osl) = EVAL_LENGTHS;
     let of = |workload: Workload, multinode: bool| -> Vec<&Row> {
@@ -30,7 +30,7 @@ pub(super) fn select(side: &Side, rows: &[Row], all: bool) -> Vec<Row> {
         evals.extend(highest_of_each_topology(project, of(fixed, true)));
         evals.extend(agentic(side, of(Workload::Agentic, false), of(Workload::Agentic, true)));
     }
-    if project.layout.stage > Stage::Scripts {
+    if project.layout.generation > Generation::Scripts {
         evals.extend(rows.iter().filter(|row| row.is_agentic()).filter_map(vendor_eval));
     }
     evals
@@ -72,10 +72,10 @@ fn highest_of_each_topology(project: &Project, rows: Vec<&Row>) -> Vec<Row> {
     group::as_met(eligible, |row| curve(project, row)).into_iter().filter_map(highest).collect()
 }
 
-fn agentic(side: &Side, single: Vec<&Row>, multi: Vec<&Row>) -> Vec<Row> {
+fn agentic(side: &Revision, single: Vec<&Row>, multi: Vec<&Row>) -> Vec<Row> {
     let project = &side.project;
     let mut evals = highest_of_each_topology(project, multi.clone());
-    if project.layout.stage == Stage::Scripts {
+    if project.layout.generation == Generation::Scripts {
         evals.extend(group::as_met(single, |row| series(row)).into_iter().filter_map(highest));
         return evals;
     }
@@ -114,7 +114,7 @@ fn vendor_eval(row: &Row) -> Option<Row> {
 
 /// Evals whose results would be filed under one name run once; rows without offload claim first.
 pub(super) fn without_collisions(project: &Project, mut evals: Vec<Row>) -> Vec<Row> {
-    if project.layout.stage == Stage::Scripts {
+    if project.layout.generation == Generation::Scripts {
         return evals;
     }
     let mut order: Vec<&mut Row> = evals.iter_mut().collect();

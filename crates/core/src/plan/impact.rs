@@ -6,8 +6,8 @@ use std::rc::Rc;
 use super::jobs;
 use crate::change::{Change, FileStatus};
 use crate::expand::Row;
-use crate::project::{Config, Entry, Project};
-use crate::resolve::{Side, Touch, recipe};
+use crate::project::{ChangelogEntry, Config, Project};
+use crate::resolve::{Revision, Touch, recipe};
 
 pub(crate) struct Reach {
     pub config: Rc<Config>,
@@ -38,9 +38,9 @@ impl Reach {
 
 pub(super) fn reached(
     change: &Change,
-    base: &Side,
-    head: &Side,
-    entries: &[Entry],
+    base: &Revision,
+    head: &Revision,
+    entries: &[ChangelogEntry],
     jobs: &[Row],
 ) -> Vec<Reach> {
     let (old, new) = (base.project.masters(), head.project.masters());

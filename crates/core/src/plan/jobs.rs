@@ -6,16 +6,16 @@ use std::rc::Rc;
 use super::{append_only, evals};
 use crate::expand::{self, Row};
 use crate::group;
-use crate::project::{Config, Entry, Masters, Scenario, Topology, field};
-use crate::resolve::Side;
+use crate::project::{ChangelogEntry, Config, Masters, Scenario, Topology, field};
+use crate::resolve::Revision;
 use crate::yaml::Node;
 
 /// Each key and scenario goes to the first entry that asks for it.
 type Claims = HashSet<(Rc<str>, Scenario)>;
 
-pub(super) fn started(entries: &[Entry], base: &Side, head: &Side) -> Vec<Row> {
+pub(super) fn started(entries: &[ChangelogEntry], base: &Revision, head: &Revision) -> Vec<Row> {
     let masters = head.project.masters();
-    let mut entries: Vec<&Entry> = entries.iter().filter(|entry| !entry.is("retired")).collect();
+    let mut entries: Vec<&ChangelogEntry> = entries.iter().filter(|entry| !entry.is("retired")).collect();
     entries.sort_by_key(|entry| !entry.is("all-evals"));
     let (mut throughput, mut evaluated) = (Vec::new(), Vec::new());
     let (mut benchmarked_keys, mut evaluated_keys) = (Claims::new(), Claims::new());
@@ -44,14 +44,14 @@ pub(super) fn started(entries: &[Entry], base: &Side, head: &Side) -> Vec<Row> {
 }
 
 /// The configs that an entry names, each once, in the entry's order.
-pub(super) fn named(entry: &Entry, masters: &Masters) -> Vec<Rc<Config>> {
+pub(super) fn named(entry: &ChangelogEntry, masters: &Masters) -> Vec<Rc<Config>> {
     let mut seen = HashSet::new();
     let configs = entry.keys().iter().filter_map(Node::text).flat_map(|pattern| masters.matching(pattern));
     configs.filter(|config| seen.insert(&config.key)).cloned().collect()
 }
 
 /// The rows still unclaimed, in the groups that upstream expands together.
-fn claim(entry: &Entry, configs: &[Rc<Config>], claims: &mut Claims) -> Vec<Vec<Row>> {
+fn claim(entry: &ChangelogEntry, configs: &[Rc<Config>], claims: &mut Claims) -> Vec<Vec<Row>> {
     let mut claimed = Vec::new();
     for config in configs {
         let mut scenarios = entry.scenarios();

@@ -15,8 +15,8 @@ pub(crate) use impact::{Reach, relabelled};
 
 use crate::change::Change;
 use crate::expand::Row;
-use crate::project::Entry;
-use crate::resolve::Side;
+use crate::project::ChangelogEntry;
+use crate::resolve::Revision;
 use crate::{Error, Trace, limits};
 
 pub(crate) struct Plan {
@@ -32,7 +32,7 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub fn new(change: &Change, base: &Side, head: &Side, additions: Option<Rc<Additions>>) -> Self {
+    pub fn new(change: &Change, base: &Revision, head: &Revision, additions: Option<Rc<Additions>>) -> Self {
         let additions = additions.filter(|additions| {
             let names = additions.entries.iter().map(|entry| entry.keys().len().max(1)).sum();
             within(change, names, limits::ENTRY_NAMES, "keys are named by the new entries")
@@ -73,7 +73,7 @@ impl Plan {
         self.by_key.get(key).map(|index| &self.reached[*index])
     }
 
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[ChangelogEntry] {
         self.additions.as_ref().map_or(&[], |additions| &additions.entries)
     }
 }

@@ -4,11 +4,11 @@ use super::{Scenario, field};
 use crate::yaml::Node;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Entry {
+pub(crate) struct ChangelogEntry {
     pub node: Node,
 }
 
-impl Entry {
+impl ChangelogEntry {
     /// The keys and patterns that it names.
     pub fn keys(&self) -> &[Node] {
         field(&self.node, "config-keys").map(Node::items).unwrap_or_default()

@@ -8,7 +8,7 @@ const MASTERS: [&str; 2] = ["amd-master.yaml", "nvidia-master.yaml"];
 
 /// How a revision turns a row into a job, oldest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Stage {
+pub(crate) enum Generation {
     /// Bash launchers, planned by the scripts in `utils/`.
     Scripts,
     /// Bash launchers, planned by the `infx` package, at the root or under `inferencex-e2e/`.
@@ -26,7 +26,7 @@ pub(crate) struct Layout {
     /// The directory of the masters and `runners.yaml`, ending in `/`. `None` if not found.
     pub configs: Option<String>,
     pub changelog: Option<String>,
-    pub stage: Stage,
+    pub generation: Generation,
 }
 
 impl Layout {
@@ -51,16 +51,16 @@ impl Layout {
             None => changelog_dir.clone().unwrap_or_default(),
         };
         let under = |prefix: &str| !snapshot.starting_with(&format!("{root}{prefix}")).is_empty();
-        let stage = if under("configs/srt-recipes/") {
-            Stage::Fragments
+        let generation = if under("configs/srt-recipes/") {
+            Generation::Fragments
         } else if under("infx/launch/policy.py") || (root == MOVED_ROOT && !under("runners/launch_")) {
-            Stage::PythonLauncher
+            Generation::PythonLauncher
         } else if under("infx/matrix/plan.py") || root == MOVED_ROOT {
-            Stage::Package
+            Generation::Package
         } else {
-            Stage::Scripts
+            Generation::Scripts
         };
-        Self { root, configs, changelog: changelog_dir.map(|dir| dir + CHANGELOG), stage }
+        Self { root, configs, changelog: changelog_dir.map(|dir| dir + CHANGELOG), generation }
     }
 
     /// A path of the project, as a path of the repository.
@@ -69,7 +69,7 @@ impl Layout {
     }
 
     pub fn has_bash_launchers(&self) -> bool {
-        self.stage <= Stage::Package
+        self.generation <= Generation::Package
     }
 
     /// The master files, in the order in which upstream loads them.

@@ -13,10 +13,10 @@ mod schema;
 
 use std::rc::Rc;
 
-pub(crate) use changelog::Entry;
+pub(crate) use changelog::ChangelogEntry;
 pub(crate) use config::{Arm, Config, Scenario, Topology, Worker, Workload, field};
 pub(crate) use image::Image;
-pub(crate) use layout::{Layout, Stage};
+pub(crate) use layout::{Generation, Layout};
 pub(crate) use masters::Masters;
 pub(crate) use models::Standing;
 pub(crate) use runners::{CLUSTER, Runners};

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::checklist::Assessment;
 use crate::expand::Row;
-use crate::resolve::Side;
+use crate::resolve::Revision;
 use crate::{ChangedFile, Finding, NotChecked, Severity, words};
 
 pub(crate) const SCHEMA_VERSION: u32 = 1;
@@ -75,7 +75,7 @@ pub enum JobKind {
 }
 
 impl Job {
-    pub(crate) fn new(side: &Side, row: &Row) -> Self {
+    pub(crate) fn new(side: &Revision, row: &Row) -> Self {
         let mut fields = row.matrix(&side.project);
         if row.config.multinode
             && let Some(nodes) = side.recipes.node_count(&side.project, row)

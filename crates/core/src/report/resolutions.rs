@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::expand::{self, Row};
 use crate::project::{Arm, Config};
-use crate::resolve::{Route, Side};
+use crate::resolve::{Revision, Route};
 use crate::{Effective, Golden, NotChecked, Place, Role, Setting, Status, Trace, words};
 
 /// The answer of `resolve`.
@@ -84,8 +84,8 @@ pub struct SettingChange {
 /// A key's resolutions at `side`, compared with `base` if there is one. Without `detail`, only
 /// a sample of its rows is resolved, and no effective settings are read.
 pub(crate) fn resolutions(
-    side: &Side,
-    base: Option<&Side>,
+    side: &Revision,
+    base: Option<&Revision>,
     config: &Rc<Config>,
     detail: bool,
     gaps: &mut Vec<NotChecked>,
@@ -114,7 +114,7 @@ pub(crate) fn resolutions(
                 if let Some(base) = base.filter(|_| !old_rows.is_empty()) {
                     resolution.compare(base, &old_rows, row, side, &rows);
                 }
-                let removed = |base: &Side| {
+                let removed = |base: &Revision| {
                     route.target.as_ref().is_some_and(|path| {
                         base.project.snapshot.is_file(path) && !side.project.snapshot.is_file(path)
                     })
@@ -169,8 +169,8 @@ impl Resolution {
     }
 
     /// It has moved if the key did not reach this target before, and the row's old one is left.
-    fn compare(&mut self, base: &Side, old_rows: &[Row], row: &Row, head: &Side, rows: &[Row]) {
-        let targets = |side: &Side, rows: &[Row]| -> BTreeSet<String> {
+    fn compare(&mut self, base: &Revision, old_rows: &[Row], row: &Row, head: &Revision, rows: &[Row]) {
+        let targets = |side: &Revision, rows: &[Row]| -> BTreeSet<String> {
             let like_this =
                 rows.iter().map(|other| if row.eval.is_some() { other.as_eval() } else { other.clone() });
             like_this
@@ -236,7 +236,7 @@ fn counterpart(old_rows: &[Row], row: &Row) -> Option<Row> {
     Some(Row { eval: row.eval.clone(), ..old.clone() })
 }
 
-fn settings_at(base: &Side, row: &Row, like: &Route) -> Option<Rc<Effective>> {
+fn settings_at(base: &Revision, row: &Row, like: &Route) -> Option<Rc<Effective>> {
     let routes = base.routes(row);
     let route = routes
         .iter()

@@ -20,7 +20,7 @@ use crate::project::{Arm, Config, Project};
 type RouteId = (RowId, Option<String>, Option<String>, Option<String>);
 
 /// One side of the change: its project, and what has been resolved in it.
-pub(crate) struct Side {
+pub(crate) struct Revision {
     pub project: Project,
     pub launchers: launcher::Launchers,
     pub recipes: recipe::Recipes,
@@ -28,7 +28,7 @@ pub(crate) struct Side {
     effective: Memo<RouteId, Option<Rc<Effective>>>,
 }
 
-impl Side {
+impl Revision {
     pub fn new(project: Project) -> Self {
         Self {
             project,

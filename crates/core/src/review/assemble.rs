@@ -9,7 +9,7 @@ use super::{Sides, fixing};
 use crate::plan::{Plan, Reach};
 use crate::project::{Config, Project};
 use crate::report::{self, Job, Report, Resolved, Subject};
-use crate::resolve::Side;
+use crate::resolve::Revision;
 use crate::rules::{self, Context};
 use crate::{Error, Finding, NotChecked, Options, checklist, expand, group, words};
 
@@ -62,7 +62,7 @@ pub(super) fn report(sides: &Sides, options: &Options) -> Result<Report, Error> 
     })
 }
 
-pub(super) fn resolved(side: &Side, keys: &[String]) -> Result<Resolved, Error> {
+pub(super) fn resolved(side: &Revision, keys: &[String]) -> Result<Resolved, Error> {
     let masters = side.project.masters();
     if let Some(unknown) = keys.iter().find(|key| masters.matching(key).is_empty()) {
         let hint = match (masters.unreadable.first(), words::nearest(unknown, masters.keys(), 4).first()) {

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::change::{Change, Snapshot, Store, patch};
 use crate::project::Project;
 use crate::report::{self, FileDiff, Report, Resolved};
-use crate::resolve::Side;
+use crate::resolve::Revision;
 use crate::{Error, Options, Tree, Want};
 
 /// The change to review.
@@ -46,8 +46,8 @@ pub struct Review {
 
 struct Sides {
     change: Change,
-    base: Side,
-    head: Side,
+    base: Revision,
+    head: Revision,
     tip: Project,
     memory: Memory,
 }
@@ -56,7 +56,7 @@ impl Sides {
     fn new(change: Change) -> Self {
         let [base, head, tip] =
             [&change.base, &change.head, &change.tip].map(|snapshot| Project::new(snapshot.clone()));
-        Self { change, base: Side::new(base), head: Side::new(head), tip, memory: Memory::default() }
+        Self { change, base: Revision::new(base), head: Revision::new(head), tip, memory: Memory::default() }
     }
 }
 
@@ -134,8 +134,9 @@ impl Review {
             return Ok(sides.clone());
         }
         let sides = Rc::new(Sides::new(self.change()?));
-        let recognised =
-            |side: &Side| side.project.layout.configs.is_some() || side.project.layout.changelog.is_some();
+        let recognised = |side: &Revision| {
+            side.project.layout.configs.is_some() || side.project.layout.changelog.is_some()
+        };
         if !sides.change.hunks_only && !recognised(&sides.base) && !recognised(&sides.head) {
             return Err(Error::NotInferenceX(format!(
                 "{} has no perf-changelog.yaml and no master config",

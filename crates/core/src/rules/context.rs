@@ -7,19 +7,19 @@ use crate::change::{Change, Snapshot};
 use crate::expand::{self, Row};
 use crate::plan::Plan;
 use crate::project::{Config, Project};
-use crate::resolve::{Effective, Route, Side};
+use crate::resolve::{Effective, Revision, Route};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
     pub options: &'a Options,
     pub change: &'a Change,
     pub plan: &'a Plan,
-    pub base: &'a Side,
-    pub head: &'a Side,
+    pub base: &'a Revision,
+    pub head: &'a Revision,
     /// The base branch's tip: the template, owners and policies are read here.
     pub tip: &'a Project,
     /// The side under examination: the head or, to learn what was there before, the base.
-    pub side: &'a Side,
+    pub side: &'a Revision,
     /// That side's keys to examine: those that the change reaches, or all with `--all`.
     pub configs: &'a [Rc<Config>],
     /// That side's files to examine: the changed ones, or all with `--all`.
@@ -27,7 +27,7 @@ pub(crate) struct Context<'a> {
 }
 
 /// A row, where it goes, and what it runs with there.
-pub(crate) struct Run {
+pub(crate) struct FollowedJob {
     pub row: Row,
     pub route: Route,
     pub effective: Rc<Effective>,
@@ -62,11 +62,11 @@ impl<'a> Context<'a> {
     }
 
     /// [`Context::rows`], with each route whose target was found and could be read.
-    pub fn runs(&self) -> Vec<Run> {
+    pub fn followed_jobs(&self) -> Vec<FollowedJob> {
         let mut runs = Vec::new();
         for row in self.rows() {
             for route in self.side.routes(&row).iter() {
-                let run = |effective| Run { row: row.clone(), route: route.clone(), effective };
+                let run = |effective| FollowedJob { row: row.clone(), route: route.clone(), effective };
                 runs.extend(self.side.effective(&row, route).map(run));
             }
         }

@@ -14,7 +14,7 @@ mod script;
 mod settings;
 mod target;
 
-pub(crate) use context::{Context, Run};
+pub(crate) use context::{Context, FollowedJob};
 pub(crate) use engine::{Outputs, fingerprint, run};
 pub(crate) use finding::Output;
 pub use finding::{Effect, Finding, NotChecked, Severity};

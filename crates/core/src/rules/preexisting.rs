@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::{Context, Effect, Finding, Output, Severity};
 use crate::project::Config;
-use crate::resolve::{Route, Side};
+use crate::resolve::{Revision, Route};
 use crate::{Place, Status, expand};
 
 /// Runs the rule again at the base, over only the keys that it found fault with.
@@ -43,7 +43,7 @@ fn places(finding: &Finding) -> impl Iterator<Item = &Place> {
     std::iter::once(&finding.place).chain(finding.related.iter().map(|trace| &trace.place))
 }
 
-fn routes(side: &Side, config: &Rc<Config>) -> Vec<Route> {
+fn routes(side: &Revision, config: &Rc<Config>) -> Vec<Route> {
     expand::sample(config).iter().flat_map(|row| side.routes(row).to_vec()).collect()
 }
 

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use super::Shell;
 use super::test::all;
-use crate::host::Entry;
+use crate::host::PathKind;
 use crate::text::Text;
-use crate::trace::{ExitCause, Status};
+use crate::transcript::{ExitCause, Status};
 use crate::value::Value;
 
 impl Shell<'_> {
@@ -111,7 +111,7 @@ impl Shell<'_> {
             return Status::OK;
         }
         let (path, directory) = self.locate(&target);
-        if matches!(directory.entry, Entry::Absent | Entry::File) {
+        if matches!(directory.entry, PathKind::Absent | PathKind::File) {
             return Status::Code(1);
         }
         // A directory that cannot be seen is taken to be there: scripts go on as if it were.

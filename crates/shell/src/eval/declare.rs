@@ -7,7 +7,7 @@ use super::state::Function;
 use super::variables::{Attribute, Data, Variable};
 use crate::syntax::ast::{Assigned, Assignment, Declared, Word};
 use crate::syntax::is_name;
-use crate::trace::{EventKind, Status};
+use crate::transcript::{EventKind, Status};
 use crate::value::Value;
 
 /// What a declaration makes of the variables that it names.

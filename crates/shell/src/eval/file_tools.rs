@@ -1,10 +1,10 @@
 //! What `mkdir`, `cp`, `git clone` and their kin do to the virtual file system.
 
 use super::Shell;
-use crate::host::Entry;
+use crate::host::PathKind;
 use crate::path;
 use crate::text::Text;
-use crate::trace::{ChangeKind, Status};
+use crate::transcript::{ChangeKind, Status};
 use crate::value::Value;
 
 /// A command's arguments, told apart.
@@ -98,15 +98,15 @@ impl Shell<'_> {
                 _ => self.absolute(source),
             };
             let copied = self.locate(&from).1.entry;
-            if copied == Entry::Absent && program != "ln" {
+            if copied == PathKind::Absent && program != "ln" {
                 status = Status::Code(1);
             }
             let contents_only =
                 source.raw().ends_with("/.") || (program == "rsync" && source.raw().ends_with('/'));
-            let is_directory = existing.entry == Entry::Directory
+            let is_directory = existing.entry == PathKind::Directory
                 || sources.len() > 1
                 || (target.raw().ends_with('/')
-                    && (existing.entry != Entry::Absent || copied != Entry::Directory));
+                    && (existing.entry != PathKind::Absent || copied != PathKind::Directory));
             let inside = is_directory && !contents_only && !args.has('T', "no-target-directory");
             let name = if inside { path::base_name(from.raw()) } else { "" };
             self.change(

@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use super::Shell;
 use crate::glob::Glob;
-use crate::host::{Entry, Host};
+use crate::host::{Host, PathKind};
 use crate::path;
 use crate::text::Text;
-use crate::trace::{Change, ChangeKind, Command, Files, Located};
+use crate::transcript::{Change, ChangeKind, Command, Files, Located};
 
 /// Copies of copies are followed this many times in one look-up.
 const MOST_HOPS: u32 = 64;
@@ -70,28 +70,30 @@ fn look_up(changes: &[Rc<Change>], path: &str, host: &dyn Host, hops: &mut u32) 
         let entry = |entry| Located { entry, ..Located::default() };
         let outcome = match (path::below(change.path.raw(), path), &change.kind) {
             (None, ChangeKind::Removed) => continue,
-            (None, _) if path::below(path, change.path.raw()).is_some() => entry(Entry::Directory),
-            (Some(""), ChangeKind::Directory | ChangeKind::Clone) => entry(Entry::Directory),
+            (None, _) if path::below(path, change.path.raw()).is_some() => entry(PathKind::Directory),
+            (Some(""), ChangeKind::Directory | ChangeKind::Clone) => entry(PathKind::Directory),
             (Some(""), ChangeKind::Written(contents)) => {
-                Located { contents: contents.clone(), ..entry(Entry::File) }
+                Located { contents: contents.clone(), ..entry(PathKind::File) }
             }
             // Where the host cannot see, a program may have put something there since.
-            (Some(_), ChangeKind::Removed) if host.entry(path) == Entry::Unknown => entry(Entry::Unknown),
-            (Some(_), ChangeKind::Removed) => entry(Entry::Absent),
+            (Some(_), ChangeKind::Removed) if host.entry(path) == PathKind::Unknown => {
+                entry(PathKind::Unknown)
+            }
+            (Some(_), ChangeKind::Removed) => entry(PathKind::Absent),
             (Some(_), ChangeKind::Clone) => {
-                Located { clone: Some(change.place.clone()), ..entry(Entry::Unknown) }
+                Located { clone: Some(change.place.clone()), ..entry(PathKind::Unknown) }
             }
             (Some(rest), ChangeKind::Copy(from)) if *hops > 0 => {
                 *hops -= 1;
                 let from = path::absolute(from.raw(), rest);
                 let copied = look_up(&changes[..index], &from, host, hops);
                 copies.push((change.place.clone(), Text::from_raw(&from)));
-                if copied.entry == Entry::Absent {
+                if copied.entry == PathKind::Absent {
                     continue;
                 }
                 copied
             }
-            (Some(_), ChangeKind::Copy(_)) => entry(Entry::Unknown),
+            (Some(_), ChangeKind::Copy(_)) => entry(PathKind::Unknown),
             _ => continue,
         };
         if change.certain {
@@ -101,12 +103,12 @@ fn look_up(changes: &[Rc<Change>], path: &str, host: &dyn Host, hops: &mut u32) 
         doubtful.get_or_insert(outcome);
     }
     let mut found = found.unwrap_or_else(|| {
-        let entry = if path.contains(crate::text::HOLE) { Entry::Unknown } else { host.entry(path) };
-        let source = matches!(entry, Entry::File | Entry::Directory).then(|| path.to_owned());
+        let entry = if path.contains(crate::text::HOLE) { PathKind::Unknown } else { host.entry(path) };
+        let source = matches!(entry, PathKind::File | PathKind::Directory).then(|| path.to_owned());
         Located { entry, source, ..Located::default() }
     });
     if let Some(doubtful) = doubtful {
-        let entry = if doubtful.entry == found.entry { found.entry } else { Entry::Unknown };
+        let entry = if doubtful.entry == found.entry { found.entry } else { PathKind::Unknown };
         let contents = found.contents.zip(doubtful.contents).map(|(old, new)| old.either(&new, "…"));
         found = Located {
             entry,
@@ -129,7 +131,7 @@ impl Shell<'_> {
     pub(super) fn locate(&mut self, path: &Text) -> (Text, Located) {
         let absolute = self.absolute(path);
         if path.is("") {
-            return (path.clone(), Located { entry: Entry::Absent, ..Located::default() });
+            return (path.clone(), Located { entry: PathKind::Absent, ..Located::default() });
         }
         let mut hops = MOST_HOPS;
         let file = look_up(&self.state.files.0, absolute.raw(), self.host, &mut hops);

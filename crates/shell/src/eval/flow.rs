@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::state::Function;
 use super::{Shell, Waiting};
 use crate::syntax::ast::{ArmEnd, CaseArm, Command, Kind, List, Pipeline, Statement, Word};
-use crate::trace::{EventKind, ExitCause, Status};
+use crate::transcript::{EventKind, ExitCause, Status};
 use crate::value::Value;
 
 impl Shell<'_> {

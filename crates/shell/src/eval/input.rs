@@ -6,7 +6,7 @@ use super::Shell;
 use super::variables::Data;
 use crate::syntax::is_name;
 use crate::text::{HOLE, Text};
-use crate::trace::Status;
+use crate::transcript::Status;
 use crate::value::Value;
 
 #[derive(Default)]

@@ -7,7 +7,7 @@ use super::state::same_list;
 use super::variables::Data;
 use super::{Loop, Shell};
 use crate::syntax::ast::{List, Word};
-use crate::trace::Status;
+use crate::transcript::Status;
 
 /// Rounds that an unknown may cut short, followed one by one before they are merged.
 const DOUBTFUL_ROUNDS: u32 = 2;

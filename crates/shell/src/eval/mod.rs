@@ -30,7 +30,7 @@ use std::rc::Rc;
 use crate::host::Host;
 use crate::syntax::Script;
 use crate::text::Text;
-use crate::trace::{Cost, Ending, Event, EventKind, Files, Frame, Status, Trace};
+use crate::transcript::{Cost, Ending, Event, EventKind, Files, Frame, Status, Transcript};
 use crate::value::{Place, Value};
 use redirect::Sink;
 use state::State;
@@ -68,7 +68,7 @@ impl Start {
 }
 
 /// Follows `script`. It always returns, if need be with [`Ending::Limit`].
-pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Trace {
+pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Transcript {
     let place = Place { file: script.name.clone(), line: 1 };
     let mut shell = Shell {
         host,
@@ -99,7 +99,7 @@ pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Trace {
     shell.events.shrink_to_fit();
     let finished = Ending::Finished(shell.state.status);
     let cost = Cost { steps: shell.steps.min(MOST_STEPS), bytes: shell.kept };
-    Trace { events: shell.events, ending: shell.limit.unwrap_or(finished), cost }
+    Transcript { events: shell.events, ending: shell.limit.unwrap_or(finished), cost }
 }
 
 struct Shell<'h> {

@@ -8,7 +8,7 @@ use crate::glob::Glob;
 use crate::syntax::ast::{Operation, Parameter, Subscript, Word};
 use crate::syntax::is_name;
 use crate::text::Text;
-use crate::trace::{EventKind, ExitCause, Status};
+use crate::transcript::{EventKind, ExitCause, Status};
 use crate::value::Value;
 
 pub(super) enum Expansion<'w> {

@@ -7,10 +7,10 @@ use super::simple::Saved;
 use super::state::Options;
 use super::variables::{Data, Variable};
 use super::{Process, Shell};
-use crate::host::{Entry, Next};
+use crate::host::{Next, PathKind};
 use crate::syntax::{Script, is_name};
 use crate::text::Text;
-use crate::trace::{Command, EventKind, Located, Status};
+use crate::transcript::{Command, EventKind, Located, Status};
 use crate::value::Value;
 
 impl Shell<'_> {
@@ -113,7 +113,7 @@ impl Shell<'_> {
                 rest.get(1..).unwrap_or_default(),
             ),
             [path, args @ ..] if !has('s') => match self.locate(&path.text).1 {
-                file if file.entry == Entry::Absent && path.raw().contains('/') => {
+                file if file.entry == PathKind::Absent && path.raw().contains('/') => {
                     return Some(Status::Code(127));
                 }
                 file => (self.load(&file)?, path.text.clone(), args),
@@ -176,7 +176,7 @@ impl Shell<'_> {
     fn load(&mut self, file: &Located) -> Option<Rc<Script>> {
         match (&file.contents, &file.source) {
             (Some(contents), _) => self.parse(contents),
-            (_, Some(source)) if file.entry == Entry::File => self.host.script(source),
+            (_, Some(source)) if file.entry == PathKind::File => self.host.script(source),
             _ => None,
         }
     }
@@ -185,10 +185,10 @@ impl Shell<'_> {
         let Some((name, args)) = args.split_first() else { return self.state.status = Status::Code(2) };
         let (path, file) = self.locate(&name.text);
         let script = self.load(&file);
-        self.state.status = if file.entry == Entry::Absent { Status::Code(1) } else { Status::Unknown };
+        self.state.status = if file.entry == PathKind::Absent { Status::Code(1) } else { Status::Unknown };
         // These only put a virtual environment or a tool on the path.
         let is_tool = ["/activate", "/env"].iter().any(|end| path.known_suffix().ends_with(end));
-        if script.is_none() && file.entry != Entry::Absent && !is_tool {
+        if script.is_none() && file.entry != PathKind::Absent && !is_tool {
             self.lose_sight();
         }
         self.emit(EventKind::Source { path, file: Box::new(file), followed: script.is_some() });

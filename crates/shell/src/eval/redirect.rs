@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::Shell;
-use crate::host::Entry;
+use crate::host::PathKind;
 use crate::syntax::ast::{Redirect, RedirectKind};
 use crate::text::Text;
-use crate::trace::{ChangeKind, EventKind, Located};
+use crate::transcript::{ChangeKind, EventKind, Located};
 use crate::value::{Builder, Value};
 
 /// Where standard output goes.
@@ -141,7 +141,7 @@ impl Shell<'_> {
         let contents = match append.then(|| self.locate(&path).1) {
             None => Some(text.clone()),
             Some(Located { contents: Some(before), .. }) => Some(self.concatenate(&before, &text)),
-            Some(Located { entry: Entry::Absent, .. }) => Some(text.clone()),
+            Some(Located { entry: PathKind::Absent, .. }) => Some(text.clone()),
             Some(Located { source: None, clone: None, .. }) => {
                 let unknown = [Text::unknown("…"), "\n".into()].into_iter().collect::<Text>();
                 Some(self.concatenate(&self.value(unknown), &text))

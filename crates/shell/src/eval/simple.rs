@@ -6,7 +6,7 @@ use super::state::Function;
 use super::variables::{Data, Variable};
 use super::{Call, Shell};
 use crate::syntax::ast::{Assigned, Assignment, Redirect, Word};
-use crate::trace::{EventKind, Frame, Status};
+use crate::transcript::{EventKind, Frame, Status};
 use crate::value::Value;
 
 /// Variables as they were before a command's own assignments.

@@ -7,7 +7,7 @@ use super::table::Table;
 use super::variables::{Data, Variable};
 use crate::syntax::ast::Command;
 use crate::text::Text;
-use crate::trace::{Environment, Files, Status};
+use crate::transcript::{Environment, Files, Status};
 use crate::value::{Builder, Place, Value};
 
 pub(super) struct Function {

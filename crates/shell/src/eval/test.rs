@@ -3,12 +3,12 @@
 use super::Shell;
 use super::variables::Data;
 use crate::glob::Glob;
-use crate::host::Entry;
+use crate::host::PathKind;
 use crate::posix_regex::{self, Dialect};
 use crate::syntax::ast::{Condition, Part, Word};
 use crate::syntax::{is_binary_test, is_name, is_unary_test};
 use crate::text::Text;
-use crate::trace::{EventKind, Status};
+use crate::transcript::{EventKind, Status};
 use crate::value::Value;
 
 /// Stops at the first that is true.
@@ -168,11 +168,11 @@ impl Shell<'_> {
                 let entry = file.entry;
                 self.emit(EventKind::FileTest { path, file: Box::new(file) });
                 match (operator, entry) {
-                    (_, Entry::Unknown) => None,
-                    (_, Entry::Absent) => Some(false),
+                    (_, PathKind::Unknown) => None,
+                    (_, PathKind::Absent) => Some(false),
                     (b'e' | b'a' | b'r', _) => Some(true),
-                    (b'f', _) => Some(entry == Entry::File),
-                    (b'd', _) => Some(entry == Entry::Directory),
+                    (b'f', _) => Some(entry == PathKind::File),
+                    (b'd', _) => Some(entry == PathKind::Directory),
                     _ => None,
                 }
             }

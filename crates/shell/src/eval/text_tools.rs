@@ -7,7 +7,7 @@ use crate::path;
 use crate::posix_regex::{self, Dialect};
 use crate::syntax::unescape;
 use crate::text::Text;
-use crate::trace::{ChangeKind, Status};
+use crate::transcript::{ChangeKind, Status};
 use crate::value::Value;
 
 pub(super) const PROGRAMS: [&str; 17] = [

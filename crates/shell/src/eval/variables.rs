@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::{BYTES_PER_STEP, Shell};
 use crate::syntax::ast::{Assigned, Assignment, Word};
 use crate::text::Text;
-use crate::trace::{Environment, EventKind, Exported, Status};
+use crate::transcript::{Environment, EventKind, Exported, Status};
 use crate::value::{Builder, Place, Value};
 
 #[derive(Clone, Default)]
@@ -371,7 +371,7 @@ impl Shell<'_> {
         self.emit_at(line, EventKind::Unset { name: name.clone(), fatal });
         if fatal {
             self.place.line = line;
-            self.exit(Status::Code(1), crate::trace::ExitCause::Missing(name.clone()));
+            self.exit(Status::Code(1), crate::transcript::ExitCause::Missing(name.clone()));
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use crate::{runs, trace};
+use crate::{runs, transcript};
 
 /// What each script passes to `run` under Bash, or `None` where there is no Bash 5.
 fn under_bash(scripts: &[String]) -> Option<Vec<Vec<String>>> {
@@ -37,7 +37,7 @@ fn agree(scripts: &[String]) {
     assert_eq!(expected.len(), scripts.len());
     for (script, expected) in scripts.iter().zip(expected) {
         // `run` is a program to the evaluator, so its status has to be made known.
-        let followed = trace(&format!("run() {{ command run \"$@\" >/dev/null || :; }}\n{script}"));
+        let followed = transcript(&format!("run() {{ command run \"$@\" >/dev/null || :; }}\n{script}"));
         assert_eq!(runs(&followed), expected, "{script}");
     }
 }

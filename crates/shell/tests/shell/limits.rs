@@ -22,7 +22,7 @@ fn runaway_scripts_hit_a_limit() {
     ];
     let run = move || {
         for (source, expected) in cases {
-            let ending = crate::trace(source).ending;
+            let ending = crate::transcript(source).ending;
             assert!(
                 matches!(ending, Ending::Limit { reason, .. } if reason.contains(expected)),
                 "{source}: {ending:?}"

@@ -7,7 +7,7 @@ mod unknowns;
 
 use std::rc::Rc;
 
-use sweepcheck_shell::{Entry, Host, Script, Start, Text, Trace, follow, path};
+use sweepcheck_shell::{Host, PathKind, Script, Start, Text, Transcript, follow, path};
 
 /// A repository at `/repo`, and the variable `OUTSIDE`, whose value is unknown.
 struct Repository<'a>(&'a [(&'a str, &'a str)]);
@@ -17,16 +17,16 @@ impl Host for Repository<'_> {
         (name == "OUTSIDE").then(|| Text::unknown("$OUTSIDE"))
     }
 
-    fn entry(&self, absolute: &str) -> Entry {
+    fn entry(&self, absolute: &str) -> PathKind {
         match path::below("/repo", absolute) {
-            None => Entry::Unknown,
-            Some(name) if self.0.iter().any(|(file, _)| *file == name) => Entry::File,
+            None => PathKind::Unknown,
+            Some(name) if self.0.iter().any(|(file, _)| *file == name) => PathKind::File,
             Some(name)
                 if name.is_empty() || self.0.iter().any(|(file, _)| path::below(name, file).is_some()) =>
             {
-                Entry::Directory
+                PathKind::Directory
             }
-            Some(_) => Entry::Absent,
+            Some(_) => PathKind::Absent,
         }
     }
 
@@ -36,19 +36,19 @@ impl Host for Repository<'_> {
     }
 }
 
-fn trace_with(source: &str, files: &[(&str, &str)]) -> Trace {
+fn trace_with(source: &str, files: &[(&str, &str)]) -> Transcript {
     let script = Script::parse("main.sh", source).unwrap_or_else(|error| panic!("{error} in {source}"));
     follow(&script, &Start::new("main.sh", "/repo"), &Repository(files))
 }
 
-fn trace(source: &str) -> Trace {
+fn transcript(source: &str) -> Transcript {
     trace_with(source, &[])
 }
 
 /// The `run` commands of a trace. A `?` marks a command or word that hangs on an unknown.
-fn runs(trace: &Trace) -> Vec<String> {
+fn runs(transcript: &Transcript) -> Vec<String> {
     let mark = |certain: bool| if certain { "" } else { "?" };
-    let runs = trace.commands().filter(|(_, command)| command.program() == "run");
+    let runs = transcript.commands().filter(|(_, command)| command.program() == "run");
     runs.map(|(event, command)| {
         let words: Vec<_> =
             command.argv[1..].iter().map(|word| format!("{}{}", word.text, mark(word.certain))).collect();

@@ -1,8 +1,8 @@
 //! What is known, doubted and located when a script depends on the world outside it.
 
-use sweepcheck_shell::{Ending, Entry, EventKind, Status};
+use sweepcheck_shell::{Ending, EventKind, PathKind, Status};
 
-use crate::{Repository, runs, trace, trace_with};
+use crate::{Repository, runs, trace_with, transcript};
 
 #[test]
 fn branches_on_an_unknown_merge() {
@@ -35,23 +35,26 @@ fn branches_on_an_unknown_merge() {
         ("probe && unset OUTSIDE; run $OUTSIDE", &["${OUTSIDE}"]),
         ("set -e; probe; run x; false; run y", &["x"]),
     ] {
-        assert_eq!(runs(&trace(source)), expected, "{source}");
+        assert_eq!(runs(&transcript(source)), expected, "{source}");
     }
 }
 
 #[test]
 fn an_exit_that_hangs_on_an_unknown_is_not_a_failure() {
-    assert_eq!(trace("[ -d /models ] || exit 1").ending, Ending::Finished(Status::Unknown));
-    assert_eq!(trace("[ -d /repo/models ] || exit 1").ending, Ending::Finished(Status::Code(1)));
-    assert_eq!(trace("if probe; then exit 1; else exit 2; fi").ending, Ending::Finished(Status::Failure));
+    assert_eq!(transcript("[ -d /models ] || exit 1").ending, Ending::Finished(Status::Unknown));
+    assert_eq!(transcript("[ -d /repo/models ] || exit 1").ending, Ending::Finished(Status::Code(1)));
+    assert_eq!(
+        transcript("if probe; then exit 1; else exit 2; fi").ending,
+        Ending::Finished(Status::Failure)
+    );
 }
 
 #[test]
 fn words_keep_their_lines_through_arrays_strings_and_calls() {
     let library = "go() {\nrun \"$@\" --own\n}";
     let source = "source lib.sh\na=(\n--a\n)\nb='--b'\nb+=\" --c\n--d\"\ngo \"${a[@]}\" $b \\\n--e";
-    let trace = trace_with(source, &[("lib.sh", library)]);
-    let (event, command) = trace.commands().next().unwrap();
+    let transcript = trace_with(source, &[("lib.sh", library)]);
+    let (event, command) = transcript.commands().next().unwrap();
     let origins: Vec<_> =
         command.argv[1..].iter().map(|word| format!("{}:{}", word.origin.file, word.origin.line)).collect();
     assert_eq!(origins, ["main.sh:3", "main.sh:5", "main.sh:6", "main.sh:7", "main.sh:9", "lib.sh:2"]);
@@ -62,12 +65,12 @@ fn words_keep_their_lines_through_arrays_strings_and_calls() {
 fn files_are_found_through_clones_copies_and_heredocs() {
     let source = "git clone url /tmp/c$$; cd /tmp/c$$\ncp -rT /repo/recipes r\ncat > a.yml <<E\na: 1\nE\ncat >> a.yml <<E\nb: $((2))\nc: 3\nE\nrun";
     let files = [("recipes/one.yaml", "")];
-    let trace = trace_with(source, &files);
-    let (_, command) = trace.commands().last().unwrap();
+    let transcript = trace_with(source, &files);
+    let (_, command) = transcript.commands().last().unwrap();
     let locate = |path: &str| command.locate(&path.into(), &Repository(&files));
     assert_eq!(locate("r/one.yaml").source.as_deref(), Some("/repo/recipes/one.yaml"));
     let other = locate("r/two.yaml");
-    assert_eq!((other.entry, other.clone.unwrap().line, other.copies[0].0.line), (Entry::Unknown, 1, 2));
+    assert_eq!((other.entry, other.clone.unwrap().line, other.copies[0].0.line), (PathKind::Unknown, 1, 2));
     let written = locate("a.yml").contents.unwrap();
     assert_eq!(written.known(), Some("a: 1\nb: 2\nc: 3\n"));
     assert_eq!([0, 1, 2].map(|line| written.origin_of_line(line).line), [4, 7, 8]);
@@ -75,18 +78,18 @@ fn files_are_found_through_clones_copies_and_heredocs() {
 
 #[test]
 fn a_child_script_sees_only_exports() {
-    let trace = trace_with(
+    let transcript = trace_with(
         "a=1; export b=2; env c=3 bash child.sh 4; run $?",
         &[("child.sh", "run \"$a\" $b $c $1; exit 5")],
     );
-    assert_eq!(runs(&trace), ["|2|3|4", "5"]);
+    assert_eq!(runs(&transcript), ["|2|3|4", "5"]);
 }
 
 #[test]
 fn an_unset_variable_ends_the_script_under_nounset() {
-    let trace = trace("set -u; run ${a:-x} $OUTSIDE\nrun $b; run c");
-    assert_eq!(runs(&trace), ["x|${OUTSIDE}"]);
-    let unset = trace
+    let transcript = transcript("set -u; run ${a:-x} $OUTSIDE\nrun $b; run c");
+    assert_eq!(runs(&transcript), ["x|${OUTSIDE}"]);
+    let unset = transcript
         .events
         .iter()
         .find(|event| matches!(&event.kind, EventKind::Unset { name, fatal: true } if &**name == "b"));
@@ -102,7 +105,7 @@ fn code_that_cannot_be_read_may_set_any_variable() {
         ("source /opt/venv/bin/activate", ""),
         ("(eval \"$(probe)\")", ""),
     ] {
-        let trace = crate::trace(&format!("{before}; bash -c 'run \"$A\"'"));
-        assert_eq!(crate::runs(&trace), [expected], "{before}");
+        let transcript = crate::transcript(&format!("{before}; bash -c 'run \"$A\"'"));
+        assert_eq!(crate::runs(&transcript), [expected], "{before}");
     }
 }

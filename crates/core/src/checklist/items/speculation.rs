@@ -2,7 +2,7 @@
 
 use super::{Judge, Verdict};
 use crate::project::Workload;
-use crate::rules::Run;
+use crate::rules::FollowedJob;
 use crate::rules::policy::Submission;
 use crate::{Severity, words};
 
@@ -42,7 +42,7 @@ impl Judge<'_> {
                 [&self.cx.change.head, &self.cx.change.tip].map(|side| side.file(path).map(|file| &file.id));
             head != tip
         };
-        let curve = |run: &Run| Some(self.cx.head.golden(&run.row, &run.route)?.place.path);
+        let curve = |run: &FollowedJob| Some(self.cx.head.golden(&run.row, &run.route)?.place.path);
         let differing =
             keys.iter().flat_map(|key| &key.runs).filter_map(curve).find(|path| is_uncommitted(path));
         self.by_rule(RULE, &keys, "Every speculative agentic run simulates its golden acceptance length.")

@@ -7,8 +7,8 @@ use super::{Judge, Verdict};
 use crate::change::{Change, Snapshot};
 use crate::checklist::{Evidence, State};
 use crate::plan::relabelled;
-use crate::project::{Entry, Layout, Project};
-use crate::resolve::Side;
+use crate::project::{ChangelogEntry, Layout, Project};
+use crate::resolve::Revision;
 use crate::rules::policy::Submission;
 use crate::yaml::Node;
 use crate::{CheckRun, CommitChecks, Effect, Place, Pull, Severity, Tree, words};
@@ -162,7 +162,7 @@ impl Judge<'_> {
         let snapshot = Rc::new(Snapshot::new(tree.clone(), &head.project.snapshot.store));
         let files = Change::new(snapshot.clone(), head.project.snapshot.clone(), snapshot.clone()).files;
         let changed: BTreeSet<&str> = files.iter().flat_map(|file| [file.base_path(), &file.path]).collect();
-        let then = Side::new(Project::new(snapshot));
+        let then = Revision::new(Project::new(snapshot));
         let cite = |path: &str, clause: &str| match head.project.snapshot.is_file(path) {
             true => {
                 self.cx.cite(&Place::file(path), format!("`{path}` has changed since {since}, and {clause}"))
@@ -196,7 +196,7 @@ impl Judge<'_> {
 }
 
 /// Whether a revision's changelog ends in entries that start the same jobs as these.
-fn ends_with(project: &Project, entries: &[Entry]) -> bool {
+fn ends_with(project: &Project, entries: &[ChangelogEntry]) -> bool {
     fn request(entry: &Node) -> HashMap<&str, &Node> {
         entry.fields().filter(|(name, _)| !["description", "pr-link"].contains(name)).collect()
     }

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use python::Model;
 pub(crate) use validate::{Breach, Violation};
 
-use super::{Layout, Stage};
+use super::{Generation, Layout};
 use crate::change::Snapshot;
 use crate::upstream::schema::{self as upstream, Constraint};
 
@@ -53,7 +53,7 @@ impl Schema {
     /// Without a validator to read, today's constraints are assumed for today's layout.
     pub fn applies(&self, constraint: Constraint, layout: &Layout) -> bool {
         if !self.is_own() {
-            return layout.stage == Stage::Fragments;
+            return layout.generation == Generation::Fragments;
         }
         *self
             .constraints

@@ -1,26 +1,27 @@
 //! One budget for all the runs of a revision, since a run's own limits multiply by its rows.
 
-use sweepcheck_shell::{Cost, Ending, Place, Script, Start, Trace};
+use sweepcheck_shell::{Cost, Ending, Place, Script, Start, Transcript};
 
 use super::machine::{Machine, place};
 use crate::{Error, limits};
 
 impl Machine<'_> {
     /// Follows a script. Once the budget is spent the review is refused, and nothing more is followed.
-    pub fn follow(&self, script: &Script, start: &Start) -> Trace {
+    pub fn follow(&self, script: &Script, start: &Start) -> Transcript {
         let mut spent = self.snapshot.followed.get();
         if excess(spent).is_some() {
             let place = Place { file: script.name().into(), line: 1 };
             let ending = Ending::Limit { place, reason: "other runs have spent the budget" };
-            return Trace { events: Vec::new(), ending, cost: Cost::default() };
+            return Transcript { events: Vec::new(), ending, cost: Cost::default() };
         }
-        let trace = sweepcheck_shell::follow(script, start, self);
-        let runaway = match &trace.ending {
+        let transcript = sweepcheck_shell::follow(script, start, self);
+        let runaway = match &transcript.ending {
             Ending::Limit { place, reason } => Some((place, reason)),
             Ending::Finished(_) => None,
         };
-        spent.steps += runaway.map_or(trace.cost.steps, |_| limits::SHELL_STEPS / limits::RUNAWAY_SCRIPTS);
-        spent.bytes += trace.cost.bytes;
+        spent.steps +=
+            runaway.map_or(transcript.cost.steps, |_| limits::SHELL_STEPS / limits::RUNAWAY_SCRIPTS);
+        spent.bytes += transcript.cost.bytes;
         self.snapshot.followed.set(spent);
         if let Some(limit) = excess(spent) {
             let last = match runaway {
@@ -31,7 +32,7 @@ impl Machine<'_> {
                 format!("following the scripts of all rows takes more than {limit}; the last run {last}");
             self.snapshot.store.refuse(Error::TooLarge(why));
         }
-        trace
+        transcript
     }
 }
 

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use sweepcheck_shell::{Command, Ending, Entry, Event, EventKind, ExitCause, Located, Next, Start, Text};
+use sweepcheck_shell::{Command, Ending, Event, EventKind, ExitCause, Located, Next, PathKind, Start, Text};
 
 use super::handoff::{Handoff, ScriptStart, is_benchmark};
+use super::inherited::Inherited;
 use super::machine::{self, Machine, Mount, Reads, place};
-use super::scope::Scope;
-use super::workflow::Job;
+use super::workflow::WorkflowJob;
 use crate::change::Snapshot;
 use crate::resolve::{Route, Status, Trace};
 use crate::{Place, words};
@@ -16,14 +16,14 @@ use crate::{Place, words};
 pub(super) struct Selected {
     pub launcher: String,
     pub step: Trace,
-    pub scope: Scope,
+    pub inherited: Inherited,
     start: Start,
     /// The repository's files that the step sourced.
     pub loaded: Vec<String>,
 }
 
 /// Follows the workflow's launching step as far as the launcher.
-pub(super) fn select(snapshot: &Snapshot, job: Job) -> Result<Selected, Trace> {
+pub(super) fn select(snapshot: &Snapshot, job: WorkflowJob) -> Result<Selected, Trace> {
     let at = job.caller.template.place();
     let script = job.script().map_err(|error| {
         Trace::new(
@@ -33,7 +33,7 @@ pub(super) fn select(snapshot: &Snapshot, job: Job) -> Result<Selected, Trace> {
     })?;
     let mut start = Start::new("step", job.directory());
     start.errexit = true;
-    let (runner, mount, scope) = (job.runner.clone(), Mount::workspace(), Scope::Job(Rc::new(job)));
+    let (runner, mount, inherited) = (job.runner.clone(), Mount::workspace(), Inherited::Job(Rc::new(job)));
     let launcher = |command: &Command| {
         let (_, name) = super::handoff::script_word(command)?;
         Some((mount.inside(name.absolute(&command.cwd).known()?)?, name))
@@ -41,16 +41,22 @@ pub(super) fn select(snapshot: &Snapshot, job: Job) -> Result<Selected, Trace> {
     };
     let next =
         |_: &Machine, command: &Command| if launcher(command).is_some() { Next::Stop } else { Next::Follow };
-    let machine = Machine::new(snapshot, &mount, &scope, &next);
-    let trace = machine.follow(&script, &start);
-    let found = trace.commands().find_map(|(event, command)| Some((event, command, launcher(command)?)));
+    let machine = Machine::new(snapshot, &mount, &inherited, &next);
+    let transcript = machine.follow(&script, &start);
+    let found = transcript.commands().find_map(|(event, command)| Some((event, command, launcher(command)?)));
     let (event, command, (launcher, name)) =
         found.ok_or_else(|| Trace::new(at, "the workflow's step starts no launcher that can be named"))?;
     let mut start = Start::new(name, command.cwd.clone());
     start.files = command.files.clone();
     let step = Trace::new(place(&event.place), format!("the runner `{runner}` selects `{launcher}`"));
     let loaded = machine.loaded.take();
-    Ok(Selected { launcher, step, scope: Scope::After(Rc::new(scope), command.env.clone()), start, loaded })
+    Ok(Selected {
+        launcher,
+        step,
+        inherited: Inherited::After(Rc::new(inherited), command.env.clone()),
+        start,
+        loaded,
+    })
 }
 
 /// What a launcher does with a row.
@@ -104,25 +110,25 @@ pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Optio
     let next = |machine: &Machine, command: &Command| {
         if Handoff::of(command, machine).is_some() { Next::Stop } else { Next::Follow }
     };
-    let machine = Machine::new(snapshot, &mount, &selected.scope, &next);
-    let mut trace = machine.follow(&script, &selected.start);
+    let machine = Machine::new(snapshot, &mount, &selected.inherited, &next);
+    let mut transcript = machine.follow(&script, &selected.start);
     let mut reader =
         Reader { machine: &machine, steps: Vec::new(), tested: Vec::new(), outcomes: Vec::new() };
-    trace.events.iter().for_each(|event| reader.take(event));
+    transcript.events.iter().for_each(|event| reader.take(event));
     if reader.outcomes.is_empty() {
-        let route = reader.dead_end(&trace, &selected.scope, Place::file(script.name()));
+        let route = reader.dead_end(&transcript, &selected.inherited, Place::file(script.name()));
         reader.outcomes.push(Route { steps: std::mem::take(&mut reader.steps), ..route }.into());
     }
     let Reader { outcomes, tested: mut depends_on, .. } = reader;
     depends_on.extend(machine.loaded.take().into_iter().chain([script.name().to_owned()]));
-    trace.events.retain(|event| {
+    transcript.events.retain(|event| {
         matches!(
             event.kind,
             EventKind::Source { .. } | EventKind::Unset { fatal: true, .. } | EventKind::Opaque
         )
     });
-    trace.events.shrink_to_fit();
-    (Launch { outcomes, depends_on, events: trace.events }, machine.into_reads())
+    transcript.events.shrink_to_fit();
+    (Launch { outcomes, depends_on, events: transcript.events }, machine.into_reads())
 }
 
 /// Turns a launcher's events into routes.
@@ -144,7 +150,7 @@ impl Reader<'_> {
             is_benchmark(path) && [".sh", ".yaml", ".yml"].iter().any(|end| path.ends_with(end))
         };
         self.in_repository(path)
-            .filter(|path| is_target(path) && matches!(file.entry, Entry::File | Entry::Absent))
+            .filter(|path| is_target(path) && matches!(file.entry, PathKind::File | PathKind::Absent))
     }
 
     fn take(&mut self, event: &Event) {
@@ -152,7 +158,7 @@ impl Reader<'_> {
         match &event.kind {
             EventKind::FileTest { path, file } => {
                 if let Some(path) = self.candidate(path, file) {
-                    let verdict = if file.entry == Entry::File { "is there" } else { "is not there" };
+                    let verdict = if file.entry == PathKind::File { "is there" } else { "is not there" };
                     self.steps.push(Trace::new(at(), format!("tries `{path}`, which {verdict}")));
                     self.tested.push(path);
                 }
@@ -222,7 +228,8 @@ impl Reader<'_> {
             copies.clone().find(|(_, from)| Some(from) == found.as_ref()).or_else(|| copies.clone().next());
         let mut steps: Vec<_> =
             file.clone.iter().map(|at| Trace::new(place(at), "clones srt-slurm")).collect();
-        let direct = self.in_repository(&name.absolute(&command.cwd)).filter(|_| file.entry == Entry::Absent);
+        let direct =
+            self.in_repository(&name.absolute(&command.cwd)).filter(|_| file.entry == PathKind::Absent);
         let (target, route) = match (found, copy, &file.clone) {
             (Some(path), copy, _) => {
                 steps.extend(
@@ -248,7 +255,7 @@ impl Reader<'_> {
                 (name.to_string(), failing(Status::External, place(cloned), why))
             }
             (None, copy, None) => match direct
-                .or(copy.map(|(_, path)| path).filter(|_| file.entry == Entry::Absent))
+                .or(copy.map(|(_, path)| path).filter(|_| file.entry == PathKind::Absent))
             {
                 Some(path) => {
                     (path.clone(), failing(Status::Missing, at.clone(), format!("`{path}` does not exist")))
@@ -261,17 +268,22 @@ impl Reader<'_> {
     }
 
     /// Why the launcher handed nothing off.
-    fn dead_end(&self, trace: &sweepcheck_shell::Trace, scope: &Scope, launcher: Place) -> Route {
-        let exit = trace
+    fn dead_end(
+        &self,
+        transcript: &sweepcheck_shell::Transcript,
+        inherited: &Inherited,
+        launcher: Place,
+    ) -> Route {
+        let exit = transcript
             .events
             .iter()
             .rposition(|event| matches!(event.kind, EventKind::Exit { nested: false, .. }));
-        let exit = match (&trace.ending, exit) {
+        let exit = match (&transcript.ending, exit) {
             (Ending::Limit { place: at, reason }, _) => {
                 return Route::unknown(place(at), format!("following the launcher stopped: {reason}"));
             }
             (Ending::Finished(status), Some(exit))
-                if status.succeeded() == Some(false) && trace.events[exit].certain =>
+                if status.succeeded() == Some(false) && transcript.events[exit].certain =>
             {
                 exit
             }
@@ -284,10 +296,10 @@ impl Reader<'_> {
         };
         // A child launcher's exit is the cause of its parent's.
         let is_exit = |event: &Event| matches!(event.kind, EventKind::Exit { .. }) && event.certain;
-        let exit = exit - trace.events[..exit].iter().rev().take_while(|event| is_exit(event)).count();
-        let (at, before) = (place(&trace.events[exit].place), &trace.events[..exit]);
-        if let EventKind::Exit { cause: ExitCause::Missing(name), .. } = &trace.events[exit].kind {
-            let status = if scope.has(name) { Status::Rejected } else { Status::Unknown };
+        let exit = exit - transcript.events[..exit].iter().rev().take_while(|event| is_exit(event)).count();
+        let (at, before) = (place(&transcript.events[exit].place), &transcript.events[..exit]);
+        if let EventKind::Exit { cause: ExitCause::Missing(name), .. } = &transcript.events[exit].kind {
+            let status = if inherited.has(name) { Status::Rejected } else { Status::Unknown };
             return failing(
                 status,
                 at,
@@ -303,14 +315,14 @@ impl Reader<'_> {
         if let Some(Event { kind: EventKind::FileTest { path, file }, place: tested, .. }) = cause
             && let Some(path) = self
                 .candidate(path, file)
-                .filter(|_| file.entry == Entry::Absent && tested.line + NEAR >= at.line)
+                .filter(|_| file.entry == PathKind::Absent && tested.line + NEAR >= at.line)
         {
             return Route {
                 target: Some(path.clone()),
                 ..failing(Status::Missing, at, format!("`{path}` does not exist"))
             };
         }
-        failing(Status::Rejected, at, exit_reason(before, &trace.events[exit]))
+        failing(Status::Rejected, at, exit_reason(before, &transcript.events[exit]))
     }
 }
 

@@ -5,9 +5,9 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use sweepcheck_shell::{Command, Entry, Host, Next, ParseError, Script, Text, path};
+use sweepcheck_shell::{Command, Host, Next, ParseError, PathKind, Script, Text, path};
 
-use super::scope::Scope;
+use super::inherited::Inherited;
 use crate::Place;
 use crate::change::{Mode, Snapshot};
 
@@ -52,18 +52,18 @@ pub(super) struct Reads {
 }
 
 impl Reads {
-    /// Whether a run in `scope` would go the same way.
-    pub fn hold_in(&self, scope: &Scope) -> bool {
+    /// Whether a run in `inherited` would go the same way.
+    pub fn hold_in(&self, inherited: &Inherited) -> bool {
         // What tells rows apart tends to be read late.
-        self.values.iter().rev().all(|(name, value)| scope.get(name) == *value)
-            && self.presences.iter().all(|(name, present)| scope.has(name) == *present)
+        self.values.iter().rev().all(|(name, value)| inherited.get(name) == *value)
+            && self.presences.iter().all(|(name, present)| inherited.has(name) == *present)
     }
 }
 
 pub(super) struct Machine<'a> {
     pub snapshot: &'a Snapshot,
     pub mount: &'a Mount,
-    scope: &'a Scope,
+    inherited: &'a Inherited,
     next: &'a dyn Fn(&Machine, &Command) -> Next,
     pub reads: RefCell<Reads>,
     /// The repository's scripts that were read.
@@ -76,13 +76,13 @@ impl<'a> Machine<'a> {
     pub fn new(
         snapshot: &'a Snapshot,
         mount: &'a Mount,
-        scope: &'a Scope,
+        inherited: &'a Inherited,
         next: &'a dyn Fn(&Machine, &Command) -> Next,
     ) -> Self {
         Self {
             snapshot,
             mount,
-            scope,
+            inherited,
             next,
             reads: RefCell::default(),
             loaded: RefCell::default(),
@@ -113,33 +113,33 @@ impl Host for Machine<'_> {
         if let Some((_, value)) = values.iter().find(|(own, _)| **own == *name) {
             return value.clone();
         }
-        let value = self.scope.get(name);
+        let value = self.inherited.get(name);
         values.push((name.into(), value.clone()));
         value
     }
 
     fn inherits(&self, name: &str) -> bool {
         // Only upper-case names are ever exported to a job, and most assignments are to locals.
-        let present = self.scope.has(name);
+        let present = self.inherited.has(name);
         if present || !name.contains(char::is_lowercase) {
             self.reads.borrow_mut().presences.push((name.into(), present));
         }
         present
     }
 
-    fn entry(&self, absolute: &str) -> Entry {
-        let Some(relative) = self.mount.inside(absolute) else { return Entry::Unknown };
+    fn entry(&self, absolute: &str) -> PathKind {
+        let Some(relative) = self.mount.inside(absolute) else { return PathKind::Unknown };
         if self.snapshot.is_file(&relative) {
-            Entry::File
+            PathKind::File
         } else if self.snapshot.is_dir(&relative) {
-            Entry::Directory
+            PathKind::Directory
         } else if self.snapshot.real_path(&relative).is_none() {
             self.incomplete.set(true);
-            Entry::Unknown
+            PathKind::Unknown
         } else if self.is_tracked(&relative) {
-            Entry::Absent
+            PathKind::Absent
         } else {
-            Entry::Unknown
+            PathKind::Unknown
         }
     }
 
@@ -190,13 +190,13 @@ impl<T> Runs<T> {
         &self,
         key: &Rc<str>,
         script: &str,
-        scope: &Scope,
+        inherited: &Inherited,
         run: impl FnOnce() -> (T, Option<Reads>),
     ) -> Rc<T> {
         let id = (key.clone(), script.to_owned());
         if let Some(earlier) = self.0.borrow().get(&id)
             && let Some((_, found)) =
-                earlier.iter().rev().take(COMPARED).find(|(reads, _)| reads.hold_in(scope))
+                earlier.iter().rev().take(COMPARED).find(|(reads, _)| reads.hold_in(inherited))
         {
             return found.clone();
         }

@@ -8,13 +8,13 @@ mod budget;
 mod container;
 mod expression;
 mod handoff;
+mod inherited;
 mod launch;
 mod machine;
 mod mentions;
 mod options;
 mod roles;
 mod run;
-mod scope;
 #[cfg(test)]
 mod tests;
 mod touches;
@@ -31,17 +31,17 @@ pub(crate) use machine::{in_workspace, parsed, place};
 pub(crate) use mentions::is_script;
 pub(crate) use options::{Flag, flags, may_be_flags};
 pub(crate) use roles::Process;
-pub(crate) use run::Run;
+pub(crate) use run::ScriptRun;
 pub(crate) use touches::one_of_each_kind;
 
 use super::{Effective, Route, Setting, Status, Trace};
 use crate::change::Memo;
 use crate::expand::{Row, RowId};
 use crate::project::Project;
+use inherited::Inherited;
 use launch::{Launch, Outcome, Selected};
 use machine::{Machine, Mount, Runs};
-use scope::Scope;
-use workflow::{Caller, Job, Workflow};
+use workflow::{Caller, Workflow, WorkflowJob};
 
 /// The longest text that a workflow's expressions may build.
 const LONGEST_VALUE: usize = 1 << 20;
@@ -58,8 +58,8 @@ pub(crate) struct Launchers {
     claimed: Memo<String, bool>,
     ways: Memo<RowId, Rc<[Way]>>,
     launches: Runs<Launch>,
-    runs: Memo<RunId, Option<Rc<Run>>>,
-    explored: Memo<(String, bool), Option<Rc<Run>>>,
+    runs: Memo<RunId, Option<Rc<ScriptRun>>>,
+    explored: Memo<(String, bool), Option<Rc<ScriptRun>>>,
     mentions: Memo<String, Rc<[String]>>,
     offered: Memo<(), Option<Rc<HashSet<String>>>>,
     models: Memo<(), Rc<HashSet<String>>>,
@@ -106,30 +106,30 @@ impl Launchers {
     }
 
     /// What the route's script does for the row. `None` if it is no script, or does not parse.
-    pub fn run(&self, project: &Project, row: &Row, route: &Route) -> Option<Rc<Run>> {
+    pub fn run(&self, project: &Project, row: &Row, route: &Route) -> Option<Rc<ScriptRun>> {
         self.runs.get(project.store(), (row.id(), route.launcher.clone(), route.target.clone()), || {
             let ways = self.ways(project, row);
             let (selected, outcome) = ways.iter().find(|way| way.is(route))?.outcome()?;
             let script = outcome.script.as_ref()?;
-            let mut scope = Scope::After(Rc::new(selected.scope.clone()), script.exports.clone());
+            let mut inherited = Inherited::After(Rc::new(selected.inherited.clone()), script.exports.clone());
             if let Some(container) = &script.container {
-                scope = Scope::Inside(Rc::new(scope), container.clone());
+                inherited = Inherited::Inside(Rc::new(inherited), container.clone());
             }
-            Run::new(&project.snapshot, script.path.as_ref()?, &script.start, &script.mount, scope)
+            ScriptRun::new(&project.snapshot, script.path.as_ref()?, &script.start, &script.mount, inherited)
                 .map(Rc::new)
         })
     }
 
     /// What a script does when nothing is known of its variables.
-    pub fn explore(&self, project: &Project, path: &str) -> Option<Rc<Run>> {
+    pub fn explore(&self, project: &Project, path: &str) -> Option<Rc<ScriptRun>> {
         self.explored.get(project.store(), (path.to_owned(), false), || {
-            Run::explore(&project.snapshot, path, Scope::Unknown).map(Rc::new)
+            ScriptRun::explore(&project.snapshot, path, Inherited::Unknown).map(Rc::new)
         })
     }
 
     /// The same for a script that no row reaches. If it is written as a single-node target, it
     /// is given only the variables that some workflow or launcher has.
-    pub fn rehearse(&self, project: &Project, path: &str) -> Option<Rc<Run>> {
+    pub fn rehearse(&self, project: &Project, path: &str) -> Option<Rc<ScriptRun>> {
         let is_target = project.layout.has_bash_launchers()
             && path.contains("single_node/")
             && self.is_of_a_model(project, path);
@@ -137,7 +137,7 @@ impl Launchers {
             return self.explore(project, path);
         };
         self.explored.get(project.store(), (path.to_owned(), true), || {
-            Run::explore(&project.snapshot, path, Scope::Offered(offered)).map(Rc::new)
+            ScriptRun::explore(&project.snapshot, path, Inherited::Offered(offered)).map(Rc::new)
         })
     }
 
@@ -175,7 +175,7 @@ impl Launchers {
         let ways = self.ways(project, row);
         let (selected, outcome) = ways.iter().find(|way| way.is(route))?.outcome()?;
         let mount = Mount::workspace();
-        let machine = Machine::new(&project.snapshot, &mount, &selected.scope, &|_, _| Next::Skip);
+        let machine = Machine::new(&project.snapshot, &mount, &selected.inherited, &|_, _| Next::Skip);
         Some(outcome.command.as_ref()?.locate(&name.into(), &machine).contents?.text.to_string())
     }
 
@@ -227,12 +227,14 @@ impl Launchers {
             let matrix = Rc::new(row.matrix(project).into());
             runners
                 .iter()
-                .flat_map(|runner| self.ways_on(project, row, Job::new(&caller, &matrix, &runner.name)))
+                .flat_map(|runner| {
+                    self.ways_on(project, row, WorkflowJob::new(&caller, &matrix, &runner.name))
+                })
                 .collect()
         })
     }
 
-    fn ways_on(&self, project: &Project, row: &Row, job: Job) -> Vec<Way> {
+    fn ways_on(&self, project: &Project, row: &Row, job: WorkflowJob) -> Vec<Way> {
         let label =
             project.runners().and_then(|runners| Some(runners.label(&row.config.runner)?.place.clone()));
         let first = label.map(|at| {
@@ -244,7 +246,7 @@ impl Launchers {
                 return vec![Route { problem: Some(problem), ..Route::new(Status::Unknown) }.into()];
             }
         };
-        let launch = self.launches.get(&row.config.key, &selected.launcher, &selected.scope, || {
+        let launch = self.launches.get(&row.config.key, &selected.launcher, &selected.inherited, || {
             launch::launch(&project.snapshot, &selected)
         });
         let way = |(index, outcome): (usize, &Outcome)| {
@@ -265,7 +267,7 @@ struct Runner {
 fn distinct_runners(project: &Project, row: &Row, caller: &Rc<Caller>) -> Rc<[Runner]> {
     let matrix = Rc::new(row.matrix(project).into());
     let runner = |name: &String| {
-        let selected = launch::select(&project.snapshot, Job::new(caller, &matrix, name));
+        let selected = launch::select(&project.snapshot, WorkflowJob::new(caller, &matrix, name));
         Runner { name: name.clone(), launcher: selected.ok().map(|selected| selected.launcher) }
     };
     let runners = project.runners();

@@ -4,7 +4,7 @@ use sweepcheck_shell::{Text, Value};
 
 use super::machine::{WORKSPACE, place};
 use super::roles::Process;
-use super::run::Run;
+use super::run::ScriptRun;
 use crate::resolve::Setting;
 use crate::yaml::{self, Node};
 
@@ -77,7 +77,7 @@ pub(super) fn setting(name: &str, value: &Text, certain: bool, at: &sweepcheck_s
 }
 
 /// The words before a process's options, and the options.
-pub(super) fn read(run: &Run, process: &Process, gaps: &mut Vec<String>) -> (String, Vec<Setting>) {
+pub(super) fn read(run: &ScriptRun, process: &Process, gaps: &mut Vec<String>) -> (String, Vec<Setting>) {
     let argv = &process.command.argv;
     let (positional, flags) = flags(&argv[process.first..]);
     let start = if argv[0].text.known_suffix().contains("python") { 0 } else { process.program };
@@ -111,7 +111,13 @@ pub(super) fn read(run: &Run, process: &Process, gaps: &mut Vec<String>) -> (Str
 }
 
 /// Adds the options of a config file that the script wrote.
-fn read_file(run: &Run, process: &Process, path: &Text, settings: &mut Vec<Setting>, gaps: &mut Vec<String>) {
+fn read_file(
+    run: &ScriptRun,
+    process: &Process,
+    path: &Text,
+    settings: &mut Vec<Setting>,
+    gaps: &mut Vec<String>,
+) {
     let contents = run.locate(process.command, path).contents;
     let Some((root, contents)) = contents.and_then(|contents| Some((mapping(&contents.text)?, contents)))
     else {

@@ -1,10 +1,10 @@
 //! Which of a script's commands are its server, router and client.
 
-use sweepcheck_shell::{Command, Ending, Entry, Event, EventKind, path};
+use sweepcheck_shell::{Command, Ending, Event, EventKind, PathKind, path};
 
 use super::machine::place;
 use super::options;
-use super::run::Run;
+use super::run::ScriptRun;
 use crate::resolve::{Effective, Role, Setting};
 
 /// A program, or a Python module or file; the words that must follow it; its role; its engine.
@@ -101,15 +101,15 @@ impl Process<'_> {
     }
 }
 
-impl Run {
+impl ScriptRun {
     /// The servers, routers and clients that it starts, in order.
     pub fn processes(&self) -> impl Iterator<Item = Process<'_>> {
-        let command = |index: usize| match &self.trace.events[index].kind {
+        let command = |index: usize| match &self.transcript.events[index].kind {
             EventKind::Command(command) => Some(&**command),
             _ => None,
         };
         let parts = self.parts.get_or_init(|| {
-            (0..self.trace.events.len())
+            (0..self.transcript.events.len())
                 .filter_map(|index| Some((index, Part::of(command(index)?)?)))
                 .collect()
         });
@@ -117,7 +117,7 @@ impl Run {
             Some(Process {
                 role,
                 engine,
-                event: &self.trace.events[index],
+                event: &self.transcript.events[index],
                 command: command(index)?,
                 program,
                 first,
@@ -132,7 +132,7 @@ impl Run {
 
     /// Where it passes control to something that is not followed, and what that is.
     pub fn unfollowed(&self) -> impl Iterator<Item = (&Event, String)> {
-        self.trace.events.iter().filter_map(|event| match &event.kind {
+        self.transcript.events.iter().filter_map(|event| match &event.kind {
             EventKind::Command(command) if matches!(command.program(), "sbatch" | "srun" | "ssh") => {
                 Some((event, format!("it hands over to `{}`", command.program())))
             }
@@ -144,7 +144,7 @@ impl Run {
             {
                 Some((event, format!("it runs `{}`", command.argv[0].text)))
             }
-            EventKind::Source { path, file, followed: false } if file.entry == Entry::File => {
+            EventKind::Source { path, file, followed: false } if file.entry == PathKind::File => {
                 Some((event, format!("it sources `{}`, which could not be read", self.in_repository(path)?)))
             }
             EventKind::Opaque => Some((event, "it runs text that only the runner knows".into())),
@@ -153,7 +153,7 @@ impl Run {
     }
 }
 
-pub(super) fn effective(run: &Run) -> Effective {
+pub(super) fn effective(run: &ScriptRun) -> Effective {
     let mut effective = Effective::default();
     for process in run.processes() {
         effective.engine = effective.engine.take().or(process.engine.map(str::to_owned));
@@ -170,7 +170,7 @@ pub(super) fn effective(run: &Run) -> Effective {
             }
         }
     }
-    if let Ending::Limit { place: at, reason } = &run.trace.ending {
+    if let Ending::Limit { place: at, reason } = &run.transcript.ending {
         effective.gaps.push(format!("following it stopped at {}: {reason}", place(at)));
     } else if effective.servers().next().is_none() {
         let why = run
@@ -178,7 +178,7 @@ pub(super) fn effective(run: &Run) -> Effective {
             .next()
             .map(|(event, what)| format!("at {} {what}, which is not followed", place(&event.place)));
         let exit = run
-            .trace
+            .transcript
             .events
             .iter()
             .rfind(|event| matches!(event.kind, EventKind::Exit { .. }))
@@ -203,8 +203,8 @@ fn keep_common(own: &mut Vec<Setting>, others: Vec<Setting>) {
 }
 
 /// What the launcher and the script export, beyond the workflow's own variables.
-fn environment(run: &Run, command: &Command) -> Vec<Setting> {
-    let mut latest: Vec<_> = run.scope.launcher_exports().into_iter().chain(command.env.iter()).collect();
+fn environment(run: &ScriptRun, command: &Command) -> Vec<Setting> {
+    let mut latest: Vec<_> = run.inherited.launcher_exports().into_iter().chain(command.env.iter()).collect();
     latest.reverse();
     latest.sort_by(|a, b| a.name.cmp(&b.name));
     latest.dedup_by(|a, b| a.name == b.name);

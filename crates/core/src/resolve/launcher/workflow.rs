@@ -157,7 +157,7 @@ impl Template {
 }
 
 /// One row on one runner. Its variables are worked out only when a script reads them.
-pub(super) struct Job {
+pub(super) struct WorkflowJob {
     pub caller: Rc<Caller>,
     matrix: Rc<Value>,
     pub runner: Rc<str>,
@@ -195,7 +195,7 @@ fn value<'a>(node: &Node, contexts: &'a dyn Contexts) -> Known<'a> {
     }
 }
 
-impl Contexts for Job {
+impl Contexts for WorkflowJob {
     fn get(&self, context: &str, name: &str) -> Known<'_> {
         match (context, name) {
             ("inputs", _) => self.input(name).map(Cow::Owned),
@@ -210,7 +210,7 @@ impl Contexts for Job {
     }
 }
 
-impl Job {
+impl WorkflowJob {
     pub fn new(caller: &Rc<Caller>, matrix: &Rc<Value>, runner: &str) -> Self {
         Self {
             caller: caller.clone(),

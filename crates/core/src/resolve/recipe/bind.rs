@@ -1,7 +1,7 @@
 //! Writes the master's and the cluster's values into a chosen variant, and makes the checks that
 //! upstream makes while doing so.
 
-use super::draft::Draft;
+use super::speculation::Speculation;
 use super::stop::{Obstacle, Stop};
 use super::value::Value;
 use super::{owned, view};
@@ -123,11 +123,11 @@ fn drafting(row: &Row, recipe: &Value) -> Result<(), Stop> {
     let roles = view::roles(recipe);
     let role = ["decode", "agg"].iter().find_map(|name| roles.iter().find(|role| role.name == *name));
     let (Some(engine), Some(role)) = (acceptance::engine(&row.config.framework), role) else { return Ok(()) };
-    let draft = Draft::of(engine, &view::server(role.name, role.args, []));
+    let draft = Speculation::of(engine, &view::server(role.name, role.args, []));
     // Arguments for another engine than the framework's are a fault of their own.
     let stated = recipe.at(&["roles", role.name]).and_then(view::engine).or(view::engine(recipe));
     let other = stated.and_then(Value::text).filter(|stated| *stated != engine);
-    let drafts_on = |other| Draft::of(other, &view::server(role.name, role.args, [])).is_some();
+    let drafts_on = |other| Speculation::of(other, &view::server(role.name, role.args, [])).is_some();
     if (draft.is_some() || other.is_some_and(drafts_on)) == row.arm.speculates() {
         return Ok(());
     }

@@ -1,8 +1,8 @@
 //! Which variant serves a row: exactly one must.
 
 use super::bundle::Variant;
-use super::draft::Draft;
 use super::reference::Reference;
+use super::speculation::Speculation;
 use super::stop::{Obstacle, Stop};
 use super::value::Value;
 use super::view;
@@ -188,7 +188,7 @@ impl<'a> Point<'a> {
     }
 
     fn drafting(&self, role: &Value) -> Option<Trace> {
-        let draft = Draft::of(self.engine?, &view::server("agg", role.get("args"), []));
+        let draft = Speculation::of(self.engine?, &view::server("agg", role.get("args"), []));
         let label = &self.row.arm.spec_decoding;
         let misfit = |place: &Place, does: &str| {
             Trace::new(place.clone(), format!("it {does}, and the row has `spec-decoding: {label}`"))

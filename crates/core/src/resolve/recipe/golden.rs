@@ -1,8 +1,8 @@
 //! The golden acceptance length of a run: its curve, and the cell for its draft length.
 
-use super::draft::Draft;
+use super::speculation::Speculation;
 use crate::expand::Row;
-use crate::project::{Config, Project, Stage};
+use crate::project::{Config, Generation, Project};
 use crate::upstream::acceptance as upstream;
 use crate::yaml::Node;
 use crate::{Effective, Golden, Place, Role, Setting, Trace, words};
@@ -16,16 +16,16 @@ pub(crate) enum NoGolden {
 }
 
 /// A run that drafts, as curves tell runs apart.
-pub(crate) struct Drafting<'a> {
+pub(crate) struct CurveQuery<'a> {
     pub engine: &'a str,
     pub role: &'a Role,
-    pub draft: Draft,
+    pub draft: Speculation,
     config: &'a Config,
 }
 
 /// Whether the launcher sets the length of a recipe's run, so that recipes need not.
 pub(crate) fn is_injected(project: &Project) -> bool {
-    project.layout.stage >= Stage::PythonLauncher
+    project.layout.generation >= Generation::PythonLauncher
         || project.snapshot.is_file(&project.layout.path(upstream::INJECTOR))
 }
 
@@ -35,13 +35,13 @@ fn curve_dir(project: &Project) -> Option<String> {
     dirs.find(|dir| project.snapshot.starting_with(dir).iter().any(|entry| entry.path.ends_with(".yaml")))
 }
 
-impl<'a> Drafting<'a> {
+impl<'a> CurveQuery<'a> {
     pub fn of(row: &'a Row, effective: &'a Effective) -> Option<Self> {
         let engine = upstream::engine(&row.config.framework).or(effective.engine.as_deref())?;
         let is_garbled =
             |role: &Role| role.arg(&["speculative-config"]).and_then(Setting::json_fault).is_some();
         let role = effective.decoder().filter(|role| !is_garbled(role))?;
-        Some(Self { engine, role, draft: Draft::of(engine, role)?, config: &row.config })
+        Some(Self { engine, role, draft: Speculation::of(engine, role)?, config: &row.config })
     }
 
     pub fn method(&self) -> &str {
@@ -279,10 +279,11 @@ pub(super) fn inject(project: &Project, row: &Row, effective: &mut Effective) {
         return;
     };
     let simulates = row.is_agentic() && row.eval.is_none() && row.arm.speculates();
-    let golden =
-        Drafting::of(row, effective).filter(|_| simulates).and_then(|drafting| drafting.golden(project).ok());
+    let golden = CurveQuery::of(row, effective)
+        .filter(|_| simulates)
+        .and_then(|drafting| drafting.golden(project).ok());
     for role in &mut effective.roles {
-        let drafts = Draft::of(engine, role).is_some();
+        let drafts = Speculation::of(engine, role).is_some();
         let settings = if knob.env { &mut role.env } else { &mut role.args };
         settings.retain(|setting| {
             setting.name != knob.name && knob.companions.iter().all(|(name, _)| *name != setting.name)

@@ -6,13 +6,13 @@
 
 mod bind;
 mod bundle;
-mod draft;
 mod fit;
 mod golden;
 mod impact;
 mod nodes;
 mod owned;
 mod reference;
+mod speculation;
 mod stop;
 #[cfg(test)]
 mod tests;
@@ -24,10 +24,10 @@ use std::rc::Rc;
 
 pub(crate) use bind::workers;
 use bundle::Variant;
-pub(crate) use draft::{Draft, hints_at_drafting};
-pub(crate) use golden::{Drafting, NoGolden, is_injected};
+pub(crate) use golden::{CurveQuery, NoGolden, is_injected};
 pub(crate) use impact::is_setup_script;
 pub(crate) use reference::Reference;
+pub(crate) use speculation::{Speculation, hints_at_drafting};
 pub(crate) use stop::{Obstacle, Stop};
 use value::Null;
 pub(crate) use value::Value;
@@ -35,7 +35,7 @@ pub(crate) use value::Value;
 use super::{Effective, Golden, Route, Status, Touch, Trace};
 use crate::change::Memo;
 use crate::expand::{Row, RowId};
-use crate::project::{Arm, CLUSTER, Config, Project, Stage, Workload};
+use crate::project::{Arm, CLUSTER, Config, Generation, Project, Workload};
 use crate::upstream::acceptance;
 use crate::{Place, words};
 
@@ -133,7 +133,7 @@ impl Recipes {
             reference.selector.as_deref(),
             reference::shared_blocks(project, row),
         )?;
-        if project.layout.stage < Stage::Fragments {
+        if project.layout.generation < Generation::Fragments {
             // Complete recipes were matched by rules that we mirror only in their later form.
             let unsure = |stop: Stop| Stop { kind: Obstacle::Unknown, ..stop };
             return match &selection.variants[..] {
@@ -232,7 +232,7 @@ impl Recipes {
     }
 
     pub fn golden(&self, project: &Project, row: &Row, effective: &Effective) -> Option<Golden> {
-        Drafting::of(row, effective)?.golden(project).ok()
+        CurveQuery::of(row, effective)?.golden(project).ok()
     }
 
     /// The `node-count` of a multi-node row.

@@ -2,7 +2,7 @@
 
 use crate::Place;
 use crate::expand::Row;
-use crate::project::{Project, Stage, Workload};
+use crate::project::{Generation, Project, Workload};
 use crate::upstream::recipes as upstream;
 
 #[derive(Clone, Debug)]
@@ -47,7 +47,7 @@ impl Reference {
 
 /// The shared blocks under a row's fragment, lowest first.
 pub(super) fn shared_blocks(project: &Project, row: &Row) -> Vec<String> {
-    if project.layout.stage < Stage::Fragments {
+    if project.layout.generation < Generation::Fragments {
         return Vec::new();
     }
     let lane = match (row.arm.workload, row.config.multinode) {

@@ -204,7 +204,7 @@ impl Claims<'_> {
     fn simulated(&self) -> Vec<(Place, i64)> {
         let cx = Context { configs: self.configs, ..*self.cx };
         let mut lengths: Vec<(Place, i64)> = cx
-            .runs()
+            .followed_jobs()
             .iter()
             .filter_map(|run| simulated_length(&cx, run))
             .map(|(place, length)| (place, hundredths(length)))

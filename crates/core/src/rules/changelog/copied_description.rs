@@ -1,7 +1,7 @@
 use super::{own_link, subject};
 use crate::Place;
 use crate::plan::Additions;
-use crate::project::Entry;
+use crate::project::ChangelogEntry;
 use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope};
 use crate::yaml::{self, Node};
 
@@ -49,7 +49,7 @@ fn check(cx: &Context, out: &mut Output) {
 }
 
 /// Only entries that hold a piece of the text are parsed, as the file may be a megabyte long.
-fn original(additions: &Additions, entry: &Entry) -> Option<(Place, String)> {
+fn original(additions: &Additions, entry: &ChangelogEntry) -> Option<(Place, String)> {
     let (file, description) = (&additions.new, entry.description());
     let piece = description
         .iter()
@@ -59,7 +59,9 @@ fn original(additions: &Additions, entry: &Entry) -> Option<(Place, String)> {
     let before = &file.text[..file.offset(additions.place(&entry.node).line as usize - 1)];
     before.match_indices(piece).take(CANDIDATES).find_map(|(offset, _)| {
         let lines = file.block(file.line_at(offset));
-        let old = Entry { node: yaml::parse(file.slice(lines.clone())).ok()?.root.items().first()?.clone() };
+        let old = ChangelogEntry {
+            node: yaml::parse(file.slice(lines.clone())).ok()?.root.items().first()?.clone(),
+        };
         let shared = old.keys().iter().any(|key| entry.keys().contains(key))
             && old.scenarios().iter().any(|scenario| entry.scenarios().contains(scenario));
         let place = additions.at(lines.start + old.bullets().first()?.span.line as usize - 1);
@@ -68,7 +70,7 @@ fn original(additions: &Additions, entry: &Entry) -> Option<(Place, String)> {
     })
 }
 
-fn retrigger(cx: &Context, additions: &Additions, entry: &Entry) -> Option<Fix> {
+fn retrigger(cx: &Context, additions: &Additions, entry: &ChangelogEntry) -> Option<Fix> {
     let (first, last) = (additions.span(entry.bullets().first()?)?, additions.span(entry.bullets().last()?)?);
     let end = first.start as usize
         + additions.new.text.get(first.start as usize..last.end as usize)?.trim_end().len();

@@ -3,7 +3,7 @@
 use crate::Setting;
 use crate::expand::{self, Row};
 use crate::plan::Reach;
-use crate::resolve::Side;
+use crate::resolve::Revision;
 use crate::rules::Context;
 
 /// The first of the key's old rows, among those wanted, whose effective settings differ now, and
@@ -38,7 +38,7 @@ pub(super) fn altered_setting(
 }
 
 /// Each setting with its role.
-fn settings(side: &Side, row: &Row) -> Vec<(String, Setting)> {
+fn settings(side: &Revision, row: &Row) -> Vec<(String, Setting)> {
     let effective: Vec<_> = side.routes(row).iter().filter_map(|route| side.effective(row, route)).collect();
     let roles = effective.iter().flat_map(|effective| &effective.roles);
     roles

@@ -17,7 +17,7 @@ mod whitespace;
 
 use super::{Context, Effect, Rule, Severity};
 use crate::options::UPSTREAM;
-use crate::project::Entry;
+use crate::project::ChangelogEntry;
 use crate::yaml::Node;
 
 pub(super) const RULES: &[Rule] = &[
@@ -59,7 +59,7 @@ fn own_link(cx: &Context) -> String {
 }
 
 /// Tells an entry from the other new ones, wherever it stands.
-fn subject(entry: &Entry) -> String {
+fn subject(entry: &ChangelogEntry) -> String {
     entry.keys().iter().filter_map(Node::text).chain(entry.description()).collect::<Vec<_>>().join(" ")
 }
 

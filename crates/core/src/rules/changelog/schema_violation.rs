@@ -1,6 +1,6 @@
 use super::{own_link, rewrite, subject};
 use crate::plan::Additions;
-use crate::project::{Entry, Scenario, field};
+use crate::project::{ChangelogEntry, Scenario, field};
 use crate::rules::schema::report_violations;
 use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope};
 use crate::upstream::schema as upstream;
@@ -69,14 +69,14 @@ fn is_sound_in_place(additions: &Additions) -> bool {
         && additions.blocks.iter().all(|block| yaml::parse(additions.new.slice(block.lines.clone())).is_ok())
 }
 
-fn add_link(cx: &Context, additions: &Additions, entry: &Entry) -> Option<Fix> {
+fn add_link(cx: &Context, additions: &Additions, entry: &ChangelogEntry) -> Option<Fix> {
     let block = additions.new.block(additions.place(&entry.node).line as usize - 1);
     let end = additions.new.offset(block.start) + additions.new.slice(block).trim_end().len();
     let edit = Edit::new(&additions.path, end..end, format!("\n  pr-link: {}", own_link(cx)));
     entry.node.entry("pr-link").is_none().then(|| Fix::safe("add the link", vec![edit]))
 }
 
-fn conflicts<'a>(cx: &Context, entry: &'a Entry) -> Vec<(&'a Node, String)> {
+fn conflicts<'a>(cx: &Context, entry: &'a ChangelogEntry) -> Vec<(&'a Node, String)> {
     let set = |name: &&str| field(&entry.node, name).is_some_and(|value| value.as_bool() != Some(false));
     let mut conflicts = Vec::new();
     if let (Some(a), Some(b)) =

@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use super::{at_merge, rewrite};
 use crate::plan::Additions;
-use crate::project::Stage;
+use crate::project::Generation;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
 
 pub(super) const RULE: Rule = Rule {
@@ -118,7 +118,7 @@ fn separator_fault(additions: &Additions, line: usize, first: bool) -> Option<&'
 
 fn checks_final_newline(cx: &Context) -> bool {
     let workflow = || cx.change.head.text(".github/workflows/run-sweep.yml");
-    cx.head.project.layout.stage > Stage::Scripts
+    cx.head.project.layout.generation > Generation::Scripts
         || workflow().is_none_or(|text| text.contains("validate_perf_changelog"))
 }
 

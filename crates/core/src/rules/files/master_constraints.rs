@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use crate::expand;
-use crate::project::{CLUSTER, Config, Project, Scenario, Schema, Stage, Workload, field};
+use crate::project::{CLUSTER, Config, Generation, Project, Scenario, Schema, Workload, field};
 use crate::rules::Context;
 use crate::upstream::schema::{self as upstream, Constraint};
 use crate::yaml::Node;
@@ -50,7 +50,7 @@ pub(super) fn breaches(cx: &Context, schema: &Schema, config: &Rc<Config>) -> Ve
                 checker.breaches.push((row.arm.node.clone(), format!("DRAM offload cannot be sized: {why}")));
             }
             if let Workload::Fixed { isl, osl } = row.arm.workload
-                && project.layout.stage == Stage::Fragments
+                && project.layout.generation == Generation::Fragments
             {
                 checker.require(
                     upstream::LENGTHS.contains(&(isl, osl)),

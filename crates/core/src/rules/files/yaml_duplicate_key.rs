@@ -1,5 +1,5 @@
 use super::yaml_files;
-use crate::project::Stage;
+use crate::project::Generation;
 use crate::rules::changelog::of_form;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
 
@@ -19,7 +19,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Context, out: &mut Output) {
     let layout = &cx.project().layout;
-    let refused = layout.stage >= Stage::PythonLauncher;
+    let refused = layout.generation >= Generation::PythonLauncher;
     for piece in yaml_files::pieces(cx) {
         let Ok(document) = &*piece.loaded else { continue };
         let changelog = layout.changelog.as_deref() == Some(&*piece.path);

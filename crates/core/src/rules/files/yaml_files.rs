@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::Place;
-use crate::project::Stage;
+use crate::project::Generation;
 use crate::rules::changelog::of_form;
 use crate::rules::{Context, Effect, Severity};
 use crate::yaml::{self, Document, Fault};
@@ -63,7 +63,7 @@ pub(super) fn pieces(cx: &Context) -> Vec<Piece> {
 /// The weight of a file that does not load.
 pub(super) fn weight(cx: &Context, path: &str) -> (Severity, Effect) {
     let layout = &cx.project().layout;
-    let fragment = layout.stage == Stage::Fragments && path.contains("-recipes/");
+    let fragment = layout.generation == Generation::Fragments && path.contains("-recipes/");
     if layout.changelog.as_deref() == Some(path) {
         of_form(cx)
     } else if layout.masters().into_iter().chain(layout.runners()).any(|own| own == path)

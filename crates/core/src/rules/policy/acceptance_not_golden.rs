@@ -2,8 +2,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use crate::expand::Row;
 use crate::resolve::Route;
-use crate::resolve::recipe::{self, Drafting, NoGolden};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope, Severity};
+use crate::resolve::recipe::{self, CurveQuery, NoGolden};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope, Severity};
 use crate::upstream::acceptance as upstream;
 use crate::{Golden, Place, Setting, Trace, group};
 
@@ -91,7 +91,7 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
     if !injected && !must_pin(cx, route) {
         return Case::Irrelevant;
     }
-    let Some(mut drafting) = effective.as_ref().and_then(|effective| Drafting::of(row, effective)) else {
+    let Some(mut drafting) = effective.as_ref().and_then(|effective| CurveQuery::of(row, effective)) else {
         let plain = effective.as_ref().is_some_and(|effective| effective.cannot_draft());
         return match row.is_agentic() && row.arm.speculates() && !plain {
             true => Case::Unknown("how its server drafts could not be read".into()),
@@ -154,7 +154,7 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
     }
 }
 
-fn described(drafting: &Drafting, golden: &Golden) -> String {
+fn described(drafting: &CurveQuery, golden: &Golden) -> String {
     let Golden { curve, draft_length, value, .. } = golden;
     format!(
         "{} with `{}` at draft length {draft_length} simulates {value:.2}, from the golden curve `{curve}`",
@@ -164,7 +164,7 @@ fn described(drafting: &Drafting, golden: &Golden) -> String {
 }
 
 /// The launcher injects the length, or stops.
-fn looked_up(cx: &Context, row: &Row, drafting: &Drafting) -> Case {
+fn looked_up(cx: &Context, row: &Row, drafting: &CurveQuery) -> Case {
     if upstream::engine(&row.config.framework).is_none() {
         return Case::Unknown(format!("`{}` is a framework that is new to sweepcheck", row.config.framework));
     }
@@ -208,7 +208,7 @@ fn altered(old: &Golden, new: Golden) -> Case {
 
 fn compare(
     cx: &Context,
-    drafting: &Drafting,
+    drafting: &CurveQuery,
     golden: Result<Golden, NoGolden>,
     length: f64,
     place: Place,
@@ -242,7 +242,7 @@ fn compare(
     Case::Wrong(Box::new(finding.cause(format!("{length:.2} {:.2}", golden.value))))
 }
 
-fn how_to_pin(drafting: &Drafting, golden: Option<&Golden>) -> String {
+fn how_to_pin(drafting: &CurveQuery, golden: Option<&Golden>) -> String {
     let Some(knob) = upstream::knob(drafting.engine) else { return "pin the golden length".into() };
     let value = golden
         .map_or_else(|| "the golden length".into(), |golden| format!("{:.2}", golden.value - knob.offset));
@@ -251,14 +251,14 @@ fn how_to_pin(drafting: &Drafting, golden: Option<&Golden>) -> String {
 }
 
 /// The acceptance length that a run simulates, and where that is set, if it can be read.
-pub(crate) fn simulated_length(cx: &Context, run: &Run) -> Option<(Place, f64)> {
-    match pin(cx, &run.row, &run.route, &Drafting::of(&run.row, &run.effective)?) {
+pub(crate) fn simulated_length(cx: &Context, run: &FollowedJob) -> Option<(Place, f64)> {
+    match pin(cx, &run.row, &run.route, &CurveQuery::of(&run.row, &run.effective)?) {
         Pin::Length(length, place) => Some((place, length)),
         _ => None,
     }
 }
 
-fn pin(cx: &Context, row: &Row, route: &Route, drafting: &Drafting) -> Pin {
+fn pin(cx: &Context, row: &Row, route: &Route, drafting: &CurveQuery) -> Pin {
     let read = |setting: &Setting, length: &dyn Fn(f64) -> f64| match setting
         .known()
         .and_then(|text| text.parse().ok())
@@ -308,7 +308,9 @@ fn simulated_in_eval(cx: &Context, row: &Row, route: &Route) -> Option<Finding> 
     let route = routes.iter().find(|other| other.launcher == route.launcher)?;
     cx.side.launchers.run(cx.project(), &eval, route)?.input("EVAL_ONLY").filter(|only| only.is("true"))?;
     let effective = cx.side.effective(&eval, route)?;
-    let Pin::Length(_, place) = pin(cx, &eval, route, &Drafting::of(&eval, &effective)?) else { return None };
+    let Pin::Length(_, place) = pin(cx, &eval, route, &CurveQuery::of(&eval, &effective)?) else {
+        return None;
+    };
     let message = "the eval job simulates acceptance too, so it scores tokens that were never verified";
     Some(
         Finding::warning(Effect::Result, format!("{} eval", place.path), place, message)

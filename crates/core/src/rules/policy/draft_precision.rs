@@ -1,4 +1,4 @@
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope, Severity};
 use crate::{Setting, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -24,7 +24,7 @@ fn check(cx: &Context, out: &mut Output) {
         return;
     }
     let forbids = cx.tip.states(&FORBIDDEN.to_lowercase());
-    for run in cx.runs().iter().filter(|run| run.drafts()) {
+    for run in cx.followed_jobs().iter().filter(|run| run.drafts()) {
         for setting in run.effective.servers().flat_map(|role| role.settings()) {
             let Some((severity, effect)) = judge(setting, forbids) else { continue };
             let shown = format!("{} = {}", setting.name, words::clipped(&setting.value));
@@ -63,7 +63,7 @@ fn judge(setting: &Setting, forbids: bool) -> Option<(Severity, &'static str)> {
     }
 }
 
-impl Run {
+impl FollowedJob {
     /// Whether the row says that it drafts, or any server's settings suggest so.
     pub(crate) fn drafts(&self) -> bool {
         let hints = |arg: &Setting| arg.is_about(&["speculative", "with-mtp"]) && !arg.is_off();

@@ -6,7 +6,7 @@ use sweepcheck_shell::path::base_name;
 use super::Submission;
 use super::patching::{Patch, patches};
 use crate::change::Snapshot;
-use crate::resolve::launcher::{Run, is_script};
+use crate::resolve::launcher::{ScriptRun, is_script};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
 use crate::upstream::recipes::SETUP_SCRIPTS;
 use crate::{Place, words};
@@ -96,9 +96,9 @@ fn finding(cx: &Context, patch: &Patch, severity: Severity, lack: &str) -> Findi
 }
 
 /// What the key runs, and whether that was followed from a row or is only named.
-fn scripts(cx: &Context, submission: &Submission) -> Vec<(Rc<Run>, bool)> {
+fn scripts(cx: &Context, submission: &Submission) -> Vec<(Rc<ScriptRun>, bool)> {
     let (project, launchers) = (cx.project(), &cx.side.launchers);
-    let (mut runs, mut named): (Vec<(Rc<Run>, bool)>, BTreeSet<String>) = Default::default();
+    let (mut runs, mut named): (Vec<(Rc<ScriptRun>, bool)>, BTreeSet<String>) = Default::default();
     for run in &submission.runs {
         for script in cx.setup_scripts(run) {
             let path = project.layout.path(&format!("{SETUP_SCRIPTS}{}", script.value));

@@ -4,7 +4,7 @@ use sweepcheck_shell::{Command, Event, EventKind, Value};
 
 use crate::Place;
 use crate::change::Snapshot;
-use crate::resolve::launcher::{self, Run};
+use crate::resolve::launcher::{self, ScriptRun};
 
 /// Where images keep their Python packages and their engines' sources.
 const INSTALLED: [&str; 7] = [
@@ -47,7 +47,7 @@ pub(super) struct Patch {
     pub plain: bool,
 }
 
-pub(super) fn patches(run: &Run, snapshot: &Snapshot) -> Vec<Patch> {
+pub(super) fn patches(run: &ScriptRun, snapshot: &Snapshot) -> Vec<Patch> {
     let is_harness = |name: &str| ["eval", "aiperf", "swebench"].iter().any(|tool| name.contains(tool));
     // Whether the package that Python was last asked to locate is one of the stack.
     let mut located = false;
@@ -63,7 +63,7 @@ pub(super) fn patches(run: &Run, snapshot: &Snapshot) -> Vec<Patch> {
         let in_harness = event.frames().filter_map(|frame| frame.function.as_deref()).any(is_harness);
         (!in_harness).then(|| Patch { places: event.places().map(launcher::place).collect(), what, plain })
     };
-    run.trace.events.iter().filter_map(patch).collect()
+    run.transcript.events.iter().filter_map(patch).collect()
 }
 
 /// `None` unless the command is Python that looks for where a package is installed.
@@ -79,7 +79,7 @@ fn finds_package(code: &str) -> bool {
         .any(|call| code.contains(call))
 }
 
-fn judge(command: &Command, run: &Run, snapshot: &Snapshot, located: bool) -> Option<(String, bool)> {
+fn judge(command: &Command, run: &ScriptRun, snapshot: &Snapshot, located: bool) -> Option<(String, bool)> {
     if !["python", "pip"].iter().any(|name| command.program().starts_with(name))
         && !WRITERS.contains(&command.program())
     {

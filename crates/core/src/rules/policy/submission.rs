@@ -6,7 +6,7 @@ use std::rc::Rc;
 use crate::Setting;
 use crate::project::{CLUSTER, Config, Workload};
 use crate::resolve::Role;
-use crate::rules::{Context, Run};
+use crate::rules::{Context, FollowedJob};
 
 impl Config {
     /// The open engine that serves it, directly or behind a router such as Dynamo.
@@ -46,14 +46,14 @@ impl Setting {
 /// A key that the change submits, and what could be read of it.
 pub(crate) struct Submission {
     pub config: Rc<Config>,
-    pub runs: Vec<Run>,
+    pub runs: Vec<FollowedJob>,
     /// Every row's target was read with no gap, so a setting that is not there is not set.
     pub complete: bool,
 }
 
 impl Submission {
     /// Each server of each run.
-    pub fn servers(&self) -> impl Iterator<Item = (&Run, &Role)> {
+    pub fn servers(&self) -> impl Iterator<Item = (&FollowedJob, &Role)> {
         self.runs.iter().flat_map(|run| run.effective.servers().map(move |role| (run, role)))
     }
 }
@@ -66,7 +66,7 @@ impl Context<'_> {
 
     /// The scripts that srt-slurm runs in the container before the servers: the one that the recipe
     /// names, and the one that the launcher does.
-    pub fn setup_scripts(&self, run: &Run) -> impl Iterator<Item = Setting> + use<> {
+    pub fn setup_scripts(&self, run: &FollowedJob) -> impl Iterator<Item = Setting> + use<> {
         let own = run.effective.role("recipe").and_then(|recipe| recipe.arg(&["setup_script"])).cloned();
         let launched = run.route.is_recipe() && run.route.launcher.is_some();
         let handed = launched
@@ -96,7 +96,7 @@ impl Context<'_> {
                 submission.complete &= effective
                     .as_ref()
                     .is_some_and(|found| found.gaps.is_empty() && found.servers().next().is_some());
-                submission.runs.extend(effective.map(|effective| Run {
+                submission.runs.extend(effective.map(|effective| FollowedJob {
                     row: row.clone(),
                     route: route.clone(),
                     effective,

@@ -4,9 +4,9 @@ use sweepcheck_shell::{Event, Value, path};
 
 use super::subjects::{self, Followed};
 use crate::expand::Row;
-use crate::project::{Config, Stage, Workload};
-use crate::resolve::launcher::{Run, place};
-use crate::resolve::recipe::Draft;
+use crate::project::{Config, Generation, Workload};
+use crate::resolve::launcher::{ScriptRun, place};
+use crate::resolve::recipe::Speculation;
 use crate::resolve::{Route, Status};
 use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope, Severity};
 use crate::{Effective, Place, Role, Trace};
@@ -48,8 +48,8 @@ fn check(cx: &Context, out: &mut Output) {
     }
 }
 
-fn draft(effective: &Effective) -> Option<Draft> {
-    Draft::of(effective.engine.as_deref()?, effective.decoder()?)
+fn draft(effective: &Effective) -> Option<Speculation> {
+    Speculation::of(effective.engine.as_deref()?, effective.decoder()?)
 }
 
 fn check_key(cx: &Context, config: &Rc<Config>, out: &mut Output) {
@@ -58,10 +58,13 @@ fn check_key(cx: &Context, config: &Rc<Config>, out: &mut Output) {
         for route in cx.side.routes(row).iter() {
             match of_row(cx, row, route) {
                 None => {}
-                Some(Template::Applied(trace)) => {
+                Some(Template::Applied(transcript)) => {
                     let target = route.target.as_deref().unwrap_or_default();
                     let name = if route.is_recipe() { &config.key } else { target };
-                    evidence.get_or_insert(Trace::new(trace.place, format!("`{name}` {}", trace.message)));
+                    evidence.get_or_insert(Trace::new(
+                        transcript.place,
+                        format!("`{name}` {}", transcript.message),
+                    ));
                 }
                 Some(Template::Unknown(why)) => unknown = Some(why),
                 Some(Template::Missing(finding)) => {
@@ -75,7 +78,9 @@ fn check_key(cx: &Context, config: &Rc<Config>, out: &mut Output) {
         (_, Some(why)) if cx.is_direct(&config.key) => {
             out.skip(format!("whether `{}` uses the chat template", config.key), why)
         }
-        (Some(trace), None) if !missing => out.verify(Some(&config.key), trace.place, trace.message),
+        (Some(transcript), None) if !missing => {
+            out.verify(Some(&config.key), transcript.place, transcript.message)
+        }
         _ => {}
     }
 }
@@ -121,14 +126,14 @@ fn through_chat_endpoint(place: Place) -> Trace {
     Trace::new(place, format!("drafts, and its client goes through `{CHAT_ENDPOINT}`"))
 }
 
-fn of_script(cx: &Context, run: &Run, severity: Severity) -> Template {
+fn of_script(cx: &Context, run: &ScriptRun, severity: Severity) -> Template {
     let (Some(client), Some(process)) =
         (run.effective().role("client"), run.processes().find(|process| process.role == "client"))
     else {
         return Template::Unknown("its script could not be followed as far as the client");
     };
-    if let Some(trace) = applied_by(client) {
-        return Template::Applied(trace);
+    if let Some(transcript) = applied_by(client) {
+        return Template::Applied(transcript);
     }
     let hidden = run.effective().gaps.iter().any(|gap| gap.starts_with("the client"));
     let is_chat = |name| client.arg(&[name]).is_some_and(|arg| !arg.certain || arg.value.contains("chat"));
@@ -149,7 +154,7 @@ fn of_script(cx: &Context, run: &Run, severity: Severity) -> Template {
         process.event.frames().any(|frame| frame.called_at == call.place)
             && args.iter().any(|arg| arg.certain && arg.text.is("--use-chat-template"))
     };
-    if let Some((call, function, _)) = run.trace.calls().find(asks) {
+    if let Some((call, function, _)) = run.transcript.calls().find(asks) {
         let client = place(&process.event.place);
         let finding = Finding::new(severity, Effect::Result, &*at.path, client, message)
             .cause(function)
@@ -173,7 +178,7 @@ fn add_flag(cx: &Context, call: &Place) -> Option<Fix> {
     Some(Fix::offered("Apply the chat template", vec![edit]))
 }
 
-fn of_recipe(cx: &Context, row: &Row, effective: &Effective, draft: Option<&Draft>) -> Template {
+fn of_recipe(cx: &Context, row: &Row, effective: &Effective, draft: Option<&Speculation>) -> Template {
     let Some(client) = effective.role("client") else {
         return Template::Unknown("its recipe names no client");
     };
@@ -196,7 +201,7 @@ fn of_recipe(cx: &Context, row: &Row, effective: &Effective, draft: Option<&Draf
             Template::Missing(Box::new(finding.help(format!("set `{}` to `true`", stated.name))))
         }
         (None, Some(draft))
-            if cx.project().layout.stage == Stage::Fragments
+            if cx.project().layout.generation == Generation::Fragments
                 && !row.config.multinode
                 && !row.is_agentic() =>
         {
@@ -225,7 +230,7 @@ fn of_client_script(cx: &Context, row: &Row, client: &Role) -> Option<Trace> {
     run.effective().role("client").and_then(applied_by).or_else(|| {
         // The script may only start the repository's Python client: `python3 -m infx.bench agentic`.
         let (_, command) = run
-            .trace
+            .transcript
             .commands()
             .find(|(_, command)| command.argv.get(1).is_some_and(|word| word.text.is("-m")))?;
         let [module, verb] = [2, 3].map(|index| command.argv.get(index).and_then(|word| word.known()));

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use sweepcheck_shell::{EventKind, Text};
 
 use super::subjects::{self, Followed};
-use crate::resolve::launcher::{Run, place};
+use crate::resolve::launcher::{ScriptRun, place};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
 use crate::{Setting, words};
 
@@ -44,8 +44,8 @@ fn check(cx: &Context, out: &mut Output) {
 
 /// The script assigns a number to the variable, whatever it was given.
 fn overwritten(followed: &Followed) -> Option<Finding> {
-    let assigned = |run: &Run| {
-        run.trace.events.iter().rev().find_map(|event| match &event.kind {
+    let assigned = |run: &ScriptRun| {
+        run.transcript.events.iter().rev().find_map(|event| match &event.kind {
             EventKind::Assign { name, value, .. } if **name == *BUDGET => {
                 Some((place(&event.place), value.known()?.parse::<u64>().ok()?))
             }
@@ -65,11 +65,12 @@ fn overwritten(followed: &Followed) -> Option<Finding> {
 }
 
 /// Everything that the script starts or writes, up to its last server.
-fn set_up(run: &Run) -> Vec<Text> {
+fn set_up(run: &ScriptRun) -> Vec<Text> {
     let last = run.processes().filter(|process| process.is_server()).last().map(|process| process.event);
-    let end = run.trace.events.iter().position(|event| last.is_some_and(|last| std::ptr::eq(last, event)));
+    let end =
+        run.transcript.events.iter().position(|event| last.is_some_and(|last| std::ptr::eq(last, event)));
     let mut texts = Vec::new();
-    for event in &run.trace.events[..end.map_or(0, |end| end + 1)] {
+    for event in &run.transcript.events[..end.map_or(0, |end| end + 1)] {
         match &event.kind {
             EventKind::Command(command) => {
                 texts.extend(command.argv.iter().chain(&command.stdin).map(|word| word.text.clone()));
@@ -93,7 +94,7 @@ fn is_pool_size(setting: &&Setting) -> bool {
         && !has(&["chunk", "page", "block", "batch"])
 }
 
-fn ignored(run: &Run) -> Option<Finding> {
+fn ignored(run: &ScriptRun) -> Option<Finding> {
     run.input(BUDGET)?.known()?.parse::<u64>().ok().filter(|budget| *budget > 1)?;
     let server = run.effective().servers().next()?;
     let pool = server

@@ -3,7 +3,7 @@ use sweepcheck_shell::EventKind;
 use super::subjects::{self, Followed};
 use crate::expand::Row;
 use crate::project::Workload;
-use crate::resolve::launcher::{Run, one_of_each_kind, place};
+use crate::resolve::launcher::{ScriptRun, one_of_each_kind, place};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
 
 pub(super) const RULE: Rule = Rule {
@@ -58,13 +58,13 @@ fn check(cx: &Context, out: &mut Output) {
 }
 
 /// Whether its client is started by the library, as in every script that the sweep runs.
-fn is_ordinary(run: &Run) -> bool {
+fn is_ordinary(run: &ScriptRun) -> bool {
     run.processes().any(|process| process.role == "client" && process.event.place.file.ends_with("_lib.sh"))
 }
 
-fn evaluates(run: &Run) -> bool {
+fn evaluates(run: &ScriptRun) -> bool {
     run.processes().any(|process| process.role == "eval")
-        || run.trace.events.iter().any(|event| match &event.kind {
+        || run.transcript.events.iter().any(|event| match &event.kind {
             EventKind::Call { name, .. } => name.starts_with("run_") && name.ends_with("eval"),
             EventKind::Command(command) => command.argv.iter().take(4).any(|word| word.text.contains("eval")),
             _ => false,

@@ -2,7 +2,7 @@ use sweepcheck_shell::{Event, EventKind, ExitCause};
 
 use super::subjects::{self, Followed};
 use crate::Place;
-use crate::resolve::launcher::{Run, place};
+use crate::resolve::launcher::{ScriptRun, place};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
 
 pub(super) const RULE: Rule = Rule {
@@ -35,7 +35,7 @@ fn idle(cx: &Context, followed: &Followed) -> Option<Finding> {
     if run.processes().next().is_some() || run.fails() || !subjects::is_complete(run) {
         return None;
     }
-    let exit = run.trace.events.iter().find(|event| is_clean_exit(event));
+    let exit = run.transcript.events.iter().find(|event| is_clean_exit(event));
     let (severity, outcome) = if is_idle(run) {
         (Severity::Error, "so the job fails for want of a result")
     } else {
@@ -58,8 +58,8 @@ fn is_clean_exit(event: &Event) -> bool {
     event.certain && status.succeeded() != Some(false)
 }
 
-fn is_idle(run: &Run) -> bool {
-    run.trace.events.iter().all(|event| match &event.kind {
+fn is_idle(run: &ScriptRun) -> bool {
+    run.transcript.events.iter().all(|event| match &event.kind {
         EventKind::Command(command) => IDLE.contains(&command.program()),
         EventKind::Source { followed, .. } => *followed,
         EventKind::Write { .. } => false,

@@ -42,7 +42,7 @@ fn check(cx: &Context, out: &mut Output) {
         }
     }
     for followed in subjects::followed(cx) {
-        for (event, command) in followed.run.trace.commands() {
+        for (event, command) in followed.run.transcript.commands() {
             let (name, at) = (&command.argv[0], place(&event.place));
             if name.certain
                 && name.text.known_prefix().starts_with("--")

@@ -125,7 +125,7 @@ fn repeated_flags(cx: &Context, followed: &Followed) -> Vec<Finding> {
 }
 
 fn repeated_exports(cx: &Context, followed: &Followed) -> Vec<Finding> {
-    let events = &followed.run.trace.events;
+    let events = &followed.run.transcript.events;
     let repeated = |(index, event): (usize, &Event)| {
         let EventKind::Assign { name, value, exported: true, unread: Some(unread) } = &event.kind else {
             return None;

@@ -58,7 +58,7 @@ const SWITCHES: [&str; 12] =
 
 fn check(cx: &Context, out: &mut Output) {
     for followed in subjects::followed(cx) {
-        let events = &followed.run.trace.events;
+        let events = &followed.run.transcript.events;
         let calls = events
             .iter()
             .enumerate()
@@ -232,7 +232,13 @@ mod tests {
     fn a_flag_that_the_library_drops_is_one_finding() {
         let base = Repo::launchers();
         let head = base.edit("benchmarks/benchmark_lib.sh", "--input-len", "--prompt-len");
-        assert!(review(&base, &head).only(ID).related.iter().any(|trace| trace.message == "the same here"));
+        assert!(
+            review(&base, &head)
+                .only(ID)
+                .related
+                .iter()
+                .any(|transcript| transcript.message == "the same here")
+        );
     }
 
     #[test]

@@ -3,7 +3,7 @@ use std::collections::HashMap;
 use sweepcheck_shell::{Event, EventKind};
 
 use super::subjects::{self, Followed};
-use crate::resolve::launcher::{Run, place};
+use crate::resolve::launcher::{ScriptRun, place};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
 use crate::words;
 
@@ -29,7 +29,7 @@ fn check(cx: &Context, out: &mut Output) {
     let all = subjects::followed(cx);
     misspelt_functions(cx, &all, out);
     for followed in all {
-        let events = &followed.run.trace.events;
+        let events = &followed.run.transcript.events;
         for (index, event) in events.iter().enumerate() {
             let EventKind::Unset { name, fatal } = &event.kind else { continue };
             let demanded = !fatal && is_demanded(name, event, &events[..index], &events[index..]);
@@ -60,7 +60,7 @@ fn check(cx: &Context, out: &mut Output) {
 fn misspelt_functions(cx: &Context, all: &[Followed], out: &mut Output) {
     let mut meant = HashMap::new();
     for followed in all {
-        for (event, command) in followed.run.trace.commands() {
+        for (event, command) in followed.run.transcript.commands() {
             let Some(name) = command.argv[0].known().filter(|name| looks_like_function(name)) else {
                 continue;
             };
@@ -83,7 +83,7 @@ fn looks_like_function(name: &str) -> bool {
     name.len() >= 8 && name.contains('_') && !name.contains(['/', '.'])
 }
 
-fn near_function(cx: &Context, run: &Run, name: &str) -> Option<String> {
+fn near_function(cx: &Context, run: &ScriptRun, name: &str) -> Option<String> {
     let texts: Vec<_> =
         run.loaded.iter().chain([&run.path]).filter_map(|path| cx.snapshot().text(path)).collect();
     let heads = texts.iter().flat_map(|text| text.lines()).filter_map(|line| line.split_once("()"));

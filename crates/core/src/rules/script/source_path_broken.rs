@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use sweepcheck_shell::{Entry, Event, EventKind, Text, path};
+use sweepcheck_shell::{Event, EventKind, PathKind, Text, path};
 
 use super::subjects::{self, line_range};
 use crate::Place;
@@ -25,7 +25,7 @@ pub(super) const RULE: Rule = Rule {
 fn check(cx: &Context, out: &mut Output) {
     let mut seen = HashSet::new();
     for followed in subjects::followed(cx) {
-        for event in &followed.run.trace.events {
+        for event in &followed.run.transcript.events {
             let finding = broken(cx, event, |path| followed.run.in_repository(path));
             let key = followed.row.as_ref().map(|row| row.config.key.clone());
             if let Some(finding) = finding.filter(|finding| seen.insert((finding.place.clone(), key))) {
@@ -43,7 +43,7 @@ fn check(cx: &Context, out: &mut Output) {
 fn broken(cx: &Context, event: &Event, in_repository: impl Fn(&Text) -> Option<String>) -> Option<Finding> {
     let EventKind::Source { path: sourced, file, followed: false } = &event.kind else { return None };
     let missing = in_repository(sourced)
-        .filter(|_| file.entry != Entry::File && file.contents.is_none() && file.clone.is_none())?;
+        .filter(|_| file.entry != PathKind::File && file.contents.is_none() && file.clone.is_none())?;
     let name = path::base_name(&missing);
     let namesakes: Vec<&str> = cx
         .snapshot()
@@ -53,7 +53,7 @@ fn broken(cx: &Context, event: &Event, in_repository: impl Fn(&Text) -> Option<S
         .filter(|own| path::base_name(own) == name)
         .collect();
     // Jobs write files of their own beside the top-level directories.
-    if file.entry != Entry::Absent && (namesakes.is_empty() || !name.ends_with(".sh")) {
+    if file.entry != PathKind::Absent && (namesakes.is_empty() || !name.ends_with(".sh")) {
         return None;
     }
     let at = place(&event.place);

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
-use sweepcheck_shell::{Ending, Entry, Event, EventKind};
+use sweepcheck_shell::{Ending, Event, EventKind, PathKind};
 
 use crate::Place;
 use crate::expand::{self, Row};
 use crate::project::Config;
-use crate::resolve::launcher::{self, Run, is_benchmark, is_script};
+use crate::resolve::launcher::{self, ScriptRun, is_benchmark, is_script};
 use crate::rules::{Context, Effect, Finding};
 
 /// A script's run, for a row or with its inputs unknown.
@@ -17,7 +17,7 @@ pub(super) struct Followed {
     pub row: Option<Row>,
     /// Some row runs the script.
     pub reached: bool,
-    pub run: Rc<Run>,
+    pub run: Rc<ScriptRun>,
 }
 
 impl Followed {
@@ -124,11 +124,11 @@ pub(super) fn written(cx: &Context) -> Vec<Written> {
 }
 
 /// Whether all of the repository's code in a run was followed, so that what it lacks means something.
-pub(super) fn is_complete(run: &Run) -> bool {
-    let lost = |kind: &EventKind| matches!(kind, EventKind::Source { path, file, followed: false } if file.entry == Entry::Absent || path.contains("benchmark"));
-    matches!(run.trace.ending, Ending::Finished(_))
+pub(super) fn is_complete(run: &ScriptRun) -> bool {
+    let lost = |kind: &EventKind| matches!(kind, EventKind::Source { path, file, followed: false } if file.entry == PathKind::Absent || path.contains("benchmark"));
+    matches!(run.transcript.ending, Ending::Finished(_))
         && run.unfollowed().next().is_none()
-        && !run.trace.events.iter().any(|event| lost(&event.kind))
+        && !run.transcript.events.iter().any(|event| lost(&event.kind))
 }
 
 /// The bytes of a line, counted from 1, without its newline.

@@ -27,7 +27,7 @@ const STRICT: [&str; 5] = [
 ];
 
 fn check(cx: &Context, out: &mut Output) {
-    for run in cx.runs() {
+    for run in cx.followed_jobs() {
         let as_written = !run.route.is_recipe() || recipe::is_bound(cx.project(), &run.row.arm);
         for arg in run.effective.servers().flat_map(|server| &server.args) {
             let Some(fault) = arg.json_fault() else { continue };

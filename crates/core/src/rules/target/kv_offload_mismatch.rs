@@ -1,5 +1,5 @@
 use super::stops::{self, file_name};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope};
 use crate::{Place, Role, Setting, Trace, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -30,7 +30,10 @@ const CONNECTORS: [(&str, &[&str]); 4] = [
 ];
 
 fn check(cx: &Context, out: &mut Output) {
-    for run in cx.runs().iter().filter(|run| run.row.is_agentic() && run.row.field("kv-offloading").is_some())
+    for run in cx
+        .followed_jobs()
+        .iter()
+        .filter(|run| run.row.is_agentic() && run.row.field("kv-offloading").is_some())
     {
         let (key, target) = (&run.row.config.key, run.route.target.as_deref().unwrap_or_default());
         if let Some(finding) = refused(cx, run, target).or_else(|| contradicted(run, target)) {
@@ -49,7 +52,7 @@ pub(super) fn is_about_offload(exit: &Trace) -> bool {
     exit.message.to_lowercase().contains("offload")
 }
 
-fn refused(cx: &Context, run: &Run, target: &str) -> Option<Finding> {
+fn refused(cx: &Context, run: &FollowedJob, target: &str) -> Option<Finding> {
     let exit = stops::script_exit(cx, run)?;
     let declared = run.row.arm.kv_backend().unwrap_or(run.row.arm.kv_offloading());
     let message =
@@ -67,7 +70,7 @@ fn refused(cx: &Context, run: &Run, target: &str) -> Option<Finding> {
     })
 }
 
-fn contradicted(run: &Run, target: &str) -> Option<Finding> {
+fn contradicted(run: &FollowedJob, target: &str) -> Option<Finding> {
     let (row, name) = (&run.row, file_name(target));
     let found: Vec<(&Setting, &[&str])> = run.effective.servers().flat_map(offloads).collect();
     let certain = found.iter().find(|(setting, _)| setting.certain).map(|(setting, _)| *setting);
@@ -121,7 +124,7 @@ fn contradicted(run: &Run, target: &str) -> Option<Finding> {
 }
 
 /// Whether a server has a setting that might turn offload on in a way that we do not know.
-fn hints_at_offload(run: &Run) -> bool {
+fn hints_at_offload(run: &FollowedJob) -> bool {
     let mut settings = run.effective.servers().flat_map(|role| role.args.iter().chain(&role.env));
     settings.any(|setting| {
         let name = setting.name.to_lowercase().replace('_', "-");

@@ -1,9 +1,9 @@
 use super::kv_offload_mismatch::is_about_offload;
 use super::stops::{self, file_name};
 use crate::expand::{self, Row};
-use crate::project::{Config, Stage, Workload};
+use crate::project::{Config, Generation, Workload};
 use crate::resolve::recipe::Obstacle;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope};
 use crate::upstream::launch as upstream;
 use crate::{Status, words};
 
@@ -33,9 +33,12 @@ fn check(cx: &Context, out: &mut Output) {
         let help = "make the launcher accept this key, or change what it objects to";
         out.report(finding.help(help).cause(format!("{} {}", problem.place.path, problem.message)));
     }
-    cx.runs().iter().filter_map(|run| script_refuses(cx, run)).for_each(|finding| out.report(finding));
+    cx.followed_jobs()
+        .iter()
+        .filter_map(|run| script_refuses(cx, run))
+        .for_each(|finding| out.report(finding));
     stops::report(cx, out, Obstacle::Cluster);
-    if cx.project().layout.stage != Stage::Fragments {
+    if cx.project().layout.generation != Generation::Fragments {
         return;
     }
     for config in cx.configs.iter().filter(|config| config.multinode) {
@@ -53,7 +56,7 @@ fn check(cx: &Context, out: &mut Output) {
 }
 
 /// A script's own guard that the row trips. Guards on offload and on unset variables have their own rules.
-fn script_refuses(cx: &Context, run: &Run) -> Option<Finding> {
+fn script_refuses(cx: &Context, run: &FollowedJob) -> Option<Finding> {
     let target = run.route.target.as_deref()?;
     let exit =
         stops::script_exit(cx, run).filter(|exit| *exit.place.path == *target && !is_about_offload(exit))?;

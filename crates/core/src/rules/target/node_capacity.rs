@@ -1,12 +1,12 @@
 //! Whether the nodes that a multi-node row is given have enough GPUs for its workers.
 
 use crate::resolve::recipe;
-use crate::rules::{Context, Effect, Finding, Run};
+use crate::rules::{Context, Effect, Finding, FollowedJob};
 use crate::{Place, Setting, words};
 
 /// Roles can share nodes, so only the totals are compared. It is a warning, because some versions
 /// of the binder write a role's `nodes` over.
-pub(super) fn shortfall(cx: &Context, run: &Run) -> Option<Finding> {
+pub(super) fn shortfall(cx: &Context, run: &FollowedJob) -> Option<Finding> {
     let (row, config) = (&run.row, &run.row.config);
     let settings = run
         .effective

@@ -3,9 +3,9 @@ use std::collections::HashMap;
 use super::node_capacity;
 use super::shape::{Experts, Shape, Size};
 use super::stops::{self, file_name};
-use crate::project::{Stage, Worker, Workload, field};
+use crate::project::{Generation, Worker, Workload, field};
 use crate::resolve::recipe::{self, Obstacle};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope, Severity};
 use crate::upstream::acceptance;
 use crate::{Place, Status, expand};
 
@@ -44,7 +44,7 @@ fn check(cx: &Context, out: &mut Output) {
     stops::report(cx, out, Obstacle::Placement);
     // For each key, whether all its runs were compared and agree.
     let mut agreed: HashMap<_, bool> = HashMap::new();
-    for run in cx.runs().iter().filter(|run| run.row.arm.workload != Workload::Video) {
+    for run in cx.followed_jobs().iter().filter(|run| run.row.arm.workload != Workload::Video) {
         let (config, mut holds) = (&run.row.config, true);
         if let Some(finding) = node_capacity::shortfall(cx, run) {
             holds = false;
@@ -95,7 +95,7 @@ fn check(cx: &Context, out: &mut Output) {
     }
 }
 
-fn finding(run: &Run, role: &str, worker: &Worker, comparison: Comparison) -> Finding {
+fn finding(run: &FollowedJob, role: &str, worker: &Worker, comparison: Comparison) -> Finding {
     let Comparison { field: name, stated, found, place, starved, .. } = comparison;
     let (config, target) = (&run.row.config, run.route.target.as_deref().unwrap_or_default());
     let whose = if role == "agg" { "the row".to_owned() } else { format!("the row's {role} block") };
@@ -117,7 +117,7 @@ fn finding(run: &Run, role: &str, worker: &Worker, comparison: Comparison) -> Fi
         .cause(if config.multinode { &*config.key } else { target })
 }
 
-fn compare(cx: &Context, run: &Run, role: &str, worker: &Worker) -> Vec<Comparison> {
+fn compare(cx: &Context, run: &FollowedJob, role: &str, worker: &Worker) -> Vec<Comparison> {
     let (effective, config) = (&*run.effective, &run.row.config);
     let server = effective.role(role).or_else(|| effective.role("server").filter(|_| !config.multinode));
     let of_recipe = |names: [String; 2]| effective.role("recipe")?.arg(&[&names[0], &names[1]]);
@@ -128,8 +128,9 @@ fn compare(cx: &Context, run: &Run, role: &str, worker: &Worker) -> Vec<Comparis
     let shape = server.and_then(|server| Shape::of(engine?, server, effective));
     let Some(shape) = shape else { return Vec::new() };
     // Masters gained these fields late; before, `tp` stood for all of a server's GPUs.
-    let has =
-        |name: &str| field(&worker.node, name).is_some() || cx.project().layout.stage == Stage::Fragments;
+    let has = |name: &str| {
+        field(&worker.node, name).is_some() || cx.project().layout.generation == Generation::Fragments
+    };
     let value = |size: Option<Size>| size.map_or(1, |size| size.value);
     let (dp, pp) = (value(shape.dp), value(shape.pp));
     // SGLang's attention ranks are inside its tensor parallelism.

@@ -1,6 +1,6 @@
 use super::stops::{self, file_name};
 use crate::expand::Row;
-use crate::project::{Image, Stage};
+use crate::project::{Generation, Image};
 use crate::resolve::Route;
 use crate::resolve::recipe::{Reference, Value};
 use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope, Severity};
@@ -32,8 +32,8 @@ fn check(cx: &Context, out: &mut Output) {
             cx.side.routes(&row).iter().filter(|route| route.status == Status::Found && route.is_recipe())
         {
             let Ok(recipe) = cx.side.recipes.recipe(project, &row, route) else { continue };
-            let main =
-                (project.layout.stage < Stage::Fragments).then(|| main_container(cx, &row, route, &recipe));
+            let main = (project.layout.generation < Generation::Fragments)
+                .then(|| main_container(cx, &row, route, &recipe));
             for finding in main.flatten().into_iter().chain(role_containers(&row, &recipe)) {
                 let config = &row.config;
                 out.report(

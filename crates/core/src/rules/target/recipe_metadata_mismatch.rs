@@ -1,6 +1,6 @@
 use super::stops::{self, file_name};
 use crate::resolve::recipe::Obstacle;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope};
 use crate::upstream::acceptance;
 use crate::{Place, Role, Setting, words};
 
@@ -37,7 +37,7 @@ const CONNECTORS: [(&str, &str); 3] =
 
 fn check(cx: &Context, out: &mut Output) {
     stops::report(cx, out, Obstacle::Component);
-    for run in cx.runs().iter().filter(|run| run.route.is_recipe()) {
+    for run in cx.followed_jobs().iter().filter(|run| run.route.is_recipe()) {
         let of_servers =
             run.effective.servers().flat_map(|server| [transport(run, server), model_name(run, server)]);
         for finding in of_servers.chain([router(run), framework(run)]).flatten() {
@@ -46,7 +46,7 @@ fn check(cx: &Context, out: &mut Output) {
     }
 }
 
-fn differs(run: &Run, field: &str, declared: &str, setting: &Setting, found: &str) -> Finding {
+fn differs(run: &FollowedJob, field: &str, declared: &str, setting: &Setting, found: &str) -> Finding {
     let message = format!(
         "the key's `{field}` says `{declared}`, and the recipe uses `{found}`, so results carry the wrong \
          label"
@@ -63,7 +63,7 @@ fn differs(run: &Run, field: &str, declared: &str, setting: &Setting, found: &st
 }
 
 /// Roles may run different engines, and the framework is then named for one of them.
-fn framework(run: &Run) -> Option<Finding> {
+fn framework(run: &FollowedJob) -> Option<Finding> {
     let (declared, effective) = (&*run.row.config.framework, &run.effective);
     let engine = effective.engine_of(&effective.decoder()?.name)?;
     let fitting = Some(acceptance::frameworks(engine)).filter(|fitting| !fitting.is_empty())?;
@@ -95,7 +95,7 @@ fn framework(run: &Run) -> Option<Finding> {
     Some(finding.help(help).related(place, format!("the recipe runs `{engine}`")))
 }
 
-fn router(run: &Run) -> Option<Finding> {
+fn router(run: &FollowedJob) -> Option<Finding> {
     let router = run
         .row
         .field("router")
@@ -115,7 +115,7 @@ fn router(run: &Run) -> Option<Finding> {
     disagree.then(|| differs(run, "router", declared, setting, &setting.value))
 }
 
-fn transport(run: &Run, server: &Role) -> Option<Finding> {
+fn transport(run: &FollowedJob, server: &Role) -> Option<Finding> {
     let declared = run.row.field("kv-p2p-transfer")?.text()?;
     let (setting, used) =
         match server.arg(&["disaggregation-transfer-backend", "cache_transceiver_config.backend"]) {
@@ -133,7 +133,7 @@ fn transport(run: &Run, server: &Role) -> Option<Finding> {
     Some(differs(run, "kv-p2p-transfer", declared, setting, found))
 }
 
-fn model_name(run: &Run, server: &Role) -> Option<Finding> {
+fn model_name(run: &FollowedJob, server: &Role) -> Option<Finding> {
     let model = &run.row.config.model;
     let on_hub = |name: &str| {
         name.split('/').count() == 2 && !name.starts_with(['/', '.']) && !name.contains([' ', '['])

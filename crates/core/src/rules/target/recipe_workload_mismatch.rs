@@ -1,9 +1,9 @@
 use std::collections::BTreeSet;
 
 use super::stops::file_name;
-use crate::project::{Stage, Workload};
+use crate::project::{Generation, Workload};
 use crate::resolve::recipe::Reference;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope, Severity};
 use crate::{Role, expand, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -23,10 +23,10 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, out: &mut Output) {
-    if cx.project().layout.stage == Stage::Fragments {
+    if cx.project().layout.generation == Generation::Fragments {
         return;
     }
-    for run in cx.runs().iter().filter(|run| run.route.is_recipe() && run.row.config.multinode) {
+    for run in cx.followed_jobs().iter().filter(|run| run.route.is_recipe() && run.row.config.multinode) {
         let (Workload::Fixed { isl, osl }, Some(client)) =
             (run.row.arm.workload, run.effective.role("client"))
         else {
@@ -44,7 +44,7 @@ fn check(cx: &Context, out: &mut Output) {
     }
 }
 
-fn length(run: &Run, client: &Role, name: &str, tokens: u32) -> Option<Finding> {
+fn length(run: &FollowedJob, client: &Role, name: &str, tokens: u32) -> Option<Finding> {
     let setting = client
         .arg(&[name])
         .filter(|setting| setting.value.parse().is_ok_and(|stated: u32| stated != tokens))?;
@@ -66,7 +66,7 @@ fn length(run: &Run, client: &Role, name: &str, tokens: u32) -> Option<Finding> 
     )
 }
 
-fn concurrencies(cx: &Context, run: &Run, client: &Role) -> Option<Finding> {
+fn concurrencies(cx: &Context, run: &FollowedJob, client: &Role) -> Option<Finding> {
     let (row, setting) = (&run.row, client.arg(&["concurrencies"])?);
     let levels: BTreeSet<u32> =
         setting.value.split(|c: char| !c.is_ascii_digit()).filter_map(|level| level.parse().ok()).collect();
@@ -100,7 +100,7 @@ fn concurrencies(cx: &Context, run: &Run, client: &Role) -> Option<Finding> {
 }
 
 /// The concurrencies of every row that names the same recipe and selector.
-fn of_all_rows(cx: &Context, run: &Run) -> BTreeSet<u32> {
+fn of_all_rows(cx: &Context, run: &FollowedJob) -> BTreeSet<u32> {
     let project = cx.project();
     let named =
         |row: &expand::Row| Reference::of(project, row).map(|reference| (reference.path, reference.selector));

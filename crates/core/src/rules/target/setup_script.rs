@@ -6,7 +6,7 @@ use super::stops::{self, file_name};
 use crate::Status;
 use crate::expand::{self, Row};
 use crate::project::Project;
-use crate::resolve::Side;
+use crate::resolve::Revision;
 use crate::resolve::recipe::Value;
 use crate::rules::{Context, Effect, Finding, Output};
 use crate::upstream::recipes as upstream;
@@ -32,7 +32,7 @@ pub(super) fn check(cx: &Context, out: &mut Output) {
     }
 }
 
-fn scripts(side: &Side, row: &Row) -> Vec<Value> {
+fn scripts(side: &Revision, row: &Row) -> Vec<Value> {
     let routes = side.routes(row);
     let found = routes.iter().filter(|route| route.status == Status::Found && route.is_recipe());
     found

@@ -3,8 +3,8 @@ use std::collections::HashSet;
 use super::stops::{self, file_name};
 use crate::Place;
 use crate::project::Config;
-use crate::resolve::recipe::{Draft, Obstacle, hints_at_drafting};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Run, Scope, Severity};
+use crate::resolve::recipe::{Obstacle, Speculation, hints_at_drafting};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope, Severity};
 use crate::upstream::acceptance;
 
 pub(super) const RULE: Rule = Rule {
@@ -27,8 +27,8 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Context, out: &mut Output) {
     stops::report(cx, out, Obstacle::Speculation);
-    let runs = cx.runs();
-    let drafts = |run: &&Run| draft(run).is_some();
+    let runs = cx.followed_jobs();
+    let drafts = |run: &&FollowedJob| draft(run).is_some();
     let drafting: HashSet<_> =
         runs.iter().filter(drafts).map(|run| (&run.row.config.key, &run.route.target)).collect();
     for run in &runs {
@@ -45,17 +45,17 @@ fn check(cx: &Context, out: &mut Output) {
     }
 }
 
-fn draft(run: &Run) -> Option<Draft> {
-    Draft::of(acceptance::engine(&run.row.config.framework)?, run.effective.decoder()?)
+fn draft(run: &FollowedJob) -> Option<Speculation> {
+    Speculation::of(acceptance::engine(&run.row.config.framework)?, run.effective.decoder()?)
 }
 
-fn mismatch(cx: &Context, run: &Run) -> Option<Finding> {
-    let Run { row, route, effective } = run;
+fn mismatch(cx: &Context, run: &FollowedJob) -> Option<Finding> {
+    let FollowedJob { row, route, effective } = run;
     let (engine, target) = (acceptance::engine(&row.config.framework)?, route.target.as_deref()?);
     let server = effective.decoder()?;
     let (label, name) = (&row.arm.spec_decoding, file_name(target));
     let finding = |message| Finding::error(Effect::Result, target, row.field_place("spec-decoding"), message);
-    match (Draft::of(engine, server), row.arm.speculates()) {
+    match (Speculation::of(engine, server), row.arm.speculates()) {
         (Some(draft), false) if draft.certain => Some(
             finding(format!(
                 "the row does not set `spec-decoding`, and `{name}` drafts, so speculative results are \
@@ -112,7 +112,7 @@ fn is_named_for_mtp(config: &Config) -> bool {
 }
 
 /// A script that could not be followed whole still cannot draft if its code never speaks of it.
-fn cannot_draft(cx: &Context, run: &Run, target: &str) -> bool {
+fn cannot_draft(cx: &Context, run: &FollowedJob, target: &str) -> bool {
     let mentions =
         |text: &str| text.lines().filter(|line| !line.trim_start().starts_with('#')).any(hints_at_drafting);
     run.effective.cannot_draft()

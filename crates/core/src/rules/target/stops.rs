@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use sweepcheck_shell::{Event, EventKind, ExitCause};
 
 use crate::expand::Row;
-use crate::project::Stage;
+use crate::project::Generation;
 use crate::resolve::recipe::{self, Obstacle, Reference, Stop};
 use crate::resolve::{Route, launcher};
-use crate::rules::{Context, Effect, Finding, Output, Run, Severity};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Severity};
 use crate::{Place, Status, Trace, group, words};
 
 /// The rows to examine, and the evals of those that name a recipe for them.
@@ -25,7 +25,7 @@ pub(super) fn rows_and_evals(cx: &Context) -> Vec<Row> {
 /// What follows from a fault that the planner finds whenever it loads the masters.
 pub(super) fn on_loading(cx: &Context) -> Effect {
     let plans = cx.plan.additions.is_some() || cx.options.all;
-    if plans && cx.project().layout.stage == Stage::Fragments { Effect::Setup } else { Effect::Job }
+    if plans && cx.project().layout.generation == Generation::Fragments { Effect::Setup } else { Effect::Job }
 }
 
 /// Reports each row that binding stops for this reason.
@@ -161,12 +161,12 @@ impl DeadEnd {
 }
 
 /// Where and why a script is certain to exit with an error before it starts its server.
-pub(super) fn script_exit(cx: &Context, run: &Run) -> Option<Trace> {
+pub(super) fn script_exit(cx: &Context, run: &FollowedJob) -> Option<Trace> {
     if run.route.is_recipe() || run.effective.servers().next().is_some() {
         return None;
     }
     let script = cx.side.launchers.run(cx.project(), &run.row, &run.route)?;
-    let events = &script.trace.events;
+    let events = &script.transcript.events;
     let fails = |event: &Event| match event.kind {
         EventKind::Exit { status, cause: ExitCause::Exit, nested: false } => {
             event.certain && status.succeeded() == Some(false)

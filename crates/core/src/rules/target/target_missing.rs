@@ -4,7 +4,7 @@ use super::setup_script;
 use super::stops::{self, DeadEnd, file_name};
 use crate::change::Snapshot;
 use crate::expand;
-use crate::project::Stage;
+use crate::project::Generation;
 use crate::resolve::recipe::{self, Obstacle, Reference};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
 use crate::upstream::recipes::MULTI_NODE_RECIPES;
@@ -52,7 +52,10 @@ fn check(cx: &Context, out: &mut Output) {
 /// The planner wants every key's recipe to exist, which the listing alone can tell.
 fn unexamined_keys(cx: &Context, out: &mut Output) {
     let project = cx.project();
-    if project.layout.stage != Stage::Fragments || !cx.at_head() || stops::on_loading(cx) != Effect::Setup {
+    if project.layout.generation != Generation::Fragments
+        || !cx.at_head()
+        || stops::on_loading(cx) != Effect::Setup
+    {
         return;
     }
     let masters = project.masters();

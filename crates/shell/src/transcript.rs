@@ -3,14 +3,14 @@
 use std::fmt;
 use std::rc::Rc;
 
-use crate::host::Entry;
+use crate::host::PathKind;
 use crate::path;
 use crate::text::Text;
 use crate::value::{Place, Value};
 
 /// The events of one run, in order. Both sides of a branch on an unknown are in it.
 #[derive(Debug)]
-pub struct Trace {
+pub struct Transcript {
     pub events: Vec<Event>,
     pub ending: Ending,
     pub cost: Cost,
@@ -25,7 +25,7 @@ pub struct Cost {
     pub bytes: usize,
 }
 
-impl Trace {
+impl Transcript {
     /// The external commands.
     pub fn commands(&self) -> impl DoubleEndedIterator<Item = (&Event, &Command)> {
         self.events.iter().filter_map(|event| match &event.kind {
@@ -288,7 +288,7 @@ pub(crate) enum ChangeKind {
 /// What a path leads to.
 #[derive(Clone, Debug, Default)]
 pub struct Located {
-    pub entry: Entry,
+    pub entry: PathKind,
     /// The host's path that holds it, through any copies.
     pub source: Option<String>,
     /// The contents, if the script wrote them.

@@ -5,7 +5,7 @@ use crate::upstream::acceptance::Knob;
 use crate::{Effective, Place, Role, Setting};
 
 #[derive(Clone, Debug)]
-pub(crate) struct Draft {
+pub(crate) struct Speculation {
     /// In lower case, and empty where the engine infers it.
     pub method: String,
     /// The tokens drafted in each step.
@@ -105,7 +105,7 @@ impl Role {
     }
 }
 
-impl Draft {
+impl Speculation {
     /// `None` if the role does not draft, or the engine is unknown.
     pub fn of(engine: &str, role: &Role) -> Option<Self> {
         let text = |name: &str| role.nested(name).map(|setting| setting.value);

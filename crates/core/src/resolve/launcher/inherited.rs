@@ -7,7 +7,7 @@ use sweepcheck_shell::{Environment, Exported, Text};
 
 use super::container::Container;
 use super::machine::WORKSPACE;
-use super::workflow::Job;
+use super::workflow::WorkflowJob;
 
 /// Variables that the runner, Slurm or an image sets. One that ends in `_` is a prefix.
 const AMBIENT: [&str; 24] = [
@@ -47,20 +47,20 @@ fn unknown(name: &str) -> Text {
 }
 
 #[derive(Clone)]
-pub(super) enum Scope {
+pub(super) enum Inherited {
     /// Any variable may be set, to anything.
     Unknown,
     /// These variables may be set, to anything: the ones that workflows and launchers name.
     Offered(Rc<HashSet<String>>),
-    Job(Rc<Job>),
+    Job(Rc<WorkflowJob>),
     /// After a script's exports.
-    After(Rc<Scope>, Environment),
-    Inside(Rc<Scope>, Rc<Container>),
+    After(Rc<Inherited>, Environment),
+    Inside(Rc<Inherited>, Rc<Container>),
     /// With one variable's value replaced, to see what depends on it.
-    With(Rc<Scope>, &'static str, Text),
+    With(Rc<Inherited>, &'static str, Text),
 }
 
-impl Scope {
+impl Inherited {
     pub fn get(&self, name: &str) -> Option<Text> {
         match self {
             // Wherever a container has the repository, such a variable says where.
