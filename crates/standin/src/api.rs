@@ -32,6 +32,7 @@ impl Api<'_> {
             ("GET", ["pulls", number, "reviews"]) => Some(self.comments(number.parse().ok()?, true)),
             ("GET", ["issues", number, "comments"]) => Some(self.comments(number.parse().ok()?, false)),
             ("GET", ["compare", range @ ..]) => self.compare(&range.join("/")),
+            ("GET", ["commits"]) => self.history(),
             ("GET", ["commits", commit, "check-runs"]) => Some(self.check_runs(commit)),
             ("GET", ["commits", revision @ ..]) => Some(Reply::new(200, self.commit(&revision.join("/"))?)),
             ("GET", ["git", "trees", id]) => self.tree(id),
@@ -74,8 +75,19 @@ impl Api<'_> {
         if page.saturating_mul(size) >= items.len() {
             return reply;
         }
-        let next = format!("{}{}?per_page={size}&page={}", self.site.url, self.request.path(), page + 1);
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        query
+            .extend_pairs(self.request.parameters().filter(|(name, _)| name != "page" && name != "per_page"));
+        query.append_pair("per_page", &size.to_string()).append_pair("page", &(page + 1).to_string());
+        let next = format!("{}{}?{}", self.site.url, self.request.path(), query.finish());
         reply.with("link", format!("<{next}>; rel=\"next\""))
+    }
+
+    /// The commits that `sha` reaches, newest first; with a `path`, only those that touch it.
+    fn history(&self) -> Option<Reply> {
+        let start = self.commit(self.request.query("sha").as_deref().unwrap_or(MAIN))?;
+        let commits = self.site.git.history(&start, self.request.query("path").as_deref())?;
+        Some(self.page(&commits, |page| json!(page)))
     }
 
     fn list(&self) -> Reply {

@@ -24,6 +24,23 @@ impl Git {
         self.text(&["rev-parse", "--verify"], &[&format!("{revision}^{{commit}}")])
     }
 
+    pub fn history(&self, start: &str, path: Option<&str>) -> Option<Vec<Value>> {
+        let mut operands = vec![start, "--"];
+        operands.extend(path);
+        // Not `rev-list --parents`, which gives the nearest ancestors that touch the path.
+        let log = self.text(&["--literal-pathspecs", "log", "--format=%H %T %cI %P"], &operands)?;
+        let commit = |line: &str| {
+            let mut words = line.split_whitespace();
+            let sha = words.next()?;
+            let tree = words.next()?;
+            let date = words.next()?;
+            let parents: Value = words.map(|sha| json!({ "sha": sha })).collect();
+            let details = json!({ "tree": { "sha": tree }, "committer": { "date": date } });
+            Some(json!({ "sha": sha, "commit": details, "parents": parents }))
+        };
+        log.lines().map(commit).collect()
+    }
+
     pub fn blob(&self, name: &str) -> Option<Vec<u8>> {
         self.run(&["cat-file", "blob"], &[name])
     }

@@ -34,13 +34,14 @@ impl Request {
         percent_decode_str(self.target.split('?').next().unwrap_or_default()).decode_utf8_lossy().into_owned()
     }
 
-    pub fn query(&self, name: &str) -> Option<&str> {
-        self.target
-            .split_once('?')?
-            .1
-            .split('&')
-            .rev()
-            .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+    pub fn parameters(&self) -> form_urlencoded::Parse<'_> {
+        let (_, query) = self.target.split_once('?').unwrap_or_default();
+        form_urlencoded::parse(query.as_bytes())
+    }
+
+    pub fn query(&self, name: &str) -> Option<String> {
+        let (_, value) = self.parameters().filter(|(given, _)| given == name).last()?;
+        Some(value.into_owned())
     }
 
     pub fn token(&self) -> Option<&str> {
