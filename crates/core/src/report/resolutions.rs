@@ -248,7 +248,7 @@ fn settings_at(base: &Revision, row: &Row, like: &Route) -> Option<Rc<Effective>
 fn changes(old: &Effective, new: &Effective) -> Vec<SettingChange> {
     let mut changes = Vec::new();
     for role in &new.roles {
-        let Some(before) = old.role(&role.name) else { continue };
+        let Some(before) = role.kind().and_then(|kind| old.role(kind)) else { continue };
         for env in [false, true] {
             let [was, is] = [before, role].map(|role: &Role| if env { &role.env } else { &role.args });
             let last = |settings: &'_ [Setting], name: &str| {

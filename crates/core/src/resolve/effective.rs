@@ -1,11 +1,13 @@
 //! The settings that a target really runs with, in one form for scripts and recipes.
 
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr};
 
 use crate::Place;
+use crate::upstream::Engine;
 
 /// The effective command of a script, or the effective recipe.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Effective {
     /// `sglang`, `vllm`, `trtllm`, `atom`, or another engine's name, if it is evident.
@@ -14,6 +16,54 @@ pub struct Effective {
     /// What could not be followed, so that a setting's absence proves nothing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gaps: Vec<String>,
+    /// What each of `gaps` hides. It is not part of a report.
+    #[serde(skip)]
+    gaps_in: Vec<GapIn>,
+}
+
+/// Two are equal when a report shows them alike.
+impl PartialEq for Effective {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { engine, roles, gaps, gaps_in: _ } = self;
+        *engine == other.engine && *roles == other.roles && *gaps == other.gaps
+    }
+}
+
+/// The part of a target that a gap hides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum GapIn {
+    /// Some of one role's arguments.
+    Role(RoleKind),
+    /// Anything.
+    Target,
+}
+
+/// What a process, or a block of a recipe, is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum RoleKind {
+    /// A script's server that both prefills and decodes.
+    Server,
+    /// The same in a recipe.
+    Agg,
+    Prefill,
+    Decode,
+    Router,
+    /// The benchmark.
+    Client,
+    Eval,
+    /// The rest of a recipe, under dotted names.
+    Recipe,
+}
+
+impl RoleKind {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn is_server(self) -> bool {
+        matches!(self, Self::Server | Self::Agg | Self::Prefill | Self::Decode)
+    }
 }
 
 /// One kind of process. Servers are `server` (of a script), `agg`, `prefill` and `decode`; the
@@ -44,21 +94,73 @@ pub struct Setting {
 }
 
 impl Effective {
-    pub(crate) fn role(&self, name: &str) -> Option<&Role> {
-        self.roles.iter().find(|role| role.name == name)
+    pub(super) fn new(engine: Option<&str>, roles: Vec<Role>) -> Self {
+        Self { engine: engine.map(str::to_owned), roles, ..Self::default() }
+    }
+
+    /// Notes something that could not be followed, unless it repeats the last note.
+    pub(super) fn add_gap(&mut self, within: GapIn, why: impl Into<String>) {
+        let why = why.into();
+        if self.gaps.last() != Some(&why) {
+            self.gaps.push(why);
+            self.gaps_in.push(within);
+        }
+    }
+
+    pub(super) fn clear_gaps(&mut self) {
+        self.gaps.clear();
+        self.gaps_in.clear();
+    }
+
+    /// Whether the role is given arguments that could not be read.
+    pub(crate) fn has_gap_in(&self, kind: RoleKind) -> bool {
+        self.gaps_in.contains(&GapIn::Role(kind))
+    }
+
+    /// Whether the servers' arguments are all here, so that one that is absent is not set. A gap
+    /// in the benchmark client's command does not count.
+    pub(crate) fn shows_servers(&self) -> bool {
+        self.decoder().is_some()
+            && self.gaps_in.iter().all(|gap| *gap == GapIn::Role(RoleKind::Client))
+            && self.servers().all(|role| role.arg(&["config"]).is_none())
+    }
+
+    /// The engine, if it is evident and is one that we know.
+    pub(crate) fn known_engine(&self) -> Option<Engine> {
+        Engine::named(self.engine.as_deref()?)
+    }
+
+    /// The name of the engine that a recipe gives one of its roles.
+    pub(crate) fn engine_of(&self, role: RoleKind) -> Option<&str> {
+        let names = [format!("roles.{role}.engine"), format!("roles.{role}.engine.type")];
+        let own = self.role(RoleKind::Recipe)?.arg(&[&names[0], &names[1]]);
+        own.map(|engine| engine.value.as_str()).or(self.engine.as_deref())
+    }
+
+    pub(crate) fn role(&self, kind: RoleKind) -> Option<&Role> {
+        self.roles.iter().find(|role| role.kind() == Some(kind))
     }
 
     pub(crate) fn servers(&self) -> impl Iterator<Item = &Role> {
-        self.roles.iter().filter(|role| ["server", "agg", "prefill", "decode"].contains(&role.name.as_str()))
+        self.roles.iter().filter(|role| role.kind().is_some_and(RoleKind::is_server))
     }
 
     /// The server that generates tokens.
     pub(crate) fn decoder(&self) -> Option<&Role> {
-        self.role("decode").or_else(|| self.servers().next())
+        self.role(RoleKind::Decode).or_else(|| self.servers().next())
     }
 }
 
 impl Role {
+    pub(super) fn new(kind: RoleKind, args: Vec<Setting>, env: Vec<Setting>) -> Self {
+        Self { name: kind.to_string(), command: None, args, env }
+    }
+
+    /// `None` only for a role that was read from another version's report.
+    pub(crate) fn kind(&self) -> Option<RoleKind> {
+        self.name.parse().ok()
+    }
+
     /// The last argument with any of these names; `-` and `_` count as the same.
     pub(crate) fn arg(&self, names: &[&str]) -> Option<&Setting> {
         let fold = |byte: u8| if byte == b'_' { b'-' } else { byte };
@@ -79,6 +181,6 @@ impl Setting {
 
     /// The value, if it is certain.
     pub(crate) fn known(&self) -> Option<&str> {
-        self.certain.then_some(&self.value)
+        if self.certain { Some(&self.value) } else { None }
     }
 }

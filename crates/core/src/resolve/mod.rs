@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 pub use effective::{Effective, Role, Setting};
+pub(crate) use effective::{GapIn, RoleKind};
 pub use route::{Golden, Status, Trace};
 pub(crate) use route::{Route, Touch};
 

@@ -3,8 +3,11 @@
 
 pub(crate) mod acceptance;
 pub(crate) mod clusters;
+mod engine;
 pub(crate) mod launch;
 pub(crate) mod matrix;
 pub(crate) mod recipes;
 pub(crate) mod schema;
 pub(crate) mod single_node;
+
+pub(crate) use engine::Engine;

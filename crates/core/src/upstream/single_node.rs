@@ -1,5 +1,7 @@
 //! From `infx/srt_slurm/single_node.py`: what makes a variant the one for a single-node row.
 
+use crate::upstream::Engine;
+
 /// Ends the benchmark command of agentic rows, and of no others.
 pub(crate) const AGENTIC_CLIENT: &str = "srt_agentic.sh";
 
@@ -38,7 +40,7 @@ const fn optional(names: &'static [&'static str], wants: Wants) -> Constraint {
 }
 
 /// `parallelism_constraints` and `DCP_FLAGS`. `None` for an engine that they lack.
-pub(crate) fn constraints(engine: &str) -> Option<&'static [Constraint]> {
+pub(crate) fn constraints(engine: Engine) -> Option<&'static [Constraint]> {
     const DCP: &[&str] = &["decode-context-parallel-size"];
     const SGLANG: &[Constraint] = &[
         stated(&["tensor-parallel-size"], Wants::Tp),
@@ -71,11 +73,11 @@ pub(crate) fn constraints(engine: &str) -> Option<&'static [Constraint]> {
         stated(&["pipeline-parallel-size"], Wants::Pp),
     ];
     match engine {
-        "sglang" => Some(SGLANG),
-        "vllm" => Some(VLLM),
-        "trtllm" => Some(TRTLLM),
-        "atom" => Some(ATOM),
-        "tokenspeed" => Some(TOKENSPEED),
+        Engine::Sglang => Some(SGLANG),
+        Engine::Vllm => Some(VLLM),
+        Engine::Trtllm => Some(TRTLLM),
+        Engine::Atom => Some(ATOM),
+        Engine::Tokenspeed => Some(TOKENSPEED),
         _ => None,
     }
 }

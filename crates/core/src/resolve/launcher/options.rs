@@ -5,7 +5,7 @@ use sweepcheck_shell::{Text, Value};
 use super::machine::{WORKSPACE, place};
 use super::roles::Process;
 use super::run::ScriptRun;
-use crate::resolve::Setting;
+use crate::resolve::{Effective, GapIn, Setting};
 use crate::yaml::{self, Node};
 
 /// A flag and the words that follow it.
@@ -77,7 +77,7 @@ pub(super) fn setting(name: &str, value: &Text, certain: bool, at: &sweepcheck_s
 }
 
 /// The words before a process's options, and the options.
-pub(super) fn read(run: &ScriptRun, process: &Process, gaps: &mut Vec<String>) -> (String, Vec<Setting>) {
+pub(super) fn read(run: &ScriptRun, process: &Process, effective: &mut Effective) -> (String, Vec<Setting>) {
     let argv = &process.command.argv;
     let (positional, flags) = flags(&argv[process.first..]);
     let start = if argv[0].text.known_suffix().contains("python") { 0 } else { process.program };
@@ -86,10 +86,10 @@ pub(super) fn read(run: &ScriptRun, process: &Process, gaps: &mut Vec<String>) -
     let model = positional.first().filter(|_| process.is_server());
     let mut settings: Vec<_> =
         model.map(|word| setting("model", &word.text, word.certain, &word.origin)).into_iter().collect();
-    let hidden = argv.iter().filter(|word| may_be_flags(word));
-    gaps.extend(hidden.map(|word| {
-        format!("the {} is also given `{}`, which only the runner knows", process.role, word.text)
-    }));
+    for word in argv.iter().filter(|word| may_be_flags(word)) {
+        let why = format!("the {} is also given `{}`, which only the runner knows", process.role, word.text);
+        effective.add_gap(GapIn::Role(process.role), why);
+    }
     for flag in flags {
         let value = flag.value().unwrap_or_else(|| "true".into());
         let own = setting(&flag.name, &value, flag.is_certain() && !flag.is_split(), &flag.word.origin);
@@ -104,7 +104,7 @@ pub(super) fn read(run: &ScriptRun, process: &Process, gaps: &mut Vec<String>) -
             && [".yml", ".yaml", ".json"].iter().any(|end| value.known_suffix().ends_with(end))
                 | flag.name.contains("extra_llm")
         {
-            read_file(run, process, &value, &mut settings, gaps);
+            read_file(run, process, &value, &mut settings, effective);
         }
     }
     (command.join(" "), settings)
@@ -116,15 +116,19 @@ fn read_file(
     process: &Process,
     path: &Text,
     settings: &mut Vec<Setting>,
-    gaps: &mut Vec<String>,
+    effective: &mut Effective,
 ) {
     let contents = run.locate(process.command, path).contents;
     let Some((root, contents)) = contents.and_then(|contents| Some((mapping(&contents.text)?, contents)))
     else {
-        return gaps.push(format!("the {}'s options in `{}` could not be read", process.role, shown(path)));
+        return effective.add_gap(
+            GapIn::Role(process.role),
+            format!("the {}'s options in `{}` could not be read", process.role, shown(path)),
+        );
     };
     if contents.text.split('\n').any(|line| is_unknown_line(&line)) {
-        gaps.push(format!("part of `{}` depends on the runner", shown(path)));
+        effective
+            .add_gap(GapIn::Role(process.role), format!("part of `{}` depends on the runner", shown(path)));
     }
     flatten(&root, "", &contents.text, &mut |name, value, certain, line| {
         settings.push(Setting {

@@ -5,27 +5,29 @@ use sweepcheck_shell::{Command, Ending, Event, EventKind, PathKind, path};
 use super::machine::place;
 use super::options;
 use super::run::ScriptRun;
-use crate::resolve::{Effective, Role, Setting};
+use crate::resolve::RoleKind;
+use crate::resolve::{Effective, GapIn, Role, Setting};
+use crate::upstream::Engine;
 
 /// A program, or a Python module or file; the words that must follow it; its role; its engine.
-const PROGRAMS: [(&str, &[&str], &str, Option<&str>); 17] = [
-    ("sglang.launch_server", &[], "server", Some("sglang")),
-    ("sglang", &["serve"], "server", Some("sglang")),
-    ("dynamo.sglang", &[], "server", Some("sglang")),
-    ("vllm", &["serve"], "server", Some("vllm")),
-    ("vllm.entrypoints.openai.api_server", &[], "server", Some("vllm")),
-    ("dynamo.vllm", &[], "server", Some("vllm")),
-    ("trtllm-serve", &[], "server", Some("trtllm")),
-    ("dynamo.trtllm", &[], "server", Some("trtllm")),
-    ("atom.entrypoints.openai_server", &[], "server", Some("atom")),
-    ("sglang_router.launch_router", &[], "router", None),
-    ("vllm-router", &[], "router", None),
-    ("benchmark_serving.py", &[], "client", None),
-    ("infx.bench_serving.benchmark_serving", &[], "client", None),
-    ("sglang.bench_serving", &[], "client", None),
-    ("vllm", &["bench", "serve"], "client", None),
-    ("aiperf", &["profile"], "client", None),
-    ("lm_eval", &[], "eval", None),
+const PROGRAMS: [(&str, &[&str], RoleKind, Option<Engine>); 17] = [
+    ("sglang.launch_server", &[], RoleKind::Server, Some(Engine::Sglang)),
+    ("sglang", &["serve"], RoleKind::Server, Some(Engine::Sglang)),
+    ("dynamo.sglang", &[], RoleKind::Server, Some(Engine::Sglang)),
+    ("vllm", &["serve"], RoleKind::Server, Some(Engine::Vllm)),
+    ("vllm.entrypoints.openai.api_server", &[], RoleKind::Server, Some(Engine::Vllm)),
+    ("dynamo.vllm", &[], RoleKind::Server, Some(Engine::Vllm)),
+    ("trtllm-serve", &[], RoleKind::Server, Some(Engine::Trtllm)),
+    ("dynamo.trtllm", &[], RoleKind::Server, Some(Engine::Trtllm)),
+    ("atom.entrypoints.openai_server", &[], RoleKind::Server, Some(Engine::Atom)),
+    ("sglang_router.launch_router", &[], RoleKind::Router, None),
+    ("vllm-router", &[], RoleKind::Router, None),
+    ("benchmark_serving.py", &[], RoleKind::Client, None),
+    ("infx.bench_serving.benchmark_serving", &[], RoleKind::Client, None),
+    ("sglang.bench_serving", &[], RoleKind::Client, None),
+    ("vllm", &["bench", "serve"], RoleKind::Client, None),
+    ("aiperf", &["profile"], RoleKind::Client, None),
+    ("lm_eval", &[], RoleKind::Eval, None),
 ];
 
 /// Programs that name a server without starting one.
@@ -34,16 +36,16 @@ const BYSTANDERS: [&str; 8] = ["pkill", "pgrep", "grep", "pip", "pip3", "uv", "w
 /// What a command is for.
 #[derive(Clone, Copy)]
 pub(super) struct Part {
-    role: &'static str,
-    engine: Option<&'static str>,
+    role: RoleKind,
+    engine: Option<Engine>,
     program: usize,
     first: usize,
 }
 
 /// A command that has a role.
 pub(crate) struct Process<'a> {
-    pub role: &'static str,
-    pub engine: Option<&'static str>,
+    pub role: RoleKind,
+    pub engine: Option<Engine>,
     pub event: &'a Event,
     pub command: &'a Command,
     /// The index of the word that names the program, after any such as `mpirun` and `python3 -m`.
@@ -80,14 +82,15 @@ impl Part {
         };
         let first = || argv.iter().position(|word| word.text.known_prefix().starts_with("--")).unwrap_or(1);
         let mut part = known.or_else(|| {
-            serves().then(|| Self { role: "server", engine: None, program: 0, first: first() })
+            serves().then(|| Self { role: RoleKind::Server, engine: None, program: 0, first: first() })
         })?;
         if BYSTANDERS.contains(&command.program()) || has(&["--help", "--version", "install"]) {
             return None;
         }
         let mode = argv.iter().skip_while(|word| !word.text.is("--disaggregation-mode")).nth(1);
-        if let Some(role) =
-            ["prefill", "decode"].into_iter().find(|role| mode.is_some_and(|mode| mode.text.is(role)))
+        if let Some(role) = [RoleKind::Prefill, RoleKind::Decode]
+            .into_iter()
+            .find(|role| mode.is_some_and(|mode| mode.text.is(role.name())))
         {
             part.role = role;
         }
@@ -97,7 +100,7 @@ impl Part {
 
 impl Process<'_> {
     pub fn is_server(&self) -> bool {
-        matches!(self.role, "server" | "prefill" | "decode")
+        self.role.is_server()
     }
 }
 
@@ -156,10 +159,12 @@ impl ScriptRun {
 pub(super) fn effective(run: &ScriptRun) -> Effective {
     let mut effective = Effective::default();
     for process in run.processes() {
-        effective.engine = effective.engine.take().or(process.engine.map(str::to_owned));
-        let (command, args) = options::read(run, &process, &mut effective.gaps);
+        if effective.engine.is_none() {
+            effective.engine = process.engine.map(|engine| engine.to_string());
+        }
+        let (command, args) = options::read(run, &process, &mut effective);
         let env = if process.is_server() { environment(run, process.command) } else { Vec::new() };
-        let role = Role { name: process.role.into(), command: Some(command), args, env };
+        let role = Role { command: Some(command), ..Role::new(process.role, args, env) };
         match effective.roles.iter_mut().find(|own| own.name == role.name) {
             None => effective.roles.push(role),
             // A second command that is certain is a further worker or level; otherwise it is an alternative.
@@ -171,7 +176,7 @@ pub(super) fn effective(run: &ScriptRun) -> Effective {
         }
     }
     if let Ending::Limit { place: at, reason } = &run.transcript.ending {
-        effective.gaps.push(format!("following it stopped at {}: {reason}", place(at)));
+        effective.add_gap(GapIn::Target, format!("following it stopped at {}: {reason}", place(at)));
     } else if effective.servers().next().is_none() {
         let why = run
             .unfollowed()
@@ -185,9 +190,12 @@ pub(super) fn effective(run: &ScriptRun) -> Effective {
             .filter(|_| run.fails());
         let why =
             exit.map(|exit| format!("it exits at {} before it starts a server", place(&exit.place))).or(why);
-        effective.gaps.push(why.unwrap_or_else(|| "it starts no server that could be recognised".into()));
+        effective.add_gap(
+            GapIn::Target,
+            why.unwrap_or_else(|| "it starts no server that could be recognised".into()),
+        );
     }
-    effective.gaps.dedup();
+
     effective
 }
 

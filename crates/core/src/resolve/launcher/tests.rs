@@ -1,3 +1,4 @@
+use crate::resolve::RoleKind;
 use crate::testing::{Repo, Session, options, resolve, review};
 use crate::{Resolution, Review, Role, Status};
 
@@ -19,7 +20,7 @@ fn launched(launcher: &str) -> Vec<(Status, Option<String>)> {
 }
 
 fn server(repo: &Repo) -> Role {
-    first(repo, KEY).effective[0].effective.role("server").unwrap().clone()
+    first(repo, KEY).effective[0].effective.role(RoleKind::Server).unwrap().clone()
 }
 
 #[test]

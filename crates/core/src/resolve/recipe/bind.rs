@@ -7,15 +7,19 @@ use super::value::Value;
 use super::{owned, view};
 use crate::expand::Row;
 use crate::project::{Project, Worker, Workload, field};
-use crate::upstream::{acceptance, recipes as upstream};
+use crate::resolve::RoleKind;
+use crate::upstream::Engine;
+use crate::upstream::recipes as upstream;
 use crate::yaml::Node;
 use crate::{Trace, words};
 
-/// The roles that a row's workers take, under a recipe's names for them.
-pub(crate) fn workers(row: &Row) -> Vec<(&'static str, &Worker)> {
+/// The roles that a row's workers take.
+pub(crate) fn workers(row: &Row) -> Vec<(RoleKind, &Worker)> {
     match row.arm.workers()[..] {
-        [prefill, decode] if decode.count > 0 => vec![("prefill", prefill), ("decode", decode)],
-        [worker, ..] => vec![("agg", worker)],
+        [prefill, decode] if decode.count > 0 => {
+            vec![(RoleKind::Prefill, prefill), (RoleKind::Decode, decode)]
+        }
+        [worker, ..] => vec![(RoleKind::Agg, worker)],
         [] => Vec::new(),
     }
 }
@@ -51,7 +55,10 @@ pub(super) fn bind(project: &Project, row: &Row, recipe: &Value) -> Result<Value
         }
     }
     for (role, worker) in workers(row) {
-        if let Some(gpus) = worker.gpus.filter(|_| recipe.at(&["roles", role]).is_some()) {
+        let role = role.name();
+        if let Some(gpus) = worker.gpus
+            && recipe.at(&["roles", role]).is_some()
+        {
             let place = |name| config.place_of(field(&worker.node, name).unwrap_or(&worker.node));
             set(&["roles", role, "workers"], &worker.count.to_string(), place("num-worker"));
             set(&["roles", role, "gpus"], &gpus.to_string(), place("gpus-per-worker"));
@@ -121,20 +128,24 @@ fn master_version<'a>(row: &'a Row, field: &str, name: &str, installer: &Value) 
 /// The role that generates tokens must draft exactly when the row says so.
 fn drafting(row: &Row, recipe: &Value) -> Result<(), Stop> {
     let roles = view::roles(recipe);
-    let role = ["decode", "agg"].iter().find_map(|name| roles.iter().find(|role| role.name == *name));
-    let (Some(engine), Some(role)) = (acceptance::engine(&row.config.framework), role) else { return Ok(()) };
-    let draft = Speculation::of(engine, &view::server(role.name, role.args, []));
+    let role = [RoleKind::Decode, RoleKind::Agg]
+        .iter()
+        .find_map(|kind| roles.iter().find(|role| role.kind == *kind));
+    let Some(role) = role else { return Ok(()) };
+    let Some(engine) = Engine::of_framework(&row.config.framework) else { return Ok(()) };
+    let server = view::server(role.kind, role.args, &[]);
+    let draft = Speculation::of(engine, &server);
     // Arguments for another engine than the framework's are a fault of their own.
-    let stated = recipe.at(&["roles", role.name]).and_then(view::engine).or(view::engine(recipe));
-    let other = stated.and_then(Value::text).filter(|stated| *stated != engine);
-    let drafts_on = |other| Speculation::of(other, &view::server(role.name, role.args, [])).is_some();
+    let stated = recipe.at(&["roles", role.kind.name()]).and_then(view::engine).or(view::engine(recipe));
+    let other = stated.and_then(Value::text).and_then(Engine::named);
+    let drafts_on = |other| Speculation::of(other, &server).is_some();
     if (draft.is_some() || other.is_some_and(drafts_on)) == row.arm.speculates() {
         return Ok(());
     }
     let does = if draft.is_some() { "drafts" } else { "does not draft" };
     let message = format!(
         "the row has `spec-decoding: {}`, and the recipe's `{}` role {does}",
-        row.arm.spec_decoding, role.name
+        row.arm.spec_decoding, role.kind
     );
     let place = draft.map_or_else(|| role.args.unwrap_or(recipe).place.clone(), |draft| draft.place);
     Err(Stop::new(Obstacle::Speculation, row.field_place("spec-decoding"), message)

@@ -8,7 +8,8 @@ use super::value::Value;
 use super::view;
 use crate::expand::Row;
 use crate::project::{Project, Topology, Worker, Workload};
-use crate::upstream::acceptance;
+use crate::resolve::RoleKind;
+use crate::upstream::Engine;
 use crate::upstream::single_node::{self as upstream, Constraint, Wants};
 use crate::{Place, Trace, words};
 
@@ -70,7 +71,7 @@ fn only(reference: &Reference, variants: Vec<&Variant>, subject: &str) -> Result
 struct Point<'a> {
     row: &'a Row,
     worker: &'a Worker,
-    engine: Option<&'static str>,
+    engine: Option<Engine>,
     constraints: Option<&'static [Constraint]>,
     /// Variables of `benchmark.env` that a variant may state to claim a point.
     variables: Vec<(&'static str, String)>,
@@ -86,7 +87,7 @@ impl<'a> Point<'a> {
             _ => variables.push(("KV_OFFLOADING", row.arm.kv_offloading().to_owned())),
         }
         variables.extend(row.dram_gb(project).ok().flatten().map(|gb| ("TOTAL_CPU_DRAM_GB", gb.to_string())));
-        let engine = acceptance::engine(&row.config.framework);
+        let engine = Engine::of_framework(&row.config.framework);
         Self { row, worker, engine, constraints: engine.and_then(upstream::constraints), variables }
     }
 
@@ -128,7 +129,7 @@ impl<'a> Point<'a> {
             return misfits;
         };
         if let (Some(wanted), Some(engine)) = (self.engine, view::engine(recipe))
-            && engine.text() != Some(wanted)
+            && engine.text() != Some(wanted.name())
         {
             misfits.push(Trace::new(
                 engine.place.clone(),
@@ -188,7 +189,7 @@ impl<'a> Point<'a> {
     }
 
     fn drafting(&self, role: &Value) -> Option<Trace> {
-        let draft = Speculation::of(self.engine?, &view::server("agg", role.get("args"), []));
+        let draft = Speculation::of(self.engine?, &view::server(RoleKind::Agg, role.get("args"), &[]));
         let label = &self.row.arm.spec_decoding;
         let misfit = |place: &Place, does: &str| {
             Trace::new(place.clone(), format!("it {does}, and the row has `spec-decoding: {label}`"))

@@ -3,6 +3,7 @@
 use super::speculation::Speculation;
 use crate::expand::Row;
 use crate::project::{Config, Generation, Project};
+use crate::upstream::Engine;
 use crate::upstream::acceptance as upstream;
 use crate::yaml::Node;
 use crate::{Effective, Golden, Place, Role, Setting, Trace, words};
@@ -17,7 +18,7 @@ pub(crate) enum NoGolden {
 
 /// A run that drafts, as curves tell runs apart.
 pub(crate) struct CurveQuery<'a> {
-    pub engine: &'a str,
+    pub engine: Engine,
     pub role: &'a Role,
     pub draft: Speculation,
     config: &'a Config,
@@ -37,7 +38,7 @@ fn curve_dir(project: &Project) -> Option<String> {
 
 impl<'a> CurveQuery<'a> {
     pub fn of(row: &'a Row, effective: &'a Effective) -> Option<Self> {
-        let engine = upstream::engine(&row.config.framework).or(effective.engine.as_deref())?;
+        let engine = Engine::of_framework(&row.config.framework).or(effective.known_engine())?;
         let is_garbled =
             |role: &Role| role.arg(&["speculative-config"]).and_then(Setting::json_fault).is_some();
         let role = effective.decoder().filter(|role| !is_garbled(role))?;
@@ -235,12 +236,12 @@ impl<'a> CurveQuery<'a> {
     /// What the launcher demands of the other arguments before it injects a length.
     fn check_arguments(&self, length: u32) -> Result<(), NoGolden> {
         let mut wanted = Vec::new();
-        if self.engine == "trtllm" {
+        if self.engine == Engine::Trtllm {
             wanted.push((self.draft.length_name, length));
         }
         if upstream::needs_chain(self.engine, &self.config.model_prefix, self.method()) {
             wanted.push(("speculative-num-draft-tokens", length.saturating_add(1)));
-            wanted.extend((self.engine == "tokenspeed").then_some(("speculative-eagle-topk", 1)));
+            wanted.extend((self.engine == Engine::Tokenspeed).then_some(("speculative-eagle-topk", 1)));
         }
         let differs = |(name, value): &(&str, u32)| {
             self.role.nested(name).is_none_or(|arg| arg.value != value.to_string())
@@ -273,11 +274,8 @@ fn conditions(select: &Node) -> impl Iterator<Item = (&str, &str)> {
 /// Does to the settings what the launcher does: drops a pinned length and, in a run that
 /// simulates acceptance, sets the golden one on each role that drafts.
 pub(super) fn inject(project: &Project, row: &Row, effective: &mut Effective) {
-    let Some((engine, knob)) =
-        upstream::engine(&row.config.framework).and_then(|engine| Some((engine, upstream::knob(engine)?)))
-    else {
-        return;
-    };
+    let Some(engine) = Engine::of_framework(&row.config.framework) else { return };
+    let knob = upstream::knob(engine);
     let simulates = row.is_agentic() && row.eval.is_none() && row.arm.speculates();
     let golden = CurveQuery::of(row, effective)
         .filter(|_| simulates)

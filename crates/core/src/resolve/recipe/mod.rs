@@ -32,11 +32,12 @@ pub(crate) use stop::{Obstacle, Stop};
 use value::Null;
 pub(crate) use value::Value;
 
-use super::{Effective, Golden, Route, Status, Touch, Trace};
+use super::{Effective, GapIn, Golden, Route, Status, Touch, Trace};
 use crate::change::Memo;
 use crate::expand::{Row, RowId};
 use crate::project::{Arm, CLUSTER, Config, Generation, Project, Workload};
-use crate::upstream::acceptance;
+use crate::upstream::Engine;
+
 use crate::{Place, words};
 
 type Shared<T> = Result<Rc<T>, Rc<Stop>>;
@@ -209,19 +210,19 @@ impl Recipes {
         let recipe = match self.recipe(project, row, route) {
             Ok(recipe) => recipe,
             Err(stop) => {
-                return Some(Rc::new(Effective {
-                    gaps: vec![stop.problem.message.clone()],
-                    ..Effective::default()
-                }));
+                let mut unread = Effective::default();
+                unread.add_gap(GapIn::Target, &stop.problem.message);
+                return Some(Rc::new(unread));
             }
         };
         let placed = route.cluster.as_ref().and_then(|id| bind::on_cluster(project, id, &recipe));
         let mut effective = view::effective(placed.as_ref().unwrap_or(&recipe));
         let framework = &row.config.framework;
         if row.arm.workload == Workload::Video {
-            effective.gaps = vec!["a video recipe is not compared with its row and its spec".into()];
-        } else if acceptance::engine(framework).is_none() {
-            effective.gaps.push(format!(
+            effective.clear_gaps();
+            effective.add_gap(GapIn::Target, "a video recipe is not compared with its row and its spec");
+        } else if Engine::of_framework(framework).is_none() {
+            effective.add_gap(GapIn::Target,format!(
                 "`{framework}` is a framework that is new to sweepcheck, so its arguments are not compared \
                  with the row"
             ));
@@ -246,7 +247,7 @@ impl Recipes {
     /// when they are. Agentic evals are grouped by it.
     pub fn engine_environment(&self, project: &Project, row: &Row) -> String {
         let Ok(variant) = self.binding(project, row) else { return String::new() };
-        let of_roles = view::roles(&variant.recipe).into_iter().map(|role| (role.name, role.env));
+        let of_roles = view::roles(&variant.recipe).into_iter().map(|role| (role.kind.name(), role.env));
         let blocks = [("environment", variant.recipe.get("environment"))].into_iter().chain(of_roles);
         let stated =
             blocks.filter_map(|(name, env)| Some((name, env.filter(|env| env.fields().next().is_some())?)));

@@ -6,6 +6,7 @@ use super::value::Value;
 use super::view;
 use crate::expand::Row;
 use crate::project::{Project, Worker, Workload};
+use crate::resolve::RoleKind;
 use crate::{Trace, words};
 
 fn gpus_per_node(project: &Project, row: &Row) -> Option<u32> {
@@ -19,7 +20,7 @@ pub(super) fn check(project: &Project, row: &Row, recipe: &Value) -> Result<(), 
         return Ok(());
     }
     let stop = |place, message| Stop::new(Obstacle::Placement, place, message);
-    let roles: Vec<&str> = view::roles(recipe).iter().map(|role| role.name).collect();
+    let roles: Vec<RoleKind> = view::roles(recipe).iter().map(|role| role.kind).collect();
     if !workers.iter().map(|(name, _)| name).eq(&roles) {
         let has = if roles.is_empty() { "none".to_owned() } else { words::quoted(roles) };
         let needs = words::quoted(workers.iter().map(|(name, _)| name));
@@ -66,11 +67,11 @@ pub(super) fn count(project: &Project, row: &Row, recipe: Option<&Value>) -> Opt
     let spread = stated(&["resources", "spread_workers"]).and_then(Value::switch).unwrap_or(false);
     let mut total = recipe.map_or(0, extra_nodes);
     for (role, worker) in workers(row) {
-        let nodes =
-            stated(&["roles", role, "nodes"]).or_else(|| stated(&["resources", &format!("{role}_nodes")]));
+        let nodes = stated(&["roles", role.name(), "nodes"])
+            .or_else(|| stated(&["resources", &format!("{role}_nodes")]));
         let setting = row
             .arm
-            .setting(&format!("{}_NODES", role.to_ascii_uppercase()))
+            .setting(&format!("{}_NODES", role.name().to_ascii_uppercase()))
             .and_then(|(text, _)| text.parse().ok());
         let nodes = match nodes {
             // Anything but a number is `colocate`: the role shares the prefill nodes.

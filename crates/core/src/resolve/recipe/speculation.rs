@@ -1,5 +1,6 @@
 //! How a server drafts, read from its effective arguments: those of a script or of a recipe.
 
+use crate::upstream::Engine;
 use crate::upstream::acceptance as upstream;
 use crate::upstream::acceptance::Knob;
 use crate::{Effective, Place, Role, Setting};
@@ -42,25 +43,10 @@ const SGLANG_TUNING: [&str; 8] = [
 ];
 
 impl Effective {
-    /// The engine that a recipe gives one of its roles.
-    pub(crate) fn engine_of(&self, role: &str) -> Option<&str> {
-        let names = [format!("roles.{role}.engine"), format!("roles.{role}.engine.type")];
-        let own = self.role("recipe")?.arg(&[&names[0], &names[1]]);
-        own.map(|engine| engine.value.as_str()).or(self.engine.as_deref())
-    }
-
-    /// Whether the servers' arguments are all here, so that one that is absent is not set. A gap
-    /// in the benchmark client's command does not count.
-    pub(crate) fn shows_servers(&self) -> bool {
-        self.decoder().is_some()
-            && self.gaps.iter().all(|gap| gap.starts_with("the client "))
-            && self.servers().all(|role| role.arg(&["config"]).is_none())
-    }
-
     /// Engines gain new ways to ask for drafting, so the absence of the known ones is not enough.
     pub(crate) fn cannot_draft(&self) -> bool {
         let only_tunes =
-            |name: &str| self.engine.as_deref() == Some("sglang") && SGLANG_TUNING.contains(&name);
+            |name: &str| self.known_engine() == Some(Engine::Sglang) && SGLANG_TUNING.contains(&name);
         let may_draft = |arg: &Setting| hints_at_drafting(&arg.name) && !only_tunes(&arg.name);
         self.shows_servers() && !self.servers().flat_map(|role| &role.args).any(may_draft)
     }
@@ -106,8 +92,8 @@ impl Role {
 }
 
 impl Speculation {
-    /// `None` if the role does not draft, or the engine is unknown.
-    pub fn of(engine: &str, role: &Role) -> Option<Self> {
+    /// `None` if the role does not draft.
+    pub fn of(engine: Engine, role: &Role) -> Option<Self> {
         let text = |name: &str| role.nested(name).map(|setting| setting.value);
         let on = |name: &str| text(name).is_some_and(|value| value.eq_ignore_ascii_case("true"));
         let verify = |switch: &str, name: &str| Some(if on(switch) { name } else { "standard" }.to_owned());
@@ -124,21 +110,22 @@ impl Speculation {
             place: switch.place.clone(),
         };
         Some(match engine {
-            "sglang" | "tokenspeed" => {
+            Engine::Sglang | Engine::Tokenspeed => {
                 let switch = role.arg(&["speculative-algorithm", "speculative-algo"])?;
                 let model = "speculative-draft-model-path";
                 let mut draft = match switch.value.to_lowercase().as_str() {
-                    _ if engine == "tokenspeed" => new(switch, "speculative-num-steps", model),
+                    _ if engine == Engine::Tokenspeed => new(switch, "speculative-num-steps", model),
                     "dspark" => new(switch, "speculative-dspark-block-size", model),
                     // The verified block holds the current token too.
                     "dflash" => new(switch, "speculative-num-draft-tokens", model).less_one(),
                     _ => new(switch, "speculative-num-steps", model),
                 };
-                draft.verify =
-                    verify("speculative-use-block-verification", "block").filter(|_| engine == "sglang");
+                if engine == Engine::Sglang {
+                    draft.verify = verify("speculative-use-block-verification", "block");
+                }
                 draft
             }
-            "vllm" => {
+            Engine::Vllm => {
                 let switch = role
                     .args
                     .iter()
@@ -154,7 +141,7 @@ impl Speculation {
                     ..new(switch, "speculative-config.num_speculative_tokens", "speculative-config.model")
                 }
             }
-            "trtllm" => {
+            Engine::Trtllm => {
                 let switch = role.nested("speculative_config.decoding_type")?;
                 let draft =
                     new(&switch, "speculative_config.max_draft_len", "speculative_config.speculative_model");
@@ -167,15 +154,19 @@ impl Speculation {
                     ..draft
                 }
             }
-            "atom" => {
+            Engine::Atom => {
                 let draft = new(role.arg(&["method"])?, "num-speculative-tokens", "draft-model");
-                Self { sampler: (draft.method == "dspark").then(|| "probabilistic".into()), ..draft }
+                if draft.method == "dspark" {
+                    Self { sampler: Some("probabilistic".into()), ..draft }
+                } else {
+                    draft
+                }
             }
-            "tilert" => Self {
+            Engine::Tilert if !on("with-mtp") => return None,
+            Engine::Tilert => Self {
                 method: upstream::tilert_method(&text("model").unwrap_or_default()).into(),
-                ..new(role.arg(&["with-mtp"]).filter(|_| on("with-mtp"))?, "num-mtp", "draft-model")
+                ..new(role.arg(&["with-mtp"])?, "num-mtp", "draft-model")
             },
-            _ => return None,
         })
     }
 

@@ -14,7 +14,7 @@ fn variants(repo: &Repo, key: &str) -> Vec<String> {
 }
 
 fn setting<'a>(resolution: &'a Resolution, role: &str, name: &str) -> Option<&'a Setting> {
-    let role = resolution.effective[0].effective.role(role).unwrap();
+    let role = resolution.effective[0].effective.role(role.parse().unwrap()).unwrap();
     role.arg(&[name]).or(role.var(name))
 }
 

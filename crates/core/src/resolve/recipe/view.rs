@@ -2,14 +2,16 @@
 //! older has `backend.<engine>_config.<role>`.
 
 use super::value::Value;
+use crate::resolve::{GapIn, RoleKind};
 use crate::{Effective, Role, Setting};
 
 /// Each server role, under the newer schema's name and the older one's.
-const ROLES: [(&str, &str); 3] = [("agg", "aggregated"), ("prefill", "prefill"), ("decode", "decode")];
+const ROLES: [(RoleKind, &str); 3] =
+    [(RoleKind::Agg, "aggregated"), (RoleKind::Prefill, "prefill"), (RoleKind::Decode, "decode")];
 
 /// Where a recipe keeps one role's settings.
 pub(super) struct RoleBlocks<'a> {
-    pub name: &'static str,
+    pub kind: RoleKind,
     pub args: Option<&'a Value>,
     pub env: Option<&'a Value>,
     /// The dotted names of those two blocks.
@@ -32,14 +34,15 @@ fn engine_block(recipe: &Value) -> Option<(&str, &Value)> {
 }
 
 pub(super) fn roles(recipe: &Value) -> Vec<RoleBlocks<'_>> {
-    let blocks = |(name, old): (&'static str, &str)| {
-        if let Some(role) = recipe.at(&["roles", name]) {
-            let paths = [format!("roles.{name}.args"), format!("roles.{name}.env")];
-            return Some(RoleBlocks { name, args: role.get("args"), env: role.get("env"), paths });
+    let blocks = |(kind, old): (RoleKind, &str)| {
+        if let Some(role) = recipe.at(&["roles", kind.name()]) {
+            let paths = [format!("roles.{kind}.args"), format!("roles.{kind}.env")];
+            return Some(RoleBlocks { kind, args: role.get("args"), env: role.get("env"), paths });
         }
-        let ((engine, block), env) = (engine_block(recipe)?, format!("{old}_environment"));
+        let (engine, block) = engine_block(recipe)?;
+        let env = format!("{old}_environment");
         let paths = [format!("backend.{engine}_config.{old}"), format!("backend.{env}")];
-        Some(RoleBlocks { name, args: Some(block.get(old)?), env: recipe.at(&["backend", &env]), paths })
+        Some(RoleBlocks { kind, args: Some(block.get(old)?), env: recipe.at(&["backend", &env]), paths })
     };
     ROLES.into_iter().filter_map(blocks).collect()
 }
@@ -47,24 +50,25 @@ pub(super) fn roles(recipe: &Value) -> Vec<RoleBlocks<'_>> {
 fn settings(block: Option<&Value>, skipped: &[&str]) -> Vec<Setting> {
     let mut settings = Vec::new();
     let inside = |name: &str, outer: &str| name.strip_prefix(outer).is_some_and(|rest| rest.starts_with('.'));
-    block.filter(|block| block.is_map()).inspect(|block| {
+    if let Some(block) = block.filter(|block| block.is_map()) {
         block.walk("", &mut |name, value| {
             if !value.is_null() && !skipped.iter().any(|outer| inside(name, outer)) {
                 settings.push(Setting::new(name.trim_start_matches('-'), value.shown(), value.place.clone()));
             }
         });
-    });
+    }
     settings
 }
 
 /// A role with these arguments and environments; of a repeated variable, the last stays.
-pub(super) fn server<const N: usize>(name: &str, args: Option<&Value>, envs: [Option<&Value>; N]) -> Role {
+pub(super) fn server(kind: RoleKind, args: Option<&Value>, envs: &[Option<&Value>]) -> Role {
     let mut env: Vec<Setting> = Vec::new();
-    for variables in envs.map(|block| settings(block, &[])) {
+    for block in envs {
+        let variables = settings(*block, &[]);
         env.retain(|old| variables.iter().all(|new| new.name != old.name));
         env.extend(variables);
     }
-    Role { name: name.to_owned(), command: None, args: settings(args, &[]), env }
+    Role::new(kind, settings(args, &[]), env)
 }
 
 pub(super) fn effective(recipe: &Value) -> Effective {
@@ -72,17 +76,21 @@ pub(super) fn effective(recipe: &Value) -> Effective {
     // srt-slurm applies the recipe's `environment` after a role's own.
     let mut roles: Vec<Role> = blocks
         .iter()
-        .map(|role| server(role.name, role.args, [role.env, recipe.get("environment")]))
+        .map(|role| server(role.kind, role.args, &[role.env, recipe.get("environment")]))
         .collect();
     let client = recipe.get("benchmark");
     let env = settings(recipe.at(&["benchmark", "env"]), &[]);
-    roles.push(Role { name: "client".into(), command: None, args: settings(client, &["env"]), env });
+    roles.push(Role::new(RoleKind::Client, settings(client, &["env"]), env));
     let mut shown: Vec<&str> = blocks.iter().flat_map(|role| &role.paths).map(String::as_str).collect();
     shown.push("benchmark");
-    shown.extend((!blocks.is_empty()).then_some("environment"));
-    roles.push(Role { name: "recipe".into(), args: settings(Some(recipe), &shown), ..Role::default() });
+    if !blocks.is_empty() {
+        shown.push("environment");
+    }
+    roles.push(Role::new(RoleKind::Recipe, settings(Some(recipe), &shown), Vec::new()));
     let engine = engine(recipe).and_then(Value::text).or(engine_block(recipe).map(|(engine, _)| engine));
-    let gaps =
-        blocks.is_empty().then(|| "the recipe has no `agg`, `prefill` or `decode` role to read".to_owned());
-    Effective { engine: engine.map(str::to_owned), roles, gaps: gaps.into_iter().collect() }
+    let mut effective = Effective::new(engine, roles);
+    if blocks.is_empty() {
+        effective.add_gap(GapIn::Target, "the recipe has no `agg`, `prefill` or `decode` role to read");
+    }
+    effective
 }

@@ -4,6 +4,7 @@ use crate::expand::Row;
 use crate::resolve::Route;
 use crate::resolve::recipe::{self, CurveQuery, NoGolden};
 use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope, Severity};
+use crate::upstream::Engine;
 use crate::upstream::acceptance as upstream;
 use crate::{Golden, Place, Setting, Trace, group};
 
@@ -104,7 +105,7 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
     }
     let complete =
         effective.as_ref().is_some_and(|effective| effective.shows_servers()) && drafting.draft.certain;
-    if drafting.engine == "vllm" && pinned_by_master(cx, row, route).is_some() {
+    if drafting.engine == Engine::Vllm && pinned_by_master(cx, row, route).is_some() {
         // The launcher then writes in the synthetic sampler, which stands for block verification.
         drafting.draft.verify = Some("block".into());
     }
@@ -165,7 +166,7 @@ fn described(drafting: &CurveQuery, golden: &Golden) -> String {
 
 /// The launcher injects the length, or stops.
 fn looked_up(cx: &Context, row: &Row, drafting: &CurveQuery) -> Case {
-    if upstream::engine(&row.config.framework).is_none() {
+    if Engine::of_framework(&row.config.framework).is_none() {
         return Case::Unknown(format!("`{}` is a framework that is new to sweepcheck", row.config.framework));
     }
     match drafting.golden(cx.project()) {
@@ -243,10 +244,11 @@ fn compare(
 }
 
 fn how_to_pin(drafting: &CurveQuery, golden: Option<&Golden>) -> String {
-    let Some(knob) = upstream::knob(drafting.engine) else { return "pin the golden length".into() };
+    let knob = upstream::knob(drafting.engine);
     let value = golden
         .map_or_else(|| "the golden length".into(), |golden| format!("{:.2}", golden.value - knob.offset));
-    let sampler = if drafting.engine == "vllm" { ", with `rejection_sample_method` `synthetic`" } else { "" };
+    let sampler =
+        if drafting.engine == Engine::Vllm { ", with `rejection_sample_method` `synthetic`" } else { "" };
     format!("set `{}` to {value}{sampler}, for throughput jobs only", knob.name)
 }
 
@@ -269,13 +271,14 @@ fn pin(cx: &Context, row: &Row, route: &Route, drafting: &CurveQuery) -> Pin {
     if let Some(pin) = pinned_by_master(cx, row, route) {
         return pin;
     }
-    let (role, Some(knob)) = (drafting.role, upstream::knob(drafting.engine)) else { return Pin::Unknown };
+    let role = drafting.role;
+    let knob = upstream::knob(drafting.engine);
     let setting = role.knob(knob);
     let sampler = role.nested("speculative-config.rejection_sample_method");
     let synthetic = sampler.as_ref().is_some_and(|sampler| sampler.value == "synthetic");
     match (setting, role.arg(&["spec-decode-acceptance-rate"]), drafting.draft.length) {
         _ if sampler.as_ref().is_some_and(|sampler| !sampler.certain) => Pin::Unknown,
-        (Some(setting), ..) if drafting.engine == "vllm" && !synthetic => Pin::Inert(setting.place),
+        (Some(setting), ..) if drafting.engine == Engine::Vllm && !synthetic => Pin::Inert(setting.place),
         (Some(setting), ..) => read(&setting, &|value| value + knob.offset),
         (None, Some(rate), Some(drafted)) => read(rate, &|rate| 1.0 + rate * f64::from(drafted)),
         (None, rate, _) if rate.is_some() || synthetic => Pin::Unknown,
@@ -320,7 +323,10 @@ fn simulated_in_eval(cx: &Context, row: &Row, route: &Route) -> Option<Finding> 
 
 /// A pin in a recipe whose launcher strips or replaces it.
 fn overwritten(cx: &Context, row: &Row, route: &Route) -> Option<Finding> {
-    let knob = upstream::knob(upstream::engine(&row.config.framework)?).filter(|_| is_injected(cx, route))?;
+    if !is_injected(cx, route) {
+        return None;
+    }
+    let knob = upstream::knob(Engine::of_framework(&row.config.framework)?);
     let (name, mut place) = (knob.name.rsplit('.').next()?, None);
     cx.side.recipes.recipe(cx.project(), row, route).ok()?.walk("", &mut |path, value| {
         if path.ends_with(name) || value.text().is_some_and(|text| text.contains(name)) {

@@ -1,8 +1,7 @@
+use super::Submission;
 use crate::Place;
 use crate::project::{Config, Image};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
-
-use super::Submission;
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -31,6 +30,7 @@ fn check(cx: &Context, out: &mut Output) {
     let publishers: Vec<String> = cx.tip.sentences_after(HUB).iter().filter_map(first_word).collect();
     for submission in (Context { configs: &configs, ..*cx }).submissions() {
         let config = &submission.config;
+        let Some(engine) = config.open_engine() else { continue };
         let mut images = images(&submission);
         images.retain(|(image, _)| {
             !publishers.iter().any(|name| Image::parse(image).repository.starts_with(&format!("{name}/")))
@@ -45,8 +45,7 @@ fn check(cx: &Context, out: &mut Output) {
         }
         // A bare word, such as `TBD`, stands in for an image and has no publisher to judge.
         for (image, place) in images.into_iter().filter(|(image, _)| image.contains(['/', ':', '#', '.'])) {
-            let engine = config.open_engine().unwrap_or_default();
-            let severity = if config.framework == engine && is_established(cx, config) {
+            let severity = if config.framework == engine.name() && is_established(cx, config) {
                 Severity::Warning
             } else {
                 Severity::Note

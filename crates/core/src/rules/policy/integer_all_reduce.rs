@@ -1,5 +1,6 @@
 use super::Submission;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::upstream::Engine;
 use crate::{Place, Role};
 
 pub(super) const RULE: Rule = Rule {
@@ -64,7 +65,7 @@ fn check(cx: &Context, out: &mut Output) {
 /// Only then does an unset variable mean anything: it must be read whole.
 fn is_sglang_rocm(submission: &Submission) -> bool {
     let config = &submission.config;
-    submission.complete && config.open_engine() == Some("sglang") && config.sku().starts_with("mi")
+    submission.complete && config.open_engine() == Some(Engine::Sglang) && config.sku().starts_with("mi")
 }
 
 /// Where and how the role allows integer all-reduce, and whether that is certain.

@@ -6,12 +6,16 @@ use std::rc::Rc;
 use crate::Setting;
 use crate::project::{CLUSTER, Config, Workload};
 use crate::resolve::Role;
+use crate::resolve::RoleKind;
 use crate::rules::{Context, FollowedJob};
+use crate::upstream::Engine;
 
 impl Config {
     /// The open engine that serves it, directly or behind a router such as Dynamo.
-    pub fn open_engine(&self) -> Option<&'static str> {
-        ["vllm", "sglang"].into_iter().find(|engine| self.framework.split('-').any(|part| part == *engine))
+    pub fn open_engine(&self) -> Option<Engine> {
+        [Engine::Vllm, Engine::Sglang]
+            .into_iter()
+            .find(|engine| self.framework.split('-').any(|part| part == engine.name()))
     }
 
     pub fn is_agentic(&self) -> bool {
@@ -67,7 +71,8 @@ impl Context<'_> {
     /// The scripts that srt-slurm runs in the container before the servers: the one that the recipe
     /// names, and the one that the launcher does.
     pub fn setup_scripts(&self, run: &FollowedJob) -> impl Iterator<Item = Setting> + use<> {
-        let own = run.effective.role("recipe").and_then(|recipe| recipe.arg(&["setup_script"])).cloned();
+        let own =
+            run.effective.role(RoleKind::Recipe).and_then(|recipe| recipe.arg(&["setup_script"])).cloned();
         let launched = run.route.is_recipe() && run.route.launcher.is_some();
         let handed = launched
             .then(|| self.side.launchers.handed(self.project(), &run.row, &run.route, "--setup-script"));

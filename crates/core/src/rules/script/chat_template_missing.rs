@@ -5,6 +5,7 @@ use sweepcheck_shell::{Event, Value, path};
 use super::subjects::{self, Followed};
 use crate::expand::Row;
 use crate::project::{Config, Generation, Workload};
+use crate::resolve::RoleKind;
 use crate::resolve::launcher::{ScriptRun, place};
 use crate::resolve::recipe::Speculation;
 use crate::resolve::{Route, Status};
@@ -49,7 +50,7 @@ fn check(cx: &Context, out: &mut Output) {
 }
 
 fn draft(effective: &Effective) -> Option<Speculation> {
-    Speculation::of(effective.engine.as_deref()?, effective.decoder()?)
+    Speculation::of(effective.known_engine()?, effective.decoder()?)
 }
 
 fn check_key(cx: &Context, config: &Rc<Config>, out: &mut Output) {
@@ -127,15 +128,16 @@ fn through_chat_endpoint(place: Place) -> Trace {
 }
 
 fn of_script(cx: &Context, run: &ScriptRun, severity: Severity) -> Template {
-    let (Some(client), Some(process)) =
-        (run.effective().role("client"), run.processes().find(|process| process.role == "client"))
-    else {
+    let (Some(client), Some(process)) = (
+        run.effective().role(RoleKind::Client),
+        run.processes().find(|process| process.role == RoleKind::Client),
+    ) else {
         return Template::Unknown("its script could not be followed as far as the client");
     };
     if let Some(transcript) = applied_by(client) {
         return Template::Applied(transcript);
     }
-    let hidden = run.effective().gaps.iter().any(|gap| gap.starts_with("the client"));
+    let hidden = run.effective().has_gap_in(RoleKind::Client);
     let is_chat = |name| client.arg(&[name]).is_some_and(|arg| !arg.certain || arg.value.contains("chat"));
     // Other data sets bring their own prompts, which the client formats by default.
     let has_own_prompts = client.arg(&["dataset-name"]).is_some_and(|name| name.known() != Some("random"));
@@ -179,7 +181,7 @@ fn add_flag(cx: &Context, call: &Place) -> Option<Fix> {
 }
 
 fn of_recipe(cx: &Context, row: &Row, effective: &Effective, draft: Option<&Speculation>) -> Template {
-    let Some(client) = effective.role("client") else {
+    let Some(client) = effective.role(RoleKind::Client) else {
         return Template::Unknown("its recipe names no client");
     };
     let stated = client
@@ -225,9 +227,9 @@ fn of_client_script(cx: &Context, row: &Row, client: &Role) -> Option<Trace> {
         command.split_whitespace().find(|word| word.ends_with(".sh"))?.split_once("/benchmarks/")?;
     let run = cx.side.launchers.explore(project, &project.layout.path(&format!("benchmarks/{name}")))?;
     if !row.is_agentic() {
-        return applied_by(run.with("USE_CHAT_TEMPLATE", "")?.effective().role("client")?);
+        return applied_by(run.with("USE_CHAT_TEMPLATE", "")?.effective().role(RoleKind::Client)?);
     }
-    run.effective().role("client").and_then(applied_by).or_else(|| {
+    run.effective().role(RoleKind::Client).and_then(applied_by).or_else(|| {
         // The script may only start the repository's Python client: `python3 -m infx.bench agentic`.
         let (_, command) = run
             .transcript

@@ -3,6 +3,7 @@ use sweepcheck_shell::EventKind;
 use super::subjects::{self, Followed};
 use crate::expand::Row;
 use crate::project::Workload;
+use crate::resolve::RoleKind;
 use crate::resolve::launcher::{ScriptRun, one_of_each_kind, place};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
 
@@ -59,11 +60,12 @@ fn check(cx: &Context, out: &mut Output) {
 
 /// Whether its client is started by the library, as in every script that the sweep runs.
 fn is_ordinary(run: &ScriptRun) -> bool {
-    run.processes().any(|process| process.role == "client" && process.event.place.file.ends_with("_lib.sh"))
+    run.processes()
+        .any(|process| process.role == RoleKind::Client && process.event.place.file.ends_with("_lib.sh"))
 }
 
 fn evaluates(run: &ScriptRun) -> bool {
-    run.processes().any(|process| process.role == "eval")
+    run.processes().any(|process| process.role == RoleKind::Eval)
         || run.transcript.events.iter().any(|event| match &event.kind {
             EventKind::Call { name, .. } => name.starts_with("run_") && name.ends_with("eval"),
             EventKind::Command(command) => command.argv.iter().take(4).any(|word| word.text.contains("eval")),
@@ -83,7 +85,7 @@ fn ignored(followed: &Followed, severity: Severity) -> Option<Finding> {
         return None;
     }
     let server = run.processes().find(|process| process.is_server())?;
-    let process = run.processes().find(|process| process.role == "client").unwrap_or(server);
+    let process = run.processes().find(|process| process.role == RoleKind::Client).unwrap_or(server);
     let at = place(process.event.places().find(|at| *at.file == run.path).unwrap_or(&process.event.place));
     let outcome = if severity == Severity::Error {
         "so this sweep's eval job fails"

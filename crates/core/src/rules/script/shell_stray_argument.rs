@@ -1,6 +1,7 @@
 use sweepcheck_shell::{Event, EventKind, Value};
 
 use super::subjects::{self, Followed};
+use crate::resolve::RoleKind;
 use crate::resolve::launcher::{Flag, Process, flags, may_be_flags, place};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
 use crate::words;
@@ -136,7 +137,7 @@ fn misused(followed: &Followed, process: &Process, flag: &Flag) -> Option<Findin
     let (name, outcome) = (&flag.word.text, followed.outcome());
     let severity =
         if process.event.certain && followed.row.is_some() { Severity::Error } else { Severity::Warning };
-    if process.role == "client"
+    if process.role == RoleKind::Client
         && flag.name == "use-chat-template"
         && process.command.argv[process.first - 1].text.is("profile")
     {
@@ -146,7 +147,7 @@ fn misused(followed: &Followed, process: &Process, flag: &Flag) -> Option<Findin
                 .help("remove it: the replay already goes through the chat endpoint"),
         );
     }
-    if !(process.is_server() || process.role == "router")
+    if !(process.is_server() || process.role == RoleKind::Router)
         || !flag.is_certain()
         || flag.values.iter().any(may_be_flags)
     {

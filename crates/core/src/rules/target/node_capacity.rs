@@ -1,5 +1,6 @@
 //! Whether the nodes that a multi-node row is given have enough GPUs for its workers.
 
+use crate::resolve::RoleKind;
 use crate::resolve::recipe;
 use crate::rules::{Context, Effect, Finding, FollowedJob};
 use crate::{Place, Setting, words};
@@ -10,10 +11,10 @@ pub(super) fn shortfall(cx: &Context, run: &FollowedJob) -> Option<Finding> {
     let (row, config) = (&run.row, &run.row.config);
     let settings = run
         .effective
-        .role("recipe")
+        .role(RoleKind::Recipe)
         .filter(|_| config.multinode && recipe::is_bound(cx.project(), &row.arm))?;
     let number = |setting: &Setting| setting.value.parse::<u64>().ok();
-    let of_role = |role: &str, field: &str| settings.arg(&[&format!("roles.{role}.{field}")]);
+    let of_role = |role: &RoleKind, field: &str| settings.arg(&[&format!("roles.{role}.{field}")]);
     let of_cluster = || cx.project().runners()?.hardware(&config.runner, "gpus-per-node").map(u64::from);
     let per_node = settings.arg(&["resources.gpus_per_node"]).and_then(number).or_else(of_cluster)?;
     let workers = recipe::workers(row);

@@ -4,9 +4,10 @@ use super::node_capacity;
 use super::shape::{Experts, Shape, Size};
 use super::stops::{self, file_name};
 use crate::project::{Generation, Worker, Workload, field};
+use crate::resolve::RoleKind;
 use crate::resolve::recipe::{self, Obstacle};
 use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope, Severity};
-use crate::upstream::acceptance;
+use crate::upstream::Engine;
 use crate::{Place, Status, expand};
 
 pub(super) const RULE: Rule = Rule {
@@ -95,10 +96,10 @@ fn check(cx: &Context, out: &mut Output) {
     }
 }
 
-fn finding(run: &FollowedJob, role: &str, worker: &Worker, comparison: Comparison) -> Finding {
+fn finding(run: &FollowedJob, role: RoleKind, worker: &Worker, comparison: Comparison) -> Finding {
     let Comparison { field: name, stated, found, place, starved, .. } = comparison;
     let (config, target) = (&run.row.config, run.route.target.as_deref().unwrap_or_default());
-    let whose = if role == "agg" { "the row".to_owned() } else { format!("the row's {role} block") };
+    let whose = if role == RoleKind::Agg { "the row".to_owned() } else { format!("the row's {role} block") };
     let (severity, effect, outcome) = match starved {
         Some(severity) => (severity, Effect::Job, "the server has too few GPUs to start"),
         None => (Severity::Warning, Effect::Result, "the result is published under another topology"),
@@ -117,14 +118,16 @@ fn finding(run: &FollowedJob, role: &str, worker: &Worker, comparison: Compariso
         .cause(if config.multinode { &*config.key } else { target })
 }
 
-fn compare(cx: &Context, run: &FollowedJob, role: &str, worker: &Worker) -> Vec<Comparison> {
+fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> Vec<Comparison> {
     let (effective, config) = (&*run.effective, &run.row.config);
-    let server = effective.role(role).or_else(|| effective.role("server").filter(|_| !config.multinode));
-    let of_recipe = |names: [String; 2]| effective.role("recipe")?.arg(&[&names[0], &names[1]]);
-    let engine = acceptance::engine(&config.framework);
-    let own_engine =
-        effective.engine_of(role).filter(|own| engine.is_some() || Some(*own) != effective.engine.as_deref());
-    let engine = own_engine.or(engine);
+    let server =
+        effective.role(role).or_else(|| effective.role(RoleKind::Server).filter(|_| !config.multinode));
+    let of_recipe = |names: [String; 2]| effective.role(RoleKind::Recipe)?.arg(&[&names[0], &names[1]]);
+    let declared = Engine::of_framework(&config.framework);
+    let engine = match effective.engine_of(role) {
+        Some(own) if declared.is_some() || Some(own) != effective.engine.as_deref() => Engine::named(own),
+        _ => declared,
+    };
     let shape = server.and_then(|server| Shape::of(engine?, server, effective));
     let Some(shape) = shape else { return Vec::new() };
     // Masters gained these fields late; before, `tp` stood for all of a server's GPUs.
@@ -134,7 +137,7 @@ fn compare(cx: &Context, run: &FollowedJob, role: &str, worker: &Worker) -> Vec<
     let value = |size: Option<Size>| size.map_or(1, |size| size.value);
     let (dp, pp) = (value(shape.dp), value(shape.pp));
     // SGLang's attention ranks are inside its tensor parallelism.
-    let inside = engine == Some("sglang") && shape.dp_attention.is_some_and(|on| on.value == 1);
+    let inside = engine == Some(Engine::Sglang) && shape.dp_attention.is_some_and(|on| on.value == 1);
     let mut made = Vec::new();
     let mut test = |field, stated: &dyn ToString, size: Option<Size>, agrees: &dyn Fn(u32) -> bool| {
         made.extend(size.map(|size| Comparison::new(field, stated.to_string(), agrees(size.value), size)));
@@ -147,7 +150,7 @@ fn compare(cx: &Context, run: &FollowedJob, role: &str, worker: &Worker) -> Vec<
     let spans = |tp: u32| {
         [1, dp, if has("pp") { dp } else { dp.saturating_mul(pp) }].map(|times| tp.saturating_mul(times))
     };
-    let tp = shape.tp.or(gpus.filter(|_| engine == Some("atom")));
+    let tp = shape.tp.or(gpus.filter(|_| engine == Some(Engine::Atom)));
     test("tp", &worker.tp, tp, &|tp| shape.context_parallel || spans(tp).contains(&worker.tp));
     let alone = value(tp).saturating_mul(dp) == 1;
     match shape.experts {

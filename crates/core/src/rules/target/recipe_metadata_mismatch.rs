@@ -1,7 +1,8 @@
 use super::stops::{self, file_name};
+use crate::resolve::RoleKind;
 use crate::resolve::recipe::Obstacle;
 use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope};
-use crate::upstream::acceptance;
+use crate::upstream::Engine;
 use crate::{Place, Role, Setting, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -65,10 +66,11 @@ fn differs(run: &FollowedJob, field: &str, declared: &str, setting: &Setting, fo
 /// Roles may run different engines, and the framework is then named for one of them.
 fn framework(run: &FollowedJob) -> Option<Finding> {
     let (declared, effective) = (&*run.row.config.framework, &run.effective);
-    let engine = effective.engine_of(&effective.decoder()?.name)?;
-    let fitting = Some(acceptance::frameworks(engine)).filter(|fitting| !fitting.is_empty())?;
-    let (effect, outcome, help) = match acceptance::engine(declared) {
-        Some(wanted) if effective.servers().any(|role| effective.engine_of(&role.name) == Some(wanted)) => {
+    let engine_of = |role: &Role| Engine::named(effective.engine_of(role.kind()?)?);
+    let engine = engine_of(effective.decoder()?)?;
+    let fitting = engine.frameworks();
+    let (effect, outcome, help) = match Engine::of_framework(declared) {
+        Some(wanted) if effective.servers().any(|role| engine_of(role) == Some(wanted)) => {
             return None;
         }
         Some(_) => (
@@ -88,7 +90,7 @@ fn framework(run: &FollowedJob) -> Option<Finding> {
     };
     let message =
         format!("the key's `framework` is `{declared}`, and the recipe's engine is `{engine}`, {outcome}");
-    let stated = effective.role("recipe")?.arg(&["engine", "engine.type", "backend.type"]);
+    let stated = effective.role(RoleKind::Recipe)?.arg(&["engine", "engine.type", "backend.type"]);
     let place = stated.map(|stated| stated.place.clone()).or(run.route.target.as_deref().map(Place::file))?;
     let subject = format!("framework {declared} {engine}");
     let finding = Finding::warning(effect, subject, run.row.field_place("framework"), message);
@@ -100,7 +102,7 @@ fn router(run: &FollowedJob) -> Option<Finding> {
         .row
         .field("router")
         .filter(|router| router.get("name").and_then(|name| name.text()) == Some("dynamo-router"))?;
-    let (declared, recipe) = (router.get("version")?.text()?, run.effective.role("recipe")?);
+    let (declared, recipe) = (router.get("version")?.text()?, run.effective.role(RoleKind::Recipe)?);
     if recipe.arg(&["dynamo.install"]).is_some_and(|install| install.value == "false") {
         return None;
     }

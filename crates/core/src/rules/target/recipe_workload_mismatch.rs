@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use super::stops::file_name;
 use crate::project::{Generation, Workload};
+use crate::resolve::RoleKind;
 use crate::resolve::recipe::Reference;
 use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope, Severity};
 use crate::{Role, expand, words};
@@ -28,7 +29,7 @@ fn check(cx: &Context, out: &mut Output) {
     }
     for run in cx.followed_jobs().iter().filter(|run| run.route.is_recipe() && run.row.config.multinode) {
         let (Workload::Fixed { isl, osl }, Some(client)) =
-            (run.row.arm.workload, run.effective.role("client"))
+            (run.row.arm.workload, run.effective.role(RoleKind::Client))
         else {
             continue;
         };

@@ -1,5 +1,6 @@
 //! How a server is spread over its GPUs, read from its arguments in any engine's spelling.
 
+use crate::upstream::Engine;
 use crate::{Effective, Role, Setting};
 
 /// An argument's value, and the argument itself unless the value is the engine's default.
@@ -31,7 +32,7 @@ pub(super) enum Experts<'a> {
 
 impl<'a> Shape<'a> {
     /// `None` for an engine whose arguments we do not know.
-    pub fn of(engine: &str, role: &'a Role, effective: &Effective) -> Option<Self> {
+    pub fn of(engine: Engine, role: &'a Role, effective: &Effective) -> Option<Self> {
         let complete = effective.shows_servers();
         let read = |names: &[&str], default: Option<u32>| match role.arg(names) {
             None => default.filter(|_| complete).map(|value| Size { value, setting: None }),
@@ -60,7 +61,7 @@ impl<'a> Shape<'a> {
         let ep = ["expert-parallel-size", "ep-size", "ep", "moe-expert-parallel-size"];
         let replicated = shape.dp.map(|dp| Size { value: u32::from(dp.value > 1), ..dp });
         Some(match engine {
-            "sglang" => {
+            Engine::Sglang => {
                 // An all-to-all backend spreads the experts over every GPU, whatever `ep-size` says.
                 let implied = role
                     .arg(&["moe-a2a-backend", "enable-ep-moe", "enable-deepep-moe"])
@@ -69,16 +70,16 @@ impl<'a> Shape<'a> {
                 let is_implied = implied && stated.is_some_and(|ep| ep.value == 1);
                 Self { experts: if is_implied { Experts::Implied } else { Experts::Size(stated) }, ..shape }
             }
-            "trtllm" => {
+            Engine::Trtllm => {
                 let default = role.arg(&["moe-tensor-parallel-size"]).is_none().then_some(1);
                 Self { experts: Experts::Size(read(&ep, default)), ..shape }
             }
-            "tokenspeed" => {
+            Engine::Tokenspeed => {
                 Self { experts: Experts::Size(read(&ep, None)), dp_attention: replicated, ..shape }
             }
-            "vllm" => Self { dp_attention: replicated, ..shape },
+            Engine::Vllm => Self { dp_attention: replicated, ..shape },
             // A recipe gives ATOM its tensor parallelism as the role's GPUs.
-            "atom" => Self { tp: shape.tp.filter(|tp| tp.setting.is_some()), ..shape },
+            Engine::Atom => Self { tp: shape.tp.filter(|tp| tp.setting.is_some()), ..shape },
             _ => return None,
         })
     }

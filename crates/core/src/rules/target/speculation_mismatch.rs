@@ -5,7 +5,7 @@ use crate::Place;
 use crate::project::Config;
 use crate::resolve::recipe::{Obstacle, Speculation, hints_at_drafting};
 use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope, Severity};
-use crate::upstream::acceptance;
+use crate::upstream::Engine;
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -46,12 +46,12 @@ fn check(cx: &Context, out: &mut Output) {
 }
 
 fn draft(run: &FollowedJob) -> Option<Speculation> {
-    Speculation::of(acceptance::engine(&run.row.config.framework)?, run.effective.decoder()?)
+    Speculation::of(Engine::of_framework(&run.row.config.framework)?, run.effective.decoder()?)
 }
 
 fn mismatch(cx: &Context, run: &FollowedJob) -> Option<Finding> {
     let FollowedJob { row, route, effective } = run;
-    let (engine, target) = (acceptance::engine(&row.config.framework)?, route.target.as_deref()?);
+    let (engine, target) = (Engine::of_framework(&row.config.framework)?, route.target.as_deref()?);
     let server = effective.decoder()?;
     let (label, name) = (&row.arm.spec_decoding, file_name(target));
     let finding = |message| Finding::error(Effect::Result, target, row.field_place("spec-decoding"), message);
