@@ -1,11 +1,11 @@
 //! A repository's own settings: severities changed and findings silenced, each with a reason.
 
 use serde::Deserialize;
-use serde_yaml::Mapping;
+use serde_yaml::Value;
 
 use super::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
 use crate::change::Snapshot;
-use crate::yaml::{Document, Node};
+use crate::yaml::Node;
 use crate::{Error, Place, words};
 
 const PATH: &str = ".github/sweepcheck.yaml";
@@ -26,14 +26,23 @@ pub(super) const RULES: &[Rule] = &[Rule {
 }];
 
 #[derive(Default)]
-struct Settings {
-    severity: Vec<Setting>,
-    silence: Vec<Setting>,
+struct HouseRules {
+    severity: Vec<Directive>,
+    silence: Vec<Directive>,
 }
 
+/// The fields at the top of the file.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(field_identifier, rename_all = "lowercase")]
+enum List {
+    Severity,
+    Silence,
+}
+
+/// An item of either list.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Setting {
+struct Directive {
     rule: String,
     level: Option<Severity>,
     key: Option<String>,
@@ -43,19 +52,24 @@ struct Setting {
     line: u32,
 }
 
-impl Setting {
-    fn read(item: &Node, silences: bool) -> Result<Self, String> {
-        if !item.is_map() {
-            return Err(format!("an item is a mapping with `rule` and `reason`, not {}", item.kind()));
+impl Directive {
+    fn read(item: Value, list: List, line: u32) -> Result<Self, String> {
+        let Value::Mapping(mut fields) = item else {
+            return Err("an item is a mapping with `rule` and `reason`".into());
+        };
+        fields.retain(|_, value| !value.is_null());
+        // Every field is text, even one such as `reason: 2026`.
+        for (name, value) in &mut fields {
+            match value {
+                Value::String(_) => {}
+                Value::Bool(word) => *value = word.to_string().into(),
+                Value::Number(number) => *value = number.to_string().into(),
+                _ => return Err(format!("`{}` takes text", name.as_str().unwrap_or_default())),
+            }
         }
-        let mut fields = Mapping::new();
-        for (name, value) in item.fields().filter(|(_, value)| !value.is_null()) {
-            // As written, so that a reason such as `no` or `2026-01-02` is text.
-            let text = value.text().ok_or_else(|| format!("`{name}` takes text, not {}", value.kind()))?;
-            fields.insert(name.into(), text.into());
-        }
-        let setting: Self = serde_yaml::from_value(fields.into()).map_err(|error| error.to_string())?;
-        setting.fault(silences).map_or(Ok(Self { line: item.span.line, ..setting }), Err)
+        let directive: Self = serde_yaml::from_value(fields.into()).map_err(|error| error.to_string())?;
+        directive.validate(list)?;
+        Ok(Self { line, ..directive })
     }
 
     /// A finding with several keys matches only if each does, so none is hidden with another.
@@ -69,24 +83,25 @@ impl Setting {
             && self.path.as_ref().is_none_or(|pattern| words::wildcard(pattern, &finding.place.path))
     }
 
-    fn fault(&self, silences: bool) -> Option<String> {
+    fn validate(&self, list: List) -> Result<(), String> {
         let ids = || super::all().map(|rule| rule.info.id);
-        Some(if !ids().any(|id| id == self.rule) {
-            let near = words::nearest(&self.rule, ids(), 4);
-            format!(
-                "there is no rule `{}`{}",
-                self.rule,
-                near.first().map(|(_, id)| format!("; the nearest is `{id}`")).unwrap_or_default()
-            )
-        } else if self.reason.trim().is_empty() {
-            "its `reason` is empty".into()
-        } else if silences == self.level.is_some() {
-            "`level` belongs in each item of `severity`, and in none of `silence`".into()
-        } else if silences && self.key.is_none() && self.path.is_none() {
-            "a silence needs a `key` or a `path`".into()
-        } else {
-            return None;
-        })
+        if !ids().any(|id| id == self.rule) {
+            let mut why = format!("there is no rule `{}`", self.rule);
+            if let Some((_, id)) = words::nearest(&self.rule, ids(), 4).first() {
+                why += &format!("; the nearest is `{id}`");
+            }
+            return Err(why);
+        }
+        if self.reason.trim().is_empty() {
+            return Err("its `reason` is empty".into());
+        }
+        if self.level.is_some() != (list == List::Severity) {
+            return Err("`level` belongs in each item of `severity`, and in none of `silence`".into());
+        }
+        if list == List::Silence && self.key.is_none() && self.path.is_none() {
+            return Err("a silence needs a `key` or a `path`".into());
+        }
+        Ok(())
     }
 
     /// Whether this review would have met what the silence is for.
@@ -105,49 +120,70 @@ impl Setting {
     }
 }
 
-fn read(snapshot: &Snapshot) -> Result<Settings, Error> {
+/// The file's value, with every `<<` merged.
+fn parse(text: &str) -> Result<Value, serde_yaml::Error> {
+    let mut value: Value = serde_yaml::from_str(text.trim_start_matches('\u{feff}'))?;
+    // One pass leaves the `<<` of a mapping that is itself merged into another.
+    loop {
+        let before = value.clone();
+        value.apply_merge()?;
+        if value == before {
+            return Ok(value);
+        }
+    }
+}
+
+fn read(snapshot: &Snapshot) -> Result<HouseRules, Error> {
     let refuse =
         |line: u32, why: &str| Error::BadRequest(format!("{PATH} in {}: line {line}: {why}", snapshot.name));
-    let mut settings = Settings::default();
-    let Some(loaded) = snapshot.yaml(PATH).filter(|_| !snapshot.is_excerpt(PATH)) else {
+    let mut settings = HouseRules::default();
+    if snapshot.is_excerpt(PATH) {
         return Ok(settings);
-    };
-    let Document { root, duplicates, .. } =
-        loaded.as_ref().as_ref().map_err(|fault| refuse(fault.line, &fault.message))?;
-    if let Some((_, again)) = duplicates.first() {
+    }
+    let (Some(text), Some(loaded)) = (snapshot.text(PATH), snapshot.yaml(PATH)) else { return Ok(settings) };
+    // serde_yaml's values have no positions, so lines come from the document.
+    let document = loaded.as_ref().as_ref().map_err(|fault| refuse(fault.line, &fault.message))?;
+    if let Some((_, again)) = document.duplicates.first() {
         let why = format!("`{}` is stated twice", again.text().unwrap_or_default());
         return Err(refuse(again.span.line, &why));
     }
-    if !root.is_map() && !root.is_null() {
-        let why = format!("the file is a mapping with `severity` and `silence`, not {}", root.kind());
-        return Err(refuse(root.span.line, &why));
-    }
-    for (key, list) in root.pairs() {
-        let name = key.text().unwrap_or_default();
-        let items = match name {
-            "severity" | "silence" if !list.is_list() && !list.is_null() => {
-                Err(format!("`{name}` takes a list, not {}", list.kind()))
+    let root = &document.root;
+    let lists = match parse(&text).map_err(|error| refuse(root.span.line, &error.to_string()))? {
+        Value::Null => return Ok(settings),
+        Value::Mapping(lists) => lists,
+        _ => return Err(refuse(root.span.line, "the file is a mapping with `severity` and `silence`")),
+    };
+    for (name, items) in lists {
+        let entry = name.as_str().and_then(|name| root.entry(name));
+        let line = entry.map_or(root, |(key, _)| key).span.line;
+        let written = entry.map(|(_, list)| list.items()).unwrap_or_default();
+        let malformed = |error: serde_yaml::Error| refuse(line, &error.to_string());
+        let list: List = serde_yaml::from_value(name).map_err(malformed)?;
+        let items: Option<Vec<Value>> = serde_yaml::from_value(items).map_err(malformed)?;
+        for (item, Node { span, .. }) in items.into_iter().flatten().zip(written) {
+            let directive = Directive::read(item, list, span.line).map_err(|why| refuse(span.line, &why))?;
+            match list {
+                List::Severity => settings.severity.push(directive),
+                List::Silence => settings.silence.push(directive),
             }
-            "severity" => Ok(&mut settings.severity),
-            "silence" => Ok(&mut settings.silence),
-            _ => Err(format!("unknown field `{name}`, expected `severity` or `silence`")),
-        };
-        let items = items.map_err(|why| refuse(key.span.line, &why))?;
-        for item in list.items() {
-            items.push(Setting::read(item, name == "silence").map_err(|why| refuse(item.span.line, &why))?);
         }
     }
     Ok(settings)
 }
 
+/// The tip's settings. A change may not break the file, and one that mends it must be reviewable.
+fn in_force(cx: &Context) -> Result<HouseRules, Error> {
+    let at_tip = read(&cx.change.tip);
+    if cx.change.file(PATH).is_none() {
+        return at_tip;
+    }
+    read(&cx.change.head)?;
+    Ok(at_tip.unwrap_or_default())
+}
+
 /// Applies the settings of the base branch's tip, and gives the number of findings silenced.
 pub(crate) fn apply(cx: &Context, output: &mut Output) -> Result<usize, Error> {
-    let settings = match (read(&cx.change.tip), cx.change.file(PATH).map(|_| read(&cx.change.head))) {
-        (_, Some(Err(error))) | (Err(error), None) => return Err(error),
-        // This change mends the file, so it must be reviewable.
-        (Err(_), Some(Ok(_))) => Settings::default(),
-        (Ok(settings), _) => settings,
-    };
+    let settings = in_force(cx)?;
     for silence in &settings.silence {
         if !output.findings.iter().chain(&output.settled).any(|finding| silence.matches(finding))
             && silence.is_under_review(cx)
@@ -162,12 +198,10 @@ pub(crate) fn apply(cx: &Context, output: &mut Output) -> Result<usize, Error> {
         }
     }
     for finding in &mut output.findings {
-        finding.severity = settings
-            .severity
-            .iter()
-            .rfind(|setting| setting.matches(finding))
-            .and_then(|setting| setting.level)
-            .unwrap_or(finding.severity);
+        let last = settings.severity.iter().rfind(|directive| directive.matches(finding));
+        if let Some(level) = last.and_then(|directive| directive.level) {
+            finding.severity = level;
+        }
     }
     let before = output.findings.len();
     output.findings.retain(|finding| !settings.silence.iter().any(|silence| silence.matches(finding)));
@@ -191,7 +225,8 @@ mod tests {
     #[test]
     fn a_silence_is_counted_however_the_file_was_saved() {
         for text in [
-            SILENCE.to_owned(),
+            SILENCE.to_owned(), SILENCE.replace("Day zero", "no"), SILENCE.replace("Day zero", "2026\n    note:"),
+"silence:\n- &a {rule: image-tag-mutable, key: heron-fp8-mi355x-*, reason: true}\n- &b {<<: *a}\n- {<<: [*b]}\n".to_owned(),
             SILENCE.replace('\n', "\r\n"),
             format!("\u{feff}{SILENCE}severity: []"),
             SILENCE.replace("Day zero", "2026-01-02\n    path:\nseverity:"),
@@ -202,6 +237,14 @@ mod tests {
                 (report.silenced, report.of("image-tag-mutable").len(), report.of("silence-unused").len()),
                 (1, 0, 0)
             );
+        }
+    }
+
+    #[test]
+    fn an_empty_file_changes_nothing() {
+        for text in ["", "# Nothing yet\n", "---\n", "silence:\nseverity: ~\n"] {
+            let base = Repo::launchers().write(PATH, text);
+            assert_eq!(review(&base, &tagged(&base, "latest")).of("image-tag-mutable").len(), 1);
         }
     }
 
@@ -242,13 +285,13 @@ mod tests {
             (SILENCE.replace("    key: heron-*-vllm\n", ""), "needs a `key` or a `path`"),
             (SILENCE.replace("silence", "ignore"), "line 1: unknown field `ignore`"),
             (SILENCE.replace("key:", "keys:"), "line 2: unknown field `keys`"),
-            (SILENCE.replace("Day zero", "[Day zero]"), "line 2: `reason` takes text, not a list"),
+            (SILENCE.replace("Day zero", "[Day zero]"), "line 2: `reason` takes text"),
             (format!("{SILENCE}    key: other\n"), "line 5: `key` is stated twice"),
             (
                 "severity:\n- {rule: image-tag-mutable, level: fatal}".into(),
                 "line 2: unknown variant `fatal`",
             ),
-            ("silence: image-tag-mutable".into(), "line 1: `silence` takes a list, not a string"),
+            ("silence: image-tag-mutable".into(), "line 1: invalid type: string"),
             ("silence: [image-tag-mutable]".into(), "line 1: an item is a mapping"),
             ("- rule: image-tag-mutable".into(), "line 1: the file is a mapping"),
         ] {
