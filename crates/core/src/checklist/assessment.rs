@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::links;
+use super::topic::{self, Topic};
 use crate::PullState;
 
 /// What the review has to say about signing off. Its fields stand at the top of the report.
@@ -38,8 +40,9 @@ pub struct Item {
     pub wants_link: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum State {
     /// Shown to hold for every key concerned.
     Holds,
@@ -123,12 +126,7 @@ pub struct OwnerGroup {
 impl State {
     /// As in the JSON.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Holds => "holds",
-            Self::Fails => "fails",
-            Self::NotApplicable => "not-applicable",
-            Self::Reviewer => "reviewer",
-        }
+        self.into()
     }
 }
 
@@ -146,9 +144,10 @@ impl Ownership {
         let is_signer =
             |owner: &String| owner.strip_prefix('@').is_some_and(|name| name.eq_ignore_ascii_case(login));
         let is_opaque = |owner: &&String| owner.contains('/') || !owner.starts_with('@');
-        let mut answer = match self.groups.is_empty() {
-            true => (State::NotApplicable, "No changed path has an owner.".to_owned()),
-            false => (State::Holds, format!("`{login}` can sign for every changed path.")),
+        let mut answer = if self.groups.is_empty() {
+            (State::NotApplicable, "No changed path has an owner.".to_owned())
+        } else {
+            (State::Holds, format!("`{login}` can sign for every changed path."))
         };
         for group in &self.groups {
             let eligible = if group.pattern == "*" { &self.everyone } else { &group.owners };
@@ -166,5 +165,44 @@ impl Ownership {
             answer = (State::Reviewer, format!("`{login}` can sign for `{path}` only as part of `{team}`."));
         }
         answer
+    }
+}
+
+impl Item {
+    pub(super) fn topic(&self) -> Option<Topic> {
+        topic::by_id(&self.id).map(|known| known.topic)
+    }
+}
+
+impl Signoff {
+    /// Whether the verifier takes this as a link to a recipe, and why. Whether the recipe covers
+    /// the settings is for the reviewer to judge.
+    pub fn recipe_link(&self, url: &str) -> (State, String) {
+        links::judge(url.trim(), &self.linked)
+            .unwrap_or_else(|| (State::Fails, format!("It must be {}.", links::accepted())))
+    }
+}
+
+impl Evidence {
+    pub(super) fn text(message: impl Into<String>) -> Self {
+        Self { message: message.into(), path: None, line: None, at_tip: false, url: None }
+    }
+
+    /// The address comes from GitHub's answer, so anything but a plain web address is dropped.
+    pub(super) fn page(message: impl Into<String>, url: &str) -> Self {
+        let is_plain = links::urls(url).next() == Some(url);
+        Self { url: is_plain.then(|| url.to_owned()), ..Self::text(message) }
+    }
+
+    /// The checklist asks for a link to the run and to any waiver, whoever ticks the box.
+    pub(super) fn must_be_cited(&self) -> bool {
+        self.waiver().is_some()
+            || self.url.as_ref().is_some_and(|url| url.contains("/actions/runs/") && !url.contains("/job/"))
+    }
+
+    /// The end of the path, from `waiver/`, if this points at a waiver.
+    pub(super) fn waiver(&self) -> Option<&str> {
+        let path = self.path.as_deref()?;
+        Some(&path[path.find("docs/waiver/")? + "docs/".len()..])
     }
 }

@@ -9,18 +9,6 @@ use crate::{Place, Setting, words};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
 
-impl Evidence {
-    pub(super) fn text(message: impl Into<String>) -> Self {
-        Self { message: message.into(), path: None, line: None, at_tip: false, url: None }
-    }
-
-    /// The address comes from GitHub's answer, so anything but a plain web address is dropped.
-    pub(super) fn page(message: impl Into<String>, url: &str) -> Self {
-        let is_plain = super::links::urls(url).next() == Some(url);
-        Self { url: is_plain.then(|| url.to_owned()), ..Self::text(message) }
-    }
-}
-
 impl Context<'_> {
     /// A line at the head.
     pub(super) fn cite(&self, place: &Place, message: impl Into<String>) -> Evidence {
@@ -38,7 +26,8 @@ impl Context<'_> {
 
     fn cite_at(&self, revision: &str, place: &Place, message: String) -> Evidence {
         let is_commit = revision.len() >= 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let (path, line) = (&*place.path, place.line);
+        let path = &*place.path;
+        let line = place.line;
         // A Markdown file shows its lines only in the plain view.
         let view = if path.ends_with(".md") { "?plain=1" } else { "" };
         let url =

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::State;
 use crate::PullState;
 
@@ -34,10 +36,7 @@ fn recipe_pull(url: &str) -> Option<String> {
 /// The pull requests of the recipe repositories that a text links, as `owner/name#number`.
 /// Their states belong in [`crate::Pull::linked`].
 pub fn recipe_pulls(text: &str) -> Vec<String> {
-    let mut pulls: Vec<String> = urls(text).filter_map(recipe_pull).collect();
-    pulls.sort();
-    pulls.dedup();
-    pulls
+    urls(text).filter_map(recipe_pull).sorted().dedup().collect()
 }
 
 /// Whether the link is of a kind that the verifier takes; `None` if it is not a recipe's at all.
@@ -58,16 +57,8 @@ pub(super) fn judge(url: &str, linked: &BTreeMap<String, PullState>) -> Option<(
     Some((state, format!("`{pull}` {clause}.")))
 }
 
-impl super::Signoff {
-    /// Whether the verifier takes this as a link to a recipe, and why. Whether the recipe covers
-    /// the settings is for the reviewer to judge.
-    pub fn recipe_link(&self, url: &str) -> (State, String) {
-        judge(url.trim(), &self.linked)
-            .unwrap_or_else(|| (State::Fails, format!("It must be {}.", accepted())))
-    }
-}
-
 pub(super) fn accepted() -> String {
-    let ([vllm, sglang], [recipes, cookbook]) = (RECIPE_REPOSITORIES, RECIPE_SITES);
+    let [vllm, sglang] = RECIPE_REPOSITORIES;
+    let [recipes, cookbook] = RECIPE_SITES;
     format!("a merged PR in `{vllm}` or `{sglang}`, or a page under `{recipes}` or `{cookbook}`")
 }

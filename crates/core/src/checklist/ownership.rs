@@ -31,9 +31,10 @@ pub(super) fn assess(cx: &Context) -> Ownership {
     let named = groups.values().filter(|group| !group.owners.iter().all(is_default));
     let owned: Vec<String> =
         named.map(|group| format!("`{}` ({})", group.pattern, words::quoted(&group.owners))).collect();
-    let summary = match owned.is_empty() {
-        true => "No changed path has an owner besides the default ones, so none is asked to sign.".to_owned(),
-        false => format!("An owner must sign for {}.", words::listed(&owned)),
+    let summary = if owned.is_empty() {
+        "No changed path has an owner besides the default ones, so none is asked to sign.".to_owned()
+    } else {
+        format!("An owner must sign for {}.", words::listed(&owned))
     };
     let everyone: BTreeSet<String> = file.lines.iter().flat_map(|line| line.owners.clone()).collect();
     Ownership {

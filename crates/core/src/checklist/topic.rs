@@ -99,9 +99,3 @@ pub(super) fn name(text: &str) -> (String, String) {
 pub(super) fn by_id(id: &str) -> Option<&'static Known> {
     KNOWN.iter().find(|known| known.id == id)
 }
-
-impl super::Item {
-    pub(super) fn topic(&self) -> Option<Topic> {
-        by_id(&self.id).map(|known| known.topic)
-    }
-}

@@ -44,9 +44,10 @@ impl Edit {
     /// Gives a one-line YAML scalar another value, inside the quotes that it has.
     pub fn scalar(path: &Rc<str>, file: &str, span: crate::yaml::Span, value: &str) -> Option<Self> {
         let range = span.start as usize..span.end as usize;
-        let old = file
-            .get(range.clone())
-            .filter(|old| !old.is_empty() && !old.starts_with(['&', '!', '|', '>']))?;
+        let old = file.get(range.clone())?;
+        if old.is_empty() || old.starts_with(['&', '!', '|', '>']) {
+            return None;
+        }
         let quote = usize::from(old.starts_with(['"', '\'']));
         Some(Self::new(path, range.start + quote..range.end - quote, value))
     }

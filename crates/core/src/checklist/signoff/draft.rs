@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{COMMIT, UNCONFIRMED, UNFILLED};
@@ -70,7 +71,9 @@ impl Assessment {
         }
         let reviewer = answers.reviewer.trim().trim_start_matches('@');
         let signature = lines.iter().rposition(|line| line.contains(UNSIGNED));
-        if let Some(index) = signature.filter(|_| !reviewer.is_empty()) {
+        if let Some(index) = signature
+            && !reviewer.is_empty()
+        {
             lines[index] = lines[index].replace(UNSIGNED, reviewer);
         }
         let details = self.details(signoff, answers).join("\n");
@@ -97,7 +100,8 @@ impl Assessment {
             }
         }
         for group in &signoff.ownership.groups {
-            let (paths, owners) = (words::quoted(&group.paths), words::quoted(&group.owners));
+            let paths = words::quoted(&group.paths);
+            let owners = words::quoted(&group.owners);
             lines.push(one_line(&format!("- **Owners** of {paths}: {owners}")));
         }
         if !signoff.targets.is_empty() {
@@ -105,14 +109,17 @@ impl Assessment {
             lines.extend(quoted_evidence(&signoff.targets, TARGETS_SHOWN));
         }
         let remarks = answers.remarks.trim();
-        lines.extend((!remarks.is_empty()).then(|| format!("- {}", indented(remarks))));
+        if !remarks.is_empty() {
+            lines.push(format!("- {}", indented(remarks)));
+        }
         lines
     }
 }
 
 /// An item's bullet: why its box is as it is, then its links, facts and evidence.
 fn item_details(item: &Item, ticked: bool, answers: &Answers) -> Vec<String> {
-    let (note, summary) = (answers.note(&item.id), one_line(&item.summary));
+    let note = answers.note(&item.id);
+    let summary = one_line(&item.summary);
     let ours = match (item.state, ticked, note) {
         _ if item.topic() == Some(Topic::Reasons) => None,
         (State::NotApplicable, ..) => Some(format!("Not applicable. {summary}")),
@@ -125,8 +132,12 @@ fn item_details(item: &Item, ticked: bool, answers: &Answers) -> Vec<String> {
     let said: Vec<String> = ours.into_iter().chain(note.map(indented)).chain(links).collect();
     let mut below = Vec::new();
     for blank in &item.blanks {
-        let answer = answers.note(&blank.id).or(ticked.then_some(UNFILLED));
-        below.extend(answer.map(|answer| format!("  - {}: {}", one_line(&blank.label), indented(answer))));
+        let answer = match answers.note(&blank.id) {
+            Some(answer) => answer,
+            None if ticked => UNFILLED,
+            None => continue,
+        };
+        below.push(format!("  - {}: {}", one_line(&blank.label), indented(answer)));
     }
     if ticked && item.state == State::Holds && item.topic() != Some(Topic::Template) {
         below.extend(quoted_evidence(&item.evidence, EVIDENCE_SHOWN));
@@ -141,20 +152,6 @@ fn item_details(item: &Item, ticked: bool, answers: &Answers) -> Vec<String> {
     }
     let bullet = format!("- **{}**: {}", one_line(&item.title), said.join(" "));
     std::iter::once(bullet.trim_end().to_owned()).chain(below).collect()
-}
-
-impl Evidence {
-    /// The checklist asks for a link to the run and to any waiver, whoever ticks the box.
-    fn must_be_cited(&self) -> bool {
-        self.waiver().is_some()
-            || self.url.as_ref().is_some_and(|url| url.contains("/actions/runs/") && !url.contains("/job/"))
-    }
-
-    /// The end of the path, from `waiver/`, if this points at a waiver.
-    pub(super) fn waiver(&self) -> Option<&str> {
-        let path = self.path.as_deref()?;
-        Some(&path[path.find("docs/waiver/")? + "docs/".len()..])
-    }
 }
 
 fn quoted_evidence<'a>(evidence: impl IntoIterator<Item = &'a Evidence>, most: usize) -> Vec<String> {
@@ -174,7 +171,9 @@ fn quoted_evidence<'a>(evidence: impl IntoIterator<Item = &'a Evidence>, most: u
     let mut evidence = evidence.into_iter();
     let mut lines: Vec<String> = evidence.by_ref().take(most).map(quote).collect();
     let more = evidence.count();
-    lines.extend((more > 0).then(|| format!("  - and {more} more")));
+    if more > 0 {
+        lines.push(format!("  - and {more} more"));
+    }
     lines
 }
 
@@ -185,5 +184,5 @@ fn one_line(text: &str) -> String {
 
 /// Keeps the reviewer's further lines inside their bullet.
 fn indented(text: &str) -> String {
-    text.lines().collect::<Vec<_>>().join("\n    ")
+    text.lines().join("\n    ")
 }

@@ -28,7 +28,8 @@ pub(super) fn words(text: &str) -> Vec<String> {
 }
 
 pub(super) fn wording(item: &Item, checkbox: &Checkbox) -> Wording {
-    let (ours, theirs) = (words(&item.text), words(checkbox.text));
+    let ours = words(&item.text);
+    let theirs = words(checkbox.text);
     let mut rest = ours.iter();
     if theirs.starts_with(&ours) {
         Wording::Verbatim
@@ -46,24 +47,29 @@ pub(super) fn pair<'a, 'b>(items: &[Item], boxes: &'a [Checkbox<'b>]) -> Vec<Opt
     let vocabularies: Vec<_> = items.iter().map(|item| set(&item.text)).collect();
     let mut candidates = Vec::new();
     for (position, checkbox) in boxes.iter().enumerate().take(BOXES) {
-        let (theirs, known) = (set(checkbox.text), topic::recognise(checkbox.text));
+        let theirs = set(checkbox.text);
+        let known = topic::recognise(checkbox.text);
         for (index, (item, ours)) in items.iter().zip(&vocabularies).enumerate() {
             let common = ours.intersection(&theirs).count() as f64;
-            let [share, coverage] = [&theirs, ours].map(|words| common / words.len().max(1) as f64);
+            let share = common / theirs.len().max(1) as f64;
+            let coverage = common / ours.len().max(1) as f64;
             let same_topic = known.is_some_and(|known| known.id == item.id);
             let mentioned = topic::by_id(&item.id).is_some_and(|known| {
                 known.mentions.iter().any(|mention| theirs.iter().any(|word| word.starts_with(mention)))
             });
             let least = if mentioned { LEAST_SHARE / 2.0 } else { LEAST_SHARE };
             if same_topic || coverage == 1.0 || (share >= least && common >= 2.0) {
-                candidates.push((share + coverage + f64::from(u8::from(same_topic)) / 2.0, index, position));
+                let bonus = if same_topic { 0.5 } else { 0.0 };
+                candidates.push((share + coverage + bonus, index, position));
             }
         }
     }
     candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let (mut paired, mut taken) = (vec![None; items.len()], vec![false; boxes.len()]);
+    let mut paired = vec![None; items.len()];
+    let mut taken = vec![false; boxes.len()];
     for (_, index, position) in candidates {
-        if paired[index].is_none() && !std::mem::replace(&mut taken[position], true) {
+        if paired[index].is_none() && !taken[position] {
+            taken[position] = true;
             paired[index] = Some(&boxes[position]);
         }
     }

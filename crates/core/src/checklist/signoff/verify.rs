@@ -49,10 +49,7 @@ impl Assessment {
         reading.template(&pairs);
         reading.recipe_link(self);
         for (item, checkbox) in pairs.iter().filter_map(|(item, checkbox)| Some((item, (*checkbox)?))) {
-            match checkbox.ticked {
-                true => reading.ticked(item, checkbox),
-                false => reading.empty(item, checkbox),
-            }
+            if checkbox.ticked { reading.ticked(item, checkbox) } else { reading.empty(item, checkbox) }
         }
         reading.signature();
         reading.leftovers();
@@ -85,7 +82,8 @@ impl<'a> Reading<'a> {
         message: impl Into<String>,
     ) {
         let message = crate::defuse(&message.into()).into_owned();
-        let (item, line) = (item.map(|item| item.id.clone()), line.map(|line| line as u32 + 1));
+        let item = item.map(|item| item.id.clone());
+        let line = line.map(|line| line as u32 + 1);
         self.problems.push(Problem { severity, item, line, message });
     }
 
@@ -100,7 +98,8 @@ impl<'a> Reading<'a> {
     /// The detail section's lines on this item: its own bullet, as we draft it, or else any
     /// line of the reviewer's that speaks of its subject.
     fn remarks(&self, item: &Item) -> Vec<&str> {
-        let (lines, title) = (self.details.iter().map(String::as_str), item.title.to_lowercase());
+        let lines = self.details.iter().map(String::as_str);
+        let title = item.title.to_lowercase();
         let own: Vec<&str> = lines.clone().filter(|line| line.contains(&format!("**{title}**"))).collect();
         if !own.is_empty() {
             return own;
@@ -136,7 +135,9 @@ impl<'a> Reading<'a> {
     /// The verifier forgives abridging. But other words in a copy that is otherwise verbatim come
     /// from another version of the template, and so does any difference in one that was drafted here.
     fn template(&mut self, pairs: &[(&Item, Option<&Checkbox>)]) {
-        let (mut verbatim, mut differing, drafted) = (0, Vec::new(), self.text.contains(COMMIT));
+        let mut verbatim = 0;
+        let mut differing = Vec::new();
+        let drafted = self.text.contains(COMMIT);
         let has_links =
             |item: &Item, checkbox: &Checkbox| links::urls(&item.text).all(|url| checkbox.text.contains(url));
         for (item, checkbox) in pairs {
@@ -181,9 +182,10 @@ impl<'a> Reading<'a> {
         let template = self.signoff.template.concat();
         let elsewhere = judged(self.text).len() > judged(&template).len();
         if found.is_empty() {
-            let message = match elsewhere {
-                true => "The recipe's link counts only in the detail section.".to_owned(),
-                false => format!("The detail section links no recipe. It needs {}.", links::accepted()),
+            let message = if elsewhere {
+                "The recipe's link counts only in the detail section.".to_owned()
+            } else {
+                format!("The detail section links no recipe. It needs {}.", links::accepted())
             };
             self.add(Severity::Error, item, None, message);
         }
@@ -236,17 +238,18 @@ impl<'a> Reading<'a> {
             return;
         }
         let has_more_words = matching::words(checkbox.text).len() > matching::words(&item.text).len();
-        let (severity, clause) = match self.is_explained(item) {
-            true if item.state == State::NotApplicable => return,
-            true => (Severity::Warning, "applies and is left empty; the verifier may not accept the reason."),
-            false if !self.remarks(item).is_empty() => {
-                (Severity::Error, "is neither confirmed nor explained.")
-            }
-            false if has_more_words && matching::wording(item, checkbox) == Wording::Verbatim => (
-                Severity::Warning,
-                "has its reason beside the box; the verifier looks in the detail section.",
-            ),
-            false => (Severity::Error, "is left empty, and the detail section gives no reason."),
+        let explained = self.is_explained(item);
+        if explained && item.state == State::NotApplicable {
+            return;
+        }
+        let (severity, clause) = if explained {
+            (Severity::Warning, "applies and is left empty; the verifier may not accept the reason.")
+        } else if !self.remarks(item).is_empty() {
+            (Severity::Error, "is neither confirmed nor explained.")
+        } else if has_more_words && matching::wording(item, checkbox) == Wording::Verbatim {
+            (Severity::Warning, "has its reason beside the box; the verifier looks in the detail section.")
+        } else {
+            (Severity::Error, "is left empty, and the detail section gives no reason.")
         };
         self.about(severity, item, checkbox, clause);
     }
@@ -283,7 +286,9 @@ impl<'a> Reading<'a> {
             );
         }
         let commit = &self.signoff.commit;
-        if let Some(line) = self.line_with(COMMIT).filter(|_| !self.text.contains(commit.as_str())) {
+        if let Some(line) = self.line_with(COMMIT)
+            && !self.text.contains(commit.as_str())
+        {
             let message = format!("The sign-off is for another commit; the head is now `{commit}`.");
             self.add(Severity::Warning, None, Some(line), message);
         }

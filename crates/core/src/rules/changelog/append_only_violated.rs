@@ -36,8 +36,10 @@ fn check(cx: &Context, out: &mut Output) {
                 .help("drop `append-only` to run the whole curve again"),
         );
     }
-    for reach in cx.plan.reached.iter().filter(|reach| reach.named && cx.plan.append_only_breaches.is_empty())
-    {
+    if !cx.plan.append_only_breaches.is_empty() {
+        return;
+    }
+    for reach in cx.plan.reached.iter().filter(|reach| reach.named) {
         let key = &reach.config.key;
         if let Some((row, setting)) = drift::altered_setting(cx, reach, |_| !reach.touches.is_empty()) {
             let message = format!(
@@ -84,7 +86,8 @@ mod tests {
 
     #[test]
     fn a_script_may_change_for_the_new_points_alone() {
-        let (base, script) = (Repo::launchers(), "benchmarks/single_node/heron_fp8_h200.sh");
+        let base = Repo::launchers();
+        let script = "benchmarks/single_node/heron_fp8_h200.sh";
         let grown = appending(&base.edit(NVIDIA, "[128, 256]", "[128, 256, 512]"));
         assert_eq!(
             review(&base, &grown.edit(script, "0.85", "0.7")).only(RULE).effect,

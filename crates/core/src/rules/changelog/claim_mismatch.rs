@@ -1,6 +1,8 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use crate::expand;
 use crate::project::{Config, Image};
 use crate::rules::policy::simulated_length;
@@ -41,7 +43,7 @@ fn check(cx: &Context, out: &mut Output) {
             continue;
         }
         let whole = entry.description().join(" ");
-        let claims = Claims { cx, configs: &named, all_words: tokens(&whole) };
+        let claims = EntryClaims { cx, configs: &named, all_words: tokens(&whole) };
         for (node, text) in entry.bullets().iter().filter_map(|node| Some((node, node.text()?))) {
             let words = tokens(text);
             let found = [
@@ -83,13 +85,13 @@ fn describes(word: &str, image: &str) -> bool {
     })
 }
 
-struct Claims<'a> {
+struct EntryClaims<'a> {
     cx: &'a Context<'a>,
     configs: &'a [Rc<Config>],
     all_words: Vec<&'a str>,
 }
 
-impl Claims<'_> {
+impl EntryClaims<'_> {
     /// A reference to the image of one of the keys, or a bare tag after the word "image".
     fn is_image(&self, words: &[&str], index: usize) -> bool {
         let word = words[index];
@@ -147,8 +149,10 @@ impl Claims<'_> {
         let fact = |config: &Rc<Config>| {
             (config.field_place("image"), format!("`{}` has `{}`", config.key, config.image))
         };
-        let wrong = !self.configs.iter().any(|config| describes(claimed, &config.image) || named(config));
-        wrong.then(|| (format!("the image is `{claimed}`"), self.configs.iter().map(fact).collect()))
+        if self.configs.iter().any(|config| describes(claimed, &config.image) || named(config)) {
+            return None;
+        }
+        Some((format!("the image is `{claimed}`"), self.configs.iter().map(fact).collect()))
     }
 
     fn old_image(&self, words: &[&str]) -> Option<Contradiction> {
@@ -164,11 +168,16 @@ impl Claims<'_> {
                     && describes(word, before)
                     && !describes(word, &config.image)
             });
-            (!named && !describes(claimed, before))
-                .then(|| (config.field_place("image"), format!("`{}` had `{before}`", config.key)))
+            if named || describes(claimed, before) {
+                return None;
+            }
+            Some((config.field_place("image"), format!("`{}` had `{before}`", config.key)))
         };
         let facts: Vec<_> = self.configs.iter().filter_map(fact).collect();
-        (!facts.is_empty()).then(|| (format!("the image was `{claimed}`"), facts))
+        if facts.is_empty() {
+            return None;
+        }
+        Some((format!("the image was `{claimed}`"), facts))
     }
 
     fn acceptance(&self, words: &[&str]) -> Option<Contradiction> {
@@ -183,11 +192,10 @@ impl Claims<'_> {
                 || (is_any(words.get(index), &["length"])
                     && is_any(words.get(index.checked_sub(1)?), &["acceptance"]))
                 || words[index].eq_ignore_ascii_case("acceptance-length");
-            words
-                .iter()
-                .skip(index + 1)
-                .take(2)
-                .find_map(|word| value(word).filter(|_| names_it).map(|_| *word))
+            if !names_it {
+                return None;
+            }
+            words.iter().skip(index + 1).take(2).copied().find(|word| value(word).is_some())
         };
         let claimed = (0..words.len()).find_map(stated)?;
         let actual = self.simulated();
@@ -195,23 +203,23 @@ impl Claims<'_> {
         let fact = |(place, length): &(Place, i64)| {
             (place.clone(), format!("the run simulates {}", *length as f64 / 100.0))
         };
-        let wrong = !actual.is_empty()
-            && !actual.iter().any(|(_, length)| said.contains(length) || said.contains(&(length - 100)));
-        wrong.then(|| (format!("the acceptance length is {claimed}"), actual.iter().map(fact).collect()))
+        let is_said = |(_, length): &(Place, i64)| said.contains(length) || said.contains(&(length - 100));
+        if actual.is_empty() || actual.iter().any(is_said) {
+            return None;
+        }
+        Some((format!("the acceptance length is {claimed}"), actual.iter().map(fact).collect()))
     }
 
     /// The acceptance lengths that the keys' rows run with, in hundredths.
     fn simulated(&self) -> Vec<(Place, i64)> {
         let cx = Context { configs: self.configs, ..*self.cx };
-        let mut lengths: Vec<(Place, i64)> = cx
-            .followed_jobs()
+        cx.followed_jobs()
             .iter()
             .filter_map(|run| simulated_length(&cx, run))
             .map(|(place, length)| (place, hundredths(length)))
-            .collect();
-        lengths.sort();
-        lengths.dedup();
-        lengths
+            .sorted()
+            .dedup()
+            .collect()
     }
 
     /// A bracketed list straight after "concurrency" or `conc-list`, of which the last is meant.
@@ -237,12 +245,13 @@ impl Claims<'_> {
         let about =
             ["conc", "conc-list", "concurrency", "concurrencies"].iter().any(|word| lead.ends_with(word));
         let fact = format!("no row of the entry's keys has concurrency {}", words::listed(&absent));
-        (about && !absent.is_empty()).then(|| {
-            (
-                format!("the concurrencies include {}", words::listed(&levels)),
-                vec![(self.configs[0].place.clone(), fact)],
-            )
-        })
+        if !about || absent.is_empty() {
+            return None;
+        }
+        Some((
+            format!("the concurrencies include {}", words::listed(&levels)),
+            vec![(self.configs[0].place.clone(), fact)],
+        ))
     }
 }
 

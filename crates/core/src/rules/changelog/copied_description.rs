@@ -50,7 +50,8 @@ fn check(cx: &Context, out: &mut Output) {
 
 /// Only entries that hold a piece of the text are parsed, as the file may be a megabyte long.
 fn original(additions: &Additions, entry: &ChangelogEntry) -> Option<(Place, String)> {
-    let (file, description) = (&additions.new, entry.description());
+    let file = &additions.new;
+    let description = entry.description();
     let piece = description
         .iter()
         .flat_map(|bullet| bullet.split(['"', '\'', '\\', '\n']))
@@ -65,22 +66,26 @@ fn original(additions: &Additions, entry: &ChangelogEntry) -> Option<(Place, Str
         let shared = old.keys().iter().any(|key| entry.keys().contains(key))
             && old.scenarios().iter().any(|scenario| entry.scenarios().contains(scenario));
         let place = additions.at(lines.start + old.bullets().first()?.span.line as usize - 1);
-        (shared && old.description() == description)
-            .then(|| (place, old.link().and_then(Node::text).unwrap_or("nothing").to_owned()))
+        if !shared || old.description() != description {
+            return None;
+        }
+        Some((place, old.link().and_then(Node::text).unwrap_or("nothing").to_owned()))
     })
 }
 
 fn retrigger(cx: &Context, additions: &Additions, entry: &ChangelogEntry) -> Option<Fix> {
-    let (first, last) = (additions.span(entry.bullets().first()?)?, additions.span(entry.bullets().last()?)?);
+    let first = additions.span(entry.bullets().first()?)?;
+    let last = additions.span(entry.bullets().last()?)?;
     let end = first.start as usize
         + additions.new.text.get(first.start as usize..last.end as usize)?.trim_end().len();
     let mut edits = vec![Edit::new(&additions.path, first.start as usize..end, format!("\"{RETRIGGER}\""))];
-    let link = entry.link().filter(|link| {
-        cx.options.pr_number.is_some_and(|pr| !link.text().unwrap_or_default().ends_with(&format!("/{pr}")))
-    });
-    edits.extend(link.and_then(|link| {
-        Edit::scalar(&additions.path, &additions.new.text, additions.span(link)?, &own_link(cx))
-    }));
+    if let Some(link) = entry.link()
+        && let Some(pr) = cx.options.pr_number
+        && !link.text().unwrap_or_default().ends_with(&format!("/{pr}"))
+        && let Some(span) = additions.span(link)
+    {
+        edits.extend(Edit::scalar(&additions.path, &additions.new.text, span, &own_link(cx)));
+    }
     let unchanged =
         cx.plan.reached.iter().all(|reach| !reach.named || (!reach.edited && reach.touches.is_empty()));
     Some(Fix { safe: unchanged, ..Fix::safe("make it a retrigger entry", edits) })

@@ -29,8 +29,12 @@ fn check(cx: &Context, out: &mut Output) {
             let mut keys: Vec<String> =
                 masters.matching(name).iter().map(|config| config.key.to_string()).collect();
             // A slip in a name is another rule's finding, and the only one.
-            keys.extend(if keys.is_empty() { unknown_key::candidates(cx, name) } else { Vec::new() });
-            keys.into_iter().for_each(|key| covered.entry(key).or_default().extend(entry.scenarios()));
+            if keys.is_empty() {
+                keys = unknown_key::candidates(cx, name);
+            }
+            for key in keys {
+                covered.entry(key).or_default().extend(entry.scenarios());
+            }
         }
     }
     if cx
@@ -141,7 +145,8 @@ fn report_missing(cx: &Context, missing: &[(&Reach, Place, String)], out: &mut O
 }
 
 fn first_change(cx: &Context, path: &str) -> Place {
-    let (added, text) = (cx.change.added_lines(path), cx.change.head.text(path).unwrap_or_default());
+    let added = cx.change.added_lines(path);
+    let text = cx.change.head.text(path).unwrap_or_default();
     let is_code = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
     let code =
         (1..).zip(text.lines()).find(|(number, line)| is_code(line) && added.binary_search(number).is_ok());
@@ -151,10 +156,8 @@ fn first_change(cx: &Context, path: &str) -> Place {
 /// Whether a changed file differs in more than its place, comments and blank lines.
 fn is_material(cx: &Context, path: &str) -> bool {
     let Some(file) = cx.change.file(path) else { return false };
-    let (old, new) = (
-        cx.change.base.text(file.base_path()).unwrap_or_default(),
-        cx.change.head.text(path).unwrap_or_default(),
-    );
+    let old = cx.change.base.text(file.base_path()).unwrap_or_default();
+    let new = cx.change.head.text(path).unwrap_or_default();
     if path.ends_with(".yaml")
         && let (Some(old), Some(new)) =
             (cx.change.base.yaml_root(file.base_path()), cx.change.head.yaml_root(path))
@@ -185,7 +188,8 @@ fn points_differ(cx: &Context, reach: &Reach, open: impl Fn(&Row) -> bool) -> bo
             .collect()
     };
     let after = points(&cx.head.project, &reach.config);
-    let (old, new) = (cx.base.project.masters(), cx.head.project.masters());
+    let old = cx.base.project.masters();
+    let new = cx.head.project.masters();
     let Some(before) = &reach.before else {
         return !after.is_empty()
             && !old

@@ -22,7 +22,8 @@ fn check(cx: &Context, out: &mut Output) {
     let removed: Vec<(usize, usize)> = additions.removed_lines().collect();
     let inserted = rewrite::insertions(additions);
     let finding = if let Some(&(line, at)) = removed.first() {
-        let (old, new) = (additions.old.line(line), additions.new.line(at));
+        let old = additions.old.line(line);
+        let new = additions.new.line(at);
         let message = if !old.ends_with('\n') && new.trim_end() == old {
             "the base's changelog lacks its final newline, so git shows its last line as removed, which set-up refuses".to_owned()
         } else if old.trim() == new.trim() {
@@ -47,7 +48,9 @@ fn check(cx: &Context, out: &mut Output) {
     } else if additions.as_added.as_ref().is_ok_and(|added| added.root.is_null()) {
         // With no entry added either, that is the finding.
         return;
-    } else if let Some(&line) = inserted.first().filter(|_| !additions.adds_conflict()) {
+    } else if let Some(&line) = inserted.first()
+        && !additions.adds_conflict()
+    {
         let (severity, effect) = of_form(cx);
         Finding::new(
             severity,
@@ -75,12 +78,13 @@ fn check(cx: &Context, out: &mut Output) {
 /// Where old bytes differ although every new entry is at the end.
 fn blank_edit(additions: &crate::plan::Additions) -> Option<usize> {
     let first_new = additions.new_blocks().next()?.start;
-    let appended =
-        additions.blocks.iter().filter(|block| block.new).map(|block| block.lines.len()).sum::<usize>()
-            + first_new
-            == additions.new.count();
-    (appended && !additions.new.text.starts_with(&*additions.old.text))
-        .then(|| additions.replacements.first().map(|change| change.new.start))?
+    let new_lines: usize =
+        additions.blocks.iter().filter(|block| block.new).map(|block| block.lines.len()).sum();
+    let appended = first_new + new_lines == additions.new.count();
+    if !appended || additions.new.text.starts_with(&*additions.old.text) {
+        return None;
+    }
+    Some(additions.replacements.first()?.new.start)
 }
 
 #[cfg(test)]

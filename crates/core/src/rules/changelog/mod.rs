@@ -15,6 +15,8 @@ mod schema_violation;
 mod unknown_key;
 mod whitespace;
 
+use itertools::Itertools;
+
 use super::{Context, Effect, Rule, Severity};
 use crate::options::UPSTREAM;
 use crate::project::ChangelogEntry;
@@ -53,14 +55,15 @@ pub(super) fn of_form(cx: &Context) -> (Severity, Effect) {
 
 /// This PR's address, or the placeholder that the merge script fills in.
 fn own_link(cx: &Context) -> String {
-    cx.options
-        .pr_number
-        .map_or_else(|| "XXX".to_owned(), |number| format!("https://github.com/{UPSTREAM}/pull/{number}"))
+    match cx.options.pr_number {
+        Some(number) => format!("https://github.com/{UPSTREAM}/pull/{number}"),
+        None => "XXX".to_owned(),
+    }
 }
 
 /// Tells an entry from the other new ones, wherever it stands.
 fn subject(entry: &ChangelogEntry) -> String {
-    entry.keys().iter().filter_map(Node::text).chain(entry.description()).collect::<Vec<_>>().join(" ")
+    entry.keys().iter().filter_map(Node::text).chain(entry.description()).join(" ")
 }
 
 #[cfg(test)]

@@ -23,7 +23,8 @@ fn check(cx: &Context, out: &mut Output) {
     let blocks: Vec<_> = additions.new_blocks().collect();
     let mut title = Some("move the new entries to the end");
     for run in blocks.chunk_by(|a, b| a.end == b.start) {
-        let (first, next) = (run[0].start, run[run.len() - 1].end);
+        let first = run[0].start;
+        let next = run[run.len() - 1].end;
         if next < additions.new.count() {
             let (severity, effect) = of_form(cx);
             let finding = Finding::new(

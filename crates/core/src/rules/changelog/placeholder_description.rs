@@ -46,10 +46,9 @@ fn check(cx: &Context, out: &mut Output) {
     };
     for entry in &additions.entries {
         let bullets = entry.description();
-        if let Some(first) = entry
-            .bullets()
-            .first()
-            .filter(|_| bullets.len() == entry.bullets().len() && bullets.iter().all(stock))
+        if let Some(first) = entry.bullets().first()
+            && bullets.len() == entry.bullets().len()
+            && bullets.iter().all(stock)
         {
             let finding = Finding::warning(
                 Effect::Hygiene,

@@ -36,11 +36,13 @@ pub(super) fn fix(additions: &Additions, title: &str) -> Option<Fix> {
         right.extend([gap, additions.new.slice(lines).replace("\r\n", "\n").trim_end(), "\n"]);
     }
     let actual = &*additions.new.text;
-    let ends_right = additions.old.text.is_empty() || additions.old.text.ends_with('\n');
+    if !additions.old.text.is_empty() && !additions.old.text.ends_with('\n') {
+        return None;
+    }
     let lossless = additions
         .removed_lines()
         .all(|(line, at)| additions.old.line(line).trim_end() == additions.new.line(at).trim_end())
         && insertions(additions).is_empty();
     let edits = vec![Edit::new(&additions.path, 0..actual.len(), right)];
-    ends_right.then(|| if lossless { Fix::safe(title, edits) } else { Fix::offered(title, edits) })
+    Some(if lossless { Fix::safe(title, edits) } else { Fix::offered(title, edits) })
 }

@@ -51,9 +51,12 @@ fn check(cx: &Context, out: &mut Output) {
             &subject(entry),
             violations,
             |node| additions.place(node),
-            |violation, finding| match violation.name == "pr-link" && entry.link().is_none() {
-                true => finding.fix(add_link(cx, additions, entry)),
-                false => finding,
+            |violation, finding| {
+                if violation.name == "pr-link" && entry.link().is_none() {
+                    finding.fix(add_link(cx, additions, entry))
+                } else {
+                    finding
+                }
             },
         );
         for (node, message) in conflicts(cx, entry) {
@@ -70,10 +73,13 @@ fn is_sound_in_place(additions: &Additions) -> bool {
 }
 
 fn add_link(cx: &Context, additions: &Additions, entry: &ChangelogEntry) -> Option<Fix> {
+    if entry.node.entry("pr-link").is_some() {
+        return None;
+    }
     let block = additions.new.block(additions.place(&entry.node).line as usize - 1);
     let end = additions.new.offset(block.start) + additions.new.slice(block).trim_end().len();
     let edit = Edit::new(&additions.path, end..end, format!("\n  pr-link: {}", own_link(cx)));
-    entry.node.entry("pr-link").is_none().then(|| Fix::safe("add the link", vec![edit]))
+    Some(Fix::safe("add the link", vec![edit]))
 }
 
 fn conflicts<'a>(cx: &Context, entry: &'a ChangelogEntry) -> Vec<(&'a Node, String)> {
@@ -86,12 +92,16 @@ fn conflicts<'a>(cx: &Context, entry: &'a ChangelogEntry) -> Vec<(&'a Node, Stri
     }
     let mut optional =
         upstream::WITHOUT_EVALS.into_iter().chain(upstream::EVAL_SELECTION).chain(["scenario-type"]);
-    if let Some(other) = optional.find(set).filter(|_| entry.is("retired")) {
-        conflicts
-            .push((&entry.node, format!("a `retired` entry starts no job, so it cannot have `{other}`")));
+    if entry.is("retired") {
+        if let Some(other) = optional.find(set) {
+            conflicts
+                .push((&entry.node, format!("a `retired` entry starts no job, so it cannot have `{other}`")));
+        }
+        return conflicts;
     }
-    let (masters, scenarios) = (cx.head.project.masters(), entry.scenarios());
-    for node in entry.keys().iter().filter(|_| !entry.is("retired")) {
+    let masters = cx.head.project.masters();
+    let scenarios = entry.scenarios();
+    for node in entry.keys() {
         let Some(config) = node.text().and_then(|key| masters.get(key)) else { continue };
         let has =
             |wanted: &[Scenario]| config.arms.iter().any(|arm| wanted.contains(&arm.workload.scenario()));

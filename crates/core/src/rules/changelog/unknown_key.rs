@@ -17,7 +17,8 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Context, out: &mut Output) {
     let Some(additions) = &cx.plan.additions else { return };
-    let (old, new) = (cx.base.project.masters(), cx.head.project.masters());
+    let old = cx.base.project.masters();
+    let new = cx.head.project.masters();
     if !new.unreadable.is_empty() || cx.head.project.layout.configs.is_none() {
         return;
     }
@@ -25,7 +26,8 @@ fn check(cx: &Context, out: &mut Output) {
         for (node, name) in entry.keys().iter().filter_map(|node| Some((node, node.as_str()?))) {
             let refuse =
                 |message: String| Finding::error(Effect::Setup, name, additions.place(node), message);
-            let (was, is) = (!old.matching(name).is_empty(), !new.matching(name).is_empty());
+            let was = !old.matching(name).is_empty();
+            let is = !new.matching(name).is_empty();
             if entry.is("retired") {
                 if is || (!was && old.unreadable.is_empty()) {
                     out.report(refuse(format!(
@@ -99,15 +101,12 @@ fn in_another_master(cx: &Context, name: &str, out: &mut Output) -> bool {
             .is_some_and(|root| root.fields().any(|(key, _)| words::wildcard(name, key)))
     };
     let others = project.other_masters();
-    let holder = others.iter().find(holds);
-    holder
-        .inspect(|path| {
-            out.skip(
-                format!("the jobs of `{name}`"),
-                format!("it is a key of `{path}`, which sweepcheck does not read"),
-            )
-        })
-        .is_some()
+    let Some(path) = others.iter().find(holds) else { return false };
+    out.skip(
+        format!("the jobs of `{name}`"),
+        format!("it is a key of `{path}`, which sweepcheck does not read"),
+    );
+    true
 }
 
 #[cfg(test)]

@@ -30,10 +30,12 @@ fn check(cx: &Context, out: &mut Output) {
     let file = &additions.new;
     let mut fixed = HashSet::new();
     let mut report = |(severity, effect), line: usize, message: &str, title: Option<&str>| {
-        let fix = title
-            .filter(|_| fixed.insert(message.to_owned()))
-            .and_then(|title| rewrite::fix(additions, title))
-            .filter(|fix| fix.safe);
+        let fix = match title {
+            Some(title) if fixed.insert(message.to_owned()) => {
+                rewrite::fix(additions, title).filter(|fix| fix.safe)
+            }
+            _ => None,
+        };
         out.report(Finding::new(severity, effect, message, additions.at(line), message).fix(fix));
     };
     if !file.text.ends_with('\n') {
@@ -100,14 +102,19 @@ fn check(cx: &Context, out: &mut Output) {
 /// Judged by bytes, as the merge script does: a line of blanks is not an empty line, and the
 /// first new entry's separator is counted from the base's end, whatever that ends with.
 fn separator_fault(additions: &Additions, line: usize, first: bool) -> Option<&'static str> {
-    let (file, old) = (&additions.new, &*additions.old.text);
+    let file = &additions.new;
+    let old = &*additions.old.text;
     let before = file.slice(line.saturating_sub(3)..line).replace("\r\n", "\n");
-    let sound = match file.text.get(old.len()..file.offset(line)).filter(|_| first) {
-        Some(gap) => gap.replace("\r\n", "\n") == if old.ends_with("\n\n") { "" } else { "\n" },
-        None => before.ends_with("\n\n") && !before.ends_with("\n\n\n"),
+    let sound = if first && let Some(gap) = file.text.get(old.len()..file.offset(line)) {
+        let wanted = if old.ends_with("\n\n") { "" } else { "\n" };
+        gap.replace("\r\n", "\n") == wanted
+    } else {
+        before.ends_with("\n\n") && !before.ends_with("\n\n\n")
     };
+    if sound {
+        return None;
+    }
     match file.line(line - 1).trim_end_matches(['\r', '\n']) {
-        _ if sound => None,
         "" => Some("more than one blank line stands before this entry"),
         blanks if blanks.trim().is_empty() => {
             Some("the line before this entry holds blanks, and must be empty")

@@ -114,7 +114,8 @@ mod tests {
 
     #[test]
     fn a_recipe_whose_row_the_launcher_rejects_is_not_blamed() {
-        let (base, master) = (Repo::launchers(), "configs/nvidia-master.yaml");
+        let base = Repo::launchers();
+        let master = "configs/nvidia-master.yaml";
         let head =
             base.write(&format!("{RECIPES}/a.yaml"), "name: a\n").edit(master, "heron-1p2d.yaml", "a.yaml");
         let report = review(&base, &head.edit("runners/launch_gb200-rack.sh", "heron-fp4)", "heron-fp8)"));

@@ -17,14 +17,10 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Context, out: &mut Output) {
     for config in new_images(cx).filter(|config| is_mutable(&config.image)) {
-        let message = match config.image.contains([':', '/', '#']) {
-            true => format!(
-                "`{}` names whatever was pushed last, so its results cannot be reproduced",
-                config.image
-            ),
-            false => {
-                format!("`{}` has neither a publisher nor a tag, and looks like a placeholder", config.image)
-            }
+        let message = if config.image.contains([':', '/', '#']) {
+            format!("`{}` names whatever was pushed last, so its results cannot be reproduced", config.image)
+        } else {
+            format!("`{}` has neither a publisher nor a tag, and looks like a placeholder", config.image)
         };
         let finding = Finding::warning(Effect::Result, &config.image, config.field_place("image"), message)
             .key(&config.key);

@@ -1,6 +1,8 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap};
 
+use itertools::Itertools;
+
 use super::{image_tag_mutable, new_images};
 use crate::project::Image;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
@@ -29,8 +31,11 @@ fn check(cx: &Context, out: &mut Output) {
         tags
     });
     for config in new_images(cx).filter(|config| !image_tag_mutable::is_mutable(&config.image)) {
-        let (image, place) = (Image::parse(&config.image), config.field_place("image"));
-        let (tag, shape, shapes) = (image.tag, shape(image.tag), known.get(&image.repository));
+        let image = Image::parse(&config.image);
+        let place = config.field_place("image");
+        let tag = image.tag;
+        let shape = shape(tag);
+        let shapes = known.get(&image.repository);
         out.skip(format!("that `{}` can be pulled", config.image), "sweepcheck does not contact registries");
         if let Some(date) = tag.split(['-', '_', '.']).find(|part| is_impossible_date(part)) {
             let message =
@@ -78,7 +83,7 @@ fn shape(tag: &str) -> String {
             marks.into_iter().collect()
         }
     };
-    tag.split(['-', '_']).take(32).map(part).collect::<Vec<_>>().join("-")
+    tag.split(['-', '_']).take(32).map(part).join("-")
 }
 
 #[cfg(test)]

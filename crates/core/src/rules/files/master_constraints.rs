@@ -1,7 +1,8 @@
 //! The constraints on a config that upstream's validator and generator state in code.
 
-use std::collections::HashSet;
 use std::rc::Rc;
+
+use itertools::Itertools;
 
 use crate::expand;
 use crate::project::{CLUSTER, Config, Generation, Project, Scenario, Schema, Workload, field};
@@ -80,7 +81,8 @@ impl Checker<'_> {
     }
 
     fn whole(&mut self) {
-        let (config, node) = (self.config, &self.config.node);
+        let config = self.config;
+        let node = &self.config.node;
         let has = |scenario| !config.blocks(scenario).is_empty();
         self.require(
             Scenario::ALL.into_iter().any(has) || !config.unknown_scenarios.is_empty(),
@@ -101,8 +103,10 @@ impl Checker<'_> {
             "the required field `srt-recipe-dir` is missing",
         );
         self.version(node, "router");
-        for power in config.arms.iter().filter(|_| !config.multinode).filter_map(|arm| arm.node.get("power"))
-        {
+        if config.multinode {
+            return;
+        }
+        for power in config.arms.iter().filter_map(|arm| arm.node.get("power")) {
             self.under(
                 upstream::NAMES_RECIPES,
                 power.as_bool() != Some(true),
@@ -113,7 +117,8 @@ impl Checker<'_> {
     }
 
     fn concurrencies(&mut self, arm: &Node) {
-        let [start, end] = ["conc-start", "conc-end"].map(|name| field(arm, name).and_then(Node::as_int));
+        let start = field(arm, "conc-start").and_then(Node::as_int);
+        let end = field(arm, "conc-end").and_then(Node::as_int);
         let list: Vec<i64> = field(arm, "conc-list")
             .map(Node::items)
             .unwrap_or_default()
@@ -130,7 +135,7 @@ impl Checker<'_> {
         self.require(list.iter().chain(&start).all(|level| *level > 0), arm, "a concurrency must be above 0");
         self.under(
             upstream::DISTINCT_CONCURRENCIES,
-            list.iter().collect::<HashSet<_>>().len() == list.len(),
+            list.iter().all_unique(),
             arm,
             "`conc-list` repeats a concurrency",
         );
@@ -143,9 +148,14 @@ impl Checker<'_> {
     }
 
     fn topology(&mut self, arm: &Node) {
-        let [tp, worker, prefill, decode, nodes] =
-            ["tp", "worker", "prefill", "decode", "num-nodes"].map(|name| field(arm, name));
-        let (multinode, disagg, paired) = (self.config.multinode, self.config.disagg, prefill.zip(decode));
+        let tp = field(arm, "tp");
+        let worker = field(arm, "worker");
+        let prefill = field(arm, "prefill");
+        let decode = field(arm, "decode");
+        let nodes = field(arm, "num-nodes");
+        let multinode = self.config.multinode;
+        let disagg = self.config.disagg;
+        let paired = prefill.zip(decode);
         let roles: Vec<&Node> = [worker, prefill, decode].into_iter().flatten().collect();
         if multinode {
             self.require(
@@ -193,7 +203,7 @@ impl Checker<'_> {
                 server,
                 "the required field `gpus-per-worker` is missing",
             );
-            let alone = ["tp", "ep", "pp", "dcp-size", "pcp-size"].map(size) == [1; 5]
+            let alone = ["tp", "ep", "pp", "dcp-size", "pcp-size"].into_iter().all(|name| size(name) == 1)
                 && decode.is_none_or(|decode| !std::ptr::eq(decode, server));
             self.under(
                 upstream::DWDP_ALONE,

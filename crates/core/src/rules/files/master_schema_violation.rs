@@ -27,7 +27,8 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Context, out: &mut Output) {
     let project = cx.project();
-    let (masters, schema) = (project.masters(), project.schema());
+    let masters = project.masters();
+    let schema = project.schema();
     let base = cx.base.project.masters();
     let used = LazyCell::new(|| vocabulary(&base));
     // Without a change, the base is no witness for the head.
@@ -59,24 +60,22 @@ fn check(cx: &Context, out: &mut Output) {
         };
         report_violations(out, key, violations, place, |_, finding| finding.key(key));
         if sound {
-            master_constraints::breaches(cx, &schema, config)
-                .into_iter()
-                .for_each(|(node, message)| out.report(refuse(config.place_of(&node), message)));
+            for (node, message) in master_constraints::breaches(cx, &schema, config) {
+                out.report(refuse(config.place_of(&node), message));
+            }
         }
     }
     for config in &masters.repeated {
-        let finding = Finding::error(
+        let mut finding = Finding::error(
             Effect::Setup,
             &*config.key,
             config.place.clone(),
             format!("`{}` is a key of both master configs", config.key),
         );
-        out.report(
-            masters
-                .get(&config.key)
-                .into_iter()
-                .fold(finding, |finding, first| finding.related(first.place.clone(), "also here")),
-        );
+        if let Some(first) = masters.get(&config.key) {
+            finding = finding.related(first.place.clone(), "also here");
+        }
+        out.report(finding);
     }
     for path in masters.unreadable.iter().filter(|path| project.snapshot.yaml_root(path).is_some()) {
         out.report(Finding::error(

@@ -25,9 +25,11 @@ fn check(cx: &Context, out: &mut Output) {
         }
         return;
     };
-    let (before, old_masters) = (cx.base.project.runners(), cx.base.project.masters());
+    let before = cx.base.project.runners();
+    let old_masters = cx.base.project.masters();
     for config in cx.configs.iter().filter(|config| !config.runner.is_empty()) {
-        let (key, runner) = (&*config.key, &config.runner);
+        let key = &*config.key;
+        let runner = &config.runner;
         if let Some(label) = runners.label(runner) {
             let old = cx
                 .plan
@@ -68,19 +70,20 @@ fn check(cx: &Context, out: &mut Output) {
         } else {
             Severity::Warning
         };
-        let message = match removed {
-            true => format!(
+        let message = if removed {
+            format!(
                 "this PR removes the label `{runner}`, which is still asked for, so its jobs would never start"
-            ),
-            false => format!("`{}` has no label `{runner}`, so its jobs may never start", runners.path),
+            )
+        } else {
+            format!("`{}` has no label `{runner}`, so its jobs may never start", runners.path)
         };
         let live = same_hardware(&runners, runner);
         let finding =
             Finding::new(severity, Effect::Job, runner, config.field_place("runner"), message).key(key);
-        let listed = live
-            .first()
-            .and_then(|name| runners.label(name))
-            .map_or_else(|| Place::file(runners.path.clone()), |label| label.place.clone());
+        let listed = match live.first().and_then(|name| runners.label(name)) {
+            Some(label) => label.place.clone(),
+            None => Place::file(runners.path.clone()),
+        };
         let finding = finding.related(listed, "the labels are listed here");
         out.report(if live.is_empty() {
             finding

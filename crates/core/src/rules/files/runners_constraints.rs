@@ -17,7 +17,7 @@ pub(super) fn check(cx: &Context, out: &mut Output) {
         let message = format!("the label `{}` must list at least one runner", label.name);
         out.report(Finding::error(Effect::Setup, &label.name, label.place.clone(), message));
     }
-    let before = cx.base.project.runners().filter(|_| !cx.change.files.is_empty());
+    let before = if cx.change.files.is_empty() { None } else { cx.base.project.runners() };
     let before = before.as_ref().map(|before| &before.root);
     let has_clusters = |root: &Node| root.get("clusters").is_some();
     if cx.project().layout.has_bash_launchers()
@@ -27,7 +27,7 @@ pub(super) fn check(cx: &Context, out: &mut Output) {
     }
     let code = cx.project().layout.path(upstream::MODELS);
     let certain = !cx.change.files.iter().any(|file| file.path.starts_with(&code));
-    let file = File { runners: &runners, before, certain };
+    let file = RunnersFile { runners: &runners, before, certain };
     for record in &upstream::RECORDS {
         file.records(record, out);
     }
@@ -35,7 +35,7 @@ pub(super) fn check(cx: &Context, out: &mut Output) {
     file.schedulers(out);
 }
 
-struct File<'a> {
+struct RunnersFile<'a> {
     runners: &'a Runners,
     before: Option<&'a Node>,
     certain: bool,
@@ -53,7 +53,10 @@ fn entries<'a>(root: &'a Node, path: &[&str]) -> Vec<(&'a Node, &'a Node)> {
 }
 
 fn named(key: &Node) -> String {
-    key.text().map_or_else(|| "the file".into(), |name| format!("`{name}`"))
+    match key.text() {
+        Some(name) => format!("`{name}`"),
+        None => "the file".into(),
+    }
 }
 
 /// The known name of which this one is a misspelling.
@@ -62,7 +65,7 @@ fn meant<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a
     words::nearest(&name.replace('_', "-"), known, most).first().map(|(_, near)| *near)
 }
 
-impl File<'_> {
+impl RunnersFile<'_> {
     fn refusal(&self, place: Place, problem: String) -> Finding {
         let severity = if self.certain { Severity::Error } else { Severity::Warning };
         let message = format!("{problem}, so set-up refuses `runners.yaml`");
@@ -74,16 +77,18 @@ impl File<'_> {
         let now = entries(&self.runners.root, record.path);
         let old = self.before.map(|root| entries(root, record.path)).unwrap_or_default();
         let known = || record.required.iter().chain(record.optional).copied();
-        let is_demanded = |name: &str| match old.is_empty() {
-            true => now.iter().any(|(_, node)| node.get(name).is_some()),
-            false => old.iter().all(|(_, node)| node.get(name).is_some()),
+        let is_demanded = |name: &str| {
+            if old.is_empty() {
+                now.iter().any(|(_, node)| node.get(name).is_some())
+            } else {
+                old.iter().all(|(_, node)| node.get(name).is_some())
+            }
         };
         for (owner, node) in &now {
             let mut missing: Vec<&str> = record.required.to_vec();
-            missing.extend(
-                (node.get("scheduler").and_then(Node::text) == Some(upstream::SLURM))
-                    .then_some(upstream::SLURM),
-            );
+            if node.get("scheduler").and_then(Node::text) == Some(upstream::SLURM) {
+                missing.push(upstream::SLURM);
+            }
             missing.retain(|name| node.get(name).is_none() && is_demanded(name));
             for (key, value) in node.pairs() {
                 let Some(name) = key.text().filter(|name| !known().any(|known| known == *name)) else {
@@ -93,8 +98,8 @@ impl File<'_> {
                 let is_kept = |(was, node): &(&Node, &Node)| {
                     was.text() == owner.text() && node.entry(name).is_some_and(|(_, old)| old == value)
                 };
-                match meant(name, known().filter(|known| node.entry(known).is_none())).filter(|_| !in_use) {
-                    Some(near) => {
+                match meant(name, known().filter(|known| node.entry(known).is_none())) {
+                    Some(near) if !in_use => {
                         missing.retain(|name| *name != near);
                         let problem = format!("`{name}` is not a field of {}", named(owner));
                         let mut finding = self.refusal(key.place(path), problem);
@@ -104,11 +109,11 @@ impl File<'_> {
                         }
                         out.report(finding.help(format!("did you mean `{near}`?")));
                     }
-                    None if self.before.is_some() && !old.iter().any(is_kept) => out.skip(
+                    _ if self.before.is_some() && !old.iter().any(is_kept) => out.skip(
                         format!("`{name}` of {} in `runners.yaml`", named(owner)),
                         "the field is new to sweepcheck; set-up refuses it unless upstream's code has it",
                     ),
-                    None => {}
+                    _ => {}
                 }
             }
             if !missing.is_empty() {
@@ -144,7 +149,9 @@ impl File<'_> {
         }
         let mut homes: HashMap<&str, Vec<&str>> = HashMap::new();
         for (id, label) in clusters() {
-            label.runners.iter().for_each(|runner| homes.entry(runner).or_default().push(id));
+            for runner in &label.runners {
+                homes.entry(runner).or_default().push(id);
+            }
         }
         homes.values_mut().for_each(Vec::dedup);
         for label in labels {
@@ -200,7 +207,9 @@ mod tests {
         ] {
             let report = review(&base, &base.edit(RUNNERS, from, to));
             let finding = report.only(RULE);
-            assert!(format!("{finding:?}").contains(problem), "{finding:?}");
+            let related = finding.related.iter().map(|trace| &trace.message);
+            let mut texts = related.chain([&finding.message]).chain(&finding.help);
+            assert!(texts.any(|text| text.contains(problem)), "{finding:?}");
             assert_eq!(finding.severity, Severity::Error);
         }
     }

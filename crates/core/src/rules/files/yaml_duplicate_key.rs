@@ -45,11 +45,12 @@ fn check(cx: &Context, out: &mut Output) {
                 format!("`{key}` is stated a second time, {outcome}"),
             );
             let finding = finding.related(piece.place(first.place(&piece.path)), "first stated here");
-            out.report(match changelog {
-                true => finding
+            out.report(if changelog {
+                finding
                     .cause(&*piece.path)
-                    .help("if two entries have fused, restore the second one's `- config-keys:` lines"),
-                false => finding.cause(key).help("keep one of the two"),
+                    .help("if two entries have fused, restore the second one's `- config-keys:` lines")
+            } else {
+                finding.cause(key).help("keep one of the two")
             });
         }
     }

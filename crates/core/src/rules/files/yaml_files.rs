@@ -35,7 +35,8 @@ fn is_read(cx: &Context, path: &str) -> bool {
 }
 
 pub(super) fn pieces(cx: &Context) -> Vec<Piece> {
-    let (snapshot, layout) = (cx.snapshot(), &cx.project().layout);
+    let snapshot = cx.snapshot();
+    let layout = &cx.project().layout;
     let mut paths: Vec<String> = cx.files.iter().filter(|path| is_read(cx, path)).cloned().collect();
     if cx.plan.additions.is_some() {
         paths.extend(
@@ -46,7 +47,10 @@ pub(super) fn pieces(cx: &Context) -> Vec<Piece> {
     let mut pieces: Vec<Piece> = whole
         .filter_map(|path| Some(Piece { loaded: snapshot.yaml(&path)?, path: path.into(), skipped: 0 }))
         .collect();
-    let Some(additions) = cx.plan.additions.as_ref().filter(|_| cx.at_head()) else { return pieces };
+    let Some(additions) = &cx.plan.additions else { return pieces };
+    if !cx.at_head() {
+        return pieces;
+    }
     // Neighbouring entries load together, since one's indentation can break the other.
     let known = |block: &&crate::plan::Block| block.new || !cx.change.hunks_only;
     let blocks: Vec<_> = additions.blocks.iter().filter(known).map(|block| &block.lines).collect();

@@ -27,16 +27,17 @@ fn check(cx: &Context, out: &mut Output) {
         }
         let (severity, effect) = yaml_files::weight(cx, &piece.path);
         let at = |line| piece.place(Place::line(piece.path.clone(), line));
-        let finding = Finding::new(
+        let mut finding = Finding::new(
             severity,
             effect,
             &*piece.path,
             at(fault.line),
             format!("this is not valid YAML: {}", fault.message),
         );
-        out.report(fault.context.into_iter().fold(finding, |finding, (what, line)| {
-            finding.related(at(line), format!("{what} that begins here"))
-        }));
+        if let Some((what, line)) = fault.context {
+            finding = finding.related(at(line), format!("{what} that begins here"));
+        }
+        out.report(finding);
     }
 }
 
