@@ -107,6 +107,10 @@ impl Pull {
     pub(crate) fn is_open(&self) -> bool {
         matches!(self.state, PullState::Open | PullState::Draft)
     }
+
+    pub(crate) fn label_against_reuse(&self) -> Option<&String> {
+        self.labels.iter().find(|label| ["evals-only", "agentx-fast"].contains(&label.as_str()))
+    }
 }
 
 impl CommitChecks {

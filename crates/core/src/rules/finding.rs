@@ -1,8 +1,10 @@
 //! What a rule has to say.
 
+use std::hash::{Hash, Hasher};
+
 use serde::{Deserialize, Serialize};
 
-use super::Fix;
+use super::{Fix, RuleId};
 use crate::{Place, Trace};
 
 /// An error is certain; what is only likely is a warning.
@@ -132,6 +134,10 @@ impl Finding {
         Self::new(Severity::Note, effect, subject, place, message)
     }
 
+    pub(crate) fn is_of(&self, rule: RuleId) -> bool {
+        self.rule == rule.into_str()
+    }
+
     pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
         self.help = Some(help.into());
         self
@@ -161,7 +167,7 @@ impl Finding {
 }
 
 /// Something that the review could not determine.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct NotChecked {
     pub what: String,
@@ -169,11 +175,35 @@ pub struct NotChecked {
     /// The rule that could not tell, if it was one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
+    /// The one key that it is about, if there is one.
+    #[serde(skip)]
+    pub(crate) key: Option<String>,
+}
+
+/// Lines that read the same are the same line.
+impl PartialEq for NotChecked {
+    fn eq(&self, other: &Self) -> bool {
+        self.shown() == other.shown()
+    }
+}
+
+impl Hash for NotChecked {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.shown().hash(state);
+    }
 }
 
 impl NotChecked {
     pub(crate) fn new(what: impl Into<String>, why: impl Into<String>) -> Self {
-        Self { what: what.into(), why: why.into(), rule: None }
+        Self { what: what.into(), why: why.into(), rule: None, key: None }
+    }
+
+    pub(crate) fn is_of(&self, rule: RuleId) -> bool {
+        self.rule.as_deref() == Some(rule.into_str())
+    }
+
+    fn shown(&self) -> (&str, &str, Option<&str>) {
+        (&self.what, &self.why, self.rule.as_deref())
     }
 }
 
@@ -183,6 +213,12 @@ pub(crate) struct Verified {
     pub rule: &'static str,
     pub key: Option<String>,
     pub evidence: Trace,
+}
+
+impl Verified {
+    pub fn is_of(&self, rule: RuleId) -> bool {
+        self.rule == rule.into_str()
+    }
 }
 
 /// Collects what rules say.
@@ -212,5 +248,14 @@ impl Output {
 
     pub fn skip(&mut self, what: impl Into<String>, why: impl Into<String>) {
         self.not_checked.push(NotChecked { rule: Some(self.rule.to_owned()), ..NotChecked::new(what, why) });
+    }
+
+    /// As [`Output::skip`], for a doubt that leaves the rule's word on other keys standing.
+    pub fn skip_key(&mut self, key: &str, what: impl Into<String>, why: impl Into<String>) {
+        self.not_checked.push(NotChecked {
+            rule: Some(self.rule.to_owned()),
+            key: Some(key.to_owned()),
+            ..NotChecked::new(what, why)
+        });
     }
 }

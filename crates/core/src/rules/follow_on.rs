@@ -2,39 +2,42 @@
 
 use std::collections::BTreeSet;
 
-use super::{NotChecked, Output, Severity};
+use super::{NotChecked, Output, RuleId, Severity};
 use crate::words;
 
 /// An error of these rules leaves a key's rows or commands other than their author meant.
-const CAUSES: [&str; 3] = ["master-schema-violation", "shell-broken-continuation", "source-path-broken"];
+const CAUSES: [RuleId; 3] =
+    [RuleId::MasterSchemaViolation, RuleId::ShellBrokenContinuation, RuleId::SourcePathBroken];
 /// These rules judge those rows and commands, so they would report the same slip in other words.
-const SYMPTOMS: [&str; 9] = [
-    "acceptance-not-golden",
-    "chat-template-missing",
-    "eval-only-ignored",
-    "kv-offload-mismatch",
-    "parallelism-mismatch",
-    "recipe-variant-ambiguous",
-    "shell-stray-argument",
-    "shell-undefined-variable",
-    "speculation-mismatch",
+const SYMPTOMS: [RuleId; 9] = [
+    RuleId::AcceptanceNotGolden,
+    RuleId::ChatTemplateMissing,
+    RuleId::EvalOnlyIgnored,
+    RuleId::KvOffloadMismatch,
+    RuleId::ParallelismMismatch,
+    RuleId::RecipeVariantAmbiguous,
+    RuleId::ShellStrayArgument,
+    RuleId::ShellUndefinedVariable,
+    RuleId::SpeculationMismatch,
 ];
 
 pub(super) fn drop(output: &mut Output) {
     let causes = output.findings.iter().filter(|finding| {
-        finding.severity == Severity::Error && !finding.preexisting && CAUSES.contains(&&*finding.rule)
+        finding.severity == Severity::Error
+            && !finding.preexisting
+            && CAUSES.iter().any(|rule| finding.is_of(*rule))
     });
     let spoilt: BTreeSet<String> = causes.flat_map(|finding| finding.config_keys.clone()).collect();
     if spoilt.is_empty() {
         return;
     }
     let all_spoilt = |keys: &[String]| !keys.is_empty() && keys.iter().all(|key| spoilt.contains(key));
-    output
-        .findings
-        .retain(|finding| !(SYMPTOMS.contains(&&*finding.rule) && all_spoilt(&finding.config_keys)));
-    output
-        .verified
-        .retain(|verified| !(SYMPTOMS.contains(&verified.rule) && all_spoilt(verified.key.as_slice())));
+    output.findings.retain(|finding| {
+        !(SYMPTOMS.iter().any(|rule| finding.is_of(*rule)) && all_spoilt(&finding.config_keys))
+    });
+    output.verified.retain(|verified| {
+        !(SYMPTOMS.iter().any(|rule| verified.is_of(*rule)) && all_spoilt(verified.key.as_slice()))
+    });
     let what = format!("whether the rows of {} agree with what they run", words::quoted(&spoilt));
     output.not_checked.push(NotChecked::new(what, "an error above garbles them; mend it first"));
 }
@@ -63,7 +66,10 @@ mod tests {
     #[test]
     fn the_rules_named_here_exist() {
         assert!(
-            super::CAUSES.iter().chain(&super::SYMPTOMS).all(|id| crate::rules().any(|rule| rule.id == *id))
+            super::CAUSES
+                .iter()
+                .chain(&super::SYMPTOMS)
+                .all(|id| crate::rules().any(|rule| rule.id == id.into_str()))
         );
     }
 }

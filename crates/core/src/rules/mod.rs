@@ -7,6 +7,7 @@ mod files;
 mod finding;
 mod fix;
 mod follow_on;
+mod id;
 pub(crate) mod policy;
 mod preexisting;
 mod schema;
@@ -20,6 +21,7 @@ pub(crate) use finding::Output;
 pub use finding::{Effect, Finding, NotChecked, Severity};
 pub(crate) use fix::Edit;
 pub use fix::Fix;
+pub(crate) use id::RuleId;
 use serde::Serialize;
 pub(crate) use settings::apply as apply_settings;
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_yaml::Value;
 
-use super::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use super::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::change::Snapshot;
 use crate::yaml::Node;
 use crate::{Error, Place, words};
@@ -13,7 +13,7 @@ const PATH: &str = ".github/sweepcheck.yaml";
 /// Its findings come from [`apply`], which runs after every other rule.
 pub(super) const RULES: &[Rule] = &[Rule {
     info: RuleInfo {
-        id: "silence-unused",
+        id: RuleId::SilenceUnused.into_str(),
         summary: "A silence in `.github/sweepcheck.yaml` matches no finding",
         explanation: "A silence that outlives its cause hides the next real fault. It is reported when its key or path is \
             under review and nothing is found there, or when that key or path no longer exists. `--all` puts every key \
@@ -193,7 +193,7 @@ pub(crate) fn apply(cx: &Context, output: &mut Output) -> Result<usize, Error> {
             let mut finding =
                 Finding::note(Effect::Hygiene, &message, Place::line(PATH, silence.line), &message)
                     .help("remove it");
-            finding.rule = RULES[0].info.id.to_owned();
+            finding.rule = RuleId::SilenceUnused.into_str().to_owned();
             output.findings.extend(super::engine::merge(vec![finding]));
         }
     }

@@ -103,6 +103,7 @@ impl<'a> Parser<'a> {
             return Err(unclosed(keyword, opened));
         }
         let mut error = self.unexpected();
+        error.unended_arm = keyword == "esac" && self.sees(")");
         error.message += &format!(" where `{keyword}` should be");
         Err(error)
     }
@@ -167,15 +168,25 @@ impl<'a> Parser<'a> {
             (Some(byte), _, "") => format!("`{}`", char::from(byte)),
             (.., token) => format!("`{}`", token.chars().take(40).collect::<String>().replace('\r', "\\r")),
         };
-        ParseError { line: self.line, message: format!("unexpected {found}"), refused: true }
+        ParseError {
+            line: self.line,
+            message: format!("unexpected {found}"),
+            refused: true,
+            unended_arm: false,
+        }
     }
 
     pub fn unsupported(&self, what: &str) -> ParseError {
-        ParseError { line: self.line, message: format!("{what} is not supported"), refused: false }
+        ParseError {
+            line: self.line,
+            message: format!("{what} is not supported"),
+            refused: false,
+            unended_arm: false,
+        }
     }
 }
 
 pub(super) fn unclosed(closer: &str, opened: u32) -> ParseError {
     let message = format!("the file ends before the `{closer}` that this line needs");
-    ParseError { line: opened, message, refused: true }
+    ParseError { line: opened, message, refused: true, unended_arm: false }
 }

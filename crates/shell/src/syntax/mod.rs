@@ -90,6 +90,8 @@ pub struct ParseError {
     pub message: String,
     /// Bash would refuse the file. Otherwise it is only beyond this parser.
     pub refused: bool,
+    /// A `case` pattern stands where the arm before it has not ended.
+    pub unended_arm: bool,
 }
 
 impl fmt::Display for ParseError {

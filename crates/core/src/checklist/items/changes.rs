@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::{Judge, Verdict, sentence};
 use crate::checklist::{Evidence, State};
 use crate::project::Standing;
+use crate::rules::RuleId;
 use crate::rules::policy::submitted_arms;
 use crate::{Effect, FileStatus, Place, Severity, Status, words};
 
@@ -46,15 +47,15 @@ impl Judge<'_> {
         let errors: Vec<_> = findings
             .filter(|finding| finding.severity == Severity::Error && finding.effect != Effect::Policy)
             .collect();
-        let is_inconsistency = |rule: &str| {
-            ["target-missing", "parallelism-mismatch", "recipe-workload-mismatch"].contains(&rule)
+        let inconsistencies =
+            [RuleId::TargetMissing, RuleId::ParallelismMismatch, RuleId::RecipeWorkloadMismatch];
+        let inconsistent = errors.iter().find(|error| inconsistencies.iter().any(|rule| error.is_of(*rule)));
+        let verdict = match inconsistent {
+            Some(error) if self.cx.tip.states("num-worker") => {
+                Verdict::new(State::Fails, sentence(&error.message))
+            }
+            _ => Verdict::reviewer(sentence(&errors.first()?.message)),
         };
-        let rejected = errors
-            .iter()
-            .find(|error| is_inconsistency(&error.rule))
-            .filter(|_| self.cx.tip.states("num-worker"));
-        let state = if rejected.is_some() { State::Fails } else { State::Reviewer };
-        let verdict = Verdict::new(state, sentence(&rejected.or(errors.first())?.message));
         Some(verdict.with(errors.iter().map(|error| self.cite_finding(error))))
     }
 
@@ -66,7 +67,8 @@ impl Judge<'_> {
         let (Some(models), Some(day)) = (self.cx.tip.models(), &self.cx.options.date) else {
             return Verdict::reviewer("It needs the base branch's MODELS.md and the day of the review.");
         };
-        let (mut rows, mut unclear) = (Vec::new(), BTreeSet::new());
+        let mut rows = Vec::new();
+        let mut unclear = BTreeSet::new();
         for config in keys {
             for arm in submitted_arms(self.cx, config) {
                 let ruling = models.ruling(config, arm, day);
@@ -76,41 +78,39 @@ impl Judge<'_> {
                 rows.push(self.cx.cite_tip(&ruling.place, ruling.says));
             }
         }
-        let verdict = self.failure("model-deprecated", Severity::Error).unwrap_or_else(|| {
-            let doubt = (!unclear.is_empty())
-                .then(|| format!("MODELS.md does not plainly allow {} on {day}.", words::listed(unclear)));
+        let verdict = self.failure(RuleId::ModelDeprecated, Severity::Error).unwrap_or_else(|| {
+            let doubt = format!("MODELS.md does not plainly allow {} on {day}.", words::listed(&unclear));
             Verdict::new(
                 State::Holds,
                 format!("MODELS.md lists every submitted model and scenario as active on {day}."),
             )
-            .unless(doubt)
+            .doubted_if(!unclear.is_empty(), doubt)
         });
         verdict.with(rows)
     }
 
     /// It never holds: a patch can live in a set-up script or a recipe of another repository.
     pub(super) fn patches(&self) -> Verdict {
-        const RULE: &str = "engine-patch-without-waiver";
+        const RULE: RuleId = RuleId::EnginePatchWithoutWaiver;
         if let Some(failure) = self.failure(RULE, Severity::Error) {
             return failure;
         }
         if !self.changes_serving() {
             return Verdict::inapplicable("The PR changes no script, recipe or image.");
         }
-        let waivers = self.output.verified.iter().filter(|verified| verified.rule == RULE);
+        let waivers = self.output.verified.iter().filter(|verified| verified.is_of(RULE));
         let waivers: Vec<_> =
             waivers.map(|waiver| self.cx.cite(&waiver.evidence.place, &waiver.evidence.message)).collect();
         let suspects: Vec<_> = self.findings(RULE).map(|finding| self.cite_finding(finding)).collect();
         let unread = self.unread_code();
-        let summary = match (waivers.is_empty(), suspects.first(), unread.is_empty()) {
-            (_, Some(first), _) => sentence(&first.message),
-            (false, ..) => {
-                "The engine is patched under a waiver; check that the waiver covers exactly this patch."
-                    .into()
-            }
-            (.., false) => "Some of what runs could not be read here, and may patch the engine.".into(),
-            _ => "No patch was found in what these keys run, but a search cannot prove that there is none."
-                .into(),
+        let summary = if let Some(first) = suspects.first() {
+            sentence(&first.message)
+        } else if !waivers.is_empty() {
+            "The engine is patched under a waiver; check that the waiver covers exactly this patch.".into()
+        } else if !unread.is_empty() {
+            "Some of what runs could not be read here, and may patch the engine.".into()
+        } else {
+            "No patch was found in what these keys run, but a search cannot prove that there is none.".into()
         };
         Verdict::reviewer(summary).with(suspects).with(waivers).with(unread)
     }
@@ -146,7 +146,7 @@ impl Judge<'_> {
     /// Whether a changed script can reach the old points is a person's to say, so it holds only
     /// if nothing changes but the masters, the changelog and new files.
     pub(super) fn append_only(&self) -> Verdict {
-        const RULE: &str = "append-only-violated";
+        const RULE: RuleId = RuleId::AppendOnlyViolated;
         if !self.cx.plan.entries().iter().any(|entry| entry.is("append-only")) {
             return Verdict::inapplicable("No new changelog entry is `append-only`.");
         }
@@ -167,15 +167,14 @@ impl Judge<'_> {
                 || file.status == FileStatus::Added && is_own(&file.path))
         });
         let others: Vec<&String> = others.map(|file| &file.path).collect();
-        let doubt = (!others.is_empty())
-            .then(|| format!("Check that {} cannot affect the old points.", words::quoted(others)));
+        let doubt = format!("Check that {} cannot affect the old points.", words::quoted(&others));
         self.failure(RULE, Severity::Error).unwrap_or_else(|| {
             self.by_rule(
                 RULE,
                 &self.direct(|_| true).collect::<Vec<_>>(),
                 "Points are only added, and no script changes.",
             )
-            .unless(doubt)
+            .doubted_if(!others.is_empty(), doubt)
         })
     }
 
@@ -185,11 +184,14 @@ impl Judge<'_> {
                 words::count(key.config.arms.iter().map(|arm| arm.concurrencies.len()).sum(), "point");
             self.cx.cite(&key.config.place, format!("`{}` has {points} configured", key.config.key))
         });
-        match curves.collect::<Vec<_>>() {
-            curves if curves.is_empty() => Verdict::inapplicable("The PR affects no curve."),
-            curves => Verdict::reviewer("Only measurements show how many points are on the frontier.")
-                .with(curves)
-                .blank("counts", "Measured frontier points on each curve", None),
+        let curves: Vec<_> = curves.collect();
+        if curves.is_empty() {
+            return Verdict::inapplicable("The PR affects no curve.");
         }
+        Verdict::reviewer("Only measurements show how many points are on the frontier.").with(curves).blank(
+            "counts",
+            "Measured frontier points on each curve",
+            None,
+        )
     }
 }

@@ -23,12 +23,6 @@ pub(in crate::checklist) fn posted_signoffs(pull: &Pull) -> Vec<Evidence> {
     pull.activity.iter().flat_map(|activity| &activity.comments).filter(is_signoff).map(cite).collect()
 }
 
-impl Pull {
-    pub(super) fn label_against_reuse(&self) -> Option<&String> {
-        self.labels.iter().find(|label| ["evals-only", "agentx-fast"].contains(&label.as_str()))
-    }
-}
-
 /// The comment's last reuse command, which is a whole line, and the run that it pins.
 fn command(comment: &Comment, takes_use: bool) -> Option<Option<&str>> {
     comment.body.lines().rev().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
@@ -51,7 +45,8 @@ impl Judge<'_> {
         else {
             return Some(Verdict::reviewer("The comments have not been fetched from GitHub."));
         };
-        let (takes_use, green) = (tip.states("/use <"), Sweep::of(pull).map(|sweep| sweep.id));
+        let takes_use = tip.states("/use <");
+        let green = Sweep::of(pull).map(|sweep| sweep.id);
         let conversation = activity.comments.iter().filter(|comment| comment.in_conversation);
         let commands: Vec<_> =
             conversation.filter_map(|comment| Some((comment, command(comment, takes_use)?))).collect();
@@ -68,12 +63,11 @@ impl Judge<'_> {
         };
         let author = &comment.author;
         let verdict = Verdict::new(State::Holds, format!("`{author}` has asked to reuse the green run."))
-            .unless(
-                authorised
-                    .is_none()
-                    .then(|| format!("`{author}` gave the command, and may not have write access.")),
+            .doubted_if(
+                authorised.is_none(),
+                format!("`{author}` gave the command, and may not have write access."),
             )
-            .unless(green.is_none().then_some("The command is there, but no green run was found."))
+            .doubted_if(green.is_none(), "The command is there, but no green run was found.")
             .unless(pinned.zip(green).filter(|(pinned, green)| pinned != green).map(|(pinned, green)| {
                 format!("The command pins run {pinned}, but the newest green run is {green}.")
             }));
@@ -81,11 +75,14 @@ impl Judge<'_> {
     }
 
     pub(super) fn labels(&self) -> Option<Verdict> {
-        let pull = self.cx.options.pull.as_ref().filter(|_| !self.cx.plan.jobs.is_empty())?;
+        if self.cx.plan.jobs.is_empty() {
+            return None;
+        }
+        let pull = self.cx.options.pull.as_ref()?;
         let full: Vec<&String> = pull.labels.iter().filter(|label| label.contains("full-sweep")).collect();
         let verdict = Verdict::new(State::Holds, format!("The PR is labelled {}.", words::quoted(&full)))
-            .unless(full.is_empty().then_some("The PR has no full-sweep label, so no full sweep starts."))
-            .unless((full.len() > 1).then(|| format!("Set-up refuses {} together.", words::quoted(&full))))
+            .doubted_if(full.is_empty(), "The PR has no full-sweep label, so no full sweep starts.")
+            .doubted_if(full.len() > 1, format!("Set-up refuses {} together.", words::quoted(&full)))
             .unless(pull.label_against_reuse().map(|label| format!("The label `{label}` rules out reuse.")));
         Some(verdict)
     }

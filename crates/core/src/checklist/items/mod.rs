@@ -11,10 +11,12 @@ use std::collections::HashSet;
 
 pub(super) use discussion::posted_signoffs;
 
+use itertools::Itertools;
+
 use super::topic::Topic;
 use super::{Blank, Evidence, Item, State};
 use crate::rules::policy::Submission;
-use crate::rules::{Context, Finding, Output};
+use crate::rules::{Context, Finding, NotChecked, Output, RuleId};
 use crate::{Severity, words};
 
 /// Lines of evidence kept for one item.
@@ -65,10 +67,17 @@ impl Verdict {
 
     /// Hands what would hold to the reviewer, if there is a doubt.
     fn unless(self, doubt: Option<impl Into<String>>) -> Self {
-        match doubt.filter(|_| self.state == State::Holds) {
-            Some(doubt) => Self { state: State::Reviewer, summary: doubt.into(), ..self },
-            None => self,
+        match doubt {
+            Some(doubt) if self.state == State::Holds => {
+                Self { state: State::Reviewer, summary: doubt.into(), ..self }
+            }
+            _ => self,
         }
+    }
+
+    /// As [`Verdict::unless`], for a doubt that is there when `in_doubt`.
+    fn doubted_if(self, in_doubt: bool, doubt: impl Into<String>) -> Self {
+        if in_doubt { self.unless(Some(doubt)) } else { self }
     }
 
     /// Says, of what is left to the reviewer, why the files cannot decide it.
@@ -80,9 +89,9 @@ impl Verdict {
     }
 
     pub fn named(self, id: &str, title: &str, text: &str) -> Item {
-        let Self { state, summary, mut evidence, blanks, wants_link } = self;
-        let mut seen = HashSet::new();
-        evidence.retain(|evidence| seen.insert(evidence.message.clone()));
+        let Self { state, summary, evidence, blanks, wants_link } = self;
+        let mut evidence: Vec<_> =
+            evidence.into_iter().unique_by(|evidence| evidence.message.clone()).collect();
         if evidence.len() > EVIDENCE {
             let more = evidence.split_off(EVIDENCE).len();
             evidence.push(Evidence::text(format!("and {more} more")));
@@ -92,9 +101,18 @@ impl Verdict {
             label: label.into(),
             hint,
         };
-        let (id, title, text, blanks) =
-            (id.into(), title.into(), text.into(), blanks.into_iter().map(blank).collect());
-        Item { id, title, text, nested: false, state, summary, evidence, blanks, wants_link }
+        let blanks = blanks.into_iter().map(blank).collect();
+        Item {
+            id: id.into(),
+            title: title.into(),
+            text: text.into(),
+            nested: false,
+            state,
+            summary,
+            evidence,
+            blanks,
+            wants_link,
+        }
     }
 }
 
@@ -170,7 +188,8 @@ impl<'a> Judge<'a> {
 
     /// Which keys the change reaches is itself in doubt, so nothing holds and nothing is inapplicable.
     fn is_blind(&self) -> bool {
-        let (plan, masters) = (self.cx.plan, self.cx.head.project.masters());
+        let plan = self.cx.plan;
+        let masters = self.cx.head.project.masters();
         let is_unread = |key: &Submission| !key.config.complete || !key.config.unknown_scenarios.is_empty();
         self.cx.head.project.layout.configs.is_none()
             || !masters.unreadable.is_empty()
@@ -183,8 +202,8 @@ impl<'a> Judge<'a> {
         self.keys.iter().filter(move |key| self.cx.is_direct(&key.config.key) && applies(key))
     }
 
-    fn findings(&self, rule: &str) -> impl Iterator<Item = &Finding> {
-        self.output.findings.iter().filter(move |finding| finding.rule == rule)
+    fn findings(&self, rule: RuleId) -> impl Iterator<Item = &Finding> {
+        self.output.findings.iter().filter(move |finding| finding.is_of(rule))
     }
 
     fn cite_finding(&self, finding: &Finding) -> Evidence {
@@ -192,7 +211,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The item fails, if the rule has a finding at least this grave.
-    fn failure(&self, rule: &str, grave: Severity) -> Option<Verdict> {
+    fn failure(&self, rule: RuleId, grave: Severity) -> Option<Verdict> {
         let worst = self.findings(rule).find(|finding| finding.severity <= grave)?;
         let evidence = self.findings(rule).map(|finding| self.cite_finding(finding));
         Some(Verdict::new(State::Fails, sentence(&worst.message)).with(evidence))
@@ -200,46 +219,45 @@ impl<'a> Judge<'a> {
 
     /// What a rule says of these keys. It holds if the rule has verified every one of them and has
     /// no finding or doubt.
-    fn by_rule(&self, rule: &str, keys: &[&Submission], holds: &str) -> Verdict {
+    fn by_rule(&self, rule: RuleId, keys: &[&Submission], holds: &str) -> Verdict {
         let names: HashSet<&str> = keys.iter().map(|key| &*key.config.key).collect();
-        let verified = self.output.verified.iter().filter(|verified| verified.rule == rule);
+        let verified = self.output.verified.iter().filter(|verified| verified.is_of(rule));
         let verified: Vec<_> =
             verified.filter(|line| line.key.as_deref().is_some_and(|key| names.contains(key))).collect();
         let shown: HashSet<&str> = verified.iter().filter_map(|line| line.key.as_deref()).collect();
         let open: Vec<&str> =
             keys.iter().map(|key| &*key.config.key).filter(|key| !shown.contains(key)).collect();
-        let is_about_others = |what: &str| {
-            let mut named = what.split('`').filter(|name| self.cx.plan.reach(name).is_some()).peekable();
-            named.peek().is_some() && named.all(|name| !names.contains(name))
+        let is_about_another = |skipped: &NotChecked| {
+            skipped
+                .key
+                .as_deref()
+                .is_some_and(|key| self.cx.plan.reach(key).is_some() && !names.contains(key))
         };
         let skipped = self
             .output
             .not_checked
             .iter()
-            .filter(|skipped| skipped.rule.as_deref() == Some(rule) && !is_about_others(&skipped.what));
+            .filter(|skipped| skipped.is_of(rule) && !is_about_another(skipped));
         let skipped =
             skipped.map(|skipped| Evidence::text(format!("not checked: {}: {}", skipped.what, skipped.why)));
         let doubts: Vec<Evidence> =
             self.findings(rule).map(|finding| self.cite_finding(finding)).chain(skipped).collect();
-        let doubt = match doubts.first() {
-            Some(first) => Some(sentence(&first.message)),
-            None => {
-                (!open.is_empty()).then(|| format!("The files do not settle it for {}.", words::quoted(open)))
-            }
-        };
+        let doubt = doubts.first().map(|first| sentence(&first.message));
+        let unsettled = format!("The files do not settle it for {}.", words::quoted(&open));
         let proofs = verified.iter().map(|line| self.cx.cite(&line.evidence.place, &line.evidence.message));
-        Verdict::new(State::Holds, holds).unless(doubt).with(doubts).with(proofs)
+        Verdict::new(State::Holds, holds)
+            .unless(doubt)
+            .doubted_if(!open.is_empty(), unsettled)
+            .with(doubts)
+            .with(proofs)
     }
 }
 
 /// A message as a sentence.
 fn sentence(message: &str) -> String {
-    let mut characters = message.trim_end_matches('.').chars();
-    characters
-        .next()
-        .map(|first| first.to_ascii_uppercase())
-        .into_iter()
-        .chain(characters)
-        .chain(['.'])
-        .collect()
+    let mut sentence = format!("{}.", message.trim_end_matches('.'));
+    if let Some(first) = sentence.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    sentence
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::{Judge, Verdict};
 use crate::checklist::{Evidence, State, links};
+use crate::rules::RuleId;
 use crate::rules::policy::{Submission, stream_ceiling};
 use crate::{Role, Setting, Severity};
 
@@ -46,17 +47,19 @@ impl Judge<'_> {
     ) -> Verdict {
         let keys: Vec<&Submission> = self.direct(&applies).collect();
         let mut downstream = self.keys.iter().filter(|key| applies(key)).map(|key| &key.config.key);
-        match (keys.is_empty(), downstream.next()) {
-            (false, _) => judge(&keys),
-            (true, None) => Verdict::inapplicable(otherwise),
-            (true, Some(key)) => Verdict::reviewer(format!(
+        if !keys.is_empty() {
+            return judge(&keys);
+        }
+        match downstream.next() {
+            None => Verdict::inapplicable(otherwise),
+            Some(key) => Verdict::reviewer(format!(
                 "It applies only if the change to a shared file alters keys such as `{key}`."
             )),
         }
     }
 
     pub(super) fn upstream_image(&self) -> Verdict {
-        const RULE: &str = "image-not-upstream";
+        const RULE: RuleId = RuleId::ImageNotUpstream;
         self.failure(RULE, Severity::Warning).unwrap_or_else(|| {
             self.for_keys(is_open, NO_OPEN_ENGINE, |keys| {
                 self.by_rule(RULE, keys, "Every vLLM and SGLang image is upstream's.")
@@ -65,11 +68,14 @@ impl Judge<'_> {
     }
 
     pub(super) fn engine_order(&self) -> Verdict {
-        const RULE: &str = "engine-order";
+        const RULE: RuleId = RuleId::EngineOrder;
         let keys: Vec<_> = self.direct(|key| !is_open(key)).collect();
-        self.failure(RULE, Severity::Warning).unwrap_or_else(|| match keys.is_empty() {
-            true => Verdict::inapplicable("The PR submits no engine other than vLLM and SGLang."),
-            false => self.by_rule(RULE, &keys, "An open engine came first for each model and GPU."),
+        self.failure(RULE, Severity::Warning).unwrap_or_else(|| {
+            if keys.is_empty() {
+                Verdict::inapplicable("The PR submits no engine other than vLLM and SGLang.")
+            } else {
+                self.by_rule(RULE, &keys, "An open engine came first for each model and GPU.")
+            }
         })
     }
 
@@ -93,12 +99,11 @@ impl Judge<'_> {
             return Verdict::inapplicable("The PR changes no server's settings.");
         }
         let leads: Vec<_> =
-            self.findings("architecture-override").map(|finding| self.cite_finding(finding)).collect();
-        let summary = match leads.is_empty() {
-            true => "No known override is set, but only a person can tell that no setting skips computation.",
-            false => {
-                "A setting overrides the model; whether the model natively supports it is for a person to say."
-            }
+            self.findings(RuleId::ArchitectureOverride).map(|finding| self.cite_finding(finding)).collect();
+        let summary = if leads.is_empty() {
+            "No known override is set, but only a person can tell that no setting skips computation."
+        } else {
+            "A setting overrides the model; whether the model natively supports it is for a person to say."
         };
         Verdict::reviewer(summary)
             .with(leads)
@@ -106,7 +111,7 @@ impl Judge<'_> {
     }
 
     pub(super) fn all_reduce(&self) -> Verdict {
-        const RULE: &str = "integer-all-reduce";
+        const RULE: RuleId = RuleId::IntegerAllReduce;
         self.failure(RULE, Severity::Error).unwrap_or_else(|| {
             self.for_keys(
                 |_| true,
@@ -120,10 +125,13 @@ impl Judge<'_> {
     }
 
     pub(super) fn stream_interval(&self) -> Option<Verdict> {
-        const RULE: &str = "stream-interval";
+        const RULE: RuleId = RuleId::StreamInterval;
         let keys: Vec<_> = self.direct(|key| key.config.is_agentic()).collect();
         self.failure(RULE, Severity::Error).or_else(|| {
-            let ceiling = (!keys.is_empty()).then(|| stream_ceiling(self.cx))??;
+            if keys.is_empty() {
+                return None;
+            }
+            let ceiling = stream_ceiling(self.cx)?;
             Some(
                 self.by_rule(RULE, &keys, &format!("Every role streams at most {ceiling} tokens at a time."))
                     .because("An unset interval is the engine's default."),
@@ -147,14 +155,15 @@ impl Judge<'_> {
             let is_off = |(_, arg): &(&Role, &Setting)| {
                 arg.is_about(&["iter-perf-stats"]) && arg.certain && arg.is_off()
             };
-            let verdict = match shown.iter().any(is_off) {
-                true => Verdict::new(
+            let verdict = if shown.iter().any(is_off) {
+                Verdict::new(
                     State::Fails,
                     "`enable_iter_perf_stats` is off, so no iteration metrics are collected.",
-                ),
-                false => Verdict::reviewer(
+                )
+            } else {
+                Verdict::reviewer(
                     "Which switch publishes metrics depends on the Dynamo build that is installed.",
-                ),
+                )
             };
             verdict
                 .with(shown.iter().map(|(role, arg)| self.cx.cite_setting(&role.name, arg)))
@@ -169,12 +178,11 @@ impl Judge<'_> {
 
     /// The recipe item at first covered single-node serving only; its `text` says which it is.
     fn for_recipes(&self, text: &str, judge: impl FnOnce(&[&Submission]) -> Verdict) -> Verdict {
-        match text.contains("single-node") && !text.contains("multi-node") {
-            true => {
-                let applies = |key: &Submission| is_open(key) && !key.config.multinode && !key.config.disagg;
-                self.for_keys(applies, "The PR submits no single-node vLLM or SGLang config.", judge)
-            }
-            false => self.for_keys(is_open, NO_OPEN_ENGINE, judge),
+        if text.contains("single-node") && !text.contains("multi-node") {
+            let applies = |key: &Submission| is_open(key) && !key.config.multinode && !key.config.disagg;
+            self.for_keys(applies, "The PR submits no single-node vLLM or SGLang config.", judge)
+        } else {
+            self.for_keys(is_open, NO_OPEN_ENGINE, judge)
         }
     }
 

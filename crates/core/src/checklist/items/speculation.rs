@@ -1,17 +1,20 @@
 //! The items about speculative decoding.
 
+use itertools::Itertools;
+
 use super::{Judge, Verdict};
 use crate::project::Workload;
 use crate::rules::FollowedJob;
+use crate::rules::RuleId;
 use crate::rules::policy::Submission;
 use crate::{Severity, words};
 
-const NO_DRAFT: &str = "No config that the PR reaches uses speculative decoding.";
+const NO_SPECULATION: &str = "No config that the PR reaches uses speculative decoding.";
 
 impl Judge<'_> {
     /// The keys that draft in such a workload. A key's name and its rows can both be silent about
     /// it, so a key whose target could not be read counts too if the change concerns it directly.
-    fn drafting(&self, counts: impl Fn(Workload) -> bool) -> Vec<&Submission> {
+    fn speculating(&self, counts: impl Fn(Workload) -> bool) -> Vec<&Submission> {
         let drafts = |key: &&Submission| {
             let unread = !key.complete && self.cx.is_direct(&key.config.key);
             key.config.arms.iter().any(|arm| counts(arm.workload) && (unread || arm.speculates()))
@@ -21,16 +24,16 @@ impl Judge<'_> {
     }
 
     pub(super) fn chat_template(&self) -> Verdict {
-        const RULE: &str = "chat-template-missing";
-        self.failure(RULE, Severity::Error).unwrap_or_else(|| match &self.drafting(|_| true)[..] {
-            [] if self.findings(RULE).next().is_none() => Verdict::inapplicable(NO_DRAFT),
+        const RULE: RuleId = RuleId::ChatTemplateMissing;
+        self.failure(RULE, Severity::Error).unwrap_or_else(|| match &self.speculating(|_| true)[..] {
+            [] if self.findings(RULE).next().is_none() => Verdict::inapplicable(NO_SPECULATION),
             keys => self.by_rule(RULE, keys, "Every speculative benchmark goes through the chat template."),
         })
     }
 
     pub(super) fn acceptance(&self) -> Verdict {
-        const RULE: &str = "acceptance-not-golden";
-        let keys = self.drafting(|workload| workload == Workload::Agentic);
+        const RULE: RuleId = RuleId::AcceptanceNotGolden;
+        let keys = self.speculating(|workload| workload == Workload::Agentic);
         if let Some(failure) = self.failure(RULE, Severity::Error) {
             return failure;
         }
@@ -38,8 +41,8 @@ impl Judge<'_> {
             return Verdict::inapplicable("No agentic config that the PR reaches uses speculative decoding.");
         }
         let is_uncommitted = |path: &str| {
-            let [head, tip] =
-                [&self.cx.change.head, &self.cx.change.tip].map(|side| side.file(path).map(|file| &file.id));
+            let head = self.cx.change.head.file(path).map(|file| &file.id);
+            let tip = self.cx.change.tip.file(path).map(|file| &file.id);
             head != tip
         };
         let curve = |run: &FollowedJob| Some(self.cx.head.golden(&run.row, &run.route)?.place.path);
@@ -53,10 +56,10 @@ impl Judge<'_> {
     }
 
     pub(super) fn draft_precision(&self) -> Verdict {
-        const RULE: &str = "draft-precision";
-        let keys = self.drafting(|_| true);
+        const RULE: RuleId = RuleId::DraftPrecision;
+        let keys = self.speculating(|_| true);
         if keys.is_empty() {
-            return Verdict::inapplicable(NO_DRAFT);
+            return Verdict::inapplicable(NO_SPECULATION);
         }
         let servers = || keys.iter().flat_map(|key| key.servers());
         let settings = || servers().flat_map(|(_, role)| role.args.iter().map(move |arg| (role, arg)));
@@ -64,10 +67,8 @@ impl Judge<'_> {
             arg.is_about(&["draft-model-path", "speculative-model", "speculative-config.model"])
                 || arg.name == "draft-model"
         });
-        let mut drafts: Vec<&str> = separate.map(|(_, arg)| arg.value.as_str()).collect();
-        drafts.sort();
-        drafts.dedup();
-        let hint = (!drafts.is_empty()).then(|| words::quoted(drafts));
+        let models: Vec<&str> = separate.map(|(_, arg)| arg.value.as_str()).sorted().dedup().collect();
+        let hint = if models.is_empty() { None } else { Some(words::quoted(models)) };
         let image = keys.first().map(|key| format!("in `{}`", key.config.image));
         let shown =
             settings().filter(|(_, arg)| arg.is_about(&["speculative", "draft", "quantization", "dtype"]));

@@ -156,19 +156,18 @@ fn zip_length(name: &str, block: &Value) -> Result<usize, Stop> {
         axes.iter().map(|(_, _, length)| *length).filter(|length| *length != 1).collect();
     lengths.sort();
     lengths.dedup();
-    let message = match (lengths.len(), lengths.first().copied().unwrap_or(1)) {
-        _ if axes.is_empty() => format!("`{name}` has no list to make variants from"),
-        (_, 0) => format!("`{name}` has an empty list"),
+    let stop = |message| Stop::new(Obstacle::Variants, block.place.clone(), message);
+    let stop = match (lengths.len(), lengths.first().copied().unwrap_or(1)) {
+        _ if axes.is_empty() => stop(format!("`{name}` has no list to make variants from")),
+        (_, 0) => stop(format!("`{name}` has an empty list")),
 
         (0 | 1, length) => return Ok(length),
-        _ => format!("the lists of `{name}` differ in length: {}", words::listed(&lengths)),
+        _ => stop(format!("the lists of `{name}` differ in length")).listing(&words::listed(&lengths)),
     };
     let details = axes.into_iter().filter(|(_, _, length)| *length != 1).map(|(field, axis, length)| {
         Trace::new(axis.place.clone(), format!("`{field}` has {}", words::count(length, "item")))
     });
-    Err(Stop::new(Obstacle::Variants, block.place.clone(), message)
-        .help("give each list one item for every variant, or a single item for all")
-        .details(details))
+    Err(stop.help("give each list one item for every variant, or a single item for all").details(details))
 }
 
 fn gather_axes<'a>(name: &'a str, value: &'a Value, axes: &mut Vec<(&'a str, &'a Value, usize)>) {

@@ -21,7 +21,7 @@ pub(super) fn choose(
 ) -> Result<Variant, Stop> {
     let worker = match &row.arm.topology {
         Topology::Single(worker) if row.arm.workload != Workload::Video => worker,
-        _ => return only(reference, variants.iter().collect(), "the reference selects"),
+        _ => return only(reference, variants.iter().collect(), None),
     };
     let point = Point::new(project, row, worker);
     // Most candidates serve another concurrency, which is quick to see.
@@ -36,19 +36,17 @@ pub(super) fn choose(
         return Err(Stop::new(Obstacle::Unknown, reference.place.clone(), message));
     }
     if !fitting.is_empty() || variants.is_empty() {
-        return only(reference, fitting, &format!("{} fits", row.label()));
+        return only(reference, fitting, Some(row));
     }
     let details = point.ruled_out(variants);
-    Err(Stop::new(
-        Obstacle::Variants,
-        reference.place.clone(),
-        format!("no variant of the recipe fits {}", row.label()),
-    )
-    .help("add a variant for this point, or make the nearest one, listed first, agree with the row")
-    .details(details))
+    let manner = "no variant of the recipe fits ";
+    Err(Stop::new(Obstacle::Variants, reference.place.clone(), manner)
+        .naming_row(format!("{manner}{}", row.label()))
+        .help("add a variant for this point, or make the nearest one, listed first, agree with the row")
+        .details(details))
 }
 
-fn only(reference: &Reference, variants: Vec<&Variant>, subject: &str) -> Result<Variant, Stop> {
+fn only(reference: &Reference, variants: Vec<&Variant>, fitted: Option<&Row>) -> Result<Variant, Stop> {
     let stop = |message: String| Stop::new(Obstacle::Variants, reference.place.clone(), message);
     match variants[..] {
         [variant] => Ok(variant.clone()),
@@ -60,7 +58,15 @@ fn only(reference: &Reference, variants: Vec<&Variant>, subject: &str) -> Result
             let names = words::listed(variants.iter().map(|variant| variant.label()));
             let detail =
                 |variant: &&Variant| Trace::new(variant.place.clone(), format!("{} is one", variant.label()));
-            Err(stop(format!("{subject} {} variants, and exactly one must: {names}", variants.len()))
+            let several = format!("{} variants, and exactly one must", variants.len());
+            let stop = match fitted {
+                Some(row) => {
+                    stop(format!(" fits {several}")).naming_row(format!("{} fits {several}", row.label()))
+                }
+                None => stop(format!("the reference selects {several}")),
+            };
+            Err(stop
+                .listing(&names)
                 .help("name one with a selector, as in `recipe.yaml:override_name`")
                 .details(variants.iter().map(detail)))
         }

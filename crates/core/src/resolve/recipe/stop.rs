@@ -7,6 +7,10 @@ pub(crate) struct Stop {
     pub kind: Obstacle,
     /// What is wrong, as a clause, and the line that is to blame.
     pub problem: Trace,
+    /// The problem without the row's name or a closing list, and so the same for rows that stop alike.
+    pub manner: String,
+    /// The problem names the row, with its concurrency.
+    pub names_row: bool,
     /// What would be right.
     pub help: Option<String>,
     /// Other lines involved: each candidate and what rules it out, for example.
@@ -37,7 +41,27 @@ pub(crate) enum Obstacle {
 
 impl Stop {
     pub(super) fn new(kind: Obstacle, place: Place, message: impl Into<String>) -> Self {
-        Self { kind, problem: Trace::new(place, message), help: None, details: Vec::new() }
+        let problem = Trace::new(place, message);
+        Self {
+            kind,
+            manner: problem.message.clone(),
+            names_row: false,
+            problem,
+            help: None,
+            details: Vec::new(),
+        }
+    }
+
+    /// Ends the problem with a list.
+    pub(super) fn listing(mut self, list: &str) -> Self {
+        self.problem.message += &format!(": {list}");
+        self
+    }
+
+    /// Words the problem for one row.
+    pub(super) fn naming_row(mut self, message: String) -> Self {
+        self.problem.message = message;
+        Self { names_row: true, ..self }
     }
 
     pub(super) fn help(self, help: impl Into<String>) -> Self {

@@ -1,10 +1,10 @@
 use super::drift;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::words;
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "append-only-violated",
+        id: RuleId::AppendOnlyViolated.into_str(),
         summary: "An `append-only` entry loses or alters a point, or shares a sweep with other entries",
         explanation: "`append-only` runs only the new points and adds them to the published curve. Set-up therefore wants \
             every old point unchanged, at least one new point, each on a curve with the same image, and no other key or \

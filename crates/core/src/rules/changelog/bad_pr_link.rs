@@ -1,11 +1,11 @@
 use super::{own_link, subject};
 use crate::options::UPSTREAM;
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::words;
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "changelog-bad-pr-link",
+        id: RuleId::ChangelogBadPrLink.into_str(),
         summary: "A new entry's link is neither an accepted placeholder nor this PR's address",
         explanation: "CI takes any string as `pr-link`, and the merge script then stops unless it is this PR's address, `XXX`, \
             or the address ending in `/pull/XXX`. A fork's own address passes. If the PR's number is unknown, only the \

@@ -1,10 +1,10 @@
 use crate::change::lines;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::words;
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "changelog-behind-base",
+        id: RuleId::ChangelogBehindBase.into_str(),
         summary: "The base branch has changelog entries that this branch lacks",
         explanation: "Set-up compares the changelog with the base branch's tip, not with the merge base, so entries merged \
             since count as removed by this PR. A sweep that has already passed stays valid; the next one to start fails.",

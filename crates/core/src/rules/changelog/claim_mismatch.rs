@@ -6,12 +6,12 @@ use itertools::Itertools;
 use crate::expand;
 use crate::project::{Config, Image};
 use crate::rules::policy::simulated_length;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::{Place, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "changelog-claim-mismatch",
+        id: RuleId::ChangelogClaimMismatch.into_str(),
         summary: "A new entry states an image, acceptance length or concurrency list that the configs contradict",
         explanation: "The description is published with the results, and often dates from an earlier push. Shortened tags \
             pass, as do an image named for comparison and an entry that a later one of the same PR supersedes.",

@@ -2,12 +2,12 @@ use super::{own_link, subject};
 use crate::Place;
 use crate::plan::Additions;
 use crate::project::ChangelogEntry;
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::yaml::{self, Node};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "changelog-copied-description",
+        id: RuleId::ChangelogCopiedDescription.into_str(),
         summary: "A new entry repeats an earlier entry's description for the same key",
         explanation: "The changelog then says that one change was made twice. To run a key again, say so: the fix writes a \
             retrigger entry with this PR's link. It is applied unasked only if the PR leaves the entry's keys unchanged.",

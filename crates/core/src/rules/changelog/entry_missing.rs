@@ -4,12 +4,12 @@ use super::{drift, own_link, unknown_key};
 use crate::expand::{self, Row};
 use crate::plan::{self, Reach};
 use crate::project::{Config, Project, Scenario};
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::{FileStatus, Place, group, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "changelog-entry-missing",
+        id: RuleId::ChangelogEntryMissing.into_str(),
         summary: "A key, its script or its recipe changes, and no new entry names it",
         explanation: "Only a changelog entry starts a sweep, and upstream does not check that the entries cover the change. \
             Without one the change merges untested, and the published numbers stay those of the old settings.\n\n\

@@ -1,10 +1,10 @@
 use super::{at_merge, of_form, rewrite};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::words;
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "changelog-history-edited",
+        id: RuleId::ChangelogHistoryEdited.into_str(),
         summary: "The change alters the changelog's old entries",
         explanation: "The changelog only grows. Set-up refuses a diff that removes or rewrites any non-blank line, and the \
             merge script wants the base's bytes to be an exact prefix of the new file. To run an old entry's keys again, \

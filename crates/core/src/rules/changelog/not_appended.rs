@@ -1,9 +1,9 @@
 use super::{of_form, rewrite};
-use crate::rules::{Context, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "changelog-not-appended",
+        id: RuleId::ChangelogNotAppended.into_str(),
         summary: "A new entry stands before an old one",
         explanation: "The merge script takes new entries only at the end of the file. Set-up does not look at their position, \
             unless git's diff cuts across two entries, which leaves it added lines that it cannot read. This usually \

@@ -1,9 +1,9 @@
 use super::subject;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "changelog-placeholder-description",
+        id: RuleId::ChangelogPlaceholderDescription.into_str(),
         summary: "Every bullet of a new entry is empty or a stock word",
         explanation: "The description is published beside the results, and cannot be edited once merged. A short note that \
             a sweep is run again is fine.",

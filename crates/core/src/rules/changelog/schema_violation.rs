@@ -2,13 +2,13 @@ use super::{own_link, rewrite, subject};
 use crate::plan::Additions;
 use crate::project::{ChangelogEntry, Scenario, field};
 use crate::rules::schema::report_violations;
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::upstream::schema as upstream;
 use crate::yaml::{self, Node};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "changelog-schema-violation",
+        id: RuleId::ChangelogSchemaViolation.into_str(),
         summary: "A new entry breaks the schema, or the changelog changes and gains no entry",
         explanation: "Set-up loads the added lines as a list of entries and validates each. The schema is read from the \
             revision's own `validation.py`. Where that cannot be read, a field that sweepcheck does not know is a note, \

@@ -1,9 +1,9 @@
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::words;
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "changelog-unknown-key",
+        id: RuleId::ChangelogUnknownKey.into_str(),
         summary: "A new entry names a key or pattern that matches no config",
         explanation: "Set-up stops at a name that matches no key of the master configs. `*` is the only wildcard, and must \
             match the whole key. A `retired` entry is the reverse: its keys must be at the base and gone from the head. \

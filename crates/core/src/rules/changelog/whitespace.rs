@@ -3,11 +3,11 @@ use std::collections::HashSet;
 use super::{at_merge, rewrite};
 use crate::plan::Additions;
 use crate::project::Generation;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "changelog-whitespace",
+        id: RuleId::ChangelogWhitespace.into_str(),
         summary: "A separator line, the final newline, a tab or a carriage return is wrong",
         explanation: "Set-up refuses a changelog that does not end with a newline. The merge script also wants exactly one \
             empty line before each new entry, `- config-keys:` as its first line, no empty line at the end, and no tab, \

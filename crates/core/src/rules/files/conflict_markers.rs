@@ -1,10 +1,10 @@
 use super::yaml_files;
 use crate::Place;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "conflict-markers",
+        id: RuleId::ConflictMarkers.into_str(),
         summary: "A file holds the markers of a merge conflict",
         explanation: "Git's markers are valid in none of the files that a sweep reads. A row of `=` on its own counts only \
             in YAML and shell scripts, where it cannot be a heading's underline.",

@@ -2,12 +2,12 @@ use std::collections::BTreeSet;
 
 use sweepcheck_shell::path::base_name;
 
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::{FileStatus, Place, expand};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "file-unreferenced",
+        id: RuleId::FileUnreferenced.into_str(),
         summary: "An added script or recipe is reached by no row",
         explanation: "No sweep runs such a file, so it merges untested. Often a row was meant to reach it and reaches \
             another. Deprecated folders, set-up scripts and files that another changed file names are left alone.",

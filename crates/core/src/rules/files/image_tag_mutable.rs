@@ -1,10 +1,10 @@
 use super::new_images;
 use crate::project::Image;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "image-tag-mutable",
+        id: RuleId::ImageTagMutable.into_str(),
         summary: "A new image has a `latest`-style tag and no digest",
         explanation: "Such a tag names another image next week, and runners cache images by name, so nobody can tell which \
             build a number came from. A tag made for a model's first day, such as `heron-cu130`, passes.",

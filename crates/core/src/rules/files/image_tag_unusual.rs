@@ -5,11 +5,11 @@ use itertools::Itertools;
 
 use super::{image_tag_mutable, new_images};
 use crate::project::Image;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "image-tag-unusual",
+        id: RuleId::ImageTagUnusual.into_str(),
         summary: "A new tag has an impossible date, or a shape that no other tag of that image has",
         explanation: "A mistyped tag fails only when a GPU runner pulls it. sweepcheck cannot see registries, so it compares \
             the tag's shape with the same image's tags at the base: numbers, dates and commits may differ, words may not. \

@@ -5,13 +5,13 @@ use super::master_constraints;
 use crate::Place;
 use crate::project::Masters;
 use crate::rules::schema::report_violations;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::upstream::schema as upstream;
 use crate::yaml::Node;
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "master-schema-violation",
+        id: RuleId::MasterSchemaViolation.into_str(),
         summary: "A master config breaks that revision's schema",
         explanation: "Set-up validates every key of the master configs, whether or not the PR selects it. Fields, types and \
             required values are read from the revision's own `validation.py`, and the constraints that it states in code \

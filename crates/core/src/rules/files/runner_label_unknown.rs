@@ -1,11 +1,11 @@
 use crate::Place;
 use crate::project::{CLUSTER, Runners};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::words;
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "runner-label-unknown",
+        id: RuleId::RunnerLabelUnknown.into_str(),
         summary: "A key's runner is not a label of `runners.yaml`",
         explanation: "A job whose label no runner has waits in the queue until it times out, and upstream does not check \
             the label. Labels have been live without being listed, so this is an error only for a `cluster:` label and \

@@ -1,11 +1,11 @@
 use super::yaml_files;
 use crate::project::Generation;
 use crate::rules::changelog::of_form;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "yaml-duplicate-key",
+        id: RuleId::YamlDuplicateKey.into_str(),
         summary: "A mapping states a key twice",
         explanation: "Today's planner refuses a repeated key. Earlier revisions let the last one win without a word, so the \
             first is silently lost. In the changelog it usually means that two entries have fused, because a merge \

@@ -1,10 +1,10 @@
 use super::{conflict_markers, yaml_files};
 use crate::Place;
-use crate::rules::{Context, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "yaml-syntax-error",
+        id: RuleId::YamlSyntaxError.into_str(),
         summary: "A YAML file does not load",
         explanation: "YAML is read as PyYAML reads it, so a tab outside quotes, a reused anchor and an unknown tag count too. \
             Nothing else is reported about a file that does not load.",

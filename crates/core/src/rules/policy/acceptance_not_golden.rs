@@ -3,14 +3,14 @@ use std::collections::{BTreeSet, HashSet};
 use crate::expand::Row;
 use crate::resolve::Route;
 use crate::resolve::recipe::{self, CurveQuery, NoGolden};
-use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::upstream::Engine;
 use crate::upstream::acceptance as upstream;
 use crate::{Golden, Place, Setting, Trace, group};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "acceptance-not-golden",
+        id: RuleId::AcceptanceNotGolden.into_str(),
         summary: "Simulated acceptance is absent, is not the golden length, or is set where it must not be",
         explanation: "A speculative agentic run must simulate the acceptance length that the committed \
             curve gives for its model, method and draft length. Fixed-length runs and evals must verify \
@@ -53,7 +53,8 @@ fn check(cx: &Context, out: &mut Output) {
     for row in cx.rows().filter(|row| row.arm.speculates() || row.is_agentic()) {
         for route in cx.side.routes(&row).iter() {
             judged.push((row.config.key.clone(), judge(cx, &row, route)));
-            let in_eval = || evaluated.contains(&point(&row)).then(|| simulated_in_eval(cx, &row, route))?;
+            let in_eval =
+                || if evaluated.contains(&point(&row)) { simulated_in_eval(cx, &row, route) } else { None };
             if let Some(finding) = overwritten(cx, &row, route).or_else(in_eval) {
                 out.report(finding.key(&row.config.key));
             }
@@ -70,7 +71,7 @@ fn check(cx: &Context, out: &mut Output) {
                 }
                 Case::Wrong(finding) => out.report(finding.key(&key)),
                 Case::Unknown(why) if cx.is_direct(&key) && said.insert(why.clone()) => {
-                    out.skip(format!("the acceptance length of `{key}`"), why)
+                    out.skip_key(&key, format!("the acceptance length of `{key}`"), why)
                 }
                 _ => {}
             }
@@ -88,15 +89,17 @@ fn must_pin(cx: &Context, route: &Route) -> bool {
 }
 
 fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
-    let (injected, effective) = (is_injected(cx, route), cx.side.effective(row, route));
+    let injected = is_injected(cx, route);
+    let effective = cx.side.effective(row, route);
     if !injected && !must_pin(cx, route) {
         return Case::Irrelevant;
     }
     let Some(mut drafting) = effective.as_ref().and_then(|effective| CurveQuery::of(row, effective)) else {
         let plain = effective.as_ref().is_some_and(|effective| effective.cannot_draft());
-        return match row.is_agentic() && row.arm.speculates() && !plain {
-            true => Case::Unknown("how its server drafts could not be read".into()),
-            false => Case::Irrelevant,
+        return if row.is_agentic() && row.arm.speculates() && !plain {
+            Case::Unknown("how its server drafts could not be read".into())
+        } else {
+            Case::Irrelevant
         };
     };
     let target = route.target.as_deref().unwrap_or_default();
@@ -245,8 +248,10 @@ fn compare(
 
 fn how_to_pin(drafting: &CurveQuery, golden: Option<&Golden>) -> String {
     let knob = upstream::knob(drafting.engine);
-    let value = golden
-        .map_or_else(|| "the golden length".into(), |golden| format!("{:.2}", golden.value - knob.offset));
+    let value = match golden {
+        Some(golden) => format!("{:.2}", golden.value - knob.offset),
+        None => "the golden length".into(),
+    };
     let sampler =
         if drafting.engine == Engine::Vllm { ", with `rejection_sample_method` `synthetic`" } else { "" };
     format!("set `{}` to {value}{sampler}, for throughput jobs only", knob.name)
@@ -288,12 +293,14 @@ fn pin(cx: &Context, row: &Row, route: &Route, drafting: &CurveQuery) -> Pin {
 
 /// A row can ask the launcher to write a length into its recipe, if that launcher does such things.
 fn pinned_by_master(cx: &Context, row: &Row, route: &Route) -> Option<Pin> {
-    row.arm
-        .setting("SYNTHETIC_ACCEPTANCE")
-        .filter(|(on, _)| route.is_recipe() && on.eq_ignore_ascii_case("true"))?;
-    cx.snapshot()
-        .text(route.launcher.as_ref()?)
-        .filter(|text| text.contains("SYNTHETIC_ACCEPTANCE") || text.contains("synthetic_acceptance"))?;
+    let (asked, _) = row.arm.setting("SYNTHETIC_ACCEPTANCE")?;
+    if !route.is_recipe() || !asked.eq_ignore_ascii_case("true") {
+        return None;
+    }
+    let launcher = cx.snapshot().text(route.launcher.as_ref()?)?;
+    if !launcher.contains("SYNTHETIC_ACCEPTANCE") && !launcher.contains("synthetic_acceptance") {
+        return None;
+    }
     let stated = row.arm.setting("SYNTHETIC_ACCEPTANCE_LENGTH");
     let length =
         stated.and_then(|(text, item)| Some(Pin::Length(text.parse().ok()?, row.config.place_of(item))));
@@ -309,7 +316,9 @@ fn simulated_in_eval(cx: &Context, row: &Row, route: &Route) -> Option<Finding> 
     let eval = row.as_eval();
     let routes = cx.side.routes(&eval);
     let route = routes.iter().find(|other| other.launcher == route.launcher)?;
-    cx.side.launchers.run(cx.project(), &eval, route)?.input("EVAL_ONLY").filter(|only| only.is("true"))?;
+    if !cx.side.launchers.run(cx.project(), &eval, route)?.input("EVAL_ONLY")?.is("true") {
+        return None;
+    }
     let effective = cx.side.effective(&eval, route)?;
     let Pin::Length(_, place) = pin(cx, &eval, route, &CurveQuery::of(&eval, &effective)?) else {
         return None;
@@ -327,7 +336,8 @@ fn overwritten(cx: &Context, row: &Row, route: &Route) -> Option<Finding> {
         return None;
     }
     let knob = upstream::knob(Engine::of_framework(&row.config.framework)?);
-    let (name, mut place) = (knob.name.rsplit('.').next()?, None);
+    let name = knob.name.rsplit('.').next()?;
+    let mut place = None;
     cx.side.recipes.recipe(cx.project(), row, route).ok()?.walk("", &mut |path, value| {
         if path.ends_with(name) || value.text().is_some_and(|text| text.contains(name)) {
             place.get_or_insert(value.place.clone());

@@ -1,9 +1,9 @@
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::{Setting, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "architecture-override",
+        id: RuleId::ArchitectureOverride.into_str(),
         summary: "A setting overrides the model's own configuration, and may skip computation",
         explanation: "The checklist forbids removing FLOPs from a model, for example by running its indexer \
             only every few layers, unless the model natively supports that. Only a person can tell, so this \

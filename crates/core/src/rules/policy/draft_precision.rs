@@ -1,9 +1,9 @@
-use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::{Setting, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "draft-precision",
+        id: RuleId::DraftPrecision.into_str(),
         summary: "A setting lowers, or may lower, the draft model's precision below what ships",
         explanation: "A draft must run as its checkpoint and the image's defaults have it. Enabling \
             `SGLANG_NVFP4_CKPT_FP8_NEXTN_MOE` is forbidden outright, and is an error. A quantization aimed at \

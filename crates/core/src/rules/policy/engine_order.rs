@@ -2,11 +2,11 @@ use std::rc::Rc;
 
 use super::image_not_upstream::is_established;
 use crate::project::{Config, Project};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "engine-order",
+        id: RuleId::EngineOrder.into_str(),
         summary: "A vendor's engine is added before vLLM or SGLang for that model and GPU",
         explanation: "The checklist wants an open engine's submission to land first. vLLM and SGLang count \
             behind Dynamo or a router too, and every runner label of one GPU counts as that GPU.\n\n\
@@ -25,7 +25,8 @@ fn check(cx: &Context, out: &mut Output) {
         if !cx.tip.states("trt-llm, atom") {
             return;
         }
-        let (prefix, sku) = (&config.model_prefix, config.sku());
+        let prefix = &config.model_prefix;
+        let sku = config.sku();
         let here = counterpart(&cx.head.project, config, family);
         if let Some(earlier) =
             counterpart(&cx.base.project, config, whole).or_else(|| counterpart(cx.tip, config, whole))
@@ -60,9 +61,10 @@ fn check(cx: &Context, out: &mut Output) {
         )
         .help("land the open engine's submission first, or document the exception in the sign-off")
         .key(&config.key);
-        out.report(here.iter().fold(finding, |finding, open| {
-            finding.related(open.place.clone(), format!("`{}` may count", open.key))
-        }));
+        out.report(match here {
+            Some(open) => finding.related(open.place.clone(), format!("`{}` may count", open.key)),
+            None => finding,
+        });
     }
 }
 

@@ -1,19 +1,20 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
+use itertools::Itertools;
 use sweepcheck_shell::path::base_name;
 
 use super::Submission;
 use super::patching::{Patch, patches};
 use crate::change::Snapshot;
 use crate::resolve::launcher::{ScriptRun, is_script};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::upstream::recipes::SETUP_SCRIPTS;
 use crate::{Place, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "engine-patch-without-waiver",
+        id: RuleId::EnginePatchWithoutWaiver.into_str(),
         summary: "A script patches or rebuilds the engine, and no complete waiver covers it",
         explanation: "The pinned image must run as shipped. The only exception is a waiver, \
             `docs/waiver/<PR>.md`, added by the PR that brings the patch. It says what is patched, why the \
@@ -82,7 +83,8 @@ fn check(cx: &Context, out: &mut Output) {
 }
 
 fn finding(cx: &Context, patch: &Patch, severity: Severity, lack: &str) -> Finding {
-    let (place, callers) = (&patch.places[0], &patch.places[1..]);
+    let place = &patch.places[0];
+    let callers = &patch.places[1..];
     let subject = format!("{} {}", place.path, patch.what);
     let finding =
         Finding::new(severity, Effect::Policy, subject, place.clone(), format!("{}, and {lack}", patch.what))
@@ -91,14 +93,18 @@ fn finding(cx: &Context, patch: &Patch, severity: Severity, lack: &str) -> Findi
                 own_waiver(cx)
             ))
             .cause(format!("{severity:?}"));
-    let entry = callers.last().filter(|caller| caller.path != place.path);
-    entry.into_iter().fold(finding, |finding, caller| finding.related(caller.clone(), "run from here"))
+    match callers.last() {
+        Some(caller) if caller.path != place.path => finding.related(caller.clone(), "run from here"),
+        _ => finding,
+    }
 }
 
 /// What the key runs, and whether that was followed from a row or is only named.
 fn scripts(cx: &Context, submission: &Submission) -> Vec<(Rc<ScriptRun>, bool)> {
-    let (project, launchers) = (cx.project(), &cx.side.launchers);
-    let (mut runs, mut named): (Vec<(Rc<ScriptRun>, bool)>, BTreeSet<String>) = Default::default();
+    let project = cx.project();
+    let launchers = &cx.side.launchers;
+    let mut runs: Vec<(Rc<ScriptRun>, bool)> = Vec::new();
+    let mut named = BTreeSet::new();
     for run in &submission.runs {
         for script in cx.setup_scripts(run) {
             let path = project.layout.path(&format!("{SETUP_SCRIPTS}{}", script.value));
@@ -107,8 +113,11 @@ fn scripts(cx: &Context, submission: &Submission) -> Vec<(Rc<ScriptRun>, bool)> 
         if !run.route.is_recipe() {
             runs.extend(launchers.run(project, &run.row, &run.route).map(|run| (run, true)));
             // Where following stopped short, the scripts named beyond that point run too.
-            let beyond = run.route.target.iter().filter(|_| !run.effective.gaps.is_empty());
-            named.extend(beyond.flat_map(|target| launchers.named_from(project, target)));
+            if !run.effective.gaps.is_empty()
+                && let Some(target) = &run.route.target
+            {
+                named.extend(launchers.named_from(project, target));
+            }
         }
     }
     let unfollowed = |path: &&String| {
@@ -116,9 +125,7 @@ fn scripts(cx: &Context, submission: &Submission) -> Vec<(Rc<ScriptRun>, bool)> 
     };
     let named: Vec<&String> = named.iter().filter(unfollowed).collect();
     runs.extend(named.iter().filter_map(|path| Some((launchers.explore(project, path)?, false))));
-    let mut seen = HashSet::new();
-    runs.retain(|(run, _)| seen.insert(Rc::as_ptr(run)));
-    runs
+    runs.into_iter().unique_by(|(run, _)| Rc::as_ptr(run)).collect()
 }
 
 fn own_waiver(cx: &Context) -> String {
@@ -137,24 +144,29 @@ fn waivers<'a>(snapshot: &'a Snapshot, root: &str) -> impl Iterator<Item = &'a S
 
 /// The waiver that covers the patch, or what is lacking.
 fn waiver(cx: &Context, patch: &Patch, key: &str, is_new: bool) -> Result<String, String> {
-    let (snapshot, own) = (cx.snapshot(), own_waiver(cx));
+    let snapshot = cx.snapshot();
+    let own = own_waiver(cx);
     let is_own =
         |path: &&String| **path == own || (cx.options.pr_number.is_none() && cx.change.file(path).is_some());
     if let Some(path) = waivers(snapshot, &cx.project().layout.root).find(is_own) {
         let text = snapshot.text(path).unwrap_or_default().to_lowercase();
         let lacking = CONTENTS.iter().filter(|(_, words)| !words.iter().any(|word| text.contains(word)));
-        return match lacking.map(|(what, _)| *what).collect::<Vec<_>>() {
-            lacking if lacking.is_empty() => Ok(path.clone()),
-            lacking => Err(format!("`{path}` does not give {}", words::listed(lacking))),
-        };
+        let lacking: Vec<_> = lacking.map(|(what, _)| *what).collect();
+        if lacking.is_empty() {
+            return Ok(path.clone());
+        }
+        return Err(format!("`{path}` does not give {}", words::listed(lacking)));
+    }
+    if is_new {
+        return Err(format!("the PR adds no `{own}`"));
     }
     let names: Vec<&str> = patch.places.iter().map(|place| base_name(&place.path)).chain([key]).collect();
     let covers = |path: &&String| {
         cx.tip.snapshot.text(path).is_some_and(|text| names.iter().any(|name| text.contains(name)))
     };
-    match waivers(&cx.tip.snapshot, &cx.tip.layout.root).filter(|_| !is_new).find(covers) {
+    match waivers(&cx.tip.snapshot, &cx.tip.layout.root).find(covers) {
         Some(path) => Ok(path.clone()),
-        None if is_new => Err(format!("the PR adds no `{own}`")),
+
         None => Err("no waiver on the base branch names its script or key".to_owned()),
     }
 }
@@ -251,7 +263,8 @@ mod tests {
 
     #[test]
     fn a_launchers_setup_script_is_followed() {
-        let (base, setup) = (Repo::launchers(), "benchmarks/multi_node/srt-slurm-recipes/configs/fix.sh");
+        let base = Repo::launchers();
+        let setup = "benchmarks/multi_node/srt-slurm-recipes/configs/fix.sh";
         let head = base.write(setup, SED).edit(
             "runners/launch_gb200-rack.sh",
             "srtctl apply",

@@ -1,11 +1,11 @@
 use super::Submission;
 use crate::Place;
 use crate::project::{Config, Image};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "image-not-upstream",
+        id: RuleId::ImageNotUpstream.into_str(),
         summary: "vLLM or SGLang runs from an image that the engine's own project does not publish",
         explanation: "On established hardware the checklist wants the image from the Docker Hub \
             organisations that it names, not a vendor's fork. The sign-off can document an exception for \
@@ -66,7 +66,8 @@ fn images(submission: &Submission) -> Vec<(&str, Place)> {
     let config = &submission.config;
     let settings = submission.runs.iter().flat_map(|run| &run.effective.roles).flat_map(|role| &role.args);
     let others = settings.filter(|setting| {
-        let (field, value) = (setting.name.as_str(), setting.value.replace('#', "/"));
+        let field = setting.name.as_str();
+        let value = setting.value.replace('#', "/");
         let is_servers =
             field == "model.container" || field.starts_with("roles.") && field.ends_with(".container");
         is_servers

@@ -1,11 +1,11 @@
 use super::Submission;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::upstream::Engine;
 use crate::{Place, Role};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "integer-all-reduce",
+        id: RuleId::IntegerAllReduce.into_str(),
         summary: "A new model quantizes its all-reduce, or SGLang on ROCm does not turn that off",
         explanation: "Models added after the policy must not set a `QUICK_REDUCE_QUANTIZATION` variable to \
             anything but `0` or `NONE`. SGLang's ROCm images default to `INT8`, so there every worker must \
@@ -32,8 +32,9 @@ fn check(cx: &Context, out: &mut Output) {
         let faults: Vec<_> = servers.filter_map(|(_, role)| fault(&submission, role)).collect();
         let set_off = |role: &Role| role.var(ROCM_CONTROL).filter(|var| var.known() == Some("NONE")).cloned();
         let switches: Option<Vec<_>> = submission.servers().map(|(_, role)| set_off(role)).collect();
-        if let Some([first, ..]) =
-            switches.as_deref().filter(|_| faults.is_empty() && is_sglang_rocm(&submission))
+        if let Some([first, ..]) = switches.as_deref()
+            && faults.is_empty()
+            && is_sglang_rocm(&submission)
         {
             out.verify(
                 Some(&config.key),
@@ -42,7 +43,8 @@ fn check(cx: &Context, out: &mut Output) {
             );
         }
         for (place, what, certain) in faults {
-            let (prefix, models) = (&config.model_prefix, cx.tip.models());
+            let prefix = &config.model_prefix;
+            let models = cx.tip.models();
             let (severity, age) = match models.as_ref().map(|models| models.row(prefix)) {
                 Some(None) => {
                     (if certain { Severity::Error } else { Severity::Warning }, "a new model".to_owned())
@@ -78,11 +80,12 @@ fn fault(submission: &Submission, role: &Role) -> Option<(Place, String, bool)> 
         ));
     }
     let var = role.var(ROCM_CONTROL);
-    (is_sglang_rocm(submission) && var.is_none_or(|var| var.value != "NONE")).then(|| {
-        let place = var.or(role.env.first()).or(role.args.first()).map(|setting| setting.place.clone());
-        let what = format!("`{ROCM_CONTROL}` is not `NONE`, so the image's integer all-reduce stays on");
-        (place.unwrap_or_else(|| submission.config.place.clone()), what, true)
-    })
+    if !is_sglang_rocm(submission) || var.is_some_and(|var| var.value == "NONE") {
+        return None;
+    }
+    let place = var.or(role.env.first()).or(role.args.first()).map(|setting| setting.place.clone());
+    let what = format!("`{ROCM_CONTROL}` is not `NONE`, so the image's integer all-reduce stays on");
+    Some((place.unwrap_or_else(|| submission.config.place.clone()), what, true))
 }
 
 #[cfg(test)]

@@ -1,9 +1,9 @@
 use crate::project::{Arm, Config, Standing};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "model-deprecated",
+        id: RuleId::ModelDeprecated.into_str(),
         summary: "MODELS.md has retired the model, scenario or precision by the day of the review",
         explanation: "The verifier reads MODELS.md on the base branch, on the day of the sign-off, so a PR \
             that was fine yesterday can be rejected today with no push.\n\n\
@@ -29,7 +29,8 @@ fn check(cx: &Context, out: &mut Output) {
             if ruling.standing != Standing::Deprecated {
                 continue;
             }
-            let (prefix, scenario) = (&config.model_prefix, arm.workload.label());
+            let prefix = &config.model_prefix;
+            let scenario = arm.workload.label();
             let message = format!(
                 "`{prefix}` {scenario} is deprecated on {day}: in `{}`, {}",
                 ruling.place, ruling.says

@@ -61,16 +61,25 @@ pub(super) fn patches(run: &ScriptRun, snapshot: &Snapshot) -> Vec<Patch> {
             _ => return None,
         };
         let in_harness = event.frames().filter_map(|frame| frame.function.as_deref()).any(is_harness);
-        (!in_harness).then(|| Patch { places: event.places().map(launcher::place).collect(), what, plain })
+        if in_harness {
+            return None;
+        }
+        Some(Patch { places: event.places().map(launcher::place).collect(), what, plain })
     };
     run.transcript.events.iter().filter_map(patch).collect()
 }
 
 /// `None` unless the command is Python that looks for where a package is installed.
 fn locates_stack(command: &Command) -> Option<bool> {
-    let words = command.program().starts_with("python").then(|| command.argv.iter().chain(&command.stdin))?;
+    if !command.program().starts_with("python") {
+        return None;
+    }
+    let words = command.argv.iter().chain(&command.stdin);
     let code: String = words.map(|word| format!("{}\n", word.text)).collect();
-    finds_package(&code).then(|| names_stack(&code) && !HARNESS.iter().any(|tool| code.contains(tool)))
+    if !finds_package(&code) {
+        return None;
+    }
+    Some(names_stack(&code) && !HARNESS.iter().any(|tool| code.contains(tool)))
 }
 
 fn finds_package(code: &str) -> bool {
@@ -86,7 +95,8 @@ fn judge(command: &Command, run: &ScriptRun, snapshot: &Snapshot, located: bool)
         return None;
     }
     let words: Vec<String> = command.argv.iter().map(|word| word.text.to_string()).collect();
-    let (program, arguments) = (command.program(), &words[1..]);
+    let program = command.program();
+    let arguments = &words[1..];
     let has = |wanted: &[&str]| arguments.iter().any(|word| wanted.contains(&word.as_str()));
     let cwd = command.cwd.to_string();
     let written = |path: &str, by: &str| written(path, by, located);
@@ -95,8 +105,10 @@ fn judge(command: &Command, run: &ScriptRun, snapshot: &Snapshot, located: bool)
         "patch" | "git" if program == "patch" || has(&["apply", "am", "cherry-pick"]) => {
             let of_harness =
                 HARNESS.iter().any(|tool| cwd.contains(tool) || words.iter().any(|word| word.contains(tool)));
-            (!of_harness && !has(&["--dry-run", "--check"]))
-                .then(|| (format!("`{program}` applies a patch"), true))
+            if of_harness || has(&["--dry-run", "--check"]) {
+                return None;
+            }
+            Some((format!("`{program}` applies a patch"), true))
         }
         "git" if has(&["checkout", "pull", "reset"]) => {
             let in_engine = is_installed(&cwd) || arguments.iter().any(|word| is_installed(word));
@@ -149,26 +161,22 @@ fn names_stack(text: &str) -> bool {
 
 /// What writing to this path amounts to. With `located`, what Python prints is a folder of the stack.
 fn written(path: &str, by: &str, located: bool) -> Option<(String, bool)> {
-    let is_source = [".py", ".cu", ".cuh", ".h", ".cpp", ".so"].iter().any(|end| path.ends_with(end));
     if path.ends_with("sitecustomize.py") {
-        Some((format!("{by} installs a `sitecustomize.py`, which Python runs at start-up"), false))
-    } else if HARNESS.iter().any(|tool| path.contains(tool)) {
-        None
-    } else if is_installed(path) {
-        is_source.then(|| {
-            (
-                format!("{by} changes `{}` in the image", path.rsplit('/').next().unwrap_or_default()),
-                names_stack(path),
-            )
-        })
-    } else {
-        // A path that begins with an unknown gains a slash when it is made absolute.
-        let path = path.trim_start_matches('/');
-        (is_source
-            && path.starts_with("$(")
-            && (names_stack(path) || (located && path.starts_with("$(python"))))
-        .then(|| (format!("{by} changes a file of the engine"), false))
+        return Some((format!("{by} installs a `sitecustomize.py`, which Python runs at start-up"), false));
     }
+    let is_source = [".py", ".cu", ".cuh", ".h", ".cpp", ".so"].iter().any(|end| path.ends_with(end));
+    if !is_source || HARNESS.iter().any(|tool| path.contains(tool)) {
+        return None;
+    }
+    if is_installed(path) {
+        let name = path.rsplit('/').next().unwrap_or_default();
+        return Some((format!("{by} changes `{name}` in the image"), names_stack(path)));
+    }
+    // A path that begins with an unknown gains a slash when it is made absolute.
+    let path = path.trim_start_matches('/');
+    let of_engine =
+        path.starts_with("$(") && (names_stack(path) || (located && path.starts_with("$(python")));
+    of_engine.then(|| (format!("{by} changes a file of the engine"), false))
 }
 
 /// Whether `pip install` puts another build of the stack over the image's.

@@ -1,9 +1,9 @@
 use crate::Setting;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "stream-interval",
+        id: RuleId::StreamInterval.into_str(),
         summary: "An agentic point streams its tokens in larger chunks than the checklist allows",
         explanation: "Agentic latencies are measured at the client. A response shorter than the stream \
             interval arrives as one chunk, so its time to first token absorbs the decode time. The ceiling \
@@ -21,10 +21,14 @@ pub(super) const RULE: Rule = Rule {
 fn check(cx: &Context, out: &mut Output) {
     let mut configs = cx.configs.to_vec();
     configs.retain(|config| config.is_agentic());
-    let Some(ceiling) = (!configs.is_empty()).then(|| ceiling(cx)).flatten() else { return };
+    if configs.is_empty() {
+        return;
+    }
+    let Some(ceiling) = ceiling(cx) else { return };
     for submission in (Context { configs: &configs, ..*cx }).submissions() {
         let key = &submission.config.key;
-        let (mut within, mut everywhere) = (Vec::new(), submission.complete);
+        let mut within = Vec::new();
+        let mut everywhere = submission.complete;
         for (_, role) in submission.servers().filter(|(run, _)| run.row.is_agentic()) {
             let setting = role.args.iter().rfind(|arg| arg.is_about(&["stream-interval"]));
             match setting.and_then(|setting| Some((setting, setting.known()?.parse::<u32>().ok()?))) {
@@ -36,7 +40,9 @@ fn check(cx: &Context, out: &mut Output) {
                 None => everywhere = false,
             }
         }
-        if let Some(first) = within.first().filter(|_| everywhere) {
+        if let Some(first) = within.first()
+            && everywhere
+        {
             out.verify(
                 Some(key),
                 first.place.clone(),

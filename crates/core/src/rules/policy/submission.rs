@@ -74,9 +74,12 @@ impl Context<'_> {
         let own =
             run.effective.role(RoleKind::Recipe).and_then(|recipe| recipe.arg(&["setup_script"])).cloned();
         let launched = run.route.is_recipe() && run.route.launcher.is_some();
-        let handed = launched
-            .then(|| self.side.launchers.handed(self.project(), &run.row, &run.route, "--setup-script"));
-        own.into_iter().chain(handed.flatten())
+        let handed = if launched {
+            self.side.launchers.handed(self.project(), &run.row, &run.route, "--setup-script")
+        } else {
+            None
+        };
+        own.into_iter().chain(handed)
     }
 
     /// [`Context::submitted`], with their runs.
@@ -101,11 +104,9 @@ impl Context<'_> {
                 submission.complete &= effective
                     .as_ref()
                     .is_some_and(|found| found.gaps.is_empty() && found.servers().next().is_some());
-                submission.runs.extend(effective.map(|effective| FollowedJob {
-                    row: row.clone(),
-                    route: route.clone(),
-                    effective,
-                }));
+                if let Some(effective) = effective {
+                    submission.runs.push(FollowedJob { row: row.clone(), route: route.clone(), effective });
+                }
             }
         }
         all

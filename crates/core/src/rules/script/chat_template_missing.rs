@@ -9,12 +9,12 @@ use crate::resolve::RoleKind;
 use crate::resolve::launcher::{ScriptRun, place};
 use crate::resolve::recipe::Speculation;
 use crate::resolve::{Route, Status};
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::{Effective, Place, Role, Trace};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "chat-template-missing",
+        id: RuleId::ChatTemplateMissing.into_str(),
         summary: "A speculative benchmark sends raw prompts, without the chat template",
         explanation: "A draft model is trained on chat-formatted text. On raw random tokens its acceptance \
             rate, and with it the published throughput, is not what users would see.\n\n\
@@ -31,7 +31,7 @@ pub(super) const RULE: Rule = Rule {
 
 const CHAT_ENDPOINT: &str = "/v1/chat/completions";
 
-enum Template {
+enum Prompting {
     /// Where, and a clause that follows the name of the script or key.
     Applied(Trace),
     Missing(Box<Finding>),
@@ -39,10 +39,12 @@ enum Template {
 }
 
 fn check(cx: &Context, out: &mut Output) {
-    cx.configs.iter().for_each(|config| check_key(cx, config, out));
+    for config in cx.configs {
+        check_key(cx, config, out);
+    }
     for Followed { run, .. } in subjects::followed(cx).into_iter().filter(|followed| !followed.reached) {
         if let Some(draft) = draft(run.effective()).filter(|draft| draft.certain)
-            && let Template::Missing(finding) = of_script(cx, &run, Severity::Warning)
+            && let Prompting::Missing(finding) = of_script(cx, &run, Severity::Warning)
         {
             out.report(finding.related(draft.place, "the server drafts"));
         }
@@ -54,12 +56,14 @@ fn draft(effective: &Effective) -> Option<Speculation> {
 }
 
 fn check_key(cx: &Context, config: &Rc<Config>, out: &mut Output) {
-    let (mut evidence, mut unknown, mut missing) = (None, None, false);
+    let mut evidence = None;
+    let mut unknown = None;
+    let mut missing = false;
     for row in subjects::rows(cx, config).iter().filter(|row| row.arm.workload != Workload::Video) {
         for route in cx.side.routes(row).iter() {
             match of_row(cx, row, route) {
                 None => {}
-                Some(Template::Applied(transcript)) => {
+                Some(Prompting::Applied(transcript)) => {
                     let target = route.target.as_deref().unwrap_or_default();
                     let name = if route.is_recipe() { &config.key } else { target };
                     evidence.get_or_insert(Trace::new(
@@ -67,8 +71,8 @@ fn check_key(cx: &Context, config: &Rc<Config>, out: &mut Output) {
                         format!("`{name}` {}", transcript.message),
                     ));
                 }
-                Some(Template::Unknown(why)) => unknown = Some(why),
-                Some(Template::Missing(finding)) => {
+                Some(Prompting::Unknown(why)) => unknown = Some(why),
+                Some(Prompting::Missing(finding)) => {
                     missing = true;
                     out.report(finding.key(&config.key));
                 }
@@ -77,7 +81,7 @@ fn check_key(cx: &Context, config: &Rc<Config>, out: &mut Output) {
     }
     match (evidence, unknown) {
         (_, Some(why)) if cx.is_direct(&config.key) => {
-            out.skip(format!("whether `{}` uses the chat template", config.key), why)
+            out.skip_key(&config.key, format!("whether `{}` uses the chat template", config.key), why)
         }
         (Some(transcript), None) if !missing => {
             out.verify(Some(&config.key), transcript.place, transcript.message)
@@ -87,7 +91,7 @@ fn check_key(cx: &Context, config: &Rc<Config>, out: &mut Output) {
 }
 
 /// `None` for a row that does not draft.
-fn of_row(cx: &Context, row: &Row, route: &Route) -> Option<Template> {
+fn of_row(cx: &Context, row: &Row, route: &Route) -> Option<Prompting> {
     if route.is_recipe() && !cx.is_direct(&row.config.key) && !row.arm.speculates() {
         return None;
     }
@@ -96,19 +100,20 @@ fn of_row(cx: &Context, row: &Row, route: &Route) -> Option<Template> {
     if draft.is_none() && !row.arm.speculates() {
         return None;
     }
-    let Some(effective) = effective.filter(|_| route.status == Status::Found) else {
-        return Some(Template::Unknown("its script or recipe could not be read"));
+    let (Some(effective), Status::Found) = (effective, route.status) else {
+        return Some(Prompting::Unknown("its script or recipe could not be read"));
     };
-    let template = match route.is_recipe() {
-        true => of_recipe(cx, row, &effective, draft.as_ref()),
-        false => of_script(cx, &*cx.side.launchers.run(cx.project(), row, route)?, Severity::Error),
+    let template = if route.is_recipe() {
+        of_recipe(cx, row, &effective, draft.as_ref())
+    } else {
+        of_script(cx, &*cx.side.launchers.run(cx.project(), row, route)?, Severity::Error)
     };
     Some(match (template, draft) {
-        (Template::Missing(finding), Some(draft)) if draft.certain => {
-            Template::Missing(Box::new(finding.related(draft.place, "the server drafts")))
+        (Prompting::Missing(finding), Some(draft)) if draft.certain => {
+            Prompting::Missing(Box::new(finding.related(draft.place, "the server drafts")))
         }
-        (Template::Missing(_), _) => {
-            Template::Unknown("its client sends raw prompts, and its server could not be seen to draft")
+        (Prompting::Missing(_), _) => {
+            Prompting::Unknown("its client sends raw prompts, and its server could not be seen to draft")
         }
         (template, _) => template,
     })
@@ -127,15 +132,15 @@ fn through_chat_endpoint(place: Place) -> Trace {
     Trace::new(place, format!("drafts, and its client goes through `{CHAT_ENDPOINT}`"))
 }
 
-fn of_script(cx: &Context, run: &ScriptRun, severity: Severity) -> Template {
+fn of_script(cx: &Context, run: &ScriptRun, severity: Severity) -> Prompting {
     let (Some(client), Some(process)) = (
         run.effective().role(RoleKind::Client),
         run.processes().find(|process| process.role == RoleKind::Client),
     ) else {
-        return Template::Unknown("its script could not be followed as far as the client");
+        return Prompting::Unknown("its script could not be followed as far as the client");
     };
     if let Some(transcript) = applied_by(client) {
-        return Template::Applied(transcript);
+        return Prompting::Applied(transcript);
     }
     let hidden = run.effective().has_gap_in(RoleKind::Client);
     let is_chat = |name| client.arg(&[name]).is_some_and(|arg| !arg.certain || arg.value.contains("chat"));
@@ -147,7 +152,7 @@ fn of_script(cx: &Context, run: &ScriptRun, severity: Severity) -> Template {
         || is_chat("endpoint")
         || is_chat("backend")
     {
-        return Template::Unknown("its client's flags do not settle it");
+        return Prompting::Unknown("its client's flags do not settle it");
     }
     let own = process.event.places().filter(|at| !at.file.ends_with("_lib.sh")).map(place).next();
     let at = own.unwrap_or_else(|| place(&process.event.place));
@@ -162,10 +167,10 @@ fn of_script(cx: &Context, run: &ScriptRun, severity: Severity) -> Template {
             .cause(function)
             .related(place(&call.place), "this call asks for the template")
             .help(format!("`{function}` is given `--use-chat-template`; make it pass that on to the client"));
-        return Template::Missing(Box::new(finding));
+        return Prompting::Missing(Box::new(finding));
     }
     let finding = Finding::new(severity, Effect::Result, &*at.path, at.clone(), message).cause("script");
-    Template::Missing(Box::new(
+    Prompting::Missing(Box::new(
         finding.help("pass `--use-chat-template` to the client").fix(add_flag(cx, &at)),
     ))
 }
@@ -175,21 +180,24 @@ fn add_flag(cx: &Context, call: &Place) -> Option<Fix> {
     let text = cx.snapshot().text(&call.path)?;
     let next = subjects::line_range(&text, call.line + 1);
     let (indent, flag) = text[next.clone()].split_once("--")?;
-    (text[..next.start].ends_with("\\\n") && indent.trim().is_empty() && !flag.is_empty()).then_some(())?;
+    if !text[..next.start].ends_with("\\\n") || !indent.trim().is_empty() || flag.is_empty() {
+        return None;
+    }
     let edit = Edit::new(&call.path, next.start..next.start, format!("{indent}--use-chat-template \\\n"));
     Some(Fix::offered("Apply the chat template", vec![edit]))
 }
 
-fn of_recipe(cx: &Context, row: &Row, effective: &Effective, draft: Option<&Speculation>) -> Template {
+fn of_recipe(cx: &Context, row: &Row, effective: &Effective, draft: Option<&Speculation>) -> Prompting {
     let Some(client) = effective.role(RoleKind::Client) else {
-        return Template::Unknown("its recipe names no client");
+        return Prompting::Unknown("its recipe names no client");
     };
-    let stated = client
-        .arg(&["use_chat_template"])
-        .or_else(|| client.var("USE_CHAT_TEMPLATE"))
-        .filter(|_| !row.is_agentic());
+    let stated = if row.is_agentic() {
+        None
+    } else {
+        client.arg(&["use_chat_template"]).or_else(|| client.var("USE_CHAT_TEMPLATE"))
+    };
     match (stated, draft) {
-        (Some(stated), _) if stated.value.eq_ignore_ascii_case("true") => Template::Applied(Trace::new(
+        (Some(stated), _) if stated.value.eq_ignore_ascii_case("true") => Prompting::Applied(Trace::new(
             stated.place.clone(),
             "drafts, and its recipe turns the chat template on",
         )),
@@ -200,29 +208,30 @@ fn of_recipe(cx: &Context, row: &Row, effective: &Effective, draft: Option<&Spec
             let finding =
                 Finding::warning(Effect::Result, &*stated.place.path, stated.place.clone(), message)
                     .cause("recipe");
-            Template::Missing(Box::new(finding.help(format!("set `{}` to `true`", stated.name))))
+            Prompting::Missing(Box::new(finding.help(format!("set `{}` to `true`", stated.name))))
         }
         (None, Some(draft))
             if cx.project().layout.generation == Generation::Fragments
                 && !row.config.multinode
                 && !row.is_agentic() =>
         {
-            Template::Applied(Trace::new(
+            Prompting::Applied(Trace::new(
                 draft.place.clone(),
                 "drafts, so the launcher turns the chat template on for it",
             ))
         }
-        (None, _) => of_client_script(cx, row, client).map_or(
-            Template::Unknown("its recipe leaves that to a client that could not be read"),
-            Template::Applied,
-        ),
-        _ => Template::Unknown("its recipe chooses the client's backend itself"),
+        (None, _) => match of_client_script(cx, row, client) {
+            Some(evidence) => Prompting::Applied(evidence),
+            None => Prompting::Unknown("its recipe leaves that to a client that could not be read"),
+        },
+        _ => Prompting::Unknown("its recipe chooses the client's backend itself"),
     }
 }
 
 /// Follows the repository's script that a recipe names as its client.
 fn of_client_script(cx: &Context, row: &Row, client: &Role) -> Option<Trace> {
-    let (project, command) = (cx.project(), &client.arg(&["command"])?.value);
+    let project = cx.project();
+    let command = &client.arg(&["command"])?.value;
     let (_, name) =
         command.split_whitespace().find(|word| word.ends_with(".sh"))?.split_once("/benchmarks/")?;
     let run = cx.side.launchers.explore(project, &project.layout.path(&format!("benchmarks/{name}")))?;
@@ -235,8 +244,9 @@ fn of_client_script(cx: &Context, row: &Row, client: &Role) -> Option<Trace> {
             .transcript
             .commands()
             .find(|(_, command)| command.argv.get(1).is_some_and(|word| word.text.is("-m")))?;
-        let [module, verb] = [2, 3].map(|index| command.argv.get(index).and_then(|word| word.known()));
-        let prefix = project.layout.path(&format!("{}/{}", module?.replace('.', "/"), verb?));
+        let module = command.argv.get(2)?.known()?;
+        let verb = command.argv.get(3)?.known()?;
+        let prefix = project.layout.path(&format!("{}/{}", module.replace('.', "/"), verb));
         let sources =
             project.snapshot.starting_with(&prefix).iter().filter(|entry| {
                 entry.path.ends_with(".py") && !path::base_name(&entry.path).starts_with("test")
@@ -316,14 +326,14 @@ mod tests {
                 "replay() { aiperf profile --endpoint /v1/chat/completions; }\n",
             );
         let report = review(&base, &base.entry("atlas-fp4-b200-vllm-agentic-mtp"));
-        assert!(format!("{:?}", report.verified).contains(super::CHAT_ENDPOINT));
+        assert!(report.verified.iter().any(|line| line.contains(super::CHAT_ENDPOINT)));
     }
 
     #[test]
     fn a_recipe_that_turns_the_template_off_is_a_warning() {
         let base = Repo::recipes();
-        let (path, key) =
-            ("inferencex-e2e/configs/srt-recipes/fixed-sequence-multi.yaml", "atlas-fp4-gb200-dynamo-sglang");
+        let path = "inferencex-e2e/configs/srt-recipes/fixed-sequence-multi.yaml";
+        let key = "atlas-fp4-gb200-dynamo-sglang";
         let drafting = base.edit(
             "inferencex-e2e/configs/nvidia-master.yaml",
             "- conc-list: [1024]",
@@ -343,6 +353,6 @@ mod tests {
             base.edit(AGENTIC, "--ep-size", "--speculative-algorithm EAGLE --ep-size").entry(AGENTIC_KEY);
         let report = review(&base, &head);
         report.assert_quiet(ID);
-        assert!(format!("{:?}", report.verified).contains(super::CHAT_ENDPOINT));
+        assert!(report.verified.iter().any(|line| line.contains(super::CHAT_ENDPOINT)));
     }
 }

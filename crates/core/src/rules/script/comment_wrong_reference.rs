@@ -1,15 +1,16 @@
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use sweepcheck_shell::{Comment, path};
 
 use super::subjects;
 use crate::Place;
 use crate::resolve::launcher::{self, is_benchmark};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "comment-wrong-reference",
+        id: RuleId::CommentWrongReference.into_str(),
         summary: "A new comment says that a script mirrors the wrong file, or is for another model",
         explanation: "Scripts are written by copying a neighbour, and the header often comes along. The next \
             person then keeps the script in step with the wrong file. The rule reads added comments, and \
@@ -58,7 +59,7 @@ struct Paragraph<'a>(&'a [Comment]);
 
 impl Paragraph<'_> {
     fn text(&self) -> String {
-        self.0.iter().map(|comment| comment.text.trim()).collect::<Vec<_>>().join(" ")
+        self.0.iter().map(|comment| comment.text.trim()).join(" ")
     }
 
     fn line_with(&self, word: &str) -> u32 {
@@ -71,18 +72,23 @@ fn check(cx: &Context, out: &mut Output) {
     for path in changed.filter(|path| subjects::is_live(path) && is_benchmark(path)) {
         let Some(Ok(script)) = launcher::parsed(cx.snapshot(), path) else { continue };
         let added = cx.change.added_lines(path);
-        let comments = &script.comments()
-            [usize::from(script.comments().first().is_some_and(|first| first.text.starts_with('!')))..];
+        let comments = match script.comments() {
+            [shebang, rest @ ..] if shebang.text.starts_with('!') => rest,
+            all => all,
+        };
         let paragraphs =
             comments.chunk_by(|a, b| a.line + 1 == b.line && !b.text.trim().is_empty()).map(Paragraph);
         for (index, paragraph) in paragraphs.enumerate() {
             let is_header = index == 0 && paragraph.0[0].line <= HEADER_LINES;
             let mut findings = references(cx, path, &paragraph, is_header);
-            findings.extend(is_header.then(|| other_model(cx, path, &paragraph)).flatten());
-            findings
-                .into_iter()
-                .filter(|finding| added.binary_search(&finding.place.line).is_ok())
-                .for_each(|finding| out.report(finding));
+            if is_header {
+                findings.extend(other_model(cx, path, &paragraph));
+            }
+            for finding in findings {
+                if added.binary_search(&finding.place.line).is_ok() {
+                    out.report(finding);
+                }
+            }
         }
     }
 }
@@ -103,8 +109,10 @@ fn references(cx: &Context, script: &str, paragraph: &Paragraph, is_header: bool
             && path::base_name(name).matches('_').count() >= 2
             && !name.contains(['*', '{', '<', '$'])
             && !name.starts_with(['/', '_']);
-        (is_target && LIKENESS.iter().any(|claim| lead.contains(claim)))
-            .then(|| (name, is_header || lead.contains("script")))
+        if !is_target || !LIKENESS.iter().any(|claim| lead.contains(claim)) {
+            return None;
+        }
+        Some((name, is_header || lead.contains("script")))
     });
     named.filter_map(|(name, is_about_all)| reference(cx, script, paragraph, name, is_about_all)).collect()
 }
@@ -134,22 +142,29 @@ fn reference(
             .any(|word| text.contains(word));
         let finding =
             finding(format!("the comment says that this mirrors `{name}`, which is not in the repository"));
-        return (!elsewhere)
-            .then(|| finding.help("name the file that it does follow, or drop the reference").cause(name));
+        if elsewhere {
+            return None;
+        }
+        return Some(finding.help("name the file that it does follow, or drop the reference").cause(name));
     };
     let engine = |path: &str| cx.side.launchers.explore(cx.project(), path)?.effective().engine.clone();
-    let (own, others) = is_about_all.then(|| engine(script).zip(engine(other))).flatten()?;
+    if !is_about_all {
+        return None;
+    }
+    let (own, others) = engine(script).zip(engine(other))?;
     // The comment may name the other engine outright, or in the file's name.
     let is_meant = text
         .split(|c: char| !c.is_ascii_alphanumeric())
         .any(|word| word.len() >= 3 && others.starts_with(word));
-    (own != others && !is_meant).then(|| {
-        let message =
-            format!("the comment says that this {own} script mirrors `{name}`, which runs {others}");
+    if own == others || is_meant {
+        return None;
+    }
+    let message = format!("the comment says that this {own} script mirrors `{name}`, which runs {others}");
+    Some(
         finding(message)
             .related(Place::file(other), format!("this starts {others}"))
-            .help("name the file that it does follow, or drop the reference")
-    })
+            .help("name the file that it does follow, or drop the reference"),
+    )
 }
 
 fn letters_and_digits(text: &str) -> String {
@@ -166,9 +181,10 @@ fn spellings(cx: &Context) -> BTreeMap<String, Vec<String>> {
         let known = models
             .entry(config.model_prefix.clone())
             .or_insert_with(|| vec![letters_and_digits(&config.model_prefix)]);
-        known.extend(
-            Some(letters_and_digits(family)).filter(|family| family.len() > 3 && !known.contains(family)),
-        );
+        let family = letters_and_digits(family);
+        if family.len() > 3 && !known.contains(&family) {
+            known.push(family);
+        }
     }
     models
 }

@@ -4,12 +4,12 @@ use sweepcheck_shell::{EventKind, Text};
 
 use super::subjects::{self, Followed};
 use crate::resolve::launcher::{ScriptRun, place};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::{Setting, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "dram-budget-hardcoded",
+        id: RuleId::DramBudgetHardcoded.into_str(),
         summary: "A script sizes its DRAM offload without the budget that it is given",
         explanation: "The planner works out each row's share of the node's memory, passes it as \
             `TOTAL_CPU_DRAM_GB`, and publishes it with the result. A pool of some other size makes that label \
@@ -32,13 +32,14 @@ fn check(cx: &Context, out: &mut Output) {
         let offloads = |row: &crate::expand::Row| {
             row.arm.kv_offloading() != "none" && varied.insert((row.config.key.clone(), row.arm.index))
         };
-        let finding = overwritten(&followed)
-            .or_else(|| followed.row.as_ref().is_some_and(offloads).then(|| ignored(&followed.run))?);
-        finding.into_iter().for_each(|finding| {
-            out.report(followed.blame(
-                finding.help(format!("derive the size from `${BUDGET}`, and set the share in the config")),
-            ))
-        });
+        let mut finding = overwritten(&followed);
+        if finding.is_none() && followed.row.as_ref().is_some_and(offloads) {
+            finding = ignored(&followed.run);
+        }
+        if let Some(finding) = finding {
+            let help = format!("derive the size from `${BUDGET}`, and set the share in the config");
+            out.report(followed.blame(finding.help(help)));
+        }
     }
 }
 
@@ -55,9 +56,9 @@ fn overwritten(followed: &Followed) -> Option<Finding> {
     let run = &followed.run;
     let (at, value) = assigned(run)?;
     // A budget that is only capped or defaulted still decides.
-    (run.input(BUDGET).is_some_and(|given| !given.is(""))
-        && assigned(&run.with(BUDGET, "1")?) == Some((at.clone(), value)))
-    .then_some(())?;
+    if run.input(BUDGET)?.is("") || assigned(&run.with(BUDGET, "1")?) != Some((at.clone(), value)) {
+        return None;
+    }
     let message = format!(
         "this replaces the row's `{BUDGET}` with a constant, so the result is published under a budget that it did not run with"
     );
@@ -95,7 +96,10 @@ fn is_pool_size(setting: &&Setting) -> bool {
 }
 
 fn ignored(run: &ScriptRun) -> Option<Finding> {
-    run.input(BUDGET)?.known()?.parse::<u64>().ok().filter(|budget| *budget > 1)?;
+    let budget: u64 = run.input(BUDGET)?.known()?.parse().ok()?;
+    if budget <= 1 {
+        return None;
+    }
     let server = run.effective().servers().next()?;
     let pool = server
         .args
@@ -103,7 +107,9 @@ fn ignored(run: &ScriptRun) -> Option<Finding> {
         .chain(&server.env)
         .filter(is_pool_size)
         .find(|setting| setting.name != BUDGET && setting.known().is_some_and(|value| value != "0"))?;
-    (subjects::is_complete(run) && set_up(run) == set_up(&run.with(BUDGET, "1")?)).then_some(())?;
+    if !subjects::is_complete(run) || set_up(run) != set_up(&run.with(BUDGET, "1")?) {
+        return None;
+    }
     let message = format!(
         "`{}` is `{}` whatever `{BUDGET}` is, so the result is published under a budget that it did not run with",
         pool.name,

@@ -5,11 +5,11 @@ use crate::expand::Row;
 use crate::project::Workload;
 use crate::resolve::RoleKind;
 use crate::resolve::launcher::{ScriptRun, one_of_each_kind, place};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "eval-only-ignored",
+        id: RuleId::EvalOnlyIgnored.into_str(),
         summary: "A script never runs the eval, even in an eval job",
         explanation: "An eval job runs the same script with `RUN_EVAL` and `EVAL_ONLY` set to `true`, and \
             fails if it leaves no eval results. The script is followed with exactly those inputs. It is an \
@@ -30,9 +30,9 @@ const EVALUATED_ISL: u32 = 8192;
 fn check(cx: &Context, out: &mut Output) {
     let unreached = subjects::followed(cx).into_iter().filter(|followed| !followed.reached);
     let benchmarks = unreached.filter(|followed| is_ordinary(&followed.run));
-    benchmarks
-        .filter_map(|followed| ignored(&followed, Severity::Note))
-        .for_each(|finding| out.report(finding));
+    for finding in benchmarks.filter_map(|followed| ignored(&followed, Severity::Note)) {
+        out.report(finding);
+    }
     for config in cx.configs.iter().filter(|config| !config.multinode && cx.is_direct(&config.key)) {
         let planned = subjects::evals(cx, config);
         let severity = if planned.is_empty() { Severity::Warning } else { Severity::Error };
@@ -49,10 +49,10 @@ fn check(cx: &Context, out: &mut Output) {
         };
         let rows = if planned.is_empty() { possible() } else { planned };
         for followed in rows.iter().flat_map(|row| subjects::runs_of(cx, row)) {
-            if severity == Severity::Error || cx.files.contains(&followed.run.path) {
-                ignored(&followed, severity)
-                    .into_iter()
-                    .for_each(|finding| out.report(followed.blame(finding)));
+            if (severity == Severity::Error || cx.files.contains(&followed.run.path))
+                && let Some(finding) = ignored(&followed, severity)
+            {
+                out.report(followed.blame(finding));
             }
         }
     }
@@ -80,7 +80,10 @@ fn ignored(followed: &Followed, severity: Severity) -> Option<Finding> {
     let is_eval_job = withheld.is_some() || run.input("EVAL_ONLY")?.is("true");
     let forced =
         if is_eval_job { None } else { Some(run.with("EVAL_ONLY", "true")?.with("RUN_EVAL", "true")?) };
-    let (run, severity) = forced.as_ref().map_or((&**run, severity), |run| (run, Severity::Note));
+    let (run, severity) = match &forced {
+        Some(forced) => (forced, Severity::Note),
+        None => (&**run, severity),
+    };
     if evaluates(run) || !subjects::is_complete(run) || run.fails() {
         return None;
     }

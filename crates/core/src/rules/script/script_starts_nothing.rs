@@ -3,11 +3,11 @@ use sweepcheck_shell::{Event, EventKind, ExitCause};
 use super::subjects::{self, Followed};
 use crate::Place;
 use crate::resolve::launcher::{ScriptRun, place};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "script-starts-nothing",
+        id: RuleId::ScriptStartsNothing.into_str(),
         summary: "A row's script ends without starting a server or a client",
         explanation: "The script was followed to its end for the row, and nothing in it could produce a \
             result. That is an error if it runs no program but a few such as `nvidia-smi` and `mkdir`. If it \
@@ -25,13 +25,17 @@ const IDLE: [&str; 10] =
 
 fn check(cx: &Context, out: &mut Output) {
     for followed in subjects::followed(cx) {
-        idle(cx, &followed).into_iter().for_each(|finding| out.report(followed.blame(finding)));
+        if let Some(finding) = idle(cx, &followed) {
+            out.report(followed.blame(finding));
+        }
     }
 }
 
 fn idle(cx: &Context, followed: &Followed) -> Option<Finding> {
     let run = &followed.run;
-    followed.row.as_ref().filter(|row| row.eval.is_none())?;
+    if followed.row.as_ref()?.eval.is_some() {
+        return None;
+    }
     if run.processes().next().is_some() || run.fails() || !subjects::is_complete(run) {
         return None;
     }
@@ -41,7 +45,9 @@ fn idle(cx: &Context, followed: &Followed) -> Option<Finding> {
     } else {
         let line = exit?.places().find(|at| *at.file == run.path)?.line;
         let text = cx.snapshot().text(&run.path)?;
-        text.lines().skip(line as usize).find(|line| line.contains("wait_for_server"))?;
+        if !text.lines().skip(line as usize).any(|line| line.contains("wait_for_server")) {
+            return None;
+        }
         (Severity::Warning, "so the job is likely to have no result")
     };
     let (at, how, help) = match exit {

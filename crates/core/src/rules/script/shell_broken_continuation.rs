@@ -4,12 +4,12 @@ use sweepcheck_shell::{Oddity, OddityKind};
 
 use super::subjects::{self, Written, line_range};
 use crate::resolve::launcher::{self, place};
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::{Place, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "shell-broken-continuation",
+        id: RuleId::ShellBrokenContinuation.into_str(),
         summary: "A command that runs over several lines is cut short",
         explanation: "A line goes on only if a backslash is its very last character. A blank after the \
             backslash, a comment between two lines or a forgotten backslash ends the command there. A server \
@@ -33,7 +33,7 @@ fn check(cx: &Context, out: &mut Output) {
         else {
             continue;
         };
-        let source = Source { script: &script, lines: text.lines().collect(), text: &text };
+        let source = ScriptText { script: &script, lines: text.lines().collect(), text: &text };
         for oddity in parsed.oddities().iter().take(MOST_IN_A_FILE) {
             let is_explained = explained.contains(&Place::line(script.path.clone(), oddity.line));
             let Some((finding, rest)) = source.finding(oddity, is_explained) else { continue };
@@ -43,7 +43,8 @@ fn check(cx: &Context, out: &mut Output) {
     }
     for followed in subjects::followed(cx) {
         for (event, command) in followed.run.transcript.commands() {
-            let (name, at) = (&command.argv[0], place(&event.place));
+            let name = &command.argv[0];
+            let at = place(&event.place);
             if name.certain
                 && name.text.known_prefix().starts_with("--")
                 && !explained.contains(&at)
@@ -60,13 +61,13 @@ fn check(cx: &Context, out: &mut Output) {
 
 const MOST_IN_A_FILE: usize = 100;
 
-struct Source<'a> {
+struct ScriptText<'a> {
     script: &'a Written,
     text: &'a str,
     lines: Vec<&'a str>,
 }
 
-impl Source<'_> {
+impl ScriptText<'_> {
     fn line(&self, number: u32) -> &str {
         self.lines.get(number as usize - 1).map_or("", |line| line.trim())
     }
@@ -112,16 +113,20 @@ impl Source<'_> {
         let message = "this backslash escapes a blank and not the end of the line, so it adds a blank argument and continues nothing";
         let range = line_range(self.text, line);
         let code = self.text[range.clone()].trim_end();
-        let edit = code
-            .ends_with('\\')
-            .then(|| Edit::new(&self.script.path, range.start + code.len()..range.end, ""));
-        let fix = edit.map(|edit| Fix::safe("Remove the blanks after the backslash", vec![edit]));
-        self.error(line, message.into()).help("make the backslash the last character of its line").fix(fix)
+        let finding =
+            self.error(line, message.into()).help("make the backslash the last character of its line");
+        if !code.ends_with('\\') {
+            return finding;
+        }
+        let edit = Edit::new(&self.script.path, range.start + code.len()..range.end, "");
+        finding.fix(Fix::safe("Remove the blanks after the backslash", vec![edit]))
     }
 
     fn unjoined(&self, line: u32, word: &str) -> Option<Finding> {
         // Within a line it is a command that was meant, such as a function of another file.
-        self.line(line).starts_with(word).then_some(())?;
+        if !self.line(line).starts_with(word) {
+            return None;
+        }
         let before = (1..line).rfind(|number| self.is_code(*number))?;
         let is_continued = |number| self.line(number).ends_with('\\');
         let follows_list = before + 1 == line && before > 1 && is_continued(before - 1);
@@ -141,14 +146,13 @@ impl Source<'_> {
         if before + 1 < line {
             return Some(finding.help("leave no blank line or comment between the lines of one command"));
         }
+        let finding = finding.help("end the line before it with a backslash");
+        if self.line(before).contains('#') || self.line(before).ends_with('&') {
+            return Some(finding);
+        }
         let end = line_range(self.text, before).end;
-        let edit = (!self.line(before).contains('#') && !self.line(before).ends_with('&'))
-            .then(|| Edit::new(&self.script.path, end..end, " \\"));
-        Some(
-            finding
-                .help("end the line before it with a backslash")
-                .fix(edit.map(|edit| Fix::offered("Continue the line", vec![edit]))),
-        )
+        let edit = Edit::new(&self.script.path, end..end, " \\");
+        Some(finding.fix(Fix::offered("Continue the line", vec![edit])))
     }
 }
 

@@ -4,12 +4,12 @@ use sweepcheck_shell::{Event, EventKind, OddityKind, Text};
 
 use super::subjects::{self, Followed};
 use crate::resolve::launcher::{self, Flag, flags, place};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::{Place, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "shell-duplicate-setting",
+        id: RuleId::ShellDuplicateSetting.into_str(),
         summary: "A flag, an export or a branch is repeated, and one copy has no effect",
         explanation: "Engines keep the last of a repeated flag, Bash the last of two exports and the first of \
             two branches with one condition. The other copy misleads whoever reads or edits it. Copies that \
@@ -46,8 +46,9 @@ fn check(cx: &Context, out: &mut Output) {
         }
     }
     for followed in subjects::followed(cx) {
-        let found = repeated_flags(cx, &followed).into_iter().chain(repeated_exports(cx, &followed));
-        found.for_each(|finding| out.report(followed.blame(finding)));
+        for finding in repeated_flags(cx, &followed).into_iter().chain(repeated_exports(cx, &followed)) {
+            out.report(followed.blame(finding));
+        }
     }
 }
 
@@ -55,12 +56,13 @@ fn check(cx: &Context, out: &mut Output) {
 fn twice(name: &str, (lost, first): (&Text, Place), (kept, last): (&Text, Place)) -> Finding {
     let subject = format!("{} {name}", first.path);
     let show = |text: &Text| words::clipped(&text.to_string());
-    let (severity, message) = match lost == kept {
-        true => (Severity::Note, format!("`{name}` is given twice, with the same value")),
-        false => (
+    let (severity, message) = if lost == kept {
+        (Severity::Note, format!("`{name}` is given twice, with the same value"))
+    } else {
+        (
             Severity::Warning,
             format!("`{name}` is given again further on, so `{}` replaces this `{}`", show(kept), show(lost)),
-        ),
+        )
     };
     Finding::new(severity, Effect::Hygiene, subject, first, message)
         .related(last, "this one counts")
@@ -69,8 +71,10 @@ fn twice(name: &str, (lost, first): (&Text, Place), (kept, last): (&Text, Place)
 
 /// Whether what stands at `last` always follows what stands at `first`, in one block of a script.
 fn is_one_stretch(cx: &Context, first: &Place, last: &Place) -> bool {
-    let text = cx.snapshot().text(&first.path).filter(|_| first.path == last.path && first.line <= last.line);
-    let Some(text) = text else { return false };
+    if first.path != last.path || first.line > last.line {
+        return false;
+    }
+    let Some(text) = cx.snapshot().text(&first.path) else { return false };
     let lines = text.lines().take(last.line as usize).skip(first.line as usize - 1);
     let mut depth = 0;
     for line in lines.map(str::trim).filter(|line| !line.starts_with('#')) {
@@ -107,10 +111,12 @@ fn repeated_flags(cx: &Context, followed: &Followed) -> Vec<Finding> {
                 && flag.word.text.known_prefix().len() > flag.name.len()
                 && !CUMULATIVE.contains(&flag.name.as_str())
         }) {
-            let (name, last, kept) =
-                (format!("--{}", flag.name), place(&flag.word.origin), flag.value().unwrap_or_default());
+            let name = format!("--{}", flag.name);
+            let last = place(&flag.word.origin);
+            let kept = flag.value().unwrap_or_default();
             let Some(earlier) = seen.insert(flag.name.replace('_', "-"), flag) else { continue };
-            let (first, lost) = (place(&earlier.word.origin), earlier.value().unwrap_or_default());
+            let first = place(&earlier.word.origin);
+            let lost = earlier.value().unwrap_or_default();
             // A copy in the command itself that undoes what was prepared for it is no override by design.
             let undoes = last.path == process.event.place.file
                 && first.line < process.event.place.line
@@ -135,13 +141,18 @@ fn repeated_exports(cx: &Context, followed: &Followed) -> Vec<Finding> {
             EventKind::Assign { name: own, value, exported: true, .. } if own == name => Some(value),
             _ => None,
         })?;
-        let (first, last) = (place(unread), place(&event.place));
+        let first = place(unread);
+        let last = place(&event.place);
         let indent = |at: &Place| subjects::line_at(cx, at).chars().take_while(|c| c.is_whitespace()).count();
-        (first != last
-            && (lost == value || lost.known().and(value.known()).is_some())
-            && is_one_stretch(cx, &first, &last)
-            && indent(&first) == indent(&last))
-        .then(|| twice(name, (lost, first), (value, last)))
+        let comparable = lost == value || (lost.known().is_some() && value.known().is_some());
+        if first == last
+            || !comparable
+            || !is_one_stretch(cx, &first, &last)
+            || indent(&first) != indent(&last)
+        {
+            return None;
+        }
+        Some(twice(name, (lost, first), (value, last)))
     };
     events.iter().enumerate().filter_map(repeated).collect()
 }

@@ -3,12 +3,12 @@ use sweepcheck_shell::{Event, EventKind, Value};
 use super::subjects::{self, Followed};
 use crate::resolve::RoleKind;
 use crate::resolve::launcher::{Flag, Process, flags, may_be_flags, place};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::words;
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "shell-stray-argument",
+        id: RuleId::ShellStrayArgument.into_str(),
         summary: "A command is given a word that it refuses, or a flag without its value",
         explanation: "Library functions are followed through their own option parsers, so a word that \
             `run_benchmark_serving` would refuse is found with the message that it would print. On a server's \
@@ -68,7 +68,9 @@ fn check(cx: &Context, out: &mut Output) {
             let (_, flags) = flags(&process.command.argv[process.first..]);
             flags.filter_map(|flag| misused(&followed, &process, &flag)).collect::<Vec<_>>()
         });
-        calls.chain(commands).for_each(|finding| out.report(followed.blame(finding)));
+        for finding in calls.chain(commands) {
+            out.report(followed.blame(finding));
+        }
     }
 }
 
@@ -89,8 +91,8 @@ fn refused(followed: &Followed, call: &Event, after: &[Event]) -> Option<Finding
         }
         _ => None,
     });
-    if let Some(word) =
-        not_a_name.filter(|_| inside().any(|event| matches!(event.kind, EventKind::Exit { .. })))
+    if let Some(word) = not_a_name
+        && inside().any(|event| matches!(event.kind, EventKind::Exit { .. }))
     {
         let message =
             format!("`{name}` takes `{}` for the name of a variable that must be set, {outcome}", word.text);
@@ -119,22 +121,23 @@ fn refused(followed: &Followed, call: &Event, after: &[Event]) -> Option<Finding
                     .help("remove the word, or see whether the flag before it has lost its value"),
             );
         }
-        (event.certain
-            && said.contains("--")
-            && complains(&["required", "requires a"])
-            && !args.iter().any(|arg| arg.text.is(" ")))
-        .then(|| {
-            let at = place(&call.place);
-            let message = format!("`{name}` lacks a value that it requires, {outcome}");
+        let lacks_value = said.contains("--") && complains(&["required", "requires a"]);
+        if !event.certain || !lacks_value || args.iter().any(|arg| arg.text.is(" ")) {
+            return None;
+        }
+        let at = place(&call.place);
+        let message = format!("`{name}` lacks a value that it requires, {outcome}");
+        Some(
             Finding::error(Effect::Job, format!("{} {said}", at.path), at, message)
                 .cause(format!("{name} {said}"))
-                .related(place(&event.place), answer)
-        })
+                .related(place(&event.place), answer),
+        )
     })
 }
 
 fn misused(followed: &Followed, process: &Process, flag: &Flag) -> Option<Finding> {
-    let (name, outcome) = (&flag.word.text, followed.outcome());
+    let name = &flag.word.text;
+    let outcome = followed.outcome();
     let severity =
         if process.event.certain && followed.row.is_some() { Severity::Error } else { Severity::Warning };
     if process.role == RoleKind::Client
@@ -159,10 +162,13 @@ fn misused(followed: &Followed, process: &Process, flag: &Flag) -> Option<Findin
     let Some(value) = flag.value().filter(|value| !value.is("")) else {
         let message = format!("`{name}` has no value, and the {} refuses that, {outcome}", process.role);
 
-        return is_valued.then(|| {
+        if !is_valued {
+            return None;
+        }
+        return Some(
             stray(severity, flag.word, message)
-                .help("give it its value, or see whether a variable after it is unset")
-        });
+                .help("give it its value, or see whether a variable after it is unset"),
+        );
     };
     if flag.is_split() && value.known_prefix().trim_start_matches('\'').starts_with('{') {
         let message = format!("the shell splits the JSON of `{name}` at its blanks, {outcome}");
@@ -171,8 +177,11 @@ fn misused(followed: &Followed, process: &Process, flag: &Flag) -> Option<Findin
                 .help("quote it; flags in a variable need an array, expanded as `\"${ARGS[@]}\"`"),
         );
     }
-    let extra =
-        flag.values.get(usize::from(is_valued && !flag.is_joined())).filter(|_| is_valued || is_switch)?;
+    if !is_valued && !is_switch {
+        return None;
+    }
+    let expected = if is_valued && !flag.is_joined() { 1 } else { 0 };
+    let extra = flag.values.get(expected)?;
     let word = extra.known().filter(|word| !word.trim().is_empty() && !flag.name.contains('.'))?;
     // Some switches take a truth value or a level, and a model may stand anywhere.
     let is_meant = word.contains('/') && !word.contains('=')
@@ -182,8 +191,10 @@ fn misused(followed: &Followed, process: &Process, flag: &Flag) -> Option<Findin
         words::clipped(word),
         process.role
     );
-    (!is_meant)
-        .then(|| stray(Severity::Warning, extra, message).help("remove the word, or put its flag back"))
+    if is_meant {
+        return None;
+    }
+    Some(stray(Severity::Warning, extra, message).help("remove the word, or put its flag back"))
 }
 
 #[cfg(test)]

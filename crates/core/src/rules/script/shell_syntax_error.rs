@@ -3,11 +3,11 @@ use sweepcheck_shell::{OddityKind, ParseError};
 use super::subjects::{self, Written};
 use crate::Place;
 use crate::resolve::launcher;
-use crate::rules::{Context, Finding, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "shell-syntax-error",
+        id: RuleId::ShellSyntaxError.into_str(),
         summary: "Bash would refuse a script",
         explanation: "Nothing upstream parses a script before a runner has been allocated for it. Bash then \
             runs it up to the mistake and stops. A here-document whose delimiter never comes is reported too: \
@@ -67,7 +67,7 @@ fn refusal(script: &Written, error: &ParseError, text: &str) -> Finding {
     );
     if text.contains("\r\n") {
         finding.help("save the file with LF line ends: Bash takes a CR as part of a word")
-    } else if error.message.contains("`)` where `esac`") {
+    } else if error.unended_arm {
         finding.help("end the arm before this one with `;;`")
     } else {
         finding.help(format!("`bash -n {}` shows the same without running it", script.path))

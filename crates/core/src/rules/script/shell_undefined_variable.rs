@@ -4,12 +4,12 @@ use sweepcheck_shell::{Event, EventKind};
 
 use super::subjects::{self, Followed};
 use crate::resolve::launcher::{ScriptRun, place};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::words;
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "shell-undefined-variable",
+        id: RuleId::ShellUndefinedVariable.into_str(),
         summary: "A script stops for want of a variable that nothing sets",
         explanation: "The script is followed with what the workflow, the row's `additional-settings` and the \
             launcher really hand it, and `docker run` passes on only the variables that it names. A variable \
@@ -33,9 +33,11 @@ fn check(cx: &Context, out: &mut Output) {
         for (index, event) in events.iter().enumerate() {
             let EventKind::Unset { name, fatal } = &event.kind else { continue };
             let demanded = !fatal && is_demanded(name, event, &events[..index], &events[index..]);
-            if (demanded || *fatal && is_plain_name(name)) && !may_be_set_unseen(&events[..index]) {
-                let finding = finding(cx, &followed, event, name, demanded);
-                finding.into_iter().for_each(|finding| out.report(followed.blame(finding)));
+            if (demanded || *fatal && is_plain_name(name))
+                && !may_be_set_unseen(&events[..index])
+                && let Some(finding) = finding(cx, &followed, event, name, demanded)
+            {
+                out.report(followed.blame(finding));
             }
         }
     }
@@ -135,12 +137,12 @@ fn finding(cx: &Context, followed: &Followed, event: &Event, name: &str, demande
     }
     let withheld = run.withheld_at(name);
     let sure = event.certain && followed.row.is_some() && (demanded || is_assigned || withheld.is_some());
-    let (at, how) = match event.frames().next().filter(|_| demanded) {
-        Some(frame) => (
+    let (at, how) = match event.frames().next() {
+        Some(frame) if demanded => (
             place(&frame.called_at),
             format!("`{}` demands `{name}`", frame.function.as_deref().unwrap_or_default()),
         ),
-        None => (place(&event.place), format!("the script stops here unless `{name}` is set")),
+        _ => (place(&event.place), format!("the script stops here unless `{name}` is set")),
     };
     let why = if withheld.is_some() {
         "the launcher does not pass it into the container"

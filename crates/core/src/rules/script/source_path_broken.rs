@@ -1,15 +1,16 @@
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use sweepcheck_shell::{Event, EventKind, PathKind, Text, path};
 
 use super::subjects::{self, line_range};
 use crate::Place;
 use crate::resolve::launcher::{in_workspace, place};
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "source-path-broken",
+        id: RuleId::SourcePathBroken.into_str(),
         summary: "A script sources a file of the repository that is not there",
         explanation: "This is what moving a script or the library leaves behind. Unless `set -e` is on, Bash \
             carries on without the file, so the server starts and every library function is then `command not \
@@ -34,16 +35,18 @@ fn check(cx: &Context, out: &mut Output) {
         }
     }
     subjects::launcher_events(cx, |row, event, _| {
-        broken(cx, event, in_workspace)
-            .into_iter()
-            .for_each(|finding| out.report(finding.key(&row.config.key)));
+        if let Some(finding) = broken(cx, event, in_workspace) {
+            out.report(finding.key(&row.config.key));
+        }
     });
 }
 
 fn broken(cx: &Context, event: &Event, in_repository: impl Fn(&Text) -> Option<String>) -> Option<Finding> {
     let EventKind::Source { path: sourced, file, followed: false } = &event.kind else { return None };
-    let missing = in_repository(sourced)
-        .filter(|_| file.entry != PathKind::File && file.contents.is_none() && file.clone.is_none())?;
+    if file.entry == PathKind::File || file.contents.is_some() || file.clone.is_some() {
+        return None;
+    }
+    let missing = in_repository(sourced)?;
     let name = path::base_name(&missing);
     let namesakes: Vec<&str> = cx
         .snapshot()
@@ -76,7 +79,9 @@ fn repoint(cx: &Context, at: &Place, missing: &str, real: &str) -> Option<Fix> {
     let line = line_range(&text, at.line);
     let written = format!("/{}", relative(directory, missing));
     let start = line.start + text[line].find(&written)?;
-    (!text[..start].ends_with('.')).then_some(())?;
+    if text[..start].ends_with('.') {
+        return None;
+    }
     let edit = Edit::new(&at.path, start + 1..start + written.len(), relative(directory, real));
     Some(Fix::safe(format!("Source `{real}`"), vec![edit]))
 }
@@ -84,7 +89,7 @@ fn repoint(cx: &Context, at: &Place, missing: &str, real: &str) -> Option<Fix> {
 fn relative(directory: &str, file: &str) -> String {
     let shared = directory.split('/').zip(file.split('/')).take_while(|(a, b)| a == b).count();
     let up = directory.split('/').skip(shared).map(|_| "..");
-    up.chain(file.split('/').skip(shared)).collect::<Vec<_>>().join("/")
+    up.chain(file.split('/').skip(shared)).join("/")
 }
 
 #[cfg(test)]

@@ -23,7 +23,10 @@ pub(super) struct Followed {
 impl Followed {
     /// Ties a finding to the row's key.
     pub fn blame(&self, finding: Finding) -> Finding {
-        self.row.iter().fold(finding, |finding, row| finding.key(&row.config.key))
+        match &self.row {
+            Some(row) => finding.key(&row.config.key),
+            None => finding,
+        }
     }
 
     /// What a fault that stops the script does to the sweep.
@@ -61,7 +64,8 @@ pub(super) fn runs_of(cx: &Context, row: &Row) -> Vec<Followed> {
 /// The runs of the rows in scope and of their evals, and then of the scripts in scope with their
 /// inputs unknown, which also takes the branches that no row does.
 pub(super) fn followed(cx: &Context) -> Vec<Followed> {
-    let (launchers, project) = (&cx.side.launchers, cx.project());
+    let launchers = &cx.side.launchers;
+    let project = cx.project();
     let rows = cx.configs.iter().flat_map(|config| rows(cx, config).into_iter().chain(evals(cx, config)));
     let mut all: Vec<Followed> = rows.flat_map(|row| runs_of(cx, &row)).collect();
     let targets: HashSet<&String> = all.iter().map(|each| &each.run.path).collect();
@@ -147,10 +151,14 @@ pub(super) fn line_at(cx: &Context, place: &Place) -> String {
 
 /// Gives each event that the launchers of the keys in scope keep, with the events before it.
 pub(super) fn launcher_events(cx: &Context, mut each: impl FnMut(&Row, &Event, &[Event])) {
-    let configs = cx.configs.iter().filter(|_| cx.project().layout.has_bash_launchers());
-    for row in configs.flat_map(launcher::one_of_each_kind) {
+    if !cx.project().layout.has_bash_launchers() {
+        return;
+    }
+    for row in cx.configs.iter().flat_map(launcher::one_of_each_kind) {
         cx.side.launchers.launcher_events(cx.project(), &row, |events| {
-            events.iter().enumerate().for_each(|(index, event)| each(&row, event, &events[..index]));
+            for (index, event) in events.iter().enumerate() {
+                each(&row, event, &events[..index]);
+            }
         });
     }
 }

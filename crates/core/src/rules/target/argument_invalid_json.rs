@@ -1,10 +1,10 @@
 use crate::resolve::recipe;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::words;
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "argument-invalid-json",
+        id: RuleId::ArgumentInvalidJson.into_str(),
         summary: "A server's argument is written as JSON, and does not parse",
         explanation: "To YAML and to Bash the text is only a string, so a doubled or trailing comma passes \
             until something reads it. It is an error for the arguments that are known to take strict JSON, \
@@ -73,7 +73,8 @@ mod tests {
                 &format!("{json}\n      unused:"),
             )
         };
-        let is_golden = |report: &crate::Report| format!("{:?}", report.verified).contains("golden curve");
+        let is_golden =
+            |report: &crate::Report| report.verified.iter().any(|line| line.contains("golden curve"));
         let sound = drafting("}");
         sound.assert_quiet(ID);
         assert!(is_golden(&sound));

@@ -1,10 +1,10 @@
 use super::stops::{self, file_name};
-use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::{Place, Role, Setting, Trace, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "kv-offload-mismatch",
+        id: RuleId::KvOffloadMismatch.into_str(),
         summary: "The row's offload mode or backend is one that its target ignores or contradicts",
         explanation: "`kv-offloading` and `kv-offload-backend` label an agentic result, and only the \
             server's arguments turn offload on. The rule reports a row that declares offload when no server \
@@ -35,11 +35,13 @@ fn check(cx: &Context, out: &mut Output) {
         .iter()
         .filter(|run| run.row.is_agentic() && run.row.field("kv-offloading").is_some())
     {
-        let (key, target) = (&run.row.config.key, run.route.target.as_deref().unwrap_or_default());
+        let key = &run.row.config.key;
+        let target = run.route.target.as_deref().unwrap_or_default();
         if let Some(finding) = refused(cx, run, target).or_else(|| contradicted(run, target)) {
             out.report(finding.key(key).cause(&**key));
         } else if let Some(backend) = run.row.arm.kv_backend().filter(|backend| !KNOWN.contains(backend)) {
-            out.skip(
+            out.skip_key(
+                key,
                 format!("whether `{key}` offloads through `{backend}`"),
                 "that backend is new to sweepcheck",
             );
@@ -54,10 +56,13 @@ pub(super) fn is_about_offload(exit: &Trace) -> bool {
 
 fn refused(cx: &Context, run: &FollowedJob, target: &str) -> Option<Finding> {
     let exit = stops::script_exit(cx, run)?;
+    if !is_about_offload(&exit) {
+        return None;
+    }
     let declared = run.row.arm.kv_backend().unwrap_or(run.row.arm.kv_offloading());
     let message =
         format!("`{}` exits when the row's offload is `{declared}`, so the job fails", file_name(target));
-    is_about_offload(&exit).then(|| {
+    Some(
         Finding::error(
             Effect::Job,
             format!("{target} refuses {declared}"),
@@ -66,12 +71,13 @@ fn refused(cx: &Context, run: &FollowedJob, target: &str) -> Option<Finding> {
         )
         .help("declare the backend that the script sets up, or teach it this one")
         .related(exit.place, exit.message)
-        .related(Place::file(target), "this is what runs")
-    })
+        .related(Place::file(target), "this is what runs"),
+    )
 }
 
 fn contradicted(run: &FollowedJob, target: &str) -> Option<Finding> {
-    let (row, name) = (&run.row, file_name(target));
+    let row = &run.row;
+    let name = file_name(target);
     let found: Vec<(&Setting, &[&str])> = run.effective.servers().flat_map(offloads).collect();
     let certain = found.iter().find(|(setting, _)| setting.certain).map(|(setting, _)| *setting);
     let finding = |subject: &str, message: String| {
@@ -139,7 +145,8 @@ fn hints_at_offload(run: &FollowedJob) -> bool {
 fn offloads(server: &Role) -> Vec<(&Setting, &'static [&'static str])> {
     let mut found: Vec<(&Setting, &[&str])> = Vec::new();
     for arg in server.args.iter().filter(|arg| !["0", "false", ""].contains(&arg.value.as_str())) {
-        let (name, value) = (arg.name.replace('_', "-"), arg.value.to_lowercase());
+        let name = arg.name.replace('_', "-");
+        let value = arg.value.to_lowercase();
         match name.as_str() {
             "enable-hierarchical-cache" => found.push((arg, &["hicache", "native"])),
             "hicache-storage-backend" if value == "mooncake" => found.push((arg, &["mooncake"])),

@@ -3,13 +3,13 @@ use super::stops::{self, file_name};
 use crate::expand::{self, Row};
 use crate::project::{Config, Generation, Workload};
 use crate::resolve::recipe::Obstacle;
-use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::upstream::launch as upstream;
 use crate::{Status, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "launcher-rejects-config",
+        id: RuleId::LauncherRejectsConfig.into_str(),
         summary: "The launcher stops for this model, precision, framework, image or cluster",
         explanation: "Bash launchers list the models and frameworks whose weights their cluster holds, and \
             exit for any other. A new key needs a branch there, or its jobs fail once they have a runner. \
@@ -33,18 +33,21 @@ fn check(cx: &Context, out: &mut Output) {
         let help = "make the launcher accept this key, or change what it objects to";
         out.report(finding.help(help).cause(format!("{} {}", problem.place.path, problem.message)));
     }
-    cx.followed_jobs()
-        .iter()
-        .filter_map(|run| script_refuses(cx, run))
-        .for_each(|finding| out.report(finding));
+    for run in cx.followed_jobs() {
+        if let Some(finding) = script_refuses(cx, &run) {
+            out.report(finding);
+        }
+    }
     stops::report(cx, out, Obstacle::Cluster);
     if cx.project().layout.generation != Generation::Fragments {
         return;
     }
     for config in cx.configs.iter().filter(|config| config.multinode) {
-        let rows = expand::sample(config);
-        let findings = rows.iter().flat_map(|row| [lacks_setting(row), unstaged(cx, row)]).flatten();
-        findings.for_each(|finding| out.report(finding.key(&config.key)));
+        for row in expand::sample(config) {
+            for finding in lacks_setting(&row).into_iter().chain(unstaged(cx, &row)) {
+                out.report(finding.key(&config.key));
+            }
+        }
         if is_new_there(cx, config) {
             let what = format!(
                 "whether `{}` has a multi-node lane for `{}`, and allows its power settings",
@@ -77,8 +80,10 @@ fn script_refuses(cx: &Context, run: &FollowedJob) -> Option<Finding> {
 
 fn lacks_setting(row: &Row) -> Option<Finding> {
     let framework = &row.config.framework;
-    let name = upstream::required_setting(framework)
-        .filter(|name| row.config.disagg && row.arm.setting(name).is_none())?;
+    let name = upstream::required_setting(framework)?;
+    if !row.config.disagg || row.arm.setting(name).is_some() {
+        return None;
+    }
     let message = format!(
         "the launcher needs `{name}` for `{framework}`, and this entry does not set it, so the job stops on \
          the runner"

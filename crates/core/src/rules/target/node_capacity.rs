@@ -8,11 +8,12 @@ use crate::{Place, Setting, words};
 /// Roles can share nodes, so only the totals are compared. It is a warning, because some versions
 /// of the binder write a role's `nodes` over.
 pub(super) fn shortfall(cx: &Context, run: &FollowedJob) -> Option<Finding> {
-    let (row, config) = (&run.row, &run.row.config);
-    let settings = run
-        .effective
-        .role(RoleKind::Recipe)
-        .filter(|_| config.multinode && recipe::is_bound(cx.project(), &row.arm))?;
+    let row = &run.row;
+    let config = &run.row.config;
+    if !config.multinode || !recipe::is_bound(cx.project(), &row.arm) {
+        return None;
+    }
+    let settings = run.effective.role(RoleKind::Recipe)?;
     let number = |setting: &Setting| setting.value.parse::<u64>().ok();
     let of_role = |role: &RoleKind, field: &str| settings.arg(&[&format!("roles.{role}.{field}")]);
     let of_cluster = || cx.project().runners()?.hardware(&config.runner, "gpus-per-node").map(u64::from);
@@ -24,7 +25,10 @@ pub(super) fn shortfall(cx: &Context, run: &FollowedJob) -> Option<Finding> {
     });
     let needed = needs.fold(0, u64::saturating_add);
     let too_few = |name: &str, nodes: u64, place: Place| {
-        let gpus = Some(nodes.saturating_mul(per_node)).filter(|gpus| (1..needed).contains(gpus))?;
+        let gpus = nodes.saturating_mul(per_node);
+        if !(1..needed).contains(&gpus) {
+            return None;
+        }
         let message = format!(
             "{name} gives {} of {per_node} GPUs, and the row's workers need {needed} GPUs, so they cannot start",
             words::count(usize::try_from(nodes).ok()?, "node")

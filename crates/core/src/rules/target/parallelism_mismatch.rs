@@ -1,18 +1,18 @@
 use std::collections::HashMap;
 
 use super::node_capacity;
-use super::shape::{Experts, Shape, Size};
+use super::shape::{Experts, Parallelism, Size};
 use super::stops::{self, file_name};
 use crate::project::{Generation, Worker, Workload, field};
 use crate::resolve::RoleKind;
 use crate::resolve::recipe::{self, Obstacle};
-use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::upstream::Engine;
 use crate::{Place, Status, expand};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "parallelism-mismatch",
+        id: RuleId::ParallelismMismatch.into_str(),
         summary: "A row's `tp`, `ep`, `dp-attn`, workers or GPUs contradict its target",
         explanation: "The row labels the published point, and the script or recipe decides what runs. \
             Nothing upstream compares a multi-node row with its recipe's arguments, or any row with its \
@@ -30,7 +30,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 /// A field of a worker block against what the target does.
-struct Comparison {
+struct FieldCheck {
     field: &'static str,
     stated: String,
     agrees: bool,
@@ -46,7 +46,8 @@ fn check(cx: &Context, out: &mut Output) {
     // For each key, whether all its runs were compared and agree.
     let mut agreed: HashMap<_, bool> = HashMap::new();
     for run in cx.followed_jobs().iter().filter(|run| run.row.arm.workload != Workload::Video) {
-        let (config, mut holds) = (&run.row.config, true);
+        let config = &run.row.config;
+        let mut holds = true;
         if let Some(finding) = node_capacity::shortfall(cx, run) {
             holds = false;
             out.report(finding);
@@ -86,7 +87,8 @@ fn check(cx: &Context, out: &mut Output) {
                     .iter()
                     .any(|finding| finding.config_keys.iter().any(|key| **key == *config.key)) =>
             {
-                out.skip(
+                out.skip_key(
+                    &config.key,
                     format!("part of the parallelism of `{}`", config.key),
                     "the server's arguments do not show it",
                 );
@@ -96,9 +98,10 @@ fn check(cx: &Context, out: &mut Output) {
     }
 }
 
-fn finding(run: &FollowedJob, role: RoleKind, worker: &Worker, comparison: Comparison) -> Finding {
-    let Comparison { field: name, stated, found, place, starved, .. } = comparison;
-    let (config, target) = (&run.row.config, run.route.target.as_deref().unwrap_or_default());
+fn finding(run: &FollowedJob, role: RoleKind, worker: &Worker, comparison: FieldCheck) -> Finding {
+    let FieldCheck { field: name, stated, found, place, starved, .. } = comparison;
+    let config = &run.row.config;
+    let target = run.route.target.as_deref().unwrap_or_default();
     let whose = if role == RoleKind::Agg { "the row".to_owned() } else { format!("the row's {role} block") };
     let (severity, effect, outcome) = match starved {
         Some(severity) => (severity, Effect::Job, "the server has too few GPUs to start"),
@@ -118,29 +121,33 @@ fn finding(run: &FollowedJob, role: RoleKind, worker: &Worker, comparison: Compa
         .cause(if config.multinode { &*config.key } else { target })
 }
 
-fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> Vec<Comparison> {
-    let (effective, config) = (&*run.effective, &run.row.config);
-    let server =
-        effective.role(role).or_else(|| effective.role(RoleKind::Server).filter(|_| !config.multinode));
+fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> Vec<FieldCheck> {
+    let effective = &*run.effective;
+    let config = &run.row.config;
+    let server = match effective.role(role) {
+        None if !config.multinode => effective.role(RoleKind::Server),
+        server => server,
+    };
     let of_recipe = |names: [String; 2]| effective.role(RoleKind::Recipe)?.arg(&[&names[0], &names[1]]);
     let declared = Engine::of_framework(&config.framework);
     let engine = match effective.engine_of(role) {
         Some(own) if declared.is_some() || Some(own) != effective.engine.as_deref() => Engine::named(own),
         _ => declared,
     };
-    let shape = server.and_then(|server| Shape::of(engine?, server, effective));
+    let shape = server.and_then(|server| Parallelism::of(engine?, server, effective));
     let Some(shape) = shape else { return Vec::new() };
     // Masters gained these fields late; before, `tp` stood for all of a server's GPUs.
     let has = |name: &str| {
         field(&worker.node, name).is_some() || cx.project().layout.generation == Generation::Fragments
     };
     let value = |size: Option<Size>| size.map_or(1, |size| size.value);
-    let (dp, pp) = (value(shape.dp), value(shape.pp));
+    let dp = value(shape.dp);
+    let pp = value(shape.pp);
     // SGLang's attention ranks are inside its tensor parallelism.
     let inside = engine == Some(Engine::Sglang) && shape.dp_attention.is_some_and(|on| on.value == 1);
     let mut made = Vec::new();
     let mut test = |field, stated: &dyn ToString, size: Option<Size>, agrees: &dyn Fn(u32) -> bool| {
-        made.extend(size.map(|size| Comparison::new(field, stated.to_string(), agrees(size.value), size)));
+        made.extend(size.map(|size| FieldCheck::new(field, stated.to_string(), agrees(size.value), size)));
     };
     let resource = |names: [String; 2]| {
         let setting = of_recipe(names)?;
@@ -148,9 +155,10 @@ fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> 
     };
     let gpus = resource([format!("resources.gpus_per_{role}"), format!("roles.{role}.gpus")]);
     let spans = |tp: u32| {
-        [1, dp, if has("pp") { dp } else { dp.saturating_mul(pp) }].map(|times| tp.saturating_mul(times))
+        let all = if has("pp") { dp } else { dp.saturating_mul(pp) };
+        [tp, tp.saturating_mul(dp), tp.saturating_mul(all)]
     };
-    let tp = shape.tp.or(gpus.filter(|_| engine == Some(Engine::Atom)));
+    let tp = if engine == Some(Engine::Atom) { shape.tp.or(gpus) } else { shape.tp };
     test("tp", &worker.tp, tp, &|tp| shape.context_parallel || spans(tp).contains(&worker.tp));
     let alone = value(tp).saturating_mul(dp) == 1;
     match shape.experts {
@@ -163,19 +171,27 @@ fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> 
     test("dp-attn", &worker.dp_attn, shape.dp_attention, &|on| {
         alone || shape.context_parallel || (on == 1) == worker.dp_attn
     });
-    test("pp", &worker.pp, shape.pp.filter(|_| has("pp")), &|pp| pp == worker.pp);
-    test("dcp-size", &worker.dcp, shape.dcp.filter(|_| has("dcp-size")), &|dcp| dcp == worker.dcp);
+    if has("pp") {
+        test("pp", &worker.pp, shape.pp, &|pp| pp == worker.pp);
+    }
+    if has("dcp-size") {
+        test("dcp-size", &worker.dcp, shape.dcp, &|dcp| dcp == worker.dcp);
+    }
     // Data-parallel replicas that `tp` leaves out may be counted as workers.
     let replicas = if value(tp) == worker.tp && !inside { dp } else { 1 };
     let workers = resource([format!("resources.{role}_workers"), format!("roles.{role}.workers")]);
     test("num-worker", &worker.count, workers, &|workers| {
         workers == worker.count || workers.saturating_mul(replicas) == worker.count
     });
-    if let (Some(stated), Some(tp)) = (worker.gpus.filter(|_| !shape.context_parallel), shape.tp) {
+    if !shape.context_parallel
+        && let (Some(stated), Some(tp)) = (worker.gpus, shape.tp)
+    {
         let needed = tp.value.saturating_mul(if inside { 1 } else { dp }).saturating_mul(pp);
         let severity = if tp.value > stated { Severity::Error } else { Severity::Warning };
-        let mut comparison = Comparison::new("gpus-per-worker", stated.to_string(), needed == stated, tp);
-        comparison.starved = (needed > stated).then_some(severity);
+        let mut comparison = FieldCheck::new("gpus-per-worker", stated.to_string(), needed == stated, tp);
+        if needed > stated {
+            comparison.starved = Some(severity);
+        }
         if needed != tp.value {
             comparison.found +=
                 &format!(", which with its data and pipeline parallelism takes {needed} GPUs");
@@ -185,7 +201,7 @@ fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> 
     made
 }
 
-impl Comparison {
+impl FieldCheck {
     fn new(field: &'static str, stated: String, agrees: bool, size: Size) -> Self {
         let found = match size.setting {
             Some(setting) if setting.value == "true" => format!("sets `{}`", setting.name),
@@ -247,7 +263,9 @@ mod tests {
             let report =
                 review(&base, &replicated.edit(today::MASTER, "tp: 8, ep: 1, dp-attn: false", label));
             report.assert_quiet(ID);
-            assert!(format!("{:?}", report.verified).contains("agree with what its servers are given"));
+            assert!(
+                report.verified.iter().any(|line| line.contains("agree with what its servers are given"))
+            );
         }
     }
 
@@ -312,7 +330,9 @@ mod tests {
         ] {
             let report = today::edited(key, path, from, to);
             assert!(report.only(ID).message.contains(problem), "{problem}");
-            assert!(!format!("{:?}", report.verified).contains("agree with what its servers are given"));
+            assert!(
+                !report.verified.iter().any(|line| line.contains("agree with what its servers are given"))
+            );
         }
         today::edited(today::AGG_KEY, today::AGG, "nodes: 2", "nodes: 3").assert_quiet(ID);
     }

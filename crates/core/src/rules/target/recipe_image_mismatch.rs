@@ -3,12 +3,12 @@ use crate::expand::Row;
 use crate::project::{Generation, Image};
 use crate::resolve::Route;
 use crate::resolve::recipe::{Reference, Value};
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::{Status, expand, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "recipe-image-mismatch",
+        id: RuleId::RecipeImageMismatch.into_str(),
         summary: "A recipe's container is neither the key's image nor an alias that the launcher registers",
         explanation: "The master's `image` labels the result, and a complete recipe's `model.container` is \
             what runs. After an image bump that misses a recipe, the old image's numbers are published \
@@ -32,9 +32,12 @@ fn check(cx: &Context, out: &mut Output) {
             cx.side.routes(&row).iter().filter(|route| route.status == Status::Found && route.is_recipe())
         {
             let Ok(recipe) = cx.side.recipes.recipe(project, &row, route) else { continue };
-            let main = (project.layout.generation < Generation::Fragments)
-                .then(|| main_container(cx, &row, route, &recipe));
-            for finding in main.flatten().into_iter().chain(role_containers(&row, &recipe)) {
+            let main = if project.layout.generation < Generation::Fragments {
+                main_container(cx, &row, route, &recipe)
+            } else {
+                None
+            };
+            for finding in main.into_iter().chain(role_containers(&row, &recipe)) {
                 let config = &row.config;
                 out.report(
                     finding
@@ -48,7 +51,8 @@ fn check(cx: &Context, out: &mut Output) {
 
 /// Whether two references name one image. One may be pinned by a digest that the other leaves out.
 fn same_image(a: &str, b: &str) -> bool {
-    let (a, b) = (Image::parse(a), Image::parse(b));
+    let a = Image::parse(a);
+    let b = Image::parse(b);
     (a.repository, a.tag) == (b.repository, b.tag) && a.digest.zip(b.digest).is_none_or(|(a, b)| a == b)
 }
 
@@ -60,9 +64,10 @@ fn is_alias(container: &str) -> bool {
 fn registered(cx: &Context, row: &Row, route: &Route) -> Option<Vec<String>> {
     let written = cx.side.launchers.written(cx.project(), row, route, "srtslurm.yaml")?;
     // Its values are paths on the cluster, which stand as shell text, so it is not read as YAML.
-    let block = written
-        .split_once("\ncontainers:")
-        .map_or_else(|| written.strip_prefix("containers:"), |(_, rest)| Some(rest))?;
+    let block = match written.split_once("\ncontainers:") {
+        Some((_, rest)) => rest,
+        None => written.strip_prefix("containers:")?,
+    };
     let lines = block.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
     let name = |line: &str| {
         Some(line.split_once(": ")?.0.trim().trim_matches(['"', '\'']).to_owned())
@@ -72,13 +77,15 @@ fn registered(cx: &Context, row: &Row, route: &Route) -> Option<Vec<String>> {
 }
 
 fn main_container(cx: &Context, row: &Row, route: &Route, recipe: &Value) -> Option<Finding> {
-    let (container, image) = (recipe.at(&CONTAINER)?, &row.config.image);
+    let container = recipe.at(&CONTAINER)?;
+    let image = &row.config.image;
     let name = container.text()?;
     let registered = registered(cx, row, route);
     if registered.iter().flatten().any(|key| key == name) {
         return None;
     }
-    let (subject, place) = (format!("{} {name} {image}", container.place.path), container.place.clone());
+    let subject = format!("{} {name} {image}", container.place.path);
+    let place = container.place.clone();
     let finding = if same_image(name, image) || is_alias(name) {
         let registered =
             registered.filter(|keys| is_alias(name) || !keys.iter().any(|key| same_image(key, image)))?;
@@ -104,7 +111,8 @@ fn main_container(cx: &Context, row: &Row, route: &Route, recipe: &Value) -> Opt
 }
 
 fn fix(cx: &Context, row: &Row, recipe: &Value, container: &Value) -> Option<Fix> {
-    let (image, path) = (&row.config.image, &container.place.path);
+    let image = &row.config.image;
+    let path = &container.place.path;
     let text = cx.snapshot().text(path)?;
     let identity =
         recipe.at(&["identity", "container", "image"]).filter(|identity| identity.text() == container.text());
@@ -120,7 +128,9 @@ fn fix(cx: &Context, row: &Row, recipe: &Value, container: &Value) -> Option<Fix
 
 /// Whether the master, and not the recipe, evidently has the image that is meant.
 fn is_left_behind(cx: &Context, row: &Row, container: &Value) -> bool {
-    let (project, config, path) = (cx.project(), &row.config, &container.place.path);
+    let project = cx.project();
+    let config = &row.config;
+    let path = &container.place.path;
     let bumped = cx.base.project.masters().get(&config.key).is_none_or(|old| old.image != config.image);
     let was_there = |old: &str| container.text().is_some_and(|name| old.contains(name));
     let moved = cx.base.project.snapshot.text(path).is_some_and(|old| !was_there(&old));

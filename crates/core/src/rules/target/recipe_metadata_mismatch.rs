@@ -1,13 +1,13 @@
 use super::stops::{self, file_name};
 use crate::resolve::RoleKind;
 use crate::resolve::recipe::Obstacle;
-use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::upstream::Engine;
 use crate::{Place, Role, Setting, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "recipe-metadata-mismatch",
+        id: RuleId::RecipeMetadataMismatch.into_str(),
         summary: "The engine, router version, KV transport or model name differs between a key and its recipe",
         explanation: "`router` and `kv-p2p-transfer` are published with each result, and the recipe decides \
             what is installed and used. A version is compared only with a version, and a commit with a \
@@ -65,7 +65,8 @@ fn differs(run: &FollowedJob, field: &str, declared: &str, setting: &Setting, fo
 
 /// Roles may run different engines, and the framework is then named for one of them.
 fn framework(run: &FollowedJob) -> Option<Finding> {
-    let (declared, effective) = (&*run.row.config.framework, &run.effective);
+    let declared = &*run.row.config.framework;
+    let effective = &run.effective;
     let engine_of = |role: &Role| Engine::named(effective.engine_of(role.kind()?)?);
     let engine = engine_of(effective.decoder()?)?;
     let fitting = engine.frameworks();
@@ -102,17 +103,20 @@ fn router(run: &FollowedJob) -> Option<Finding> {
         .row
         .field("router")
         .filter(|router| router.get("name").and_then(|name| name.text()) == Some("dynamo-router"))?;
-    let (declared, recipe) = (router.get("version")?.text()?, run.effective.role(RoleKind::Recipe)?);
+    let declared = router.get("version")?.text()?;
+    let recipe = run.effective.role(RoleKind::Recipe)?;
     if recipe.arg(&["dynamo.install"]).is_some_and(|install| install.value == "false") {
         return None;
     }
     let setting = recipe.arg(&DYNAMO_SOURCES)?;
-    let [ours, theirs] = [declared, &setting.value].map(|version| version.trim_start_matches('v'));
+    let ours = declared.trim_start_matches('v');
+    let theirs = setting.value.trim_start_matches('v');
     let is_commit = |text: &str| text.len() >= 7 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     let is_version = |text: &str| text.starts_with(|c: char| c.is_ascii_digit()) && text.contains('.');
-    let disagree = match (is_commit(ours), is_commit(theirs)) {
-        (true, true) => !ours.starts_with(theirs) && !theirs.starts_with(ours),
-        _ => is_version(ours) && is_version(theirs) && ours != theirs,
+    let disagree = if is_commit(ours) && is_commit(theirs) {
+        !ours.starts_with(theirs) && !theirs.starts_with(ours)
+    } else {
+        is_version(ours) && is_version(theirs) && ours != theirs
     };
     disagree.then(|| differs(run, "router", declared, setting, &setting.value))
 }
@@ -131,7 +135,10 @@ fn transport(run: &FollowedJob, server: &Role) -> Option<Finding> {
     let agrees = |used: &String| {
         used == "default" || declared.to_lowercase().starts_with(used) || used.starts_with(declared)
     };
-    let found = used.first().filter(|_| !used.iter().any(agrees))?;
+    if used.iter().any(agrees) {
+        return None;
+    }
+    let found = used.first()?;
     Some(differs(run, "kv-p2p-transfer", declared, setting, found))
 }
 

@@ -1,10 +1,10 @@
 use super::stops;
 use crate::resolve::recipe::Obstacle;
-use crate::rules::{Context, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Output, Rule, RuleId, RuleInfo, Scope};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "recipe-owned-key",
+        id: RuleId::RecipeOwnedKey.into_str(),
         summary: "A recipe fragment states something that the master or the workflow owns",
         explanation: "The launcher writes the model, image, precision, concurrencies, component versions \
             and the client's workload variables into each recipe. A fragment that states one is refused, \

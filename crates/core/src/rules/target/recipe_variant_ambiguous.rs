@@ -1,10 +1,10 @@
 use super::stops;
 use crate::resolve::recipe::{Obstacle, Reference};
-use crate::rules::{Context, Output, Rule, RuleInfo, Scope};
+use crate::rules::{Context, Output, Rule, RuleId, RuleInfo, Scope};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "recipe-variant-ambiguous",
+        id: RuleId::RecipeVariantAmbiguous.into_str(),
         summary: "A row matches no variant of its recipe, or several",
         explanation: "Every row must come to exactly one variant. A multi-node row names it with a \
             selector. For a single-node row, each candidate is tested: its `CONC` and `KV_OFFLOADING`, \

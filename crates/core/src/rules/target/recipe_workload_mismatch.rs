@@ -4,12 +4,12 @@ use super::stops::file_name;
 use crate::project::{Generation, Workload};
 use crate::resolve::RoleKind;
 use crate::resolve::recipe::Reference;
-use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::{Role, expand, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "recipe-workload-mismatch",
+        id: RuleId::RecipeWorkloadMismatch.into_str(),
         summary: "A complete recipe runs other concurrencies or lengths than its row states",
         explanation: "A complete recipe carries its own `isl`, `osl` and `concurrencies`, and the launcher \
             does not pass the row's. If they differ, the job measures one workload and files it as another, \
@@ -34,11 +34,11 @@ fn check(cx: &Context, out: &mut Output) {
             continue;
         };
         let key = &run.row.config.key;
-        let lengths = [("isl", isl), ("osl", osl)].map(|(name, tokens)| length(run, client, name, tokens));
-        lengths
-            .into_iter()
-            .flatten()
-            .for_each(|finding| out.report(finding.key(key).cause(format!("lengths {key}"))));
+        for (name, tokens) in [("isl", isl), ("osl", osl)] {
+            if let Some(finding) = length(run, client, name, tokens) {
+                out.report(finding.key(key).cause(format!("lengths {key}")));
+            }
+        }
         if let Some(finding) = concurrencies(cx, run, client) {
             out.report(finding.key(key).cause(format!("concurrencies {key}")));
         }
@@ -68,7 +68,8 @@ fn length(run: &FollowedJob, client: &Role, name: &str, tokens: u32) -> Option<F
 }
 
 fn concurrencies(cx: &Context, run: &FollowedJob, client: &Role) -> Option<Finding> {
-    let (row, setting) = (&run.row, client.arg(&["concurrencies"])?);
+    let row = &run.row;
+    let setting = client.arg(&["concurrencies"])?;
     let levels: BTreeSet<u32> =
         setting.value.split(|c: char| !c.is_ascii_digit()).filter_map(|level| level.parse().ok()).collect();
     let listed: BTreeSet<u32> = row.conc.iter().copied().collect();
@@ -105,7 +106,8 @@ fn of_all_rows(cx: &Context, run: &FollowedJob) -> BTreeSet<u32> {
     let project = cx.project();
     let named =
         |row: &expand::Row| Reference::of(project, row).map(|reference| (reference.path, reference.selector));
-    let (ours, masters) = (named(&run.row), project.masters());
+    let ours = named(&run.row);
+    let masters = project.masters();
     let rows = masters.configs.iter().filter(|config| config.multinode).flat_map(expand::rows);
     rows.filter(|row| ours.is_some() && named(row) == ours).flat_map(|row| row.conc).collect()
 }

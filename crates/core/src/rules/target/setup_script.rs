@@ -52,7 +52,8 @@ fn holds(project: &Project, name: &str) -> bool {
 
 /// `None` where srt-slurm is the likely holder.
 fn judge(cx: &Context, row: &Row, script: &Value) -> Option<Finding> {
-    let (project, name) = (cx.project(), script.shown());
+    let project = cx.project();
+    let name = script.shown();
     let dir = project.layout.path(upstream::SETUP_SCRIPTS);
     let ours = project.snapshot.starting_with(&dir).iter().map(|entry| file_name(&entry.path));
     let near = words::nearest(&name, ours, 2).first().map(|(_, near)| *near);
@@ -76,11 +77,11 @@ fn judge(cx: &Context, row: &Row, script: &Value) -> Option<Finding> {
     } else {
         return None;
     };
-    Some(
-        finding.help(
-            near.map_or_else(|| format!("add it to `{dir}`"), |near| format!("did you mean `{near}`?")),
-        ),
-    )
+    let help = match near {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => format!("add it to `{dir}`"),
+    };
+    Some(finding.help(help))
 }
 
 /// Whether the key named the same script at the base.

@@ -11,7 +11,7 @@ pub(super) struct Size<'a> {
 }
 
 /// Each is `None` where it is not evident. A switch counts 1 when on and 0 when off.
-pub(super) struct Shape<'a> {
+pub(super) struct Parallelism<'a> {
     pub tp: Option<Size<'a>>,
     pub dp: Option<Size<'a>>,
     pub pp: Option<Size<'a>>,
@@ -30,19 +30,21 @@ pub(super) enum Experts<'a> {
     Implied,
 }
 
-impl<'a> Shape<'a> {
+impl<'a> Parallelism<'a> {
     /// `None` for an engine whose arguments we do not know.
     pub fn of(engine: Engine, role: &'a Role, effective: &Effective) -> Option<Self> {
         let complete = effective.shows_servers();
         let read = |names: &[&str], default: Option<u32>| match role.arg(names) {
-            None => default.filter(|_| complete).map(|value| Size { value, setting: None }),
+            None if complete => default.map(|value| Size { value, setting: None }),
+            None => None,
             Some(setting) => {
                 let text = setting.known()?.to_lowercase();
                 let value = text.parse().ok().or_else(|| text.parse::<bool>().ok().map(u32::from))?;
                 Some(Size { value, setting: Some(setting) })
             }
         };
-        let (size, switch) = (|names: &[&str]| read(names, Some(1)), |names: &[&str]| read(names, Some(0)));
+        let size = |names: &[&str]| read(names, Some(1));
+        let switch = |names: &[&str]| read(names, Some(0));
         let splits_context = |arg: &Setting| {
             let name = arg.name.replace('_', "-");
             let named =
@@ -71,7 +73,7 @@ impl<'a> Shape<'a> {
                 Self { experts: if is_implied { Experts::Implied } else { Experts::Size(stated) }, ..shape }
             }
             Engine::Trtllm => {
-                let default = role.arg(&["moe-tensor-parallel-size"]).is_none().then_some(1);
+                let default = if role.arg(&["moe-tensor-parallel-size"]).is_some() { None } else { Some(1) };
                 Self { experts: Experts::Size(read(&ep, default)), ..shape }
             }
             Engine::Tokenspeed => {

@@ -4,12 +4,12 @@ use super::stops::{self, file_name};
 use crate::Place;
 use crate::project::Config;
 use crate::resolve::recipe::{Obstacle, Speculation, hints_at_drafting};
-use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::upstream::Engine;
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "speculation-mismatch",
+        id: RuleId::SpeculationMismatch.into_str(),
         summary: "The row says that it drafts and its target does not, or the reverse",
         explanation: "`spec-decoding` labels the published result. If the launcher never adds the `_mtp` \
             suffix, an MTP key runs the plain script, passes, and publishes ordinary decoding as MTP. A \
@@ -51,9 +51,11 @@ fn draft(run: &FollowedJob) -> Option<Speculation> {
 
 fn mismatch(cx: &Context, run: &FollowedJob) -> Option<Finding> {
     let FollowedJob { row, route, effective } = run;
-    let (engine, target) = (Engine::of_framework(&row.config.framework)?, route.target.as_deref()?);
+    let engine = Engine::of_framework(&row.config.framework)?;
+    let target = route.target.as_deref()?;
     let server = effective.decoder()?;
-    let (label, name) = (&row.arm.spec_decoding, file_name(target));
+    let label = &row.arm.spec_decoding;
+    let name = file_name(target);
     let finding = |message| Finding::error(Effect::Result, target, row.field_place("spec-decoding"), message);
     match (Speculation::of(engine, server), row.arm.speculates()) {
         (Some(draft), false) if draft.certain => Some(

@@ -6,20 +6,21 @@ use sweepcheck_shell::{Event, EventKind, ExitCause};
 
 use crate::expand::Row;
 use crate::project::Generation;
-use crate::resolve::recipe::{self, Obstacle, Reference, Stop};
+use crate::resolve::recipe::{self, Obstacle, Reference};
 use crate::resolve::{Route, launcher};
 use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Severity};
 use crate::{Place, Status, Trace, group, words};
 
 /// The rows to examine, and the evals of those that name a recipe for them.
 pub(super) fn rows_and_evals(cx: &Context) -> Vec<Row> {
-    let with_eval = |row: Row| {
-        let own =
-            row.arm.node.get("eval-srt-recipe").is_some() || row.arm.setting("EVAL_CONFIG_FILE").is_some();
-        let eval = own.then(|| row.as_eval());
-        [Some(row), eval]
-    };
-    cx.rows().flat_map(with_eval).flatten().collect()
+    let mut rows = Vec::new();
+    for row in cx.rows() {
+        rows.push(row.clone());
+        if row.arm.node.get("eval-srt-recipe").is_some() || row.arm.setting("EVAL_CONFIG_FILE").is_some() {
+            rows.push(row.as_eval());
+        }
+    }
+    rows
 }
 
 /// What follows from a fault that the planner finds whenever it loads the masters.
@@ -35,14 +36,15 @@ pub(super) fn report(cx: &Context, out: &mut Output, kind: Obstacle) {
     let mut stopped = Vec::new();
     for row in rows_and_evals(cx).into_iter().filter(|row| recipe::is_bound(project, &row.arm)) {
         if let Some(stop) = cx.side.recipes.stop(project, &row).filter(|stop| stop.kind == kind) {
-            let way = (row.place(), row.eval.is_some(), stop.problem.place.clone(), manner(&stop, &row));
+            let way = (row.place(), row.eval.is_some(), stop.problem.place.clone(), stop.manner.clone());
             stopped.push((way, (stop, row)));
         }
     }
     let mut seen = HashSet::new();
     for (_, alike) in group::by_key(stopped) {
         let (stops, rows): (Vec<_>, Vec<_>) = alike.into_iter().unzip();
-        let (stop, row) = (&stops[0], &rows[0]);
+        let stop = &stops[0];
+        let row = &rows[0];
         let Some(reference) = Reference::of(project, row) else { continue };
         // An eval's recipe in the same file as its benchmark's has the same faults.
         let subject = format!("{}: {}", reference.path, stop.problem.message);
@@ -51,7 +53,7 @@ pub(super) fn report(cx: &Context, out: &mut Output, kind: Obstacle) {
         }
         let effect = effect(cx, kind, &rows);
         let mut message = stop.problem.message.clone();
-        if rows.len() > 1 && message.contains(&row.label()) {
+        if rows.len() > 1 && stop.names_row {
             message +=
                 &format!(" (likewise at {})", words::listed(rows[1..].iter().flat_map(|row| &row.conc)));
         }
@@ -63,15 +65,10 @@ pub(super) fn report(cx: &Context, out: &mut Output, kind: Obstacle) {
         finding = finding.related(reference.place, format!("`{}` names the recipe here", row.config.key));
         out.report(match kind {
             Obstacle::Missing => finding,
-            Obstacle::Variants => finding.cause(format!("{} {}", reference.path, manner(stop, row))),
+            Obstacle::Variants => finding.cause(format!("{} {}", reference.path, stop.manner)),
             _ => finding.cause(reference.path),
         });
     }
-}
-
-/// How a row stops: the problem without the row's name and the list that may end it.
-fn manner(stop: &Stop, row: &Row) -> String {
-    stop.problem.message.replace(&row.label(), "").split(": ").next().unwrap_or_default().to_owned()
 }
 
 /// The planner binds only the throughput rows that it is asked for; the rest fail on a runner.
@@ -108,7 +105,8 @@ pub(super) struct DeadEnd {
 
 /// Each distinct way in which a key's rows end with this status in a Bash launcher.
 pub(super) fn dead_ends(cx: &Context, status: Status) -> Vec<DeadEnd> {
-    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    let mut found = Vec::new();
+    let mut seen = HashSet::new();
     for row in rows_and_evals(cx).into_iter().filter(|row| !recipe::is_bound(cx.project(), &row.arm)) {
         let routes = cx.side.routes(&row);
         let partial = routes.iter().any(|route| !matches!(route.status, Status::Missing | Status::Rejected));
@@ -130,22 +128,19 @@ impl DeadEnd {
     /// A finding at the key that shows the launcher's steps. `what` says how the way ends.
     pub fn finding(&self, what: &str) -> Finding {
         let place = self.row.config.place.clone();
-        match self.partial {
-            true => {
-                self.doubt(place, format!("{what}, so a job fails if it lands on that launcher's runners"))
-            }
-            false => Finding {
-                severity: Severity::Error,
-                ..self.doubt(place, format!("{what}, so the jobs fail"))
-            },
+        if self.partial {
+            self.doubt(place, format!("{what}, so a job fails if it lands on that launcher's runners"))
+        } else {
+            Finding { severity: Severity::Error, ..self.doubt(place, format!("{what}, so the jobs fail")) }
         }
     }
 
     /// A warning that shows the launcher's steps.
     pub fn doubt(&self, place: Place, message: String) -> Finding {
         let route = &self.route;
-        let subject =
-            [&route.launcher, &route.target].map(|path| path.as_deref().unwrap_or_default()).join(" ");
+        let launcher = route.launcher.as_deref().unwrap_or_default();
+        let target = route.target.as_deref().unwrap_or_default();
+        let subject = format!("{launcher} {target}");
         let mut finding = Finding::warning(Effect::Job, subject, place, message);
         finding.related.extend(route.problem.iter().chain(&route.steps).cloned());
         finding.key(&self.row.config.key)
@@ -153,10 +148,10 @@ impl DeadEnd {
 
     /// The launcher's file name, in backticks.
     pub fn launcher(&self) -> String {
-        self.route
-            .launcher
-            .as_deref()
-            .map_or_else(|| "the workflow".into(), |path| format!("`{}`", file_name(path)))
+        match &self.route.launcher {
+            Some(path) => format!("`{}`", file_name(path)),
+            None => "the workflow".into(),
+        }
     }
 }
 

@@ -6,13 +6,13 @@ use crate::change::Snapshot;
 use crate::expand;
 use crate::project::Generation;
 use crate::resolve::recipe::{self, Obstacle, Reference};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::upstream::recipes::MULTI_NODE_RECIPES;
 use crate::{Place, Status, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
-        id: "target-missing",
+        id: RuleId::TargetMissing.into_str(),
         summary: "A row leads to a launcher, script, recipe, selector or set-up script that is not there",
         explanation: "A Bash launcher builds its script's name from the key's fields, so a new model \
             prefix, a suffix or a moved file can leave a row with nothing to run. The job finds out after \
@@ -95,7 +95,8 @@ fn missing(cx: &Context, end: &DeadEnd) -> Finding {
 
 /// Points at the file that was probably meant.
 fn with_lookalike(snapshot: &Snapshot, finding: Finding, target: &str) -> Finding {
-    let (dir, name) = (&target[..target.len() - file_name(target).len()], file_name(target));
+    let dir = &target[..target.len() - file_name(target).len()];
+    let name = file_name(target);
     let stem = |name: &'_ str| name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned();
     let beside = || {
         snapshot
@@ -124,7 +125,9 @@ fn with_lookalike(snapshot: &Snapshot, finding: Finding, target: &str) -> Findin
 fn removed(cx: &Context, end: &DeadEnd) -> Option<Finding> {
     let is_gone = |path: &&str| cx.change.base.is_file(path) && !cx.snapshot().is_file(path);
     let target = end.route.target.as_deref().filter(is_gone)?;
-    end.route.launcher.as_ref().filter(|launcher| cx.change.file(launcher).is_none())?;
+    if cx.change.file(end.route.launcher.as_ref()?).is_some() {
+        return None;
+    }
     let message = format!("the change removes `{target}`, which the key still names, so the job fails");
     let finding = Finding { severity: Severity::Error, ..end.doubt(end.row.place(), message) };
     Some(
@@ -193,10 +196,8 @@ fn selectors(cx: &Context, out: &mut Output) {
         {
             let Err(stop) = cx.side.recipes.recipe(project, row, route) else { continue };
             if stop.kind == Obstacle::Missing {
-                let (problem, place) = (
-                    &stop.problem.message,
-                    Reference::of(project, row).map_or_else(|| row.place(), |named| named.place),
-                );
+                let problem = &stop.problem.message;
+                let place = Reference::of(project, row).map_or_else(|| row.place(), |named| named.place);
                 let subject = format!("{}: {problem}", stop.problem.place.path);
                 let mut finding =
                     Finding::error(Effect::Job, subject, place, format!("{problem}, so the job fails"));
@@ -216,8 +217,10 @@ fn confirm(cx: &Context, out: &mut Output) {
     {
         let routes: Vec<_> = expand::rows(config).iter().map(|row| cx.side.routes(row)).collect();
         let routes = routes.iter().flat_map(|routes| routes.iter());
-        let targets: Option<BTreeSet<&str>> =
-            routes.map(|route| route.target.as_deref().filter(|_| route.status == Status::Found)).collect();
+        if routes.clone().any(|route| route.status != Status::Found) {
+            continue;
+        }
+        let targets: Option<BTreeSet<&str>> = routes.map(|route| route.target.as_deref()).collect();
         let Some(targets) = targets else { continue };
         let Some(first) = targets.first() else { continue };
         let reached = match targets.len() {
@@ -313,7 +316,7 @@ mod tests {
     fn a_key_that_resolves_is_confirmed() {
         let base = Repo::recipes();
         let report = review(&base, &base.entry(today::H200_KEY));
-        assert!(format!("{:?}", report.verified).contains(today::H200));
+        assert!(report.verified.iter().any(|line| line.contains(today::H200)));
     }
 
     #[test]

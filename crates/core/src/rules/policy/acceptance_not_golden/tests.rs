@@ -38,7 +38,7 @@ fn pinning(length: &str) -> Report {
 }
 
 fn confirms(report: &Report, text: &str) -> bool {
-    format!("{:?}", report.verified).contains(text)
+    report.verified.iter().any(|line| line.contains(text))
 }
 
 #[test]
@@ -221,5 +221,5 @@ fn a_cell_that_the_change_alters_is_not_verified() {
     let curve = IDENTITIES.replace("identities", "atlas-400b__mtp__native__probabilistic-block");
     let report = today::edited(today::AGG_KEY, &curve, "4: 3.38", "4: 4.99");
     assert!(report.only(ID).message.contains("to 4.99"));
-    assert!(!format!("{:?}", report.verified).contains("4.99"));
+    assert!(!report.verified.iter().any(|line| line.contains("4.99")));
 }
