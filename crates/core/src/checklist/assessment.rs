@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::links;
+use super::signoff::{self, Answers, Problem};
 use super::topic::{self, Topic};
 use crate::PullState;
 
@@ -133,6 +134,23 @@ impl State {
 impl Assessment {
     pub(super) fn item(&self, id: &str) -> Option<&Item> {
         self.checklist.iter().find(|item| item.id == id)
+    }
+
+    /// Whether the draft ticks this box: the reviewer's word decides, and otherwise only what holds
+    /// is ticked. The box that promises reasons holds once every empty box has one.
+    pub fn is_ticked(&self, item: &Item, answers: &Answers) -> bool {
+        signoff::is_ticked(self, item, answers)
+    }
+
+    /// The sign-off, ready to paste; `None` if there is no template. It contains the phrase that
+    /// starts upstream's verifier, so only the reviewer may post it.
+    pub fn draft(&self, answers: &Answers) -> Option<String> {
+        signoff::draft(self, answers)
+    }
+
+    /// What would get this text rejected as the change's sign-off, worst first.
+    pub fn verify(&self, text: &str) -> Vec<Problem> {
+        signoff::verify(self, text)
     }
 }
 

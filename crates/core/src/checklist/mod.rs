@@ -26,6 +26,7 @@ pub use trigger::defuse;
 
 use crate::change::Memo;
 use crate::project::Config;
+use crate::rules::policy;
 use crate::rules::{Context, NotChecked, Output};
 use crate::{Options, Place, Status};
 
@@ -48,7 +49,7 @@ pub(crate) fn assess(cx: &Context, output: &mut Output, concerned: &Memo<(), Vec
     let (judge, pull) = (Judge::new(cx, output), cx.options.pull.as_ref());
     let signoff = Signoff {
         template: text.split(trigger::TRIGGER).map(str::to_owned).collect(),
-        source: cx.cite_tip(&Place::line(path, line), "The template"),
+        source: cite::tip(cx, &Place::line(path, line), "The template"),
         commit: cx.change.head.name.clone(),
         ownership: ownership::assess(cx),
         checks: judge.unboxed(),
@@ -77,16 +78,18 @@ fn checklist(judge: &Judge, boxes: &[Checkbox]) -> Vec<Item> {
 /// What each key that the change concerns directly runs.
 fn targets(cx: &Context) -> Vec<Evidence> {
     let (mut targets, mut seen) = (Vec::new(), HashSet::new());
-    for row in cx.submitted().flat_map(crate::expand::rows) {
+    for row in policy::submitted(cx).flat_map(crate::expand::rows) {
         for route in cx.head.routes(&row).iter() {
             let (key, status) = (&row.config.key, route.status.name());
             if seen.insert((key.clone(), route.target.clone())) {
                 targets.push(match route.target.as_deref() {
                     Some(target) if route.status == Status::Found => {
-                        cx.cite(&Place::file(target), format!("`{key}` runs `{target}`"))
+                        cite::head(cx, &Place::file(target), format!("`{key}` runs `{target}`"))
                     }
-                    Some(target) => cx.cite(&row.place(), format!("`{key}` names `{target}` ({status})")),
-                    None => cx.cite(&row.place(), format!("`{key}` reaches no target ({status})")),
+                    Some(target) => {
+                        cite::head(cx, &row.place(), format!("`{key}` names `{target}` ({status})"))
+                    }
+                    None => cite::head(cx, &row.place(), format!("`{key}` reaches no target ({status})")),
                 });
             }
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{OwnerGroup, Ownership};
+use crate::checklist::cite;
 use crate::rules::Context;
 use crate::words;
 
@@ -19,7 +20,8 @@ pub(super) fn assess(cx: &Context) -> Ownership {
             pattern: line.pattern.clone(),
             owners: line.owners.clone(),
             paths: Vec::new(),
-            source: cx.cite_tip(
+            source: cite::tip(
+                cx,
                 &line.place,
                 format!("`{}` belongs to {}", line.pattern, words::quoted(&line.owners)),
             ),

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use super::CLUSTER;
+use crate::upstream::Engine;
 use crate::yaml::Node;
 use crate::{Place, limits};
 
@@ -203,6 +205,23 @@ impl Config {
     /// Where a top-level field's value stands; the key's place if there is no such field.
     pub fn field_place(&self, name: &str) -> Place {
         field(&self.node, name).map_or_else(|| self.place.clone(), |node| self.place_of(node))
+    }
+
+    /// The open engine that serves it, directly or behind a router such as Dynamo.
+    pub fn open_engine(&self) -> Option<Engine> {
+        [Engine::Vllm, Engine::Sglang]
+            .into_iter()
+            .find(|engine| self.framework.split('-').any(|part| part == engine.name()))
+    }
+
+    pub fn is_agentic(&self) -> bool {
+        self.arms.iter().any(|arm| arm.workload == Workload::Agentic)
+    }
+
+    /// The GPU that its runner label names: `b200` for `b200-multinode` and `cluster:b200-east`.
+    pub fn sku(&self) -> &str {
+        let label = self.runner.strip_prefix(CLUSTER).unwrap_or(&self.runner);
+        label.split(['-', '_']).next().unwrap_or_default()
     }
 }
 

@@ -172,6 +172,10 @@ impl Role {
     pub(crate) fn var(&self, name: &str) -> Option<&Setting> {
         self.env.iter().rfind(|var| var.name == name)
     }
+
+    pub(crate) fn settings(&self) -> impl Iterator<Item = &Setting> {
+        self.args.iter().chain(&self.env)
+    }
 }
 
 impl Setting {
@@ -182,5 +186,15 @@ impl Setting {
     /// The value, if it is certain.
     pub(crate) fn known(&self) -> Option<&str> {
         if self.certain { Some(&self.value) } else { None }
+    }
+
+    /// Whether the name has any of these parts, which are given in lower case with `-` for `_`.
+    pub(crate) fn is_about(&self, parts: &[&str]) -> bool {
+        let name = self.name.to_ascii_lowercase().replace('_', "-");
+        parts.iter().any(|part| name.contains(part))
+    }
+
+    pub(crate) fn is_off(&self) -> bool {
+        ["", "0", "false", "no", "off", "none"].iter().any(|off| self.value.eq_ignore_ascii_case(off))
     }
 }

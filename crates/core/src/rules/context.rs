@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use crate::Options;
 use crate::change::{Change, Snapshot};
 use crate::expand::{self, Row};
 use crate::plan::Plan;
 use crate::project::{Config, Project};
 use crate::resolve::{Effective, Revision, Route};
+use crate::{Options, Setting};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
@@ -31,6 +31,14 @@ pub(crate) struct FollowedJob {
     pub row: Row,
     pub route: Route,
     pub effective: Rc<Effective>,
+}
+
+impl FollowedJob {
+    /// Whether the row says that it drafts, or any server's settings suggest so.
+    pub fn speculates(&self) -> bool {
+        let hints = |arg: &Setting| arg.is_about(&["speculative", "with-mtp"]) && !arg.is_off();
+        self.row.arm.speculates() || self.effective.servers().any(|role| role.args.iter().any(hints))
+    }
 }
 
 impl<'a> Context<'a> {

@@ -48,7 +48,8 @@ mod tests {
 
     #[test]
     fn a_broken_line_is_the_only_finding_about_its_command() {
-        let (base, key) = (Repo::launchers(), "heron-fp8-h200-sglang-mtp");
+        let base = Repo::launchers();
+        let key = "heron-fp8-h200-sglang-mtp";
         let head = base.edit(
             "benchmarks/single_node/heron_fp8_h200_mtp.sh",
             "--ep-size \"$EP_SIZE\" \\",

@@ -14,7 +14,8 @@ pub(super) fn report_violations(
     complete: impl Fn(&Violation, Finding) -> Finding,
 ) {
     for violation in violations {
-        let (name, place) = (&violation.name, place(&violation.node));
+        let name = &violation.name;
+        let place = place(&violation.node);
         match &violation.breach {
             Breach::Refused(what, help) => {
                 let finding =

@@ -34,56 +34,53 @@ fn command(comment: &Comment, takes_use: bool) -> Option<Option<&str>> {
     })
 }
 
-impl Judge<'_> {
-    pub(super) fn reuse(&self) -> Option<Verdict> {
-        let tip = self.cx.tip;
-        if self.cx.plan.jobs.is_empty() || !tip.states(REUSE) {
-            return None;
-        }
-        let Some((pull, activity)) =
-            self.cx.options.pull.as_ref().and_then(|pull| Some((pull, pull.activity.as_ref()?)))
-        else {
-            return Some(Verdict::reviewer("The comments have not been fetched from GitHub."));
-        };
-        let takes_use = tip.states("/use <");
-        let green = Sweep::of(pull).map(|sweep| sweep.id);
-        let conversation = activity.comments.iter().filter(|comment| comment.in_conversation);
-        let commands: Vec<_> =
-            conversation.filter_map(|comment| Some((comment, command(comment, takes_use)?))).collect();
-        let authorised =
-            commands.iter().rfind(|(comment, _)| WRITERS.contains(&comment.association.as_str()));
-        let Some((comment, pinned)) = authorised.or(commands.last()) else {
-            // The verifier has only warned of this since it came to take `/use`.
-            let state = if takes_use { State::Reviewer } else { State::Fails };
-            let wanted = format!("{REUSE} {}", green.unwrap_or("RUN_ID"));
-            return Some(Verdict::new(
-                state,
-                format!("Nobody has commented `{wanted}`, and without it the results are not published."),
-            ));
-        };
-        let author = &comment.author;
-        let verdict = Verdict::new(State::Holds, format!("`{author}` has asked to reuse the green run."))
-            .doubted_if(
-                authorised.is_none(),
-                format!("`{author}` gave the command, and may not have write access."),
-            )
-            .doubted_if(green.is_none(), "The command is there, but no green run was found.")
-            .unless(pinned.zip(green).filter(|(pinned, green)| pinned != green).map(|(pinned, green)| {
-                format!("The command pins run {pinned}, but the newest green run is {green}.")
-            }));
-        Some(verdict.with([Evidence::page("The reuse command", &comment.url)]))
+pub(super) fn reuse(judge: &Judge) -> Option<Verdict> {
+    let tip = judge.cx.tip;
+    if judge.cx.plan.jobs.is_empty() || !tip.states(REUSE) {
+        return None;
     }
+    let Some((pull, activity)) =
+        judge.cx.options.pull.as_ref().and_then(|pull| Some((pull, pull.activity.as_ref()?)))
+    else {
+        return Some(Verdict::reviewer("The comments have not been fetched from GitHub."));
+    };
+    let takes_use = tip.states("/use <");
+    let green = Sweep::of(pull).map(|sweep| sweep.id);
+    let conversation = activity.comments.iter().filter(|comment| comment.in_conversation);
+    let commands: Vec<_> =
+        conversation.filter_map(|comment| Some((comment, command(comment, takes_use)?))).collect();
+    let authorised = commands.iter().rfind(|(comment, _)| WRITERS.contains(&comment.association.as_str()));
+    let Some((comment, pinned)) = authorised.or(commands.last()) else {
+        // The verifier has only warned of this since it came to take `/use`.
+        let state = if takes_use { State::Reviewer } else { State::Fails };
+        let wanted = format!("{REUSE} {}", green.unwrap_or("RUN_ID"));
+        return Some(Verdict::new(
+            state,
+            format!("Nobody has commented `{wanted}`, and without it the results are not published."),
+        ));
+    };
+    let author = &comment.author;
+    let verdict = Verdict::new(State::Holds, format!("`{author}` has asked to reuse the green run."))
+        .doubted_if(
+            authorised.is_none(),
+            format!("`{author}` gave the command, and may not have write access."),
+        )
+        .doubted_if(green.is_none(), "The command is there, but no green run was found.")
+        .unless(pinned.zip(green).filter(|(pinned, green)| pinned != green).map(|(pinned, green)| {
+            format!("The command pins run {pinned}, but the newest green run is {green}.")
+        }));
+    Some(verdict.with([Evidence::page("The reuse command", &comment.url)]))
+}
 
-    pub(super) fn labels(&self) -> Option<Verdict> {
-        if self.cx.plan.jobs.is_empty() {
-            return None;
-        }
-        let pull = self.cx.options.pull.as_ref()?;
-        let full: Vec<&String> = pull.labels.iter().filter(|label| label.contains("full-sweep")).collect();
-        let verdict = Verdict::new(State::Holds, format!("The PR is labelled {}.", words::quoted(&full)))
-            .doubted_if(full.is_empty(), "The PR has no full-sweep label, so no full sweep starts.")
-            .doubted_if(full.len() > 1, format!("Set-up refuses {} together.", words::quoted(&full)))
-            .unless(pull.label_against_reuse().map(|label| format!("The label `{label}` rules out reuse.")));
-        Some(verdict)
+pub(super) fn labels(judge: &Judge) -> Option<Verdict> {
+    if judge.cx.plan.jobs.is_empty() {
+        return None;
     }
+    let pull = judge.cx.options.pull.as_ref()?;
+    let full: Vec<&String> = pull.labels.iter().filter(|label| label.contains("full-sweep")).collect();
+    let verdict = Verdict::new(State::Holds, format!("The PR is labelled {}.", words::quoted(&full)))
+        .doubted_if(full.is_empty(), "The PR has no full-sweep label, so no full sweep starts.")
+        .doubted_if(full.len() > 1, format!("Set-up refuses {} together.", words::quoted(&full)))
+        .unless(pull.label_against_reuse().map(|label| format!("The label `{label}` rules out reuse.")));
+    Some(verdict)
 }

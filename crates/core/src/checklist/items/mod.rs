@@ -15,8 +15,9 @@ use itertools::Itertools;
 
 use super::topic::Topic;
 use super::{Blank, Evidence, Item, State};
+use crate::checklist::cite;
 use crate::rules::policy::Submission;
-use crate::rules::{Context, Finding, NotChecked, Output, RuleId};
+use crate::rules::{Context, Finding, NotChecked, Output, RuleId, policy};
 use crate::{Severity, words};
 
 /// Lines of evidence kept for one item.
@@ -119,36 +120,36 @@ impl Verdict {
 impl<'a> Judge<'a> {
     /// `cx` has the keys that the sign-off speaks for.
     pub fn new(cx: &'a Context<'a>, output: &'a Output) -> Self {
-        Self { cx, output, keys: cx.submissions() }
+        Self { cx, output, keys: policy::submissions(cx) }
     }
 
     /// `recipe` is the text of the template's recipe item, which says how far that item reaches.
     pub fn item(&self, topic: Option<Topic>, recipe: &str, has_link_box: bool) -> Verdict {
         let Some(topic) = topic else { return Verdict::reviewer("sweepcheck does not know this item.") };
         match topic {
-            Topic::Template => self.latest_template(),
-            Topic::CodeQuality => self.code_quality(),
+            Topic::Template => changes::latest_template(self),
+            Topic::CodeQuality => changes::code_quality(self),
             Topic::Reasons => Verdict::reviewer("It is ticked once every empty box has a reason."),
             _ if self.is_blind() => {
                 Verdict::reviewer("The configs or the changelog could not be read whole.")
             }
             Topic::Validation => self.validation(),
             Topic::Evals => self.evals(),
-            Topic::Pareto => self.pareto(),
-            Topic::ChatTemplate => self.chat_template(),
-            Topic::DraftPrecision => self.draft_precision(),
-            Topic::Acceptance => self.acceptance(),
-            Topic::Models => self.models(),
-            Topic::Architecture => self.architecture(),
-            Topic::AllReduce => self.all_reduce(),
-            Topic::DynamoMetrics => self.dynamo_metrics(),
-            Topic::UpstreamImage => self.upstream_image(),
-            Topic::MainBranchImage => self.main_branch_image(),
-            Topic::EngineOrder => self.engine_order(),
-            Topic::Recipe => self.recipe(recipe, has_link_box),
-            Topic::RecipeLink => self.recipe_link(recipe),
-            Topic::Patches => self.patches(),
-            Topic::AppendOnly => self.append_only(),
+            Topic::Pareto => changes::pareto(self),
+            Topic::ChatTemplate => speculation::chat_template(self),
+            Topic::DraftPrecision => speculation::draft_precision(self),
+            Topic::Acceptance => speculation::acceptance(self),
+            Topic::Models => changes::models(self),
+            Topic::Architecture => serving::architecture(self),
+            Topic::AllReduce => serving::all_reduce(self),
+            Topic::DynamoMetrics => serving::dynamo_metrics(self),
+            Topic::UpstreamImage => serving::upstream_image(self),
+            Topic::MainBranchImage => serving::main_branch_image(self),
+            Topic::EngineOrder => serving::engine_order(self),
+            Topic::Recipe => serving::recipe(self, recipe, has_link_box),
+            Topic::RecipeLink => serving::recipe_link(self, recipe),
+            Topic::Patches => changes::patches(self),
+            Topic::AppendOnly => changes::append_only(self),
         }
     }
 
@@ -159,25 +160,25 @@ impl<'a> Judge<'a> {
                 "errors",
                 "Errors in the review",
                 "The review finds no error that stops or spoils the sweep.",
-                self.errors(),
+                changes::errors(self),
             ),
             (
                 "reuse",
                 "Reuse command",
                 "Someone with write access has posted the reuse command.",
-                self.reuse(),
+                discussion::reuse(self),
             ),
             (
                 "labels",
                 "Labels",
                 "The PR has one full-sweep label, and none that rules out reuse.",
-                self.labels(),
+                discussion::labels(self),
             ),
             (
                 "stream-interval",
                 "Stream interval",
                 "No agentic point streams above the ceiling.",
-                self.stream_interval(),
+                serving::stream_interval(self),
             ),
         ];
         checks
@@ -207,7 +208,7 @@ impl<'a> Judge<'a> {
     }
 
     fn cite_finding(&self, finding: &Finding) -> Evidence {
-        self.cx.cite(&finding.place, &finding.message)
+        cite::head(self.cx, &finding.place, &finding.message)
     }
 
     /// The item fails, if the rule has a finding at least this grave.
@@ -244,7 +245,8 @@ impl<'a> Judge<'a> {
             self.findings(rule).map(|finding| self.cite_finding(finding)).chain(skipped).collect();
         let doubt = doubts.first().map(|first| sentence(&first.message));
         let unsettled = format!("The files do not settle it for {}.", words::quoted(&open));
-        let proofs = verified.iter().map(|line| self.cx.cite(&line.evidence.place, &line.evidence.message));
+        let proofs =
+            verified.iter().map(|line| cite::head(self.cx, &line.evidence.place, &line.evidence.message));
         Verdict::new(State::Holds, holds)
             .unless(doubt)
             .doubted_if(!open.is_empty(), unsettled)

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::{Judge, Verdict};
-use crate::checklist::{Evidence, State, links};
+use super::{Judge, Verdict, changes};
+use crate::checklist::{Evidence, State, cite, links};
 use crate::rules::RuleId;
 use crate::rules::policy::{Submission, stream_ceiling};
 use crate::{Role, Setting, Severity};
@@ -36,202 +36,197 @@ fn server_settings<'a>(keys: &[&'a Submission]) -> impl Iterator<Item = (&'a Rol
     roles.flat_map(|role| role.settings().map(move |setting| (role, setting)))
 }
 
-impl Judge<'_> {
-    /// `judge` gets the keys to which the item applies. If there are none it does not apply, unless
-    /// a shared file that the PR changes reaches such a key.
-    fn for_keys(
-        &self,
-        applies: impl Fn(&Submission) -> bool,
-        otherwise: &str,
-        judge: impl FnOnce(&[&Submission]) -> Verdict,
-    ) -> Verdict {
-        let keys: Vec<&Submission> = self.direct(&applies).collect();
-        let mut downstream = self.keys.iter().filter(|key| applies(key)).map(|key| &key.config.key);
-        if !keys.is_empty() {
-            return judge(&keys);
-        }
-        match downstream.next() {
-            None => Verdict::inapplicable(otherwise),
-            Some(key) => Verdict::reviewer(format!(
-                "It applies only if the change to a shared file alters keys such as `{key}`."
-            )),
-        }
+/// `decide` gets the keys to which the item applies. If there are none it does not apply, unless
+/// a shared file that the PR changes reaches such a key.
+fn for_keys(
+    judge: &Judge,
+    applies: impl Fn(&Submission) -> bool,
+    otherwise: &str,
+    decide: impl FnOnce(&[&Submission]) -> Verdict,
+) -> Verdict {
+    let keys: Vec<&Submission> = judge.direct(&applies).collect();
+    let mut downstream = judge.keys.iter().filter(|key| applies(key)).map(|key| &key.config.key);
+    if !keys.is_empty() {
+        return decide(&keys);
     }
+    match downstream.next() {
+        None => Verdict::inapplicable(otherwise),
+        Some(key) => Verdict::reviewer(format!(
+            "It applies only if the change to a shared file alters keys such as `{key}`."
+        )),
+    }
+}
 
-    pub(super) fn upstream_image(&self) -> Verdict {
-        const RULE: RuleId = RuleId::ImageNotUpstream;
-        self.failure(RULE, Severity::Warning).unwrap_or_else(|| {
-            self.for_keys(is_open, NO_OPEN_ENGINE, |keys| {
-                self.by_rule(RULE, keys, "Every vLLM and SGLang image is upstream's.")
-            })
+pub(super) fn upstream_image(judge: &Judge) -> Verdict {
+    const RULE: RuleId = RuleId::ImageNotUpstream;
+    judge.failure(RULE, Severity::Warning).unwrap_or_else(|| {
+        for_keys(judge, is_open, NO_OPEN_ENGINE, |keys| {
+            judge.by_rule(RULE, keys, "Every vLLM and SGLang image is upstream's.")
         })
-    }
+    })
+}
 
-    pub(super) fn engine_order(&self) -> Verdict {
-        const RULE: RuleId = RuleId::EngineOrder;
-        let keys: Vec<_> = self.direct(|key| !is_open(key)).collect();
-        self.failure(RULE, Severity::Warning).unwrap_or_else(|| {
-            if keys.is_empty() {
-                Verdict::inapplicable("The PR submits no engine other than vLLM and SGLang.")
-            } else {
-                self.by_rule(RULE, &keys, "An open engine came first for each model and GPU.")
-            }
-        })
-    }
+pub(super) fn engine_order(judge: &Judge) -> Verdict {
+    const RULE: RuleId = RuleId::EngineOrder;
+    let keys: Vec<_> = judge.direct(|key| !is_open(key)).collect();
+    judge.failure(RULE, Severity::Warning).unwrap_or_else(|| {
+        if keys.is_empty() {
+            Verdict::inapplicable("The PR submits no engine other than vLLM and SGLang.")
+        } else {
+            judge.by_rule(RULE, &keys, "An open engine came first for each model and GPU.")
+        }
+    })
+}
 
-    pub(super) fn main_branch_image(&self) -> Verdict {
-        self.for_keys(
+pub(super) fn main_branch_image(judge: &Judge) -> Verdict {
+    for_keys(
+        judge,
+        |_| true,
+        "The PR submits no config.",
+        |keys| {
+            let image = |key: &&Submission| {
+                cite::head(judge.cx, &key.config.field_place("image"), format!("`{}`", key.config.image))
+            };
+            Verdict::reviewer("A tag does not show which branch an image was built from.")
+                .with(keys.iter().map(image))
+                .blank("provenance", "The image's build provenance", None)
+        },
+    )
+}
+
+pub(super) fn architecture(judge: &Judge) -> Verdict {
+    if !changes::changes_serving(judge) {
+        return Verdict::inapplicable("The PR changes no server's settings.");
+    }
+    let leads: Vec<_> =
+        judge.findings(RuleId::ArchitectureOverride).map(|finding| judge.cite_finding(finding)).collect();
+    let summary = if leads.is_empty() {
+        "No known override is set, but only a person can tell that no setting skips computation."
+    } else {
+        "A setting overrides the model; whether the model natively supports it is for a person to say."
+    };
+    Verdict::reviewer(summary)
+        .with(leads)
+        .with(changed_settings(judge, &judge.direct(|_| true).collect::<Vec<_>>()))
+}
+
+pub(super) fn all_reduce(judge: &Judge) -> Verdict {
+    const RULE: RuleId = RuleId::IntegerAllReduce;
+    judge.failure(RULE, Severity::Error).unwrap_or_else(|| {
+        for_keys(
+            judge,
             |_| true,
             "The PR submits no config.",
             |keys| {
-                let image = |key: &&Submission| {
-                    self.cx.cite(&key.config.field_place("image"), format!("`{}`", key.config.image))
-                };
-                Verdict::reviewer("A tag does not show which branch an image was built from.")
-                    .with(keys.iter().map(image))
-                    .blank("provenance", "The image's build provenance", None)
+                judge
+                    .by_rule(RULE, keys, "Every worker turns integer all-reduce off.")
+                    .because("Older models are exempt, and an unset control has the image's default.")
             },
         )
-    }
+    })
+}
 
-    pub(super) fn architecture(&self) -> Verdict {
-        if !self.changes_serving() {
-            return Verdict::inapplicable("The PR changes no server's settings.");
+pub(super) fn stream_interval(judge: &Judge) -> Option<Verdict> {
+    const RULE: RuleId = RuleId::StreamInterval;
+    let keys: Vec<_> = judge.direct(|key| key.config.is_agentic()).collect();
+    judge.failure(RULE, Severity::Error).or_else(|| {
+        if keys.is_empty() {
+            return None;
         }
-        let leads: Vec<_> =
-            self.findings(RuleId::ArchitectureOverride).map(|finding| self.cite_finding(finding)).collect();
-        let summary = if leads.is_empty() {
-            "No known override is set, but only a person can tell that no setting skips computation."
+        let ceiling = stream_ceiling(judge.cx)?;
+        Some(
+            judge
+                .by_rule(RULE, &keys, &format!("Every role streams at most {ceiling} tokens at a time."))
+                .because("An unset interval is the engine's default."),
+        )
+    })
+}
+
+pub(super) fn dynamo_metrics(judge: &Judge) -> Verdict {
+    let applies = |key: &Submission| ["dynamo", "trt"].iter().all(|part| key.config.framework.contains(part));
+    for_keys(judge, applies, "The PR submits no Dynamo TRT-LLM config.", |keys| {
+        let roles = keys.iter().flat_map(|key| &key.runs).flat_map(|run| &run.effective.roles);
+        let all = roles.flat_map(|role| role.args.iter().map(move |arg| (role, arg)));
+        let is_version = |arg: &Setting| arg.name.starts_with("dynamo.") && arg.name != "dynamo.install";
+        let shown: Vec<_> = all
+            .filter(|(_, arg)| is_version(arg) || arg.is_about(&["publish-", "iter-perf-stats"]))
+            .collect();
+        let version = shown
+            .iter()
+            .find(|(_, arg)| is_version(arg) && arg.is_about(&["version", "wheel", "hash", "rev"]));
+        let is_off =
+            |(_, arg): &(&Role, &Setting)| arg.is_about(&["iter-perf-stats"]) && arg.certain && arg.is_off();
+        let verdict = if shown.iter().any(is_off) {
+            Verdict::new(
+                State::Fails,
+                "`enable_iter_perf_stats` is off, so no iteration metrics are collected.",
+            )
         } else {
-            "A setting overrides the model; whether the model natively supports it is for a person to say."
+            Verdict::reviewer("Which switch publishes metrics depends on the Dynamo build that is installed.")
         };
-        Verdict::reviewer(summary)
-            .with(leads)
-            .with(self.changed_settings(&self.direct(|_| true).collect::<Vec<_>>()))
-    }
+        verdict
+            .with(shown.iter().map(|(role, arg)| cite::setting(judge.cx, &role.name, arg)))
+            .blank("version", "Installed Dynamo version", version.map(|(_, arg)| format!("`{}`", arg.value)))
+            .blank("evidence", "The settings that publish metrics", None)
+    })
+}
 
-    pub(super) fn all_reduce(&self) -> Verdict {
-        const RULE: RuleId = RuleId::IntegerAllReduce;
-        self.failure(RULE, Severity::Error).unwrap_or_else(|| {
-            self.for_keys(
-                |_| true,
-                "The PR submits no config.",
-                |keys| {
-                    self.by_rule(RULE, keys, "Every worker turns integer all-reduce off.")
-                        .because("Older models are exempt, and an unset control has the image's default.")
-                },
-            )
+/// The recipe item at first covered single-node serving only; its `text` says which it is.
+fn for_recipes(judge: &Judge, text: &str, decide: impl FnOnce(&[&Submission]) -> Verdict) -> Verdict {
+    if text.contains("single-node") && !text.contains("multi-node") {
+        let applies = |key: &Submission| is_open(key) && !key.config.multinode && !key.config.disagg;
+        for_keys(judge, applies, "The PR submits no single-node vLLM or SGLang config.", decide)
+    } else {
+        for_keys(judge, is_open, NO_OPEN_ENGINE, decide)
+    }
+}
+
+pub(super) fn recipe(judge: &Judge, text: &str, has_link_box: bool) -> Verdict {
+    for_recipes(judge, text, |keys| {
+        let major = server_settings(keys).filter(|(_, setting)| setting.is_about(&MAJOR));
+        let verdict = Verdict::reviewer(
+            "Compare these settings with the upstream recipe; the changed ones come first.",
+        )
+        .with(changed_settings(judge, keys))
+        .with(major.map(|(role, setting)| cite::setting(judge.cx, &role.name, setting)));
+        if has_link_box { verdict } else { asking_for_link(judge, verdict) }
+    })
+}
+
+pub(super) fn recipe_link(judge: &Judge, text: &str) -> Verdict {
+    for_recipes(judge, text, |_| {
+        asking_for_link(
+            judge,
+            Verdict::reviewer("The detail section must link the merged or published recipe."),
+        )
+    })
+}
+
+/// The description's links are offered, but only the reviewer can say that one is the right one.
+fn asking_for_link(judge: &Judge, verdict: Verdict) -> Verdict {
+    let offered = judge.cx.options.pull.iter().flat_map(|pull| {
+        links::urls(&pull.body).filter_map(|url| {
+            let (_, standing) = links::judge(url, &pull.linked)?;
+            Some(Evidence::page(format!("The description links {url}. {standing}"), url))
         })
-    }
+    });
+    verdict.with(offered).wanting(links::accepted())
+}
 
-    pub(super) fn stream_interval(&self) -> Option<Verdict> {
-        const RULE: RuleId = RuleId::StreamInterval;
-        let keys: Vec<_> = self.direct(|key| key.config.is_agentic()).collect();
-        self.failure(RULE, Severity::Error).or_else(|| {
-            if keys.is_empty() {
-                return None;
-            }
-            let ceiling = stream_ceiling(self.cx)?;
-            Some(
-                self.by_rule(RULE, &keys, &format!("Every role streams at most {ceiling} tokens at a time."))
-                    .because("An unset interval is the engine's default."),
-            )
-        })
-    }
-
-    pub(super) fn dynamo_metrics(&self) -> Verdict {
-        let applies =
-            |key: &Submission| ["dynamo", "trt"].iter().all(|part| key.config.framework.contains(part));
-        self.for_keys(applies, "The PR submits no Dynamo TRT-LLM config.", |keys| {
-            let roles = keys.iter().flat_map(|key| &key.runs).flat_map(|run| &run.effective.roles);
-            let all = roles.flat_map(|role| role.args.iter().map(move |arg| (role, arg)));
-            let is_version = |arg: &Setting| arg.name.starts_with("dynamo.") && arg.name != "dynamo.install";
-            let shown: Vec<_> = all
-                .filter(|(_, arg)| is_version(arg) || arg.is_about(&["publish-", "iter-perf-stats"]))
-                .collect();
-            let version = shown
-                .iter()
-                .find(|(_, arg)| is_version(arg) && arg.is_about(&["version", "wheel", "hash", "rev"]));
-            let is_off = |(_, arg): &(&Role, &Setting)| {
-                arg.is_about(&["iter-perf-stats"]) && arg.certain && arg.is_off()
-            };
-            let verdict = if shown.iter().any(is_off) {
-                Verdict::new(
-                    State::Fails,
-                    "`enable_iter_perf_stats` is off, so no iteration metrics are collected.",
-                )
-            } else {
-                Verdict::reviewer(
-                    "Which switch publishes metrics depends on the Dynamo build that is installed.",
-                )
-            };
-            verdict
-                .with(shown.iter().map(|(role, arg)| self.cx.cite_setting(&role.name, arg)))
-                .blank(
-                    "version",
-                    "Installed Dynamo version",
-                    version.map(|(_, arg)| format!("`{}`", arg.value)),
-                )
-                .blank("evidence", "The settings that publish metrics", None)
-        })
-    }
-
-    /// The recipe item at first covered single-node serving only; its `text` says which it is.
-    fn for_recipes(&self, text: &str, judge: impl FnOnce(&[&Submission]) -> Verdict) -> Verdict {
-        if text.contains("single-node") && !text.contains("multi-node") {
-            let applies = |key: &Submission| is_open(key) && !key.config.multinode && !key.config.disagg;
-            self.for_keys(applies, "The PR submits no single-node vLLM or SGLang config.", judge)
-        } else {
-            self.for_keys(is_open, NO_OPEN_ENGINE, judge)
-        }
-    }
-
-    pub(super) fn recipe(&self, text: &str, has_link_box: bool) -> Verdict {
-        self.for_recipes(text, |keys| {
-            let major = server_settings(keys).filter(|(_, setting)| setting.is_about(&MAJOR));
-            let verdict = Verdict::reviewer(
-                "Compare these settings with the upstream recipe; the changed ones come first.",
-            )
-            .with(self.changed_settings(keys))
-            .with(major.map(|(role, setting)| self.cx.cite_setting(&role.name, setting)));
-            if has_link_box { verdict } else { self.asking_for_link(verdict) }
-        })
-    }
-
-    pub(super) fn recipe_link(&self, text: &str) -> Verdict {
-        self.for_recipes(text, |_| {
-            self.asking_for_link(Verdict::reviewer(
-                "The detail section must link the merged or published recipe.",
-            ))
-        })
-    }
-
-    /// The description's links are offered, but only the reviewer can say that one is the right one.
-    fn asking_for_link(&self, verdict: Verdict) -> Verdict {
-        let offered = self.cx.options.pull.iter().flat_map(|pull| {
-            links::urls(&pull.body).filter_map(|url| {
-                let (_, standing) = links::judge(url, &pull.linked)?;
-                Some(Evidence::page(format!("The description links {url}. {standing}"), url))
-            })
-        });
-        verdict.with(offered).wanting(links::accepted())
-    }
-
-    /// The servers' settings that stand on lines which the PR adds to files that were there before.
-    fn changed_settings(&self, keys: &[&Submission]) -> Vec<Evidence> {
-        let change = self.cx.change;
-        let mut added: HashMap<Rc<str>, Vec<u32>> = HashMap::new();
-        let is_changed = |(_, setting): &(&Role, &Setting)| {
-            let path = &setting.place.path;
-            change.file(path).is_some_and(|file| change.base.is_file(file.base_path()))
-                && added
-                    .entry(path.clone())
-                    .or_insert_with(|| change.added_lines(path))
-                    .contains(&setting.place.line)
-        };
-        server_settings(keys)
-            .filter(is_changed)
-            .map(|(role, setting)| self.cx.cite_setting(&role.name, setting))
-            .collect()
-    }
+/// The servers' settings that stand on lines which the PR adds to files that were there before.
+fn changed_settings(judge: &Judge, keys: &[&Submission]) -> Vec<Evidence> {
+    let change = judge.cx.change;
+    let mut added: HashMap<Rc<str>, Vec<u32>> = HashMap::new();
+    let is_changed = |(_, setting): &(&Role, &Setting)| {
+        let path = &setting.place.path;
+        change.file(path).is_some_and(|file| change.base.is_file(file.base_path()))
+            && added
+                .entry(path.clone())
+                .or_insert_with(|| change.added_lines(path))
+                .contains(&setting.place.line)
+    };
+    server_settings(keys)
+        .filter(is_changed)
+        .map(|(role, setting)| cite::setting(judge.cx, &role.name, setting))
+        .collect()
 }

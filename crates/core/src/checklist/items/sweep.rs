@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::{Judge, Verdict};
 use crate::change::{Change, Snapshot};
-use crate::checklist::{Evidence, State};
+use crate::checklist::{Evidence, State, cite};
 use crate::plan::relabelled;
 use crate::project::{ChangelogEntry, Layout, Project};
 use crate::resolve::Revision;
@@ -164,9 +164,11 @@ impl Judge<'_> {
         let changed: BTreeSet<&str> = files.iter().flat_map(|file| [file.base_path(), &file.path]).collect();
         let then = Revision::new(Project::new(snapshot));
         let cite = |path: &str, clause: &str| match head.project.snapshot.is_file(path) {
-            true => {
-                self.cx.cite(&Place::file(path), format!("`{path}` has changed since {since}, and {clause}"))
-            }
+            true => cite::head(
+                self.cx,
+                &Place::file(path),
+                format!("`{path}` has changed since {since}, and {clause}"),
+            ),
             false => Evidence::text(format!("`{path}` has gone since {since}, and {clause}")),
         };
         let runs = |key: &&Submission| self.cx.plan.reach(&key.config.key).is_some_and(|reach| reach.runs);
@@ -175,8 +177,11 @@ impl Judge<'_> {
             followed &= complete;
             match then.project.masters().get(&config.key).filter(|old| old.node == config.node) {
                 Some(old) => used.extend(then.touches(old, &changed).into_iter().map(|touch| touch.path)),
-                None => later
-                    .push(self.cx.cite(&config.place, format!("`{}` has changed since {since}", config.key))),
+                None => later.push(cite::head(
+                    self.cx,
+                    &config.place,
+                    format!("`{}` has changed since {since}", config.key),
+                )),
             }
             let label = relabelled(&then.project, &head.project, &config.runner);
             used.extend(head.touches(config, &changed).into_iter().chain(label).map(|touch| touch.path));

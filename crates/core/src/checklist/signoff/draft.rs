@@ -42,78 +42,72 @@ impl Answers {
     }
 }
 
-impl Assessment {
-    /// Whether the draft ticks this box: the reviewer's word decides, and otherwise only what holds
-    /// is ticked. The box that promises reasons holds once every empty box has one.
-    pub fn is_ticked(&self, item: &Item, answers: &Answers) -> bool {
-        let explained = |other: &Item| {
-            other.topic() == Some(Topic::Reasons)
-                || other.state == State::NotApplicable
-                || answers.note(&other.id).is_some()
-                || self.is_ticked(other, answers)
-        };
-        answers.confirmations.get(&item.id).copied().unwrap_or_else(|| match item.topic() {
-            Some(Topic::Reasons) => self.checklist.iter().all(explained),
-            _ => item.state == State::Holds,
-        })
-    }
+pub(in crate::checklist) fn is_ticked(assessment: &Assessment, item: &Item, answers: &Answers) -> bool {
+    let explained = |other: &Item| {
+        other.topic() == Some(Topic::Reasons)
+            || other.state == State::NotApplicable
+            || answers.note(&other.id).is_some()
+            || is_ticked(assessment, other, answers)
+    };
+    answers.confirmations.get(&item.id).copied().unwrap_or_else(|| match item.topic() {
+        Some(Topic::Reasons) => assessment.checklist.iter().all(explained),
+        _ => item.state == State::Holds,
+    })
+}
 
-    /// The sign-off, ready to paste; `None` if there is no template. It contains the phrase that
-    /// starts upstream's verifier, so only the reviewer may post it.
-    pub fn draft(&self, answers: &Answers) -> Option<String> {
-        let signoff = self.signoff.as_ref()?;
-        let text = signoff.template.join(TRIGGER);
-        let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
-        let boxes = template::checkboxes(&text);
-        for (checkbox, item) in boxes.iter().zip(&self.checklist) {
-            let mark = if self.is_ticked(item, answers) { "x" } else { " " };
-            lines[checkbox.line].replace_range(checkbox.mark.clone(), mark);
-        }
-        let reviewer = answers.reviewer.trim().trim_start_matches('@');
-        let signature = lines.iter().rposition(|line| line.contains(UNSIGNED));
-        if let Some(index) = signature
-            && !reviewer.is_empty()
-        {
-            lines[index] = lines[index].replace(UNSIGNED, reviewer);
-        }
-        let details = self.details(signoff, answers).join("\n");
-        let heading = lines.iter().position(|line| template::is_detail_heading(line));
-        match (lines.iter().position(|line| line.contains(PLACEHOLDER)), heading) {
-            (Some(index), _) => lines[index] = details,
-            (None, Some(index)) => lines.insert(index + 1, details),
-            (None, None) => {
-                let section = format!("\n### Additional detail section:\n{details}\n");
-                lines.insert(signature.unwrap_or(lines.len()), section);
-            }
-        }
-        Some(lines.join("\n") + "\n")
+pub(in crate::checklist) fn draft(assessment: &Assessment, answers: &Answers) -> Option<String> {
+    let signoff = assessment.signoff.as_ref()?;
+    let text = signoff.template.join(TRIGGER);
+    let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
+    let boxes = template::checkboxes(&text);
+    for (checkbox, item) in boxes.iter().zip(&assessment.checklist) {
+        let mark = if is_ticked(assessment, item, answers) { "x" } else { " " };
+        lines[checkbox.line].replace_range(checkbox.mark.clone(), mark);
     }
+    let reviewer = answers.reviewer.trim().trim_start_matches('@');
+    let signature = lines.iter().rposition(|line| line.contains(UNSIGNED));
+    if let Some(index) = signature
+        && !reviewer.is_empty()
+    {
+        lines[index] = lines[index].replace(UNSIGNED, reviewer);
+    }
+    let details = details(assessment, signoff, answers).join("\n");
+    let heading = lines.iter().position(|line| template::is_detail_heading(line));
+    match (lines.iter().position(|line| line.contains(PLACEHOLDER)), heading) {
+        (Some(index), _) => lines[index] = details,
+        (None, Some(index)) => lines.insert(index + 1, details),
+        (None, None) => {
+            let section = format!("\n### Additional detail section:\n{details}\n");
+            lines.insert(signature.unwrap_or(lines.len()), section);
+        }
+    }
+    Some(lines.join("\n") + "\n")
+}
 
-    fn details(&self, signoff: &Signoff, answers: &Answers) -> Vec<String> {
-        let mut lines = vec![format!("- {COMMIT}: {}", one_line(&signoff.commit))];
-        for item in &self.checklist {
-            lines.extend(item_details(item, self.is_ticked(item, answers), answers));
-        }
-        for check in &signoff.checks {
-            if answers.note(&check.id).is_some() || answers.links_of(&check.id).next().is_some() {
-                lines.extend(item_details(check, true, answers));
-            }
-        }
-        for group in &signoff.ownership.groups {
-            let paths = words::quoted(&group.paths);
-            let owners = words::quoted(&group.owners);
-            lines.push(one_line(&format!("- **Owners** of {paths}: {owners}")));
-        }
-        if !signoff.targets.is_empty() {
-            lines.push("- **What runs**".to_owned());
-            lines.extend(quoted_evidence(&signoff.targets, TARGETS_SHOWN));
-        }
-        let remarks = answers.remarks.trim();
-        if !remarks.is_empty() {
-            lines.push(format!("- {}", indented(remarks)));
-        }
-        lines
+fn details(assessment: &Assessment, signoff: &Signoff, answers: &Answers) -> Vec<String> {
+    let mut lines = vec![format!("- {COMMIT}: {}", one_line(&signoff.commit))];
+    for item in &assessment.checklist {
+        lines.extend(item_details(item, is_ticked(assessment, item, answers), answers));
     }
+    for check in &signoff.checks {
+        if answers.note(&check.id).is_some() || answers.links_of(&check.id).next().is_some() {
+            lines.extend(item_details(check, true, answers));
+        }
+    }
+    for group in &signoff.ownership.groups {
+        let paths = words::quoted(&group.paths);
+        let owners = words::quoted(&group.owners);
+        lines.push(one_line(&format!("- **Owners** of {paths}: {owners}")));
+    }
+    if !signoff.targets.is_empty() {
+        lines.push("- **What runs**".to_owned());
+        lines.extend(quoted_evidence(&signoff.targets, TARGETS_SHOWN));
+    }
+    let remarks = answers.remarks.trim();
+    if !remarks.is_empty() {
+        lines.push(format!("- {}", indented(remarks)));
+    }
+    lines
 }
 
 /// An item's bullet: why its box is as it is, then its links, facts and evidence.

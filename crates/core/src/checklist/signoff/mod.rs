@@ -6,7 +6,9 @@ mod matching;
 mod verify;
 
 pub use draft::Answers;
+pub(super) use draft::{draft, is_ticked};
 pub use verify::Problem;
+pub(super) use verify::verify;
 
 /// Opens the detail section, and so marks a sign-off as one that was drafted here.
 const COMMIT: &str = "**Commit reviewed**";

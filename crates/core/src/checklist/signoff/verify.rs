@@ -22,40 +22,37 @@ pub struct Problem {
     pub message: String,
 }
 
-impl Assessment {
-    /// What would get this text rejected as the change's sign-off, worst first.
-    pub fn verify(&self, text: &str) -> Vec<Problem> {
-        let Some(signoff) = &self.signoff else {
-            let message = "There is no checklist template to compare the sign-off with.".to_owned();
-            return vec![Problem { severity: Severity::Error, item: None, line: None, message }];
-        };
-        // The workflow looks for the phrase byte for byte; the rest is read as a person would.
-        let starts = signoff.template.len() == 1 || text.contains(TRIGGER);
-        let text = &text.replace('\u{a0}', " ");
-        let boxes = template::checkboxes(text);
-        let mut reading = Reading::new(text, &boxes, signoff);
-        let pairs: Vec<_> = self.checklist.iter().zip(matching::pair(&self.checklist, &boxes)).collect();
-        if !starts {
-            let message =
-                "The template's opening line is missing or altered, so the verifier will not start.";
-            reading.add(Severity::Error, None, None, message);
-        }
-        for check in signoff.checks.iter().filter(|check| check.state == State::Fails) {
-            reading.add(Severity::Error, Some(check), None, format!("{}: {}", check.title, check.summary));
-        }
-        for (item, checkbox) in &pairs {
-            reading.against_evidence(item, *checkbox);
-        }
-        reading.template(&pairs);
-        reading.recipe_link(self);
-        for (item, checkbox) in pairs.iter().filter_map(|(item, checkbox)| Some((item, (*checkbox)?))) {
-            if checkbox.ticked { reading.ticked(item, checkbox) } else { reading.empty(item, checkbox) }
-        }
-        reading.signature();
-        reading.leftovers();
-        reading.problems.sort_by_key(|problem| problem.severity);
-        reading.problems
+pub(in crate::checklist) fn verify(assessment: &Assessment, text: &str) -> Vec<Problem> {
+    let Some(signoff) = &assessment.signoff else {
+        let message = "There is no checklist template to compare the sign-off with.".to_owned();
+        return vec![Problem { severity: Severity::Error, item: None, line: None, message }];
+    };
+    // The workflow looks for the phrase byte for byte; the rest is read as a person would.
+    let starts = signoff.template.len() == 1 || text.contains(TRIGGER);
+    let text = &text.replace('\u{a0}', " ");
+    let boxes = template::checkboxes(text);
+    let mut reading = Reading::new(text, &boxes, signoff);
+    let pairs: Vec<_> =
+        assessment.checklist.iter().zip(matching::pair(&assessment.checklist, &boxes)).collect();
+    if !starts {
+        let message = "The template's opening line is missing or altered, so the verifier will not start.";
+        reading.add(Severity::Error, None, None, message);
     }
+    for check in signoff.checks.iter().filter(|check| check.state == State::Fails) {
+        reading.add(Severity::Error, Some(check), None, format!("{}: {}", check.title, check.summary));
+    }
+    for (item, checkbox) in &pairs {
+        reading.against_evidence(item, *checkbox);
+    }
+    reading.template(&pairs);
+    reading.recipe_link(assessment);
+    for (item, checkbox) in pairs.iter().filter_map(|(item, checkbox)| Some((item, (*checkbox)?))) {
+        if checkbox.ticked { reading.ticked(item, checkbox) } else { reading.empty(item, checkbox) }
+    }
+    reading.signature();
+    reading.leftovers();
+    reading.problems.sort_by_key(|problem| problem.severity);
+    reading.problems
 }
 
 struct Reading<'a> {

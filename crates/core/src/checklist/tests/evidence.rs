@@ -99,7 +99,8 @@ fn commits_that_were_not_examined_are_not_held_against_the_pr() {
 #[test]
 fn later_changes_count_only_if_they_reach_the_configs() {
     // The swept commit is served as the session's tip.
-    let (base, swept) = (Repo::launchers(), bumped(&Repo::launchers()));
+    let base = Repo::launchers();
+    let swept = bumped(&Repo::launchers());
     let after = |head: Repo| {
         let mut pull = pull(vec![CommitChecks { commit: "head".into(), runs: Vec::new() }, green("tip")]);
         pull.activity.as_mut().unwrap().swept = Some(swept.tree("tip"));

@@ -91,7 +91,8 @@ fn an_unanswered_draft_ticks_what_holds_and_explains_the_rest() {
 
 #[test]
 fn a_sign_off_is_read_however_it_was_saved() {
-    let (assessment, text) = (bump(), complete(&bump()));
+    let assessment = bump();
+    let text = complete(&bump());
     let variants = [
         text.replace("[x]", "[X]").replace("[ ]", "[]"),
         text.replace("Additional detail", "Additional\u{a0}detail").replace("--hf", "–hf"),
@@ -107,9 +108,12 @@ fn a_sign_off_is_read_however_it_was_saved() {
 
 #[test]
 fn an_abridged_copy_passes_with_a_warning() {
-    let abridge = |line: &str| match line.contains("] ") && line.contains("- [") {
-        true => line.split(' ').take(14).collect::<Vec<_>>().join(" ") + "\n",
-        false => format!("{line}\n"),
+    let abridge = |line: &str| {
+        if line.contains("] ") && line.contains("- [") {
+            line.split(' ').take(14).collect::<Vec<_>>().join(" ") + "\n"
+        } else {
+            format!("{line}\n")
+        }
     };
     let text: String = complete(&bump()).replace("**Commit reviewed**", "At").lines().map(abridge).collect();
     assert_eq!(problems(&bump(), &text, Severity::Error), [""; 0]);
@@ -152,7 +156,8 @@ fn an_empty_box_needs_its_reason_in_the_detail_section() {
 
 #[test]
 fn the_recipe_link_must_be_merged_and_in_the_detail_section() {
-    let (mut assessment, text) = (bump(), complete(&bump()));
+    let mut assessment = bump();
+    let text = complete(&bump());
     assert_one_error(
         &assessment,
         &text.replace(PAGE, "https://github.com/vllm-project/vllm/pull/5"),
@@ -209,7 +214,8 @@ fn the_prs_text_cannot_add_a_box() {
 
 #[test]
 fn a_sign_off_that_is_cut_short_anywhere_is_never_clean() {
-    let (assessment, text) = (bump(), complete(&bump()));
+    let assessment = bump();
+    let text = complete(&bump());
     let signature = text.rfind("Signed").unwrap();
     for (end, _) in text[..signature].char_indices().step_by(37) {
         assert!(assessment.verify(&text[..end])[0].severity <= Severity::Warning, "{}", &text[..end]);

@@ -44,7 +44,8 @@ fn speculative_keys_hold_on_their_rules_evidence() {
 fn a_curve_that_is_not_the_tips_proves_nothing() {
     let curve = "inferencex-e2e/infx/golden_al_distribution/atlas-400b__mtp__native__default-default.yaml";
     let base = Repo::recipes();
-    let (head, tip) = (base.entry(recipes::KEY), base.edit(curve, "2.87", "2.9"));
+    let head = base.entry(recipes::KEY);
+    let tip = base.edit(curve, "2.87", "2.9");
     let report = review_behind(&base, &head, &tip, options());
     report.assessment.assert_item("acceptance", State::Reviewer, "base branch has committed");
 }
@@ -83,7 +84,8 @@ fn a_master_that_does_not_load_decides_nothing() {
 
 #[test]
 fn a_launchers_other_keys_count_only_if_they_are_altered() {
-    let (base, launcher) = (Repo::launchers(), "runners/launch_h200-lab.sh");
+    let base = Repo::launchers();
+    let launcher = "runners/launch_h200-lab.sh";
     let edited = base.append(launcher, "echo done\n");
     let with_key = assess(&base, &edited.entry("heron-fp8-h200-sglang"));
     assert_eq!(with_key.get("chat-template").state, State::NotApplicable);
@@ -132,7 +134,8 @@ fn two_items_with_one_topics_words_both_go_to_the_reviewer() {
 fn ownership_says_whether_and_by_whom() {
     let base = Repo::launchers();
     let owners = |head: &Repo| assess(&base, head).signoff.unwrap().ownership;
-    let (amd, script) = (owners(&bumped(&base)), owners(&base.append(SCRIPT, "true\n")));
+    let amd = owners(&bumped(&base));
+    let script = owners(&base.append(SCRIPT, "true\n"));
     assert!(amd.needed && !script.needed);
     assert_eq!([amd.may_sign("owner-b").0, amd.may_sign("owner-c").0], [State::Holds, State::Fails]);
     assert_eq!(

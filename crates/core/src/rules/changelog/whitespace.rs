@@ -63,7 +63,7 @@ fn check(cx: &Context, out: &mut Output) {
                 at_merge(cx),
                 line,
                 &format!("an added line holds {name}"),
-                (characters == ['\r']).then_some("end the lines with LF"),
+                if characters == ['\r'] { Some("end the lines with LF") } else { None },
             );
         }
     }

@@ -94,7 +94,7 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
     if !injected && !must_pin(cx, route) {
         return Case::Irrelevant;
     }
-    let Some(mut drafting) = effective.as_ref().and_then(|effective| CurveQuery::of(row, effective)) else {
+    let Some(mut query) = effective.as_ref().and_then(|effective| CurveQuery::of(row, effective)) else {
         let plain = effective.as_ref().is_some_and(|effective| effective.cannot_draft());
         return if row.is_agentic() && row.arm.speculates() && !plain {
             Case::Unknown("how its server drafts could not be read".into())
@@ -104,25 +104,25 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
     };
     let target = route.target.as_deref().unwrap_or_default();
     if injected {
-        return if row.is_agentic() { looked_up(cx, row, &drafting) } else { Case::Irrelevant };
+        return if row.is_agentic() { looked_up(cx, row, &query) } else { Case::Irrelevant };
     }
     let complete =
-        effective.as_ref().is_some_and(|effective| effective.shows_servers()) && drafting.draft.certain;
-    if drafting.engine == Engine::Vllm && pinned_by_master(cx, row, route).is_some() {
+        effective.as_ref().is_some_and(|effective| effective.shows_servers()) && query.draft.certain;
+    if query.engine == Engine::Vllm && pinned_by_master(cx, row, route).is_some() {
         // The launcher then writes in the synthetic sampler, which stands for block verification.
-        drafting.draft.verify = Some("block".into());
+        query.draft.verify = Some("block".into());
     }
     let wrong = |subject: &str, place, message: String, help: String| {
         let finding =
             Finding::error(Effect::Policy, format!("{target} {subject}"), place, message).help(help);
         Case::Wrong(Box::new(
             finding
-                .related(drafting.draft.place.clone(), "it drafts here")
+                .related(query.draft.place.clone(), "it drafts here")
                 .cause(format!("{} {subject}", row.config.key)),
         ))
     };
-    let golden = drafting.golden(cx.tip).or_else(|_| drafting.golden(cx.project()));
-    match (pin(cx, row, route, &drafting), row.is_agentic()) {
+    let golden = query.golden(cx.tip).or_else(|_| query.golden(cx.project()));
+    match (pin(cx, row, route, &query), row.is_agentic()) {
         (Pin::Length(length, place), false) => {
             let message = format!(
                 "a fixed-length run simulates an acceptance length of {length:.2}, and only agentic runs \
@@ -134,8 +134,8 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
             ))
         }
         (_, false) => Case::Irrelevant,
-        _ if drafting.draft.adaptive => Case::Unknown("verification is adaptive, so no curve applies".into()),
-        (Pin::Length(length, place), true) => compare(cx, &drafting, golden, length, place),
+        _ if query.draft.adaptive => Case::Unknown("verification is adaptive, so no curve applies".into()),
+        (Pin::Length(length, place), true) => compare(cx, &query, golden, length, place),
         (Pin::Inert(place), true) => wrong(
             "inert",
             place,
@@ -146,11 +146,11 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
         ),
         (Pin::Absent, true) if complete => wrong(
             "absent",
-            drafting.draft.place.clone(),
+            query.draft.place.clone(),
             "this agentic run drafts without simulated acceptance, so its result cannot be compared with \
              others"
                 .into(),
-            how_to_pin(&drafting, golden.as_ref().ok()),
+            how_to_pin(&query, golden.as_ref().ok()),
         ),
         (Pin::Absent | Pin::Unknown, true) => {
             Case::Unknown("the length that it simulates depends on what could not be followed".into())
@@ -158,30 +158,30 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
     }
 }
 
-fn described(drafting: &CurveQuery, golden: &Golden) -> String {
+fn described(query: &CurveQuery, golden: &Golden) -> String {
     let Golden { curve, draft_length, value, .. } = golden;
     format!(
         "{} with `{}` at draft length {draft_length} simulates {value:.2}, from the golden curve `{curve}`",
-        drafting.engine,
-        drafting.method()
+        query.engine,
+        query.method()
     )
 }
 
 /// The launcher injects the length, or stops.
-fn looked_up(cx: &Context, row: &Row, drafting: &CurveQuery) -> Case {
+fn looked_up(cx: &Context, row: &Row, query: &CurveQuery) -> Case {
     if Engine::of_framework(&row.config.framework).is_none() {
         return Case::Unknown(format!("`{}` is a framework that is new to sweepcheck", row.config.framework));
     }
-    match drafting.golden(cx.project()) {
+    match query.golden(cx.project()) {
         Ok(golden) => {
-            let origin = match drafting.golden(&cx.base.project) {
+            let origin = match query.golden(&cx.base.project) {
                 Ok(old) if old.value != golden.value => return altered(&old, golden),
                 Ok(_) => "",
                 Err(_) => ", where this change adds it",
             };
             let line = format!(
                 "{}{origin}; the launcher injects it, and evals run without it",
-                described(drafting, &golden)
+                described(query, &golden)
             );
             Case::Right(Trace::new(golden.place, line))
         }
@@ -212,7 +212,7 @@ fn altered(old: &Golden, new: Golden) -> Case {
 
 fn compare(
     cx: &Context,
-    drafting: &CurveQuery,
+    query: &CurveQuery,
     golden: Result<Golden, NoGolden>,
     length: f64,
     place: Place,
@@ -226,7 +226,7 @@ fn compare(
     // Curves are in hundredths, and sums of them are not exact.
     let is_pinned = |golden: &Golden| (golden.value - length).abs() < 0.005;
     if is_pinned(&golden) {
-        return Case::Right(Trace::new(place, described(drafting, &golden)));
+        return Case::Right(Trace::new(place, described(query, &golden)));
     }
     let message = format!(
         "the run simulates an acceptance length of {length:.2}, and the golden one for draft length {} is \
@@ -235,9 +235,9 @@ fn compare(
     );
     let subject = format!("{} {length:.2} {:.2}", place.path, golden.value);
     let mut finding = Finding::error(Effect::Policy, subject, place, message)
-        .help(how_to_pin(drafting, Some(&golden)))
+        .help(how_to_pin(query, Some(&golden)))
         .related(golden.place.clone(), format!("the cell of `{}`", golden.curve));
-    if let Some(other) = drafting.neighbours(cx.tip).into_iter().find(is_pinned) {
+    if let Some(other) = query.neighbours(cx.tip).into_iter().find(is_pinned) {
         // Only file names tell these curves apart, so the choice between them is not certain.
         finding.severity = Severity::Warning;
         finding =
@@ -246,14 +246,14 @@ fn compare(
     Case::Wrong(Box::new(finding.cause(format!("{length:.2} {:.2}", golden.value))))
 }
 
-fn how_to_pin(drafting: &CurveQuery, golden: Option<&Golden>) -> String {
-    let knob = upstream::knob(drafting.engine);
+fn how_to_pin(query: &CurveQuery, golden: Option<&Golden>) -> String {
+    let knob = upstream::knob(query.engine);
     let value = match golden {
         Some(golden) => format!("{:.2}", golden.value - knob.offset),
         None => "the golden length".into(),
     };
     let sampler =
-        if drafting.engine == Engine::Vllm { ", with `rejection_sample_method` `synthetic`" } else { "" };
+        if query.engine == Engine::Vllm { ", with `rejection_sample_method` `synthetic`" } else { "" };
     format!("set `{}` to {value}{sampler}, for throughput jobs only", knob.name)
 }
 
@@ -265,7 +265,7 @@ pub(crate) fn simulated_length(cx: &Context, run: &FollowedJob) -> Option<(Place
     }
 }
 
-fn pin(cx: &Context, row: &Row, route: &Route, drafting: &CurveQuery) -> Pin {
+fn pin(cx: &Context, row: &Row, route: &Route, query: &CurveQuery) -> Pin {
     let read = |setting: &Setting, length: &dyn Fn(f64) -> f64| match setting
         .known()
         .and_then(|text| text.parse().ok())
@@ -276,14 +276,14 @@ fn pin(cx: &Context, row: &Row, route: &Route, drafting: &CurveQuery) -> Pin {
     if let Some(pin) = pinned_by_master(cx, row, route) {
         return pin;
     }
-    let role = drafting.role;
-    let knob = upstream::knob(drafting.engine);
+    let role = query.role;
+    let knob = upstream::knob(query.engine);
     let setting = role.knob(knob);
     let sampler = role.nested("speculative-config.rejection_sample_method");
     let synthetic = sampler.as_ref().is_some_and(|sampler| sampler.value == "synthetic");
-    match (setting, role.arg(&["spec-decode-acceptance-rate"]), drafting.draft.length) {
+    match (setting, role.arg(&["spec-decode-acceptance-rate"]), query.draft.length) {
         _ if sampler.as_ref().is_some_and(|sampler| !sampler.certain) => Pin::Unknown,
-        (Some(setting), ..) if drafting.engine == Engine::Vllm && !synthetic => Pin::Inert(setting.place),
+        (Some(setting), ..) if query.engine == Engine::Vllm && !synthetic => Pin::Inert(setting.place),
         (Some(setting), ..) => read(&setting, &|value| value + knob.offset),
         (None, Some(rate), Some(drafted)) => read(rate, &|rate| 1.0 + rate * f64::from(drafted)),
         (None, rate, _) if rate.is_some() || synthetic => Pin::Unknown,

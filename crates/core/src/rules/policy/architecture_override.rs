@@ -1,3 +1,4 @@
+use super::submission;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::{Setting, words};
 
@@ -30,7 +31,7 @@ fn check(cx: &Context, out: &mut Output) {
     if cx.configs.is_empty() || !cx.tip.states("hf-overrides") {
         return;
     }
-    for run in cx.direct_submissions().into_iter().flat_map(|submission| submission.runs) {
+    for run in submission::direct_submissions(cx).into_iter().flat_map(|submission| submission.runs) {
         for setting in run.effective.servers().flat_map(|role| role.settings()) {
             let Some(effect) = effect(setting) else { continue };
             let shown = format!("{} = {}", setting.name, words::clipped(&setting.value));

@@ -1,4 +1,4 @@
-use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::{Setting, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -24,7 +24,7 @@ fn check(cx: &Context, out: &mut Output) {
         return;
     }
     let forbids = cx.tip.states(&FORBIDDEN.to_lowercase());
-    for run in cx.followed_jobs().iter().filter(|run| run.drafts()) {
+    for run in cx.followed_jobs().iter().filter(|run| run.speculates()) {
         for setting in run.effective.servers().flat_map(|role| role.settings()) {
             let Some((severity, effect)) = judge(setting, forbids) else { continue };
             let shown = format!("{} = {}", setting.name, words::clipped(&setting.value));
@@ -60,14 +60,6 @@ fn judge(setting: &Setting, forbids: bool) -> Option<(Severity, &'static str)> {
     } else {
         let online = setting.is_about(&["online-quant-config"]) && !setting.is_about(&["exclude"]);
         online.then_some((Severity::Note, "quantizes the draft too, unless `exclude_layer` covers all of it"))
-    }
-}
-
-impl FollowedJob {
-    /// Whether the row says that it drafts, or any server's settings suggest so.
-    pub(crate) fn drafts(&self) -> bool {
-        let hints = |arg: &Setting| arg.is_about(&["speculative", "with-mtp"]) && !arg.is_off();
-        self.row.arm.speculates() || self.effective.servers().any(|role| role.args.iter().any(hints))
     }
 }
 

@@ -1,6 +1,7 @@
 use std::rc::Rc;
 
 use super::image_not_upstream::is_established;
+use super::submission;
 use crate::project::{Config, Project};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 
@@ -21,7 +22,8 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, out: &mut Output) {
-    for config in cx.submitted().filter(|config| config.open_engine().is_none() && config.complete) {
+    for config in submission::submitted(cx).filter(|config| config.open_engine().is_none() && config.complete)
+    {
         if !cx.tip.states("trt-llm, atom") {
             return;
         }

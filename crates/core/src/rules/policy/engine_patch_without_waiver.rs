@@ -4,8 +4,8 @@ use std::rc::Rc;
 use itertools::Itertools;
 use sweepcheck_shell::path::base_name;
 
-use super::Submission;
 use super::patching::{Patch, patches};
+use super::{Submission, submission};
 use crate::change::Snapshot;
 use crate::resolve::launcher::{ScriptRun, is_script};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
@@ -46,7 +46,7 @@ fn check(cx: &Context, out: &mut Output) {
     let mut added: HashMap<Rc<str>, Vec<u32>> = HashMap::new();
     // Keys share runs. Each is held here, so that no other can take its address.
     let mut found = HashMap::new();
-    for submission in cx.submissions() {
+    for submission in submission::submissions(cx) {
         let key = &*submission.config.key;
         let mut seen = HashSet::new();
         for (run, followed) in scripts(cx, &submission) {
@@ -92,7 +92,7 @@ fn finding(cx: &Context, patch: &Patch, severity: Severity, lack: &str) -> Findi
                 "use an image that has the fix, or add `{}` and link it in the sign-off",
                 own_waiver(cx)
             ))
-            .cause(format!("{severity:?}"));
+            .cause(if severity == Severity::Error { "Error" } else { "Warning" });
     match callers.last() {
         Some(caller) if caller.path != place.path => finding.related(caller.clone(), "run from here"),
         _ => finding,
@@ -106,7 +106,7 @@ fn scripts(cx: &Context, submission: &Submission) -> Vec<(Rc<ScriptRun>, bool)> 
     let mut runs: Vec<(Rc<ScriptRun>, bool)> = Vec::new();
     let mut named = BTreeSet::new();
     for run in &submission.runs {
-        for script in cx.setup_scripts(run) {
+        for script in submission::setup_scripts(cx, run) {
             let path = project.layout.path(&format!("{SETUP_SCRIPTS}{}", script.value));
             runs.extend(launchers.explore(project, &path).map(|run| (run, true)));
         }
@@ -129,7 +129,10 @@ fn scripts(cx: &Context, submission: &Submission) -> Vec<(Rc<ScriptRun>, bool)> 
 }
 
 fn own_waiver(cx: &Context) -> String {
-    let number = cx.options.pr_number.map_or("<PR>".to_owned(), |number| number.to_string());
+    let number = match cx.options.pr_number {
+        Some(number) => number.to_string(),
+        None => "<PR>".to_owned(),
+    };
     cx.project().layout.path(&format!("docs/waiver/{number}.md"))
 }
 

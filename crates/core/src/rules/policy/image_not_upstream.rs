@@ -1,4 +1,4 @@
-use super::Submission;
+use super::{Submission, submission};
 use crate::Place;
 use crate::project::{Config, Image};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
@@ -22,13 +22,14 @@ pub(super) const RULE: Rule = Rule {
 const HUB: &str = "hub.docker.com/u/";
 
 fn check(cx: &Context, out: &mut Output) {
-    let configs: Vec<_> = cx.submitted().filter(|config| config.open_engine().is_some()).cloned().collect();
+    let configs: Vec<_> =
+        submission::submitted(cx).filter(|config| config.open_engine().is_some()).cloned().collect();
     if configs.is_empty() || !cx.tip.states(HUB) {
         return;
     }
     let first_word = |text: &String| text.split(|c: char| !c.is_alphanumeric()).next().map(str::to_owned);
     let publishers: Vec<String> = cx.tip.sentences_after(HUB).iter().filter_map(first_word).collect();
-    for submission in (Context { configs: &configs, ..*cx }).submissions() {
+    for submission in submission::submissions(&Context { configs: &configs, ..*cx }) {
         let config = &submission.config;
         let Some(engine) = config.open_engine() else { continue };
         let mut images = images(&submission);

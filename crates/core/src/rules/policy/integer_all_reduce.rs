@@ -1,4 +1,4 @@
-use super::Submission;
+use super::{Submission, submission};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::upstream::Engine;
 use crate::{Place, Role};
@@ -26,7 +26,7 @@ fn check(cx: &Context, out: &mut Output) {
     if cx.configs.is_empty() || !cx.tip.states(&CONTROL.to_lowercase()) {
         return;
     }
-    for submission in cx.direct_submissions() {
+    for submission in submission::direct_submissions(cx) {
         let config = &submission.config;
         let servers = submission.servers();
         let faults: Vec<_> = servers.filter_map(|(_, role)| fault(&submission, role)).collect();

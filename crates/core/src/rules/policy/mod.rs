@@ -18,7 +18,7 @@ pub(crate) mod testing;
 pub(crate) use acceptance_not_golden::simulated_length;
 pub(crate) use model_deprecated::submitted_arms;
 pub(crate) use stream_interval::ceiling as stream_ceiling;
-pub(crate) use submission::Submission;
+pub(crate) use submission::{Submission, setup_scripts, submissions, submitted};
 
 use super::Rule;
 

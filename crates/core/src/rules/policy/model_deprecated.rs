@@ -1,3 +1,4 @@
+use super::submission;
 use crate::project::{Arm, Config, Standing};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 
@@ -17,13 +18,13 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, out: &mut Output) {
-    if cx.submitted().next().is_none() || !cx.tip.states("deprecated model") {
+    if submission::submitted(cx).next().is_none() || !cx.tip.states("deprecated model") {
         return;
     }
     let (Some(models), Some(day)) = (cx.tip.models(), &cx.options.date) else {
         return out.skip("deprecations", "they need the base branch's MODELS.md and the day of the review");
     };
-    for config in cx.submitted() {
+    for config in submission::submitted(cx) {
         for arm in submitted_arms(cx, config) {
             let ruling = models.ruling(config, arm, day);
             if ruling.standing != Standing::Deprecated {

@@ -188,7 +188,8 @@ fn installs(arguments: &[String], cwd: &str) -> Option<(String, bool)> {
         // LMCache is an add-on that images do not ship, so installing it replaces nothing.
         STACK.into_iter().find(|package| package.eq_ignore_ascii_case(name) && *package != "lmcache")
     };
-    let here = arguments.iter().any(|word| word == "." || word.starts_with("./")).then(|| cwd.to_owned());
+    let is_local = arguments.iter().any(|word| word == "." || word.starts_with("./"));
+    let here = if is_local { Some(cwd.to_owned()) } else { None };
     let package = arguments.iter().chain(&here).find_map(package)?;
     Some((format!("`pip` installs another `{package}` over the image's"), true))
 }

@@ -1,3 +1,4 @@
+use super::submission;
 use crate::Setting;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 
@@ -25,7 +26,7 @@ fn check(cx: &Context, out: &mut Output) {
         return;
     }
     let Some(ceiling) = ceiling(cx) else { return };
-    for submission in (Context { configs: &configs, ..*cx }).submissions() {
+    for submission in submission::submissions(&Context { configs: &configs, ..*cx }) {
         let key = &submission.config.key;
         let mut within = Vec::new();
         let mut everywhere = submission.complete;

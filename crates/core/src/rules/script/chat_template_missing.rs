@@ -43,15 +43,15 @@ fn check(cx: &Context, out: &mut Output) {
         check_key(cx, config, out);
     }
     for Followed { run, .. } in subjects::followed(cx).into_iter().filter(|followed| !followed.reached) {
-        if let Some(draft) = draft(run.effective()).filter(|draft| draft.certain)
+        if let Some(speculation) = speculation(run.effective()).filter(|speculation| speculation.certain)
             && let Prompting::Missing(finding) = of_script(cx, &run, Severity::Warning)
         {
-            out.report(finding.related(draft.place, "the server drafts"));
+            out.report(finding.related(speculation.place, "the server drafts"));
         }
     }
 }
 
-fn draft(effective: &Effective) -> Option<Speculation> {
+fn speculation(effective: &Effective) -> Option<Speculation> {
     Speculation::of(effective.known_engine()?, effective.decoder()?)
 }
 
@@ -96,21 +96,21 @@ fn of_row(cx: &Context, row: &Row, route: &Route) -> Option<Prompting> {
         return None;
     }
     let effective = cx.side.effective(row, route);
-    let draft = effective.as_deref().and_then(draft);
-    if draft.is_none() && !row.arm.speculates() {
+    let speculation = effective.as_deref().and_then(speculation);
+    if speculation.is_none() && !row.arm.speculates() {
         return None;
     }
     let (Some(effective), Status::Found) = (effective, route.status) else {
         return Some(Prompting::Unknown("its script or recipe could not be read"));
     };
     let template = if route.is_recipe() {
-        of_recipe(cx, row, &effective, draft.as_ref())
+        of_recipe(cx, row, &effective, speculation.as_ref())
     } else {
         of_script(cx, &*cx.side.launchers.run(cx.project(), row, route)?, Severity::Error)
     };
-    Some(match (template, draft) {
-        (Prompting::Missing(finding), Some(draft)) if draft.certain => {
-            Prompting::Missing(Box::new(finding.related(draft.place, "the server drafts")))
+    Some(match (template, speculation) {
+        (Prompting::Missing(finding), Some(speculation)) if speculation.certain => {
+            Prompting::Missing(Box::new(finding.related(speculation.place, "the server drafts")))
         }
         (Prompting::Missing(_), _) => {
             Prompting::Unknown("its client sends raw prompts, and its server could not be seen to draft")
@@ -187,7 +187,7 @@ fn add_flag(cx: &Context, call: &Place) -> Option<Fix> {
     Some(Fix::offered("Apply the chat template", vec![edit]))
 }
 
-fn of_recipe(cx: &Context, row: &Row, effective: &Effective, draft: Option<&Speculation>) -> Prompting {
+fn of_recipe(cx: &Context, row: &Row, effective: &Effective, speculation: Option<&Speculation>) -> Prompting {
     let Some(client) = effective.role(RoleKind::Client) else {
         return Prompting::Unknown("its recipe names no client");
     };
@@ -196,7 +196,7 @@ fn of_recipe(cx: &Context, row: &Row, effective: &Effective, draft: Option<&Spec
     } else {
         client.arg(&["use_chat_template"]).or_else(|| client.var("USE_CHAT_TEMPLATE"))
     };
-    match (stated, draft) {
+    match (stated, speculation) {
         (Some(stated), _) if stated.value.eq_ignore_ascii_case("true") => Prompting::Applied(Trace::new(
             stated.place.clone(),
             "drafts, and its recipe turns the chat template on",
@@ -210,13 +210,13 @@ fn of_recipe(cx: &Context, row: &Row, effective: &Effective, draft: Option<&Spec
                     .cause("recipe");
             Prompting::Missing(Box::new(finding.help(format!("set `{}` to `true`", stated.name))))
         }
-        (None, Some(draft))
+        (None, Some(speculation))
             if cx.project().layout.generation == Generation::Fragments
                 && !row.config.multinode
                 && !row.is_agentic() =>
         {
             Prompting::Applied(Trace::new(
-                draft.place.clone(),
+                speculation.place.clone(),
                 "drafts, so the launcher turns the chat template on for it",
             ))
         }
@@ -334,15 +334,15 @@ mod tests {
         let base = Repo::recipes();
         let path = "inferencex-e2e/configs/srt-recipes/fixed-sequence-multi.yaml";
         let key = "atlas-fp4-gb200-dynamo-sglang";
-        let drafting = base.edit(
+        let speculating = base.edit(
             "inferencex-e2e/configs/nvidia-master.yaml",
             "- conc-list: [1024]",
             "- conc-list: [1024]\n        spec-decoding: mtp",
         );
         let recipe =
             "inferencex-e2e/benchmarks/multi_node/srt-slurm-recipes/atlas/sglang/gb200-fp4/8k1k/disagg.yaml";
-        let drafting = drafting.edit(recipe, "cuda-graph-max-bs: 128", "speculative-algorithm: EAGLE");
-        let head = drafting.append(path, "  env:\n    USE_CHAT_TEMPLATE: \"false\"\n").entry(key);
+        let speculating = speculating.edit(recipe, "cuda-graph-max-bs: 128", "speculative-algorithm: EAGLE");
+        let head = speculating.append(path, "  env:\n    USE_CHAT_TEMPLATE: \"false\"\n").entry(key);
         assert_eq!(review(&base, &head).only(ID).severity, Severity::Warning);
     }
 

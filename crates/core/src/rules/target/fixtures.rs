@@ -54,6 +54,8 @@ fn the_fixtures_are_sound() {
     for repo in [Repo::recipes(), Repo::launchers()] {
         let options = crate::Options { all: true, ..crate::testing::options() };
         let report = crate::testing::review_with(&repo, &repo, options);
-        super::RULES.iter().for_each(|rule| report.assert_quiet(rule.info.id));
+        for rule in super::RULES {
+            report.assert_quiet(rule.info.id);
+        }
     }
 }

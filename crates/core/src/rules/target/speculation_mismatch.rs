@@ -28,13 +28,13 @@ pub(super) const RULE: Rule = Rule {
 fn check(cx: &Context, out: &mut Output) {
     stops::report(cx, out, Obstacle::Speculation);
     let runs = cx.followed_jobs();
-    let drafts = |run: &&FollowedJob| draft(run).is_some();
-    let drafting: HashSet<_> =
-        runs.iter().filter(drafts).map(|run| (&run.row.config.key, &run.route.target)).collect();
+    let speculates = |run: &&FollowedJob| speculation(run).is_some();
+    let speculating: HashSet<_> =
+        runs.iter().filter(speculates).map(|run| (&run.row.config.key, &run.route.target)).collect();
     for run in &runs {
         let key = &run.row.config.key;
         let Some(mut finding) = mismatch(cx, run) else { continue };
-        if run.row.arm.speculates() && drafting.contains(&(key, &run.route.target)) {
+        if run.row.arm.speculates() && speculating.contains(&(key, &run.route.target)) {
             finding.severity = Severity::Note;
             finding.message = format!(
                 "the target stops drafting for some rows, first {}; they keep the label",
@@ -45,7 +45,7 @@ fn check(cx: &Context, out: &mut Output) {
     }
 }
 
-fn draft(run: &FollowedJob) -> Option<Speculation> {
+fn speculation(run: &FollowedJob) -> Option<Speculation> {
     Speculation::of(Engine::of_framework(&run.row.config.framework)?, run.effective.decoder()?)
 }
 
@@ -58,13 +58,13 @@ fn mismatch(cx: &Context, run: &FollowedJob) -> Option<Finding> {
     let name = file_name(target);
     let finding = |message| Finding::error(Effect::Result, target, row.field_place("spec-decoding"), message);
     match (Speculation::of(engine, server), row.arm.speculates()) {
-        (Some(draft), false) if draft.certain => Some(
+        (Some(speculation), false) if speculation.certain => Some(
             finding(format!(
                 "the row does not set `spec-decoding`, and `{name}` drafts, so speculative results are \
                  published as plain decoding"
             ))
             .help("set `spec-decoding` on the row, or remove the speculative arguments")
-            .related(draft.place, "it drafts here"),
+            .related(speculation.place, "it drafts here"),
         ),
         (None, true) if cannot_draft(cx, run, target) => {
             let message = format!(
@@ -146,8 +146,8 @@ mod tests {
 
     #[test]
     fn a_script_that_drafts_needs_the_label() {
-        let drafting = "--speculative-algorithm EAGLE --port";
-        launchers::edited(launchers::H200_KEY, launchers::H200, "--port", drafting).only(ID);
+        let speculating = "--speculative-algorithm EAGLE --port";
+        launchers::edited(launchers::H200_KEY, launchers::H200, "--port", speculating).only(ID);
     }
 
     #[test]
