@@ -259,3 +259,20 @@ impl Output {
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::Output;
+
+    #[test]
+    fn a_doubt_is_one_line_whichever_keys_it_is_about() {
+        let mut output = Output::default();
+        output.skip_key("heron", "the draft", "it is elsewhere");
+        output.skip_key("osprey", "the draft", "it is elsewhere");
+        output.skip_key("osprey", "the image", "it is elsewhere");
+        let lines: Vec<&str> = output.not_checked.iter().unique().map(|line| line.what.as_str()).collect();
+        assert_eq!(lines, ["the draft", "the image"]);
+    }
+}

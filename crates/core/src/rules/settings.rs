@@ -218,6 +218,11 @@ mod tests {
     const SILENCE: &str =
         "silence:\n  - rule: image-tag-mutable\n    key: heron-*-vllm\n    reason: Day zero\n";
 
+    const MERGED: &str = "silence:\n\
+        - &a {rule: image-tag-mutable, key: heron-fp8-mi355x-*, reason: true}\n\
+        - &b {<<: *a}\n\
+        - {<<: [*b]}\n";
+
     fn tagged(repo: &Repo, tag: &str) -> Repo {
         repo.edit("configs/amd-master.yaml", "v0.19.0", tag).entry("heron-fp8-mi355x-vllm")
     }
@@ -225,8 +230,10 @@ mod tests {
     #[test]
     fn a_silence_is_counted_however_the_file_was_saved() {
         for text in [
-            SILENCE.to_owned(), SILENCE.replace("Day zero", "no"), SILENCE.replace("Day zero", "2026\n    note:"),
-"silence:\n- &a {rule: image-tag-mutable, key: heron-fp8-mi355x-*, reason: true}\n- &b {<<: *a}\n- {<<: [*b]}\n".to_owned(),
+            SILENCE.to_owned(),
+            SILENCE.replace("Day zero", "no"),
+            SILENCE.replace("Day zero", "2026\n    note:"),
+            MERGED.to_owned(),
             SILENCE.replace('\n', "\r\n"),
             format!("\u{feff}{SILENCE}severity: []"),
             SILENCE.replace("Day zero", "2026-01-02\n    path:\nseverity:"),

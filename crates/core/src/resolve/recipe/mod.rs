@@ -102,7 +102,7 @@ impl Recipes {
             }
             Err(stop) => {
                 route.status = stop.status();
-                route.problem = Some(stop.problem.clone());
+                route.problem = Some(Trace::clone(&stop.problem));
                 route.steps.extend(stop.details.iter().cloned());
             }
         }

@@ -6,7 +6,7 @@ use crate::{Place, Status, Trace};
 pub(crate) struct Stop {
     pub kind: Obstacle,
     /// What is wrong, as a clause, and the line that is to blame.
-    pub problem: Trace,
+    pub problem: Box<Trace>,
     /// The problem without the row's name or a closing list, and so the same for rows that stop alike.
     pub manner: String,
     /// The problem names the row, with its concurrency.
@@ -41,7 +41,7 @@ pub(crate) enum Obstacle {
 
 impl Stop {
     pub(super) fn new(kind: Obstacle, place: Place, message: impl Into<String>) -> Self {
-        let problem = Trace::new(place, message);
+        let problem = Box::new(Trace::new(place, message));
         Self {
             kind,
             manner: problem.message.clone(),
