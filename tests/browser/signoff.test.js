@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { appendFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { LAUNCHERS, RECIPES, SCENE, button, github, openTab, repository } from "./harness.js";
@@ -92,6 +92,25 @@ scenario("with storage turned off the page works, and asks before it is left", a
   const asked = page.waitForEvent("dialog");
   await page.close({ runBeforeUnload: true });
   assert.equal((await asked).type(), "beforeunload");
+});
+
+scenario("a draft that the first release stored opens whole", async (page) => {
+  const stored = readFileSync(new URL("format-1-draft.json", import.meta.url), "utf8");
+  await page.addInitScript((text) => {
+    localStorage.setItem("sweepcheck:draft:example/recipes", text);
+    localStorage.setItem("sweepcheck:login", "owner-a");
+  }, stored);
+  await visit(page, "#/example/recipes/sign-off");
+  assert.equal(await box(page).isChecked(), true);
+  assert.equal(await page.getByRole("checkbox", { name: "Upstream image" }).isChecked(), false);
+  assert.equal(await note(page).inputValue(), '已核对 "each" recipe\nand its script');
+  assert.equal(await page.getByLabel("Draft checkpoint or head").inputValue(), "BF16");
+  assert.equal(await page.getByLabel("Your GitHub login").inputValue(), "owner-a");
+  assert.equal(
+    await page.locator("#item-recipe-link input[type=text]").inputValue(),
+    "https://github.com/vllm-project/recipes/pull/5 https://docs.example/atlas",
+  );
+  await shows(preview(page), "Rerun after the image is published");
 });
 
 scenario("a draft from a later version of the page is not overwritten", async (page) => {

@@ -53,12 +53,15 @@ fn page(state: &State) -> Html {
     let connection = state.connection.clone();
     match &state.route {
         Route::Review(position) => {
-            html! { <ReviewPage position={position.clone()} review={state.review.clone()} {connection} /> }
+            html! {
+                <ReviewPage position={position.clone()} review={state.review.clone()}
+                    pasted={state.pasted.clone()} {connection} />
+            }
         }
         Route::Pulls { repository, query } => {
             html! { <Pulls repository={repository.clone()} query={query.clone()} {connection} /> }
         }
-        Route::Paste => html! { <PasteForm last={state.pasted.clone()} /> },
+        Route::Paste => html! { <PasteForm form={state.form.clone()} last={state.pasted.clone()} /> },
         Route::Rules { rule } => html! { <Rules rule={rule.clone()} /> },
         Route::Unknown => html! {
             <>

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use sweepcheck_core::Answers;
 
 const VERSION: u32 = 1;
+/// Stands for the head of a tick that was made on another pasted diff. No head has this name.
+const EARLIER_DIFF: &str = "the earlier diff";
 
 /// Keys are the ids of checklist items and of their blanks. An edit is a draft too, holding only
 /// what it sets, so that edits from two tabs merge field by field.
@@ -37,7 +39,7 @@ impl Draft {
     /// `None` if the text is damaged, or from a later version of the page.
     pub fn read(text: &str) -> Option<Self> {
         let stored: Stored = serde_json::from_str(text).ok()?;
-        (stored.version == VERSION).then_some(stored.draft)
+        if stored.version == VERSION { Some(stored.draft) } else { None }
     }
 
     pub fn write(&self) -> String {
@@ -49,6 +51,18 @@ impl Draft {
         self.notes.extend(edit.notes);
         self.links.extend(edit.links);
         self.remarks = edit.remarks.or(self.remarks.take());
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// These answers for another diff, where each tick is to be confirmed again.
+    pub fn carried_over(mut self) -> Self {
+        for tick in self.ticks.values_mut() {
+            tick.commit = EARLIER_DIFF.to_owned();
+        }
+        self
     }
 
     /// The earlier commit at which this box was ticked, if it has not been confirmed since.

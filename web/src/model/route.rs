@@ -4,6 +4,7 @@
 
 use std::fmt;
 
+use strum::{EnumString, IntoStaticStr, VariantArray};
 use sweepcheck_github::{PullRef, Repository};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,13 +32,15 @@ pub enum Source {
     Pasted,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Example {
     Recipes,
     Launchers,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, strum::Display, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum View {
     Findings,
     Files,
@@ -46,26 +49,8 @@ pub enum View {
 }
 
 impl Example {
-    pub const ALL: [Self; 2] = [Self::Recipes, Self::Launchers];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Recipes => "recipes",
-            Self::Launchers => "launchers",
-        }
-    }
-}
-
-impl View {
-    pub const ALL: [Self; 4] = [Self::Findings, Self::Files, Self::Runs, Self::SignOff];
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Findings => "findings",
-            Self::Files => "files",
-            Self::Runs => "runs",
-            Self::SignOff => "sign-off",
-        }
+        self.into()
     }
 }
 
@@ -107,13 +92,14 @@ impl Route {
             }
             ["paste"] => return Some(Self::Paste),
             ["rules", rule @ ..] => return Some(Self::Rules { rule: rule.first().map(|id| id.to_string()) }),
-            ["example", name, rest @ ..] => {
-                (Source::Example(Example::ALL.into_iter().find(|example| example.name() == *name)?), rest)
-            }
+            ["example", name, rest @ ..] => (Source::Example(name.parse().ok()?), rest),
             ["pasted", rest @ ..] => (Source::Pasted, rest),
             _ => return None,
         };
-        let view = View::ALL.into_iter().find(|view| rest == [view.name()]).unwrap_or(View::Findings);
+        let view = match rest {
+            [name] => name.parse().unwrap_or(View::Findings),
+            _ => View::Findings,
+        };
         let line = field("line").and_then(|line| line.parse().ok()).unwrap_or(1);
         let peek = field("file").map(|path| (path, line));
         Some(Self::Review(Position { source, view, peek }))
@@ -159,7 +145,7 @@ impl fmt::Display for Position {
             Source::Pasted => f.write_str("pasted")?,
         }
         if self.view != View::Findings {
-            write!(f, "/{}", self.view.name())?;
+            write!(f, "/{}", self.view)?;
         }
         let Some((path, line)) = &self.peek else { return Ok(()) };
         write!(f, "?file={}&line={line}", escaped(path))

@@ -2,6 +2,7 @@
 
 mod connection;
 mod failure;
+mod form;
 mod open;
 mod pasted;
 mod question;
@@ -11,6 +12,7 @@ mod supplier;
 
 pub use connection::{Connection, GitHub};
 pub use failure::Failure;
+pub use form::{Edit, Form};
 pub use open::{Reviewed, open};
 pub use pasted::{Base, Pasted};
 pub use reviewer::{Rule, rules};

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use yew::Reducible;
 
-use super::{Base, Connection, Failure, Pasted, Reviewed};
+use super::{Base, Connection, Edit, Failure, Form, Pasted, Reviewed};
 use crate::model::route::{Route, Source};
 
 #[derive(Clone, PartialEq)]
@@ -15,7 +15,9 @@ pub struct State {
     pub review: Load,
     /// Counts the reviews that have been started. An answer for an earlier one is dropped.
     pub attempt: u32,
+    /// The diff that was last given for review.
     pub pasted: Rc<Pasted>,
+    pub form: Rc<Form>,
     pub connection: Connection,
     pub settings_open: bool,
 }
@@ -37,6 +39,7 @@ pub enum Action {
     /// The review on show, with more evidence.
     Revised(Reviewed),
     Retry,
+    EditForm(Edit),
     Paste(Pasted),
     /// Review the pasted diff without its base.
     DropBase,
@@ -48,8 +51,17 @@ pub enum Action {
 
 impl State {
     pub fn new(route: Route, pasted: Pasted, connection: Connection) -> Self {
-        let (source, review) = (route.source().cloned(), Load::Working(String::new()));
-        Self { route, source, review, attempt: 0, pasted: pasted.into(), connection, settings_open: false }
+        let pasted = Rc::new(pasted);
+        Self {
+            source: route.source().cloned(),
+            route,
+            review: Load::Working(String::new()),
+            attempt: 0,
+            form: Form::after(&pasted).into(),
+            pasted,
+            connection,
+            settings_open: false,
+        }
     }
 
     fn start(&mut self, source: Option<Source>) {
@@ -72,15 +84,18 @@ impl Reducible for State {
                 next.route = route;
             }
             Action::Loaded { attempt, review } if attempt == self.attempt => next.review = review,
-            Action::Revised(revised) => match &self.review {
-                Load::Ready(shown) if Rc::ptr_eq(&shown.reviewer, &revised.reviewer) => {
+            Action::Revised(revised) => {
+                if let Load::Ready(shown) = &self.review
+                    && Rc::ptr_eq(&shown.reviewer, &revised.reviewer)
+                {
                     next.review = Load::Ready(revised);
                 }
-                _ => {}
-            },
+            }
             Action::Retry => next.start(self.route.source().cloned()),
+            Action::EditForm(edit) => Rc::make_mut(&mut next.form).apply(edit),
             Action::Paste(pasted) => {
                 next.pasted = pasted.into();
+                next.form = Form::after(&next.pasted).into();
                 next.start(Some(Source::Pasted));
             }
             Action::DropBase => {

@@ -11,57 +11,22 @@ use yew::prelude::*;
 
 use crate::browser;
 use crate::model::route::{Source, View};
-use crate::session::{Action, Base, Folder, Pasted};
+use crate::session::{Action, Base, Edit, Folder, Form, Pasted};
 use crate::ui::hooks::{some, use_dispatch, use_window_event, value};
 use crate::ui::status::Tone;
 use crate::ui::text::count;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
+    pub form: Rc<Form>,
+    /// What was last reviewed.
     pub last: Rc<Pasted>,
 }
 
-#[derive(Clone, PartialEq)]
-struct Form {
-    pasted: Pasted,
-    trouble: Option<String>,
-}
-
-enum Edit {
-    Diff(String),
-    Base(Base),
-    Repository(String),
-    Revision(String),
-    Number(String),
-    Folder(Option<Folder>),
-    Trouble(String),
-}
-
-impl Reducible for Form {
-    type Action = Edit;
-
-    fn reduce(self: Rc<Self>, edit: Edit) -> Rc<Self> {
-        let Self { mut pasted, .. } = Rc::unwrap_or_clone(self);
-        let mut trouble = None;
-        match edit {
-            Edit::Diff(diff) => pasted.diff = diff,
-            Edit::Base(base) => pasted.base = base,
-            Edit::Repository(repository) => pasted.repository = repository,
-            Edit::Revision(revision) => pasted.revision = revision,
-            Edit::Number(number) => pasted.number = number.parse().ok(),
-            Edit::Folder(folder) => pasted.folder = folder.map(Rc::new),
-            Edit::Trouble(why) => trouble = Some(why),
-        }
-        Self { pasted, trouble }.into()
-    }
-}
-
 #[component]
-pub fn PasteForm(props: &Props) -> Html {
+pub fn PasteForm(Props { form, last }: &Props) -> Html {
     let dispatch = use_dispatch();
-    let form = use_reducer(|| Form { pasted: Pasted::clone(&props.last), trouble: None });
-    let dispatcher = form.dispatcher();
-    let edit = Callback::from(move |edit| dispatcher.dispatch(edit));
+    let edit = dispatch.reform(Action::EditForm);
     use_window_event("dragover", Event::prevent_default);
     use_window_event("drop", {
         let edit = edit.clone();
@@ -74,14 +39,17 @@ pub fn PasteForm(props: &Props) -> Html {
     });
     let onsubmit = {
         let form = form.clone();
+        let last = last.clone();
         move |event: SubmitEvent| {
             event.prevent_default();
-            form.pasted.save();
-            dispatch.emit(Action::Paste(form.pasted.clone()));
+            let mut pasted = form.entered.clone();
+            pasted.follow(&last);
+            pasted.save();
+            dispatch.emit(Action::Paste(pasted));
             browser::go(&Source::Pasted.at(View::Findings));
         }
     };
-    let pasted = &form.pasted;
+    let pasted = &form.entered;
     html! {
         <form class="narrow form" {onsubmit}>
             <div>
@@ -90,6 +58,7 @@ pub fn PasteForm(props: &Props) -> Html {
             </div>
             { diff_field(&pasted.diff, &edit) }
             if let Some(why) = &form.trouble { { Tone::Bad.notice(html! { <p>{ why }</p> }) } }
+            if form.can_restore() { { cleared(&edit) } }
             { base_fields(pasted, &edit) }
             <label class="field short">
                 <span>
@@ -104,16 +73,28 @@ pub fn PasteForm(props: &Props) -> Html {
     }
 }
 
+fn cleared(edit: &Callback<Edit>) -> Html {
+    Tone::Info.notice(html! {
+        <>
+            <p>{ "This is another diff, so the last one's PR number and base were cleared." }</p>
+            <button type="button" class="button" onclick={edit.reform(|_| Edit::Restore)}>
+                { "Put them back" }
+            </button>
+        </>
+    })
+}
+
 fn diff_field(diff: &str, edit: &Callback<Edit>) -> Html {
     // A textarea turns CR LF into LF, and a CR that a change adds to the changelog is a finding.
     let onpaste = some(edit, |event: Event| {
         let text = event.unchecked_ref::<ClipboardEvent>().clipboard_data()?.get_data("text/plain").ok()?;
         let area = event.target_unchecked_into::<web_sys::HtmlTextAreaElement>();
         let selected = area.selection_end().ok()?? - area.selection_start().ok()??;
-        (selected == area.text_length()).then(|| {
-            event.prevent_default();
-            Edit::Diff(text)
-        })
+        if selected != area.text_length() {
+            return None;
+        }
+        event.prevent_default();
+        Some(Edit::Diff(text))
     });
     let reader = edit.clone();
     let onchange = move |event: Event| {

@@ -8,6 +8,9 @@ mod listing;
 mod runs;
 mod signoff;
 
+use std::rc::Rc;
+
+use strum::VariantArray;
 use sweepcheck_core::{Report, Severity, State};
 use yew::prelude::*;
 
@@ -18,7 +21,7 @@ use self::runs::Runs;
 use self::signoff::SignOff;
 use crate::browser;
 use crate::model::route::{Position, Route, Source, View};
-use crate::session::{Action, Connection, Failure, Load, Reviewed};
+use crate::session::{Action, Connection, Failure, Load, Pasted, Reviewed};
 use crate::ui::hooks::use_dispatch;
 use crate::ui::status::{self, Failed, Tone};
 use crate::ui::{Dialog, text};
@@ -27,11 +30,12 @@ use crate::ui::{Dialog, text};
 pub struct Props {
     pub position: Position,
     pub review: Load,
+    pub pasted: Rc<Pasted>,
     pub connection: Connection,
 }
 
 #[component]
-pub fn ReviewPage(Props { position, review, connection }: &Props) -> Html {
+pub fn ReviewPage(Props { position, review, pasted, connection }: &Props) -> Html {
     let dispatch = use_dispatch();
     let reviewed = match review {
         Load::Ready(reviewed) => Some(reviewed),
@@ -43,7 +47,7 @@ pub fn ReviewPage(Props { position, review, connection }: &Props) -> Html {
             { match review {
                 Load::Working(step) => status::working(if step.is_empty() { "Reviewing" } else { step }),
                 Load::Failed(failure) => failed(failure, &position.source, &dispatch),
-                Load::Ready(reviewed) => ready(position, reviewed, connection),
+                Load::Ready(reviewed) => ready(position, reviewed, pasted, connection),
             } }
         </ContextProvider<Position>>
     }
@@ -62,21 +66,23 @@ fn failed(failure: &Failure, source: &Source, dispatch: &Callback<Action>) -> Ht
     }
 }
 
-fn ready(position: &Position, reviewed: &Reviewed, connection: &Connection) -> Html {
-    let (reviewed, connection) = (reviewed.clone(), connection.clone());
+fn ready(position: &Position, reviewed: &Reviewed, pasted: &Rc<Pasted>, connection: &Connection) -> Html {
+    let pasted = (position.source == Source::Pasted).then(|| pasted.clone());
     html! {
         <>
             { verdict(&reviewed.report) }
             <nav class="tabs" aria-label="Review">
-                for view in View::ALL { { tab(view, position, &reviewed.report) } }
+                for view in View::VARIANTS { { tab(*view, position, &reviewed.report) } }
             </nav>
             { match position.view {
                 View::Findings => html! { <Findings reviewed={reviewed.clone()} /> },
                 View::Files => html! { <Files reviewed={reviewed.clone()} /> },
                 View::Runs => html! { <Runs reviewed={reviewed.clone()} /> },
-                View::SignOff => html! { <SignOff reviewed={reviewed.clone()} {connection} /> },
+                View::SignOff => html! {
+                    <SignOff reviewed={reviewed.clone()} {pasted} connection={connection.clone()} />
+                },
             } }
-            { peek(position, reviewed) }
+            { peek(position, reviewed.clone()) }
         </>
     }
 }

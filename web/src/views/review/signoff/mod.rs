@@ -5,6 +5,8 @@ mod item;
 mod outcome;
 mod signer;
 
+use std::rc::Rc;
+
 use sweepcheck_core::State;
 use wasm_bindgen::JsCast;
 use web_sys::StorageEvent;
@@ -13,15 +15,16 @@ use yew::prelude::*;
 use self::evidence::FromGitHub;
 use self::item::Sheet;
 use self::outcome::Outcome;
-use crate::browser::drafts::{self, Kept};
+use crate::browser::drafts;
 use crate::browser::storage::{Storage, stored_as};
 use crate::model::draft::Draft;
-use crate::session::{Connection, Reviewed};
+use crate::session::{Connection, Pasted, Reviewed};
 use crate::ui::hooks::{use_window_event, value};
 use crate::ui::status::{self, Tone};
 use crate::ui::text::count;
 
 const LOGIN: &str = "login";
+const SHARED: &str = "This draft was also edited in another tab. Both show all edits.";
 const GROUPS: [(State, &str); 4] = [
     (State::Fails, "Shown to fail"),
     (State::Reviewer, "Yours to judge"),
@@ -32,18 +35,22 @@ const GROUPS: [(State, &str); 4] = [
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub reviewed: Reviewed,
+    /// Present if the review is of a pasted diff.
+    pub pasted: Option<Rc<Pasted>>,
     pub connection: Connection,
 }
 
 #[component]
-pub fn SignOff(Props { reviewed, connection }: &Props) -> Html {
+pub fn SignOff(Props { reviewed, pasted, connection }: &Props) -> Html {
     let key = reviewed.draft_key.clone();
     let kept = use_state(|| drafts::load(&key));
     let shared = use_state_eq(|| false);
     let login = use_state(|| Storage::Lasting.get(LOGIN).unwrap_or_default());
     let to_verify = use_state(|| None::<String>);
     use_window_event("storage", {
-        let (key, kept, shared) = (key.clone(), kept.setter(), shared.setter());
+        let key = key.clone();
+        let kept = kept.setter();
+        let shared = shared.setter();
         move |event| {
             if event.unchecked_ref::<StorageEvent>().key().is_none_or(|changed| changed == stored_as(&key)) {
                 kept.set(drafts::load(&key));
@@ -60,7 +67,8 @@ pub fn SignOff(Props { reviewed, connection }: &Props) -> Html {
 
     let answers = kept.draft.answers(&login, &signoff.commit);
     let edit = {
-        let (key, kept) = (key.clone(), kept.setter());
+        let key = key.clone();
+        let kept = kept.setter();
         Callback::from(move |edit| kept.set(drafts::edit(&key, edit)))
     };
     let discard = {
@@ -83,11 +91,18 @@ pub fn SignOff(Props { reviewed, connection }: &Props) -> Html {
     let sheet =
         Sheet { report: &reviewed.report, signoff, draft: &kept.draft, answers: &answers, edit: &edit };
     let drafted = assessment.draft(&answers).unwrap_or_default();
-    let (text, set_to_verify) = (to_verify.as_ref().unwrap_or(&drafted), to_verify.setter());
+    let text = to_verify.as_ref().unwrap_or(&drafted);
+    let set_to_verify = to_verify.setter();
+    let cause = if pasted.is_some() { "The diff has changed" } else { "There is a new push" };
     html! {
         <div class="split even">
             <div class="stack">
-                { notices(&kept, &signoff.commit, *shared) }
+                <div class="stack tight">
+                    if let Some(why) = kept.trouble { { unsaved(why) } }
+                    if let Some(pasted) = pasted { { offer(pasted, &kept.draft, &edit) } }
+                    { to_confirm(&kept.draft, &signoff.commit, cause) }
+                    if *shared { { Tone::Info.notice(html! { <p>{ SHARED }</p> }) } }
+                </div>
                 <section class="card padded form">
                     { signer::signer(signoff, &login, &on_login) }
                     <FromGitHub reviewed={reviewed.clone()} connection={connection.clone()}
@@ -103,17 +118,34 @@ pub fn SignOff(Props { reviewed, connection }: &Props) -> Html {
     }
 }
 
-fn notices(Kept { draft, trouble }: &Kept, head: &str, shared: bool) -> Html {
+fn unsaved(why: &str) -> Html {
+    let text = format!("Your draft is not being saved: {why}. Copy the sign-off before you close this tab.");
+    Tone::Bad.notice(html! { <p>{ text }</p> })
+}
+
+/// Only the reviewer knows whether two diffs are of one PR, so the earlier answers wait for a click.
+fn offer(pasted: &Pasted, draft: &Draft, edit: &Callback<Draft>) -> Html {
+    let Some(key) = &pasted.earlier_draft else { return Html::default() };
+    let earlier = drafts::load(key).draft;
+    if earlier.is_empty() || !draft.is_empty() {
+        return Html::default();
+    }
+    let onclick = edit.reform(move |_| earlier.clone().carried_over());
+    Tone::Caution.notice(html! {
+        <>
+            <p>{ "This draft is empty because the diff has changed. The earlier diff's draft is kept." }</p>
+            <button type="button" class="button" {onclick}>{ "Use its answers" }</button>
+        </>
+    })
+}
+
+fn to_confirm(draft: &Draft, head: &str, cause: &str) -> Html {
     let stale = draft.ticks.keys().filter(|id| draft.stale(id, head).is_some()).count();
-    let unsaved = trouble.map(|why| {
-        format!("Your draft is not being saved: {why}. Copy the sign-off before you close this tab.")
-    });
-    let pushed = (stale > 0)
-        .then(|| format!("There is a new push. Notes are kept; confirm {} again.", count(stale, "tick")));
-    let shared = shared.then(|| "This draft was also edited in another tab. Both show all edits.".to_owned());
-    let notice = |(tone, text): (Tone, Option<String>)| Some(tone.notice(html! { <p>{ text? }</p> }));
-    let notices = [(Tone::Bad, unsaved), (Tone::Caution, pushed), (Tone::Info, shared)];
-    html! { <div class="stack tight">{ for notices.into_iter().filter_map(notice) }</div> }
+    if stale == 0 {
+        return Html::default();
+    }
+    let text = format!("{cause}. Notes are kept; confirm {} again.", count(stale, "tick"));
+    Tone::Caution.notice(html! { <p>{ text }</p> })
 }
 
 /// The template's boxes, then what the verifier checks although no box asks for it.
