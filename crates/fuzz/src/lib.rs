@@ -72,8 +72,10 @@ struct Inputs;
 
 impl Host for Inputs {
     fn variable(&self, name: &str) -> Option<Text> {
+        if name.contains(char::is_lowercase) {
+            return None;
+        }
         Some(if name.len() > 4 { "org/Model-1" } else { "4" }.into())
-            .filter(|_| !name.contains(char::is_lowercase))
     }
 }
 
@@ -98,7 +100,8 @@ fn tree(files: &Files) -> Tree {
 
 /// The review of a change that sweeps two keys and gives one file these contents.
 fn replacing(files: &Files, path: &str, contents: &[u8]) -> Option<Report> {
-    let (mut head, mut changelog) = (tree(files), Vec::new());
+    let mut head = tree(files);
+    let mut changelog = Vec::new();
     for entry in &mut head.entries {
         if entry.path == path {
             entry.id = FUZZED.into();

@@ -8,7 +8,8 @@ use sweepcheck_fuzz::Reader;
 #[test]
 fn no_kept_input_crashes_a_reader_and_each_seed_is_understood() {
     for name in ["diff", "yaml", "shell", "signoff"] {
-        let (reader, mut seeds) = (Reader::named(name), 0);
+        let reader = Reader::named(name);
+        let mut seeds = 0;
         for file in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("inputs").join(name)).unwrap() {
             let path = file.unwrap().path();
             let understood = reader.read(&fs::read(&path).unwrap());

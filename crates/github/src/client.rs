@@ -50,7 +50,10 @@ impl Call {
     fn goes_on(&mut self, outcome: &Result<Response, String>) -> bool {
         match outcome {
             Ok(response @ Response { status: 301 | 302 | 307 | 308, .. }) => {
-                let Some(url) = self.destination(response).filter(|_| self.redirects < REDIRECTS) else {
+                if self.redirects == REDIRECTS {
+                    return false;
+                }
+                let Some(url) = self.destination(response) else {
                     return false;
                 };
                 self.redirects += 1;
@@ -58,7 +61,9 @@ impl Call {
                 true
             }
             Ok(Response { status: 500.., .. }) | Err(_) => {
-                self.request.method == "GET" && !std::mem::replace(&mut self.retried, true)
+                let retry = self.request.method == "GET" && !self.retried;
+                self.retried = true;
+                retry
             }
             Ok(_) => false,
         }
@@ -99,9 +104,10 @@ impl<T: Transport> Client<T> {
             let mut outcomes = self.transport.send(requests).await.into_iter();
             for (index, mut call) in std::mem::take(&mut pending) {
                 let outcome = outcomes.next().unwrap_or_else(|| Err("the request was not sent".to_owned()));
-                match call.goes_on(&outcome) {
-                    true => pending.push((index, call)),
-                    false => finished.push((index, self.judge(call, outcome))),
+                if call.goes_on(&outcome) {
+                    pending.push((index, call));
+                } else {
+                    finished.push((index, self.judge(call, outcome)));
                 }
             }
         }
@@ -120,7 +126,8 @@ impl<T: Transport> Client<T> {
 
     /// Every page of a list.
     pub(crate) async fn pages<J: DeserializeOwned>(&self, mut call: Call) -> Result<Vec<J>, Error> {
-        let (what, headers) = (call.what.clone(), call.request.headers.clone());
+        let what = call.what.clone();
+        let headers = call.request.headers.clone();
         let mut pages = Vec::new();
         while pages.len() < PAGES {
             let response = self.one(call).await?;
@@ -140,7 +147,8 @@ impl<T: Transport> Client<T> {
     }
 
     fn judge(&self, call: Call, outcome: Result<Response, String>) -> Result<Response, Error> {
-        let (what, anonymous) = (call.what, !self.server.has_token());
+        let what = call.what;
+        let anonymous = !self.server.has_token();
         let response = match outcome {
             Ok(response) => response,
             Err(cause) => return Err(Error::Connection { what, cause: self.server.quote(&cause) }),
@@ -159,13 +167,15 @@ impl<T: Transport> Client<T> {
         let refusal = serde_json::from_slice::<wire::Refusal>(&response.body);
         let message =
             self.server.quote(refusal.as_ref().map_or("no reason given", |refusal| &refusal.message));
-        let (retry_after, spent) = (response.number("retry-after"), remaining == Some(0));
+        let retry_after = response.number("retry-after");
+        let spent = remaining == Some(0);
         Err(match response.status {
             404 => Error::NotFound { what, anonymous },
             status @ (403 | 429)
                 if status == 429 || spent || retry_after.is_some() || message.contains("rate limit") =>
             {
-                Error::RateLimited { reset: reset.filter(|_| spent), retry_after, anonymous }
+                let reset = if spent { reset } else { None };
+                Error::RateLimited { reset, retry_after, anonymous }
             }
             300..400 => Error::BadAnswer { what, cause: "its redirects lead nowhere".to_owned() },
             status => Error::Refused { what, status, message },

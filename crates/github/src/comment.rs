@@ -28,7 +28,8 @@ impl<T: Transport> Client<T> {
         if !self.server.has_token() {
             return Err(Error::BadInput("a comment needs a token".to_owned()));
         }
-        let (login, body) = (self.login().await?, body(markdown));
+        let login = self.login().await?;
+        let body = body(markdown);
         let thread = format!("issues/{}/comments", pull.number);
         let is_ours = |comment: &wire::Comment| {
             comment.user.as_ref().is_some_and(|user| user.login == login)

@@ -1,17 +1,22 @@
 //! Why GitHub did not give a complete answer.
 
-use std::fmt;
-
 /// `what` is the thing that was asked for, in words. No message holds the token.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// An address, name or token is malformed; nothing was sent.
+    #[error("{0}")]
     BadInput(String),
-    NotFound {
-        what: String,
-        anonymous: bool,
-    },
+    #[error(
+        "GitHub cannot find {what} (404); a private repository needs a token{}",
+        if *.anonymous { "" } else { " that can read it" }
+    )]
+    NotFound { what: String, anonymous: bool },
+    #[error(
+        "GitHub's rate limit is used up; {}{}",
+        when_to_retry(*.retry_after, *.reset),
+        if *.anonymous { ", and a token raises it" } else { "" }
+    )]
     RateLimited {
         /// When the quota returns, in seconds since 1970.
         reset: Option<u64>,
@@ -20,63 +25,30 @@ pub enum Error {
         anonymous: bool,
     },
     /// Any other status, with GitHub's own message.
-    Refused {
-        what: String,
-        status: u16,
-        message: String,
-    },
+    #[error("{}", refusal(.what, *.status, .message))]
+    Refused { what: String, status: u16, message: String },
     /// No response arrived whole, on two tries.
-    Connection {
-        what: String,
-        cause: String,
-    },
+    #[error("the connection failed while fetching {what}: {cause}")]
+    Connection { what: String, cause: String },
     /// The answer is not what GitHub documents, or cannot be had whole.
-    BadAnswer {
-        what: String,
-        cause: String,
-    },
+    #[error("cannot use GitHub's answer for {what}: {cause}")]
+    BadAnswer { what: String, cause: String },
 }
 
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::BadInput(why) => f.write_str(why),
-            Self::NotFound { what, anonymous } => {
-                let hint = if *anonymous { "needs a token" } else { "needs a token that can read it" };
-                write!(f, "GitHub cannot find {what} (404); a private repository {hint}")
-            }
-            Self::RateLimited { reset, retry_after, anonymous } => {
-                f.write_str("GitHub's rate limit is used up; ")?;
-                match (retry_after, reset) {
-                    (Some(seconds), _) => write!(f, "try again in {seconds} seconds")?,
-                    (None, Some(time)) => {
-                        write!(
-                            f,
-                            "it resets at {:02}:{:02}:{:02} UTC",
-                            time / 3600 % 24,
-                            time / 60 % 60,
-                            time % 60
-                        )?;
-                    }
-                    (None, None) => f.write_str("try again in a minute")?,
-                }
-                f.write_str(if *anonymous { ", and a token raises it" } else { "" })
-            }
-            Self::Refused { status: 401, message, .. } => {
-                write!(f, "GitHub does not accept the token (401: {message})")
-            }
-            Self::Refused { what, status: status @ 500.., message } => {
-                write!(f, "GitHub failed to serve {what} ({status}: {message}); try again later")
-            }
-            Self::Refused { what, status, message } => {
-                write!(f, "GitHub refused {what} ({status}: {message})")
-            }
-            Self::Connection { what, cause } => {
-                write!(f, "the connection failed while fetching {what}: {cause}")
-            }
-            Self::BadAnswer { what, cause } => write!(f, "cannot use GitHub's answer for {what}: {cause}"),
+fn when_to_retry(retry_after: Option<u64>, reset: Option<u64>) -> String {
+    match (retry_after, reset) {
+        (Some(seconds), _) => format!("try again in {seconds} seconds"),
+        (None, Some(time)) => {
+            format!("it resets at {:02}:{:02}:{:02} UTC", time / 3600 % 24, time / 60 % 60, time % 60)
         }
+        (None, None) => "try again in a minute".to_owned(),
     }
 }
 
-impl std::error::Error for Error {}
+fn refusal(what: &str, status: u16, message: &str) -> String {
+    match status {
+        401 => format!("GitHub does not accept the token (401: {message})"),
+        500.. => format!("GitHub failed to serve {what} ({status}: {message}); try again later"),
+        _ => format!("GitHub refused {what} ({status}: {message})"),
+    }
+}

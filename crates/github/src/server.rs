@@ -41,9 +41,10 @@ impl Server {
     /// Where files are served outside the API's quota. Any server but github.com has them under
     /// its own `/raw`, as GitHub Enterprise Server does.
     pub(crate) fn raw(&self) -> String {
-        match self.is_public() {
-            true => PUBLIC_RAW.to_owned(),
-            false => format!("{}/raw", self.api.strip_suffix("/api/v3").unwrap_or(&self.api)),
+        if self.is_public() {
+            PUBLIC_RAW.to_owned()
+        } else {
+            format!("{}/raw", self.api.strip_suffix("/api/v3").unwrap_or(&self.api))
         }
     }
 
@@ -51,9 +52,13 @@ impl Server {
     /// header points.
     pub(crate) fn authorize(&self, request: &Request) -> Request {
         let under = |base: &str| request.url.strip_prefix(base).is_some_and(|rest| rest.starts_with('/'));
-        let token = self.token.as_ref().filter(|_| under(&self.api) && !under(&self.raw()));
+        let for_the_api = under(&self.api) && !under(&self.raw());
         let mut request = request.clone();
-        request.headers.extend(token.map(|token| ("authorization", format!("Bearer {token}"))));
+        if let Some(token) = &self.token
+            && for_the_api
+        {
+            request.headers.push(("authorization", format!("Bearer {token}")));
+        }
         request
     }
 

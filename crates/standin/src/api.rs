@@ -134,7 +134,9 @@ impl Api<'_> {
 
     fn compare(&self, range: &str) -> Option<Reply> {
         let (base, head) = range.split_once("...")?;
-        let (git, base, head) = (&self.site.git, self.commit(base)?, self.commit(head)?);
+        let git = &self.site.git;
+        let base = self.commit(base)?;
+        let head = self.commit(head)?;
         let merge_base = git.text(&["merge-base"], &[&base, &head])?;
         let commits = git.text(&["rev-list", "--reverse"], &[&format!("{base}..{head}")])?;
         let mut files = git.changes(&merge_base, &head, !self.scene.omit_patches)?;

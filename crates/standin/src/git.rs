@@ -64,7 +64,8 @@ impl Git {
     /// The changed files. Their `changes` is 1 if the contents differ, and they have no patches.
     pub fn changes(&self, base: &str, head: &str, counted: bool) -> Option<Vec<Value>> {
         let raw = self.text(&["diff-tree", "-r", "-z", "-M"], &[base, head])?;
-        let (mut fields, mut files) = (raw.split_terminator('\0'), Vec::new());
+        let mut fields = raw.split_terminator('\0');
+        let mut files = Vec::new();
         while let Some(facts) = fields.next() {
             let [_, _, old, new, letter] = facts.split(' ').collect::<Vec<_>>()[..] else { return None };
             let status = match &letter[..1] {

@@ -71,7 +71,8 @@ impl Reply {
 pub(crate) fn serve(mut stream: TcpStream, answer: impl FnOnce(&Request) -> Reply) -> Result<()> {
     let reply = answer(&read(&stream)?);
     let headers: String = reply.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-    let (status, length) = (reply.status, reply.body.len());
+    let status = reply.status;
+    let length = reply.body.len();
     let head =
         format!("HTTP/1.1 {status} \r\nconnection: close\r\ncontent-length: {length}\r\n{CORS}{headers}\r\n");
     let sent = if reply.cut_short { length / 2 } else { length };
@@ -79,7 +80,8 @@ pub(crate) fn serve(mut stream: TcpStream, answer: impl FnOnce(&Request) -> Repl
 }
 
 fn read(stream: &TcpStream) -> Result<Request> {
-    let (mut reader, mut head) = (BufReader::new(stream), Vec::new());
+    let mut reader = BufReader::new(stream);
+    let mut head = Vec::new();
     while !head.ends_with(b"\r\n\r\n") {
         ensure!(reader.read_until(b'\n', &mut head)? > 0, "the request ends early");
     }

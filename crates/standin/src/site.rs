@@ -88,7 +88,8 @@ impl Site {
             (_, Some(origin), _) => {
                 Reply::new(307, "").with("location", format!("{origin}{}", request.target))
             }
-            (.., Some(file)) => self.raw(file).filter(|_| !scene.private).unwrap_or_else(not_found),
+            (.., Some(_)) if scene.private => not_found(),
+            (.., Some(file)) => self.raw(file).unwrap_or_else(not_found),
             _ if spent > quota => Reply::refusal(403, "API rate limit exceeded"),
             _ => self.api(request, &path, &scene).unwrap_or_else(not_found),
         };
@@ -106,7 +107,8 @@ impl Site {
     /// Logs the request. Gives the scene, the request's fault, and the API requests so far.
     fn admit(&self, request: &Request, api: bool) -> (Scene, Fault, u64) {
         let mut state = self.state();
-        let (method, target) = (request.method.clone(), request.target.clone());
+        let method = request.method.clone();
+        let target = request.target.clone();
         state.log.push(Logged { method, target, token: request.token().map(str::to_owned), api });
         let applies = |fault: &&mut Fault| fault.times != Some(0) && request.target.contains(&fault.path);
         let fault = state.scene.faults.iter_mut().find(applies).map(|fault| {

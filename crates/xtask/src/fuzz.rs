@@ -16,7 +16,8 @@ pub fn fuzz(reader: &str, seconds: u32) -> Result<()> {
     let host = output(&mut command("rustc", "--print host-tuple")).context("cannot run rustc")?;
     let build = format!("build --package sweepcheck-fuzz --features libfuzzer-sys --target {host}");
     run(command("cargo", &build).env("RUSTFLAGS", INSTRUMENT))?;
-    let (kept, grown) = (root().join("crates/fuzz/inputs").join(reader), target().join("fuzz").join(reader));
+    let kept = root().join("crates/fuzz/inputs").join(reader);
+    let grown = target().join("fuzz").join(reader);
     fs::create_dir_all(&grown)?;
     let limits = format!("-max_total_time={seconds} -timeout=20 -rss_limit_mb=1024 -max_len=4096");
     let mut fuzzer = command(target().join(host).join("debug/fuzz"), &limits);
@@ -24,5 +25,8 @@ pub fn fuzz(reader: &str, seconds: u32) -> Result<()> {
         .env("SWEEPCHECK_READER", reader)
         .arg(format!("-artifact_prefix={}/", kept.display()))
         .args([grown, kept]);
-    run(fuzzer.args((reader == "yaml" || reader == "shell").then(|| root().join("tests/fixtures"))))
+    if reader == "yaml" || reader == "shell" {
+        fuzzer.arg(root().join("tests/fixtures"));
+    }
+    run(&mut fuzzer)
 }

@@ -73,7 +73,10 @@ fn node_tests(folders: &[&str], profile: Profile) -> Result<()> {
     let mut node = node_with_browser("--test --test-concurrency=1 --test-reporter=spec", profile)?;
     for folder in folders {
         for entry in fs::read_dir(root().join("tests").join(folder))? {
-            node.args(Some(entry?.path()).filter(|path| path.to_string_lossy().ends_with(".test.js")));
+            let path = entry?.path();
+            if path.to_string_lossy().ends_with(".test.js") {
+                node.arg(path);
+            }
         }
     }
     execute(&mut node)

@@ -25,7 +25,9 @@ impl Storage {
 
     pub fn remove(self, key: &str) {
         // Storage that cannot be reached holds nothing.
-        let _ = self.area().map(|area| area.remove_item(&stored_as(key)));
+        if let Some(area) = self.area() {
+            let _ = area.remove_item(&stored_as(key));
+        }
     }
 
     fn area(self) -> Option<web_sys::Storage> {

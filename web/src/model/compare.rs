@@ -1,8 +1,7 @@
 //! Lays a key's effective settings side by side: what the change altered, what differs from row
 //! to row, and, once only, what all rows share.
 
-use std::collections::HashMap;
-
+use indexmap::{IndexMap, IndexSet};
 use sweepcheck_core::{Resolution, Setting, SettingChange, Settings};
 
 /// One row of the sweep and the target that it runs.
@@ -54,42 +53,37 @@ fn columns<'a>(resolutions: impl Iterator<Item = &'a Resolution>) -> Vec<Column<
 
 /// Grouped by role, arguments before variables, and otherwise in the order of the source.
 fn lines<'a>(columns: &[Column<'a>]) -> Vec<Line<'a>> {
-    let mut lines: Vec<Line> = Vec::new();
-    let mut positions = HashMap::new();
-    let mut roles = HashMap::new();
+    let mut lines = IndexMap::new();
+    let mut roles = IndexSet::new();
     for (index, column) in columns.iter().enumerate() {
         for role in &column.settings.effective.roles {
-            let seen = roles.len();
-            roles.entry(role.name.as_str()).or_insert(seen);
+            roles.insert(role.name.as_str());
             let args = role.args.iter().map(|arg| (false, arg));
             for (env, setting) in args.chain(role.env.iter().map(|var| (true, var))) {
-                let position = *positions.entry((&role.name, env, &setting.name)).or_insert(lines.len());
-                if position == lines.len() {
-                    let values = vec![None; columns.len()];
-                    lines.push(Line { role: &role.name, env, name: &setting.name, values });
-                }
-                lines[position].values[index] = Some(setting);
+                let line = lines.entry((&role.name, env, &setting.name)).or_insert_with(|| Line {
+                    role: &role.name,
+                    env,
+                    name: &setting.name,
+                    values: vec![None; columns.len()],
+                });
+                line.values[index] = Some(setting);
             }
         }
     }
-    lines.sort_by_key(|line| (roles[line.role], line.env));
-    lines
+    lines.sort_by_key(|_, line| (roles.get_index_of(line.role), line.env));
+    lines.into_values().collect()
 }
 
 fn changes<'a>(columns: &[Column<'a>]) -> Vec<(&'a SettingChange, Vec<&'a str>)> {
-    let mut distinct: Vec<(&SettingChange, Vec<&str>)> = Vec::new();
-    let mut positions = HashMap::new();
+    let mut distinct = IndexMap::new();
     for column in columns {
         for change in &column.settings.changes {
             let identity = (&change.role, change.env, &change.name, &change.before, &change.after);
-            let position = *positions.entry(identity).or_insert(distinct.len());
-            if position == distinct.len() {
-                distinct.push((change, Vec::new()));
-            }
-            distinct[position].1.push(&column.settings.row);
+            let (_, rows) = distinct.entry(identity).or_insert((change, Vec::new()));
+            rows.push(column.settings.row.as_str());
         }
     }
-    distinct
+    distinct.into_values().collect()
 }
 
 #[cfg(test)]

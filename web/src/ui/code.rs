@@ -88,7 +88,8 @@ fn coloured(text: &str, language: Language, mark: Range<usize>) -> Html {
         let mut parts = Vec::new();
         let mut at = within.start;
         for (range, token) in &tokens {
-            let (start, end) = (range.start.max(at), range.end.min(within.end));
+            let start = range.start.max(at);
+            let end = range.end.min(within.end);
             if start < end {
                 parts.push(html! { { visible(&text[at..start]) } });
                 parts.push(html! { <span class={class(*token)}>{ visible(&text[start..end]) }</span> });

@@ -27,9 +27,11 @@ pub fn CopyButton(props: &Props) -> Html {
             move || drop(reset)
         }
     });
-    let (text, setter) = (props.text.clone(), copied.setter());
+    let text = props.text.clone();
+    let setter = copied.setter();
     let onclick = move |_| {
-        let (text, setter) = (text.clone(), setter.clone());
+        let text = text.clone();
+        let setter = setter.clone();
         spawn_local(async move { setter.set(Some(browser::copy(&text).await)) });
     };
     let (icon, label) = match *copied {

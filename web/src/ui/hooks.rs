@@ -27,9 +27,11 @@ where
 {
     let attempt = use_state(|| 0);
     let answered = use_state(|| None);
-    let (question, setter) = ((inputs, *attempt), answered.setter());
+    let question = (inputs, *attempt);
+    let setter = answered.setter();
     use_effect_with(question.clone(), move |question| {
-        let (question, answer) = (question.clone(), ask(question.0.clone()));
+        let answer = ask(question.0.clone());
+        let question = question.clone();
         spawn_scoped(async move { setter.set(Some((question, answer.await))) })
     });
     let current = answered.as_ref().filter(|(asked, _)| *asked == question);
@@ -64,5 +66,9 @@ pub fn checked(event: &Event) -> bool {
 /// A handler that passes on only the events that `pick` makes something of.
 pub fn some<E, T: 'static>(to: &Callback<T>, pick: impl Fn(E) -> Option<T> + 'static) -> Callback<E> {
     let to = to.clone();
-    Callback::from(move |event| pick(event).map_or((), |picked| to.emit(picked)))
+    Callback::from(move |event| {
+        if let Some(picked) = pick(event) {
+            to.emit(picked);
+        }
+    })
 }

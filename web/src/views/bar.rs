@@ -30,7 +30,8 @@ pub fn Bar(Props { route, quota }: &Props) -> Html {
         move |event| focus_on_slash(event, &search)
     });
     let onsubmit = {
-        let (search, repository) = (search.clone(), route.repository());
+        let search = search.clone();
+        let repository = route.repository();
         move |event: SubmitEvent| {
             event.prevent_default();
             if let Some(input) = search.cast::<HtmlInputElement>() {
@@ -79,7 +80,10 @@ fn focus_on_slash(event: &Event, search: &NodeRef) {
     let slash = event.dyn_ref::<KeyboardEvent>().is_some_and(|key| key.key() == "/");
     let target = event.target_dyn_into::<Element>();
     let typing = target.is_some_and(|target| target.matches("input, textarea, select").unwrap_or(false));
-    if let Some(input) = search.cast::<HtmlInputElement>().filter(|_| slash && !typing) {
+    if slash
+        && !typing
+        && let Some(input) = search.cast::<HtmlInputElement>()
+    {
         event.prevent_default();
         let _ = input.focus();
     }

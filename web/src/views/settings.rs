@@ -23,7 +23,9 @@ pub fn Settings(props: &Props) -> Html {
     let form = use_state(|| props.access.clone());
     let trouble = use_state(|| None);
     let onsubmit = {
-        let (dispatch, form, trouble) = (dispatch.clone(), form.clone(), trouble.setter());
+        let dispatch = dispatch.clone();
+        let form = form.clone();
+        let trouble = trouble.setter();
         move |event: SubmitEvent| {
             event.prevent_default();
             match connect(&form, &dispatch) {

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use sweepcheck_core::{Answers, Assessment, Evidence, Item, Problem, Severity, State};
 
-use super::plain;
-use super::text::{BOLD, DIM, GREEN, RED, YELLOW, paint};
+use super::escape::plain;
+use super::style::{BOLD, DIM, GREEN, RED, YELLOW, paint};
 
 /// Lines of evidence under one item; the JSON has them all.
 const SHOWN: usize = 8;
@@ -33,7 +33,9 @@ pub fn summary(assessment: &Assessment) -> Option<String> {
             .filter(|item| item.state == state)
             .map(|item| item.id.as_str())
             .collect();
-        lines.extend((!ids.is_empty()).then(|| format!("  {} {label}: {}", mark(state), ids.join(", "))));
+        if !ids.is_empty() {
+            lines.push(format!("  {} {label}: {}", mark(state), ids.join(", ")));
+        }
     }
     Some(lines.join("\n"))
 }
@@ -56,8 +58,8 @@ pub fn open_items(assessment: &Assessment, answers: &Answers) -> String {
     let mut lines = vec![plain(&signoff.ownership.summary)];
     lines.extend(signoff.existing.iter().map(|posted| evidence(posted).trim_start().to_owned()));
     for item in assessment.checklist.iter().chain(&signoff.checks) {
-        let (id, decided) =
-            (&item.id, assessment.is_ticked(item, answers) || answers.notes.contains_key(&item.id));
+        let id = &item.id;
+        let decided = assessment.is_ticked(item, answers) || answers.notes.contains_key(id);
         let blanks = item.blanks.iter().filter(|blank| !answers.notes.contains_key(&blank.id));
         let mut flags: Vec<String> = blanks
             .map(|blank| {
@@ -65,13 +67,17 @@ pub fn open_items(assessment: &Assessment, answers: &Answers) -> String {
                 format!("--note {}=…  {}{hint}", blank.id, blank.label)
             })
             .collect();
-        let link = item.wants_link.as_ref().filter(|_| !answers.links.contains_key(id));
-        flags.extend(link.map(|wanted| format!("--link {id}=…  {wanted}")));
+        if let Some(wanted) = &item.wants_link
+            && !answers.links.contains_key(id)
+        {
+            flags.push(format!("--link {id}=…  {wanted}"));
+        }
         if item.state == State::Fails || (item.state == State::Reviewer && !(decided && flags.is_empty())) {
             lines.push(headline(item));
             lines.extend(item.evidence.iter().take(SHOWN).map(evidence));
-            let more = item.evidence.len().saturating_sub(SHOWN);
-            lines.extend((more > 0).then(|| format!("      and {more} more")));
+            if item.evidence.len() > SHOWN {
+                lines.push(format!("      and {} more", item.evidence.len() - SHOWN));
+            }
             lines.extend(flags.iter().map(|flag| format!("      {}", paint(YELLOW, flag))));
         }
     }
@@ -93,9 +99,10 @@ pub fn problems(problems: &[Problem], file: Option<&Path>) -> String {
         let label = paint(style.bold(), &format!("{}{item}", problem.severity.name()));
         format!("{label}: {}{}\n", plain(&problem.message), paint(DIM, &place.unwrap_or_default()))
     };
-    let verdict = match problems.iter().any(|problem| problem.severity == Severity::Error) {
-        true => paint(RED.bold(), "This sign-off would be rejected"),
-        false => paint(GREEN.bold(), "Nothing found that would get this sign-off rejected"),
+    let verdict = if problems.iter().any(|problem| problem.severity == Severity::Error) {
+        paint(RED.bold(), "This sign-off would be rejected")
+    } else {
+        paint(GREEN.bold(), "Nothing found that would get this sign-off rejected")
     };
     problems.iter().map(line).chain([verdict + "\n"]).collect()
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Padding, Renderer, Snippet};
 use sweepcheck_core::{Finding, Place, Report, Severity};
 
-use super::plain;
+use super::escape::plain;
 
 /// Related places past this many are named without their lines.
 const SHOWN_PLACES: usize = 4;
@@ -44,18 +44,18 @@ pub fn render(report: &Report, finding: &Finding) -> String {
     notes.extend(
         rest.iter().take(NAMED_PLACES).map(|trace| ("also", format!("{}: {}", trace.place, trace.message))),
     );
-    notes.extend(
-        (rest.len() > NAMED_PLACES).then(|| ("also", format!("{} more places", rest.len() - NAMED_PLACES))),
-    );
+    if rest.len() > NAMED_PLACES {
+        notes.push(("also", format!("{} more places", rest.len() - NAMED_PLACES)));
+    }
     let age = if finding.preexisting { " (the base has this fault too)" } else { "" };
     notes.push(("effect", format!("{}{age}", finding.effect.consequence())));
-    notes.extend(finding.help.clone().map(|help| ("help", help)));
-    notes.extend(
-        finding
-            .fix
-            .as_ref()
-            .map(|fix| ("fix", format!("{} ({})", fix.title, if fix.safe { "--fix" } else { "--patch" }))),
-    );
+    if let Some(help) = &finding.help {
+        notes.push(("help", help.clone()));
+    }
+    if let Some(fix) = &finding.fix {
+        let flag = if fix.safe { "--fix" } else { "--patch" };
+        notes.push(("fix", format!("{} ({flag})", fix.title)));
+    }
     let group = group
         .elements(notes.into_iter().map(|(name, text)| Level::NOTE.with_name(name).message(plain(&text))));
     Renderer::styled().render(&[group])

@@ -1,8 +1,9 @@
 //! The review as GitHub Actions workflow commands, which show as annotations on the diff.
 
+use itertools::Itertools;
 use sweepcheck_core::{Finding, Report, Severity};
 
-use super::{inert, plain};
+use super::escape::{inert, plain};
 
 /// The runner cuts a message at 4,096 characters.
 const MESSAGE_CHARS: usize = 4000;
@@ -30,16 +31,12 @@ fn annotation(finding: &Finding) -> String {
         .map(|(start, end)| format!(",col={start},endColumn={end}"))
         .unwrap_or_default();
     let mut lines = vec![finding.message.clone(), format!("Effect: {}", finding.effect.consequence())];
-    lines.extend(finding.help.as_ref().map(|help| format!("Help: {help}")));
+    if let Some(help) = &finding.help {
+        lines.push(format!("Help: {help}"));
+    }
     lines.extend(finding.related.iter().map(|trace| format!("{}: {}", trace.place, trace.message)));
-    let message: String = lines
-        .iter()
-        .map(|line| plain(line))
-        .collect::<Vec<_>>()
-        .join("\n")
-        .chars()
-        .take(MESSAGE_CHARS)
-        .collect();
+    let message: String =
+        lines.iter().map(|line| plain(line)).join("\n").chars().take(MESSAGE_CHARS).collect();
     let file = escape(&plain(&place.path)).replace(':', "%3A").replace(',', "%2C");
     format!(
         "::{level} file={file},line={}{columns},title={}::{}\n",

@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
+use itertools::Itertools;
 use sweepcheck_core::{Finding, Key, Report, Severity, Status};
 
-use super::{inert, plain};
+use super::escape::{inert, plain};
 
 /// Bytes for each of the four sections, so that the whole fits in a GitHub comment.
 const SECTION_BYTES: usize = 14_000;
@@ -34,11 +35,13 @@ pub fn report(report: &Report) -> String {
 }
 
 fn bounded(items: impl Iterator<Item = String>) -> String {
-    let (mut text, mut left_out) = (String::new(), 0);
+    let mut text = String::new();
+    let mut left_out = 0;
     for item in items {
-        match left_out == 0 && text.len() + item.len() <= SECTION_BYTES {
-            true => text += &item,
-            false => left_out += 1,
+        if left_out == 0 && text.len() + item.len() <= SECTION_BYTES {
+            text += &item;
+        } else {
+            left_out += 1;
         }
     }
     if left_out > 0 {
@@ -54,7 +57,8 @@ fn finding(finding: &Finding) -> String {
         Severity::Warning => "⚠️",
         Severity::Note => "ℹ️",
     };
-    let (severity, place) = (finding.severity.name(), code(&finding.place.to_string()));
+    let severity = finding.severity.name();
+    let place = code(&finding.place.to_string());
     let mut text =
         format!("- {mark} **{severity}** `{}` at {place}: {}\n", finding.rule, prose(&finding.message));
     let age = if finding.preexisting { " (the base has this fault too)" } else { "" };
@@ -66,18 +70,16 @@ fn finding(finding: &Finding) -> String {
             .take(SHOWN_PLACES)
             .map(|trace| format!("{}: {}", code(&trace.place.to_string()), prose(&trace.message))),
     );
-    details.extend(
-        (finding.related.len() > SHOWN_PLACES)
-            .then(|| format!("And {} more places", finding.related.len() - SHOWN_PLACES)),
-    );
-    details.extend(finding.help.as_ref().map(|help| format!("Help: {}", prose(help))));
-    details.extend(finding.fix.as_ref().map(|fix| {
-        format!(
-            "Fix: {} (`sweepcheck check {}`)",
-            prose(&fix.title),
-            if fix.safe { "--fix" } else { "--patch" }
-        )
-    }));
+    if finding.related.len() > SHOWN_PLACES {
+        details.push(format!("And {} more places", finding.related.len() - SHOWN_PLACES));
+    }
+    if let Some(help) = &finding.help {
+        details.push(format!("Help: {}", prose(help)));
+    }
+    if let Some(fix) = &finding.fix {
+        let flag = if fix.safe { "--fix" } else { "--patch" };
+        details.push(format!("Fix: {} (`sweepcheck check {flag}`)", prose(&fix.title)));
+    }
     text.extend(details.iter().map(|detail| format!("  - {detail}\n")));
     text
 }
@@ -89,22 +91,18 @@ fn key(report: &Report, key: &Key) -> String {
     text.extend(key.changes.iter().map(|change| {
         format!("  - {}: {} → {}\n", code(&change.name), value(&change.before), value(&change.after))
     }));
-    let mut targets: Vec<String> = report
-        .resolutions_of(key)
-        .map(|resolution| {
-            let status = if resolution.status == Status::Found {
-                String::new()
-            } else {
-                format!(" ({})", resolution.status.name())
-            };
-            let moved: String =
-                resolution.moved_from.iter().map(|old| format!(", moved from {}", code(old))).collect();
-            format!("  - Runs {}{status}{moved}\n", value(&resolution.target))
-        })
-        .collect();
-    targets.sort();
-    targets.dedup();
-    text + &targets.concat()
+    let targets = report.resolutions_of(key).map(|resolution| {
+        let status = if resolution.status == Status::Found {
+            String::new()
+        } else {
+            format!(" ({})", resolution.status.name())
+        };
+        let moved: String =
+            resolution.moved_from.iter().map(|old| format!(", moved from {}", code(old))).collect();
+        format!("  - Runs {}{status}{moved}\n", value(&resolution.target))
+    });
+    text.extend(targets.sorted().dedup());
+    text
 }
 
 /// Text in a code span, inside which GitHub links, mentions and renders nothing.
@@ -127,16 +125,16 @@ fn prose(text: &str) -> String {
     };
     let mut prose = String::new();
     for (index, part) in plain(text).split('`').enumerate() {
-        let pieces: Vec<String> = match index % 2 {
-            1 => vec![code(part)],
-            _ => part
-                .split(' ')
-                .map(|word| if harmless(word) { word.to_owned() } else { code(word) })
-                .collect(),
+        let in_backticks = index % 2 == 1;
+        let part = if in_backticks {
+            code(part)
+        } else {
+            part.split(' ').map(|word| if harmless(word) { word.to_owned() } else { code(word) }).join(" ")
         };
-        let part = pieces.join(" ");
         // Adjacent spans would make a double backtick.
-        prose += if prose.ends_with('`') && part.starts_with('`') { " " } else { "" };
+        if prose.ends_with('`') && part.starts_with('`') {
+            prose.push(' ');
+        }
         prose += &part;
     }
     prose

@@ -1,9 +1,9 @@
 //! The rules' own descriptions, for a terminal and for the manual.
 
-use anstyle::Style;
 use sweepcheck_core::RuleInfo;
 
-const BOLD: Style = Style::new().bold();
+use super::style::BOLD;
+
 const WIDTH: usize = 96;
 
 pub fn list(rules: &[RuleInfo]) -> String {
@@ -27,7 +27,8 @@ pub fn manual(rules: &[RuleInfo]) -> String {
     let section = |rule: &RuleInfo| {
         format!("\n## {}\n\n{}\n\n```\n{}\n```\n", rule.id, rule.explanation.trim(), rule.example.trim_end())
     };
-    let (rows, sections): (String, String) = rules.iter().map(|rule| (row(rule), section(rule))).unzip();
+    let rows: String = rules.iter().map(row).collect();
+    let sections: String = rules.iter().map(section).collect();
     format!(
         "# Rules\n\n`sweepcheck rules --format markdown` writes this page from the rules' own files.\n\n| Rule | Reports |\n|---|---|\n{rows}{sections}"
     )

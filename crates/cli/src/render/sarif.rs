@@ -1,8 +1,13 @@
 //! The review as SARIF 2.1.0, for code scanning.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use sweepcheck_core::{Finding, Place, Report, RuleInfo};
 
+use super::escape::plain;
+
+const ESCAPED_IN_PATHS: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// GitHub refuses longer descriptions.
 const DESCRIPTION_CHARS: usize = 1024;
 
@@ -50,17 +55,12 @@ fn result(finding: &Finding) -> Value {
 
 /// In a SARIF message, square brackets make a link and braces a placeholder.
 fn message(text: &str) -> Value {
-    let text = super::plain(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    let text = plain(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
     json!({"text": text.replace('{', "{{").replace('}', "}}")})
 }
 
 fn location(place: &Place) -> Value {
-    let kept = |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte);
-    let uri: String = place
-        .path
-        .bytes()
-        .map(|byte| if kept(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
-        .collect();
+    let uri = utf8_percent_encode(&place.path, ESCAPED_IN_PATHS).to_string();
     let mut region =
         json!({"startLine": place.line, "endLine": place.line, "startColumn": place.column.unwrap_or(1)});
     if let Some(end) = place.end_column {

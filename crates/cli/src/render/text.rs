@@ -3,24 +3,17 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use anstyle::{AnsiColor, Style};
+use itertools::Itertools;
 use sweepcheck_core::{
     Key, Movement, NotChecked, Point, PointStatus, Report, Resolution, Resolved, Settings, Severity, Status,
 };
 
-use super::{checklist, diagnostic, plain};
+use super::escape::plain;
+use super::style::{BOLD, DIM, GREEN, RED, YELLOW, paint};
+use super::{checklist, diagnostic};
 
-pub(super) const BOLD: Style = Style::new().bold();
-pub(super) const DIM: Style = Style::new().dimmed();
-pub(super) const GREEN: Style = AnsiColor::Green.on_default();
-pub(super) const RED: Style = AnsiColor::Red.on_default();
-pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default();
 /// Changed settings shown for each key; the JSON has them all.
 const SHOWN_CHANGES: usize = 12;
-
-pub(super) fn paint(style: Style, text: &str) -> String {
-    format!("{style}{}{style:#}", plain(text))
-}
 
 pub fn report(report: &Report) -> String {
     let mut blocks: Vec<String> =
@@ -59,12 +52,12 @@ pub fn resolved(resolved: &Resolved, detail: bool) -> String {
         text
     };
     let keys = resolved.resolutions.chunk_by(|a, b| a.config_key == b.config_key).map(key);
-    keys.chain(unchecked(&resolved.not_checked)).collect::<Vec<_>>().join("\n\n") + "\n"
+    keys.chain(unchecked(&resolved.not_checked)).join("\n\n") + "\n"
 }
 
 fn list(title: &str, mark: String, items: impl Iterator<Item = String>) -> Option<String> {
     let lines: String = items.map(|item| format!("\n  {mark} {}", plain(&item))).collect();
-    (!lines.is_empty()).then(|| paint(BOLD, title) + &lines)
+    if lines.is_empty() { None } else { Some(paint(BOLD, title) + &lines) }
 }
 
 fn unchecked(items: &[NotChecked]) -> Option<String> {
@@ -121,8 +114,11 @@ fn downstream(report: &Report, keys: &[&Key]) -> String {
             paint(DIM, &format!("→ {}{more}", targets.first().unwrap_or(&"no target")))
         )
     };
-    let more = (keys.len() > SHOWN).then(|| format!("\n    and {} more", keys.len() - SHOWN));
-    keys.iter().take(SHOWN).map(line).chain(more).collect()
+    let mut text: String = keys.iter().take(SHOWN).map(line).collect();
+    if keys.len() > SHOWN {
+        let _ = write!(text, "\n    and {} more", keys.len() - SHOWN);
+    }
+    text
 }
 
 fn curve(points: &[Point]) -> String {
@@ -144,25 +140,27 @@ fn chain(resolution: &Resolution) -> String {
         let _ = write!(text, " {}", plain(&format!("{target}{variant}")));
     }
     let why = resolution.problem.as_ref().map(|problem| format!(": {}", problem.message)).unwrap_or_default();
-    let notes = [
-        match resolution.status {
-            Status::Found => None,
-            Status::Missing => Some(paint(RED, "missing")),
-            Status::External => Some(paint(YELLOW, "not in this repository")),
-            Status::Rejected => Some(paint(RED, &format!("rejected{why}"))),
-            Status::Unknown => Some(paint(YELLOW, &format!("unknown{why}"))),
-        },
-        resolution.eval_only.then(|| "evals only".to_owned()),
-        (!resolution.moved_from.is_empty())
-            .then(|| paint(YELLOW, &format!("moved from {}", resolution.moved_from.join(", ")))),
-        resolution.golden.as_ref().map(|golden| {
-            plain(&format!(
-                "golden acceptance {} at draft length {} of {}",
-                golden.value, golden.draft_length, golden.curve
-            ))
-        }),
-    ];
-    text.extend(notes.into_iter().flatten().map(|note| format!(" ({note})")));
+    let mut notes = Vec::new();
+    match resolution.status {
+        Status::Found => {}
+        Status::Missing => notes.push(paint(RED, "missing")),
+        Status::External => notes.push(paint(YELLOW, "not in this repository")),
+        Status::Rejected => notes.push(paint(RED, &format!("rejected{why}"))),
+        Status::Unknown => notes.push(paint(YELLOW, &format!("unknown{why}"))),
+    }
+    if resolution.eval_only {
+        notes.push("evals only".to_owned());
+    }
+    if !resolution.moved_from.is_empty() {
+        notes.push(paint(YELLOW, &format!("moved from {}", resolution.moved_from.join(", "))));
+    }
+    if let Some(golden) = &resolution.golden {
+        notes.push(plain(&format!(
+            "golden acceptance {} at draft length {} of {}",
+            golden.value, golden.draft_length, golden.curve
+        )));
+    }
+    text.extend(notes.iter().map(|note| format!(" ({note})")));
     text
 }
 
@@ -192,11 +190,12 @@ fn changed_settings(report: &Report, key: &Key) -> String {
             change.after.as_deref(),
         )
     });
-    let mut seen = HashSet::new();
-    let lines: Vec<String> = lines.filter(|line| seen.insert(line.clone())).collect();
-    let more = (lines.len() > SHOWN_CHANGES)
-        .then(|| format!("and {} more changed settings", lines.len() - SHOWN_CHANGES));
-    lines.into_iter().take(SHOWN_CHANGES).chain(more).map(|line| format!("\n      {line}")).collect()
+    let mut lines: Vec<String> = lines.unique().collect();
+    if lines.len() > SHOWN_CHANGES {
+        let more = lines.split_off(SHOWN_CHANGES).len();
+        lines.push(format!("and {more} more changed settings"));
+    }
+    lines.iter().map(|line| format!("\n      {line}")).collect()
 }
 
 fn settings(settings: &Settings) -> String {

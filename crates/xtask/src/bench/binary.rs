@@ -64,16 +64,14 @@ pub fn run_all() -> Result<()> {
 
 impl Generation {
     fn generate(&self, scale: usize) -> Result<PathBuf> {
-        let (source, repo) = (
-            root().join("tests/fixtures").join(self.fixture),
-            target().join("bench").join(format!("{}-{scale}", self.fixture)),
-        );
+        let source = root().join("tests/fixtures").join(self.fixture);
+        let repo = target().join("bench").join(format!("{}-{scale}", self.fixture));
         if repo.exists() {
             fs::remove_dir_all(&repo)?;
         }
         for file in WalkDir::new(&source).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
-            let (path, text) =
-                (file.path().strip_prefix(&source)?.to_string_lossy(), fs::read_to_string(file.path())?);
+            let path = file.path().strip_prefix(&source)?.to_string_lossy();
+            let text = fs::read_to_string(file.path())?;
             let numbered = |text: &str, copy: usize| {
                 self.numbered.iter().fold(text.to_owned(), |text, word| number(&text, word, copy))
             };

@@ -8,7 +8,8 @@ use wait4::Wait4;
 
 /// The median wall-clock time and the largest resident size, as a table's cells.
 pub fn measure(command: &mut Command, runs: usize) -> Result<String> {
-    let (mut times, mut peak) = (Vec::new(), 0);
+    let mut times = Vec::new();
+    let mut peak = 0;
     // The first run only warms the caches.
     for _ in 0..=runs {
         let started = Instant::now();

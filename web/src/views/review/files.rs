@@ -67,7 +67,9 @@ fn opened(diffs: &[Rc<FileDiff>], report: &Report) -> Vec<bool> {
     let (mut open, mut shown) = (vec![false; diffs.len()], 0);
     for (_, size, index) in ranked {
         open[index] = shown + size <= LINES_OPEN && diffs[index].file.status != FileStatus::Removed;
-        shown += if open[index] { size } else { 0 };
+        if open[index] {
+            shown += size;
+        }
     }
     open
 }
@@ -125,7 +127,8 @@ fn changed(index: usize, diff: &Rc<FileDiff>, report: &Rc<Report>, open: bool) -
             { tally(diff) }
         </>
     };
-    let (diff, report) = (diff.clone(), report.clone());
+    let diff = diff.clone();
+    let report = report.clone();
     let body = move |()| hunks(&diff, &report);
     html! { <Fold class="card file" id={format!("file-{index}")} {summary} {body} {open} /> }
 }
@@ -196,10 +199,17 @@ fn unchanged(report: &Report) -> Vec<(&str, &'static str)> {
     let mut paths = BTreeMap::new();
     for key in report.keys.iter().filter(|key| !key.shared_only) {
         for resolution in report.resolutions_of(key) {
-            let target = resolution.target.as_deref().filter(|_| resolution.status == Status::Found);
-            paths.extend(resolution.launcher.as_deref().map(|path| (path, "launcher")));
-            paths.extend(resolution.golden.as_ref().map(|golden| (&*golden.place.path, "golden curve")));
-            paths.extend(target.map(|path| (path, "runs")));
+            if let Some(launcher) = &resolution.launcher {
+                paths.insert(launcher.as_str(), "launcher");
+            }
+            if let Some(golden) = &resolution.golden {
+                paths.insert(&*golden.place.path, "golden curve");
+            }
+            if resolution.status == Status::Found
+                && let Some(target) = &resolution.target
+            {
+                paths.insert(target.as_str(), "runs");
+            }
         }
     }
     paths.extend(report.findings.iter().map(|finding| (&*finding.place.path, "has a finding")));
@@ -210,7 +220,8 @@ fn unchanged_file(path: &str, why: &str, reviewed: &Reviewed) -> Html {
     let summary = html! {
         <>{ text::path(path) }{ Tone::Muted.pill(why) }{ worst(&reviewed.report, path).map(Tone::icon) }</>
     };
-    let (reviewed, path) = (reviewed.clone(), path.to_owned());
+    let reviewed = reviewed.clone();
+    let path = path.to_owned();
     let body = move |()| html! { <Listing reviewed={reviewed.clone()} path={path.clone()} /> };
     html! { <Fold class="card file" {summary} {body} /> }
 }

@@ -20,9 +20,11 @@ pub fn card(finding: &Finding, report: Option<&Report>) -> Html {
     let tone = Tone::from(finding.severity);
     // Each line is quoted once.
     let mut quoted = HashSet::from([(&finding.place.path, finding.place.line)]);
-    let related: Vec<Html> = (finding.related.iter())
-        .map(|trace| related(trace, report.filter(|_| quoted.insert((&trace.place.path, trace.place.line)))))
-        .collect();
+    let mut places = Vec::new();
+    for trace in &finding.related {
+        let first_time = quoted.insert((&trace.place.path, trace.place.line));
+        places.push(related(trace, if first_time { report } else { None }));
+    }
     html! {
         <article class={classes!("finding", tone.class())}>
             <div class="finding-head">
@@ -36,7 +38,7 @@ pub fn card(finding: &Finding, report: Option<&Report>) -> Html {
                 </p>
             </div>
             if let Some(report) = report { { excerpt(&finding.place, report) } }
-            if !related.is_empty() { <Capped class="related" items={related} limit={RELATED_SHOWN} /> }
+            if !places.is_empty() { <Capped class="related" items={places} limit={RELATED_SHOWN} /> }
             if let Some(help) = &finding.help {
                 <p class="help">{ Icon::Arrow.html() }<span>{ prose(&capitalised(help)) }</span></p>
             }
@@ -88,7 +90,7 @@ fn excerpt(place: &Place, report: &Report) -> Html {
     let lines = report.excerpts.get(&*place.path).into_iter().flat_map(|lines| lines.range(around.clone()));
     let row = |(number, text): (&u32, &String)| {
         let current = *number == place.line;
-        let mark = code::span(place, text).filter(|_| current);
+        let mark = if current { code::span(place, text) } else { None };
         Line { numbers: &[Some(*number)], text, current, mark, ..Line::default() }
             .html(Language::of(&place.path))
     };

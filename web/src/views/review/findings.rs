@@ -52,9 +52,10 @@ fn group(effect: Effect, findings: &[&Finding], report: &Report) -> Html {
     let items: Vec<Html> = findings.iter().map(card).collect();
     // Only an error is certain to have its consequence.
     let certain = findings.iter().any(|finding| finding.severity == Severity::Error);
-    let title = match certain || effect == Effect::Hygiene {
-        true => capitalised(effect.consequence()),
-        false => format!("At risk: {}", effect.consequence()),
+    let title = if certain || effect == Effect::Hygiene {
+        capitalised(effect.consequence())
+    } else {
+        format!("At risk: {}", effect.consequence())
     };
     html! {
         <section>

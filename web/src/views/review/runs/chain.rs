@@ -1,5 +1,8 @@
 //! The way from a key to each script or recipe that it runs, and the steps that chose it.
 
+use std::mem::discriminant;
+
+use indexmap::IndexMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 use sweepcheck_core::{Golden, Key, Movement, Place, Report, Resolution, Status};
@@ -23,17 +26,12 @@ pub fn status(status: Status) -> Html {
 
 /// One chain for each target: launchers that agree, and a recipe's variants, stand together.
 pub fn chains(report: &Report, key: &Key) -> Html {
-    let mut groups: Vec<Vec<&Resolution>> = Vec::new();
+    let mut groups: IndexMap<_, Vec<&Resolution>> = IndexMap::new();
     for resolution in report.resolutions_of(key) {
-        let alike =
-            |other: &Resolution| other.target == resolution.target && other.status == resolution.status;
-        match groups.iter_mut().find(|group| alike(group[0])) {
-            Some(group) => group.push(resolution),
-            None => groups.push(vec![resolution]),
-        }
+        groups.entry((&resolution.target, discriminant(&resolution.status))).or_default().push(resolution);
     }
-    groups.sort_by_key(|group| group[0].status == Status::Found);
-    let items: Vec<Html> = groups.iter().map(|group| chain(group)).collect();
+    groups.sort_by_key(|_, group| group[0].status == Status::Found);
+    let items: Vec<Html> = groups.values().map(|group| chain(group)).collect();
     html! {
         if !items.is_empty() {
             <section>
@@ -69,9 +67,10 @@ fn chain(group: &[&Resolution]) -> Html {
     let launchers: BTreeSet<&str> = group.iter().filter_map(|each| each.launcher.as_deref()).collect();
     let clusters: BTreeSet<&str> = group.iter().flat_map(|each| &each.clusters).map(String::as_str).collect();
     let launcher = |path: &&str| link::labelled(&Place::line(*path, 1), visible(file_name(path)).into());
-    let hops: Vec<Html> = match launchers.is_empty() {
-        true => clusters.iter().map(|cluster| html! { <span>{ visible(cluster) }</span> }).collect(),
-        false => launchers.iter().map(launcher).collect(),
+    let hops: Vec<Html> = if launchers.is_empty() {
+        clusters.iter().map(|cluster| html! { <span>{ visible(cluster) }</span> }).collect()
+    } else {
+        launchers.iter().map(launcher).collect()
     };
     html! {
         <li>

@@ -96,9 +96,10 @@ fn alert(report: &Report, key: &Key) -> Option<Html> {
 fn outcome(report: &Report, key: &Key) -> String {
     let stays = |each: &Resolution| each.movement == Some(Movement::Same) && each.target.is_some();
     let mut resolutions = report.resolutions_of(key).peekable();
-    match key.shared_only && resolutions.peek().is_some() && resolutions.all(stays) {
-        true => "reaches what it did before".to_owned(),
-        false => report.workload(Some(key)),
+    if key.shared_only && resolutions.peek().is_some() && resolutions.all(stays) {
+        "reaches what it did before".to_owned()
+    } else {
+        report.workload(Some(key))
     }
 }
 

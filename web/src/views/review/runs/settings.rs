@@ -16,7 +16,8 @@ pub fn settings(report: &Rc<Report>, key: &Key) -> Html {
     let Comparison { columns, changes, differing, common } = Comparison::new(report.resolutions_of(key));
     let Some(first) = columns.first() else { return Html::default() };
     let fold = |title: String, lines: usize, open: bool, table: fn(&Comparison) -> Html| {
-        let (report, key) = (report.clone(), key.clone());
+        let report = report.clone();
+        let key = key.clone();
         let body = move |()| {
             html! {
                 <div class="scroll boxed" tabindex="0" role="group" aria-label="Settings">
@@ -82,7 +83,7 @@ fn differing_table(comparison: &Comparison) -> Html {
     let first = comparison.columns.first().map(|column| &column.resolution.target);
     let one_target = comparison.columns.iter().all(|column| Some(&column.resolution.target) == first);
     let heading = |Column { resolution, settings }: &Column| {
-        let file = resolution.target.as_deref().filter(|_| !one_target).map(file_name);
+        let file = if one_target { None } else { resolution.target.as_deref().map(file_name) };
         let origin: Vec<&str> = file.into_iter().chain(resolution.variant.as_deref()).collect();
         html! {
             <th scope="col">

@@ -30,7 +30,9 @@ pub fn FromGitHub(Props { reviewed, connection, text }: &Props) -> Html {
     let mut links = recipe_pulls(text);
     links.retain(|link| pull.is_some_and(|pull| !pull.linked.contains_key(link)));
 
-    let (reviewed, connection, text) = (reviewed.clone(), connection.clone(), text.clone());
+    let reviewed = reviewed.clone();
+    let connection = connection.clone();
+    let text = text.clone();
     let (outcome, retry) = use_answer((activity, links), move |(activity, links)| async move {
         if !activity {
             if links.is_empty() {

@@ -34,9 +34,10 @@ impl Sheet<'_> {
         let laid_out = item.state == State::Fails || boxed && item.state == State::Reviewer;
         let details = self.details(item, boxed);
         let wording = html! { <blockquote>{ prose(&item.text) }</blockquote> };
-        let (summary, folded) = match laid_out {
-            true => ("Wording", wording),
-            false => ("Details", html! { <>{ wording }{ details.clone() }</> }),
+        let (summary, folded) = if laid_out {
+            ("Wording", wording)
+        } else {
+            ("Details", html! { <>{ wording }{ details.clone() }</> })
         };
         let summary =
             html! { <>{ summary }<span class="unseen">{ " of " }{ visible(&item.title) }</span></> };
@@ -60,7 +61,8 @@ impl Sheet<'_> {
     }
 
     fn checkbox(&self, item: &Item) -> Html {
-        let (id, commit) = (item.id.clone(), self.signoff.commit.clone());
+        let id = item.id.clone();
+        let commit = self.signoff.commit.clone();
         let onchange = self.edit.reform(move |event: Event| {
             let tick = Tick { ticked: checked(&event), commit: commit.clone() };
             Draft { ticks: [(id.clone(), tick)].into(), ..Draft::default() }
@@ -117,7 +119,10 @@ impl Sheet<'_> {
             ..Draft::default()
         });
         let is_recipe = [RECIPE, RECIPE_LINK].contains(&item.id.as_str());
-        let recipes = self.answers.links.get(&item.id).filter(|_| is_recipe).into_iter().flatten();
+        let recipes = match self.answers.links.get(&item.id) {
+            Some(links) if is_recipe => links.as_slice(),
+            _ => &[],
+        };
         html! {
             <>
                 <label class="field">
@@ -126,7 +131,7 @@ impl Sheet<'_> {
                         value={typed.cloned().unwrap_or_default()} {oninput} />
                 </label>
                 <div role="status">
-                    for (state, why) in recipes.map(|url| self.signoff.recipe_link(url)) {
+                    for (state, why) in recipes.iter().map(|url| self.signoff.recipe_link(url)) {
                         { Tone::from(state).remark(&why) }
                     }
                 </div>
@@ -135,9 +140,10 @@ impl Sheet<'_> {
     }
 
     fn blank(&self, blank: &Blank) -> Html {
-        let hint = blank.hint.clone().filter(|_| self.note(&blank.id).is_empty());
+        let hint = if self.note(&blank.id).is_empty() { blank.hint.clone() } else { None };
         let accept = |hint: String| {
-            let (id, label) = (blank.id.clone(), prose(&hint));
+            let id = blank.id.clone();
+            let label = prose(&hint);
             let onclick = self.edit.reform(move |_| note(&id, hint.clone()));
             html! { <button type="button" class="link" {onclick}>{ "Use: " }{ label }</button> }
         };

@@ -94,12 +94,13 @@ fn problem(problem: &Problem, pasted: bool) -> Html {
             </button>
         }
     };
+    let line = if pasted { problem.line } else { None };
     html! {
         <li class="remark">
             { Tone::from(problem.severity).icon() }
             <span>
                 { prose(&problem.message) }{ " " }
-                if let Some(line) = problem.line.filter(|_| pasted) {
+                if let Some(line) = line {
                     <span class="hint">{ format!("line {line} ") }</span>
                 }
                 { problem.item.as_ref().map(go_to) }
