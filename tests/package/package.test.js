@@ -78,12 +78,28 @@ test("bad input rejects with its cause, and later calls still work", async () =>
   assert.ok((await rules()).some((rule) => rule.id === "target-missing"));
 });
 
+/**
+ * What TypeScript finds wrong with a program that uses the package.
+ * @param {string} source
+ */
+function typeErrors(source) {
+  writeFileSync(join(project, "typed.ts"), source);
+  const tsc = join(ROOT, "tests/node_modules/typescript/bin/tsc");
+  return run("node", tsc, "--strict", "--noEmit", "--module", "nodenext", "--lib", "es2022", "typed.ts");
+}
+
 test("the types describe every field of real reports, and no other", async () => {
   const reports = await Promise.all(GENERATIONS.map((generation) => review(example(generation), OPTIONS)));
   const source = `import type { Report } from "sweepcheck";\nexport const reports: Report[] = ${JSON.stringify(reports, null, 1)};`;
-  writeFileSync(join(project, "typed.ts"), source);
-  const tsc = join(ROOT, "tests/node_modules/typescript/bin/tsc");
-  assert.equal(run("node", tsc, "--strict", "--noEmit", "--module", "nodenext", "--lib", "es2022", "typed.ts"), "");
+  assert.equal(typeErrors(source), "");
+});
+
+test("every type of the first release is still exported", () => {
+  const source = `export type {
+    Answers, Change, Contents, Difference, Evidence, File, Finding, Item, Job, Key, LazyFile, NotChecked, Options, Place,
+    Point, Problem, Report, Resolution, Resolved, Revision, Rule, Setting, Settings, Severity, Signoff, Subject, Trace,
+  } from "sweepcheck";`;
+  assert.equal(typeErrors(source), "");
 });
 
 test("it runs in a browser with no bundler", async (t) => {

@@ -20,6 +20,8 @@ mod review;
 mod rules;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod typescript;
 mod upstream;
 mod words;
 mod yaml;

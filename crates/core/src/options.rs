@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// Start from `Options::default()` and set what is known.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Options {
@@ -15,6 +16,7 @@ pub struct Options {
     /// Report the faults of every key and file, not only those that concern the change.
     pub all: bool,
     /// What GitHub says of the pull request. Without it, the items that need GitHub go to the reviewer.
+    #[cfg_attr(test, ts(skip))]
     pub pull: Option<crate::Pull>,
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// A line of a file, or part of one. Lines and columns start at 1; columns count characters.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Place {
     /// Relative to the repository's root.
@@ -14,9 +15,11 @@ pub struct Place {
     pub line: u32,
     /// Absent when the whole line is meant.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub column: Option<u32>,
     /// The first column past the span, on the same line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub end_column: Option<u32>,
 }
 

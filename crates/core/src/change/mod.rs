@@ -17,6 +17,7 @@ pub(crate) use store::{Memo, Store};
 
 /// A file that differs between the merge base and the head.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct ChangedFile {
     /// Its path at the head; for a removed file, at the base.
@@ -24,10 +25,12 @@ pub struct ChangedFile {
     pub status: FileStatus,
     /// Its path at the base, if it was renamed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub old_path: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum FileStatus {
     Added,

@@ -11,6 +11,7 @@ use crate::PullState;
 
 /// What the review has to say about signing off. Its fields stand at the top of the report.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Assessment {
     /// The template's boxes, in its order.
@@ -20,6 +21,7 @@ pub struct Assessment {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Item {
     /// Stays the same when the template rewords or moves the item. That of an item which is not
@@ -42,6 +44,7 @@ pub struct Item {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum State {
@@ -54,23 +57,28 @@ pub enum State {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Evidence {
     pub message: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub path: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub line: Option<u32>,
     /// The file is the base branch's, and not the head's.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub at_tip: bool,
     /// The line at its commit, or a page on GitHub. Always `http` or `https`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub url: Option<String>,
 }
 
 /// A fact for the detail section. Its answer goes in [`crate::Answers::notes`], under `id`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Blank {
     pub id: String,
@@ -81,6 +89,7 @@ pub struct Blank {
 
 /// Everything besides the boxes that goes into a sign-off, or decides whether it is accepted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Signoff {
     /// The template's text, in the pieces that lie around the phrase that starts the verifier.
@@ -102,6 +111,7 @@ pub struct Signoff {
 
 /// Who owns the changed paths.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Ownership {
     /// A changed path has an owner other than the repository's default ones.
@@ -115,6 +125,7 @@ pub struct Ownership {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct OwnerGroup {
     pub pattern: String,

@@ -12,6 +12,7 @@ use crate::yaml::Node;
 use crate::{Place, group};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Key {
     pub config_key: String,
@@ -30,6 +31,7 @@ pub struct Key {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum KeyStatus {
     Added,
@@ -51,6 +53,7 @@ impl KeyStatus {
 
 /// A top-level field of a key that differs from the base.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Difference"))]
 #[non_exhaustive]
 pub struct FieldChange {
     pub name: String,
@@ -59,6 +62,7 @@ pub struct FieldChange {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Point {
     /// `8k1k`, `agentic` and so on.
@@ -74,6 +78,7 @@ pub struct Point {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum PointStatus {
     Added,

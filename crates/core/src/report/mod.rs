@@ -22,8 +22,10 @@ use crate::{ChangedFile, Finding, NotChecked, Severity, words};
 pub(crate) const SCHEMA_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Report {
+    #[cfg_attr(test, ts(type = "1"))]
     pub schema_version: u32,
     pub subject: Subject,
     pub files: Vec<ChangedFile>,
@@ -39,11 +41,13 @@ pub struct Report {
     pub verified: Vec<String>,
     pub not_checked: Vec<NotChecked>,
     /// The head's lines around each place of a finding: by path, then by line number.
+    #[cfg_attr(test, ts(type = "Record<string, Record<string, string>>"))]
     pub excerpts: BTreeMap<String, BTreeMap<u32, String>>,
 }
 
 /// What was reviewed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Subject {
     pub repository: Option<String>,
@@ -58,16 +62,19 @@ pub struct Subject {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Job {
     pub config_key: String,
     pub kind: JobKind,
     pub gpus: u32,
     /// The matrix row, under upstream's field names.
+    #[cfg_attr(test, ts(type = "Record<string, unknown>"))]
     pub row: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum JobKind {
     Throughput,

@@ -12,8 +12,10 @@ use crate::{Effective, Golden, NotChecked, Place, Role, Setting, Status, Trace, 
 
 /// The answer of `resolve`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Resolved {
+    #[cfg_attr(test, ts(type = "1"))]
     pub schema_version: u32,
     pub resolutions: Vec<Resolution>,
     pub not_checked: Vec<NotChecked>,
@@ -21,6 +23,7 @@ pub struct Resolved {
 
 /// One for each distinct key, launcher, target and variant.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Resolution {
     pub config_key: String,
@@ -38,6 +41,7 @@ pub struct Resolution {
     pub eval_only: bool,
     /// How it compares with the base; absent where there is no change to compare.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub movement: Option<Movement>,
     /// Where the same rows went at the base, if they moved.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -47,6 +51,7 @@ pub struct Resolution {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Movement {
     /// The base has no such rows.
@@ -57,6 +62,7 @@ pub enum Movement {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Settings {
     /// The row that these are for, in a few words.
@@ -68,6 +74,7 @@ pub struct Settings {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct SettingChange {
     pub role: String,

@@ -8,6 +8,7 @@ use crate::upstream::Engine;
 
 /// The effective command of a script, or the effective recipe.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Effective {
     /// `sglang`, `vllm`, `trtllm`, `atom`, or another engine's name, if it is evident.
@@ -69,11 +70,13 @@ impl RoleKind {
 /// One kind of process. Servers are `server` (of a script), `agg`, `prefill` and `decode`; the
 /// benchmark is `client`; `recipe` holds the rest of a recipe under dotted names.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Role {
     pub name: String,
     /// The words before the options, where a script starts the process.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub command: Option<String>,
     /// Without leading dashes; nested values have dotted names.
     pub args: Vec<Setting>,
@@ -81,6 +84,7 @@ pub struct Role {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Setting {
     pub name: String,

@@ -23,6 +23,7 @@ pub(crate) struct Route {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Found,
@@ -50,6 +51,7 @@ impl Status {
 
 /// Something that happens at a line.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Trace {
     #[serde(flatten)]
@@ -97,6 +99,7 @@ pub(crate) struct Touch {
 
 /// The acceptance length that a speculative agentic run must simulate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Golden {
     /// The curve's name: its file, without directory or extension.

@@ -11,6 +11,7 @@ use crate::{Place, Trace};
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::IntoStaticStr,
 )]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Severity {
@@ -21,6 +22,7 @@ pub enum Severity {
 
 /// What happens if nobody acts, at the revision reviewed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Effect {
     Setup,
@@ -52,6 +54,7 @@ impl Effect {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Finding {
     pub rule: String,
@@ -63,6 +66,7 @@ pub struct Finding {
     pub message: String,
     /// What would be right.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub help: Option<String>,
     #[serde(flatten)]
     pub place: Place,
@@ -70,6 +74,7 @@ pub struct Finding {
     /// The keys whose jobs it concerns.
     pub config_keys: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub fix: Option<Fix>,
     /// Stays the same when lines move.
     pub fingerprint: String,
@@ -168,12 +173,14 @@ impl Finding {
 
 /// Something that the review could not determine.
 #[derive(Clone, Debug, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct NotChecked {
     pub what: String,
     pub why: String,
     /// The rule that could not tell, if it was one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub rule: Option<String>,
     /// The one key that it is about, if there is one.
     #[serde(skip)]

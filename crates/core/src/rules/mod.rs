@@ -27,6 +27,7 @@ pub(crate) use settings::apply as apply_settings;
 
 /// A rule's page of the manual. Names and values in its texts stand in backticks.
 #[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Rule"))]
 #[non_exhaustive]
 pub struct RuleInfo {
     pub id: &'static str,

@@ -18,6 +18,7 @@ const TARGETS_SHOWN: usize = 20;
 
 /// What the reviewer adds to the review. Start from `Answers::default()`. Keys are item ids.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Answers {

@@ -12,6 +12,7 @@ use crate::{Severity, words};
 
 /// Something in a sign-off, or missing from it. An error would get it rejected; a warning may.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Problem {
     pub severity: Severity,
