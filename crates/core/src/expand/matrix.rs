@@ -18,7 +18,8 @@ fn extend(fields: &mut Fields, more: Value) {
 impl Row {
     /// Everything but `node-count`, which takes the recipe, and `recipe-fingerprint`.
     pub fn matrix(&self, project: &Project) -> Fields {
-        let (config, arm) = (&self.config, &self.arm);
+        let config = &self.config;
+        let arm = &self.arm;
         let mut fields = Fields::new();
         extend(
             &mut fields,
@@ -117,8 +118,10 @@ impl Row {
 
     /// The seconds that an agentic row replays for.
     pub fn duration(&self) -> Option<u32> {
-        let stated = self.field("duration").and_then(Node::as_u32);
-        self.is_agentic().then(|| stated.unwrap_or(upstream::AGENTIC_SECONDS))
+        if !self.is_agentic() {
+            return None;
+        }
+        Some(self.field("duration").and_then(Node::as_u32).unwrap_or(upstream::AGENTIC_SECONDS))
     }
 
     /// The host memory that an agentic row may offload to, where the planner computes it.
@@ -146,11 +149,13 @@ impl Row {
                 .filter(|value| *value > 0)
                 .ok_or_else(|| format!("`{}` gives no `{name}` for `{runner}`", runners.path))
         };
-        let (mib, per_node, gpus) =
-            (fact("available-cpu-dram-mib")?, fact("gpus-per-node")?, worker.gpus_each());
-        let fits = match self.config.multinode {
-            true => gpus > 0 && (gpus.is_multiple_of(per_node) || per_node.is_multiple_of(gpus)),
-            false => gpus <= per_node,
+        let mib = fact("available-cpu-dram-mib")?;
+        let per_node = fact("gpus-per-node")?;
+        let gpus = worker.gpus_each();
+        let fits = if self.config.multinode {
+            gpus > 0 && (gpus.is_multiple_of(per_node) || per_node.is_multiple_of(gpus))
+        } else {
+            gpus <= per_node
         };
         if !fits {
             return Err(format!(

@@ -2,8 +2,9 @@
 
 mod matrix;
 
-use std::collections::HashSet;
 use std::rc::Rc;
+
+use itertools::Itertools;
 
 use crate::project::{Arm, Config, Topology, Worker, Workload};
 use crate::yaml::Node;
@@ -56,13 +57,12 @@ pub(crate) fn sample(config: &Rc<Config>) -> Vec<Row> {
 
 /// The same, where only the part of each setting that `kind` keeps tells rows apart.
 pub(crate) fn sample_by(config: &Rc<Config>, kind: fn(&str) -> &str) -> Vec<Row> {
-    let mut seen = HashSet::new();
-    let first = |arm| {
-        let row = rows_of(config, arm).next()?;
+    let firsts = config.arms.iter().filter_map(|arm| Some((arm, rows_of(config, arm).next()?)));
+    let distinct = firsts.unique_by(|(arm, _)| {
         let named: Vec<&str> = arm.launch_settings().map(kind).collect();
-        seen.insert((arm.workload.scenario(), &arm.spec_decoding, named)).then_some(row)
-    };
-    config.arms.iter().filter_map(first).collect()
+        (arm.workload.scenario(), &arm.spec_decoding, named)
+    });
+    distinct.map(|(_, row)| row).collect()
 }
 
 impl Row {
@@ -72,7 +72,7 @@ impl Row {
 
     /// The eval-only job of the same point.
     pub fn as_eval(&self) -> Self {
-        let conc = self.conc.iter().copied().max().filter(|_| self.config.multinode);
+        let conc = if self.config.multinode { self.conc.iter().copied().max() } else { None };
         Self { eval: Some(Eval { conc, suite: None }), ..self.clone() }
     }
 
@@ -136,6 +136,17 @@ fn shape(worker: &Worker) -> String {
     let others = [("EP", worker.ep), ("PP", worker.pp), ("DCP", worker.dcp), ("PCP", worker.pcp)];
     let mut parts = vec![format!("TP{}", worker.tp)];
     parts.extend(others.iter().filter(|(_, size)| *size > 1).map(|(name, size)| format!("{name}{size}")));
-    parts.extend(worker.dp_attn.then(|| "DPA".to_owned()));
+    if worker.dp_attn {
+        parts.push("DPA".to_owned());
+    }
     parts.join(" ")
+}
+
+/// A row for each way through the launchers. Rows that differ only in the name of their recipe,
+/// or in a number, go the same way.
+pub(crate) fn one_of_each_kind(config: &Rc<Config>) -> Vec<Row> {
+    sample_by(config, |setting| match setting.rsplit_once('/').or(setting.split_once('=')) {
+        Some((start, _)) => start,
+        None => setting,
+    })
 }

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use strum::{EnumString, IntoStaticStr};
+
 use super::CLUSTER;
 use crate::upstream::Engine;
 use crate::yaml::Node;
@@ -44,10 +46,13 @@ pub(crate) struct Arm {
     pub spec_decoding: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumString, IntoStaticStr)]
 pub(crate) enum Scenario {
+    #[strum(serialize = "fixed-seq-len")]
     Fixed,
+    #[strum(serialize = "agentic-coding")]
     Agentic,
+    #[strum(serialize = "video-generation")]
     Video,
 }
 
@@ -89,15 +94,11 @@ impl Scenario {
     pub const ALL: [Self; 3] = [Self::Fixed, Self::Agentic, Self::Video];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Fixed => "fixed-seq-len",
-            Self::Agentic => "agentic-coding",
-            Self::Video => "video-generation",
-        }
+        self.into()
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|scenario| scenario.name() == name)
+        name.parse().ok()
     }
 }
 
@@ -143,7 +144,8 @@ fn switch(node: &Node, name: &str) -> bool {
 fn blocks(config: &Node, scenario: Scenario) -> &[Node] {
     let blocks = match config.get("scenarios") {
         Some(scenarios) => field(scenarios, scenario.name()),
-        None => config.get("seq-len-configs").filter(|_| scenario == Scenario::Fixed),
+        None if scenario == Scenario::Fixed => config.get("seq-len-configs"),
+        None => None,
     };
     blocks.map(Node::items).unwrap_or_default()
 }
@@ -265,6 +267,10 @@ impl Arm {
         })
     }
 
+    pub fn names_recipe(&self) -> bool {
+        self.launch_settings().any(|setting| setting.contains(".yaml"))
+    }
+
     pub fn speculates(&self) -> bool {
         self.spec_decoding != "none"
     }
@@ -327,7 +333,16 @@ fn concurrencies(node: &Node) -> Option<Vec<u32>> {
     if let Some(list) = field(node, "conc-list").filter(|list| !list.items().is_empty()) {
         return list.items().iter().take(limits::POINTS + 1).map(Node::as_u32).collect();
     }
-    let (start, end) = (number(node, "conc-start")?, number(node, "conc-end")?);
-    let next = |conc: &u32| (*conc < end).then(|| conc.saturating_mul(2).min(end));
-    (0 < start && start <= end).then(|| std::iter::successors(Some(start), next).collect())
+    let start = number(node, "conc-start")?;
+    let end = number(node, "conc-end")?;
+    if start == 0 || start > end {
+        return None;
+    }
+    let mut levels = vec![start];
+    let mut level = start;
+    while level < end {
+        level = level.saturating_mul(2).min(end);
+        levels.push(level);
+    }
+    Some(levels)
 }

@@ -12,8 +12,10 @@ pub(crate) struct Image<'a> {
 impl<'a> Image<'a> {
     pub fn parse(reference: &'a str) -> Self {
         let reference = reference.trim_start_matches("docker://");
-        let (name, digest) =
-            reference.split_once('@').map_or((reference, None), |(name, digest)| (name, Some(digest)));
+        let (name, digest) = match reference.split_once('@') {
+            Some((name, digest)) => (name, Some(digest)),
+            None => (reference, None),
+        };
         let (repository, tag) =
             name.rsplit_once(':').filter(|(_, tag)| !tag.contains(['/', '#'])).unwrap_or((name, ""));
         Self {

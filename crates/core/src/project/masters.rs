@@ -24,22 +24,24 @@ pub(crate) struct Masters {
 /// The keys of one file, shared by the sides that have the same file.
 struct MasterFile(Vec<Rc<Config>>);
 
+impl MasterFile {
+    /// `None` unless the whole file loads as a mapping.
+    fn read(snapshot: &Snapshot, path: &str) -> Option<Rc<Self>> {
+        if snapshot.is_excerpt(path) {
+            return None;
+        }
+        let root = snapshot.yaml_root(path).filter(Node::is_map)?;
+        snapshot.parsed(path, |path, _| {
+            Self(root.pairs().iter().map(|(key, node)| Rc::new(Config::read(path, key, node))).collect())
+        })
+    }
+}
+
 impl Masters {
     pub(super) fn read(snapshot: &Snapshot, layout: &Layout) -> Self {
         let mut masters = Self::default();
         for path in layout.masters().into_iter().filter(|path| snapshot.is_file(path)) {
-            let root = (!snapshot.is_excerpt(&path)).then(|| snapshot.yaml_root(&path)).flatten();
-            let file = root.filter(|root| root.is_map()).and_then(|root| {
-                snapshot.parsed(&path, |path, _| {
-                    MasterFile(
-                        root.pairs()
-                            .iter()
-                            .map(|(key, node)| Rc::new(Config::read(path, key, node)))
-                            .collect(),
-                    )
-                })
-            });
-            match file {
+            match MasterFile::read(snapshot, &path) {
                 Some(file) => file.0.iter().for_each(|config| masters.add(config)),
                 None => masters.unreadable.push(path),
             }
@@ -62,7 +64,8 @@ impl Masters {
                 .map(|(_, value)| value.bytes() as u64)
                 .sum::<u64>()
         };
-        let (mut points, mut bytes) = (0, 0);
+        let mut points = 0;
+        let mut bytes = 0;
         for config in &self.configs {
             let shared = config.key.len() as u64 + copied(&config.node, ["scenarios", "seq-len-configs"]);
             for arm in &config.arms {
@@ -70,10 +73,13 @@ impl Masters {
                 bytes += arm.concurrencies.len() as u64 * (shared + copied(&arm.node, ["conc-list", ""]));
             }
         }
-        let many = (points > limits::POINTS).then(|| format!("{} jobs", limits::POINTS));
-        many.or_else(|| {
-            (bytes > limits::ROW_BYTES).then(|| format!("{} MiB of rows", limits::ROW_BYTES >> 20))
-        })
+        if points > limits::POINTS {
+            return Some(format!("{} jobs", limits::POINTS));
+        }
+        if bytes > limits::ROW_BYTES {
+            return Some(format!("{} MiB of rows", limits::ROW_BYTES >> 20));
+        }
+        None
     }
 
     fn add(&mut self, config: &Rc<Config>) {

@@ -7,6 +7,7 @@ mod layout;
 mod masters;
 mod models;
 mod owners;
+pub(crate) mod paths;
 mod policy;
 mod runners;
 mod schema;
@@ -18,7 +19,9 @@ pub(crate) use config::{Arm, Config, Scenario, Topology, Worker, Workload, field
 pub(crate) use image::Image;
 pub(crate) use layout::{Generation, Layout};
 pub(crate) use masters::Masters;
+use models::Models;
 pub(crate) use models::Standing;
+use owners::Owners;
 pub(crate) use runners::{CLUSTER, Runners};
 pub(crate) use schema::{Breach, Schema, Violation};
 
@@ -60,7 +63,8 @@ impl Project {
 
     /// Files that are named like masters, beside those that we read.
     pub fn other_masters(&self) -> Vec<String> {
-        let (known, dir) = (self.layout.masters(), self.layout.configs.as_deref());
+        let known = self.layout.masters();
+        let dir = self.layout.configs.as_deref();
         let beside = dir.iter().flat_map(|dir| {
             self.snapshot.starting_with(dir).iter().filter(|entry| !entry.path[dir.len()..].contains('/'))
         });
@@ -68,6 +72,56 @@ impl Project {
             .map(|entry| entry.path.clone())
             .filter(|path| path.ends_with("-master.yaml") && !known.contains(path))
             .collect()
+    }
+
+    pub fn models(&self) -> Option<Rc<Models>> {
+        self.snapshot.parsed(&self.document("MODELS.md")?, |path, text| Models::read(path, text))
+    }
+
+    pub fn owners(&self) -> Option<Rc<Owners>> {
+        let path = owners::LOCATIONS.into_iter().find(|path| self.snapshot.is_file(path))?;
+        self.snapshot.parsed(path, |path, text| Owners::read(path, text))
+    }
+
+    /// The document of this name. Documents have moved before, so any of the usual folders will do.
+    fn document(&self, name: &str) -> Option<String> {
+        let root = &self.layout.root;
+        let folders = [&format!("{root}docs/"), root, "docs/", "", ".github/", ".github/workflows/"];
+        folders.into_iter().map(|folder| format!("{folder}{name}")).find(|path| self.snapshot.is_file(path))
+    }
+
+    /// The path and the text of the review checklist.
+    pub fn checklist(&self) -> Option<(String, Rc<str>)> {
+        let path = self.document(policy::CHECKLIST).filter(|path| !self.snapshot.is_excerpt(path))?;
+        self.snapshot.text(&path).map(|text| (path, text))
+    }
+
+    /// The checklist and then the verifier's prompt, flattened; each is read only when reached.
+    fn policies(&self) -> impl Iterator<Item = Rc<str>> {
+        let paths = [
+            self.document(policy::CHECKLIST),
+            self.document(policy::PROMPT).or_else(|| self.document(policy::WORKFLOW)),
+        ];
+
+        paths.into_iter().flatten().filter_map(move |path| {
+            Some(self.snapshot.parsed(&path, |_, text| policy::Flattened::of(text))?.0.clone())
+        })
+    }
+
+    /// Whether the policy has these words, which are given in lower case.
+    pub fn states(&self, words: &str) -> bool {
+        self.policies().any(|policy| policy.contains(words))
+    }
+
+    /// The rest of the sentence, wherever the policy has these words.
+    pub fn sentences_after(&self, words: &str) -> Vec<String> {
+        let after = |policy: Rc<str>| -> Vec<String> {
+            policy
+                .match_indices(words)
+                .map(|(start, _)| policy::first_sentence(&policy[start + words.len()..]))
+                .collect()
+        };
+        self.policies().flat_map(after).collect()
     }
 
     /// The text of the first of these files, relative to the project's root, that is there.

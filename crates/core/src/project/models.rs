@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use super::{Arm, Config, Project};
+use super::{Arm, Config};
 use crate::Place;
 
 const MONTHS: [&str; 12] =
@@ -50,16 +50,11 @@ pub(crate) struct Ruling {
     pub says: String,
 }
 
-impl Project {
-    pub fn models(&self) -> Option<Rc<Models>> {
-        self.snapshot.parsed(&self.document("MODELS.md")?, |path, text| Models::read(path, text))
-    }
-}
-
 impl Models {
-    fn read(path: &Rc<str>, text: &str) -> Self {
+    pub(super) fn read(path: &Rc<str>, text: &str) -> Self {
         let mut models = Self { path: path.clone(), ..Self::default() };
-        let (mut header, mut last_day) = (Vec::new(), None);
+        let mut header = Vec::new();
+        let mut last_day = None;
         for (line, text) in (1..).zip(text.lines()) {
             let Some(row) = text.trim().strip_prefix('|') else {
                 header.clear();
@@ -76,11 +71,13 @@ impl Models {
             let cell = |name: &str| Some(cells.get(header.iter().position(|own| own == name)?)?.clone());
             let prefixes = |cell: String| cell.split('`').skip(1).step_by(2).map(str::to_owned).collect();
             if let (Some(names), Some(active)) = (cell("prefix"), cell("active scenarios")) {
-                let [added, deprecated] =
-                    ["date added", "deprecated scenarios"].map(|name| cell(name).unwrap_or_default());
+                let added = cell("date added").unwrap_or_default();
+                let deprecated = cell("deprecated scenarios").unwrap_or_default();
                 models.rows.push(ModelRow { prefixes: prefixes(names), added, active, deprecated, line });
             } else if let (Some(name), Some(status)) = (cell("scenario"), cell("status")) {
-                models.scenarios.extend(status.starts_with("Deprecated").then_some((name, status, line)));
+                if status.starts_with("Deprecated") {
+                    models.scenarios.push((name, status, line));
+                }
             } else if let (Some(names), Some(subject), Some(last_day)) =
                 (cell("model"), cell("deprecated"), last_day.clone())
             {
@@ -96,7 +93,8 @@ impl Models {
 
     /// How one arm of a config stands on a day, given as `YYYY-MM-DD`.
     pub fn ruling(&self, config: &Config, arm: &Arm, day: &str) -> Ruling {
-        let (prefix, scenario) = (&config.model_prefix, arm.workload.label());
+        let prefix = &config.model_prefix;
+        let scenario = arm.workload.label();
         let ruling =
             |standing, line, says| Ruling { standing, place: Place::line(self.path.clone(), line), says };
         let concerns = |subject: &str| has_word(subject, &scenario) || has_word(subject, &config.precision);
@@ -132,8 +130,10 @@ impl ModelRow {
         let withdrawn = clause(&self.deprecated, &scenario);
         let Some(active) = clause(&self.active, &scenario) else {
             let is_retired = self.active.starts_with(['—', '-']) || self.active.starts_with("None");
-            let retirement = is_retired.then_some(&*self.active).filter(|cell| cell.contains("retired"));
-            return retirement.or(withdrawn).map_or(Standing::Unclear, from);
+            if is_retired && self.active.contains("retired") {
+                return from(&self.active);
+            }
+            return withdrawn.map_or(Standing::Unclear, from);
         };
         if active.split_once("until ").and_then(|(_, rest)| date(rest)).is_some_and(|last| last < day) {
             return Standing::Deprecated;
@@ -148,9 +148,10 @@ impl ModelRow {
         let allows = |part: &str| has_word(part, &config.precision) && !part.contains("retired");
         // An arm that is deprecated while its scenario is active is the one that does not draft.
         let needs_draft = withdrawn.is_some() || active.contains(" only") && !active.contains("-only");
-        match (is_limited && !self.active.split('—').any(allows)) || (needs_draft && !arm.speculates()) {
-            true => Standing::Unclear,
-            false => Standing::Active,
+        if (is_limited && !self.active.split('—').any(allows)) || (needs_draft && !arm.speculates()) {
+            Standing::Unclear
+        } else {
+            Standing::Active
         }
     }
 

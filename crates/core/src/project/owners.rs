@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use super::Project;
+use wildmatch::WildMatch;
+
 use crate::Place;
 
 /// GitHub reads the first of these that is there.
-const LOCATIONS: [&str; 3] = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"];
+pub(super) const LOCATIONS: [&str; 3] = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"];
 
 pub(crate) struct Owners {
     pub lines: Vec<OwnerLine>,
@@ -19,15 +20,8 @@ pub(crate) struct OwnerLine {
     pub place: Place,
 }
 
-impl Project {
-    pub fn owners(&self) -> Option<Rc<Owners>> {
-        let path = LOCATIONS.into_iter().find(|path| self.snapshot.is_file(path))?;
-        self.snapshot.parsed(path, |path, text| Owners::read(path, text))
-    }
-}
-
 impl Owners {
-    fn read(path: &Rc<str>, text: &str) -> Self {
+    pub(super) fn read(path: &Rc<str>, text: &str) -> Self {
         let line = |(number, line): (u32, &str)| {
             // An escaped space is part of the pattern.
             let line = line.replace("\\ ", "\0");
@@ -37,7 +31,10 @@ impl Owners {
             let valid = !pattern.starts_with('!')
                 && !pattern.contains(['[', '\\'])
                 && owners.iter().all(|owner| owner.contains('@'));
-            valid.then(|| OwnerLine { pattern, owners, place: Place::line(path.clone(), number) })
+            if !valid {
+                return None;
+            }
+            Some(OwnerLine { pattern, owners, place: Place::line(path.clone(), number) })
         };
         Self { lines: (1..).zip(text.trim_start_matches('\u{feff}').lines()).filter_map(line).collect() }
     }
@@ -51,11 +48,14 @@ impl Owners {
 /// As in gitignore, except that a final `*` covers a folder's own files and not those below it.
 fn covers(pattern: &str, path: &str) -> bool {
     let anchored = pattern.trim_end_matches('/').contains('/');
-    let segments = pattern.split('/').filter(|segment| !segment.is_empty());
-    let segments: Vec<&str> = (!anchored).then_some("**").into_iter().chain(segments).collect();
+    let mut segments: Vec<&str> = pattern.split('/').filter(|segment| !segment.is_empty()).collect();
+    if !anchored {
+        segments.insert(0, "**");
+    }
     let names: Vec<&str> = path.split('/').collect();
-    let reached = prefixes(&segments, &"**", &names, |segment, name| fits(segment, name));
-    let (as_folder, as_file) = (reached[..names.len()].contains(&true), reached[names.len()]);
+    let depths = matched_depths(&segments, &names);
+    let as_folder = depths.iter().any(|depth| *depth < names.len());
+    let as_file = depths.contains(&names.len());
     match segments.last() {
         _ if pattern.ends_with('/') || pattern.ends_with("/**") => as_folder,
         Some(&"*") => as_file,
@@ -63,25 +63,20 @@ fn covers(pattern: &str, path: &str) -> bool {
     }
 }
 
-/// One name against one segment, with `*` and `?`.
-fn fits(segment: &str, name: &str) -> bool {
-    let [segment, name] = [segment, name].map(|text| text.chars().collect::<Vec<_>>());
-    prefixes(&segment, &'*', &name, |wanted, c| *wanted == '?' || wanted == c)[name.len()]
-}
-
-/// For each length, whether the pattern matches that many of the first items. `any` stands for
-/// any number of them.
-fn prefixes<T: PartialEq>(pattern: &[T], any: &T, items: &[T], fits: impl Fn(&T, &T) -> bool) -> Vec<bool> {
-    let mut reached: Vec<bool> = (0..=items.len()).map(|length| length == 0).collect();
-    for part in pattern {
-        let Some(shortest) = reached.iter().position(|reached| *reached) else { break };
-        let step = |length: usize| match part == any {
-            true => length >= shortest,
-            false => length > 0 && reached[length - 1] && fits(part, &items[length - 1]),
+/// Each number of leading names that the segments match, in rising order.
+fn matched_depths(segments: &[&str], names: &[&str]) -> Vec<usize> {
+    let mut depths = vec![0];
+    for segment in segments {
+        let Some(&shallowest) = depths.first() else { break };
+        depths = if *segment == "**" {
+            (shallowest..=names.len()).collect()
+        } else {
+            let glob = WildMatch::new(segment);
+            let fits = |depth: &usize| names.get(*depth).is_some_and(|name| glob.matches(name));
+            depths.into_iter().filter(fits).map(|depth| depth + 1).collect()
         };
-        reached = (0..=items.len()).map(step).collect();
     }
-    reached
+    depths
 }
 
 #[cfg(test)]

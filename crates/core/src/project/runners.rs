@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use crate::Place;
 use crate::yaml::Node;
 
@@ -50,7 +52,6 @@ impl Runners {
         }
         let clusters = self.clusters(label);
         let mut values = clusters.iter().map(|(_, cluster)| cluster.get(fact).and_then(Node::as_u32));
-        let first = values.next()?;
-        values.all(|value| value == first).then_some(first)?
+        values.all_equal_value().ok()?
     }
 }

@@ -5,6 +5,7 @@ use strum::{Display, EnumString, IntoStaticStr};
 
 use crate::Place;
 use crate::upstream::Engine;
+use crate::upstream::acceptance::Knob;
 
 /// The effective command of a script, or the effective recipe.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -153,6 +154,14 @@ impl Effective {
     pub(crate) fn decoder(&self) -> Option<&Role> {
         self.role(RoleKind::Decode).or_else(|| self.servers().next())
     }
+
+    /// Engines gain new ways to ask for drafting, so the absence of the known ones is not enough.
+    pub(crate) fn cannot_draft(&self) -> bool {
+        let only_tunes =
+            |name: &str| self.known_engine() == Some(Engine::Sglang) && SGLANG_TUNING.contains(&name);
+        let may_draft = |arg: &Setting| hints_at_drafting(&arg.name) && !only_tunes(&arg.name);
+        self.shows_servers() && !self.servers().flat_map(|role| &role.args).any(may_draft)
+    }
 }
 
 impl Role {
@@ -180,6 +189,29 @@ impl Role {
     pub(crate) fn settings(&self) -> impl Iterator<Item = &Setting> {
         self.args.iter().chain(&self.env)
     }
+
+    /// The setting with which this role simulates acceptance.
+    pub(crate) fn knob(&self, knob: Knob) -> Option<Setting> {
+        if knob.env { self.var(knob.name).cloned() } else { self.nested(knob.name) }
+    }
+
+    /// An argument by its dotted name, also where the part after the dot is a field of JSON text.
+    pub(crate) fn nested(&self, name: &str) -> Option<Setting> {
+        if let Some(setting) = self.arg(&[name]) {
+            return Some(setting.clone());
+        }
+        let (outer, field) = name.split_once('.')?;
+        let json = self.arg(&[outer])?;
+        // A script's JSON may hold unknown parts, so it cannot be parsed whole.
+        let rest =
+            json.value.split_once(&format!("\"{field}\""))?.1.trim_start().strip_prefix(':')?.trim_start();
+        let value = match rest.strip_prefix('"') {
+            Some(quoted) => quoted.split('"').next()?,
+            None => rest.split([',', '}']).next()?.trim(),
+        };
+        let certain = json.certain || (json.value.contains('$') && !value.contains('$'));
+        Some(Setting { name: name.to_owned(), value: value.to_owned(), certain, place: json.place.clone() })
+    }
 }
 
 impl Setting {
@@ -201,4 +233,35 @@ impl Setting {
     pub(crate) fn is_off(&self) -> bool {
         ["", "0", "false", "no", "off", "none"].iter().any(|off| self.value.eq_ignore_ascii_case(off))
     }
+
+    /// Why Python would refuse a value that is evidently meant as a JSON object.
+    pub(crate) fn json_fault(&self) -> Option<serde_json::Error> {
+        let text = self.known()?.trim();
+        let opens = text.strip_prefix('{')?.trim_start().starts_with('"');
+        // In a script, text that stops short has been split by the shell, which is another fault.
+        let is_whole = text.ends_with('}') || !self.place.path.ends_with(".sh");
+        // Python's reader takes the numbers, and a launcher may fill in a variable.
+        let is_plain = !["NaN", "Infinity", "$"].iter().any(|word| text.contains(word));
+        if !opens || !is_whole || !is_plain {
+            return None;
+        }
+        serde_json::from_str::<serde::de::IgnoredAny>(&self.value).err()
+    }
 }
+
+pub(crate) fn hints_at_drafting(text: &str) -> bool {
+    let text = text.to_lowercase();
+    ["specul", "spec-", "spec_", "draft", "mtp"].iter().any(|hint| text.contains(hint))
+}
+
+/// What tunes SGLang's drafting, and does nothing without `speculative-algorithm`.
+const SGLANG_TUNING: [&str; 8] = [
+    "speculative-num-steps",
+    "speculative-num-draft-tokens",
+    "speculative-eagle-topk",
+    "speculative-draft-model-path",
+    "speculative-dspark-block-size",
+    "speculative-attention-mode",
+    "speculative-moe-runner-backend",
+    "speculative-moe-a2a-backend",
+];

@@ -42,9 +42,12 @@ impl Revision {
 
     /// Every way that the row can go; never empty.
     pub fn routes(&self, row: &Row) -> Rc<[Route]> {
-        self.routes.get(self.project.store(), row.id(), || match recipe::is_bound(&self.project, &row.arm) {
-            true => self.recipes.routes(&self.project, row).into(),
-            false => self.launchers.routes(&self.project, row).into(),
+        self.routes.get(self.project.store(), row.id(), || {
+            if recipe::is_bound(&self.project, &row.arm) {
+                self.recipes.routes(&self.project, row).into()
+            } else {
+                self.launchers.routes(&self.project, row).into()
+            }
         })
     }
 
@@ -59,9 +62,12 @@ impl Revision {
             route.target.clone(),
             route.variant.clone(),
         );
-        self.effective.get(self.project.store(), id, || match route.is_recipe() {
-            true => self.recipes.effective(&self.project, row, route),
-            false => self.launchers.effective(&self.project, row, route),
+        self.effective.get(self.project.store(), id, || {
+            if route.is_recipe() {
+                self.recipes.effective(&self.project, row, route)
+            } else {
+                self.launchers.effective(&self.project, row, route)
+            }
         })
     }
 
@@ -81,7 +87,7 @@ impl Revision {
             touches.extend(self.recipes.touches(&self.project, config, changed));
         }
         if !config.arms.iter().all(bound) {
-            touches.extend(self.launchers.touches(&self.project, config, changed));
+            touches.extend(launcher::touches(&self.launchers, &self.project, config, changed));
         }
         touches
     }

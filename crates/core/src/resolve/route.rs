@@ -5,6 +5,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use crate::Place;
+use crate::project::paths::is_yaml;
 
 /// One way that a row can go. A label with several launchers or clusters gives several.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,9 +23,12 @@ pub(crate) struct Route {
     pub steps: Vec<Trace>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::IntoStaticStr,
+)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Status {
     Found,
     /// The target is not there, and nothing else could supply it.
@@ -39,13 +43,7 @@ pub enum Status {
 
 impl Status {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Found => "found",
-            Self::Missing => "missing",
-            Self::External => "external",
-            Self::Rejected => "rejected",
-            Self::Unknown => "unknown",
-        }
+        self.into()
     }
 }
 
@@ -83,8 +81,9 @@ impl Route {
         Self { problem: Some(Trace::new(place, why)), ..Self::new(Status::Unknown) }
     }
 
+    /// Whether its target is a recipe and not a script. The recipe may be outside the repository.
     pub fn is_recipe(&self) -> bool {
-        self.target.as_deref().is_some_and(|target| target.ends_with(".yaml") || target.ends_with(".yml"))
+        self.target.as_deref().is_some_and(is_yaml)
     }
 }
 

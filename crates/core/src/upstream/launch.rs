@@ -7,5 +7,8 @@ pub(crate) const OWN_CHECKPOINT: &str = "MODEL_PATH";
 
 /// The additional setting that a framework's rows must carry.
 pub(crate) fn required_setting(framework: &str) -> Option<&'static str> {
-    (framework == "tilert").then_some("PREFILL_IMAGE")
+    match framework {
+        "tilert" => Some("PREFILL_IMAGE"),
+        _ => None,
+    }
 }

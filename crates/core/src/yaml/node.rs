@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
-use serde_json::{Map, Value};
+use itertools::Itertools;
+use serde_json::Value;
 
 use super::Scalar;
 use crate::Place;
 
 /// Where a node stands: byte offsets, and lines and columns from 1.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Span {
     pub start: u32,
     pub end: u32,
@@ -101,7 +102,10 @@ impl Node {
 
     /// The text of a scalar that loads as a string.
     pub fn as_str(&self) -> Option<&str> {
-        self.text().filter(|_| self.scalar() == Some(Scalar::Str))
+        match &self.data {
+            Data::Scalar(Scalar::Str, text) => Some(text),
+            _ => None,
+        }
     }
 
     /// An integer, also from the other spellings that pydantic takes for one.
@@ -181,11 +185,7 @@ impl Node {
             Data::Scalar(Scalar::Float(value), _) => (*value).into(),
             Data::Scalar(_, text) => (**text).into(),
             Data::List(items) => items.iter().map(Self::to_json).collect(),
-            Data::Map(_) => {
-                let mut object = Map::new();
-                object.extend(self.fields().map(|(key, value)| (key.to_owned(), value.to_json())));
-                object.into()
-            }
+            Data::Map(_) => self.fields().map(|(key, value)| (key, value.to_json())).collect(),
         }
     }
 }
@@ -210,7 +210,5 @@ impl PartialEq for Node {
 }
 
 fn by_key(pairs: &[(Node, Node)]) -> impl Iterator<Item = &(Node, Node)> {
-    let mut sorted: Vec<_> = pairs.iter().collect();
-    sorted.sort_by_key(|(key, _)| key.text());
-    sorted.into_iter()
+    pairs.iter().sorted_by_key(|(key, _)| key.text())
 }

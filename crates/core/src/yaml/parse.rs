@@ -1,9 +1,9 @@
 //! Builds the tree from libyaml's events, refusing what PyYAML refuses.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
+use indexmap::IndexMap;
 use libyaml_safer::{Event, EventData, Mark, Parser, ScalarStyle};
 
 use super::{Data, Node, Scalar, Span};
@@ -113,7 +113,8 @@ impl Builder<'_> {
     /// PyYAML, unlike libyaml, takes a tab only inside quotes, block scalars and comments.
     fn refuse_tabs(&mut self, event: &Event) -> Result<(), Fault> {
         let literal = matches!(event.data, EventData::Scalar { style, .. } if style != ScalarStyle::Plain);
-        let (start, end) = (event.start_mark.index as usize, event.end_mark.index as usize);
+        let start = event.start_mark.index as usize;
+        let end = event.end_mark.index as usize;
         let until = if literal { start } else { end }.min(self.text.len());
         let between = self.text.get(self.seen..until).unwrap_or_default();
         let stray = |line: &str| line.split('#').next().is_some_and(|code| code.contains('\t'));
@@ -161,7 +162,10 @@ impl Builder<'_> {
             EventData::Scalar { anchor, tag, value, style, .. } => {
                 self.bytes += value.len();
                 let quoted = style != ScalarStyle::Plain;
-                let textual = tag.as_deref().map_or(quoted, |tag| tag.ends_with(":str") || tag == "!");
+                let textual = match tag.as_deref() {
+                    Some(tag) => tag.ends_with(":str") || tag == "!",
+                    None => quoted,
+                };
                 let scalar = if textual { Scalar::Str } else { Scalar::of_plain(&value) };
                 (anchor, tag, Data::Scalar(scalar, value.into()))
             }
@@ -230,7 +234,8 @@ impl Builder<'_> {
 
     /// Applies merge keys, and lets the last of repeated keys win.
     fn mapping(&mut self, children: Vec<Node>) -> Result<Rc<[(Node, Node)]>, Fault> {
-        let (mut own, mut merged) = (Vec::with_capacity(children.len() / 2), Vec::new());
+        let mut own = Vec::with_capacity(children.len() / 2);
+        let mut merged = Vec::new();
         let mut children = children.into_iter();
         while let (Some(key), Some(value)) = (children.next(), children.next()) {
             match key.text() {
@@ -254,26 +259,19 @@ impl Builder<'_> {
         if merged.is_empty() && own.len() <= 16 && !own.iter().enumerate().any(repeats) {
             return Ok(own.into());
         }
-        let inherited = merged.len();
-        let mut pairs: Vec<(Node, Node)> = Vec::new();
-        let mut seen: HashMap<String, (usize, bool)> = HashMap::new();
-        for (i, pair) in merged.into_iter().chain(own).enumerate() {
-            match seen.entry(pair.0.text().unwrap_or_default().to_owned()) {
-                Entry::Vacant(slot) => {
-                    slot.insert((pairs.len(), i >= inherited));
-                    pairs.push(pair);
-                }
-                Entry::Occupied(mut slot) => {
-                    let (position, stated) = *slot.get();
-                    if stated {
-                        self.duplicates.push((pairs[position].0.clone(), pair.0.clone()));
-                    }
-                    slot.insert((position, i >= inherited));
-                    pairs[position] = pair;
-                }
-            }
+        let mut pairs = IndexMap::new();
+        let name = |key: &Node| key.text().unwrap_or_default().to_owned();
+        for (key, value) in merged {
+            pairs.insert(name(&key), (key, value));
         }
-        Ok(pairs.into())
+        let mut stated = HashMap::new();
+        for (key, value) in own {
+            if let Some(earlier) = stated.insert(name(&key), key.clone()) {
+                self.duplicates.push((earlier, key.clone()));
+            }
+            pairs.insert(name(&key), (key, value));
+        }
+        Ok(pairs.into_values().collect())
     }
 }
 
@@ -290,7 +288,8 @@ fn height(node: &Node) -> usize {
 }
 
 fn span(event: &Event) -> Span {
-    let (start, end) = (event.start_mark, event.end_mark);
+    let start = event.start_mark;
+    let end = event.end_mark;
     Span {
         start: start.index as u32,
         end: end.index as u32,

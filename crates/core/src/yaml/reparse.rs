@@ -1,6 +1,6 @@
 //! Loads a second version of a large file by parsing only the top-level entries that differ.
 
-use std::collections::HashSet;
+use itertools::Itertools;
 
 use super::{Data, Document, Node, Span, parse};
 use crate::limits;
@@ -33,8 +33,10 @@ pub(crate) fn reparse(text: &str, like: &str, known: &Document) -> Option<Docume
     // The first entry to parse begins, and the first one to keep is preceded, by bytes in common.
     let first = pairs.partition_point(|pair| (pair.0.span.end as usize) < prefix).checked_sub(1)?;
     let kept = pairs.partition_point(|pair| start(pair) <= like.len() - suffix);
-    let (from, to) = (start(&pairs[first]), pairs.get(kept).map_or(like.len(), start));
-    let (old, new) = (&like[from..to], text.get(from..text.len() - (like.len() - to))?);
+    let from = start(&pairs[first]);
+    let to = pairs.get(kept).map_or(like.len(), start);
+    let old = &like[from..to];
+    let new = text.get(from..text.len() - (like.len() - to))?;
     let unusual = |text: &str| {
         text.contains(['\r', '\u{85}', '\u{2028}', '\u{2029}'])
             || text.contains("\n---")
@@ -43,17 +45,17 @@ pub(crate) fn reparse(text: &str, like: &str, known: &Document) -> Option<Docume
     let middle = parse(new).ok().filter(|middle| independent(middle) && !unusual(old) && !unusual(new))?;
 
     let lines = |text: &str| text.matches('\n').count() as u32;
-    let (inside, after) = (
-        (from as u32, pairs[first].0.span.line - 1),
-        ((new.len() as u32).wrapping_sub(old.len() as u32), lines(new).wrapping_sub(lines(old))),
-    );
+    let inside = (from as u32, pairs[first].0.span.line - 1);
+    let after = ((new.len() as u32).wrapping_sub(old.len() as u32), lines(new).wrapping_sub(lines(old)));
     let mut all = pairs[..first].to_vec();
     all.extend(middle.root.pairs().iter().map(|pair| moved_pair(pair, inside)));
     all.extend(pairs[kept..].iter().map(|pair| moved_pair(pair, after)));
-    let (mut keys, nodes) = (HashSet::new(), known.nodes + middle.nodes);
-    let sound = all.iter().all(|(key, _)| keys.insert(key.text())) && nodes <= limits::YAML_NODES;
+    let nodes = known.nodes + middle.nodes;
+    if nodes > limits::YAML_NODES || !all.iter().map(|(key, _)| key.text()).all_unique() {
+        return None;
+    }
     let span = Span { end: known.root.span.end.wrapping_add(after.0), ..known.root.span };
-    sound.then(|| Document {
+    Some(Document {
         root: Node { data: Data::Map(all.into()), span },
         duplicates: Vec::new(),
         linked: false,
@@ -87,13 +89,20 @@ fn moved(node: &Node, by: (u32, u32)) -> Node {
 
 #[cfg(test)]
 mod tests {
-    use super::{parse, reparse};
+    use super::{Node, Span, parse, reparse};
+
+    /// The text and the position of every node below this one, in order.
+    fn positions(node: &Node) -> Vec<(Option<&str>, Span)> {
+        let children = node.pairs().iter().flat_map(|(key, value)| [key, value]).chain(node.items());
+        children.flat_map(|child| [vec![(child.text(), child.span)], positions(child)].concat()).collect()
+    }
 
     const TEXT: &str = "# 头\na:\n  x: [1, 2]\n\nb: |\n  text\nc:\n- y: \"q\"\n# note\nd: {z: 1}\ne:\n";
 
     #[test]
     fn every_small_edit_loads_as_it_would_whole() {
-        let (known, mut reused) = (parse(TEXT).unwrap(), 0);
+        let known = parse(TEXT).unwrap();
+        let mut reused = 0;
         let cuts: Vec<usize> = (0..=TEXT.len()).filter(|at| TEXT.is_char_boundary(*at)).collect();
         for (index, from) in cuts.iter().enumerate() {
             for to in cuts.iter().skip(index).take(8) {
@@ -103,11 +112,8 @@ mod tests {
                     let text = format!("{}{insert}{}", &TEXT[..*from], &TEXT[*to..]);
                     let Some(quick) = reparse(&text, TEXT, &known) else { continue };
                     let whole = parse(&text).unwrap();
-                    assert_eq!(
-                        format!("{:?}", quick.root.pairs()),
-                        format!("{:?}", whole.root.pairs()),
-                        "{text:?}"
-                    );
+                    assert_eq!(quick.root, whole.root, "{text:?}");
+                    assert_eq!(positions(&quick.root), positions(&whole.root), "{text:?}");
                     assert!(whole.duplicates.is_empty());
                     reused += 1;
                 }

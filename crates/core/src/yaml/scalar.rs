@@ -37,11 +37,11 @@ fn number(text: &str) -> Option<Scalar> {
         // An exponent needs its sign, and a leading dot may not have one.
         let signed = fraction.split_once(['e', 'E']).is_none_or(|(_, e)| e.starts_with(['+', '-']));
         let allowed = signed && (body == text || !body.starts_with('.'));
-        return digits
-            .parse::<f64>()
-            .ok()
-            .filter(|_| allowed)
-            .map(|value| Scalar::Float(value * sign as f64));
+        if !allowed {
+            return None;
+        }
+        let value: f64 = digits.parse().ok()?;
+        return Some(Scalar::Float(value * sign as f64));
     }
     let value = if let Some(hex) = digits.strip_prefix("0x") {
         i64::from_str_radix(hex, 16).ok()?

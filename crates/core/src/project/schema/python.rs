@@ -43,14 +43,16 @@ const DEPTH: usize = 8;
 pub(super) fn models(source: &str) -> HashMap<String, Model> {
     let mut models: HashMap<String, Model> = HashMap::new();
     let mut constants: HashMap<String, String> = HashMap::new();
-    let (mut class, mut body_indent) = (None::<String>, None);
+    let mut class = None::<String>;
+    let mut body_indent = None;
     for line in statements(source) {
         let statement = line.trim();
         let indent = line.len() - line.trim_start().len();
         if indent == 0 {
             let header =
                 statement.strip_prefix("class ").and_then(|rest| rest.strip_suffix("):")?.split_once('('));
-            (class, body_indent) = (header.map(|(name, _)| name.to_owned()), None);
+            class = header.map(|(name, _)| name.to_owned());
+            body_indent = None;
             if let Some((name, parent)) = header {
                 let model = models
                     .get(parent)
@@ -58,7 +60,8 @@ pub(super) fn models(source: &str) -> HashMap<String, Model> {
                     .unwrap_or(Model { opaque: parent != "BaseModel", ..Model::default() });
                 models.insert(name.to_owned(), model);
             }
-        } else if let Some(name) = class.as_ref().filter(|_| *body_indent.get_or_insert(indent) == indent)
+        } else if let Some(name) = &class
+            && *body_indent.get_or_insert(indent) == indent
             && let Some(model) = models.get_mut(name)
         {
             if let Some((member, text)) =
@@ -116,7 +119,9 @@ fn declare(model: &mut Model, statement: &str, constants: &HashMap<String, Strin
                 .collect(),
         };
         model.fields.retain(|earlier| earlier.name != field.name);
-        model.fields.extend((!name.starts_with('_') && !parts[0].contains("ClassVar")).then_some(field));
+        if !name.starts_with('_') && !parts[0].contains("ClassVar") {
+            model.fields.push(field);
+        }
     }
 }
 
@@ -174,10 +179,12 @@ fn string(text: &str) -> Option<&str> {
 
 /// Splits at the separators that stand outside brackets and quotes.
 fn split(text: &str, separator: char) -> Vec<&str> {
-    let (mut depth, mut quote) = (0_i32, None);
+    let mut depth = 0_i32;
+    let mut quote = None;
     text.split(|c: char| {
         match (quote, c) {
-            (Some(open), _) => quote = (open != c).then_some(open),
+            (Some(open), _) if open == c => quote = None,
+            (Some(_), _) => {}
             (None, '"' | '\'') => quote = Some(c),
             (None, '(' | '[' | '{') => depth += 1,
             (None, ')' | ']' | '}') => depth -= 1,
@@ -190,7 +197,10 @@ fn split(text: &str, separator: char) -> Vec<&str> {
 
 /// Logical lines with their indentation, without comments or triple-quoted strings.
 fn statements(source: &str) -> Vec<String> {
-    let (mut statements, mut current, mut depth, mut rest) = (Vec::new(), String::new(), 0_usize, source);
+    let mut statements = Vec::new();
+    let mut current = String::new();
+    let mut depth = 0_usize;
+    let mut rest = source;
     while let Some(stop) = rest.find(['\n', '#', '"', '\'', '(', '[', '{', ')', ']', '}']) {
         current += &rest[..stop];
         let (mark, after) = rest[stop..].split_at(1);
@@ -198,9 +208,7 @@ fn statements(source: &str) -> Vec<String> {
         match mark {
             "#" => rest = &rest[rest.find('\n').unwrap_or(rest.len())..],
             "\n" if depth > 0 => current.push(' '),
-            "\n" => {
-                statements.extend(Some(std::mem::take(&mut current)).filter(|line| !line.trim().is_empty()))
-            }
+            "\n" => statements.push(std::mem::take(&mut current)),
             "\"" | "'" if rest.starts_with(&mark.repeat(2)) => {
                 rest = rest[2..].split_once(&mark.repeat(3)).map_or("", |(_, after)| after)
             }
@@ -219,6 +227,7 @@ fn statements(source: &str) -> Vec<String> {
             }
         }
     }
-    statements.extend(Some(current + rest).filter(|line| !line.trim().is_empty()));
+    statements.push(current + rest);
+    statements.retain(|line| !line.trim().is_empty());
     statements
 }

@@ -1,5 +1,7 @@
 //! Holds a YAML value against a model.
 
+use itertools::Itertools;
+
 use super::Schema;
 use super::python::{Field, Model, Type};
 use crate::upstream::schema as upstream;
@@ -68,7 +70,10 @@ impl Validator<'_> {
         let declared = |key: &Node, lenient: bool| {
             let key = key.text().unwrap_or_default();
             let named = |name: &str| model.fields.iter().find(|field| field.name == name);
-            named(key).or_else(|| named(&key.replace('_', "-")).filter(|_| lenient))
+            match named(key) {
+                None if lenient => named(&key.replace('_', "-")),
+                field => field,
+            }
         };
         let stated: Vec<Option<&Field>> =
             node.pairs().iter().map(|(key, _)| declared(key, lenient)).collect();
@@ -93,22 +98,12 @@ impl Validator<'_> {
                         .iter()
                         .position(|field| is_slip(name, &field.name, field.required))
                         .map(|index| absent.remove(index));
-                    let valid = || {
-                        format!(
-                            "the fields here are {}",
-                            model
-                                .fields
-                                .iter()
-                                .map(|field| format!("`{}`", field.name))
-                                .collect::<Vec<_>>()
-                                .join(", ")
-                        )
-                    };
+                    let fields = model.fields.iter().map(|field| format!("`{}`", field.name)).join(", ");
                     self.unknown(
                         key,
                         format!("`{name}` is not a field here"),
                         meant.map(|field| field.name.as_str()),
-                        valid(),
+                        format!("the fields here are {fields}"),
                     );
                 }
             }
@@ -144,7 +139,9 @@ impl Validator<'_> {
         match types.iter().find(|kind| self.fits(kind, field, node)) {
             Some(Type::List(items)) => node.items().iter().for_each(|item| self.value(field, items, item)),
             Some(Type::Named(model)) => {
-                self.schema.model(model).into_iter().for_each(|model| self.model(model, node))
+                if let Some(model) = self.schema.model(model) {
+                    self.model(model, node);
+                }
             }
             Some(Type::Literal(values))
                 if node.as_str().is_some_and(|text| !values.iter().any(|value| value == text)) =>
@@ -247,7 +244,7 @@ fn describe(kind: &Type) -> String {
         Type::Float => "a number".into(),
         Type::Bool => "`true` or `false`".into(),
         Type::Literal(values) => {
-            values.iter().map(|value| format!("`{}`", value.to_lowercase())).collect::<Vec<_>>().join(" or ")
+            values.iter().map(|value| format!("`{}`", value.to_lowercase())).join(" or ")
         }
         Type::List(_) => "a list".into(),
         Type::Named(_) => "a mapping".into(),

@@ -2,6 +2,8 @@
 
 use sweepcheck_shell::{Command, Exported, Place, Text, Value};
 
+use super::options::name_and_value;
+
 pub(super) struct Container {
     /// Where it is started.
     pub place: Place,
@@ -32,10 +34,7 @@ impl Container {
         let mut words = options.iter();
         while let Some(word) = words.next() {
             container.open |= !word.certain || word.text.hides_flags();
-            let (flag, joined) = word
-                .text
-                .split_once('=')
-                .map_or((word.text.clone(), None), |(flag, value)| (flag, Some(value)));
+            let (flag, joined) = name_and_value(&word.text);
             let mut value =
                 || joined.clone().or_else(|| words.next().map(|word| word.text.clone())).unwrap_or_default();
             match flag.known().unwrap_or_default() {
@@ -53,17 +52,23 @@ impl Container {
     }
 
     fn export(&mut self, list: &Text, place: &Place) {
-        self.passed = (!list.split(',').any(|item| item.is("ALL"))).then(Vec::new);
-        list.split(',').for_each(|item| self.give(&item, place));
+        let passes_all = list.split(',').any(|item| item.is("ALL"));
+        self.passed = if passes_all { None } else { Some(Vec::new()) };
+        for item in list.split(',') {
+            self.give(&item, place);
+        }
     }
 
     /// Takes `NAME` or `NAME=value`.
     fn give(&mut self, item: &Text, place: &Place) {
-        let (name, value) =
-            item.split_once('=').map_or((item.clone(), None), |(name, value)| (name, Some(value)));
+        let (name, value) = name_and_value(item);
         match (name.known(), value) {
             (None, _) => self.open = true,
-            (Some(name), None) => self.passed.iter_mut().for_each(|passed| passed.push(name.to_owned())),
+            (Some(name), None) => {
+                if let Some(passed) = &mut self.passed {
+                    passed.push(name.to_owned());
+                }
+            }
             (Some(name), value) => {
                 self.variables.push(Exported { name: name.into(), value, place: place.clone() })
             }

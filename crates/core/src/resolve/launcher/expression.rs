@@ -13,6 +13,9 @@ pub(super) trait Contexts {
     fn get(&self, context: &str, name: &str) -> Known<'_>;
 }
 
+/// The longest text that a workflow's expressions may build.
+pub(super) const LONGEST_VALUE: usize = 1 << 20;
+
 /// Parentheses, calls and negations within each other.
 const DEEPEST: u32 = 32;
 
@@ -21,7 +24,8 @@ pub(super) fn evaluate<'a>(text: &str, contexts: &'a dyn Contexts) -> Known<'a> 
     let inside = text.trim().strip_prefix("${{").and_then(|rest| rest.strip_suffix("}}"));
     if let Some(rest) = inside.filter(|inside| opening(inside).is_none()) {
         let mut reader = Reader { rest, contexts, depth: 0 };
-        return reader.either().filter(|_| reader.rest.trim().is_empty());
+        let value = reader.either();
+        return if reader.rest.trim().is_empty() { value } else { None };
     }
     Some(Cow::Owned(pieces(text, contexts).collect::<Option<String>>()?.into()))
 }
@@ -123,9 +127,11 @@ fn call(function: &str, args: &[Cow<Value>]) -> Option<Value> {
         ("format", [format, values @ ..]) => {
             let mut text = string(format).into_owned();
             for (index, value) in values.iter().enumerate() {
-                let (slot, value) = (format!("{{{index}}}"), string(value));
-                (text.matches(&slot).count().saturating_mul(value.len()) <= super::LONGEST_VALUE)
-                    .then_some(())?;
+                let slot = format!("{{{index}}}");
+                let value = string(value);
+                if text.matches(&slot).count().saturating_mul(value.len()) > LONGEST_VALUE {
+                    return None;
+                }
                 text = text.replace(&slot, &value);
             }
             text.into()
@@ -145,7 +151,9 @@ impl<'t, 'a> Reader<'t, 'a> {
     fn eat(&mut self, text: &str) -> bool {
         self.rest = self.rest.trim_ascii_start();
         let found = self.rest.as_bytes().first() == text.as_bytes().first() && self.rest.starts_with(text);
-        self.rest = &self.rest[if found { text.len() } else { 0 }..];
+        if found {
+            self.rest = &self.rest[text.len()..];
+        }
         found
     }
 
@@ -173,19 +181,22 @@ impl<'t, 'a> Reader<'t, 'a> {
             return left;
         };
         let right = self.operand();
-        let holds = compare(&*left?, &*right?).map_or(operator == "!=", |order| match operator {
-            "==" => order.is_eq(),
-            "!=" => order.is_ne(),
-            "<=" => order.is_le(),
-            ">=" => order.is_ge(),
-            "<" => order.is_lt(),
-            _ => order.is_gt(),
-        });
+        let holds = match (compare(&*left?, &*right?), operator) {
+            (None, _) => operator == "!=",
+            (Some(order), "==") => order.is_eq(),
+            (Some(order), "!=") => order.is_ne(),
+            (Some(order), "<=") => order.is_le(),
+            (Some(order), ">=") => order.is_ge(),
+            (Some(order), "<") => order.is_lt(),
+            (Some(order), _) => order.is_gt(),
+        };
         Some(Cow::Owned(holds.into()))
     }
 
     fn operand(&mut self) -> Known<'a> {
-        (self.depth < DEEPEST).then_some(())?;
+        if self.depth >= DEEPEST {
+            return None;
+        }
         self.depth += 1;
         let mut value = self.primary();
         while let Some(key) = self.key() {
@@ -200,7 +211,13 @@ impl<'t, 'a> Reader<'t, 'a> {
         if self.eat(".") {
             return Some(Some(Cow::Owned(self.word().into())));
         }
-        self.eat("[").then(|| self.either().filter(|_| self.eat("]")))
+        if !self.eat("[") {
+            return None;
+        }
+        match self.either() {
+            Some(key) if self.eat("]") => Some(Some(key)),
+            _ => Some(None),
+        }
     }
 
     fn word(&mut self) -> &'t str {
@@ -208,8 +225,8 @@ impl<'t, 'a> Reader<'t, 'a> {
         let is_number = rest.starts_with(|c: char| c.is_ascii_digit());
         let ends =
             |c: char| !(c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '*') || (is_number && c == '.'));
-        let word;
-        (word, self.rest) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
+        let (word, after) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
+        self.rest = after;
         word
     }
 
@@ -219,7 +236,7 @@ impl<'t, 'a> Reader<'t, 'a> {
         }
         if self.eat("(") {
             let value = self.either();
-            return self.eat(")").then_some(value)?;
+            return if self.eat(")") { value } else { None };
         }
         if self.eat("'") {
             return self.quoted().map(|text| Cow::Owned(text.into()));
@@ -230,7 +247,9 @@ impl<'t, 'a> Reader<'t, 'a> {
             while self.eat(",") {
                 args.push(self.either());
             }
-            self.eat(")").then_some(())?;
+            if !self.eat(")") {
+                return None;
+            }
             return call(word, &args.into_iter().collect::<Option<Vec<_>>>()?).map(Cow::Owned);
         }
         match word {

@@ -5,10 +5,10 @@ use std::rc::Rc;
 use sweepcheck_shell::{Command, Environment, Files, Start, Text, Value, path};
 
 use super::container::Container;
-use super::machine::{Machine, Mount, WORKSPACE};
 
-/// The directory of the scripts and recipes that are targets.
-pub(super) const BENCHMARKS: &str = "benchmarks/";
+use super::machine::Machine;
+use super::mount::{Mount, WORKSPACE};
+use crate::project::paths::{BENCHMARKS, is_benchmark};
 
 pub(super) enum Handoff {
     Script(Box<ScriptStart>),
@@ -23,10 +23,6 @@ pub(super) struct ScriptStart {
     pub mount: Mount,
     pub exports: Environment,
     pub container: Option<Rc<Container>>,
-}
-
-pub(crate) fn is_benchmark(path: &str) -> bool {
-    path.starts_with(BENCHMARKS) || path.contains("/benchmarks/")
 }
 
 impl Handoff {
@@ -55,7 +51,7 @@ fn recipe(command: &Command) -> Option<Handoff> {
 
 /// The word of a command that names the script to run, and that name.
 pub(super) fn script_word(command: &Command) -> Option<(usize, Text)> {
-    let is_script = |word: &Text| {
+    let names_script = |word: &Text| {
         word.known_suffix().ends_with(".sh") && !word.known_prefix().starts_with('-') && !word.contains("=")
     };
     let starts_others = matches!(
@@ -68,13 +64,15 @@ pub(super) fn script_word(command: &Command) -> Option<(usize, Text)> {
         if !word.text.contains(" ") && !word.text.contains("\n") {
             let is_run =
                 index > 0 && command.argv[index - 1].text.is("bash") && word.text.contains(BENCHMARKS);
-            return (is_run || is_script(&word.text)).then(|| (index, word.text.clone()));
+            return if is_run || names_script(&word.text) { Some((index, word.text.clone())) } else { None };
         }
         // The evaluator follows a plain `bash -c`, but not one that runs on another machine.
-        (elsewhere && word.text.contains("bash") && word.text.contains(".sh")).then_some(())?;
+        if !elsewhere || !word.text.contains("bash") || !word.text.contains(".sh") {
+            return None;
+        }
         let inner: Vec<Text> =
             word.text.split('\n').flat_map(|line| line.split(' ').collect::<Vec<_>>()).collect();
-        let run = inner.windows(2).find(|pair| pair[0].is("bash") && is_script(&pair[1]))?;
+        let run = inner.windows(2).find(|pair| pair[0].is("bash") && names_script(&pair[1]))?;
         Some((index, run[1].clone()))
     })
 }
@@ -92,12 +90,17 @@ fn script(command: &Command, outside: &Mount) -> Option<ScriptStart> {
     });
     let absolute = name.absolute(&cwd);
     let path = absolute.known().and_then(|absolute| mount.inside(absolute));
-    let is_target =
-        path.as_deref().map_or(absolute.known().is_none() && name.contains(BENCHMARKS), is_benchmark);
+    let is_target = match &path {
+        Some(path) => is_benchmark(path),
+        None => absolute.known().is_none() && name.contains(BENCHMARKS),
+    };
+    if !is_target {
+        return None;
+    }
     let mut start = Start::new(name, cwd);
     start.args = command.argv[index + 1..].iter().map(|word| word.text.clone()).collect();
     start.files = files;
-    is_target.then(|| ScriptStart { path, start, mount, exports: command.env.clone(), container })
+    Some(ScriptStart { path, start, mount, exports: command.env.clone(), container })
 }
 
 /// Where a container has the repository.

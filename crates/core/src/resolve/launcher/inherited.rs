@@ -6,7 +6,7 @@ use std::rc::Rc;
 use sweepcheck_shell::{Environment, Exported, Text};
 
 use super::container::Container;
-use super::machine::WORKSPACE;
+use super::mount::WORKSPACE;
 use super::workflow::WorkflowJob;
 
 /// Variables that the runner, Slurm or an image sets. One that ends in `_` is a prefix.
@@ -46,6 +46,11 @@ fn unknown(name: &str) -> Text {
     Text::unknown(&format!("${{{name}}}"))
 }
 
+/// A variable that is unknown if it may be set, and otherwise unset.
+fn unknown_if(may_be_set: bool, name: &str) -> Option<Text> {
+    if may_be_set { Some(unknown(name)) } else { None }
+}
+
 #[derive(Clone)]
 pub(super) enum Inherited {
     /// Any variable may be set, to anything.
@@ -66,20 +71,20 @@ impl Inherited {
             // Wherever a container has the repository, such a variable says where.
             Self::Unknown | Self::Offered(_) if name.ends_with("_WORKSPACE") => Some(WORKSPACE.into()),
             Self::Unknown => Some(unknown(name)),
-            Self::Offered(names) => (names.contains(name) || is_ambient(name)).then(|| unknown(name)),
+            Self::Offered(names) => unknown_if(names.contains(name) || is_ambient(name), name),
             Self::Job(job) => job.variable(name).or_else(|| match name {
                 "GITHUB_WORKSPACE" => Some(WORKSPACE.into()),
                 "RUNNER_NAME" => Some((*job.runner).into()),
-                _ => is_ambient(name).then(|| unknown(name)),
+                _ => unknown_if(is_ambient(name), name),
             }),
             Self::After(outer, changes) => match changes.get(name) {
                 Some(var) => var.value.clone(),
-                None => outer.get(name).or_else(|| changes.open.then(|| unknown(name))),
+                None => outer.get(name).or_else(|| unknown_if(changes.open, name)),
             },
             Self::Inside(outer, container) => match container.sets(name) {
                 Some(var) => var.value.clone(),
                 None if container.passes(name) => outer.get(name),
-                None => (container.open || is_ambient(name)).then(|| unknown(name)),
+                None => unknown_if(container.open || is_ambient(name), name),
             },
             Self::With(_, own, value) if *own == name => Some(value.clone()),
             Self::With(outer, ..) => outer.get(name),
@@ -91,9 +96,10 @@ impl Inherited {
         match self {
             Self::Unknown | Self::Offered(_) => false,
             Self::Job(job) => job.caller.template.sets(name),
-            Self::After(outer, changes) => {
-                changes.get(name).map_or_else(|| outer.has(name), |var| var.value.is_some())
-            }
+            Self::After(outer, changes) => match changes.get(name) {
+                Some(var) => var.value.is_some(),
+                None => outer.has(name),
+            },
             Self::Inside(outer, container) => {
                 container.sets(name).is_some() || (container.passes(name) && outer.has(name))
             }

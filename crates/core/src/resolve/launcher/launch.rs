@@ -4,11 +4,13 @@ use std::rc::Rc;
 
 use sweepcheck_shell::{Command, Ending, Event, EventKind, ExitCause, Located, Next, PathKind, Start, Text};
 
-use super::handoff::{Handoff, ScriptStart, is_benchmark};
+use super::handoff::{Handoff, ScriptStart, script_word};
 use super::inherited::Inherited;
-use super::machine::{self, Machine, Mount, Reads, place};
+use super::machine::{self, Machine, Reads, place};
+use super::mount::{Mount, WORKSPACE};
 use super::workflow::WorkflowJob;
 use crate::change::Snapshot;
+use crate::project::paths::{is_benchmark, is_yaml};
 use crate::resolve::{Route, Status, Trace};
 use crate::{Place, words};
 
@@ -33,11 +35,13 @@ pub(super) fn select(snapshot: &Snapshot, job: WorkflowJob) -> Result<Selected, 
     })?;
     let mut start = Start::new("step", job.directory());
     start.errexit = true;
-    let (runner, mount, inherited) = (job.runner.clone(), Mount::workspace(), Inherited::Job(Rc::new(job)));
+    let runner = job.runner.clone();
+    let mount = Mount::workspace();
+    let inherited = Inherited::Job(Rc::new(job));
     let launcher = |command: &Command| {
-        let (_, name) = super::handoff::script_word(command)?;
-        Some((mount.inside(name.absolute(&command.cwd).known()?)?, name))
-            .filter(|(path, _)| path.contains("runners/launch"))
+        let (_, name) = script_word(command)?;
+        let path = mount.inside(name.absolute(&command.cwd).known()?)?;
+        if path.contains("runners/launch") { Some((path, name)) } else { None }
     };
     let next =
         |_: &Machine, command: &Command| if launcher(command).is_some() { Next::Stop } else { Next::Follow };
@@ -63,21 +67,22 @@ pub(super) fn select(snapshot: &Snapshot, job: WorkflowJob) -> Result<Selected, 
 #[derive(Default)]
 pub(super) struct Launch {
     /// Never empty. There are several if the choice hangs on the cluster.
-    pub outcomes: Vec<Outcome>,
+    pub branches: Vec<Branch>,
     /// The repository's files that it ran or tested for.
     pub depends_on: Vec<String>,
     /// What script rules look at: sourced files, unset variables and exits.
     pub events: Vec<Event>,
 }
 
-pub(super) struct Outcome {
+/// One end that a launcher can come to: a hand-off, or the reason why there is none.
+pub(super) struct Branch {
     /// Without the launcher and the steps before it.
     pub route: Route,
     pub script: Option<Box<ScriptStart>>,
     pub command: Option<Command>,
 }
 
-impl From<Route> for Outcome {
+impl From<Route> for Branch {
     fn from(route: Route) -> Self {
         Self { route, script: None, command: None }
     }
@@ -103,7 +108,7 @@ pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Optio
                 }
                 _ => Route::unknown(at, format!("`{launcher}` could not be read whole")),
             };
-            return (Launch { outcomes: vec![route.into()], ..Launch::default() }, None);
+            return (Launch { branches: vec![route.into()], ..Launch::default() }, None);
         }
     };
     let mount = Mount::workspace();
@@ -113,13 +118,15 @@ pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Optio
     let machine = Machine::new(snapshot, &mount, &selected.inherited, &next);
     let mut transcript = machine.follow(&script, &selected.start);
     let mut reader =
-        Reader { machine: &machine, steps: Vec::new(), tested: Vec::new(), outcomes: Vec::new() };
-    transcript.events.iter().for_each(|event| reader.take(event));
-    if reader.outcomes.is_empty() {
-        let route = reader.dead_end(&transcript, &selected.inherited, Place::file(script.name()));
-        reader.outcomes.push(Route { steps: std::mem::take(&mut reader.steps), ..route }.into());
+        Reader { machine: &machine, steps: Vec::new(), tested: Vec::new(), branches: Vec::new() };
+    for event in &transcript.events {
+        reader.take(event);
     }
-    let Reader { outcomes, tested: mut depends_on, .. } = reader;
+    if reader.branches.is_empty() {
+        let route = reader.dead_end(&transcript, &selected.inherited, Place::file(script.name()));
+        reader.branches.push(Route { steps: std::mem::take(&mut reader.steps), ..route }.into());
+    }
+    let Reader { branches, tested: mut depends_on, .. } = reader;
     depends_on.extend(machine.loaded.take().into_iter().chain([script.name().to_owned()]));
     transcript.events.retain(|event| {
         matches!(
@@ -128,7 +135,7 @@ pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Optio
         )
     });
     transcript.events.shrink_to_fit();
-    (Launch { outcomes, depends_on, events: transcript.events }, machine.into_reads())
+    (Launch { branches, depends_on, events: transcript.events }, machine.into_reads())
 }
 
 /// Turns a launcher's events into routes.
@@ -136,7 +143,7 @@ struct Reader<'a> {
     machine: &'a Machine<'a>,
     steps: Vec<Trace>,
     tested: Vec<String>,
-    outcomes: Vec<Outcome>,
+    branches: Vec<Branch>,
 }
 
 impl Reader<'_> {
@@ -146,11 +153,9 @@ impl Reader<'_> {
 
     /// The script or recipe that a file test is about.
     fn candidate(&self, path: &Text, file: &Located) -> Option<String> {
-        let is_target = |path: &String| {
-            is_benchmark(path) && [".sh", ".yaml", ".yml"].iter().any(|end| path.ends_with(end))
-        };
-        self.in_repository(path)
-            .filter(|path| is_target(path) && matches!(file.entry, PathKind::File | PathKind::Absent))
+        let path = self.in_repository(path)?;
+        let is_target = is_benchmark(&path) && (path.ends_with(".sh") || is_yaml(&path));
+        if is_target && matches!(file.entry, PathKind::File | PathKind::Absent) { Some(path) } else { None }
     }
 
     fn take(&mut self, event: &Event) {
@@ -168,15 +173,15 @@ impl Reader<'_> {
                     let route = self.script_route(&script, at());
                     self.add(
                         event,
-                        Outcome { route, script: Some(script), command: Some((**command).clone()) },
+                        Branch { route, script: Some(script), command: Some((**command).clone()) },
                     );
                 }
                 Some(Handoff::Recipe { path, selector }) => {
                     let route = Route { variant: selector, ..self.recipe_route(&path, command, at()) };
-                    self.add(event, Outcome { route, script: None, command: Some((**command).clone()) });
+                    self.add(event, Branch { route, script: None, command: Some((**command).clone()) });
                 }
                 None => {
-                    let other = super::handoff::script_word(command)
+                    let other = script_word(command)
                         .and_then(|(_, name)| self.in_repository(&name.absolute(&command.cwd)));
                     self.steps.extend(other.map(|path| Trace::new(at(), format!("goes on in `{path}`"))));
                 }
@@ -185,22 +190,22 @@ impl Reader<'_> {
         }
     }
 
-    fn add(&mut self, event: &Event, mut outcome: Outcome) {
-        let route = &mut outcome.route;
+    fn add(&mut self, event: &Event, mut branch: Branch) {
+        let route = &mut branch.route;
         if self
-            .outcomes
+            .branches
             .iter()
             .any(|other| other.route.target == route.target && other.route.variant == route.variant)
         {
             return;
         }
-        if !event.certain && !self.outcomes.is_empty() {
+        if !event.certain && !self.branches.is_empty() {
             route
                 .steps
                 .insert(0, Trace::new(place(&event.place), "which way it goes depends on the cluster"));
         }
         route.steps.splice(..0, self.steps.iter().cloned());
-        self.outcomes.push(outcome);
+        self.branches.push(branch);
     }
 
     fn script_route(&self, script: &ScriptStart, at: Place) -> Route {
@@ -210,9 +215,10 @@ impl Reader<'_> {
                 format!("the script's name, `{}`, depends on the cluster", script.start.name),
             );
         };
-        let route = match self.machine.snapshot.is_file(path) {
-            true => Route::new(Status::Found),
-            false => failing(Status::Missing, at.clone(), format!("`{path}` does not exist")),
+        let route = if self.machine.snapshot.is_file(path) {
+            Route::new(Status::Found)
+        } else {
+            failing(Status::Missing, at.clone(), format!("`{path}` does not exist"))
         };
         Route { target: Some(path.clone()), steps: vec![Trace::new(at, format!("runs `{path}`"))], ..route }
     }
@@ -228,8 +234,7 @@ impl Reader<'_> {
             copies.clone().find(|(_, from)| Some(from) == found.as_ref()).or_else(|| copies.clone().next());
         let mut steps: Vec<_> =
             file.clone.iter().map(|at| Trace::new(place(at), "clones srt-slurm")).collect();
-        let direct =
-            self.in_repository(&name.absolute(&command.cwd)).filter(|_| file.entry == PathKind::Absent);
+
         let (target, route) = match (found, copy, &file.clone) {
             (Some(path), copy, _) => {
                 steps.extend(
@@ -254,14 +259,15 @@ impl Reader<'_> {
                 );
                 (name.to_string(), failing(Status::External, place(cloned), why))
             }
-            (None, copy, None) => match direct
-                .or(copy.map(|(_, path)| path).filter(|_| file.entry == PathKind::Absent))
-            {
-                Some(path) => {
-                    (path.clone(), failing(Status::Missing, at.clone(), format!("`{path}` does not exist")))
+            (None, copy, None) => {
+                match self.in_repository(&name.absolute(&command.cwd)).or(copy.map(|(_, path)| path)) {
+                    Some(path) if file.entry == PathKind::Absent => (
+                        path.clone(),
+                        failing(Status::Missing, at.clone(), format!("`{path}` does not exist")),
+                    ),
+                    _ => return Route::unknown(at, format!("`{name}` is on the cluster's own disk")),
                 }
-                None => return Route::unknown(at, format!("`{name}` is on the cluster's own disk")),
-            },
+            }
         };
         steps.push(Trace::new(at, format!("submits `{name}`")));
         Route { target: Some(target), steps, ..route }
@@ -297,7 +303,8 @@ impl Reader<'_> {
         // A child launcher's exit is the cause of its parent's.
         let is_exit = |event: &Event| matches!(event.kind, EventKind::Exit { .. }) && event.certain;
         let exit = exit - transcript.events[..exit].iter().rev().take_while(|event| is_exit(event)).count();
-        let (at, before) = (place(&transcript.events[exit].place), &transcript.events[..exit]);
+        let at = place(&transcript.events[exit].place);
+        let before = &transcript.events[..exit];
         if let EventKind::Exit { cause: ExitCause::Missing(name), .. } = &transcript.events[exit].kind {
             let status = if inherited.has(name) { Status::Rejected } else { Status::Unknown };
             return failing(
@@ -313,9 +320,9 @@ impl Reader<'_> {
             )
         });
         if let Some(Event { kind: EventKind::FileTest { path, file }, place: tested, .. }) = cause
-            && let Some(path) = self
-                .candidate(path, file)
-                .filter(|_| file.entry == PathKind::Absent && tested.line + NEAR >= at.line)
+            && let Some(path) = self.candidate(path, file)
+            && file.entry == PathKind::Absent
+            && tested.line + NEAR >= at.line
         {
             return Route {
                 target: Some(path.clone()),
@@ -346,7 +353,7 @@ pub(crate) fn exit_reason(before: &[Event], exit: &Event) -> String {
         .map(|(text, _)| format!("it exits with “{}”", words::clipped(&text)));
     let failed = near.iter().find_map(|event| match &event.kind {
         EventKind::Command(command) if event.place == exit.place => {
-            Some(format!("`{}` fails", command.to_string().replace(&format!("{}/", machine::WORKSPACE), "")))
+            Some(format!("`{}` fails", command.to_string().replace(&format!("{}/", WORKSPACE), "")))
         }
         _ => None,
     });

@@ -2,17 +2,18 @@
 //! environment. Everything else on it is unknown.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::rc::Rc;
 
-use sweepcheck_shell::{Command, Host, Next, ParseError, PathKind, Script, Text, path};
+use itertools::Itertools;
+use sweepcheck_shell::{
+    Command, Cost, Ending, Host, Next, ParseError, PathKind, Script, Start, Text, Transcript,
+};
 
 use super::inherited::Inherited;
-use crate::Place;
-use crate::change::{Mode, Snapshot};
 
-/// Stands for `$GITHUB_WORKSPACE`.
-pub(super) const WORKSPACE: &str = "/github/workspace";
+use super::mount::Mount;
+use crate::change::{Mode, Snapshot};
+use crate::{Error, Place, limits};
 
 /// A file as Bash, or why it does not parse. `None` if it cannot be had whole.
 pub(crate) fn parsed(snapshot: &Snapshot, path: &str) -> Option<Result<Rc<Script>, ParseError>> {
@@ -22,26 +23,6 @@ pub(crate) fn parsed(snapshot: &Snapshot, path: &str) -> Option<Result<Rc<Script
 
 pub(crate) fn place(place: &sweepcheck_shell::Place) -> Place {
     Place::line(place.file.clone(), place.line)
-}
-
-/// A directory of the repository, and where the machine has it.
-#[derive(Clone)]
-pub(super) struct Mount {
-    pub at: String,
-    /// Empty for the repository's root.
-    pub directory: String,
-}
-
-impl Mount {
-    pub fn workspace() -> Self {
-        Self { at: WORKSPACE.into(), directory: String::new() }
-    }
-
-    /// The repository's path for an absolute one.
-    pub fn inside(&self, absolute: &str) -> Option<String> {
-        let rest = path::below(&self.at, absolute)?;
-        Some(if self.directory.is_empty() { rest.to_owned() } else { format!("{}/{rest}", self.directory) })
-    }
 }
 
 /// The questions that a run asked of its environment, and their answers.
@@ -88,6 +69,39 @@ impl<'a> Machine<'a> {
             loaded: RefCell::default(),
             incomplete: Cell::new(false),
         }
+    }
+
+    /// Follows a script. All the runs of a revision share one budget, since a run's own limits
+    /// multiply by its rows. Once it is spent the review is refused, and
+    /// nothing more is followed.
+    pub fn follow(&self, script: &Script, start: &Start) -> Transcript {
+        let mut spent = self.snapshot.followed.get();
+        if excess(spent).is_some() {
+            let place = sweepcheck_shell::Place { file: script.name().into(), line: 1 };
+            let ending = Ending::Limit { place, reason: "other runs have spent the budget" };
+            return Transcript { events: Vec::new(), ending, cost: Cost::default() };
+        }
+        let transcript = sweepcheck_shell::follow(script, start, self);
+        let runaway = match &transcript.ending {
+            Ending::Limit { place, reason } => Some((place, reason)),
+            Ending::Finished(_) => None,
+        };
+        spent.steps += match runaway {
+            Some(_) => limits::SHELL_STEPS / limits::RUNAWAY_SCRIPTS,
+            None => transcript.cost.steps,
+        };
+        spent.bytes += transcript.cost.bytes;
+        self.snapshot.followed.set(spent);
+        if let Some(limit) = excess(spent) {
+            let last = match runaway {
+                Some((at, reason)) => format!("stopped at {}, where {reason}", place(at)),
+                None => format!("was of `{}`", script.name()),
+            };
+            let why =
+                format!("following the scripts of all rows takes more than {limit}; the last run {last}");
+            self.snapshot.store.refuse(Error::TooLarge(why));
+        }
+        transcript
     }
 
     /// What the run read, if it may be remembered.
@@ -146,20 +160,22 @@ impl Host for Machine<'_> {
     fn list(&self, absolute: &str) -> Option<Vec<String>> {
         let prefix = format!("{}/", self.mount.inside(absolute)?);
         let entries = self.snapshot.starting_with(&prefix);
-        let mut names: Vec<_> = entries
+        let names: Vec<_> = entries
             .iter()
             .filter_map(|entry| entry.path[prefix.len()..].split('/').next())
+            .sorted()
+            .dedup()
             .map(str::to_owned)
             .collect();
-        names.sort();
-        names.dedup();
         (!names.is_empty()).then_some(names)
     }
 
     fn script(&self, absolute: &str) -> Option<Rc<Script>> {
         let relative = self.mount.inside(absolute)?;
         let script = parsed(self.snapshot, &relative);
-        self.incomplete.set(self.incomplete.get() || script.is_none());
+        if script.is_none() {
+            self.incomplete.set(true);
+        }
         self.loaded.borrow_mut().push(relative);
         script?.ok()
     }
@@ -169,45 +185,13 @@ impl Host for Machine<'_> {
     }
 }
 
-/// Earlier runs, each with what it read, so that rows which differ only in something unread cost nothing.
-pub(super) struct Runs<T>(RefCell<HashMap<KeyAndScript, Earlier<T>>>);
-
-type KeyAndScript = (Rc<str>, String);
-type Earlier<T> = Vec<(Reads, Rc<T>)>;
-
-/// Rows that are alike come together, so only the latest runs are worth comparing.
-const COMPARED: usize = 4;
-
-impl<T> Default for Runs<T> {
-    fn default() -> Self {
-        Self(RefCell::default())
+/// The limit that a cost is past.
+fn excess(spent: Cost) -> Option<String> {
+    if spent.steps > limits::SHELL_STEPS {
+        return Some(format!("{} steps", limits::SHELL_STEPS));
     }
-}
-
-impl<T> Runs<T> {
-    /// The run of `script` for the config `key`. `run` gives its reads, unless it must not be kept.
-    pub fn get(
-        &self,
-        key: &Rc<str>,
-        script: &str,
-        inherited: &Inherited,
-        run: impl FnOnce() -> (T, Option<Reads>),
-    ) -> Rc<T> {
-        let id = (key.clone(), script.to_owned());
-        if let Some(earlier) = self.0.borrow().get(&id)
-            && let Some((_, found)) =
-                earlier.iter().rev().take(COMPARED).find(|(reads, _)| reads.hold_in(inherited))
-        {
-            return found.clone();
-        }
-        let (result, reads) = run();
-        let result = Rc::new(result);
-        self.0.borrow_mut().entry(id).or_default().extend(reads.map(|reads| (reads, result.clone())));
-        result
+    if spent.bytes > limits::SHELL_BYTES {
+        return Some(format!("{} MiB", limits::SHELL_BYTES >> 20));
     }
-}
-
-/// The repository's path for an absolute path on the runner.
-pub(crate) fn in_workspace(path: &Text) -> Option<String> {
-    Mount::workspace().inside(path.known()?)
+    None
 }

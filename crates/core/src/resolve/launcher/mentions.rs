@@ -8,15 +8,10 @@ use std::rc::Rc;
 
 use sweepcheck_shell::path;
 
-use super::handoff::is_benchmark;
 use crate::change::Snapshot;
+use crate::project::paths::{is_benchmark, is_script};
 
-const SCRIPTS: [&str; 3] = [".sh", ".slurm", ".sbatch"];
 const OTHERS: [&str; 8] = [".py", ".yaml", ".yml", ".json", ".jinja", ".patch", ".diff", ".txt"];
-
-pub(crate) fn is_script(path: &str) -> bool {
-    SCRIPTS.iter().any(|end| path.ends_with(end))
-}
 
 /// The literal ends of the paths in a script, outside its comment lines.
 struct Mentions(BTreeSet<String>);
@@ -77,6 +72,8 @@ fn ask_for_companions(snapshot: &Snapshot, script: &str) {
     let folder = snapshot.starting_with(&format!("{}/", path::dir_name(script)));
     let scripts: Vec<_> = folder.iter().filter(|entry| is_script(&entry.path)).take(FEW + 1).collect();
     if is_benchmark(script) && snapshot.is_file(script) && scripts.len() <= FEW {
-        scripts.iter().for_each(|entry| drop(snapshot.text(&entry.path)));
+        for entry in scripts {
+            snapshot.text(&entry.path);
+        }
     }
 }

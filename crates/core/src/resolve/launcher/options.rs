@@ -1,10 +1,12 @@
 //! A command's words as named settings.
 
-use sweepcheck_shell::{Text, Value};
+use std::collections::BTreeMap;
 
-use super::machine::{WORKSPACE, place};
-use super::roles::Process;
-use super::run::ScriptRun;
+use sweepcheck_shell::{Exported, Text, Value};
+
+use super::machine::place;
+use super::mount::WORKSPACE;
+use super::process::Process;
 use crate::resolve::{Effective, GapIn, Setting};
 use crate::yaml::{self, Node};
 
@@ -16,6 +18,17 @@ pub(crate) struct Flag<'a> {
     /// The `value` of `--name=value`.
     joined: Option<Text>,
     pub values: &'a [Value],
+}
+
+/// Gives the contents of a file, if the script wrote it.
+type Written<'a> = &'a dyn Fn(&Text) -> Option<Value>;
+
+/// The two sides of `name=value`, or a bare name.
+pub(super) fn name_and_value(word: &Text) -> (Text, Option<Text>) {
+    match word.split_once('=') {
+        Some((name, value)) => (name, Some(value)),
+        None => (word.clone(), None),
+    }
 }
 
 fn is_flag(word: &Value) -> bool {
@@ -33,8 +46,7 @@ pub(crate) fn flags(words: &[Value]) -> (&[Value], impl Iterator<Item = Flag<'_>
     let (positional, rest) = words.split_at(words.iter().position(is_flag).unwrap_or(words.len()));
     let flags = rest.chunk_by(|_, next| !is_flag(next)).map(|chunk| {
         let word = &chunk[0];
-        let (name, joined) =
-            word.text.split_once('=').map_or((word.text.clone(), None), |(name, value)| (name, Some(value)));
+        let (name, joined) = name_and_value(&word.text);
         Flag { name: name.to_string().trim_start_matches('-').to_owned(), word, joined, values: &chunk[1..] }
     });
     (positional, flags)
@@ -72,20 +84,23 @@ fn shown(text: &Text) -> String {
     text.to_string().replace(WORKSPACE, "$GITHUB_WORKSPACE")
 }
 
-pub(super) fn setting(name: &str, value: &Text, certain: bool, at: &sweepcheck_shell::Place) -> Setting {
+fn setting(name: &str, value: &Text, certain: bool, at: &sweepcheck_shell::Place) -> Setting {
     Setting { certain: certain && value.known().is_some(), ..Setting::new(name, shown(value), place(at)) }
 }
 
 /// The words before a process's options, and the options.
-pub(super) fn read(run: &ScriptRun, process: &Process, effective: &mut Effective) -> (String, Vec<Setting>) {
+pub(super) fn read(written: Written, process: &Process, effective: &mut Effective) -> (String, Vec<Setting>) {
     let argv = &process.command.argv;
     let (positional, flags) = flags(&argv[process.first..]);
     let start = if argv[0].text.known_suffix().contains("python") { 0 } else { process.program };
     let command: Vec<_> =
         argv[start..process.first + positional.len()].iter().map(|word| shown(&word.text)).collect();
-    let model = positional.first().filter(|_| process.is_server());
-    let mut settings: Vec<_> =
-        model.map(|word| setting("model", &word.text, word.certain, &word.origin)).into_iter().collect();
+    let mut settings = Vec::new();
+    if process.is_server()
+        && let Some(model) = positional.first()
+    {
+        settings.push(setting("model", &model.text, model.certain, &model.origin));
+    }
     for word in argv.iter().filter(|word| may_be_flags(word)) {
         let why = format!("the {} is also given `{}`, which only the runner knows", process.role, word.text);
         effective.add_gap(GapIn::Role(process.role), why);
@@ -93,18 +108,16 @@ pub(super) fn read(run: &ScriptRun, process: &Process, effective: &mut Effective
     for flag in flags {
         let value = flag.value().unwrap_or_else(|| "true".into());
         let own = setting(&flag.name, &value, flag.is_certain() && !flag.is_split(), &flag.word.origin);
-        let json = value.known_prefix().trim_start().starts_with('{').then(|| mapping(&value)).flatten();
+        let json = if value.known_prefix().trim_start().starts_with('{') { mapping(&value) } else { None };
         match json.filter(|json| !json.pairs().is_empty() && !flag.is_split() && own.json_fault().is_none()) {
             Some(json) => flatten(&json, &flag.name, &value, &mut |name, value, certain, _| {
                 settings.push(Setting { name, value, certain: certain && flag.is_certain(), ..own.clone() });
             }),
             None => settings.push(own),
         }
-        if process.is_server()
-            && [".yml", ".yaml", ".json"].iter().any(|end| value.known_suffix().ends_with(end))
-                | flag.name.contains("extra_llm")
-        {
-            read_file(run, process, &value, &mut settings, effective);
+        let names_file = [".yml", ".yaml", ".json"].iter().any(|end| value.known_suffix().ends_with(end));
+        if process.is_server() && (names_file || flag.name.contains("extra_llm")) {
+            read_file(written, process, &value, &mut settings, effective);
         }
     }
     (command.join(" "), settings)
@@ -112,13 +125,13 @@ pub(super) fn read(run: &ScriptRun, process: &Process, effective: &mut Effective
 
 /// Adds the options of a config file that the script wrote.
 fn read_file(
-    run: &ScriptRun,
+    written: Written,
     process: &Process,
     path: &Text,
     settings: &mut Vec<Setting>,
     effective: &mut Effective,
 ) {
-    let contents = run.locate(process.command, path).contents;
+    let contents = written(path);
     let Some((root, contents)) = contents.and_then(|contents| Some((mapping(&contents.text)?, contents)))
     else {
         return effective.add_gap(
@@ -159,8 +172,8 @@ fn mapping(text: &Text) -> Option<Node> {
 /// Gives each leaf's dotted name, value, certainty and line.
 fn flatten(node: &Node, prefix: &str, whole: &Text, leaf: &mut dyn FnMut(String, String, bool, u32)) {
     for (key, value) in node.pairs() {
-        let name =
-            [prefix, if prefix.is_empty() { "" } else { "." }, key.text().unwrap_or_default()].concat();
+        let field = key.text().unwrap_or_default();
+        let name = if prefix.is_empty() { field.to_owned() } else { format!("{prefix}.{field}") };
         if value.pairs().is_empty() {
             let text = value.text().map_or_else(|| value.to_json().to_string(), str::to_owned);
             let certain = whole.known().is_some() || !text.contains('$');
@@ -169,4 +182,24 @@ fn flatten(node: &Node, prefix: &str, whole: &Text, leaf: &mut dyn FnMut(String,
             flatten(value, &name, whole, leaf);
         }
     }
+}
+
+/// Makes uncertain what only one of two alternatives sets.
+pub(super) fn keep_common(own: &mut Vec<Setting>, others: Vec<Setting>) {
+    for setting in own.iter_mut() {
+        setting.certain &=
+            others.iter().any(|other| other.name == setting.name && other.known() == Some(&setting.value));
+    }
+    let further: Vec<_> =
+        others.into_iter().filter(|other| own.iter().all(|setting| setting.name != other.name)).collect();
+    own.extend(further.into_iter().map(|setting| Setting { certain: false, ..setting }));
+}
+
+/// The exported variables by name. Of a repeated one, the last stays.
+pub(super) fn environment<'a>(exports: impl Iterator<Item = &'a Exported>) -> Vec<Setting> {
+    let latest: BTreeMap<&str, &Exported> = exports.map(|var| (&*var.name, var)).collect();
+    latest
+        .values()
+        .filter_map(|var| Some(setting(&var.name, var.value.as_ref()?, true, &var.place)))
+        .collect()
 }

@@ -3,13 +3,17 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use sweepcheck_shell::{Command, Ending, Event, EventKind, Located, Next, Start, Text, Transcript};
+use sweepcheck_shell::{Command, Ending, Event, EventKind, Located, Next, PathKind, Start, Text, Transcript};
 
 use super::inherited::Inherited;
-use super::machine::{self, Machine, Mount};
-use super::roles::Part;
+
+use super::handoff::script_word;
+use super::machine::{self, Machine, place};
+use super::mount::Mount;
+use super::options;
+use super::process::{Part, Process};
 use crate::change::Snapshot;
-use crate::resolve::Effective;
+use crate::resolve::{Effective, GapIn, Role};
 
 /// What a script does, for one set of inputs.
 pub(crate) struct ScriptRun {
@@ -18,12 +22,12 @@ pub(crate) struct ScriptRun {
     pub transcript: Transcript,
     /// The repository's scripts that it sourced or ran.
     pub loaded: Vec<String>,
-    pub(super) mount: Mount,
-    pub(super) start: Start,
-    pub(super) inherited: Inherited,
-    pub(super) snapshot: Rc<Snapshot>,
+    mount: Mount,
+    start: Start,
+    inherited: Inherited,
+    snapshot: Rc<Snapshot>,
     /// The events that start a process, by index.
-    pub(super) parts: OnceCell<Vec<(usize, Part)>>,
+    parts: OnceCell<Vec<(usize, Part)>>,
     effective: OnceCell<Rc<Effective>>,
 }
 
@@ -44,16 +48,14 @@ impl ScriptRun {
         let machine = Machine::new(snapshot, mount, &inherited, &follow_all);
         let transcript = machine.follow(&script, start);
         let loaded = machine.loaded.take();
-        let (path, mount, start, snapshot) =
-            (path.to_owned(), mount.clone(), start.clone(), snapshot.clone());
         Some(Self {
-            path,
+            path: path.to_owned(),
             transcript,
             loaded,
-            mount,
-            start,
+            mount: mount.clone(),
+            start: start.clone(),
             inherited,
-            snapshot,
+            snapshot: snapshot.clone(),
             parts: OnceCell::new(),
             effective: OnceCell::new(),
         })
@@ -79,7 +81,7 @@ impl ScriptRun {
 
     /// The launcher's command that starts the script without passing on a variable that it has.
     pub fn withheld_at(&self, name: &str) -> Option<crate::Place> {
-        self.inherited.withholds(name).map(|container| machine::place(&container.place))
+        self.inherited.withholds(name).map(|container| place(&container.place))
     }
 
     /// The repository's path for an absolute path in the trace.
@@ -87,7 +89,7 @@ impl ScriptRun {
         self.mount.inside(path.known()?)
     }
 
-    pub(super) fn locate(&self, command: &Command, path: &Text) -> Located {
+    fn locate(&self, command: &Command, path: &Text) -> Located {
         command.locate(path, &Machine::new(&self.snapshot, &self.mount, &self.inherited, &follow_all))
     }
 
@@ -99,7 +101,98 @@ impl ScriptRun {
             && self.transcript.events.iter().any(exits)
     }
 
+    /// The servers, routers and clients that it starts, in order.
+    pub fn processes(&self) -> impl Iterator<Item = Process<'_>> {
+        let command = |index: usize| match &self.transcript.events[index].kind {
+            EventKind::Command(command) => Some(&**command),
+            _ => None,
+        };
+        let parts = self.parts.get_or_init(|| {
+            (0..self.transcript.events.len())
+                .filter_map(|index| Some((index, Part::of(command(index)?)?)))
+                .collect()
+        });
+        parts.iter().filter_map(move |&(index, part)| {
+            Some(Process::new(&self.transcript.events[index], command(index)?, part))
+        })
+    }
+
+    fn runs_unseen_script(&self, command: &Command) -> bool {
+        let script = script_word(command).map(|(_, name)| self.locate(command, &name));
+        script.is_some_and(|script| script.clone.is_some())
+    }
+
+    /// Where it passes control to something that is not followed, and what that is.
+    pub fn unfollowed(&self) -> impl Iterator<Item = (&Event, String)> {
+        self.transcript.events.iter().filter_map(|event| match &event.kind {
+            EventKind::Command(command) if matches!(command.program(), "sbatch" | "srun" | "ssh") => {
+                Some((event, format!("it hands over to `{}`", command.program())))
+            }
+            EventKind::Command(command) if self.runs_unseen_script(command) => {
+                Some((event, "it runs a script from outside the repository".into()))
+            }
+            EventKind::Command(command)
+                if command.program().is_empty() && command.argv[0].text.hides_flags() =>
+            {
+                Some((event, format!("it runs `{}`", command.argv[0].text)))
+            }
+            EventKind::Source { path, file, followed: false } if file.entry == PathKind::File => {
+                Some((event, format!("it sources `{}`, which could not be read", self.in_repository(path)?)))
+            }
+            EventKind::Opaque => Some((event, "it runs text that only the runner knows".into())),
+            _ => None,
+        })
+    }
+
     pub fn effective(&self) -> &Rc<Effective> {
-        self.effective.get_or_init(|| Rc::new(super::roles::effective(self)))
+        self.effective.get_or_init(|| Rc::new(self.read_effective()))
+    }
+
+    fn read_effective(&self) -> Effective {
+        let mut effective = Effective::default();
+        for process in self.processes() {
+            self.add_process(&process, &mut effective);
+        }
+        if let Ending::Limit { place: at, reason } = &self.transcript.ending {
+            effective.add_gap(GapIn::Target, format!("following it stopped at {}: {reason}", place(at)));
+        } else if effective.servers().next().is_none() {
+            effective.add_gap(GapIn::Target, self.why_no_server());
+        }
+        effective
+    }
+
+    fn add_process(&self, process: &Process, effective: &mut Effective) {
+        if effective.engine.is_none() {
+            effective.engine = process.engine.map(|engine| engine.to_string());
+        }
+        let written = |path: &Text| self.locate(process.command, path).contents;
+        let (command, args) = options::read(&written, process, effective);
+        let mut role = Role { command: Some(command), ..Role::new(process.role, args, Vec::new()) };
+        if process.is_server() {
+            let of_launcher = self.inherited.launcher_exports();
+            role.env = options::environment(of_launcher.into_iter().chain(process.command.env.iter()));
+        }
+        match effective.roles.iter_mut().find(|own| own.name == role.name) {
+            None => effective.roles.push(role),
+            // A second command that is certain is a further worker or level; otherwise it is an alternative.
+            Some(_) if process.event.certain => {}
+            Some(own) => {
+                options::keep_common(&mut own.args, role.args);
+                options::keep_common(&mut own.env, role.env);
+            }
+        }
+    }
+
+    fn why_no_server(&self) -> String {
+        let exit = self.transcript.events.iter().rfind(|event| matches!(event.kind, EventKind::Exit { .. }));
+        if let Some(exit) = exit
+            && self.fails()
+        {
+            return format!("it exits at {} before it starts a server", place(&exit.place));
+        }
+        match self.unfollowed().next() {
+            Some((event, what)) => format!("at {} {what}, which is not followed", place(&event.place)),
+            None => "it starts no server that could be recognised".into(),
+        }
     }
 }

@@ -172,7 +172,8 @@ fn a_longer_chain_of_helpers_takes_no_more_batches() {
 fn an_exit_is_quoted_by_its_complaint() {
     for complaint in ["echo No recipe >&2; echo Details >&2", "echo 'No recipe: error'; echo Details"] {
         let repo = Repo::launchers().write(LAUNCHER, &format!("echo Submitting\n{complaint}\nexit 1\n"));
-        assert!(format!("{:?}", first(&repo, KEY)).contains("“No recipe"), "{complaint}");
+        let problem = first(&repo, KEY).problem.unwrap();
+        assert!(problem.message.starts_with("it exits with “No recipe"), "{complaint}");
     }
 }
 
@@ -180,7 +181,8 @@ fn an_exit_is_quoted_by_its_complaint() {
 fn a_script_that_runs_away_for_many_rows_ends_the_review() {
     let base = Repo::launchers();
     let runaway = base.append(SCRIPT, "x=a; while :; do x=$x$x; done\n");
-    assert!(format!("{:?}", first(&runaway, KEY)).contains("1 MiB"));
+    let gaps = &first(&runaway, KEY).effective[0].effective.gaps;
+    assert!(gaps[0].ends_with("it builds a text of more than 1 MiB"), "{gaps:?}");
     let head = runaway.edit("configs/nvidia-master.yaml", "conc-end: ", "conc-end: 1000000");
     let error = Session::new(&base, &head, &base, options()).finish(Review::check).unwrap_err();
     assert!(matches!(&error, crate::Error::TooLarge(why) if why.contains(SCRIPT)), "{error}");

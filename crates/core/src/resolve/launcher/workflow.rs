@@ -11,7 +11,7 @@ use serde_json::Value;
 use sweepcheck_shell::{ParseError, Script, Text};
 
 use super::expression::{self, Contexts, Known};
-use super::machine::WORKSPACE;
+use super::mount::WORKSPACE;
 use crate::Place;
 use crate::change::Snapshot;
 use crate::expand::Row;
@@ -45,13 +45,12 @@ struct Bucket {
 impl Bucket {
     /// `None` for a job, such as the canary, that takes no bucket of its own.
     fn named_in(rows: &str) -> Option<Self> {
-        let (multinode, evals) =
-            (rows.contains("multi_node") || rows.contains("multinode"), rows.contains("evals"));
-        (multinode || evals || rows.contains("single_node")).then(|| Self {
-            multinode,
-            agentic: rows.contains("agentic"),
-            evals,
-        })
+        let multinode = rows.contains("multi_node") || rows.contains("multinode");
+        let evals = rows.contains("evals");
+        if !multinode && !evals && !rows.contains("single_node") {
+            return None;
+        }
+        Some(Self { multinode, agentic: rows.contains("agentic"), evals })
     }
 }
 
@@ -78,11 +77,15 @@ fn fields<'a>(maps: impl IntoIterator<Item = Option<&'a Node>>) -> Fields {
 impl Workflow {
     pub fn read(snapshot: &Snapshot) -> Option<Self> {
         // The templates that it is likely to call come in the same batch.
-        let workflows = snapshot.starting_with(".github/workflows/benchmark").iter();
-        workflows
-            .filter(|entry| entry.path.ends_with("-tmpl.yml"))
-            .for_each(|entry| drop(snapshot.text(&entry.path)));
-        let root = snapshot.yaml_root(SWEEP).filter(|_| !snapshot.is_excerpt(SWEEP))?;
+        for entry in snapshot.starting_with(".github/workflows/benchmark") {
+            if entry.path.ends_with("-tmpl.yml") {
+                snapshot.text(&entry.path);
+            }
+        }
+        let root = snapshot.yaml_root(SWEEP)?;
+        if snapshot.is_excerpt(SWEEP) {
+            return None;
+        }
         let mut templates = HashMap::new();
         let callers = root.get("jobs")?.fields().filter_map(|(_, job)| {
             let rows = job.at(&["strategy", "matrix"])?.fields().next()?.1.text()?.to_owned();
@@ -116,13 +119,18 @@ fn up_to_launcher(run: &str) -> &str {
     // What follows the launcher is left out, unless it may close something that is open.
     let line = run.split_inclusive('\n').rfind(|line| line.contains(LAUNCHERS)).unwrap_or(run);
     let is_plain = !line.starts_with([' ', '\t']) && line.trim_end().trim_end_matches('"').ends_with(".sh");
-    let end = run.rfind(line).filter(|_| is_plain).map_or(run.len(), |start| start + line.len());
-    &run[..end]
+    match run.rfind(line) {
+        Some(start) if is_plain => &run[..start + line.len()],
+        _ => run,
+    }
 }
 
 impl Template {
     fn read(snapshot: &Snapshot, path: &str) -> Option<Self> {
-        let root = snapshot.yaml_root(path).filter(|_| !snapshot.is_excerpt(path))?;
+        let root = snapshot.yaml_root(path)?;
+        if snapshot.is_excerpt(path) {
+            return None;
+        }
         let launches =
             |step: &&Node| step.get("run").and_then(Node::text).is_some_and(|run| run.contains(LAUNCHERS));
         let mut jobs = root.get("jobs")?.fields();
@@ -225,7 +233,10 @@ impl WorkflowJob {
         let Some(declared) = self.caller.template.inputs.get(name) else { return Some(Value::Null) };
         let calling = Calling(self.matrix.clone());
         let given = self.caller.with.get(name).or(declared.get("default"));
-        let given = given.map_or(Some(Cow::Owned(Value::Null)), |node| value(node, &calling))?;
+        let given = match given {
+            Some(node) => value(node, &calling)?,
+            None => Cow::Owned(Value::Null),
+        };
         Some(match declared.get("type").and_then(Node::text) {
             Some("boolean") => (expression::string(&given) == "true").into(),
             Some("number") => given.into_owned(),
@@ -243,11 +254,11 @@ impl WorkflowJob {
 
     fn shared_variable(&self, name: &str) -> Option<Text> {
         let (name, node) = self.caller.template.env.get_key_value(name)?;
-        let known = self.known.borrow().get(name).cloned();
-        known.or_else(|| {
-            let text = self.text(name, node);
-            Some(self.known.borrow_mut().entry(name.clone()).or_insert(text).clone())
-        })
+        if let Some(known) = self.known.borrow().get(name) {
+            return Some(known.clone());
+        }
+        let text = self.text(name, node);
+        Some(self.known.borrow_mut().entry(name.clone()).or_insert(text).clone())
     }
 
     fn text(&self, name: &str, node: &Node) -> Text {
@@ -257,7 +268,8 @@ impl WorkflowJob {
 
     /// The launching step's script, with its expressions filled in.
     pub fn script(&self) -> Result<Rc<Script>, ParseError> {
-        let (template, text) = (&self.caller.template, self.script_text());
+        let template = &self.caller.template;
+        let text = self.script_text();
         if let Some((_, script)) = template.parsed.borrow().as_ref().filter(|(last, _)| *last == text) {
             return Ok(script.clone());
         }
@@ -270,7 +282,7 @@ impl WorkflowJob {
         let run = &self.caller.template.script;
         let mut script = String::new();
         for piece in expression::pieces(run, self) {
-            if script.len() <= super::LONGEST_VALUE {
+            if script.len() <= expression::LONGEST_VALUE {
                 script.push_str(&piece.unwrap_or("$(github)".into()));
             }
         }

@@ -26,7 +26,8 @@ pub(crate) fn workers(row: &Row) -> Vec<(RoleKind, &Worker)> {
 
 /// The fragment with the row's values in it, each placed where the master states it.
 pub(super) fn bind(project: &Project, row: &Row, recipe: &Value) -> Result<Value, Stop> {
-    let (config, mut bound) = (&row.config, recipe.clone());
+    let config = &row.config;
+    let mut bound = recipe.clone();
     let mut set = |keys: &[&str], text: &str, place| bound.set(keys, Value::of_text(text, place));
     set(&["model", "path"], &format!("hf:{}", config.model), config.field_place("model"));
     set(&["model", "container"], &config.image, config.field_place("image"));
@@ -77,9 +78,10 @@ fn components(project: &Project, row: &Row, bound: &mut Value) -> Result<(), Sto
         let setup = recipe.get("setup_script").filter(|setup| setup.text() == Some(script));
         let runs = |preamble: &&Value| preamble.shown().contains(&format!("/configs/{script}"));
         let preamble = services.iter().filter_map(|service| service.get("preamble")).find(runs);
-        let Some(installer) = setup.or(preamble).filter(|_| owned::binder_names(project, script)) else {
+        let Some(installer) = setup.or(preamble) else { continue };
+        if !owned::binder_names(project, script) {
             continue;
-        };
+        }
         let version = master_version(row, field, name, installer)?;
         for (_, variable) in
             upstream::VERSION_VARIABLES.iter().filter(|(of, _)| *of == field && setup.is_some())
@@ -134,20 +136,23 @@ fn drafting(row: &Row, recipe: &Value) -> Result<(), Stop> {
     let Some(role) = role else { return Ok(()) };
     let Some(engine) = Engine::of_framework(&row.config.framework) else { return Ok(()) };
     let server = view::server(role.kind, role.args, &[]);
-    let draft = Speculation::of(engine, &server);
+    let speculation = Speculation::of(engine, &server);
     // Arguments for another engine than the framework's are a fault of their own.
     let stated = recipe.at(&["roles", role.kind.name()]).and_then(view::engine).or(view::engine(recipe));
     let other = stated.and_then(Value::text).and_then(Engine::named);
     let drafts_on = |other| Speculation::of(other, &server).is_some();
-    if (draft.is_some() || other.is_some_and(drafts_on)) == row.arm.speculates() {
+    if (speculation.is_some() || other.is_some_and(drafts_on)) == row.arm.speculates() {
         return Ok(());
     }
-    let does = if draft.is_some() { "drafts" } else { "does not draft" };
+    let does = if speculation.is_some() { "drafts" } else { "does not draft" };
     let message = format!(
         "the row has `spec-decoding: {}`, and the recipe's `{}` role {does}",
         row.arm.spec_decoding, role.kind
     );
-    let place = draft.map_or_else(|| role.args.unwrap_or(recipe).place.clone(), |draft| draft.place);
+    let place = match speculation {
+        Some(speculation) => speculation.place,
+        None => role.args.unwrap_or(recipe).place.clone(),
+    };
     Err(Stop::new(Obstacle::Speculation, row.field_place("spec-decoding"), message)
         .help("make the row's `spec-decoding` and the role's speculative arguments agree")
         .details([Trace::new(place, format!("the role {does}"))]))
@@ -169,12 +174,13 @@ fn fabric<'a>(cluster: &'a Node, reference: &Value) -> Option<&'a Node> {
 
 /// Every cluster that the row's label reaches must supply each reference.
 pub(super) fn check_fabric(project: &Project, row: &Row, references: &[Value]) -> Result<(), Stop> {
-    let Some(runners) = project.runners().filter(|_| !references.is_empty()) else { return Ok(()) };
+    let Some(runners) = project.runners() else { return Ok(()) };
     for (id, cluster) in runners.clusters(&row.config.runner) {
         let Some(reference) = references.iter().find(|reference| fabric(cluster, reference).is_none()) else {
             continue;
         };
-        let (text, record) = (reference.shown(), cluster.at(&["slurm", "srt-slurm", "fabric"]));
+        let text = reference.shown();
+        let record = cluster.at(&["slurm", "srt-slurm", "fabric"]);
         let stop = |message| Stop::new(Obstacle::Cluster, reference.place.clone(), message);
         if !text.starts_with(upstream::FABRIC) || text.contains([' ', ',', ':', '/']) {
             return Err(stop(format!(

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use super::stop::{Obstacle, Stop};
 use super::value::{Null, Value};
 use crate::change::Snapshot;
@@ -21,7 +23,10 @@ pub(crate) struct Variant {
 
 impl Variant {
     pub(super) fn label(&self) -> String {
-        self.name.as_ref().map_or_else(|| "the recipe".to_owned(), |name| format!("`{name}`"))
+        match &self.name {
+            Some(name) => format!("`{name}`"),
+            None => "the recipe".to_owned(),
+        }
     }
 }
 
@@ -54,8 +59,10 @@ pub(super) fn select(
     shared: Option<&Value>,
     selector: Option<&str>,
 ) -> Result<Vec<Variant>, Stop> {
-    let composed =
-        |top: &Value| shared.map_or_else(|| top.clone(), |shared| top.over(shared, Null::Replaces));
+    let composed = |top: &Value| match shared {
+        Some(shared) => top.over(shared, Null::Replaces),
+        None => top.clone(),
+    };
     let top = Place::file(file.place.path.clone());
     let Some(base) = file.get("base") else {
         return match selector {
@@ -68,14 +75,18 @@ pub(super) fn select(
         };
     };
     let mut base = composed(base);
-    if let Some(schema) = file.get("schema").filter(|_| base.get("schema").is_none()) {
+    if let Some(schema) = file.get("schema")
+        && base.get("schema").is_none()
+    {
         base.set(&["schema"], schema.clone());
     }
     if selector == Some("base") {
         return Ok(vec![Variant { name: Some("base".into()), place: base.place.clone(), recipe: base }]);
     }
     let (pattern, index) = selector.map_or(("*", None), split_index);
-    let (mut variants, mut values, size) = (Vec::new(), 0, base.size());
+    let mut variants = Vec::new();
+    let mut values = 0;
+    let size = base.size();
     for (name, block) in blocks(file).into_iter().filter(|(name, _)| words::wildcard(pattern, name)) {
         let count = if name.starts_with(ZIP) { zip_length(name, block)? } else { 1 };
         values = count.saturating_mul(size + block.size()).saturating_add(values);
@@ -88,13 +99,15 @@ pub(super) fn select(
     match (selector, index, variants.first()) {
         (Some(selector), _, None) => Err(no_such_block(file, selector, pattern)),
         (Some(selector), Some(index), Some(first)) => {
-            let found = variants.get(index).filter(|_| pattern.starts_with(ZIP));
-            found.map(|variant| vec![variant.clone()]).ok_or_else(|| {
-                let has = words::count(variants.len(), "variant");
-                let message = format!("the recipe has no `{selector}`: `{pattern}` has {has}");
-                Stop::new(Obstacle::Missing, first.place.clone(), message)
-                    .help("only a `zip_override_` block takes an index, counted from 0")
-            })
+            if pattern.starts_with(ZIP)
+                && let Some(variant) = variants.get(index)
+            {
+                return Ok(vec![variant.clone()]);
+            }
+            let has = words::count(variants.len(), "variant");
+            let message = format!("the recipe has no `{selector}`: `{pattern}` has {has}");
+            Err(Stop::new(Obstacle::Missing, first.place.clone(), message)
+                .help("only a `zip_override_` block takes an index, counted from 0"))
         }
         _ => Ok(variants),
     }
@@ -107,10 +120,8 @@ fn split_index(selector: &str) -> (&str, Option<usize>) {
 
 /// Overrides by name, then zip blocks by name: the order in which they sort.
 fn blocks(file: &Value) -> Vec<(&str, &Value)> {
-    let mut blocks: Vec<_> =
-        file.fields().filter(|(name, _)| name.starts_with(OVERRIDE) || name.starts_with(ZIP)).collect();
-    blocks.sort_by_key(|(name, _)| *name);
-    blocks
+    let blocks = file.fields().filter(|(name, _)| name.starts_with(OVERRIDE) || name.starts_with(ZIP));
+    blocks.sorted_by_key(|(name, _)| *name).collect()
 }
 
 fn no_such_block(file: &Value, selector: &str, pattern: &str) -> Stop {
@@ -152,10 +163,8 @@ fn expand(base: &Value, name: &str, block: &Value, count: usize) -> Vec<Variant>
 fn zip_length(name: &str, block: &Value) -> Result<usize, Stop> {
     let mut axes = Vec::new();
     gather_axes("", block, &mut axes);
-    let mut lengths: Vec<usize> =
-        axes.iter().map(|(_, _, length)| *length).filter(|length| *length != 1).collect();
-    lengths.sort();
-    lengths.dedup();
+    let lengths: Vec<usize> =
+        axes.iter().map(|(_, _, length)| *length).filter(|length| *length != 1).sorted().dedup().collect();
     let stop = |message| Stop::new(Obstacle::Variants, block.place.clone(), message);
     let stop = match (lengths.len(), lengths.first().copied().unwrap_or(1)) {
         _ if axes.is_empty() => stop(format!("`{name}` has no list to make variants from")),

@@ -155,8 +155,10 @@ impl<'a> Point<'a> {
     fn argument(&self, role: &Value, constraint: &Constraint) -> Option<Trace> {
         let Worker { tp, ep, pp, dcp, dp_attn, .. } = *self.worker;
         let stated = constraint.names.iter().find_map(|name| Some((*name, role.at(&["args", name])?)));
-        let (name, place) =
-            stated.map_or((*constraint.names.first()?, &role.place), |(name, value)| (name, &value.place));
+        let (name, place) = match stated {
+            Some((name, value)) => (name, &value.place),
+            None => (*constraint.names.first()?, &role.place),
+        };
         let size = stated.and_then(|(_, value)| value.number()).unwrap_or(1);
         let on = size > 1
             || stated
@@ -177,9 +179,13 @@ impl<'a> Point<'a> {
             Wants::DpAttention => (on == dp_attn, format!("`dp-attn: {dp_attn}`")),
             Wants::ExpertsSplit => (on == (ep > 1), format!("`ep: {ep}`")),
         };
-        let found = stated.map_or_else(|| "not set".to_owned(), |(_, value)| value.shown());
-        (!agrees || (constraint.required && stated.is_none()))
-            .then(|| Trace::new(place.clone(), format!("`{name}` is {found}, and the row has {row_says}")))
+        let found = match stated {
+            Some(_) if agrees => return None,
+            None if agrees && !constraint.required => return None,
+            Some((_, value)) => value.shown(),
+            None => "not set".to_owned(),
+        };
+        Some(Trace::new(place.clone(), format!("`{name}` is {found}, and the row has {row_says}")))
     }
 
     /// Where the master states `gpus-per-worker`, these are written over and cannot disagree.
@@ -195,13 +201,13 @@ impl<'a> Point<'a> {
     }
 
     fn drafting(&self, role: &Value) -> Option<Trace> {
-        let draft = Speculation::of(self.engine?, &view::server(RoleKind::Agg, role.get("args"), &[]));
+        let speculation = Speculation::of(self.engine?, &view::server(RoleKind::Agg, role.get("args"), &[]));
         let label = &self.row.arm.spec_decoding;
         let misfit = |place: &Place, does: &str| {
             Trace::new(place.clone(), format!("it {does}, and the row has `spec-decoding: {label}`"))
         };
-        match (draft, self.row.arm.speculates()) {
-            (Some(draft), false) => Some(misfit(&draft.place, "drafts")),
+        match (speculation, self.row.arm.speculates()) {
+            (Some(speculation), false) => Some(misfit(&speculation.place, "drafts")),
             (None, true) => Some(misfit(&role.place, "does not draft")),
             _ => None,
         }
@@ -218,8 +224,10 @@ impl<'a> Point<'a> {
         let command =
             recipe.at(&["benchmark", "command"]).filter(|command| command.place.path == recipe.place.path)?;
         let agentic = command.text()?.ends_with(upstream::AGENTIC_CLIENT);
+        if agentic == self.row.is_agentic() {
+            return None;
+        }
         let is = if agentic { "is" } else { "is not" };
-        (agentic != self.row.is_agentic())
-            .then(|| Trace::new(command.place.clone(), format!("its command {is} the agentic client")))
+        Some(Trace::new(command.place.clone(), format!("its command {is} the agentic client")))
     }
 }

@@ -1,5 +1,7 @@
 //! The golden acceptance length of a run: its curve, and the cell for its draft length.
 
+use itertools::Itertools;
+
 use super::speculation::Speculation;
 use crate::expand::Row;
 use crate::project::{Config, Generation, Project};
@@ -81,7 +83,8 @@ impl<'a> CurveQuery<'a> {
 
     /// The curve whose `select` block matches with the most conditions.
     fn curve_by_identity(&self, project: &Project, index: &str) -> Result<String, NoGolden> {
-        let (prefix, method) = (&self.config.model_prefix, self.method());
+        let prefix = &self.config.model_prefix;
+        let method = self.method();
         let identities = project.snapshot.yaml_root(index).filter(Node::is_map);
         let identities = identities.ok_or_else(|| NoGolden::Unknown(format!("`{index}` does not load")))?;
         let selects =
@@ -105,14 +108,12 @@ impl<'a> CurveQuery<'a> {
             let held = held.ok_or_else(|| {
                 NoGolden::Unknown(format!("`{name}` is selected by a field that is new to sweepcheck"))
             })?;
-            matches.extend(held.iter().all(|holds| *holds).then_some((held.len(), *name)));
+            if held.iter().all(|holds| *holds) {
+                matches.push((held.len(), *name));
+            }
         }
-        let most = matches.iter().map(|(conditions, _)| *conditions).max();
-        let best: Vec<&str> = matches
-            .into_iter()
-            .filter(|(conditions, _)| Some(*conditions) == most)
-            .map(|(_, name)| name)
-            .collect();
+        let most_specific = matches.into_iter().max_set_by_key(|(conditions, _)| *conditions);
+        let best: Vec<&str> = most_specific.into_iter().map(|(_, name)| name).collect();
         match best[..] {
             [name] => Ok(name.to_owned()),
 
@@ -168,7 +169,8 @@ impl<'a> CurveQuery<'a> {
     /// Without `identities.yaml`, a curve's name is all that says which runs it is for: the one
     /// with the most words wins, if each is true of the run.
     fn curve_by_name(&self, project: &Project, dir: &str) -> Result<String, NoGolden> {
-        let (draft, mut curves) = (&self.draft, self.named_curves(project, dir));
+        let draft = &self.draft;
+        let mut curves = self.named_curves(project, dir);
         let facts =
             [Some(&draft.model), Some(&self.config.model), draft.sampler.as_ref(), draft.verify.as_ref()];
         let facts = words::listed(facts.into_iter().flatten()).to_lowercase();
@@ -241,17 +243,19 @@ impl<'a> CurveQuery<'a> {
         }
         if upstream::needs_chain(self.engine, &self.config.model_prefix, self.method()) {
             wanted.push(("speculative-num-draft-tokens", length.saturating_add(1)));
-            wanted.extend((self.engine == Engine::Tokenspeed).then_some(("speculative-eagle-topk", 1)));
+            if self.engine == Engine::Tokenspeed {
+                wanted.push(("speculative-eagle-topk", 1));
+            }
         }
-        let differs = |(name, value): &(&str, u32)| {
-            self.role.nested(name).is_none_or(|arg| arg.value != value.to_string())
-        };
-        wanted.into_iter().find(differs).map_or(Ok(()), |(name, value)| {
-            Err(self.absent(
-                format!("simulated acceptance needs `{name}` to be {value}"),
-                format!("set `{name}: {value}`"),
-            ))
-        })
+        for (name, value) in wanted {
+            if self.role.nested(name).is_none_or(|arg| arg.value != value.to_string()) {
+                return Err(self.absent(
+                    format!("simulated acceptance needs `{name}` to be {value}"),
+                    format!("set `{name}: {value}`"),
+                ));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -277,16 +281,19 @@ pub(super) fn inject(project: &Project, row: &Row, effective: &mut Effective) {
     let Some(engine) = Engine::of_framework(&row.config.framework) else { return };
     let knob = upstream::knob(engine);
     let simulates = row.is_agentic() && row.eval.is_none() && row.arm.speculates();
-    let golden = CurveQuery::of(row, effective)
-        .filter(|_| simulates)
-        .and_then(|drafting| drafting.golden(project).ok());
+    let golden = match CurveQuery::of(row, effective) {
+        Some(query) if simulates => query.golden(project).ok(),
+        _ => None,
+    };
     for role in &mut effective.roles {
         let drafts = Speculation::of(engine, role).is_some();
         let settings = if knob.env { &mut role.env } else { &mut role.args };
         settings.retain(|setting| {
             setting.name != knob.name && knob.companions.iter().all(|(name, _)| *name != setting.name)
         });
-        if let Some(golden) = golden.as_ref().filter(|_| drafts) {
+        if let Some(golden) = &golden
+            && drafts
+        {
             let at = |place: &Place, (name, value): (&str, &str)| Setting::new(name, value, place.clone());
             settings.push(at(&golden.place, (knob.name, &format!("{:.2}", golden.value - knob.offset))));
             settings.extend(knob.companions.iter().map(|companion| at(&golden.place, *companion)));

@@ -10,6 +10,8 @@ use super::golden;
 use super::reference::{self, Reference};
 use crate::expand::{self, Row};
 use crate::project::{Config, Project};
+
+use crate::project::paths::is_setup_script;
 use crate::resolve::Touch;
 use crate::upstream::{acceptance, recipes as upstream};
 
@@ -32,14 +34,9 @@ pub(super) fn touches(project: &Project, config: &Rc<Config>, changed: &BTreeSet
     };
     let touch = |path: &&str| {
         let own = recipes.contains(*path);
-        (own || shares(path)).then(|| Touch { path: (*path).into(), shared: !own })
+        if own || shares(path) { Some(Touch { path: (*path).into(), shared: !own }) } else { None }
     };
     changed.iter().filter_map(touch).collect()
-}
-
-/// Whether the path is in the directory of set-up scripts.
-pub(crate) fn is_setup_script(path: &str) -> bool {
-    path.contains(upstream::SETUP_SCRIPTS)
 }
 
 fn simulates(row: &Row) -> bool {
@@ -65,8 +62,9 @@ fn is_curve_of(project: &Project, relative: &str, config: &Config) -> bool {
     else {
         return false;
     };
-    let Some(curve) = file.strip_suffix(".yaml").filter(|_| file != acceptance::IDENTITIES) else {
-        return true;
+    let curve = match file.strip_suffix(".yaml") {
+        Some(curve) if file != acceptance::IDENTITIES => curve,
+        _ => return true,
     };
     match project.snapshot.yaml_root(&project.layout.path(&format!("{dir}{}", acceptance::IDENTITIES))) {
         Some(identities) => identities

@@ -25,16 +25,18 @@ use std::rc::Rc;
 pub(crate) use bind::workers;
 use bundle::Variant;
 pub(crate) use golden::{CurveQuery, NoGolden, is_injected};
-pub(crate) use impact::is_setup_script;
+
 pub(crate) use reference::Reference;
-pub(crate) use speculation::{Speculation, hints_at_drafting};
+pub(crate) use speculation::Speculation;
 pub(crate) use stop::{Obstacle, Stop};
 use value::Null;
 pub(crate) use value::Value;
 
+pub(crate) use super::effective::hints_at_drafting;
 use super::{Effective, GapIn, Golden, Route, Status, Touch, Trace};
 use crate::change::Memo;
 use crate::expand::{Row, RowId};
+pub(crate) use crate::project::paths::is_setup_script;
 use crate::project::{Arm, CLUSTER, Config, Generation, Project, Workload};
 use crate::upstream::Engine;
 
@@ -69,9 +71,10 @@ impl Recipes {
         let route = self.route(project, row);
         let Some(runners) = project.runners() else { return vec![route] };
         let on = |(id, _): &(&str, _)| {
-            let place = runners
-                .label(&format!("{CLUSTER}{id}"))
-                .map_or_else(|| row.field_place("runner"), |label| label.place.clone());
+            let place = match runners.label(&format!("{CLUSTER}{id}")) {
+                Some(label) => label.place.clone(),
+                None => row.field_place("runner"),
+            };
             let mut route = Route { cluster: Some((*id).to_owned()), ..route.clone() };
             route
                 .steps
@@ -143,7 +146,8 @@ impl Recipes {
             };
         }
         if row.arm.workload != Workload::Video {
-            let (agentic, multinode) = (row.is_agentic(), row.config.multinode);
+            let agentic = row.is_agentic();
+            let multinode = row.config.multinode;
             self.owned_keys.get(project.store(), (reference.path.clone(), agentic, multinode), || {
                 let file = bundle::load(&project.snapshot, &reference.path)?;
                 Ok(owned::check(project, &file, agentic, multinode)?)
@@ -170,19 +174,20 @@ impl Recipes {
             let mut shared: Option<Value> = None;
             for layer in layers {
                 let layer = layer?;
-                shared =
-                    Some(shared.map_or_else(|| (*layer).clone(), |under| layer.over(&under, Null::Replaces)));
+                shared = Some(match shared {
+                    Some(under) => layer.over(&under, Null::Replaces),
+                    None => (*layer).clone(),
+                });
             }
             let variants = bundle::select(&*file?, shared.as_ref(), selector)?;
             let refers = project
                 .snapshot
                 .text(path)
                 .is_some_and(|text| text.contains(crate::upstream::recipes::FABRIC));
-            let fabric = variants
-                .iter()
-                .filter(|_| refers)
-                .flat_map(|variant| bind::fabric_references(&variant.recipe))
-                .collect();
+            let mut fabric = Vec::new();
+            if refers {
+                fabric.extend(variants.iter().flat_map(|variant| bind::fabric_references(&variant.recipe)));
+            }
             Ok(Rc::new(Selection { variants, fabric }))
         })
     }

@@ -33,7 +33,7 @@ pub(super) fn check(project: &Project, row: &Row, recipe: &Value) -> Result<(), 
     }
     let Some(per_node) = gpus_per_node(project, row) else { return Ok(()) };
     let nodes = format!("the {per_node}-GPU nodes of `{}`", row.config.runner);
-    let capacity = recipe.at(&["resources", "gpus_per_node"]).filter(|_| row.config.multinode);
+    let capacity = recipe.at(&["resources", "gpus_per_node"]);
     for (_, worker) in workers {
         let gpus = worker.gpus_each();
         if gpus > per_node && !(row.config.multinode && gpus.is_multiple_of(per_node)) {
@@ -46,7 +46,10 @@ pub(super) fn check(project: &Project, row: &Row, recipe: &Value) -> Result<(), 
         let fits = |capacity: &&Value| {
             capacity.number().is_some_and(|n| (gpus.min(per_node)..=per_node).contains(&n))
         };
-        if let Some(capacity) = capacity.filter(|capacity| !fits(capacity)) {
+        if row.config.multinode
+            && let Some(capacity) = capacity
+            && !fits(&capacity)
+        {
             let message = format!(
                 "`gpus_per_node: {}` does not suit a worker of {gpus} GPUs on {nodes}",
                 capacity.shown()
@@ -87,9 +90,10 @@ pub(super) fn count(project: &Project, row: &Row, recipe: Option<&Value>) -> Opt
 
 fn packed(worker: &Worker, per_node: u32, spread: bool) -> u32 {
     let gpus = worker.gpus_each().max(1);
-    match gpus >= per_node || spread {
-        true => worker.count.saturating_mul(gpus.div_ceil(per_node)),
-        false => worker.count.div_ceil(per_node / gpus),
+    if gpus >= per_node || spread {
+        worker.count.saturating_mul(gpus.div_ceil(per_node))
+    } else {
+        worker.count.div_ceil(per_node / gpus)
     }
 }
 
@@ -107,7 +111,11 @@ fn extra_nodes(recipe: &Value) -> u32 {
     let section = |name: &str, flag: &str| {
         recipe.get(name).is_some_and(|block| alone(block) || switch(block, &[flag]) == Some(true))
     };
-    let dedicated = u32::from(discovery.map_or_else(|| section("infra", "etcd_nats_dedicated_node"), alone))
+    let discovery_alone = match discovery {
+        Some(service) => alone(service),
+        None => section("infra", "etcd_nats_dedicated_node"),
+    };
+    let dedicated = u32::from(discovery_alone)
         + u32::from(section("frontend", "dedicated_node"))
         + u32::from(section("benchmark", "client_dedicated_node"));
     let together = switch(recipe, &["benchmark", "colocate_with_frontend"]).unwrap_or(true);

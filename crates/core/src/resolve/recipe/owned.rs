@@ -1,5 +1,7 @@
 //! What a fragment states although the master or the workflow owns it.
 
+use itertools::Itertools;
+
 use super::stop::{Obstacle, Stop};
 use super::value::Value;
 use crate::project::Project;
@@ -18,9 +20,7 @@ pub(super) fn check(project: &Project, file: &Value, agentic: bool, multinode: b
     }
     found.retain(|(name, _)| binder_names(project, name.rsplit('.').next().unwrap_or(name)));
     let Some((_, first)) = found.first() else { return Ok(()) };
-    let mut names: Vec<&String> = found.iter().map(|(name, _)| name).collect();
-    names.sort();
-    names.dedup();
+    let names = found.iter().map(|(name, _)| name).sorted().dedup();
     let message =
         format!("the recipe states {}, which the launcher sets from the master", words::quoted(names));
     Err(Stop::new(Obstacle::OwnedKey, first.clone(), message)
@@ -39,8 +39,13 @@ fn gather(
     multinode: bool,
     found: &mut Vec<(String, Place)>,
 ) {
-    let keys = upstream::OWNED_KEYS.into_iter().chain((!multinode).then_some(upstream::OWNED_ON_ONE_NODE));
-    found.extend(keys.filter_map(|keys| Some((keys.join("."), block.stated(keys)?.place.clone()))));
+    let mut keys = upstream::OWNED_KEYS.to_vec();
+    if !multinode {
+        keys.push(upstream::OWNED_ON_ONE_NODE);
+    }
+    found.extend(
+        keys.into_iter().filter_map(|keys| Some((keys.join("."), block.stated(keys)?.place.clone()))),
+    );
     for (name, value) in block.at(&["benchmark", "env"]).into_iter().flat_map(Value::fields) {
         if upstream::binds_variable(name, agentic, multinode) && !(may_set_conc && name == "CONC") {
             found.push((format!("benchmark.env.{name}"), value.place.clone()));

@@ -19,9 +19,12 @@ pub(crate) struct Reference {
 impl Reference {
     /// The one that this job uses: an eval's own if it has one.
     pub fn of(project: &Project, row: &Row) -> Option<Self> {
-        let own =
-            row.eval.as_ref().and_then(|_| Self::named(project, row, "eval-srt-recipe", "EVAL_CONFIG_FILE"));
-        own.or_else(|| Self::named(project, row, "srt-recipe", "CONFIG_FILE"))
+        if row.eval.is_some()
+            && let Some(own) = Self::named(project, row, "eval-srt-recipe", "EVAL_CONFIG_FILE")
+        {
+            return Some(own);
+        }
+        Self::named(project, row, "srt-recipe", "CONFIG_FILE")
     }
 
     /// Those of the row's benchmark and of its eval.
@@ -39,8 +42,8 @@ impl Reference {
                 (format!("{}{text}", upstream::MULTI_NODE_RECIPES), row.config.place_of(item), true)
             }
         };
-        let (path, selector) = text.split_once(':').map_or((&*text, None), |(path, rest)| (path, Some(rest)));
-        let selector = selector.filter(|selector| !selector.is_empty()).map(str::to_owned);
+        let (path, selector) = text.split_once(':').unwrap_or((&text, ""));
+        let selector = if selector.is_empty() { None } else { Some(selector.to_owned()) };
         Some(Self { path: project.layout.path(path), selector, place, overlaid })
     }
 }
@@ -68,7 +71,9 @@ fn telemetry_block(project: &Project, row: &Row) -> Option<&'static str> {
     if !row.config.multinode {
         return Some(upstream::NATIVE_TELEMETRY_BLOCK);
     }
-    row.field("power")?.as_bool().filter(|power| *power)?;
+    if !row.field("power")?.as_bool()? {
+        return None;
+    }
     let runners = project.runners()?;
     let clusters = runners.clusters(&row.config.runner);
     let exports = clusters.first()?.1.at(&["slurm", "srt-slurm", "power-exporter-port"]).is_some();

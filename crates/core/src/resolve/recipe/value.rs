@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use crate::Place;
 use crate::yaml::{Data, Node, Scalar, Span};
 
@@ -167,10 +169,7 @@ impl Value {
         if let Some(node) = self.leaf() {
             return node.to_json();
         }
-        let mut fields: Vec<_> = self.fields().collect();
-        fields.sort_by_key(|(name, _)| *name);
-        let mut object = serde_json::Map::new();
-        object.extend(fields.into_iter().map(|(name, value)| (name.to_owned(), value.to_json())));
-        object.into()
+        let fields = self.fields().sorted_by_key(|(name, _)| *name);
+        fields.map(|(name, value)| (name, value.to_json())).collect()
     }
 }

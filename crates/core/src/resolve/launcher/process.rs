@@ -1,0 +1,112 @@
+//! Which of a script's commands are its server, router and client.
+
+use sweepcheck_shell::{Command, Event, path};
+
+use crate::resolve::RoleKind;
+
+use crate::upstream::Engine;
+
+/// A program, or a Python module or file; the words that must follow it; its role; its engine.
+const PROGRAMS: [(&str, &[&str], RoleKind, Option<Engine>); 17] = [
+    ("sglang.launch_server", &[], RoleKind::Server, Some(Engine::Sglang)),
+    ("sglang", &["serve"], RoleKind::Server, Some(Engine::Sglang)),
+    ("dynamo.sglang", &[], RoleKind::Server, Some(Engine::Sglang)),
+    ("vllm", &["serve"], RoleKind::Server, Some(Engine::Vllm)),
+    ("vllm.entrypoints.openai.api_server", &[], RoleKind::Server, Some(Engine::Vllm)),
+    ("dynamo.vllm", &[], RoleKind::Server, Some(Engine::Vllm)),
+    ("trtllm-serve", &[], RoleKind::Server, Some(Engine::Trtllm)),
+    ("dynamo.trtllm", &[], RoleKind::Server, Some(Engine::Trtllm)),
+    ("atom.entrypoints.openai_server", &[], RoleKind::Server, Some(Engine::Atom)),
+    ("sglang_router.launch_router", &[], RoleKind::Router, None),
+    ("vllm-router", &[], RoleKind::Router, None),
+    ("benchmark_serving.py", &[], RoleKind::Client, None),
+    ("infx.bench_serving.benchmark_serving", &[], RoleKind::Client, None),
+    ("sglang.bench_serving", &[], RoleKind::Client, None),
+    ("vllm", &["bench", "serve"], RoleKind::Client, None),
+    ("aiperf", &["profile"], RoleKind::Client, None),
+    ("lm_eval", &[], RoleKind::Eval, None),
+];
+
+/// Programs that name a server without starting one.
+const BYSTANDERS: [&str; 8] = ["pkill", "pgrep", "grep", "pip", "pip3", "uv", "which", "sed"];
+
+/// What a command is for.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    role: RoleKind,
+    engine: Option<Engine>,
+    program: usize,
+    first: usize,
+}
+
+/// A command that has a role.
+pub(crate) struct Process<'a> {
+    pub role: RoleKind,
+    pub engine: Option<Engine>,
+    pub event: &'a Event,
+    pub command: &'a Command,
+    /// The index of the word that names the program, after any such as `mpirun` and `python3 -m`.
+    pub(super) program: usize,
+    /// The index of its first own argument.
+    pub first: usize,
+}
+
+impl Part {
+    pub fn of(command: &Command) -> Option<Self> {
+        let argv = &command.argv;
+        let has = |wanted: &[&str]| argv.iter().any(|word| wanted.contains(&word.text.known_prefix()));
+        let known =
+            argv.iter().enumerate().filter(|(_, word)| !word.text.known_prefix().starts_with('-')).find_map(
+                |(program, word)| {
+                    let name = path::base_name(word.text.known_suffix());
+                    let follows = |words: &[&str]| {
+                        words
+                            .iter()
+                            .enumerate()
+                            .all(|(at, own)| argv.get(program + 1 + at).is_some_and(|word| word.text.is(own)))
+                    };
+                    let &(_, words, role, engine) =
+                        PROGRAMS.iter().find(|(own, words, ..)| *own == name && follows(words))?;
+                    Some(Self { role, engine, program, first: program + 1 + words.len() })
+                },
+            );
+        let mut part = match known {
+            Some(part) => part,
+            None => {
+                // An engine that we don't know still runs in the background, with a model and a port.
+                let serves = command.background
+                    && has(&["--port"])
+                    && has(&["--model", "--model-path"])
+                    && !has(&["--max-concurrency"]);
+                if !serves {
+                    return None;
+                }
+                let first =
+                    argv.iter().position(|word| word.text.known_prefix().starts_with("--")).unwrap_or(1);
+                Self { role: RoleKind::Server, engine: None, program: 0, first }
+            }
+        };
+        if BYSTANDERS.contains(&command.program()) || has(&["--help", "--version", "install"]) {
+            return None;
+        }
+        let mode = argv.iter().skip_while(|word| !word.text.is("--disaggregation-mode")).nth(1);
+        if let Some(role) = [RoleKind::Prefill, RoleKind::Decode]
+            .into_iter()
+            .find(|role| mode.is_some_and(|mode| mode.text.is(role.name())))
+        {
+            part.role = role;
+        }
+        Some(part)
+    }
+}
+
+impl<'a> Process<'a> {
+    pub(super) fn new(event: &'a Event, command: &'a Command, part: Part) -> Self {
+        let Part { role, engine, program, first } = part;
+        Self { role, engine, event, command, program, first }
+    }
+
+    pub fn is_server(&self) -> bool {
+        self.role.is_server()
+    }
+}
