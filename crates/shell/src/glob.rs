@@ -55,7 +55,9 @@ fn bracket(text: &str) -> Option<(Token, &str)> {
         Some(c)
     };
     loop {
-        if let Some(after) = rest.strip_prefix(']').filter(|_| !ranges.is_empty()) {
+        if !ranges.is_empty()
+            && let Some(after) = rest.strip_prefix(']')
+        {
             return Some((Token::Set { negated, ranges }, after));
         }
         if let Some((name, after)) = rest.strip_prefix("[:").and_then(|s| s.split_once(":]")) {
@@ -90,10 +92,13 @@ impl Glob {
                 '\\' => Token::Char(chars.next().unwrap_or('\\')),
                 '*' => Token::Star,
                 '?' => Token::Any,
-                '[' => bracket(chars.as_str()).map_or(Token::Char('['), |(set, rest)| {
-                    chars = rest.chars();
-                    set
-                }),
+                '[' => match bracket(chars.as_str()) {
+                    Some((set, rest)) => {
+                        chars = rest.chars();
+                        set
+                    }
+                    None => Token::Char('['),
+                },
                 c => Token::Char(c),
             });
         }
@@ -106,7 +111,7 @@ impl Glob {
 
     /// The most characters that a match can have, if there is a most.
     pub(crate) fn width(&self) -> Option<usize> {
-        (!self.0.contains(&Token::Star)).then_some(self.0.len())
+        if self.0.contains(&Token::Star) { None } else { Some(self.0.len()) }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -115,7 +120,8 @@ impl Glob {
 
     /// Whether known text matches. A NUL in it is matched by `*` alone.
     pub(crate) fn matches(&self, text: &str) -> bool {
-        let (mut at, mut rest) = (0, text.chars());
+        let mut at = 0;
+        let mut rest = text.chars();
         let mut star = None;
         loop {
             let mut ahead = rest.clone();
@@ -132,7 +138,8 @@ impl Glob {
                     if from.next().is_none() {
                         return false;
                     }
-                    (at, rest) = (*after_star, from.clone());
+                    at = *after_star;
+                    rest = from.clone();
                 }
             }
         }
@@ -147,10 +154,11 @@ impl Glob {
         if self.matches(&stretches.join("\0")) {
             return Some(true);
         }
-        let (first, last) = (stretches.first()?, stretches.last()?);
+        let first = stretches.first()?;
+        let last = stretches.last()?;
         let possible =
             can_start(self.0.iter(), first.chars()) && can_start(self.0.iter().rev(), last.chars().rev());
-        (!possible).then_some(false)
+        if possible { None } else { Some(false) }
     }
 }
 

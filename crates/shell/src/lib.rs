@@ -23,6 +23,7 @@
 //! ```
 
 mod eval;
+mod files;
 mod glob;
 mod host;
 pub mod path;
@@ -33,11 +34,11 @@ mod transcript;
 mod value;
 
 pub use eval::{Start, follow};
+pub use files::{Files, Located};
 pub use host::{Host, Next, PathKind};
 pub use syntax::{Comment, Oddity, OddityKind, ParseError, Script};
 pub use text::Text;
 pub use transcript::{
-    Command, Cost, Ending, Environment, Event, EventKind, ExitCause, Exported, Files, Frame, Located, Status,
-    Transcript,
+    Command, Cost, Ending, Environment, Event, EventKind, ExitCause, Exported, Frame, Status, Transcript,
 };
 pub use value::{Place, Value};

@@ -43,7 +43,7 @@ impl Text {
 
     /// The whole text, if it has no hole.
     pub fn known(&self) -> Option<&str> {
-        (!self.partial).then_some(&self.raw)
+        if self.partial { None } else { Some(&self.raw) }
     }
 
     /// The text before the first hole.
@@ -63,10 +63,10 @@ impl Text {
 
     /// Whether a known stretch holds `needle`.
     pub fn contains(&self, needle: &str) -> bool {
-        self.known().map_or_else(
-            || self.stretches().any(|known| known.contains(needle)),
-            |known| known.contains(needle),
-        )
+        match self.known() {
+            Some(known) => known.contains(needle),
+            None => self.stretches().any(|known| known.contains(needle)),
+        }
     }
 
     /// The text with `.`, `..` and repeated slashes removed, as a path seen from `base`.
@@ -110,7 +110,7 @@ impl Text {
         }
         // Process ids and numbers are unknown, but they are never empty.
         let is_number = ["\0$$\0", "\0$!\0", "\0$((…))\0"].contains(&&*self.raw);
-        (is_number || self.stretches().any(|known| !known.is_empty())).then_some(false)
+        if is_number || self.stretches().any(|known| !known.is_empty()) { Some(false) } else { None }
     }
 
     /// Rewrites the known stretches and keeps the holes.
@@ -123,7 +123,8 @@ impl Text {
 
     /// What is known of a text that is either of two: the whole words that both start with.
     pub(crate) fn either(&self, other: &Self, name: &str) -> Self {
-        let (a, b) = (self.raw(), other.raw());
+        let a = self.raw();
+        let b = other.raw();
         let same = a.bytes().zip(b.bytes()).take_while(|(x, y)| x == y).count();
         let ends_word = |s: &str| s.as_bytes().get(same).is_none_or(u8::is_ascii_whitespace);
         let kept = if ends_word(a) && ends_word(b) && a.len() != b.len() {
@@ -155,9 +156,8 @@ pub(crate) fn split_known(raw: &str, separates: impl Fn(char) -> bool) -> impl I
 
 impl From<&str> for Text {
     fn from(known: &str) -> Self {
-        Some(Self::from_raw(known))
-            .filter(|text| !text.partial)
-            .unwrap_or_else(|| Self::from_raw(&known.replace(HOLE, "")))
+        let text = Self::from_raw(known);
+        if text.partial { Self::from_raw(&known.replace(HOLE, "")) } else { text }
     }
 }
 

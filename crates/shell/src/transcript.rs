@@ -3,7 +3,8 @@
 use std::fmt;
 use std::rc::Rc;
 
-use crate::host::PathKind;
+use crate::files::{Files, Located};
+use crate::host::Host;
 use crate::path;
 use crate::text::Text;
 use crate::value::{Place, Value};
@@ -219,6 +220,11 @@ pub struct Command {
 }
 
 impl Command {
+    /// What a path leads to when this command starts.
+    pub fn locate(&self, path: &Text, host: &dyn Host) -> Located {
+        self.files.locate(&path.absolute(&self.cwd), host)
+    }
+
     /// The program's file name. It is empty if that is unknown.
     pub fn program(&self) -> &str {
         let Some(word) = self.argv.first() else { return "" };
@@ -260,42 +266,4 @@ pub struct Exported {
     /// `None` if the script removed it.
     pub value: Option<Text>,
     pub place: Place,
-}
-
-/// The changes that a script has made to the host's files, oldest first.
-#[derive(Clone, Debug, Default)]
-pub struct Files(pub(crate) Rc<Vec<Rc<Change>>>);
-
-#[derive(Clone, Debug)]
-pub(crate) struct Change {
-    pub path: Text,
-    pub kind: ChangeKind,
-    pub place: Place,
-    pub certain: bool,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum ChangeKind {
-    Directory,
-    /// A directory of unknown contents.
-    Clone,
-    Removed,
-    Written(Option<Value>),
-    /// A copy of, or a link to, another path.
-    Copy(Text),
-}
-
-/// What a path leads to.
-#[derive(Clone, Debug, Default)]
-pub struct Located {
-    pub entry: PathKind,
-    /// The host's path that holds it, through any copies.
-    pub source: Option<String>,
-    /// The contents, if the script wrote them.
-    pub contents: Option<Value>,
-    /// The copies that cover the path, newest first: where each was made, and the path that it
-    /// would have come from.
-    pub copies: Vec<(Place, Text)>,
-    /// Where the clone that may hold it was made.
-    pub clone: Option<Place>,
 }

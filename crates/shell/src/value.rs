@@ -133,7 +133,7 @@ impl Builder {
     pub(crate) fn take(&mut self, fallback: &Place) -> Value {
         let text = Text::from_raw(&self.raw);
         self.raw.clear();
-        let marks = (!self.marks.is_empty()).then(|| Rc::new(std::mem::take(&mut self.marks)));
+        let marks = if self.marks.is_empty() { None } else { Some(Rc::new(std::mem::take(&mut self.marks))) };
         let origin = self.first.take().unwrap_or_else(|| fallback.clone());
         Value { text, origin, certain: true, marks }
     }

@@ -43,7 +43,8 @@ impl Shell<'_> {
         }
         self.spend(raw.len() / 16);
         let mut reader = Reader { shell: self, rest: raw, effects: Some(true) };
-        reader.sequence().filter(|_| reader.rest.trim_start().is_empty()).flatten()
+        let number = reader.sequence()?;
+        if reader.rest.trim_start().is_empty() { number } else { None }
     }
 
     pub(super) fn arithmetic_word(&mut self, word: &Word) -> Number {
@@ -66,13 +67,14 @@ fn literal(text: &str) -> Number {
 }
 
 fn apply(operator: &str, left: Number, right: Number) -> Number {
-    let truths = [left, right].map(|number| number.map(|number| number != 0)).into_iter();
+    let truths = [left, right].into_iter().map(|number| Some(number? != 0));
     match operator {
         "&&" => return super::test::all(truths).map(i64::from),
         "||" => return super::test::any(truths).map(i64::from),
         _ => {}
     }
-    let (a, b) = (left?, right?);
+    let a = left?;
+    let b = right?;
     Some(match operator {
         "+" => a.wrapping_add(b),
         "-" => a.wrapping_sub(b),
@@ -107,11 +109,14 @@ type Target<'a> = (&'a str, Option<&'a str>);
 
 impl<'a> Reader<'a, '_> {
     fn eat(&mut self, text: &str) -> bool {
-        self.rest.trim_start().strip_prefix(text).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.trim_start().strip_prefix(text) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn nested(&mut self, read: impl FnOnce(&mut Reader) -> Option<Number>) -> Option<Number> {
-        let (rest, effects) = (self.rest, self.effects);
+        let rest = self.rest;
+        let effects = self.effects;
         let (number, left) = self.shell.deeper(|shell| {
             let mut reader = Reader { shell, rest, effects };
             (read(&mut reader), reader.rest.len())
@@ -164,7 +169,9 @@ impl<'a> Reader<'a, '_> {
         }
         let truth = condition.map(|number| number != 0);
         let yes = self.only_if(truth, |reader| reader.sequence())?;
-        self.eat(":").then_some(())?;
+        if !self.eat(":") {
+            return None;
+        }
         let no = self.only_if(truth.map(|truth| !truth), |reader| reader.assignment())?;
         Some(truth.and_then(|truth| if truth { yes } else { no }))
     }
@@ -206,7 +213,8 @@ impl<'a> Reader<'a, '_> {
             }));
         }
         if self.eat("(") {
-            return self.nested(|reader| reader.sequence()).filter(|_| self.eat(")"));
+            let number = self.nested(|reader| reader.sequence())?;
+            return if self.eat(")") { Some(number) } else { None };
         }
         if let Some(target) = self.target() {
             let number = self.load(target);
@@ -252,7 +260,10 @@ impl<'a> Reader<'a, '_> {
             if value.is_none() && index.is_none() && effects.is_some() {
                 shell.read_unset(&name.into(), line);
             }
-            value.map_or(Some(0), |value| shell.arithmetic(value.raw()))
+            match value {
+                Some(value) => shell.arithmetic(value.raw()),
+                None => Some(0),
+            }
         });
         number.flatten()
     }
@@ -262,9 +273,10 @@ impl<'a> Reader<'a, '_> {
             return;
         }
         let name: Rc<str> = name.into();
-        let text = number
-            .filter(|_| self.effects.is_some())
-            .map_or_else(|| Text::unknown_variable(&name), |number| number.to_string().into());
+        let text = match number {
+            Some(number) if self.effects.is_some() => number.to_string().into(),
+            _ => Text::unknown_variable(&name),
+        };
         let value = self.shell.value(text);
         match index {
             Some(index) => drop(

@@ -46,15 +46,23 @@ impl Shell<'_> {
             self.spend(atoms.len() / 16);
             group(&atoms[open + 1..]).map(|(length, alternatives)| (open, open + 1 + length, alternatives))
         })?;
-        self.spend(alternatives.len() * (1 + atoms.len() / 4)).then(|| {
-            alternatives.iter().map(|middle| [&atoms[..open], middle, &atoms[close + 1..]].concat()).collect()
-        })
+        if !self.spend(alternatives.len() * (1 + atoms.len() / 4)) {
+            return None;
+        }
+        Some(
+            alternatives
+                .iter()
+                .map(|middle| [&atoms[..open], middle, &atoms[close + 1..]].concat())
+                .collect(),
+        )
     }
 }
 
 /// The length and the alternatives of the group that starts after a `{`.
 fn group<'a>(atoms: &[Atom<'a>]) -> Option<(usize, Vec<Vec<Atom<'a>>>)> {
-    let (mut open, mut start, mut alternatives) = (0, 0, Vec::new());
+    let mut open = 0;
+    let mut start = 0;
+    let mut alternatives = Vec::new();
     for (at, atom) in atoms.iter().enumerate() {
         match atom {
             Atom::Char('{') => open += 1,
@@ -79,8 +87,9 @@ fn range<'a>(atoms: &[Atom]) -> Option<Vec<Vec<Atom<'a>>>> {
         .map(|atom| if let Atom::Char(c) = atom { Some(*c) } else { None })
         .collect::<Option<_>>()?;
     let mut bounds = text.splitn(3, "..");
-    let (first, last) = (bounds.next()?, bounds.next()?);
-    let step = bounds.next().map_or(Some(1), |step| step.parse::<i32>().ok())?.unsigned_abs().max(1);
+    let first = bounds.next()?;
+    let last = bounds.next()?;
+    let step = bounds.next().unwrap_or("1").parse::<i32>().ok()?.unsigned_abs().max(1);
     let letter = |bound: &str| {
         bound.parse::<char>().ok().filter(char::is_ascii_alphabetic).map(|c| i64::from(c as u8))
     };

@@ -17,11 +17,10 @@ impl Shell<'_> {
             "false" => return Some(Status::Code(1)),
             "wait" | "kill" => return Some(Status::Unknown),
             "[" => {
-                return Some(
-                    args.split_last()
-                        .filter(|(last, _)| last.text.is("]"))
-                        .map_or(Status::Code(2), |(_, args)| self.test(args)),
-                );
+                return Some(match args.split_last() {
+                    Some((last, args)) if last.text.is("]") => self.test(args),
+                    _ => Status::Code(2),
+                });
             }
             "test" => return Some(self.test(args)),
             "echo" => self.echo(args),
@@ -81,9 +80,11 @@ impl Shell<'_> {
     }
 
     fn status_argument(&self, args: &[Value]) -> Status {
-        args.first().map_or(self.state.status, |code| {
-            code.raw().parse::<i64>().map_or(Status::Unknown, |code| Status::Code(code as u8))
-        })
+        let Some(code) = args.first() else { return self.state.status };
+        match code.raw().parse::<i64>() {
+            Ok(code) => Status::Code(code as u8),
+            Err(_) => Status::Unknown,
+        }
     }
 
     fn return_from_call(&mut self, args: &[Value]) -> Status {
@@ -164,7 +165,10 @@ impl Shell<'_> {
     }
 
     fn shift(&mut self, args: &[Value]) -> Status {
-        let count = args.first().map_or(Some(1), |count| count.raw().parse::<usize>().ok());
+        let count = match args.first() {
+            Some(count) => count.raw().parse::<usize>().ok(),
+            None => Some(1),
+        };
         let own = self.state.args.clone();
         self.spend(own.len() / 16);
         let (rest, status) = match count.filter(|count| own.iter().take(*count).all(|arg| arg.certain)) {

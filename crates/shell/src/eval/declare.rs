@@ -42,7 +42,9 @@ impl Declaration {
 
     fn apply(&self, variable: &mut Variable) {
         if let Some(scope) = self.scope.filter(|scope| *scope != variable.scope) {
-            (variable.scope, variable.attribute, variable.data) = (scope, Attribute::Plain, Data::Unset);
+            variable.scope = scope;
+            variable.attribute = Attribute::Plain;
+            variable.data = Data::Unset;
         }
         variable.exported = self.exported.unwrap_or(variable.exported);
         variable.attribute = self.attribute.unwrap_or(variable.attribute);
@@ -73,10 +75,12 @@ impl Shell<'_> {
             }
         }
         let is_local = !matches!(builtin, "export" | "readonly");
-        let scope =
-            self.calls.iter().rposition(|call| call.is_function).filter(|_| is_local).map(|index| index + 1);
-        let mut declaration =
-            Declaration { scope, exported: (builtin == "export").then_some(true), ..Declaration::default() };
+        let function = self.calls.iter().rposition(|call| call.is_function);
+        let scope = if is_local { function.map(|index| index + 1) } else { None };
+        let mut declaration = Declaration { scope, ..Declaration::default() };
+        if builtin == "export" {
+            declaration.exported = Some(true);
+        }
         self.state.status = Status::OK;
         if builtin == "local" && scope.is_none() {
             return self.state.status = Status::Code(1);

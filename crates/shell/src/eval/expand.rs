@@ -68,7 +68,9 @@ impl Fields {
 
     /// The current field as a pattern.
     fn pattern(&self) -> String {
-        let (raw, mut pattern, mut at) = (self.current.raw(), String::new(), 0);
+        let raw = self.current.raw();
+        let mut pattern = String::new();
+        let mut at = 0;
         for range in &self.wild {
             push_escaped(&mut pattern, &raw[at..range.start]);
             pattern.push_str(&raw[range.clone()]);
@@ -156,7 +158,8 @@ impl Shell<'_> {
     }
 
     fn end_field(&mut self, fields: &mut Fields, line: u32) {
-        let pattern = (!fields.wild.is_empty() && !self.state.options.noglob).then(|| fields.pattern());
+        let pattern =
+            if fields.wild.is_empty() || self.state.options.noglob { None } else { Some(fields.pattern()) };
         fields.wild.clear();
         let doubtful = std::mem::take(&mut fields.doubtful);
         if !std::mem::take(&mut fields.started) || !self.spend(1) {
@@ -220,7 +223,9 @@ impl Shell<'_> {
                         let expression = shell.expand_text(expression);
                         expression.with_text(shell.arithmetic_text(expression.raw()))
                     });
-                    number.into_iter().for_each(|number| self.add_value(fields, &number, true));
+                    if let Some(number) = number {
+                        self.add_value(fields, &number, true);
+                    }
                 }
                 Part::Process(body) => {
                     self.substitute(body);
@@ -309,7 +314,8 @@ impl Shell<'_> {
     fn split_fields(&mut self, fields: &mut Fields, value: &Value) {
         let custom = self.state.variables.get("IFS").map(|_| self.separators());
         let separators = custom.as_ref().map_or(" \t\n", Text::known_prefix);
-        let (raw, mut offset) = (value.raw(), 0);
+        let raw = value.raw();
+        let mut offset = 0;
         // Blanks around another separator are part of it.
         let mut after_blank = false;
         for piece in split_known(raw, |c| separators.contains(c)) {

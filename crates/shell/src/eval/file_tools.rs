@@ -1,10 +1,11 @@
 //! What `mkdir`, `cp`, `git clone` and their kin do to the virtual file system.
 
 use super::Shell;
+use crate::files::ChangeKind;
 use crate::host::PathKind;
 use crate::path;
 use crate::text::Text;
-use crate::transcript::{ChangeKind, Status};
+use crate::transcript::Status;
 use crate::value::Value;
 
 /// A command's arguments, told apart.
@@ -16,7 +17,8 @@ struct Arguments<'a> {
 impl<'a> Arguments<'a> {
     /// `valued` lists the flags that take the next word.
     fn read(args: &'a [Value], valued: &[&str]) -> Self {
-        let (mut flags, mut operands) = (Vec::new(), Vec::new());
+        let mut flags = Vec::new();
+        let mut operands = Vec::new();
         let mut args = args.iter();
         while let Some(arg) = args.next() {
             if !arg.raw().starts_with('-') {
@@ -32,9 +34,10 @@ impl<'a> Arguments<'a> {
     }
 
     fn has(&self, short: char, long: &str) -> bool {
-        self.flags
-            .iter()
-            .any(|flag| flag.strip_prefix("--").map_or(flag.contains(short), |name| name == long))
+        self.flags.iter().any(|flag| match flag.strip_prefix("--") {
+            Some(name) => name == long,
+            None => flag.contains(short),
+        })
     }
 }
 
@@ -81,11 +84,10 @@ impl Shell<'_> {
 
     fn copy(&mut self, program: &str, args: &[Value]) -> Status {
         let args = Arguments::read(args, &["-m", "--exclude", "--include"]);
-        let Some((target, sources)) =
-            args.operands.split_last().filter(|_| program == "rsync" || !args.has('t', "target-directory"))
-        else {
+        if program != "rsync" && args.has('t', "target-directory") {
             return Status::Unknown;
-        };
+        }
+        let Some((target, sources)) = args.operands.split_last() else { return Status::Unknown };
         let (destination, existing) = self.locate(target);
         let mut status = Status::Unknown;
         for source in sources {

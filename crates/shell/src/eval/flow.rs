@@ -160,7 +160,8 @@ impl Shell<'_> {
             exits.failures += 1;
             match &mut exits.failed {
                 Some(failed) if self.subshells == 0 => {
-                    (failed.status, self.alive) = (failed.status.either(status), false)
+                    failed.status = failed.status.either(status);
+                    self.alive = false;
                 }
                 failed => self.merge_into(failed),
             }
@@ -176,7 +177,8 @@ impl Shell<'_> {
             return;
         }
         let outer = self.state.clone();
-        let jumps = (std::mem::take(&mut self.exits), std::mem::take(&mut self.loops));
+        let exits = std::mem::take(&mut self.exits);
+        let loops = std::mem::take(&mut self.loops);
         self.subshells += 1;
         self.calls.push(super::Call {
             is_function: self.calls.iter().any(|call| call.is_function),
@@ -187,11 +189,14 @@ impl Shell<'_> {
         self.rejoin(returns);
         self.collect_exits();
         self.subshells -= 1;
-        (self.exits, self.loops) = jumps;
+        self.exits = exits;
+        self.loops = loops;
         let inner = std::mem::replace(&mut self.state, outer);
         let state = &mut self.state;
-        (state.status, state.files, state.input, state.output) =
-            (inner.status, inner.files, inner.input, inner.output);
+        state.status = inner.status;
+        state.files = inner.files;
+        state.input = inner.input;
+        state.output = inner.output;
     }
 
     fn if_chain(&mut self, arms: &[(List, List)], otherwise: &List) {

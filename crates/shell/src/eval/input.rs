@@ -25,7 +25,9 @@ impl Request {
         let mut args = args.iter().map(Value::raw);
         while let Some(arg) = args.next() {
             if !arg.starts_with('-') {
-                request.names.extend(is_name(arg).then(|| arg.into()));
+                if is_name(arg) {
+                    request.names.push(arg.into());
+                }
                 continue;
             }
             request.array |= arg.contains('a');
@@ -102,13 +104,16 @@ impl Shell<'_> {
     pub(super) fn mapfile(&mut self, args: &[Value]) {
         let request = Request::new(args, 't');
         let input = self.state.input.take().filter(|input| !request.unusual && input.known().is_some());
-        let data = input.map_or(Data::Unknown, |input| {
-            let lines = input
-                .raw()
-                .split_inclusive('\n')
-                .map(|line| if request.raw { line.trim_end_matches('\n') } else { line });
-            Data::List(lines.map(|line| input.with_text(line.into())).collect())
-        });
+        let data = match input {
+            Some(input) => {
+                let lines = input
+                    .raw()
+                    .split_inclusive('\n')
+                    .map(|line| if request.raw { line.trim_end_matches('\n') } else { line });
+                Data::List(lines.map(|line| input.with_text(line.into())).collect())
+            }
+            None => Data::Unknown,
+        };
         self.spend(data.weight() * 4);
         self.set(&request.names.first().cloned().unwrap_or_else(|| "MAPFILE".into()), data);
     }

@@ -3,8 +3,7 @@
 
 use std::rc::Rc;
 
-use super::state::same_list;
-use super::variables::Data;
+use super::variables::{Data, same_list};
 use super::{Loop, Shell};
 use crate::syntax::ast::{List, Word};
 use crate::transcript::Status;
@@ -44,10 +43,12 @@ impl Shell<'_> {
         if go_on == Some(true) || !self.running() {
             return;
         }
-        let staying = go_on.is_none().then(|| self.fork());
+        let staying = if go_on.is_none() { Some(self.fork()) } else { None };
         self.state.status = status;
         self.jump(1, false);
-        staying.into_iter().for_each(|state| self.resume(state));
+        if let Some(state) = staying {
+            self.resume(state);
+        }
     }
 
     /// `break` or `continue`.
@@ -66,7 +67,8 @@ impl Shell<'_> {
             if !self.running() {
                 return;
             }
-            let (before, events) = (self.state.clone(), self.events.len());
+            let before = self.state.clone();
+            let events = self.events.len();
             round(self);
             if count > 0 || !recorded {
                 self.events.truncate(events);
@@ -88,14 +90,16 @@ impl Shell<'_> {
     fn repeat(&mut self, mut round: impl FnMut(&mut Self) -> Option<bool>) {
         let mut doubtful = 0;
         while doubtful < DOUBTFUL_ROUNDS && self.spend(1) {
-            let (progress, args) = ((self.escapes(), self.sleeps), self.state.args.clone());
+            let progress = (self.escapes(), self.sleeps);
+            let args = self.state.args.clone();
             if round(self).is_none() {
                 break;
             }
             // A loop that sleeps waits for something outside. One that shifts its arguments is on
             // its way to a known end.
-            doubtful +=
-                u32::from((self.escapes(), self.sleeps) != progress && same_list(&args, &self.state.args));
+            if (self.escapes(), self.sleeps) != progress && same_list(&args, &self.state.args) {
+                doubtful += 1;
+            }
         }
         self.settle(false, |shell| {
             round(shell);
@@ -165,7 +169,9 @@ impl Shell<'_> {
                 if !item.certain {
                     shell.state.status = Status::Unknown;
                     shell.keep_if(true, &mut skipped);
-                    skipped.state.iter_mut().for_each(|state| state.status = Status::OK);
+                    if let Some(state) = &mut skipped.state {
+                        state.status = Status::OK;
+                    }
                 }
                 shell.set_loop_variable(name, item.clone());
                 shell.round(body);

@@ -27,10 +27,11 @@ mod variables;
 
 use std::rc::Rc;
 
+use crate::files::Files;
 use crate::host::Host;
 use crate::syntax::Script;
 use crate::text::Text;
-use crate::transcript::{Cost, Ending, Event, EventKind, Files, Frame, Status, Transcript};
+use crate::transcript::{Cost, Ending, Event, EventKind, Frame, Status, Transcript};
 use crate::value::{Place, Value};
 use redirect::Sink;
 use state::State;
@@ -232,7 +233,8 @@ impl Shell<'_> {
 
     /// Notes that code which cannot be read has run: any variable that was not set may now be.
     fn lose_sight(&mut self) {
-        (self.state.open, self.state.environment) = (true, None);
+        self.state.open = true;
+        self.state.environment = None;
     }
 
     /// Charges for making a text of this length.
@@ -273,7 +275,8 @@ impl Shell<'_> {
         let mut other = self.fork();
         let (own, others) =
             if wanted { (Status::OK, Status::Failure) } else { (Status::Failure, Status::OK) };
-        (self.state.status, other.status) = (own, others);
+        self.state.status = own;
+        other.status = others;
         other
     }
 

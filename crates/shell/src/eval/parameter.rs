@@ -67,21 +67,20 @@ impl Shell<'_> {
             }
             (Found::Unknown, _) => return Expansion::One(unknown(self)),
             (Found::Each(items), Operation::Length) => {
-                let counted =
-                    items.iter().all(|item| item.certain).then(|| here(self, items.len().to_string().into()));
-                return Expansion::One(counted.unwrap_or_else(|| unknown(self)));
+                if items.iter().any(|item| !item.certain) {
+                    return Expansion::One(unknown(self));
+                }
+                return Expansion::One(here(self, items.len().to_string().into()));
             }
             (Found::Each(items), Operation::None) => return Expansion::Each(items),
             (Found::Each(mut items), Operation::Slice { offset, length }) => {
                 if !is_name(&name) {
                     items.insert(0, here(self, self.process.name.clone()));
                 }
-                let range = self
-                    .range(items.len(), offset, length.as_ref())
-                    .filter(|_| items.iter().all(|item| item.certain));
-                return Expansion::Each(
-                    range.map_or_else(|| vec![unknown(self).doubted()], |range| items[range].to_vec()),
-                );
+                return Expansion::Each(match self.range(items.len(), offset, length.as_ref()) {
+                    Some(range) if items.iter().all(|item| item.certain) => items[range].to_vec(),
+                    _ => vec![unknown(self).doubted()],
+                });
             }
             (Found::Each(items), operation) => {
                 return Expansion::Each(
@@ -103,7 +102,8 @@ impl Shell<'_> {
 
     /// The name that is read in the end, and what it holds.
     fn find(&mut self, parameter: &Parameter) -> (Rc<str>, Found) {
-        let (name, line) = (&parameter.name, parameter.line);
+        let name = &parameter.name;
+        let line = parameter.line;
         let found = match &parameter.subscript {
             None => self.find_named(name, line),
             Some(Subscript::Index(index)) => {
@@ -199,7 +199,8 @@ impl Shell<'_> {
             Found::Each(items) if items.iter().any(|item| item.certain) => {
                 Some(!colon || items.len() > 1 || !items[0].text.is(""))
             }
-            Found::Each(items) => items.is_empty().then_some(false),
+            Found::Each(items) if items.is_empty() => Some(false),
+            Found::Each(_) => None,
         };
         let unknown = Value::new(Text::unknown_variable(name), self.at(line));
         match (operator, present, found) {
@@ -241,12 +242,15 @@ impl Shell<'_> {
         if !(0..=size).contains(&start) {
             return Some(0..0);
         }
-        (start <= end).then_some(start as usize..end.min(size) as usize)
+        if start > end {
+            return None;
+        }
+        Some(start as usize..end.min(size) as usize)
     }
 
     fn operate(&mut self, value: &Value, operation: &Operation, name: &str) -> Value {
         let result =
-            self.spend_bytes(value.raw().len()).then(|| self.operated(&value.text, operation)).flatten();
+            if self.spend_bytes(value.raw().len()) { self.operated(&value.text, operation) } else { None };
         value.with_text(result.unwrap_or_else(|| Text::unknown_variable(name)))
     }
 
@@ -301,8 +305,10 @@ impl Shell<'_> {
         let within =
             glob.width().is_some_and(|width| width <= edge.chars().count()) || (length.is_some() && !longest);
         let length = length.unwrap_or(0);
-        (within || edge.len() == raw.len())
-            .then(|| Text::from_raw(if suffix { &raw[..raw.len() - length] } else { &raw[length..] }))
+        if !within && edge.len() != raw.len() {
+            return None;
+        }
+        Some(Text::from_raw(if suffix { &raw[..raw.len() - length] } else { &raw[length..] }))
     }
 
     fn replace(&mut self, text: &str, glob: &Glob, mode: u8, with: &str) -> Option<Text> {
@@ -313,16 +319,18 @@ impl Shell<'_> {
             b'%' => self
                 .matching_length(text, glob, true, true)
                 .map(|length| [&text[..text.len() - length], with].concat()),
-            _ if text.is_empty() => (glob.len() > 0 && glob.matches("")).then(|| with.to_owned()),
+            _ if text.is_empty() && glob.len() > 0 && glob.matches("") => Some(with.to_owned()),
+            _ if text.is_empty() => None,
             _ => {
-                let (mut out, mut rest) = (String::new(), text);
+                let mut out = String::new();
+                let mut rest = text;
                 while let Some(c) = rest.chars().next() {
                     match self.matching_length(rest, glob, false, true).filter(|length| *length > 0) {
                         Some(length) => {
-                            self.spend_bytes(
-                                out.len().max(super::LONGEST_TEXT) - super::LONGEST_TEXT + with.len() + 16,
-                            )
-                            .then_some(())?;
+                            let excess = out.len().saturating_sub(super::LONGEST_TEXT);
+                            if !self.spend_bytes(excess + with.len() + 16) {
+                                return None;
+                            }
                             out.push_str(with);
                             rest = &rest[length..];
                             if mode != b'/' {
@@ -339,6 +347,9 @@ impl Shell<'_> {
             }
         };
         let replaced = replaced.as_deref().unwrap_or(text);
-        self.spend_bytes(replaced.len()).then(|| Text::from_raw(replaced))
+        if !self.spend_bytes(replaced.len()) {
+            return None;
+        }
+        Some(Text::from_raw(replaced))
     }
 }

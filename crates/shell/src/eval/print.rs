@@ -46,28 +46,38 @@ impl Shell<'_> {
 
     fn format(&mut self, format: &Value, mut args: &[Value]) -> Option<Value> {
         let mut out = Builder::default();
-        let literal = |out: &mut Builder, text: &str| match text.contains('\\') {
-            true => out.push(&unescape(text), &format.origin),
-            false => out.push(text, &format.origin),
+        let literal = |out: &mut Builder, text: &str| {
+            if text.contains('\\') {
+                out.push(&unescape(text), &format.origin)
+            } else {
+                out.push(text, &format.origin)
+            }
         };
         loop {
-            let (mut rest, waiting, before) = (format.known()?, args.len(), out.raw().len());
+            let mut rest = format.known()?;
+            let waiting = args.len();
+            let before = out.raw().len();
             while let Some((text, after)) = rest.split_once('%') {
                 literal(&mut out, text);
                 let length = after.find(|c: char| !c.is_ascii_digit() && !"-.".contains(c))?;
-                let (modifiers, conversion) = (&after[..length], after[length..].chars().next()?);
+                let modifiers = &after[..length];
+                let conversion = after[length..].chars().next()?;
                 rest = &after[length + conversion.len_utf8()..];
                 if conversion == '%' {
                     literal(&mut out, "%");
                     continue;
                 }
                 let arg = args.split_off_first().cloned().unwrap_or_else(|| self.value(""));
-                let text = arg.certain.then(|| convert(&arg.text, modifiers, conversion)).flatten();
+                let text = if arg.certain { convert(&arg.text, modifiers, conversion) } else { None };
                 out.push(text.unwrap_or_else(|| Text::unknown("$(printf)")).raw(), &arg.origin);
-                (out.raw().len() <= super::LONGEST_TEXT).then_some(())?;
+                if out.raw().len() > super::LONGEST_TEXT {
+                    return None;
+                }
             }
             literal(&mut out, rest);
-            self.spend_bytes(out.raw().len() - before + format.raw().len()).then_some(())?;
+            if !self.spend_bytes(out.raw().len() - before + format.raw().len()) {
+                return None;
+            }
             if args.is_empty() || args.len() == waiting {
                 return Some(self.finish(out));
             }
@@ -76,9 +86,8 @@ impl Shell<'_> {
 }
 
 fn convert(arg: &Text, modifiers: &str, conversion: char) -> Option<Text> {
-    let (width, precision) = modifiers
-        .split_once('.')
-        .map_or((modifiers, None), |(width, precision)| (width, precision.parse::<u8>().ok()));
+    let (width, precision) = modifiers.split_once('.').unwrap_or((modifiers, ""));
+    let precision = precision.parse::<u8>().ok();
     let integer = || {
         if arg.is("") {
             Some(0)
@@ -100,14 +109,15 @@ fn convert(arg: &Text, modifiers: &str, conversion: char) -> Option<Text> {
     if width.is_empty() {
         return Some(text);
     }
-    let (text, size) =
-        (text.known()?, width.trim_start_matches('-').parse().ok().filter(|size| *size <= WIDEST)?);
+    let text = text.known()?;
+    let size = width.trim_start_matches('-').parse().ok().filter(|size| *size <= WIDEST)?;
     Some(
         match width.as_bytes()[0] {
             b'-' => format!("{text:<size$}"),
-            b'0' if conversion != 's' => text.strip_prefix('-').map_or(format!("{text:0>size$}"), |digits| {
-                format!("-{digits:0>0$}", size.saturating_sub(1))
-            }),
+            b'0' if conversion != 's' => match text.strip_prefix('-') {
+                Some(digits) => format!("-{digits:0>0$}", size.saturating_sub(1)),
+                None => format!("{text:0>size$}"),
+            },
             _ => format!("{text:>size$}"),
         }
         .into(),

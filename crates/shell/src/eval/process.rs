@@ -7,10 +7,11 @@ use super::simple::Saved;
 use super::state::Options;
 use super::variables::{Data, Variable};
 use super::{Process, Shell};
+use crate::files::Located;
 use crate::host::{Next, PathKind};
 use crate::syntax::{Script, is_name};
 use crate::text::Text;
-use crate::transcript::{Command, EventKind, Located, Status};
+use crate::transcript::{Command, EventKind, Status};
 use crate::value::Value;
 
 impl Shell<'_> {
@@ -18,7 +19,9 @@ impl Shell<'_> {
         let mut saved = Saved::new();
         let skipped = self.take_off_wrappers(&argv, &mut saved);
         argv.drain(..skipped);
-        let (stdin, env, background) = (self.state.input.clone(), self.environment(), self.background);
+        let stdin = self.state.input.clone();
+        let env = self.environment();
+        let background = self.background;
         let command = Box::new(Command {
             argv,
             stdin,
@@ -30,14 +33,20 @@ impl Shell<'_> {
         let next = self.host.next(&command);
         self.sleeps += u32::from(command.program() == "sleep");
         // The effects need the words after the event has taken the command.
-        let argv = (next == Next::Follow && has_effects(&command)).then(|| command.argv.clone());
-        let label =
-            (self.sink == Sink::Captured).then(|| Text::unknown(&format!("$({})", command.program())));
+        let argv =
+            if next == Next::Follow && has_effects(&command) { Some(command.argv.clone()) } else { None };
+        let label = if self.sink == Sink::Captured {
+            Some(Text::unknown(&format!("$({})", command.program())))
+        } else {
+            None
+        };
         self.emit(EventKind::Command(command));
         match argv.and_then(|argv| self.effects(&argv)) {
             Some(status) => self.state.status = status,
             None => {
-                label.into_iter().for_each(|label| self.print(&self.value(label)));
+                if let Some(label) = label {
+                    self.print(&self.value(label));
+                }
                 self.state.status = Status::Unknown;
             }
         }
@@ -57,7 +66,8 @@ impl Shell<'_> {
 
     /// Applies what `env` sets, and returns how many words come before the real program.
     fn take_off_wrappers(&mut self, argv: &[Value], saved: &mut Saved) -> usize {
-        let (mut at, mut wrapped) = (0, false);
+        let mut at = 0;
+        let mut wrapped = false;
         while let [word, next, ..] = &argv[at..] {
             let setting = word.text.split_once('=').filter(|(name, _)| wrapped && is_name(name.raw()));
             match (word.raw(), setting) {
@@ -130,10 +140,11 @@ impl Shell<'_> {
     /// Follows a script in a new shell, which sees only what is exported.
     fn child(&mut self, script: &Script, name: Text, mut flags: &[Value], args: &[Value]) {
         let outer = std::mem::replace(&mut self.process, Process { name: name.clone(), sources: Vec::new() });
-        let (tested, calls) = (std::mem::take(&mut self.tested), std::mem::take(&mut self.calls));
+        let tested = std::mem::take(&mut self.tested);
+        let calls = std::mem::take(&mut self.calls);
         self.subshell(|shell| {
-            let (variables, functions) =
-                (std::mem::take(&mut shell.state.variables), std::mem::take(&mut shell.state.functions));
+            let variables = std::mem::take(&mut shell.state.variables);
+            let functions = std::mem::take(&mut shell.state.functions);
             for (name, variable) in variables.iter().filter(|(_, variable)| variable.affects_environment()) {
                 let data = if variable.exported && !matches!(variable.data, Data::List(_) | Data::Map(_)) {
                     variable.data.clone()
@@ -153,24 +164,26 @@ impl Shell<'_> {
                 shell.state.functions.put(name, Some(function.clone()));
             }
             shell.spend(variables.iter().count() + functions.iter().count());
-            (shell.state.options, shell.state.args, shell.state.status) =
-                (Options::default(), Rc::new(args.to_vec()), Status::OK);
+            shell.state.options = Options::default();
+            shell.state.args = Rc::new(args.to_vec());
+            shell.state.status = Status::OK;
             while let Some((flag, rest)) = flags.split_first() {
                 flags = if flag.raw().starts_with("--") { rest } else { shell.set_flags(flag.raw(), rest) };
             }
             shell.enter(None, &script.name, &name, |shell| shell.list(&script.body));
         });
-        (self.process, self.tested, self.calls) = (outer, tested, calls);
+        self.process = outer;
+        self.tested = tested;
+        self.calls = calls;
     }
 
     /// Reads text as a script that stands where the text was written.
     fn parse(&mut self, text: &Value) -> Option<Rc<Script>> {
         let start = text.origin_at(0);
-        let readable = text.text.is_empty().is_some() && self.spend(text.raw().len() / 4);
-        let script =
-            readable.then(|| Script::parse_encoded(start.file, text.raw(), start.line).ok()).flatten();
-
-        script.map(Rc::new)
+        if text.text.is_empty().is_none() || !self.spend(text.raw().len() / 4) {
+            return None;
+        }
+        Script::parse_encoded(start.file, text.raw(), start.line).ok().map(Rc::new)
     }
 
     fn load(&mut self, file: &Located) -> Option<Rc<Script>> {
@@ -193,8 +206,11 @@ impl Shell<'_> {
         }
         self.emit(EventKind::Source { path, file: Box::new(file), followed: script.is_some() });
         let Some(script) = script else { return };
-        let outer_args =
-            (!args.is_empty()).then(|| std::mem::replace(&mut self.state.args, Rc::new(args.to_vec())));
+        let outer_args = if args.is_empty() {
+            None
+        } else {
+            Some(std::mem::replace(&mut self.state.args, Rc::new(args.to_vec())))
+        };
         self.state.status = Status::OK;
         self.enter(None, &script.name, &name.text, |shell| shell.list(&script.body));
         if let Some(args) = outer_args {

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use super::Shell;
+use crate::files::{ChangeKind, Located};
 use crate::host::PathKind;
 use crate::syntax::ast::{Redirect, RedirectKind};
 use crate::text::Text;
-use crate::transcript::{ChangeKind, EventKind, Located};
+use crate::transcript::EventKind;
 use crate::value::{Builder, Value};
 
 /// Where standard output goes.
@@ -34,7 +35,8 @@ impl Shell<'_> {
             }
             Sink::Captured => {
                 let output = self.state.output.get_or_insert_default();
-                let (length, shared) = (output.raw().len(), Rc::strong_count(output) > 1);
+                let length = output.raw().len();
+                let shared = Rc::strong_count(output) > 1;
                 Rc::make_mut(output).push_value(value);
                 let total = length + value.raw().len();
                 self.spend_bytes(if shared || total > super::LONGEST_TEXT {
@@ -54,10 +56,11 @@ impl Shell<'_> {
 
     /// What `work` prints.
     pub(super) fn capture(&mut self, work: impl FnOnce(&mut Self)) -> Builder {
-        let outer = (std::mem::replace(&mut self.sink, Sink::Captured), self.state.output.take());
+        let outer_sink = std::mem::replace(&mut self.sink, Sink::Captured);
+        let outer_output = self.state.output.take();
         work(self);
-        self.sink = outer.0;
-        std::mem::replace(&mut self.state.output, outer.1).map(Rc::unwrap_or_clone).unwrap_or_default()
+        self.sink = outer_sink;
+        std::mem::replace(&mut self.state.output, outer_output).map(Rc::unwrap_or_clone).unwrap_or_default()
     }
 
     pub(super) fn finish(&self, mut builder: Builder) -> Value {
@@ -133,12 +136,13 @@ impl Shell<'_> {
                 None
             }
         };
-        (redirect.descriptor == 0).then_some(input)
+        if redirect.descriptor == 0 { Some(input) } else { None }
     }
 
     pub(super) fn write_file(&mut self, path: &Text, text: Value, append: bool) {
         let path = self.absolute(path);
-        let contents = match append.then(|| self.locate(&path).1) {
+        let existing = if append { Some(self.locate(&path).1) } else { None };
+        let contents = match existing {
             None => Some(text.clone()),
             Some(Located { contents: Some(before), .. }) => Some(self.concatenate(&before, &text)),
             Some(Located { entry: PathKind::Absent, .. }) => Some(text.clone()),

@@ -27,7 +27,8 @@ impl Shell<'_> {
             return self.redirected(redirects, |_| {});
         }
         self.redirected(redirects, |shell| {
-            let (mut saved, line) = (Saved::new(), shell.place.line);
+            let mut saved = Saved::new();
+            let line = shell.place.line;
             for assignment in assignments {
                 if let Assigned::Scalar(word) = &assignment.value {
                     let value = shell.expand_text(word);
@@ -63,7 +64,10 @@ impl Shell<'_> {
     }
 
     pub(super) fn run_builtin_or_program(&mut self, argv: Vec<Value>) {
-        let Some((name, args)) = argv.split_first().filter(|_| self.running()) else { return };
+        if !self.running() {
+            return;
+        }
+        let Some((name, args)) = argv.split_first() else { return };
         match self.builtin(name.raw(), args) {
             Some(status) if self.alive => self.state.status = status,
             Some(_) => {}
@@ -97,7 +101,8 @@ impl Shell<'_> {
         source: &crate::Text,
         work: impl FnOnce(&mut Self),
     ) {
-        let (called_at, parent) = (self.place.clone(), self.frame.take());
+        let called_at = self.place.clone();
+        let parent = self.frame.take();
         self.frame = Some(Rc::new(Frame {
             function: function.cloned(),
             called_at: called_at.clone(),
@@ -111,6 +116,7 @@ impl Shell<'_> {
         self.rejoin(call.returns);
         self.restore(call.hidden);
         self.process.sources.pop();
-        (self.place, self.frame) = (called_at, parent);
+        self.place = called_at;
+        self.frame = parent;
     }
 }

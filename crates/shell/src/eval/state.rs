@@ -4,10 +4,11 @@ use std::rc::Rc;
 
 use super::Start;
 use super::table::Table;
-use super::variables::{Data, Variable};
+use super::variables::{Variable, either_list, same_list};
+use crate::files::Files;
 use crate::syntax::ast::Command;
 use crate::text::Text;
-use crate::transcript::{Environment, Files, Status};
+use crate::transcript::{Environment, Status};
 use crate::value::{Builder, Place, Value};
 
 pub(super) struct Function {
@@ -81,9 +82,11 @@ impl State {
             self.args = Rc::new(either_list(&self.args, &other.args, "@"));
         }
         if other.open && !self.open {
-            (self.open, self.environment) = (true, None);
+            self.open = true;
+            self.environment = None;
         }
-        let (own, others) = (&mut self.options, other.options);
+        let own = &mut self.options;
+        let others = other.options;
         own.errexit &= others.errexit;
         own.nounset &= others.nounset;
         own.pipefail &= others.pipefail;
@@ -104,7 +107,7 @@ impl State {
         for name in self.variables.differences(&other.variables) {
             let merged = Variable::either(self.variables.get(&name), other.variables.get(&name), &name);
             work += merged.as_ref().map_or(1, |variable| variable.data.weight());
-            if [&merged.as_ref(), &self.variables.get(&name)]
+            if [merged.as_ref(), self.variables.get(&name)]
                 .into_iter()
                 .flatten()
                 .any(|v| v.affects_environment())
@@ -121,7 +124,8 @@ impl State {
         if self.output.as_ref().map(|own| own.raw()) != other.output.as_ref().map(|others| others.raw()) {
             let nowhere = Place { file: "".into(), line: 0 };
             let value = |state: &Self| state.output.as_deref().cloned().unwrap_or_default().take(&nowhere);
-            let (own, others) = (value(self), value(other));
+            let own = value(self);
+            let others = value(other);
             let longer_first =
                 if own.raw().is_empty() { others.either(&own, "…") } else { own.either(&others, "…") };
             let mut output = Builder::default();
@@ -139,61 +143,5 @@ impl State {
         };
         same_list(&self.args, &earlier.args)
             && self.variables.differences(&earlier.variables).iter().all(same)
-    }
-}
-
-fn same_item(a: &Value, b: &Value) -> bool {
-    a.text == b.text && a.certain == b.certain
-}
-
-pub(super) fn same_list(a: &[Value], b: &[Value]) -> bool {
-    std::ptr::eq(a, b) || (a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_item(a, b)))
-}
-
-/// The items that both lists start and end with, around the doubtful rest of each.
-pub(super) fn either_list(a: &[Value], b: &[Value], name: &str) -> Vec<Value> {
-    let agree = |(a, b): &(&Value, &Value)| a.text == b.text;
-    let both = |(a, b): (&Value, &Value)| {
-        let mut item = a.either(b, name);
-        item.certain &= b.certain;
-        item
-    };
-    let start = a.iter().zip(b).take_while(agree).count();
-    let end = a[start..].iter().rev().zip(b[start..].iter().rev()).take_while(agree).count();
-    let (only_a, only_b) = (&a[start..a.len() - end], &b[start..b.len() - end]);
-    let is_flag = |item: &Value| item.raw().starts_with('-');
-    let alike = only_a.len() == only_b.len()
-        && only_a.iter().zip(only_b).all(|pair| agree(&pair) || !(is_flag(pair.0) || is_flag(pair.1)));
-    if alike {
-        return a.iter().zip(b).map(both).collect();
-    }
-    let doubtful = only_a.iter().chain(only_b).map(|item| item.clone().doubted());
-    let ending = a[a.len() - end..].iter().zip(&b[b.len() - end..]).map(both);
-    a.iter().zip(b).take(start).map(both).chain(doubtful).chain(ending).collect()
-}
-
-impl Data {
-    fn same(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Unset, Self::Unset) | (Self::Unknown, Self::Unknown) => true,
-            (Self::Scalar(a), Self::Scalar(b)) => a.text == b.text,
-            (Self::List(a), Self::List(b)) => same_list(a, b),
-            (Self::Map(a), Self::Map(b)) => {
-                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && same_item(&a.1, &b.1))
-            }
-            _ => false,
-        }
-    }
-
-    pub(super) fn either(&self, other: &Self, name: &str) -> Self {
-        match (self, other) {
-            _ if self.same(other) => self.clone(),
-            (Self::Scalar(a), Self::Scalar(b)) => Self::Scalar(a.either(b, name)),
-            (Self::List(a), Self::List(b)) => Self::List(either_list(a, b, name)),
-            (Self::List(items), Self::Unset) | (Self::Unset, Self::List(items)) => {
-                Self::List(either_list(items, &[], name))
-            }
-            _ => Self::Unknown,
-        }
     }
 }

@@ -18,7 +18,7 @@ pub(super) fn any(mut truths: impl Iterator<Item = Option<bool>>) -> Option<bool
         known &= truth.is_some();
         truth == Some(true)
     });
-    (found || known).then_some(found)
+    if found || known { Some(found) } else { None }
 }
 
 pub(super) fn all(truths: impl Iterator<Item = Option<bool>>) -> Option<bool> {
@@ -35,9 +35,9 @@ fn equal(a: &Text, b: &Text) -> Option<bool> {
     };
     match (a.known(), b.known()) {
         (Some(a), Some(b)) => Some(a == b),
-        (Some(known), None) => (!can_be(b, known)).then_some(false),
-        (None, Some(known)) => (!can_be(a, known)).then_some(false),
-        (None, None) => None,
+        (Some(known), None) if !can_be(b, known) => Some(false),
+        (None, Some(known)) if !can_be(a, known) => Some(false),
+        _ => None,
     }
 }
 
@@ -111,8 +111,9 @@ impl Shell<'_> {
             "!=" => not(self.matches(left, right)),
             "=~" => self.matches_regex(left, right),
             _ if is_numeric(operator) => {
-                let numbers = (self.arithmetic(left.raw()), self.arithmetic_word(right));
-                compare(operator, numbers.0?, numbers.1?)
+                let left = self.arithmetic(left.raw());
+                let right = self.arithmetic_word(right);
+                compare(operator, left?, right?)
             }
             _ => compare_text(operator, &left.text, &self.expand_text(right).text),
         }
@@ -125,13 +126,16 @@ impl Shell<'_> {
             return equal(&subject.text, text);
         }
         let glob = Glob::new(self.expand_pattern(pattern).raw())?;
-        self.spend(subject.raw().len() * glob.len() / 1024).then(|| glob.test(subject.raw()))?
+        if !self.spend(subject.raw().len() * glob.len() / 1024) {
+            return None;
+        }
+        glob.test(subject.raw())
     }
 
     fn matches_regex(&mut self, subject: &Value, pattern: &Word) -> Option<bool> {
         let pattern = self.expand_pattern(pattern);
-        self.spend(pattern.raw().len() * (1 + subject.raw().len() / 64));
-        let regex = posix_regex::compile(pattern.raw(), Dialect::Extended).filter(|_| self.running());
+        let affordable = self.spend(pattern.raw().len() * (1 + subject.raw().len() / 64));
+        let regex = if affordable { posix_regex::compile(pattern.raw(), Dialect::Extended) } else { None };
         let groups = regex.zip(subject.known()).map(|(regex, text)| {
             let groups = regex.captures(text).map(|found| {
                 found.iter().map(|group| group.map_or("", |group| group.as_str())).collect::<Vec<_>>()

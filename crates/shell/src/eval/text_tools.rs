@@ -2,12 +2,15 @@
 //!
 //! Each understands its common forms. Any other form has unknown output.
 
+use itertools::Itertools;
+
 use super::Shell;
+use crate::files::ChangeKind;
 use crate::path;
 use crate::posix_regex::{self, Dialect};
 use crate::syntax::unescape;
 use crate::text::Text;
-use crate::transcript::{ChangeKind, Status};
+use crate::transcript::Status;
 use crate::value::Value;
 
 pub(super) const PROGRAMS: [&str; 17] = [
@@ -19,7 +22,9 @@ const LONGEST_SEQUENCE: usize = 20_000;
 
 impl Shell<'_> {
     pub(super) fn text_tool(&mut self, program: &str, args: &[Value]) -> Option<Status> {
-        args.iter().all(|arg| arg.certain).then_some(())?;
+        if args.iter().any(|arg| !arg.certain) {
+            return None;
+        }
         let words: Vec<_> = args.iter().map(Value::raw).collect();
         let has_known_name = |path: &str| {
             Text::from_raw(path.trim_end_matches('/')).known_suffix().contains('/')
@@ -55,11 +60,16 @@ impl Shell<'_> {
                 return None;
             }
             _ => {
-                let input =
-                    self.state.input.clone().filter(|_| args.iter().all(|arg| arg.known().is_some()))?;
+                if args.iter().any(|arg| arg.known().is_none()) {
+                    return None;
+                }
+                let input = self.state.input.clone()?;
                 let cost =
                     input.known()?.len() * (16 + words.iter().map(|word| word.len()).sum::<usize>()) / 256;
-                let output = self.spend(cost).then(|| filter(program, &words, input.raw()))??;
+                if !self.spend(cost) {
+                    return None;
+                }
+                let output = filter(program, &words, input.raw())?;
                 let failed = program == "grep" && output.is_empty();
                 self.state.input = None;
                 if self.spend_bytes(output.len())
@@ -119,10 +129,13 @@ fn sequence(words: &[&str]) -> Option<String> {
         _ => return None,
     };
     let count = if (last - first) * step.signum() < 0 { 0 } else { (last - first) / step + 1 };
-    (count <= LONGEST_SEQUENCE as i64 && separator.len() < 16 && !separator.contains(crate::text::HOLE))
-        .then_some(())?;
-    let items: Vec<_> = (0..count).map(|index| (first + index * step).to_string()).collect();
-    Some(lines((count > 0).then(|| items.join(separator))))
+    if count > LONGEST_SEQUENCE as i64 || separator.len() >= 16 || separator.contains(crate::text::HOLE) {
+        return None;
+    }
+    if count == 0 {
+        return Some(String::new());
+    }
+    Some(lines([(0..count).map(|index| first + index * step).join(separator)]))
 }
 
 fn filter(program: &str, words: &[&str], input: &str) -> Option<String> {
@@ -133,13 +146,13 @@ fn filter(program: &str, words: &[&str], input: &str) -> Option<String> {
             Some(input.replace(set.as_slice(), ""))
         }
         ("tr", [from, to]) if from.len() == 1 || !from.starts_with('-') => {
-            let (from, to) = (characters(from)?, characters(to)?);
+            let from = characters(from)?;
+            let to = characters(to)?;
             input
                 .chars()
-                .map(|c| {
-                    from.iter()
-                        .rposition(|own| *own == c)
-                        .map_or(Some(c), |at| to.get(at).or(to.last()).copied())
+                .map(|c| match from.iter().rposition(|own| *own == c) {
+                    Some(at) => to.get(at).or(to.last()).copied(),
+                    None => Some(c),
                 })
                 .collect()
         }
@@ -149,7 +162,8 @@ fn filter(program: &str, words: &[&str], input: &str) -> Option<String> {
             let (count, _) = option("-n", words)
                 .or(option("-", words))
                 .filter(|(count, rest)| rest.is_empty() && !count.starts_with('+'))?;
-            let (count, all) = (count.parse::<usize>().ok()?, input.split_inclusive('\n'));
+            let count = count.parse::<usize>().ok()?;
+            let all = input.split_inclusive('\n');
             let skipped = if program == "tail" { all.clone().count().saturating_sub(count) } else { 0 };
             Some(all.skip(skipped).take(count).collect())
         }
@@ -165,8 +179,10 @@ fn filter(program: &str, words: &[&str], input: &str) -> Option<String> {
         ("paste", _) => {
             let (separator, rest) =
                 option("-sd", words).or_else(|| option("-d", words.strip_prefix(&["-s"])?))?;
-            (separator.len() == 1 && matches!(rest, [] | ["-"]))
-                .then(|| lines([all().collect::<Vec<_>>().join(separator)]))
+            if separator.len() != 1 || !matches!(rest, [] | ["-"]) {
+                return None;
+            }
+            Some(lines([all().join(separator)]))
         }
         ("grep", [flags @ .., pattern])
             if flags
@@ -186,9 +202,12 @@ fn filter(program: &str, words: &[&str], input: &str) -> Option<String> {
 
 /// The characters of a set as `tr` takes it.
 fn characters(set: &str) -> Option<Vec<char>> {
-    let (set, mut all) = (unescape(set), Vec::new());
+    let set = unescape(set);
+    let mut all = Vec::new();
     let mut rest = set.as_str();
-    while let Some(first) = rest.chars().next().filter(|_| all.len() < 1024) {
+    while all.len() < 1024
+        && let Some(first) = rest.chars().next()
+    {
         if let Some((name, after)) = rest.strip_prefix("[:").and_then(|class| class.split_once(":]")) {
             all.extend(crate::glob::class_ranges(name)?.into_iter().flat_map(|(low, high)| low..=high));
             rest = after;
@@ -199,7 +218,7 @@ fn characters(set: &str) -> Option<Vec<char>> {
         rest = &rest[last.map_or(0, |last| 1 + last.len_utf8())..];
         all.extend((first..=last.unwrap_or(first)).take(1024));
     }
-    (rest.is_empty() && all.iter().all(char::is_ascii)).then_some(all)
+    if rest.is_empty() && all.iter().all(char::is_ascii) { Some(all) } else { None }
 }
 
 fn cut(words: &[&str], input: &str) -> Option<String> {
@@ -208,8 +227,7 @@ fn cut(words: &[&str], input: &str) -> Option<String> {
     let (first, last) = fields.split_once('-').unwrap_or((fields, fields));
     let first = first.parse::<usize>().ok()?.checked_sub(1)?;
     let last = if last.is_empty() { usize::MAX } else { last.parse().ok()? };
-    let select =
-        |line: &str| line.split(separator).take(last).skip(first).collect::<Vec<_>>().join(separator);
+    let select = |line: &str| line.split(separator).take(last).skip(first).join(separator);
     Some(lines(
         input
             .split_terminator('\n')
@@ -220,7 +238,9 @@ fn cut(words: &[&str], input: &str) -> Option<String> {
 /// `sed` with one `s` command.
 fn substitute(words: &[&str], input: &str) -> Option<String> {
     let (script, flags) = words.split_last()?;
-    flags.iter().all(|flag| ["-E", "-r", "-e", "-n"].contains(flag)).then_some(())?;
+    if !flags.iter().all(|flag| ["-E", "-r", "-e", "-n"].contains(flag)) {
+        return None;
+    }
     let dialect =
         if flags.contains(&"-E") || flags.contains(&"-r") { Dialect::Extended } else { Dialect::Basic };
     let delimiter = script.strip_prefix('s')?.chars().next().filter(char::is_ascii_punctuation)?;
@@ -232,9 +252,14 @@ fn substitute(words: &[&str], input: &str) -> Option<String> {
     }))
     .collect();
     let [pattern, replacement, options] = parts[..] else { return None };
-    options.chars().all(|option| "gp".contains(option)).then_some(())?;
-    (input.len().saturating_mul(replacement.len()) <= super::LONGEST_TEXT).then_some(())?;
-    let (regex, replacement) = (posix_regex::compile(pattern, dialect)?, template(replacement)?);
+    if !options.chars().all(|option| "gp".contains(option)) {
+        return None;
+    }
+    if input.len().saturating_mul(replacement.len()) > super::LONGEST_TEXT {
+        return None;
+    }
+    let regex = posix_regex::compile(pattern, dialect)?;
+    let replacement = template(replacement)?;
     let mut out = String::new();
     for line in input.split_inclusive('\n') {
         let (text, end) = line.split_at(line.trim_end_matches('\n').len());
@@ -248,7 +273,8 @@ fn substitute(words: &[&str], input: &str) -> Option<String> {
 
 /// A `sed` replacement in the regular expression engine's own notation.
 fn template(replacement: &str) -> Option<String> {
-    let (mut out, mut chars) = (String::new(), replacement.chars());
+    let mut out = String::new();
+    let mut chars = replacement.chars();
     while let Some(c) = chars.next() {
         match (c, if c == '\\' { chars.next()? } else { c }) {
             ('\\', group @ '0'..='9') => out.extend(['$', '{', group, '}']),

@@ -22,6 +22,30 @@ pub(super) enum Data {
 }
 
 impl Data {
+    pub(super) fn same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Unset, Self::Unset) | (Self::Unknown, Self::Unknown) => true,
+            (Self::Scalar(a), Self::Scalar(b)) => a.text == b.text,
+            (Self::List(a), Self::List(b)) => same_list(a, b),
+            (Self::Map(a), Self::Map(b)) => {
+                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && same_item(&a.1, &b.1))
+            }
+            _ => false,
+        }
+    }
+
+    pub(super) fn either(&self, other: &Self, name: &str) -> Self {
+        match (self, other) {
+            _ if self.same(other) => self.clone(),
+            (Self::Scalar(a), Self::Scalar(b)) => Self::Scalar(a.either(b, name)),
+            (Self::List(a), Self::List(b)) => Self::List(either_list(a, b, name)),
+            (Self::List(items), Self::Unset) | (Self::Unset, Self::List(items)) => {
+                Self::List(either_list(items, &[], name))
+            }
+            _ => Self::Unknown,
+        }
+    }
+
     /// Whether a subscript may be a key, and so is no arithmetic.
     fn may_have_keys(&self) -> bool {
         matches!(self, Self::Map(_) | Self::Unknown)
@@ -109,7 +133,9 @@ const VOLATILE: [&str; 22] = [
 impl Shell<'_> {
     fn fresh(&self, name: &str) -> Variable {
         let inherited = self.host.inherits(name);
-        let (data, attribute, place) = (Data::Unset, Attribute::Plain, self.place.clone());
+        let data = Data::Unset;
+        let attribute = Attribute::Plain;
+        let place = self.place.clone();
         Variable { data, exported: inherited, inherited, attribute, scope: 0, place, read: Cell::new(true) }
     }
 
@@ -208,7 +234,8 @@ impl Shell<'_> {
         let value = match (&assignment.value, &assignment.index) {
             (Assigned::Array(items), _) => return self.assign_array(assignment, items),
             (Assigned::Scalar(word), Some(index)) => {
-                let (key, value) = (self.expand_text(index), self.expand_text(word));
+                let key = self.expand_text(index);
+                let value = self.expand_text(word);
                 return self.assign_item(&assignment.name, &key.text, value, assignment.append);
             }
             (Assigned::Scalar(word), None) => self.expand_text(word),
@@ -231,8 +258,10 @@ impl Shell<'_> {
         }
         let before = if to.append { self.scalar(name) } else { None };
         if variable.attribute == Attribute::Integer {
-            let sum =
-                before.map_or(value.raw().to_owned(), |before| format!("{}+({})", before.raw(), value.raw()));
+            let sum = match before {
+                Some(before) => format!("{}+({})", before.raw(), value.raw()),
+                None => value.raw().to_owned(),
+            };
             value = value.with_text(self.arithmetic_text(&sum));
         } else if let Some(before) = before {
             value = self.concatenate(&before, &value);
@@ -242,7 +271,9 @@ impl Shell<'_> {
         variable.read.set(false);
         if variable.scope == 0 {
             let unread = old.filter(|old| !old.read.get()).map(|old| old.place.clone());
-            let (name, value, exported) = (name.clone(), value.text.clone(), variable.exported);
+            let name = name.clone();
+            let value = value.text.clone();
+            let exported = variable.exported;
             self.emit_at(to.line, EventKind::Assign { name, value, exported, unread });
         }
         variable.data =
@@ -266,7 +297,10 @@ impl Shell<'_> {
                 self.set(&to.name, if is_map { Data::Map(Vec::new()) } else { Data::List(Vec::new()) });
             }
             for (key, word) in items {
-                let key = key.as_ref().map_or_else(|| Text::unknown("…"), |key| self.expand_text(key).text);
+                let key = match key {
+                    Some(key) => self.expand_text(key).text,
+                    None => Text::unknown("…"),
+                };
                 let value = self.expand_text(word);
                 self.assign_item(&to.name, &key, value, false);
             }
@@ -290,7 +324,7 @@ impl Shell<'_> {
     }
 
     pub(super) fn assign_item(&mut self, name: &Rc<str>, key: &Text, mut value: Value, append: bool) {
-        if let Some(before) = append.then(|| self.item(name, key, self.place.line)).flatten() {
+        if append && let Some(before) = self.item(name, key, self.place.line) {
             value = self.concatenate(&before, &value);
         }
         let index = if self.inspect(name, self.place.line, Data::may_have_keys) {
@@ -332,7 +366,8 @@ impl Shell<'_> {
             (Data::Map(entries), _) if key.known().is_some() => {
                 entries.iter().find(|(own, _)| own == key).map(|(_, value)| value.clone())
             }
-            (Data::Scalar(value), Some(index)) => (index == 0 || index == -1).then(|| value.clone()),
+            (Data::Scalar(value), Some(0 | -1)) => Some(value.clone()),
+            (Data::Scalar(_), Some(_)) => None,
             (Data::List(items), Some(index)) if items.iter().all(|item| item.certain) => {
                 let index = if index < 0 { index + items.len() as i64 } else { index };
                 items.get(usize::try_from(index).ok()?).cloned()
@@ -374,4 +409,35 @@ impl Shell<'_> {
             self.exit(Status::Code(1), crate::transcript::ExitCause::Missing(name.clone()));
         }
     }
+}
+
+fn same_item(a: &Value, b: &Value) -> bool {
+    a.text == b.text && a.certain == b.certain
+}
+
+pub(super) fn same_list(a: &[Value], b: &[Value]) -> bool {
+    std::ptr::eq(a, b) || (a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_item(a, b)))
+}
+
+/// The items that both lists start and end with, around the doubtful rest of each.
+pub(super) fn either_list(a: &[Value], b: &[Value], name: &str) -> Vec<Value> {
+    let agree = |(a, b): &(&Value, &Value)| a.text == b.text;
+    let both = |(a, b): (&Value, &Value)| {
+        let mut item = a.either(b, name);
+        item.certain &= b.certain;
+        item
+    };
+    let start = a.iter().zip(b).take_while(agree).count();
+    let end = a[start..].iter().rev().zip(b[start..].iter().rev()).take_while(agree).count();
+    let only_a = &a[start..a.len() - end];
+    let only_b = &b[start..b.len() - end];
+    let is_flag = |item: &Value| item.raw().starts_with('-');
+    let alike = only_a.len() == only_b.len()
+        && only_a.iter().zip(only_b).all(|pair| agree(&pair) || !(is_flag(pair.0) || is_flag(pair.1)));
+    if alike {
+        return a.iter().zip(b).map(both).collect();
+    }
+    let doubtful = only_a.iter().chain(only_b).map(|item| item.clone().doubted());
+    let ending = a[a.len() - end..].iter().zip(&b[b.len() - end..]).map(both);
+    a.iter().zip(b).take(start).map(both).chain(doubtful).chain(ending).collect()
 }

@@ -50,7 +50,8 @@ impl Parser<'_> {
     }
 
     fn pipeline(&mut self) -> Parsed<Pipeline> {
-        let (start, mut negated) = (self.at, false);
+        let start = self.at;
+        let mut negated = false;
         loop {
             if self.eat_keyword("!") {
                 negated = !negated;
@@ -90,8 +91,11 @@ impl Parser<'_> {
     }
 
     fn simple(&mut self) -> Parsed<Command> {
-        let (start, line) = (self.at, self.line);
-        let (mut assignments, mut words, mut redirects) = (Vec::new(), Vec::new(), Vec::new());
+        let start = self.at;
+        let line = self.line;
+        let mut assignments = Vec::new();
+        let mut words = Vec::new();
+        let mut redirects = Vec::new();
         let mut declared = Vec::new();
         let mut declarer = None;
         while self.another_word() {
@@ -187,7 +191,8 @@ impl Parser<'_> {
     }
 
     fn assignment(&mut self) -> Parsed<Option<Assignment>> {
-        let (line, length) = (self.line, name_length(self.rest()));
+        let line = self.line;
+        let length = name_length(self.rest());
         let after = &self.rest()[length..];
         if length == 0 || !(after.starts_with('=') || after.starts_with("+=") || self.sees_key(length)) {
             return Ok(None);

@@ -87,9 +87,11 @@ impl<'a> Parser<'a> {
     }
 
     fn if_chain(&mut self, opened: u32) -> Parsed<Kind> {
-        let (mut arms, mut seen) = (Vec::new(), Branches::default());
+        let mut arms = Vec::new();
+        let mut seen = Branches::default();
         loop {
-            let (start, line) = (self.at, self.line);
+            let start = self.at;
+            let line = self.line;
             let condition = self.body()?;
             let text = self.source[start..self.at].trim_matches([' ', '\t', '\n', ';']);
             // A condition that runs a program may come out differently the second time.
@@ -154,7 +156,8 @@ impl<'a> Parser<'a> {
         let subject = self.word()?;
         self.skip_lines();
         self.expect("in", line)?;
-        let (mut arms, mut seen) = (Vec::new(), Branches::default());
+        let mut arms = Vec::new();
+        let mut seen = Branches::default();
         loop {
             self.skip_lines();
             if self.token() == "esac" || self.peek().is_none() {
@@ -180,7 +183,8 @@ impl<'a> Parser<'a> {
         self.eat("(");
         loop {
             self.skip_space();
-            let (start, line) = (self.at, self.line);
+            let start = self.at;
+            let line = self.line;
             patterns.push(self.word()?);
             self.note_branch(seen, &self.source[start..self.at], line);
             self.skip_space();

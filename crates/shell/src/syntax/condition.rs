@@ -58,7 +58,8 @@ impl Parser<'_> {
 
     fn term(&mut self) -> Parsed<Condition> {
         self.skip_lines();
-        let (line, token) = (self.line, self.token());
+        let line = self.line;
+        let token = self.token();
         let term = if self.eat_keyword("!") {
             Condition::Not(Box::new(self.nested(Self::term)?))
         } else if self.eat("(") {

@@ -87,7 +87,10 @@ impl<'a> Parser<'a> {
     pub fn token(&self) -> &'a str {
         let rest = self.rest();
         let token = &rest[..rest.bytes().position(ends_word).unwrap_or(rest.len())];
-        token.strip_suffix('\\').filter(|_| rest[token.len()..].starts_with('\n')).unwrap_or(token)
+        match token.strip_suffix('\\') {
+            Some(continued) if rest[token.len()..].starts_with('\n') => continued,
+            _ => token,
+        }
     }
 
     pub fn eat_keyword(&mut self, keyword: &str) -> bool {

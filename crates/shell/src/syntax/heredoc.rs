@@ -21,11 +21,13 @@ impl Parser<'_> {
     /// Reads the delimiter, and returns the cell that the text will be put in.
     pub fn heredoc(&mut self, strip_tabs: bool) -> Parsed<Rc<OnceCell<Word>>> {
         const QUOTES: [char; 3] = ['\'', '"', '\\'];
-        let (start, line) = (self.at, self.line);
+        let start = self.at;
+        let line = self.line;
         self.word()?;
         let written = self.source[start..self.at].replace("\\\n", "");
         let body = Rc::new(OnceCell::new());
-        let (delimiter, quoted) = (written.replace(QUOTES, ""), written.contains(QUOTES));
+        let delimiter = written.replace(QUOTES, "");
+        let quoted = written.contains(QUOTES);
         self.heredocs.push(Pending { line, delimiter, quoted, strip_tabs, body: body.clone() });
         Ok(body)
     }

@@ -9,7 +9,6 @@ mod heredoc;
 mod parameter;
 mod word;
 
-use std::fmt;
 use std::rc::Rc;
 
 pub(crate) use condition::{is_binary_test, is_unary_test};
@@ -84,7 +83,8 @@ pub enum OddityKind {
     UnendedHeredoc(Box<str>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {message}")]
 pub struct ParseError {
     pub line: u32,
     pub message: String,
@@ -93,14 +93,6 @@ pub struct ParseError {
     /// A `case` pattern stands where the arm before it has not ended.
     pub unended_arm: bool,
 }
-
-impl fmt::Display for ParseError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "line {}: {}", self.line, self.message)
-    }
-}
-
-impl std::error::Error for ParseError {}
 
 /// Whether `text` can name a variable.
 pub(crate) fn is_name(text: &str) -> bool {

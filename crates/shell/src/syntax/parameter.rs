@@ -13,9 +13,12 @@ impl Parser<'_> {
         if !self.eat("{") {
             let length = self.parameter_name(1);
             let name = self.take(length).into();
+            if length == 0 {
+                return Ok(None);
+            }
             let plain =
                 Parameter { line, name, subscript: None, indirect: false, operation: Operation::None };
-            return Ok((length > 0).then_some(plain));
+            return Ok(Some(plain));
         }
         let prefixed = self.peek_at(1).is_some_and(|b| b.is_ascii_alphanumeric() || b"_@*".contains(&b));
         let measured = prefixed && self.eat("#");

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use super::ast::{List, Part, Word};
 use super::cursor::{Parsed, Parser, ends_word, unclosed};
 use super::{OddityKind, ParseError};
@@ -192,7 +194,8 @@ impl Parser<'_> {
     }
 
     fn dollar(&mut self, parts: &mut Parts, context: Context) -> Parsed<()> {
-        let (line, quoted) = (self.line, context.is_quoted());
+        let line = self.line;
+        let quoted = context.is_quoted();
         match self.peek_at(1) {
             Some(b'(') => {
                 self.at += 1;
@@ -244,10 +247,11 @@ impl Parser<'_> {
     fn substitution(&mut self) -> Parsed<Rc<List>> {
         let line = self.line;
         self.at += 2;
-        let outer = (std::mem::take(&mut self.heredocs), std::mem::replace(&mut self.in_substitution, true));
+        let outer_heredocs = std::mem::take(&mut self.heredocs);
+        let was_in_substitution = std::mem::replace(&mut self.in_substitution, true);
         let body = self.nested(Self::list)?;
-        let unread = std::mem::take(&mut self.heredocs);
-        (self.heredocs, self.in_substitution) = outer;
+        let unread = std::mem::replace(&mut self.heredocs, outer_heredocs);
+        self.in_substitution = was_in_substitution;
         self.heredocs.extend(unread);
         self.expect(")", line)?;
         Ok(Rc::new(body))
@@ -257,8 +261,8 @@ impl Parser<'_> {
         let line = self.line;
         self.at += 1;
         let written = self.until_unescaped(b'`').ok_or_else(|| unclosed("`", line))?;
-        let pieces = written.split(r"\\").map(|piece| piece.replace(r"\`", "`").replace(r"\$", "$"));
-        let text = pieces.collect::<Vec<_>>().join(r"\");
+        let mut pieces = written.split(r"\\").map(|piece| piece.replace(r"\`", "`").replace(r"\$", "$"));
+        let text = pieces.join(r"\");
         Ok(match self.inner(&text, line).nested(Parser::program) {
             Ok(body) => Part::Substitution { body: Rc::new(body), quoted },
             Err(_) => Part::Literal { text: Text::unknown("$(…)"), quoted: true, line },
@@ -320,7 +324,9 @@ pub(crate) fn unescape(text: &str) -> String {
             _ => None,
         };
         let (c, length) = escaped.unwrap_or(('\\', 0));
-        out.extend((c != HOLE).then_some(c));
+        if c != HOLE {
+            out.push(c);
+        }
         rest = &after[length..];
     }
     out + rest
