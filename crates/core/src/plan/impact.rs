@@ -6,8 +6,9 @@ use std::rc::Rc;
 use super::jobs;
 use crate::change::{Change, FileStatus};
 use crate::expand::Row;
+use crate::project::paths;
 use crate::project::{ChangelogEntry, Config, Project};
-use crate::resolve::{Revision, Touch, recipe};
+use crate::resolve::{Revision, Touch};
 
 pub(crate) struct Reach {
     pub config: Rc<Config>,
@@ -56,7 +57,7 @@ pub(super) fn reached(
     let relevant = |path: &&str| !path.ends_with(".md") && !own_files.iter().any(|own| own == path);
     // Only a changed recipe can name a new set-up script, so the others need not be read for it.
     let present = change.files.iter().filter(|file| match file.status {
-        FileStatus::Added => !recipe::is_setup_script(&file.path),
+        FileStatus::Added => !paths::is_setup_script(&file.path),
         status => status != FileStatus::Removed,
     });
     let present: BTreeSet<&str> = present.map(|file| file.path.as_str()).filter(relevant).collect();

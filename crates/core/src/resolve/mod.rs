@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 pub use effective::{Effective, Role, Setting};
-pub(crate) use effective::{GapIn, RoleKind};
+pub(crate) use effective::{GapIn, RoleKind, hints_at_drafting};
 pub use route::{Golden, Status, Trace};
 pub(crate) use route::{Route, Touch};
 

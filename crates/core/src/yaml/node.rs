@@ -168,13 +168,12 @@ impl Node {
 
     pub fn place(&self, path: &Rc<str>) -> Place {
         let Span { line, column, end_column, .. } = self.span;
-        let columns = end_column > column;
-        Place {
-            path: path.clone(),
-            line: line.max(1),
-            column: columns.then_some(column),
-            end_column: columns.then_some(end_column),
+        let mut place = Place::line(path.clone(), line.max(1));
+        if end_column > column {
+            place.column = Some(column);
+            place.end_column = Some(end_column);
         }
+        place
     }
 
     pub fn to_json(&self) -> Value {

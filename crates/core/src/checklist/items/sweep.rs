@@ -7,6 +7,7 @@ use super::{Judge, Verdict};
 use crate::change::{Change, Snapshot};
 use crate::checklist::{Evidence, State, cite};
 use crate::plan::relabelled;
+use crate::project::paths::FileKind;
 use crate::project::{ChangelogEntry, Layout, Project};
 use crate::resolve::Revision;
 use crate::rules::policy::Submission;
@@ -217,7 +218,7 @@ fn is_harmless(path: &str, layout: &Layout, followed: bool) -> bool {
     let under = |folder: &str| path.starts_with(&layout.path(folder));
     let is_target = under("runners/launch_")
         || (under("benchmarks/single_node/") && path.ends_with(".sh"))
-        || (under("benchmarks/") && path.contains("recipes/") && path.ends_with(".yaml"));
+        || (under("benchmarks/") && FileKind::of(path) == FileKind::Recipe);
     let is_unrelated = match path.strip_prefix(".github/") {
         Some(name) => !["sweep", "benchmark", "configs/", "actions/"].iter().any(|part| name.contains(part)),
         None => !under("") || under("configs/deprecated/") || under("experimental/") || path.ends_with(".md"),

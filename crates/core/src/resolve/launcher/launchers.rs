@@ -86,7 +86,7 @@ impl Launchers {
     }
 
     pub fn effective(&self, project: &Project, row: &Row, route: &Route) -> Option<Rc<Effective>> {
-        Some(self.run(project, row, route)?.effective().clone())
+        Some(Rc::new(self.run(project, row, route)?.effective()))
     }
 
     /// What the route's script does for the row. `None` if it is no script, or does not parse.

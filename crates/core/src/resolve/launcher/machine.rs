@@ -167,7 +167,7 @@ impl Host for Machine<'_> {
             .dedup()
             .map(str::to_owned)
             .collect();
-        (!names.is_empty()).then_some(names)
+        if names.is_empty() { None } else { Some(names) }
     }
 
     fn script(&self, absolute: &str) -> Option<Rc<Script>> {

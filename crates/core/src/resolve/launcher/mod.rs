@@ -30,6 +30,3 @@ pub(crate) use options::{Flag, flags, may_be_flags};
 pub(crate) use process::Process;
 pub(crate) use run::ScriptRun;
 pub(super) use touches::touches;
-
-pub(crate) use crate::expand::one_of_each_kind;
-pub(crate) use crate::project::paths::{is_benchmark, is_script};

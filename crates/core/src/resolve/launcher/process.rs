@@ -32,7 +32,7 @@ const BYSTANDERS: [&str; 8] = ["pkill", "pgrep", "grep", "pip", "pip3", "uv", "w
 
 /// What a command is for.
 #[derive(Clone, Copy)]
-pub(super) struct Part {
+struct Part {
     role: RoleKind,
     engine: Option<Engine>,
     program: usize,
@@ -52,7 +52,7 @@ pub(crate) struct Process<'a> {
 }
 
 impl Part {
-    pub fn of(command: &Command) -> Option<Self> {
+    fn of(command: &Command) -> Option<Self> {
         let argv = &command.argv;
         let has = |wanted: &[&str]| argv.iter().any(|word| wanted.contains(&word.text.known_prefix()));
         let known =
@@ -101,9 +101,9 @@ impl Part {
 }
 
 impl<'a> Process<'a> {
-    pub(super) fn new(event: &'a Event, command: &'a Command, part: Part) -> Self {
-        let Part { role, engine, program, first } = part;
-        Self { role, engine, event, command, program, first }
+    pub(super) fn of(event: &'a Event, command: &'a Command) -> Option<Self> {
+        let Part { role, engine, program, first } = Part::of(command)?;
+        Some(Self { role, engine, event, command, program, first })
     }
 
     pub fn is_server(&self) -> bool {

@@ -1,6 +1,5 @@
 //! Following a benchmark script, in the environment that its launcher gives it.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 use sweepcheck_shell::{Command, Ending, Event, EventKind, Located, Next, PathKind, Start, Text, Transcript};
@@ -11,7 +10,7 @@ use super::handoff::script_word;
 use super::machine::{self, Machine, place};
 use super::mount::Mount;
 use super::options;
-use super::process::{Part, Process};
+use super::process::Process;
 use crate::change::Snapshot;
 use crate::resolve::{Effective, GapIn, Role};
 
@@ -26,9 +25,6 @@ pub(crate) struct ScriptRun {
     start: Start,
     inherited: Inherited,
     snapshot: Rc<Snapshot>,
-    /// The events that start a process, by index.
-    parts: OnceCell<Vec<(usize, Part)>>,
-    effective: OnceCell<Rc<Effective>>,
 }
 
 fn follow_all(_: &Machine, _: &Command) -> Next {
@@ -56,8 +52,6 @@ impl ScriptRun {
             start: start.clone(),
             inherited,
             snapshot: snapshot.clone(),
-            parts: OnceCell::new(),
-            effective: OnceCell::new(),
         })
     }
 
@@ -103,23 +97,11 @@ impl ScriptRun {
 
     /// The servers, routers and clients that it starts, in order.
     pub fn processes(&self) -> impl Iterator<Item = Process<'_>> {
-        let command = |index: usize| match &self.transcript.events[index].kind {
-            EventKind::Command(command) => Some(&**command),
-            _ => None,
-        };
-        let parts = self.parts.get_or_init(|| {
-            (0..self.transcript.events.len())
-                .filter_map(|index| Some((index, Part::of(command(index)?)?)))
-                .collect()
-        });
-        parts.iter().filter_map(move |&(index, part)| {
-            Some(Process::new(&self.transcript.events[index], command(index)?, part))
-        })
+        self.transcript.commands().filter_map(|(event, command)| Process::of(event, command))
     }
 
     fn runs_unseen_script(&self, command: &Command) -> bool {
-        let script = script_word(command).map(|(_, name)| self.locate(command, &name));
-        script.is_some_and(|script| script.clone.is_some())
+        script_word(command).is_some_and(|(_, name)| self.locate(command, &name).clone.is_some())
     }
 
     /// Where it passes control to something that is not followed, and what that is.
@@ -144,11 +126,7 @@ impl ScriptRun {
         })
     }
 
-    pub fn effective(&self) -> &Rc<Effective> {
-        self.effective.get_or_init(|| Rc::new(self.read_effective()))
-    }
-
-    fn read_effective(&self) -> Effective {
+    pub fn effective(&self) -> Effective {
         let mut effective = Effective::default();
         for process in self.processes() {
             self.add_process(&process, &mut effective);

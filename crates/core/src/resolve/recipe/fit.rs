@@ -130,7 +130,8 @@ impl<'a> Point<'a> {
         let recipe = &variant.recipe;
         let mut misfits: Vec<Trace> = self.named(variant).collect();
         let roles = view::roles(recipe);
-        let Some(role) = recipe.at(&["roles", "agg"]).filter(|_| roles.len() == 1) else {
+        let agg = if roles.len() == 1 { recipe.at(&["roles", "agg"]) } else { None };
+        let Some(role) = agg else {
             misfits.push(Trace::new(variant.place.clone(), "its roles are not just `agg`"));
             return misfits;
         };

@@ -22,7 +22,7 @@ pub(crate) enum NoGolden {
 pub(crate) struct CurveQuery<'a> {
     pub engine: Engine,
     pub role: &'a Role,
-    pub draft: Speculation,
+    pub speculation: Speculation,
     config: &'a Config,
 }
 
@@ -44,15 +44,15 @@ impl<'a> CurveQuery<'a> {
         let is_garbled =
             |role: &Role| role.arg(&["speculative-config"]).and_then(Setting::json_fault).is_some();
         let role = effective.decoder().filter(|role| !is_garbled(role))?;
-        Some(Self { engine, role, draft: Speculation::of(engine, role)?, config: &row.config })
+        Some(Self { engine, role, speculation: Speculation::of(engine, role)?, config: &row.config })
     }
 
     pub fn method(&self) -> &str {
-        upstream::curve_method(&self.config.model_prefix, &self.draft.method)
+        upstream::curve_method(&self.config.model_prefix, &self.speculation.method)
     }
 
     pub fn golden(&self, project: &Project) -> Result<Golden, NoGolden> {
-        if self.draft.adaptive {
+        if self.speculation.adaptive {
             return Err(NoGolden::Unknown(
                 "verification is adaptive, so no curve applies and drafts are verified for real".into(),
             ));
@@ -78,7 +78,7 @@ impl<'a> CurveQuery<'a> {
     }
 
     fn absent(&self, message: String, help: impl Into<String>) -> NoGolden {
-        NoGolden::Absent(Trace::new(self.draft.place.clone(), message), help.into())
+        NoGolden::Absent(Trace::new(self.speculation.place.clone(), message), help.into())
     }
 
     /// The curve whose `select` block matches with the most conditions.
@@ -139,12 +139,12 @@ impl<'a> CurveQuery<'a> {
 
     /// `None` for a condition that we do not know.
     fn holds(&self, field: &str, wanted: &str) -> Option<bool> {
-        let draft = &self.draft;
+        let speculation = &self.speculation;
         let value = match field {
-            "draft_family" => Some(upstream::draft_family(&draft.model)),
-            "draft_sample" => draft.sampler.as_deref(),
-            "verify" => draft.verify.as_deref(),
-            "draft_kv_cache_dtype" => draft.cache_dtype.as_deref().map(upstream::cache_dtype),
+            "draft_family" => Some(upstream::draft_family(&speculation.model)),
+            "draft_sample" => speculation.sampler.as_deref(),
+            "verify" => speculation.verify.as_deref(),
+            "draft_kv_cache_dtype" => speculation.cache_dtype.as_deref().map(upstream::cache_dtype),
             _ => return None,
         };
         Some(value == Some(wanted))
@@ -169,14 +169,18 @@ impl<'a> CurveQuery<'a> {
     /// Without `identities.yaml`, a curve's name is all that says which runs it is for: the one
     /// with the most words wins, if each is true of the run.
     fn curve_by_name(&self, project: &Project, dir: &str) -> Result<String, NoGolden> {
-        let draft = &self.draft;
+        let speculation = &self.speculation;
         let mut curves = self.named_curves(project, dir);
-        let facts =
-            [Some(&draft.model), Some(&self.config.model), draft.sampler.as_ref(), draft.verify.as_ref()];
+        let facts = [
+            Some(&speculation.model),
+            Some(&self.config.model),
+            speculation.sampler.as_ref(),
+            speculation.verify.as_ref(),
+        ];
         let facts = words::listed(facts.into_iter().flatten()).to_lowercase();
         let by_verifier = curves.iter().any(|(_, parts)| parts.iter().any(|part| part == "block"));
-        let hidden =
-            curves.len() > 1 && (draft.model.contains('$') || (by_verifier && draft.verify.is_none()));
+        let hidden = curves.len() > 1
+            && (speculation.model.contains('$') || (by_verifier && speculation.verify.is_none()));
         if curves.len() > 1 {
             curves.retain(|(_, parts)| parts.iter().all(|part| facts.contains(part)));
         }
@@ -209,10 +213,11 @@ impl<'a> CurveQuery<'a> {
             "the curve has the draft lengths {}",
             words::listed(cells.fields().map(|(length, _)| length))
         );
-        let Some(draft_length) = self.draft.length else {
-            return Err(
-                self.absent(format!("`{}` does not give a draft length", self.draft.length_name), offered)
-            );
+        let Some(draft_length) = self.speculation.length else {
+            return Err(self.absent(
+                format!("`{}` does not give a draft length", self.speculation.length_name),
+                offered,
+            ));
         };
         let Some(cell) = cells.get(&draft_length.to_string()) else {
             return Err(self.absent(
@@ -239,7 +244,7 @@ impl<'a> CurveQuery<'a> {
     fn check_arguments(&self, length: u32) -> Result<(), NoGolden> {
         let mut wanted = Vec::new();
         if self.engine == Engine::Trtllm {
-            wanted.push((self.draft.length_name, length));
+            wanted.push((self.speculation.length_name, length));
         }
         if upstream::needs_chain(self.engine, &self.config.model_prefix, self.method()) {
             wanted.push(("speculative-num-draft-tokens", length.saturating_add(1)));

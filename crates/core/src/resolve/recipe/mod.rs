@@ -32,11 +32,10 @@ pub(crate) use stop::{Obstacle, Stop};
 use value::Null;
 pub(crate) use value::Value;
 
-pub(crate) use super::effective::hints_at_drafting;
 use super::{Effective, GapIn, Golden, Route, Status, Touch, Trace};
 use crate::change::Memo;
 use crate::expand::{Row, RowId};
-pub(crate) use crate::project::paths::is_setup_script;
+
 use crate::project::{Arm, CLUSTER, Config, Generation, Project, Workload};
 use crate::upstream::Engine;
 

@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 
 use sweepcheck_shell::path::base_name;
 
+use crate::project::paths::FileKind;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::{FileStatus, Place, expand};
 
@@ -23,7 +24,7 @@ fn check(cx: &Context, out: &mut Output) {
     let reached: BTreeSet<&str> =
         cx.plan.reached.iter().flat_map(|reach| &reach.touches).map(|touch| &*touch.path).collect();
     let candidate = |path: &&str| {
-        let recipe = path.contains("recipes/") && path.ends_with(".yaml");
+        let recipe = FileKind::of(path) == FileKind::Recipe;
         let aside = path.contains("/deprecated/") || path.contains("recipes/configs/");
         path.starts_with(&project.layout.path("benchmarks/"))
             && (recipe || path.ends_with(".sh"))

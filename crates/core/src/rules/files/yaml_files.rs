@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use crate::Place;
 use crate::project::Generation;
+use crate::project::paths::is_yaml;
 use crate::rules::changelog::of_form;
 use crate::rules::{Context, Effect, Severity};
 use crate::yaml::{self, Document, Fault};
@@ -28,7 +29,7 @@ fn is_read(cx: &Context, path: &str) -> bool {
     let within = ["benchmarks/", "configs/", "golden_al_distribution/", "infx/"]
         .iter()
         .any(|dir| path.starts_with(&layout.path(dir)));
-    (path.ends_with(".yaml") || path.ends_with(".yml"))
+    is_yaml(path)
         && (within || path.starts_with(".github/"))
         && !path.contains("/deprecated/")
         && !path.contains("/tests/")

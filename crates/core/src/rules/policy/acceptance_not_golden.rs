@@ -107,17 +107,17 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
         return if row.is_agentic() { looked_up(cx, row, &query) } else { Case::Irrelevant };
     }
     let complete =
-        effective.as_ref().is_some_and(|effective| effective.shows_servers()) && query.draft.certain;
+        effective.as_ref().is_some_and(|effective| effective.shows_servers()) && query.speculation.certain;
     if query.engine == Engine::Vllm && pinned_by_master(cx, row, route).is_some() {
         // The launcher then writes in the synthetic sampler, which stands for block verification.
-        query.draft.verify = Some("block".into());
+        query.speculation.verify = Some("block".into());
     }
     let wrong = |subject: &str, place, message: String, help: String| {
         let finding =
             Finding::error(Effect::Policy, format!("{target} {subject}"), place, message).help(help);
         Case::Wrong(Box::new(
             finding
-                .related(query.draft.place.clone(), "it drafts here")
+                .related(query.speculation.place.clone(), "it drafts here")
                 .cause(format!("{} {subject}", row.config.key)),
         ))
     };
@@ -134,7 +134,9 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
             ))
         }
         (_, false) => Case::Irrelevant,
-        _ if query.draft.adaptive => Case::Unknown("verification is adaptive, so no curve applies".into()),
+        _ if query.speculation.adaptive => {
+            Case::Unknown("verification is adaptive, so no curve applies".into())
+        }
         (Pin::Length(length, place), true) => compare(cx, &query, golden, length, place),
         (Pin::Inert(place), true) => wrong(
             "inert",
@@ -146,7 +148,7 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
         ),
         (Pin::Absent, true) if complete => wrong(
             "absent",
-            query.draft.place.clone(),
+            query.speculation.place.clone(),
             "this agentic run drafts without simulated acceptance, so its result cannot be compared with \
              others"
                 .into(),
@@ -281,7 +283,7 @@ fn pin(cx: &Context, row: &Row, route: &Route, query: &CurveQuery) -> Pin {
     let setting = role.knob(knob);
     let sampler = role.nested("speculative-config.rejection_sample_method");
     let synthetic = sampler.as_ref().is_some_and(|sampler| sampler.value == "synthetic");
-    match (setting, role.arg(&["spec-decode-acceptance-rate"]), query.draft.length) {
+    match (setting, role.arg(&["spec-decode-acceptance-rate"]), query.speculation.length) {
         _ if sampler.as_ref().is_some_and(|sampler| !sampler.certain) => Pin::Unknown,
         (Some(setting), ..) if query.engine == Engine::Vllm && !synthetic => Pin::Inert(setting.place),
         (Some(setting), ..) => read(&setting, &|value| value + knob.offset),

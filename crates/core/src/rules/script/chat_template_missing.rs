@@ -43,7 +43,7 @@ fn check(cx: &Context, out: &mut Output) {
         check_key(cx, config, out);
     }
     for Followed { run, .. } in subjects::followed(cx).into_iter().filter(|followed| !followed.reached) {
-        if let Some(speculation) = speculation(run.effective()).filter(|speculation| speculation.certain)
+        if let Some(speculation) = speculation(&run.effective()).filter(|speculation| speculation.certain)
             && let Prompting::Missing(finding) = of_script(cx, &run, Severity::Warning)
         {
             out.report(finding.related(speculation.place, "the server drafts"));
@@ -133,16 +133,16 @@ fn through_chat_endpoint(place: Place) -> Trace {
 }
 
 fn of_script(cx: &Context, run: &ScriptRun, severity: Severity) -> Prompting {
-    let (Some(client), Some(process)) = (
-        run.effective().role(RoleKind::Client),
-        run.processes().find(|process| process.role == RoleKind::Client),
-    ) else {
+    let effective = run.effective();
+    let (Some(client), Some(process)) =
+        (effective.role(RoleKind::Client), run.processes().find(|process| process.role == RoleKind::Client))
+    else {
         return Prompting::Unknown("its script could not be followed as far as the client");
     };
     if let Some(transcript) = applied_by(client) {
         return Prompting::Applied(transcript);
     }
-    let hidden = run.effective().has_gap_in(RoleKind::Client);
+    let hidden = effective.has_gap_in(RoleKind::Client);
     let is_chat = |name| client.arg(&[name]).is_some_and(|arg| !arg.certain || arg.value.contains("chat"));
     // Other data sets bring their own prompts, which the client formats by default.
     let has_own_prompts = client.arg(&["dataset-name"]).is_some_and(|name| name.known() != Some("random"));

@@ -5,7 +5,8 @@ use sweepcheck_shell::{Comment, path};
 
 use super::subjects;
 use crate::Place;
-use crate::resolve::launcher::{self, is_benchmark};
+use crate::project::paths::is_benchmark;
+use crate::resolve::launcher;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 
 pub(super) const RULE: Rule = Rule {
@@ -147,7 +148,7 @@ fn reference(
         }
         return Some(finding.help("name the file that it does follow, or drop the reference").cause(name));
     };
-    let engine = |path: &str| cx.side.launchers.explore(cx.project(), path)?.effective().engine.clone();
+    let engine = |path: &str| cx.side.launchers.explore(cx.project(), path)?.effective().engine;
     if !is_about_all {
         return None;
     }

@@ -100,7 +100,8 @@ fn ignored(run: &ScriptRun) -> Option<Finding> {
     if budget <= 1 {
         return None;
     }
-    let server = run.effective().servers().next()?;
+    let effective = run.effective();
+    let server = effective.servers().next()?;
     let pool = server
         .args
         .iter()

@@ -2,9 +2,10 @@ use sweepcheck_shell::EventKind;
 
 use super::subjects::{self, Followed};
 use crate::expand::Row;
+use crate::expand::one_of_each_kind;
 use crate::project::Workload;
 use crate::resolve::RoleKind;
-use crate::resolve::launcher::{ScriptRun, one_of_each_kind, place};
+use crate::resolve::launcher::{ScriptRun, place};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 
 pub(super) const RULE: Rule = Rule {

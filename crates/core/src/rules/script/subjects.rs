@@ -9,7 +9,8 @@ use sweepcheck_shell::{Ending, Event, EventKind, PathKind};
 use crate::Place;
 use crate::expand::{self, Row};
 use crate::project::Config;
-use crate::resolve::launcher::{self, ScriptRun, is_benchmark, is_script};
+use crate::project::paths::{is_benchmark, is_script};
+use crate::resolve::launcher::ScriptRun;
 use crate::rules::{Context, Effect, Finding};
 
 /// A script's run, for a row or with its inputs unknown.
@@ -37,7 +38,7 @@ impl Followed {
 
 /// The throughput rows of a key that are worth following.
 pub(super) fn rows(cx: &Context, config: &Rc<Config>) -> Vec<Row> {
-    if cx.is_direct(&config.key) { expand::rows(config) } else { launcher::one_of_each_kind(config) }
+    if cx.is_direct(&config.key) { expand::rows(config) } else { expand::one_of_each_kind(config) }
 }
 
 /// This side's rows for the eval jobs that the sweep has of a key.
@@ -117,7 +118,7 @@ pub(super) fn written(cx: &Context) -> Vec<Written> {
         .configs
         .iter()
         .filter(|config| cx.project().layout.has_bash_launchers() && cx.is_direct(&config.key));
-    for row in configs.flat_map(launcher::one_of_each_kind) {
+    for row in configs.flat_map(expand::one_of_each_kind) {
         for route in cx.side.routes(&row).iter() {
             for path in route.launcher.iter().chain(&route.target).filter_map(real) {
                 scripts.entry(path).or_default().insert(row.config.key.clone());
@@ -154,7 +155,7 @@ pub(super) fn launcher_events(cx: &Context, mut each: impl FnMut(&Row, &Event, &
     if !cx.project().layout.has_bash_launchers() {
         return;
     }
-    for row in cx.configs.iter().flat_map(launcher::one_of_each_kind) {
+    for row in cx.configs.iter().flat_map(expand::one_of_each_kind) {
         cx.side.launchers.launcher_events(cx.project(), &row, |events| {
             for (index, event) in events.iter().enumerate() {
                 each(&row, event, &events[..index]);

@@ -3,7 +3,8 @@ use std::collections::HashSet;
 use super::stops::{self, file_name};
 use crate::Place;
 use crate::project::Config;
-use crate::resolve::recipe::{Obstacle, Speculation, hints_at_drafting};
+use crate::resolve::hints_at_drafting;
+use crate::resolve::recipe::{Obstacle, Speculation};
 use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::upstream::Engine;
 
