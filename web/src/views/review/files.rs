@@ -64,7 +64,8 @@ fn opened(diffs: &[Rc<FileDiff>], report: &Report) -> Vec<bool> {
     };
     let mut ranked: Vec<_> = diffs.iter().enumerate().map(rank).collect();
     ranked.sort();
-    let (mut open, mut shown) = (vec![false; diffs.len()], 0);
+    let mut open = vec![false; diffs.len()];
+    let mut shown = 0;
     for (_, size, index) in ranked {
         open[index] = shown + size <= LINES_OPEN && diffs[index].file.status != FileStatus::Removed;
         if open[index] {
