@@ -4,7 +4,8 @@ use std::fs::OpenOptions;
 use std::io::Write;
 
 use anyhow::{Context, Result};
-use sweepcheck_core::{Fixes, Report, Review, Severity};
+use sweepcheck_core::workspace::ChangeReview;
+use sweepcheck_core::{Fixes, Report, Severity};
 
 use crate::args::{CheckArgs, Cli, FailOn, Format};
 use crate::{fix, github, render, source, stdio};
@@ -15,7 +16,7 @@ pub fn run(cli: &Cli, args: &CheckArgs) -> Result<bool> {
         let root = source::work_tree(&cli.repo)?;
         fix::write(&root, &session.finish(|review| review.fix(Fixes::Safe))?)?;
     }
-    let report = session.finish(Review::check)?;
+    let report = session.finish(ChangeReview::check)?;
     if args.patch {
         let files = session.finish(|review| review.fix(Fixes::All))?;
         stdio::print_exact(&files.iter().map(|file| file.patch()).collect::<String>())?;

@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
-use sweepcheck_core::{Assessment, Problem, Review, Severity};
+use sweepcheck_core::workspace::ChangeReview;
+use sweepcheck_core::{Assessment, Problem, Severity};
 
 use crate::args::{ChangeArgs, Cli, Format, SignoffArgs, VerifyArgs};
 use crate::render::checklist;
@@ -52,7 +53,7 @@ fn assess(cli: &Cli, change: &ChangeArgs, text: &str) -> Result<Assessment> {
     let mut session = source::open(cli, change, false)?;
     github::add_evidence(&mut session.options, text)?;
     session.review.set_options(session.options.clone());
-    let report = session.finish(Review::check)?;
+    let report = session.finish(ChangeReview::check)?;
     ensure!(
         report.assessment.signoff.is_some(),
         "the base branch, at {}, has no PR_REVIEW_CHECKLIST.md with a template",

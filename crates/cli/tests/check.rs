@@ -93,8 +93,8 @@ fn the_work_tree_counts_with_its_untracked_files_and_is_left_alone() {
 #[test]
 fn what_cannot_be_reviewed_exits_2_with_the_cause() {
     let checkout = faulty();
-    checkout.write("change.diff", &checkout.git(&["diff", "main"]));
-    run(&checkout, &["check", "--diff", "change.diff"]).assert_refused("does not apply");
+    checkout.write("change.diff", &(checkout.git(&["diff", "main"]) + "\n+stray\n"));
+    run(&checkout, &["check", "--diff", "change.diff"]).assert_refused("more lines than its header");
     run(&checkout, &["check", "--diff", "absent.diff"]).assert_refused("cannot read absent.diff");
     run(&checkout, &["check", "--base", "nowhere"]).assert_refused("unknown revision `nowhere`");
     run(&checkout, &["check", "--base=--output=leak", "--head=--help"])

@@ -19,4 +19,7 @@ pub enum Error {
     /// The input is past a documented limit.
     #[error("too large to review: {0}")]
     TooLarge(String),
+    /// The caller could not supply a file of the repository under review.
+    #[error("{0}")]
+    Unavailable(String),
 }

@@ -1,10 +1,12 @@
 //! Reviews a change to InferenceX without running any of it: snapshots in, [`Report`] out.
 //!
 //! The crate is pure: no files, network, clock or processes. Make a [`Review`], call
-//! [`Review::check`], and supply the contents that it asks for until it is done.
+//! [`Review::check`], and supply the contents that it asks for until it is done. A caller with
+//! history, other repositories or many changes uses a [`workspace`] instead.
 
 mod change;
 mod checklist;
+mod compare;
 mod error;
 mod expand;
 mod group;
@@ -17,28 +19,35 @@ mod pull;
 mod report;
 mod resolve;
 mod review;
+mod revisions;
 mod rules;
+mod single;
+mod store;
 #[cfg(test)]
 mod testing;
 #[cfg(test)]
 mod typescript;
 mod upstream;
 mod words;
+pub mod workspace;
 mod yaml;
 
-pub use change::{ChangedFile, Entry, FileStatus, Mode, Tree, Want};
+pub use change::{ChangedFile, FileStatus};
 pub use checklist::{
     Answers, Assessment, Blank, Evidence, Item, OwnerGroup, Ownership, Problem, Signoff, State, defuse,
     recipe_pulls,
 };
+pub use compare::{Movement, SettingChange};
 pub use error::Error;
 pub use options::Options;
 pub use place::Place;
 pub use pull::{Activity, CheckRun, Comment, CommitChecks, Pull, PullState};
 pub use report::{
-    DiffLine, FieldChange, FileDiff, Hunk, Job, JobKind, Key, KeyStatus, Movement, Point, PointStatus,
-    Report, Resolution, Resolved, SettingChange, Settings, Subject,
+    DiffLine, FieldChange, FileDiff, Hunk, Job, JobKind, Key, KeyStatus, Point, PointStatus, Report,
+    Resolution, Resolved, Settings, Subject,
 };
 pub use resolve::{Effective, Golden, Role, Setting, Status, Trace};
-pub use review::{FixedFile, Fixes, Input, Review, Step};
+pub use review::{FixedFile, Fixes, Input};
 pub use rules::{Effect, Finding, Fix, NotChecked, RuleInfo, Severity, rules};
+pub use single::{Review, Step, Want};
+pub use store::{Entry, Mode, Tree};

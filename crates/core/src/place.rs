@@ -21,12 +21,29 @@ pub struct Place {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub end_column: Option<u32>,
+    /// Absent when the place is at the head.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub revision: Option<Rc<RevisionName>>,
+}
+
+/// A revision of some repository.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct RevisionName {
+    /// `owner/name`; absent for the repository under review.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub repository: Option<String>,
+    /// A commit or a tag, or a label for files that are in none.
+    pub name: String,
 }
 
 impl Place {
     /// A whole line.
     pub fn line(path: impl Into<Rc<str>>, line: u32) -> Self {
-        Self { path: path.into(), line: line.max(1), column: None, end_column: None }
+        Self { path: path.into(), line: line.max(1), column: None, end_column: None, revision: None }
     }
 
     /// A file as a whole.

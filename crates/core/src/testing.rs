@@ -8,9 +8,9 @@
 //! ```
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
+use crate::store::git_id;
 use crate::{Entry, Error, Finding, Fixes, Input, Mode, Options, Report, Resolved, Review, Step, Tree};
 
 pub(crate) const PR: u32 = 42;
@@ -101,10 +101,10 @@ impl Repo {
     }
 
     pub fn tree(&self, name: &str) -> Tree {
-        let entry = |(path, (mode, text)): (&String, &(Mode, String))| {
-            let mut hasher = DefaultHasher::new();
-            text.hash(&mut hasher);
-            Entry { path: path.clone(), mode: *mode, id: format!("{:x}", hasher.finish()) }
+        let entry = |(path, (mode, text)): (&String, &(Mode, String))| Entry {
+            path: path.clone(),
+            mode: *mode,
+            id: git_id(text),
         };
         Tree { name: name.to_owned(), entries: self.files.iter().map(entry).collect() }
     }

@@ -32,6 +32,12 @@ pub(crate) fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     }
 }
 
+/// The start of a commit's id. Any other name of a revision stays whole.
+pub(crate) fn short(revision: &str) -> &str {
+    let is_commit = revision.len() >= 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if is_commit { &revision[..9] } else { revision }
+}
+
 /// The text, cut to a length that fits in a message.
 pub(crate) fn clipped(text: &str) -> String {
     const SHOWN: usize = 100;

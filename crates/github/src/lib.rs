@@ -1,6 +1,6 @@
 //! GitHub's protocol, for the page and the binary alike. Each brings its own [`Transport`].
 //!
-//! [`Client::open`] gives what `sweepcheck_core::Review::new` takes, and [`Client::contents`]
+//! [`Client::open`] gives what a review starts from, and [`Client::answer`]
 //! fetches what the review then asks for. Every call ends in a complete answer or in an [`Error`]
 //! that names the cause.
 
@@ -10,6 +10,7 @@ mod contents;
 mod error;
 mod evidence;
 mod names;
+mod needs;
 mod pulls;
 mod server;
 mod transport;

@@ -1,5 +1,6 @@
 //! Lists pull requests, and opens one for review.
 
+use itertools::Itertools;
 use sweepcheck_core::{Input, Options, Pull, PullState};
 
 use crate::names::escaped;
@@ -56,8 +57,7 @@ impl<T: Transport> Client<T> {
             updated_at: pull.updated_at,
         };
         // One that is updated between two pages is on both.
-        let mut seen = std::collections::HashSet::new();
-        Ok(pages.into_iter().flatten().filter(|pull| seen.insert(pull.number)).map(summary).collect())
+        Ok(pages.into_iter().flatten().unique_by(|pull| pull.number).map(summary).collect())
     }
 
     /// The pull request's three trees and its facts, normally in four requests.
@@ -73,9 +73,8 @@ impl<T: Transport> Client<T> {
             PullState::Open | PullState::Draft => &found.base.name,
             _ => &found.base.sha,
         };
-        let path = format!("compare/{}...{}", escaped(tip), escaped(&found.head.sha));
-        let call = self.api(format!("the comparison of {wanted} with `{tip}`"), &repository, &path);
-        let comparison: wire::Comparison = self.json(call).await?;
+        let pull = PullRef { repository: repository.clone(), number: wanted.number };
+        let comparison = self.compare(&pull, tip, &found.head.sha).await?;
         let input = self.sides(&repository, &comparison, &found.head.sha).await?;
 
         let mut options = Options::default();
@@ -85,6 +84,16 @@ impl<T: Transport> Client<T> {
         Ok(Opened { repository, input, options })
     }
 
+    pub(crate) async fn compare(
+        &self,
+        pull: &PullRef,
+        tip: &str,
+        head: &str,
+    ) -> Result<wire::Comparison, Error> {
+        let path = format!("compare/{}...{}", escaped(tip), escaped(head));
+        self.json(self.api(format!("the comparison of {pull} with `{tip}`"), &pull.repository, &path)).await
+    }
+
     pub(crate) async fn pull(&self, wanted: &PullRef) -> Result<wire::Pull, Error> {
         let path = format!("pulls/{}", wanted.number);
         self.json(self.api(format!("pull request {wanted}"), &wanted.repository, &path)).await
@@ -92,10 +101,10 @@ impl<T: Transport> Client<T> {
 }
 
 fn facts(found: wire::Pull, comparison: wire::Comparison) -> Pull {
-    let [base, head] = [&found.base, &found.head].map(|side| side.repo.as_ref().map(|repo| &repo.full_name));
+    let name = |side: &wire::Branch| side.repo.as_ref().map(|repo| repo.full_name.clone());
     let mut pull = Pull::default();
     pull.number = found.number;
-    pull.from_fork = base != head;
+    pull.from_fork = name(&found.base) != name(&found.head);
     pull.state = found.state();
     pull.author = found.author();
     pull.labels = found.labels();

@@ -2,13 +2,17 @@
 
 use std::collections::HashMap;
 
-use sweepcheck_core::{Entry, Input, Mode, Tree, Want};
+use itertools::Itertools;
+use sweepcheck_core::workspace::BaseKind;
+use sweepcheck_core::{Entry, Input, Mode, Tree};
 
+use crate::contents::FileAt;
 use crate::names::escaped;
 use crate::{Client, Error, Repository, Transport, wire};
 
 /// A comparison lists this many files at most, and does not say when there are more.
 const COMPARED_FILES: usize = 300;
+const DEFAULT_BRANCH: &str = "HEAD";
 const DIRECTORY_MODE: &str = "040000";
 /// Requests for the parts of truncated trees.
 const SUBTREES: usize = 2000;
@@ -25,12 +29,17 @@ struct Visit {
 }
 
 impl<T: Transport> Client<T> {
-    /// A branch, tag or commit; the default branch if none is named. It costs two requests.
-    pub async fn tree(&self, repository: &Repository, revision: Option<&str>) -> Result<Tree, Error> {
-        let revision = revision.unwrap_or("HEAD");
-        if revision.is_empty() || revision.split('/').any(|part| part.starts_with('.')) {
-            return Err(Error::BadInput(format!("{revision:?} is not a branch, tag or commit")));
-        }
+    /// The base of a pasted diff, as its reader names it; the default branch if they name none.
+    /// That costs two requests, and any other three.
+    pub async fn base(&self, repository: &Repository, typed: &str) -> Result<(Tree, BaseKind), Error> {
+        let revision = revision_name(typed)?;
+        let commit = self.commit(repository, revision).await?;
+        let is_tip = revision == DEFAULT_BRANCH || commit == self.commit(repository, DEFAULT_BRANCH).await?;
+        let [tree] = self.trees(repository, [&commit]).await?;
+        Ok((tree, if is_tip { BaseKind::Tip } else { BaseKind::Commit }))
+    }
+
+    async fn commit(&self, repository: &Repository, revision: &str) -> Result<String, Error> {
         let what = format!("`{revision}` of {repository}");
         let call = self.api(&what, repository, &format!("commits/{}", escaped(revision)));
         let response = self.one(call.accepting("application/vnd.github.sha")).await?;
@@ -38,8 +47,7 @@ impl<T: Transport> Client<T> {
         if commit.is_empty() || !commit.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return Err(Error::BadAnswer { what, cause: "it is not a commit's id".to_owned() });
         }
-        let [tree] = self.trees(repository, [&commit]).await?;
-        Ok(tree)
+        Ok(commit.into_owned())
     }
 
     /// The merge base, the head and the tip, from two listings wherever that is safe.
@@ -49,7 +57,8 @@ impl<T: Transport> Client<T> {
         comparison: &wire::Comparison,
         head: &str,
     ) -> Result<Input, Error> {
-        let (merge_base, tip) = (&comparison.merge_base_commit.sha, &comparison.base_commit.sha);
+        let merge_base = &comparison.merge_base_commit.sha;
+        let tip = &comparison.base_commit.sha;
         let [head, tip] = self.trees(repository, [head, tip]).await?;
         if *merge_base == tip.name {
             return Ok(Input::Trees { base: tip, head, tip: None });
@@ -70,17 +79,17 @@ impl<T: Transport> Client<T> {
         head: &Tree,
         renames: Vec<Rename>,
     ) -> Result<Tree, Error> {
-        let both = |(old, new): &Rename| {
-            [
-                Want::new(&base.name, old, format!("{}:{old}", base.name)),
-                Want::new(&head.name, &new.path, &new.id),
-            ]
-        };
-        let files: Vec<_> = renames.iter().flat_map(both).collect();
-        let contents = self.contents(repository, &files).await?;
+        let mut files = Vec::new();
+        for (old, new) in &renames {
+            let old_id = base.entries.iter().find(|entry| entry.path == *old).map(|entry| entry.id.as_str());
+            let at = |revision, path, id| FileAt { repository: repository.clone(), revision, path, id };
+            files.push(at(&base.name, old, old_id));
+            files.push(at(&head.name, &new.path, Some(&new.id)));
+        }
+        let contents: Vec<Vec<u8>> = self.contents(&files).await.into_iter().try_collect()?;
         for ((old, new), pair) in renames.into_iter().zip(contents.chunks(2)) {
-            if let Some(entry) =
-                base.entries.iter_mut().find(|entry| entry.path == old).filter(|_| pair[0] == pair[1])
+            if pair[0] == pair[1]
+                && let Some(entry) = base.entries.iter_mut().find(|entry| entry.path == old)
             {
                 entry.id = new.id;
             }
@@ -99,7 +108,8 @@ impl<T: Transport> Client<T> {
         let root =
             |tree| Visit { tree, directory: String::new(), id: commits[tree].to_owned(), recursive: true };
         let what = |visit: &Visit| format!("the files of commit {}", commits[visit.tree]);
-        let (mut visits, mut asked): (Vec<Visit>, _) = ((0..N).map(root).collect(), 0);
+        let mut visits: Vec<Visit> = (0..N).map(root).collect();
+        let mut asked = 0;
         while let Some(first) = visits.first() {
             asked += visits.len();
             if asked > SUBTREES {
@@ -129,6 +139,24 @@ impl<T: Transport> Client<T> {
     }
 }
 
+/// The branch, tag or commit in what a person types: also `origin/main`, or the address of its page.
+fn revision_name(typed: &str) -> Result<&str, Error> {
+    let mut name = typed.trim();
+    if name.contains("://") || name.starts_with("github.com/") {
+        let address = name.split(['?', '#']).next().unwrap_or_default().trim_end_matches('/');
+        let markers = ["/commit/", "/commits/", "/tree/", "/releases/tag/"];
+        let found = markers.iter().find_map(|marker| address.split_once(marker));
+        name = found.map(|(_, name)| name).ok_or_else(|| {
+            Error::BadInput(format!("{typed:?} is not the address of a commit, a branch or a tag"))
+        })?;
+    }
+    let name = ["origin/", "upstream/"].iter().find_map(|remote| name.strip_prefix(remote)).unwrap_or(name);
+    if name.split('/').any(|part| part.starts_with('.')) {
+        return Err(Error::BadInput(format!("{typed:?} is not a branch, tag or commit")));
+    }
+    Ok(if name.is_empty() { DEFAULT_BRANCH } else { name })
+}
+
 /// Adds a listing's files to the tree, and gives the directories that it left unlisted.
 fn enter(tree: &mut Tree, visit: &Visit, nodes: Vec<wire::Node>) -> Vec<Visit> {
     let mut unlisted = Vec::new();
@@ -151,9 +179,10 @@ fn undo(files: &[wire::File], head: &Tree, tip: &Tree, merge_base: &str) -> Opti
     if files.len() >= COMPARED_FILES {
         return None;
     }
-    let [at_tip, mut kept]: [HashMap<&str, &Entry>; 2] =
-        [tip, head].map(|tree| tree.entries.iter().map(|entry| (entry.path.as_str(), entry)).collect());
-    let (mut restored, mut doubtful) = (Vec::new(), Vec::new());
+    let at_tip = by_path(tip);
+    let mut kept = by_path(head);
+    let mut restored = Vec::new();
+    let mut doubtful = Vec::new();
     for file in files {
         let new = kept.remove(file.filename.as_str()).cloned();
         let path = match (file.status.as_str(), &file.previous_filename) {
@@ -164,10 +193,15 @@ fn undo(files: &[wire::File], head: &Tree, tip: &Tree, merge_base: &str) -> Opti
         };
         let later = at_tip.get(path.as_str()).copied();
         let mut id = format!("{merge_base}:{path}");
-        match new.clone().filter(|_| file.status == "renamed" && file.changes == 0) {
-            Some(new) if later.is_some_and(|later| later.id == new.id) => id = new.id,
-            Some(new) => doubtful.push((path.clone(), new)),
-            None => {}
+        if let Some(new) = &new
+            && file.status == "renamed"
+            && file.changes == 0
+        {
+            if later.is_some_and(|later| later.id == new.id) {
+                id.clone_from(&new.id);
+            } else {
+                doubtful.push((path.clone(), new.clone()));
+            }
         }
         restored.push(Entry {
             path: path.clone(),
@@ -177,4 +211,29 @@ fn undo(files: &[wire::File], head: &Tree, tip: &Tree, merge_base: &str) -> Opti
     }
     let kept = head.entries.iter().filter(|entry| kept.contains_key(entry.path.as_str())).cloned();
     Some((Tree { name: merge_base.to_owned(), entries: kept.chain(restored).collect() }, doubtful))
+}
+
+fn by_path(tree: &Tree) -> HashMap<&str, &Entry> {
+    tree.entries.iter().map(|entry| (entry.path.as_str(), entry)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::revision_name;
+
+    #[test]
+    fn a_base_is_named_as_people_copy_it() {
+        for (typed, name) in [
+            ("", "HEAD"),
+            (" origin/main ", "main"),
+            ("upstream/release/1", "release/1"),
+            ("https://github.com/o/r/commit/abc123#diff-1", "abc123"),
+            ("https://github.com/o/r/pull/7/commits/abc123/", "abc123"),
+            ("github.com/o/r/tree/team/topic", "team/topic"),
+        ] {
+            assert_eq!(revision_name(typed), Ok(name));
+        }
+        assert!(revision_name("https://github.com/o/r/pull/7").is_err());
+        assert!(revision_name("../../other").is_err());
+    }
 }

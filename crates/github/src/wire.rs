@@ -84,6 +84,8 @@ pub(crate) struct Comparison {
 #[derive(Deserialize)]
 pub(crate) struct Commit {
     pub sha: String,
+    #[serde(default)]
+    pub parents: Vec<Commit>,
 }
 
 #[derive(Deserialize)]

@@ -1,6 +1,6 @@
 // The package's API, which types.d.ts describes. Everything here is plumbing for the Rust core.
 /** @import * as api from "./types.js" */
-import init, { Session, answer } from "./core.js";
+import init, { Session } from "./core.js";
 
 /** @type {Promise<unknown> | undefined} */
 let loading;
@@ -39,12 +39,27 @@ function askAbout(change, question) {
     const files = new Files();
     ask(session, { open: input(change, files) });
     for (;;) {
-      const { need, done } = ask(session, question);
-      if (!need) return done;
-      const contents = await Promise.all(need.map(({ id }) => files.read(id)));
-      need.forEach(({ id }, index) => session.supply(id, contents[index]));
+      const { needs, done } = ask(session, question);
+      if (!needs) return done;
+      await Promise.all(needs.map((need) => deliver(session, need, files)));
     }
   });
+}
+
+/** @typedef {{ kind: string, repository?: string | null, id?: string | null }} Need */
+
+/**
+ * @param {Session} session
+ * @param {Need} need
+ * @param {Files} files
+ */
+async function deliver(session, need, files) {
+  if (need.id && !need.repository) {
+    session.deliver(JSON.stringify({ need }), await files.read(need.id));
+  } else {
+    const supply = { unavailable: "only the change's own files were given" };
+    session.deliver(JSON.stringify({ need, supply }), new Uint8Array());
+  }
 }
 
 /**
@@ -68,11 +83,11 @@ async function withSession(work) {
 /**
  * @param {Session} session
  * @param {unknown} question
- * @returns {{ need?: { id: string }[], done?: any }}
+ * @returns {{ needs?: Need[], done?: any }}
  */
 function ask(session, question) {
   // The round trip drops fields that are `undefined`, as callers expect of optional ones.
-  const reply = JSON.parse(answer(session, JSON.parse(JSON.stringify(question))));
+  const reply = JSON.parse(session.answer_object(JSON.parse(JSON.stringify(question))));
   if ("error" in reply) throw new Error(reply.error);
   return reply;
 }

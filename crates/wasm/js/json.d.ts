@@ -97,7 +97,11 @@ column?: number,
 /**
  * The first column past the span, on the same line.
  */
-end_column?: number, };
+end_column?: number,
+/**
+ * Absent when the place is at the head.
+ */
+revision?: RevisionName, };
 
 export type Fix = {
 /**
@@ -112,6 +116,11 @@ safe: boolean,
  * A unified diff against the head, for `git apply`.
  */
 patch: string, };
+
+/**
+ * How the commit that a diff was made from was found.
+ */
+export type FoundBy = "base" | "pull" | "history" | "nothing";
 
 /**
  * The acceptance length that a speculative agentic run must simulate.
@@ -132,7 +141,11 @@ column?: number,
 /**
  * The first column past the span, on the same line.
  */
-end_column?: number, };
+end_column?: number,
+/**
+ * Absent when the place is at the head.
+ */
+revision?: RevisionName, };
 
 export type Item = {
 /**
@@ -193,7 +206,11 @@ column?: number,
 /**
  * The first column past the span, on the same line.
  */
-end_column?: number, };
+end_column?: number,
+/**
+ * Absent when the place is at the head.
+ */
+revision?: RevisionName, };
 
 export type KeyStatus = "added" | "edited" | "removed" | "unchanged";
 
@@ -267,7 +284,24 @@ column?: number,
 /**
  * The first column past the span, on the same line.
  */
-end_column?: number, };
+end_column?: number,
+/**
+ * Absent when the place is at the head.
+ */
+revision?: RevisionName, };
+
+/**
+ * Where a diff, which names no commit, was applied. `Subject::base` is that revision.
+ */
+export type Placement = { found_by: FoundBy,
+/**
+ * The pull request whose merge base it is, if one settled it.
+ */
+pull: number | null,
+/**
+ * The files whose changes do not fit the base, and were not checked.
+ */
+unfit: Array<string>, };
 
 export type Point = {
 /**
@@ -353,6 +387,19 @@ effective: Array<Settings>, };
 export type Resolved = { schema_version: 1, resolutions: Array<Resolution>, not_checked: Array<NotChecked>, };
 
 /**
+ * A revision of some repository.
+ */
+export type RevisionName = {
+/**
+ * `owner/name`; absent for the repository under review.
+ */
+repository?: string,
+/**
+ * A commit or a tag, or a label for files that are in none.
+ */
+name: string, };
+
+/**
  * One kind of process. Servers are `server` (of a script), `agg`, `prefill` and `decode`; the
  * benchmark is `client`; `recipe` holds the rest of a recipe under dotted names.
  */
@@ -403,7 +450,11 @@ column?: number,
 /**
  * The first column past the span, on the same line.
  */
-end_column?: number, };
+end_column?: number,
+/**
+ * Absent when the place is at the head.
+ */
+revision?: RevisionName, };
 
 export type SettingChange = { role: string,
 /**
@@ -421,7 +472,11 @@ column?: number,
 /**
  * The first column past the span, on the same line.
  */
-end_column?: number, };
+end_column?: number,
+/**
+ * Absent when the place is at the head.
+ */
+revision?: RevisionName, };
 
 export type Settings = {
 /**
@@ -494,7 +549,11 @@ base: string, head: string, tip: string,
 /**
  * The diff had no base, so only its hunks were checked.
  */
-hunks_only: boolean, };
+hunks_only: boolean,
+/**
+ * How a diff was placed on its base.
+ */
+placement?: Placement, };
 
 /**
  * Something that happens at a line.
@@ -511,4 +570,8 @@ column?: number,
 /**
  * The first column past the span, on the same line.
  */
-end_column?: number, };
+end_column?: number,
+/**
+ * Absent when the place is at the head.
+ */
+revision?: RevisionName, };

@@ -1,35 +1,61 @@
-//! A review that JavaScript drives. The package (`package.rs`) and the page's worker each put their
-//! own questions to it, so that neither module carries the code for the other's.
+//! A review that JavaScript drives. The package and the page's worker speak this one protocol: a
+//! [`Question`], an [`Answer`] to it, and a [`Delivery`] for each need that the answer lists.
 
+use std::borrow::Cow;
 use std::error::Error;
 
 use serde::{Deserialize, Serialize};
-use sweepcheck_core::{Input, Options, Review, Step, Want};
+use sweepcheck_core::workspace::{ChangeReview, Need, Progress, Supply, Workspace};
+use sweepcheck_core::{Answers, Assessment, Input, Options};
 use wasm_bindgen::prelude::*;
 
-/// Smaller and faster than std's allocator.
+/// Faster than std's allocator.
 #[cfg(target_arch = "wasm32")]
 #[global_allocator]
 static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Question<'a> {
+    /// The change that later questions are about, in place of any earlier one.
+    Open(Cow<'a, Input>),
+    Check(Box<Cow<'a, Options>>),
+    Resolve(Vec<String>),
+    Diff,
+    File(Cow<'a, str>),
+    Rules,
+    SignOff(Box<Assessment>, Answers),
+    Verify(Box<Assessment>, String),
+}
 
 /// It crosses as JSON text, so that a report is the binary's to the byte.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Answer<T> {
     Done(T),
-    Need(Vec<Want>),
+    Needs(Vec<Need>),
+    /// A refusal is an answer too, so JavaScript sees an exception only on a bug.
     Error(String),
 }
 
-/// An [`Answer`] as text, or why there is none.
-pub type Reply = Result<String, Box<dyn Error>>;
+/// What meets a need. Contents cross beside it as bytes, and it then has no `supply`.
+#[derive(Serialize, Deserialize)]
+pub struct Delivery {
+    pub need: Need,
+    pub supply: Option<Supply>,
+}
 
-/// One change, and the files that have been supplied for it.
+/// An [`Answer`] as text, or why there is none.
+type Reply = Result<String, Box<dyn Error>>;
+
+/// A workspace, and the change that is open in it.
 #[wasm_bindgen]
 #[derive(Default)]
 pub struct Session {
-    review: Option<Review>,
-    supplied: Vec<(String, Vec<u8>)>,
+    workspace: Workspace,
+    review: Option<ChangeReview>,
+    /// They are read with the next question, whose answer can tell of a fault in one.
+    deliveries: Vec<(String, Vec<u8>)>,
 }
 
 #[wasm_bindgen]
@@ -42,49 +68,75 @@ impl Session {
         Self::default()
     }
 
-    pub fn supply(&mut self, id: String, contents: Vec<u8>) {
-        self.supplied.push((id, contents));
+    /// Takes a [`Delivery`] as JSON text.
+    pub fn deliver(&mut self, delivery: String, contents: Vec<u8>) {
+        self.deliveries.push((delivery, contents));
+    }
+
+    /// Takes a [`Question`] as JSON text.
+    pub fn answer(&mut self, question: &str) -> String {
+        let reply =
+            serde_json::from_str(question).map_err(Box::from).and_then(|question| self.reply(question));
+        text(reply)
+    }
+
+    /// Takes a [`Question`] as an object.
+    pub fn answer_object(&mut self, question: JsValue) -> String {
+        text(read_object(question).and_then(|question| self.reply(question)))
     }
 }
 
 impl Session {
-    pub fn open(&mut self, input: Input) -> Reply {
-        self.review = Some(Review::new(input, Options::default()));
-        done(())
+    fn reply(&mut self, question: Question) -> Reply {
+        match question {
+            Question::Open(input) => {
+                self.review = Some(self.workspace.review(input.into_owned(), Options::default()));
+                done(())
+            }
+            Question::Check(options) => {
+                let review = self.supplied_review()?;
+                review.set_options(options.into_owned());
+                progress(review.check()?)
+            }
+            Question::Resolve(keys) => progress(self.supplied_review()?.resolve(&keys)?),
+            Question::Diff => progress(self.supplied_review()?.diff()?),
+            Question::File(path) => progress(self.supplied_review()?.file(&path)?),
+            Question::Rules => done(sweepcheck_core::rules().collect::<Vec<_>>()),
+            Question::SignOff(assessment, answers) => {
+                done(assessment.draft(&answers).ok_or("the base branch has no review checklist")?)
+            }
+            Question::Verify(assessment, signoff) => done(assessment.verify(&signoff)),
+        }
     }
 
-    pub fn check(&mut self, options: Options) -> Reply {
-        self.pass(|review| {
-            review.set_options(options);
-            review.check()
-        })
-    }
-
-    pub fn pass<T: Serialize>(
-        &mut self,
-        work: impl FnOnce(&mut Review) -> Result<Step<T>, sweepcheck_core::Error>,
-    ) -> Reply {
+    fn supplied_review(&mut self) -> Result<&mut ChangeReview, Box<dyn Error>> {
         let review = self.review.as_mut().ok_or("no change has been opened")?;
-        for (id, contents) in self.supplied.drain(..) {
-            review.supply(&id, &contents);
+        for (delivery, contents) in self.deliveries.drain(..) {
+            let Delivery { need, supply } = serde_json::from_str(&delivery)?;
+            review.supply(&need, supply.unwrap_or(Supply::Contents(contents)));
         }
-        match work(review)? {
-            Step::Need(wants) => Ok(json(&Answer::<()>::Need(wants))),
-            Step::Done(value) => done(value),
-        }
+        Ok(review)
     }
 }
 
-pub fn rules() -> Reply {
-    done(sweepcheck_core::rules().collect::<Vec<_>>())
+fn read_object(question: JsValue) -> Result<Question<'static>, Box<dyn Error>> {
+    // Read straight into a struct, an object's misspelt fields would go unnoticed.
+    let question: serde_json::Value = serde_wasm_bindgen::from_value(question)?;
+    Ok(serde_json::from_value(question)?)
 }
 
-pub fn done<T: Serialize>(value: T) -> Reply {
+fn progress<T: Serialize>(progress: Progress<T>) -> Reply {
+    match progress {
+        Progress::Needs(needs) => Ok(json(&Answer::<()>::Needs(needs))),
+        Progress::Done(value) => done(value),
+    }
+}
+
+fn done<T: Serialize>(value: T) -> Reply {
     Ok(json(&Answer::Done(value)))
 }
 
-/// A refusal is an answer too, so JavaScript sees an exception only on a bug.
-pub fn text(reply: Reply) -> String {
+fn text(reply: Reply) -> String {
     reply.unwrap_or_else(|why| json(&Answer::<()>::Error(why.to_string())))
 }
 

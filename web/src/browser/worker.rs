@@ -36,11 +36,13 @@ impl Worker {
         Ok(Self { worker, replies, _listeners: [on_message, on_error] })
     }
 
-    /// Supplies files by id, then asks. After an error the worker must be replaced.
-    pub async fn ask(&mut self, question: &str, files: &[(String, Vec<u8>)]) -> Result<String, String> {
-        let file = |(id, bytes): &(String, Vec<u8>)| Array::of2(&id.into(), &Uint8Array::from(&bytes[..]));
-        let files: Array = files.iter().map(file).collect();
-        let message = Array::of3(&JsValue::from(question), &files, &wasm_bindgen::module());
+    /// Hands over each delivery with its bytes, then asks. After an error the worker must be replaced.
+    pub async fn ask(&mut self, question: &str, deliveries: &[(String, Vec<u8>)]) -> Result<String, String> {
+        let pair = |(delivery, bytes): &(String, Vec<u8>)| {
+            Array::of2(&delivery.into(), &Uint8Array::from(&bytes[..]))
+        };
+        let deliveries: Array = deliveries.iter().map(pair).collect();
+        let message = Array::of3(&JsValue::from(question), &deliveries, &wasm_bindgen::module());
         self.worker.post_message(&message).map_err(describe)?;
         self.replies.next().await.unwrap_or_else(|| Err("it has stopped".to_owned()))
     }

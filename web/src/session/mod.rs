@@ -5,7 +5,6 @@ mod failure;
 mod form;
 mod open;
 mod pasted;
-mod question;
 mod reviewer;
 mod state;
 mod supplier;

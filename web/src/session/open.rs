@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use gloo::net::http::Request;
 use serde::Deserialize;
+use sweepcheck_core::workspace::BaseKind;
 use sweepcheck_core::{Input, Options, Pull, Report};
 use sweepcheck_github::{PullRef, Repository};
 
@@ -28,8 +29,7 @@ struct Change {
     input: Input,
     options: Options,
     supplier: Supplier,
-    /// Tells it from every other change that a draft may be kept for.
-    name: String,
+    draft_key: String,
 }
 
 /// The number that the examples' changelog entries link to.
@@ -42,7 +42,7 @@ pub async fn open(
     progress: &dyn Fn(String),
 ) -> Result<Reviewed, Failure> {
     let worker = Worker::start().map_err(Failure::Crash)?;
-    let Change { input, mut options, supplier, name } = match source {
+    let Change { input, mut options, supplier, draft_key } = match source {
         Source::Pull(wanted) => {
             progress(format!("Asking GitHub about {wanted}"));
             pull(wanted, connection).await?
@@ -58,14 +58,15 @@ pub async fn open(
         progress(format!("Reading the files that matter ({} so far)", so_far.get()));
     };
     let report = Rc::new(reviewer.check(&options, &reading).await?);
-    Ok(Reviewed { report, reviewer, options: options.into(), draft_key: format!("draft:{name}").into() })
+    Ok(Reviewed { report, reviewer, options: options.into(), draft_key: draft_key.into() })
 }
 
 async fn pull(wanted: &PullRef, connection: &Connection) -> Result<Change, Failure> {
-    let (github, server) = (connection.github()?, &connection.access.server);
+    let github = connection.github()?;
+    let server = &connection.access.server;
     let opened = github.open(wanted).await?;
     Ok(Change {
-        name: format!("{server}/{}#{}", opened.repository, wanted.number).to_lowercase(),
+        draft_key: format!("draft:{server}/{}#{}", opened.repository, wanted.number).to_lowercase(),
         input: opened.input,
         options: opened.options,
         supplier: Supplier::GitHub(github, opened.repository),
@@ -86,10 +87,10 @@ async fn example(example: Example) -> Result<Change, Failure> {
     let mut options = Options::default();
     options.pr_number = Some(EXAMPLE_NUMBER);
     Ok(Change {
-        input: Input::Diff { diff, base: Some(tree("example", files.keys())) },
+        input: Input::Pasted { diff, base: tree("example", files.keys()), base_kind: BaseKind::Tip },
         options,
         supplier: Supplier::Texts(files),
-        name: format!("example/{}", example.name()),
+        draft_key: format!("draft:example/{}", example.name()),
     })
 }
 
@@ -101,23 +102,30 @@ async fn pasted(
     let refuse = |why: &str| Err(Failure::Input(why.to_owned()));
     let mut options = Options::default();
     options.pr_number = pasted.number;
-    let (base, supplier) = match (pasted.base, &pasted.folder) {
-        _ if pasted.diff.is_empty() => return refuse("this tab has no diff: a link does not carry one"),
+    if pasted.diff.is_empty() {
+        return refuse("this tab has no diff: a link does not carry one");
+    }
+    let diff = pasted.diff.clone();
+    let (input, supplier) = match (pasted.base, &pasted.folder) {
         (Base::Folder, None) => return refuse("choose the folder again: a browser forgets it on a reload"),
         (Base::Folder, Some(folder)) => {
-            (Some(tree(&folder.name, folder.files.keys())), Supplier::Folder(folder.clone()))
+            let base = tree(&folder.name, folder.files.keys());
+            (
+                Input::Pasted { diff, base, base_kind: BaseKind::FolderWithoutLinks },
+                Supplier::Folder(folder.clone()),
+            )
         }
-        (Base::None, _) => (None, Supplier::Texts(BTreeMap::new())),
+        (Base::None, _) => (Input::Diff { diff, base: None }, Supplier::Texts(BTreeMap::new())),
         (Base::GitHub, _) => {
-            let (github, repository) = (connection.github()?, pasted.repository.parse::<Repository>()?);
+            let github = connection.github()?;
+            let repository: Repository = pasted.repository.parse()?;
             progress(format!("Asking GitHub for the files of {repository}"));
-            let revision = Some(pasted.revision.trim()).filter(|revision| !revision.is_empty());
+            let (base, base_kind) = github.base(&repository, &pasted.revision).await?;
             options.repository = Some(repository.to_string());
-            (Some(github.tree(&repository, revision).await?), Supplier::GitHub(github, repository))
+            (Input::Pasted { diff, base, base_kind }, Supplier::GitHub(github, repository))
         }
     };
-    let name = format!("diff/{:016x}", pasted.fingerprint());
-    Ok(Change { input: Input::Diff { diff: pasted.diff.clone(), base }, options, supplier, name })
+    Ok(Change { input, options, supplier, draft_key: pasted.draft_key() })
 }
 
 impl Reviewed {

@@ -6,11 +6,11 @@ use std::cell::RefCell;
 use futures::lock::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use sweepcheck_core::workspace::{Need, Supply};
 use sweepcheck_core::{FileDiff, Input, Options, Report};
-use sweepcheck_wasm::Answer;
+use sweepcheck_wasm::{Answer, Delivery, Question};
 
 use super::Failure;
-use super::question::Question;
 use super::supplier::Supplier;
 use crate::browser::worker::Worker;
 
@@ -22,24 +22,31 @@ pub struct Rule {
     pub example: String,
 }
 
-type Files = Vec<(String, Vec<u8>)>;
+/// Each as JSON text, with its bytes.
+type Deliveries = Vec<(String, Vec<u8>)>;
 
 pub struct Reviewer {
     input: Input,
     pub(super) supplier: Supplier,
-    /// A worker that has been given the input and `files`. It is taken out for each question and
+    /// A worker that has been given the input and `deliveries`. It is taken out for each question and
     /// put back after an answer, so one that crashed or was left mid-question is never asked again.
     ready: Mutex<Option<Worker>>,
     /// One that has been given nothing yet.
     fresh: RefCell<Option<Worker>>,
     /// All that has been fetched, so that replacing the worker costs no request.
-    files: Mutex<Files>,
+    deliveries: Mutex<Deliveries>,
 }
 
 impl Reviewer {
     /// The caller starts the worker, so that it loads while the input is being fetched.
     pub(super) fn new(worker: Worker, input: Input, supplier: Supplier) -> Self {
-        Self { input, supplier, ready: Mutex::new(None), fresh: Some(worker).into(), files: Mutex::default() }
+        Self {
+            input,
+            supplier,
+            ready: Mutex::new(None),
+            fresh: Some(worker).into(),
+            deliveries: Mutex::default(),
+        }
     }
 
     /// `progress` hears how many files are being fetched.
@@ -61,39 +68,44 @@ impl Reviewer {
         question: Question<'_>,
         progress: &dyn Fn(usize),
     ) -> Result<T, Failure> {
-        let mut fetched = Files::new();
+        let mut fetched = Deliveries::new();
         loop {
-            let wants = match self.ask(&question, fetched).await? {
+            let needs = match self.ask(&question, fetched).await? {
                 Answer::Done(answer) => return Ok(answer),
                 Answer::Error(why) => return Err(Failure::Input(why)),
-                Answer::Need(wants) => wants,
+                Answer::Needs(needs) => needs,
             };
-            progress(wants.len());
-            let contents = self.supplier.contents(&wants).await?;
-            fetched = wants.into_iter().map(|want| want.id).zip(contents).collect();
+            progress(needs.len());
+            let supplies = self.supplier.answer(&needs).await?;
+            fetched = needs
+                .into_iter()
+                .zip(supplies)
+                .map(|(need, supply)| delivery(need, supply))
+                .collect::<Result<_, _>>()?;
         }
     }
 
     async fn ask<T: DeserializeOwned>(
         &self,
         question: &Question<'_>,
-        fetched: Files,
+        fetched: Deliveries,
     ) -> Result<Answer<T>, Failure> {
-        let (mut ready, mut files) = (self.ready.lock().await, self.files.lock().await);
-        let supplied = files.len();
-        files.extend(fetched);
+        let mut ready = self.ready.lock().await;
+        let mut deliveries = self.deliveries.lock().await;
+        let supplied = deliveries.len();
+        deliveries.extend(fetched);
         let mut worker = match ready.take() {
             Some(worker) => worker,
-            None => self.prepare(&files[..supplied]).await?,
+            None => self.prepare(&deliveries[..supplied]).await?,
         };
-        let answer = exchange(&mut worker, question, &files[supplied..]).await?;
+        let answer = exchange(&mut worker, question, &deliveries[supplied..]).await?;
         *ready = Some(worker);
         Ok(answer)
     }
 
-    async fn prepare(&self, files: &[(String, Vec<u8>)]) -> Result<Worker, Failure> {
+    async fn prepare(&self, deliveries: &[(String, Vec<u8>)]) -> Result<Worker, Failure> {
         let mut worker = self.fresh.take().map_or_else(Worker::start, Ok).map_err(Failure::Crash)?;
-        match exchange::<()>(&mut worker, &Question::Open(Cow::Borrowed(&self.input)), files).await? {
+        match exchange::<()>(&mut worker, &Question::Open(Cow::Borrowed(&self.input)), deliveries).await? {
             Answer::Error(why) => Err(Failure::Input(why)),
             _ => Ok(worker),
         }
@@ -110,10 +122,21 @@ pub async fn rules() -> Result<Vec<Rule>, Failure> {
 async fn exchange<T: DeserializeOwned>(
     worker: &mut Worker,
     question: &Question<'_>,
-    files: &[(String, Vec<u8>)],
+    deliveries: &[(String, Vec<u8>)],
 ) -> Result<Answer<T>, Failure> {
-    let garbled = |why: serde_json::Error| Failure::Crash(why.to_string());
     let question = serde_json::to_string(question).map_err(garbled)?;
-    let answer = worker.ask(&question, files).await.map_err(Failure::Crash)?;
+    let answer = worker.ask(&question, deliveries).await.map_err(Failure::Crash)?;
     serde_json::from_str(&answer).map_err(garbled)
+}
+
+fn delivery(need: Need, supply: Supply) -> Result<(String, Vec<u8>), Failure> {
+    let (supply, bytes) = match supply {
+        Supply::Contents(bytes) => (None, bytes),
+        other => (Some(other), Vec::new()),
+    };
+    Ok((serde_json::to_string(&Delivery { need, supply }).map_err(garbled)?, bytes))
+}
+
+fn garbled(why: serde_json::Error) -> Failure {
+    Failure::Crash(why.to_string())
 }

@@ -6,7 +6,8 @@ use std::rc::Rc;
 use futures::future::try_join_all;
 use gloo::file::File;
 use gloo::file::futures::read_as_bytes;
-use sweepcheck_core::{Entry, Mode, Tree, Want, limits};
+use sweepcheck_core::workspace::{Need, Supply};
+use sweepcheck_core::{Entry, Mode, Tree, limits};
 use sweepcheck_github::Repository;
 
 use super::{Failure, GitHub};
@@ -26,14 +27,22 @@ pub struct Folder {
 }
 
 impl Supplier {
-    pub async fn contents(&self, wants: &[Want]) -> Result<Vec<Vec<u8>>, Failure> {
+    pub async fn answer(&self, needs: &[Need]) -> Result<Vec<Supply>, Failure> {
         match self {
-            Self::GitHub(github, repository) => Ok(github.contents(repository, wants).await?),
-            Self::Folder(folder) => try_join_all(wants.iter().map(|want| folder.read(&want.id))).await,
-            Self::Texts(texts) => {
-                let text = |want: &Want| texts.get(&want.id).ok_or_else(|| absent(&want.id));
-                wants.iter().map(|want| Ok(text(want)?.clone().into_bytes())).collect()
+            Self::GitHub(github, repository) => Ok(github.answer(repository, needs).await?),
+            _ => try_join_all(needs.iter().map(|need| self.answer_locally(need))).await,
+        }
+    }
+
+    async fn answer_locally(&self, need: &Need) -> Result<Supply, Failure> {
+        match (self, need) {
+            (Self::Folder(folder), Need::File { repository: None, id: Some(path), .. }) => {
+                Ok(Supply::Contents(folder.read(path).await?))
             }
+            (Self::Texts(texts), Need::File { repository: None, id: Some(path), .. }) => {
+                Ok(Supply::Contents(texts.get(path).ok_or_else(|| absent(path))?.clone().into_bytes()))
+            }
+            _ => Ok(Supply::Unavailable("the base is not on GitHub".into())),
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Links. No address is ever taken from the text of a PR.
 
+use sweepcheck_core::workspace::RevisionName;
 use sweepcheck_core::{Place, Trace};
 use yew::prelude::*;
 
 use super::Icon;
-use super::text::{file_name, prose, visible};
-use crate::browser::access::servers;
-use crate::model::route::{Position, Route};
+use super::text::{file_name, prose, short, visible};
+use crate::browser::access::{Access, servers};
+use crate::model::route::{Position, Route, Source};
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -20,10 +21,43 @@ pub struct Props {
 #[component]
 pub fn PlaceLink(Props { place, children }: &Props) -> Html {
     let position = use_context::<Position>();
+    if let Some(revision) = &place.revision {
+        return elsewhere(place, revision, position, children.clone());
+    }
     let href =
         position.map(|position| position.peeking(Some((place.path.to_string(), place.line))).to_string());
     let name = || html! { { format!("{}:{}", visible(file_name(&place.path)), place.line) } };
     html! { <a class="place" {href} title={place.to_string()}>{ children.clone().unwrap_or_else(name) }</a> }
+}
+
+/// A place that is not at the head, so that the viewer cannot show it. GitHub can, if it has the revision.
+fn elsewhere(
+    place: &Place,
+    revision: &RevisionName,
+    position: Option<Position>,
+    label: Option<Html>,
+) -> Html {
+    let name = format!("{}:{} at {}", file_name(&place.path), place.line, short(&revision.name));
+    let label = label.unwrap_or_else(|| html! { { visible(&name) } });
+    let repository = match (&revision.repository, position.map(|position| position.source)) {
+        (Some(other), _) => other.clone(),
+        (None, Some(Source::Pull(pull))) => pull.repository.to_string(),
+        (None, _) => return html! { <span class="place">{ label }</span> },
+    };
+    let path = String::from(js_sys::encode_uri(&place.path)).replace('#', "%23").replace('?', "%3F");
+    external(
+        &format!("{}/{repository}/blob/{}/{path}#L{}", site(), revision.name, place.line),
+        "place",
+        label,
+    )
+}
+
+/// The pages of the GitHub server in use.
+fn site() -> String {
+    match Access::load().server.strip_suffix("/api/v3") {
+        Some(enterprise) => enterprise.to_owned(),
+        None => "https://github.com".to_owned(),
+    }
 }
 
 pub fn place(place: &Place) -> Html {

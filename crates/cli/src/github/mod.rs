@@ -5,7 +5,8 @@ pub mod list;
 
 use anyhow::{Context, Result};
 use pollster::block_on;
-use sweepcheck_core::{Options, Want};
+use sweepcheck_core::Options;
+use sweepcheck_core::workspace::{Need, Supply};
 use sweepcheck_github::{Client, Opened, Posted, PullRef, Repository, Server, Summary};
 
 use crate::stdio;
@@ -54,8 +55,8 @@ impl GitHub {
         Ok(opened)
     }
 
-    pub fn contents(&self, wants: &[Want]) -> Result<Vec<Vec<u8>>> {
-        Ok(block_on(self.client.contents(&self.repository, wants))?)
+    pub fn answer(&self, needs: &[Need]) -> Result<Vec<Supply>> {
+        Ok(block_on(self.client.answer(&self.repository, needs))?)
     }
 }
 

@@ -31,6 +31,9 @@ pub fn report(report: &Report) -> String {
     }
     let _ =
         writeln!(text, "\nReviewed {} against {}.", code(&report.subject.head), code(&report.subject.base));
+    if let Some(note) = report.subject.placement_note() {
+        let _ = writeln!(text, "{}", prose(&note));
+    }
     inert(&text)
 }
 

@@ -18,6 +18,7 @@ const SHOWN_CHANGES: usize = 12;
 pub fn report(report: &Report) -> String {
     let mut blocks: Vec<String> =
         report.findings.iter().map(|finding| diagnostic::render(report, finding)).collect();
+    blocks.extend(report.subject.placement_note().map(|note| plain(&note)));
     blocks.push(sweep(report));
     blocks.extend(list("Verified", paint(GREEN, "✓"), report.verified.iter().cloned()));
     blocks.extend(unchecked(&report.not_checked));

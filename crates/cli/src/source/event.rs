@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use sweepcheck_core::Options;
 
-use super::Opened;
 use super::git::Git;
+use super::session::Opened;
 use crate::stdio;
 
 #[derive(Deserialize)]
@@ -36,7 +36,10 @@ struct Repository {
 /// `None` outside a `pull_request` job.
 pub fn read() -> Result<Option<Event>> {
     let is_pull = std::env::var("GITHUB_EVENT_NAME").is_ok_and(|name| name.starts_with("pull_request"));
-    let Some(path) = std::env::var_os("GITHUB_EVENT_PATH").filter(|_| is_pull) else { return Ok(None) };
+    if !is_pull {
+        return Ok(None);
+    }
+    let Some(path) = std::env::var_os("GITHUB_EVENT_PATH") else { return Ok(None) };
     serde_json::from_str(&stdio::read(Path::new(&path))?)
         .context("GITHUB_EVENT_PATH does not hold a pull request event")
 }
@@ -78,8 +81,9 @@ impl Event {
             input = git.change(Some(&tip), Some(&head.sha));
         }
         let mut options = Options::default();
-        (options.pr_number, options.repository) = (Some(*number), self.repository());
-        Ok(Opened { input: input?, options, contents: Box::new(git) })
+        options.pr_number = Some(*number);
+        options.repository = self.repository();
+        Ok(Opened { input: input?, options, source: Box::new(git) })
     }
 }
 

@@ -5,10 +5,11 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use sweepcheck_core::{Entry, Mode, Tree, Want, limits};
+use sweepcheck_core::workspace::{Need, Supply};
+use sweepcheck_core::{Entry, Mode, Tree, limits};
 use walkdir::WalkDir;
 
-use super::Contents;
+use super::session::Source;
 
 pub struct Folder(PathBuf);
 
@@ -47,15 +48,18 @@ impl Folder {
     }
 }
 
-impl Contents for Folder {
+impl Source for Folder {
     fn is_local(&self) -> bool {
         true
     }
 
-    fn fetch(&mut self, wants: &[Want]) -> Result<Vec<Vec<u8>>> {
-        wants
-            .iter()
-            .map(|want| self.read(&want.id).with_context(|| format!("cannot read {}", want.id)))
-            .collect()
+    fn answer(&mut self, needs: &[Need]) -> Result<Vec<Supply>> {
+        let answer = |need: &Need| match need {
+            Need::File { repository: None, id: Some(id), .. } => {
+                self.read(id).map(Supply::Contents).with_context(|| format!("cannot read {id}"))
+            }
+            _ => Ok(Supply::Unavailable("only a folder was given".into())),
+        };
+        needs.iter().map(answer).collect()
     }
 }

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use sweepcheck_core::{Entry, Input, Mode, Tree, Want, limits};
+use sweepcheck_core::workspace::{Need, Supply, Version};
+use sweepcheck_core::{Entry, Input, Mode, Tree, limits};
 use tempfile::TempDir;
 
-use super::Contents;
+use super::session::Source;
 
 const WORK_TREE: &str = "work tree";
 const DEFAULT_BRANCHES: [&str; 5] = ["origin/HEAD", "origin/main", "main", "origin/master", "master"];
@@ -124,6 +125,11 @@ impl Git {
         bail!("cannot tell the default branch of {}; name it with --base", self.dir.display())
     }
 
+    pub fn is_default_branch(&mut self, rev: &str) -> Result<bool> {
+        let commit = self.find_commit(rev)?;
+        Ok(commit.is_some() && commit == self.default_branch().ok())
+    }
+
     fn list(&self, commit: &str) -> Result<Child> {
         self.spawn(&["ls-tree", "-r", "-z", "--full-tree", commit])
     }
@@ -145,7 +151,8 @@ impl Git {
             None => self.default_branch()?,
         };
         let last = self.commit(head.unwrap_or("HEAD"))?;
-        let (fork, tip_listing) = (self.spawn(&["merge-base", &tip, &last])?, self.list(&tip)?);
+        let fork = self.spawn(&["merge-base", &tip, &last])?;
+        let tip_listing = self.list(&tip)?;
         let head = self.tree_of(head.map(|_| last.as_str()))?;
         let tip = tree(&tip, tip_listing)?;
         let fork = output(fork).ok().with_context(|| {
@@ -160,14 +167,67 @@ impl Git {
         Ok(Input::Trees { base: tree(&fork, self.list(&fork)?)?, head, tip: Some(tip) })
     }
 
+    fn look_up(&mut self, need: &Need) -> Result<Supply> {
+        let found = match need {
+            Need::File { repository: None, revision, path, id, .. } => {
+                let name = id.clone().unwrap_or_else(|| format!("{revision}:{path}"));
+                let object =
+                    self.object(&name).with_context(|| format!("cannot read {path} at {revision}"))?;
+                object.map(|(_, contents)| Supply::Contents(contents))
+            }
+            Need::Listing { repository: None, revision, .. } => {
+                Some(Supply::Listing(self.tree_of(Some(revision))?))
+            }
+            Need::History { revision, path, .. } => Some(Supply::History(self.history(revision, path)?)),
+            Need::MergeBase { revision, pull, .. } => self.merge_base(revision, *pull)?.map(Supply::Commit),
+            _ => Some(Supply::Unavailable("only this repository was given".into())),
+        };
+        Ok(found.unwrap_or(Supply::Absent))
+    }
+
+    /// The commit of a tree that this source has listed. The work tree's history is that of `HEAD`.
+    fn commit_of(&mut self, tree: &str) -> Result<Option<String>> {
+        self.find_commit(if tree == WORK_TREE { "HEAD" } else { tree })
+    }
+
+    /// The version before each edit of the file, along first parents.
+    fn history(&mut self, revision: &str, path: &str) -> Result<Vec<Version>> {
+        let Some(commit) = self.commit_of(revision)? else { return Ok(Vec::new()) };
+        let path = format!(":(top,literal){path}");
+        let options =
+            ["--first-parent", "--raw", "--no-abbrev", "--no-renames", "--no-follow", "--format=%P"];
+        let log =
+            self.run(&[&["log", "--no-show-signature"], &options[..], &[&commit, "--", &path]].concat())?;
+        let mut versions = Vec::new();
+        let mut parent = None;
+        for line in log.lines().filter(|line| !line.is_empty()) {
+            // An edit reads `:old-mode new-mode old-id new-id status path`.
+            if !line.starts_with(':') {
+                parent = line.split(' ').next();
+            } else if let Some(parent) = parent.take() {
+                versions.push(Version::new(parent, line.split(' ').nth(2).map(str::to_owned)));
+            }
+        }
+        Ok(versions)
+    }
+
+    /// `None` unless the repository has fetched the pull request's head.
+    fn merge_base(&mut self, revision: &str, pull: u32) -> Result<Option<String>> {
+        let head = self.find_commit(&format!("refs/pull/{pull}/head"))?;
+        let Some((tip, head)) = self.commit_of(revision)?.zip(head) else { return Ok(None) };
+        Ok(self.run(&["merge-base", &tip, &head]).ok())
+    }
+
     /// Stages the work tree into a scratch index and object store, so that it is seen exactly as
     /// a commit would hold it, and the repository itself is not written to.
     fn work_tree(&mut self, root: PathBuf) -> Result<Tree> {
         self.dir = root;
         let own = |name| self.run(&["rev-parse", "--path-format=absolute", "--git-path", name]);
-        let (index, objects) = (own("index")?, own("objects")?);
+        let index = own("index")?;
+        let objects = own("objects")?;
         let scratch = tempfile::tempdir()?;
-        let (scratch_index, scratch_objects) = (scratch.path().join("index"), scratch.path().join("objects"));
+        let scratch_index = scratch.path().join("index");
+        let scratch_objects = scratch.path().join("objects");
         fs::create_dir_all(scratch_objects.join("info"))?;
         fs::write(scratch_objects.join("info/alternates"), objects)?;
         if let Ok(written) = fs::metadata(&index).and_then(|metadata| metadata.modified()) {
@@ -177,24 +237,20 @@ impl Git {
         }
         self.env =
             vec![("GIT_INDEX_FILE", scratch_index.into()), ("GIT_OBJECT_DIRECTORY", scratch_objects.into())];
-        (self.batch, self.scratch) = (None, Some(scratch));
+        self.batch = None;
+        self.scratch = Some(scratch);
         self.run(&["add", "--all"])?;
         tree(WORK_TREE, self.list(&self.run(&["write-tree"])?)?)
     }
 }
 
-impl Contents for Git {
+impl Source for Git {
     fn is_local(&self) -> bool {
         true
     }
 
-    fn fetch(&mut self, wants: &[Want]) -> Result<Vec<Vec<u8>>> {
-        let read = |want: &Want| {
-            let object =
-                self.object(&want.id).and_then(|object| object.context("the repository lacks its contents"));
-            Ok(object.with_context(|| format!("cannot read {} at {}", want.path, want.tree))?.1)
-        };
-        wants.iter().map(read).collect()
+    fn answer(&mut self, needs: &[Need]) -> Result<Vec<Supply>> {
+        needs.iter().map(|need| self.look_up(need)).collect()
     }
 }
 
@@ -207,7 +263,8 @@ fn output(child: Child) -> Result<String> {
 fn tree(name: &str, listing: Child) -> Result<Tree> {
     let entry = |line: &str| {
         let (facts, path) = line.split_once('\t')?;
-        let (mode, id) = (facts.split(' ').next()?, facts.rsplit(' ').next()?);
+        let mode = facts.split(' ').next()?;
+        let id = facts.rsplit(' ').next()?;
         Some(Entry { path: path.to_owned(), mode: Mode::from_git(mode)?, id: id.to_owned() })
     };
     Ok(Tree { name: name.to_owned(), entries: output(listing)?.split('\0').filter_map(entry).collect() })

@@ -1,81 +1,24 @@
-//! Finds the change that the command line names, and feeds its files to the review.
+//! Finds the change that the command line names.
 
 mod event;
 mod folder;
 mod git;
+mod session;
 
-use std::cell::RefCell;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use sweepcheck_core::{Error, Input, Options, Review, Step, Tree, Want};
+use sweepcheck_core::workspace::BaseKind;
+use sweepcheck_core::{Input, Options, Tree};
 
 use crate::args::{ChangeArgs, Cli};
 use crate::github::GitHub;
 use crate::stdio;
 use folder::Folder;
 use git::Git;
-
-/// Where a review's files come from.
-pub trait Contents {
-    /// The contents of each want, in the same order.
-    fn fetch(&mut self, wants: &[Want]) -> Result<Vec<Vec<u8>>>;
-
-    /// Whether one file comes as cheaply alone as in a batch.
-    fn is_local(&self) -> bool {
-        false
-    }
-}
-
-/// A change that has been found.
-pub struct Opened {
-    pub input: Input,
-    pub options: Options,
-    pub contents: Box<dyn Contents>,
-}
-
-pub struct Session {
-    pub review: Review,
-    pub options: Options,
-    contents: Rc<RefCell<Box<dyn Contents>>>,
-}
-
-impl Session {
-    fn new(Opened { input, options, contents }: Opened) -> Self {
-        let mut review = Review::new(input, options.clone());
-        let contents = Rc::new(RefCell::new(contents));
-        if contents.borrow().is_local() {
-            // A file that fails here is asked for again in `finish`, which reports why.
-            let contents = contents.clone();
-            review.read_with(move |want| contents.borrow_mut().fetch(std::slice::from_ref(want)).ok()?.pop());
-        }
-        Self { review, options, contents }
-    }
-
-    /// For a process that is about to end, which frees the review far sooner than dropping it
-    /// would. Only the source of files is dropped, as it may hold a scratch folder.
-    pub fn close(self) {
-        self.contents.replace(Box::new(Folder::new(Path::new(""))));
-        std::mem::forget(self.review);
-    }
-
-    /// Asks, and supplies files, until there is an answer.
-    pub fn finish<T>(&mut self, ask: impl Fn(&mut Review) -> Result<Step<T>, Error>) -> Result<T> {
-        loop {
-            match ask(&mut self.review)? {
-                Step::Done(answer) => return Ok(answer),
-                Step::Need(wants) => {
-                    for (want, contents) in wants.iter().zip(self.contents.borrow_mut().fetch(&wants)?) {
-                        self.review.supply(&want.id, &contents);
-                    }
-                }
-            }
-        }
-    }
-}
+use session::{Opened, Session, Source};
 
 pub fn open(cli: &Cli, change: &ChangeArgs, all: bool) -> Result<Session> {
     let mut opened = find(&cli.repo, change)?;
@@ -89,8 +32,8 @@ pub fn open(cli: &Cli, change: &ChangeArgs, all: bool) -> Result<Session> {
 
 /// One revision with no change to it; without `rev`, the work tree.
 pub fn open_revision(repo: &Path, rev: Option<&str>) -> Result<Session> {
-    let (tree, contents) = snapshot(repo, rev)?;
-    Ok(Session::new(Opened { input: unchanged(tree), options: Options::default(), contents }))
+    let (tree, source) = snapshot(repo, rev)?;
+    Ok(Session::new(Opened { input: unchanged(tree), options: Options::default(), source }))
 }
 
 /// The folder that `--fix` writes to.
@@ -104,26 +47,28 @@ pub fn work_tree(repo: &Path) -> Result<PathBuf> {
 }
 
 fn find(repo: &Path, change: &ChangeArgs) -> Result<Opened> {
-    let (base, head) = (change.base.as_deref(), change.head.as_deref());
+    let base = change.base.as_deref();
+    let head = change.head.as_deref();
     if let Some(pr) = &change.pr {
         return open_pull(pr);
     }
     if let Some(path) = &change.diff {
         let diff = stdio::read(path)?;
-        let (tree, contents) = snapshot(repo, base)?;
+        let base_kind = base_kind(repo, base)?;
+        let (base, source) = snapshot(repo, base)?;
         return Ok(Opened {
-            input: Input::Diff { diff, base: Some(tree) },
+            input: Input::Pasted { diff, base, base_kind },
             options: local_options(repo),
-            contents,
+            source,
         });
     }
     if base.is_none() && head.is_none() {
         if is_plain_folder(repo)? {
             // A folder has no history to compare with, so all of it is under review.
-            let (tree, contents) = snapshot(repo, None)?;
+            let (tree, source) = snapshot(repo, None)?;
             let mut options = Options::default();
             options.all = true;
-            return Ok(Opened { input: unchanged(tree), options, contents });
+            return Ok(Opened { input: unchanged(tree), options, source });
         }
         if let Some(event) = event::read()? {
             return event.open(Git::new(repo)).or_else(|error| {
@@ -138,19 +83,13 @@ fn find(repo: &Path, change: &ChangeArgs) -> Result<Opened> {
         let options = scope.spawn(|| local_options(repo));
         (git.change(base, head), options.join().unwrap_or_default())
     });
-    Ok(Opened { input: input?, options, contents: Box::new(git) })
+    Ok(Opened { input: input?, options, source: Box::new(git) })
 }
 
 fn open_pull(pr: &str) -> Result<Opened> {
     let mut github = GitHub::new(None)?;
     let sweepcheck_github::Opened { input, options, .. } = github.open(pr)?;
-    Ok(Opened { input, options, contents: Box::new(github) })
-}
-
-impl Contents for GitHub {
-    fn fetch(&mut self, wants: &[Want]) -> Result<Vec<Vec<u8>>> {
-        self.contents(wants)
-    }
+    Ok(Opened { input, options, source: Box::new(github) })
 }
 
 fn local_options(repo: &Path) -> Options {
@@ -163,7 +102,15 @@ fn unchanged(tree: Tree) -> Input {
     Input::Trees { base: tree.clone(), head: tree, tip: None }
 }
 
-fn snapshot(repo: &Path, rev: Option<&str>) -> Result<(Tree, Box<dyn Contents>)> {
+fn base_kind(repo: &Path, rev: Option<&str>) -> Result<BaseKind> {
+    if is_plain_folder(repo)? && rev.is_none() {
+        return Ok(BaseKind::Folder);
+    }
+    let is_tip = Git::new(repo).is_default_branch(rev.unwrap_or("HEAD"))?;
+    Ok(if is_tip { BaseKind::Tip } else { BaseKind::Commit })
+}
+
+fn snapshot(repo: &Path, rev: Option<&str>) -> Result<(Tree, Box<dyn Source>)> {
     if is_plain_folder(repo)? && rev.is_none() {
         let folder = Folder::new(repo);
         return Ok((folder.tree()?, Box::new(folder)));

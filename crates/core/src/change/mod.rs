@@ -2,18 +2,13 @@
 
 pub(crate) mod lines;
 pub(crate) mod patch;
-mod snapshot;
-mod store;
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use snapshot::Snapshot;
-pub use snapshot::{Entry, Mode, Tree};
-pub use store::Want;
-pub(crate) use store::{Memo, Store};
+use crate::store::{Entry, Snapshot};
 
 /// A file that differs between the merge base and the head.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,13 +51,49 @@ pub(crate) struct Change {
     /// Only a diff's hunks are known: the snapshots list nothing but the files that it touches.
     pub hunks_only: bool,
     /// What is uncertain about the change itself, and why.
-    pub doubts: Vec<(String, String)>,
+    pub doubts: Vec<Doubt>,
+    /// How a diff was placed on its base.
+    pub placement: Option<Placement>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Doubt {
+    pub what: String,
+    pub why: String,
+}
+
+/// Where a diff, which names no commit, was applied. `Subject::base` is that revision.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct Placement {
+    pub found_by: FoundBy,
+    /// The pull request whose merge base it is, if one settled it.
+    pub pull: Option<u32>,
+    /// The files whose changes do not fit the base, and were not checked.
+    pub unfit: Vec<String>,
+}
+
+/// How the commit that a diff was made from was found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum FoundBy {
+    /// The base that was given has the files that the diff was made from.
+    Base,
+    /// It is the merge base of a pull request.
+    Pull,
+    /// It is the newest commit of the base's history that has those files.
+    History,
+    /// It was not found, so the diff was applied to the base as far as it fits.
+    Nothing,
 }
 
 impl Change {
-    pub fn new(base: Rc<Snapshot>, head: Rc<Snapshot>, tip: Rc<Snapshot>) -> Self {
-        let files = changed_files(&base, &head);
-        Self { base, head, tip, files, hunks_only: false, doubts: Vec::new() }
+    /// Whether the file's part of a diff could not be applied.
+    pub fn is_unfit(&self, path: &str) -> bool {
+        self.placement.iter().flat_map(|placement| &placement.unfit).any(|unfit| unfit == path)
     }
 
     pub fn file(&self, path: &str) -> Option<&ChangedFile> {
@@ -73,7 +104,8 @@ impl Change {
     /// The lines, from 1, that the change adds to a file at the head.
     pub fn added_lines(&self, path: &str) -> Vec<u32> {
         let Some(file) = self.file(path) else { return Vec::new() };
-        let (old, new) = (self.base.text(file.base_path()), self.head.text(path));
+        let old = self.base.text(file.base_path());
+        let new = self.head.text(path);
         let changes = lines::replacements(&old.unwrap_or_default(), &new.unwrap_or_default());
         changes.into_iter().flat_map(|change| change.new).map(|line| line as u32 + 1).collect()
     }
@@ -86,9 +118,10 @@ impl Change {
 
 /// A rename is a removed and an added file with the same contents or, failing that, the same
 /// name. Listings alone decide, so every source of a change gives the same answer.
-fn changed_files(base: &Snapshot, head: &Snapshot) -> Vec<ChangedFile> {
+pub(crate) fn changed_files(base: &Snapshot, head: &Snapshot) -> Vec<ChangedFile> {
     let file = |entry: &Entry, status| ChangedFile { path: entry.path.clone(), status, old_path: None };
-    let (mut files, mut added) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut added = Vec::new();
     for entry in head.entries() {
         match base.entry(&entry.path) {
             Some(old) if old == entry => {}
@@ -98,9 +131,9 @@ fn changed_files(base: &Snapshot, head: &Snapshot) -> Vec<ChangedFile> {
     }
     let mut removed: Vec<&Entry> =
         base.entries().iter().filter(|entry| head.entry(&entry.path).is_none()).collect();
-    let marks: [fn(&Entry) -> &str; 2] =
-        [|entry| &entry.id, |entry| entry.path.rsplit('/').next().unwrap_or_default()];
-    for mark in marks {
+    let by_contents: fn(&Entry) -> &str = |entry| &entry.id;
+    let by_name: fn(&Entry) -> &str = |entry| entry.path.rsplit('/').next().unwrap_or_default();
+    for mark in [by_contents, by_name] {
         let mut gone: HashMap<&str, Vec<&Entry>> = HashMap::new();
         for entry in removed.drain(..).rev() {
             gone.entry(mark(entry)).or_default().push(entry);

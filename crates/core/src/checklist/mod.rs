@@ -24,29 +24,32 @@ use template::Checkbox;
 use topic::Topic;
 pub use trigger::defuse;
 
-use crate::change::Memo;
 use crate::project::Config;
 use crate::rules::policy;
 use crate::rules::{Context, NotChecked, Output};
+use crate::store::Memo;
 use crate::{Options, Place, Status};
 
 /// `output` holds what the rules said, before any finding was silenced. What cannot be checked
 /// is added to it. `concerned` remembers the keys that the sign-off speaks for.
 pub(crate) fn assess(cx: &Context, output: &mut Output, concerned: &Memo<(), Vec<Rc<Config>>>) -> Assessment {
-    let found = cx.tip.checklist().and_then(|(path, text)| Some((path, template::extract(&text)?)));
-    let Some((path, (line, text))) = found.filter(|_| !cx.change.hunks_only) else {
-        let why = match cx.change.hunks_only {
-            true => "its template is on the base branch, and the diff has no base",
-            false => "the base branch has no PR_REVIEW_CHECKLIST.md with a template",
-        };
+    let mut skip = |why: &str| {
         output.not_checked.push(NotChecked::new("the sign-off checklist", why));
-        return Assessment::default();
+        Assessment::default()
+    };
+    if cx.change.hunks_only {
+        return skip("its template is on the base branch, and the diff has no base");
+    }
+    let found = cx.tip.checklist().and_then(|(path, text)| Some((path, template::extract(&text)?)));
+    let Some((path, (line, text))) = found else {
+        return skip("the base branch has no PR_REVIEW_CHECKLIST.md with a template");
     };
     // A sign-off is about the change, even when every key is being reviewed.
     let configs = concerned.get(cx.project().store(), (), || concern::keys(cx));
     let options = cx.options.all.then(|| Options { all: false, ..cx.options.clone() });
     let cx = &Context { configs: &configs, options: options.as_ref().unwrap_or(cx.options), ..*cx };
-    let (judge, pull) = (Judge::new(cx, output), cx.options.pull.as_ref());
+    let judge = Judge::new(cx, output);
+    let pull = cx.options.pull.as_ref();
     let signoff = Signoff {
         template: text.split(trigger::TRIGGER).map(str::to_owned).collect(),
         source: cite::tip(cx, &Place::line(path, line), "The template"),
@@ -77,10 +80,12 @@ fn checklist(judge: &Judge, boxes: &[Checkbox]) -> Vec<Item> {
 
 /// What each key that the change concerns directly runs.
 fn targets(cx: &Context) -> Vec<Evidence> {
-    let (mut targets, mut seen) = (Vec::new(), HashSet::new());
+    let mut targets = Vec::new();
+    let mut seen = HashSet::new();
     for row in policy::submitted(cx).flat_map(crate::expand::rows) {
         for route in cx.head.routes(&row).iter() {
-            let (key, status) = (&row.config.key, route.status.name());
+            let key = &row.config.key;
+            let status = cx.comparison.status(route).name();
             if seen.insert((key.clone(), route.target.clone())) {
                 targets.push(match route.target.as_deref() {
                     Some(target) if route.status == Status::Found => {

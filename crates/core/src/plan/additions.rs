@@ -101,8 +101,13 @@ impl Additions {
         if before.map(|entry| &entry.id) == head.snapshot.file(path).map(|entry| &entry.id) {
             return None;
         }
-        let (old, new) = (before.map(|entry| base.snapshot.text(&entry.path)), head.snapshot.text(path));
-        let (old, new) = (Lines::new(old.unwrap_or(Some("".into()))?), Lines::new(new?));
+        // Both are asked for before either is needed, so that they come in one batch.
+        let old = match before {
+            Some(entry) => base.snapshot.text(&entry.path),
+            None => Some("".into()),
+        };
+        let new = Lines::new(head.snapshot.text(path)?);
+        let old = Lines::new(old?);
         let replacements = lines::replacements(&old.text, &new.text);
         let blocks = touched_blocks(&old, &new, &replacements);
         let added: Vec<usize> = replacements.iter().flat_map(|change| change.new.clone()).collect();
@@ -213,7 +218,8 @@ fn is_entries(root: &Node) -> bool {
 }
 
 fn load(file: &Lines, lines: Vec<usize>) -> (Vec<(usize, usize)>, Result<yaml::Document, yaml::Fault>) {
-    let (mut text, mut origins) = (String::new(), Vec::new());
+    let mut text = String::new();
+    let mut origins = Vec::new();
     for line in lines {
         origins.push((line, text.len()));
         text += file.line(line);

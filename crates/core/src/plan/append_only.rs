@@ -3,20 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-use super::{Additions, jobs};
+use super::additions::Additions;
+use super::curve::curve;
 use crate::expand::{self, Row};
 use crate::project::{Config, Project, Scenario, Workload};
 use crate::yaml::Node;
 use crate::{Trace, words};
-
-/// A row without its concurrency: equal for the points of one curve.
-pub(crate) fn curve(project: &Project, row: &Row) -> String {
-    let mut fields = Row { eval: None, ..row.clone() }.matrix(project);
-    for name in ["conc", "conc-list", "exp-name"] {
-        fields.remove(name);
-    }
-    serde_json::Value::from(fields).to_string()
-}
 
 fn points<'a>(project: &Project, rows: impl IntoIterator<Item = &'a Row>) -> HashSet<(String, u32)> {
     let of_row = |row: &'a Row| {
@@ -52,14 +44,16 @@ pub(super) fn breaches(additions: &Additions, base: &Project, head: &Project) ->
             "this entry is not `append-only`, and the two kinds cannot share a sweep",
         )];
     }
-    let (old, new) = (base.masters(), head.masters());
+    let old = base.masters();
+    let new = head.masters();
     if !old.unreadable.is_empty() || !new.unreadable.is_empty() {
         return Vec::new();
     }
     let mut breaches = Vec::new();
     let mut selected: HashMap<Rc<str>, BTreeSet<Scenario>> = HashMap::new();
     for entry in appending {
-        let (configs, scenarios) = (jobs::named(entry, &new), entry.scenarios());
+        let configs = entry.configs(&new);
+        let scenarios = entry.scenarios();
         let rows = |configs: Vec<&Rc<Config>>| -> Vec<Row> {
             configs
                 .into_iter()

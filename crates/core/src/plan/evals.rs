@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::curve;
+use super::curve::curve;
 use crate::expand::{Eval, Row};
 use crate::group;
 use crate::project::{Generation, Project, Workload};

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::{append_only, evals};
 use crate::expand::{self, Row};
 use crate::group;
-use crate::project::{ChangelogEntry, Config, Masters, Scenario, Topology, field};
+use crate::project::{ChangelogEntry, Config, Scenario, Topology, field};
 use crate::resolve::Revision;
 use crate::yaml::Node;
 
@@ -17,10 +17,12 @@ pub(super) fn started(entries: &[ChangelogEntry], base: &Revision, head: &Revisi
     let masters = head.project.masters();
     let mut entries: Vec<&ChangelogEntry> = entries.iter().filter(|entry| !entry.is("retired")).collect();
     entries.sort_by_key(|entry| !entry.is("all-evals"));
-    let (mut throughput, mut evaluated) = (Vec::new(), Vec::new());
-    let (mut benchmarked_keys, mut evaluated_keys) = (Claims::new(), Claims::new());
+    let mut throughput = Vec::new();
+    let mut evaluated = Vec::new();
+    let mut benchmarked_keys = Claims::new();
+    let mut evaluated_keys = Claims::new();
     for entry in entries {
-        let configs = named(entry, &masters);
+        let configs = entry.configs(&masters);
         if !entry.is("evals-only") && !entry.is("all-evals") {
             let rows = claim(entry, &configs, &mut benchmarked_keys).concat();
             throughput.extend(if entry.is("append-only") {
@@ -43,13 +45,6 @@ pub(super) fn started(entries: &[ChangelogEntry], base: &Revision, head: &Revisi
     throughput
 }
 
-/// The configs that an entry names, each once, in the entry's order.
-pub(super) fn named(entry: &ChangelogEntry, masters: &Masters) -> Vec<Rc<Config>> {
-    let mut seen = HashSet::new();
-    let configs = entry.keys().iter().filter_map(Node::text).flat_map(|pattern| masters.matching(pattern));
-    configs.filter(|config| seen.insert(&config.key)).cloned().collect()
-}
-
 /// The rows still unclaimed, in the groups that upstream expands together.
 fn claim(entry: &ChangelogEntry, configs: &[Rc<Config>], claims: &mut Claims) -> Vec<Vec<Row>> {
     let mut claimed = Vec::new();
@@ -60,5 +55,5 @@ fn claim(entry: &ChangelogEntry, configs: &[Rc<Config>], claims: &mut Claims) ->
         rows.retain(|row| scenarios.contains(&row.arm.workload.scenario()));
         claimed.push((scenarios, rows));
     }
-    group::by_key(claimed).into_iter().map(|(_, rows)| rows.into_iter().flatten().collect()).collect()
+    group::by_key(claimed).into_values().map(|rows| rows.into_iter().flatten().collect()).collect()
 }

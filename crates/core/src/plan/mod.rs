@@ -2,6 +2,7 @@
 
 mod additions;
 mod append_only;
+mod curve;
 mod evals;
 mod impact;
 mod jobs;
@@ -10,13 +11,13 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 pub(crate) use additions::{Additions, Block};
-pub(crate) use append_only::curve;
-pub(crate) use impact::{Reach, relabelled};
+pub(crate) use curve::curve;
+pub(crate) use impact::Reach;
 
-use crate::change::Change;
+use crate::compare::Comparison;
 use crate::expand::Row;
 use crate::project::ChangelogEntry;
-use crate::resolve::Revision;
+use crate::store::Store;
 use crate::{Error, Trace, limits};
 
 pub(crate) struct Plan {
@@ -32,22 +33,21 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub fn new(change: &Change, base: &Revision, head: &Revision, additions: Option<Rc<Additions>>) -> Self {
-        let additions = additions.filter(|additions| {
+    pub fn new(comparison: &Comparison) -> Self {
+        let Comparison { base, head, .. } = comparison;
+        let store = head.project.store();
+        let additions = Additions::read(&base.project, &head.project).filter(|additions| {
             let names = additions.entries.iter().map(|entry| entry.keys().len().max(1)).sum();
-            within(change, names, limits::ENTRY_NAMES, "keys are named by the new entries")
+            within(store, names, limits::ENTRY_NAMES, "keys are named by the new entries")
         });
         let entries = additions.as_ref().map_or(&[][..], |additions| &additions.entries);
         let mut jobs = jobs::started(entries, base, head);
-        let mut reached = impact::reached(change, base, head, entries, &jobs);
+        let mut reached = impact::reached(comparison, entries, &jobs);
         let arms = reached.iter().filter(|reach| reach.is_direct()).flat_map(|reach| &reach.config.arms);
-        if !within(
-            change,
-            arms.map(|arm| arm.concurrencies.len()).sum(),
-            limits::SWEEP_POINTS,
-            "jobs belong to the keys under review",
-        ) {
-            (jobs, reached) = Default::default();
+        let points = arms.map(|arm| arm.concurrencies.len()).sum();
+        if !within(store, points, limits::SWEEP_POINTS, "jobs belong to the keys under review") {
+            jobs.clear();
+            reached.clear();
         }
         let append_only_breaches = additions
             .iter()
@@ -55,18 +55,7 @@ impl Plan {
             .collect();
         let by_key =
             reached.iter().enumerate().map(|(index, reach)| (reach.config.key.clone(), index)).collect();
-        Self { additions, jobs, reached, append_only_breaches, by_key }
-    }
-
-    /// Whether a plan that was made again, with more files, came out just as it was.
-    pub fn is_same(&self, other: &Self) -> bool {
-        let Self { additions, jobs, reached, append_only_breaches, by_key: _ } = self;
-        let job = |row: &Row| (Rc::as_ptr(&row.config), row.id());
-        additions.as_ref().map(Rc::as_ptr) == other.additions.as_ref().map(Rc::as_ptr)
-            && jobs.iter().map(job).eq(other.jobs.iter().map(job))
-            && reached.len() == other.reached.len()
-            && reached.iter().zip(&other.reached).all(|(own, other)| own.is_same(other))
-            && *append_only_breaches == other.append_only_breaches
+        Self { additions: additions.map(Rc::new), jobs, reached, append_only_breaches, by_key }
     }
 
     pub fn reach(&self, key: &str) -> Option<&Reach> {
@@ -79,9 +68,9 @@ impl Plan {
 }
 
 /// Ends the review if the count is past its limit.
-fn within(change: &Change, count: usize, limit: usize, what: &str) -> bool {
+fn within(store: &Store, count: usize, limit: usize, what: &str) -> bool {
     if count > limit {
-        change.head.store.refuse(Error::TooLarge(format!("more than {limit} {what}")));
+        store.refuse(Error::TooLarge(format!("more than {limit} {what}")));
     }
     count <= limit
 }

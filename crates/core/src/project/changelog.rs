@@ -1,6 +1,10 @@
 //! An entry of the changelog, typed. Reading is lenient: the schema rule judges it.
 
-use super::{Scenario, field};
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use super::{Config, Masters, Scenario, field};
 use crate::yaml::Node;
 
 #[derive(Clone, Debug)]
@@ -12,6 +16,12 @@ impl ChangelogEntry {
     /// The keys and patterns that it names.
     pub fn keys(&self) -> &[Node] {
         field(&self.node, "config-keys").map(Node::items).unwrap_or_default()
+    }
+
+    /// The configs that it names, each once, in its own order.
+    pub fn configs(&self, masters: &Masters) -> Vec<Rc<Config>> {
+        let configs = self.keys().iter().filter_map(Node::text).flat_map(|pattern| masters.matching(pattern));
+        configs.unique_by(|config| &config.key).cloned().collect()
     }
 
     /// The items of its description.

@@ -1,6 +1,6 @@
 //! Where one revision keeps its files, told from its listing alone.
 
-use crate::change::Snapshot;
+use crate::store::Snapshot;
 
 const CHANGELOG: &str = "perf-changelog.yaml";
 const MOVED_ROOT: &str = "inferencex-e2e/";

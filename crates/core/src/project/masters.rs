@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::{Config, Layout};
-use crate::change::Snapshot;
+use crate::store::Snapshot;
 use crate::yaml::Node;
 use crate::{Error, limits, words};
 

@@ -25,7 +25,7 @@ use owners::Owners;
 pub(crate) use runners::{CLUSTER, Runners};
 pub(crate) use schema::{Breach, Schema, Violation};
 
-use crate::change::{Memo, Snapshot, Store};
+use crate::store::{Memo, Snapshot, Store};
 
 pub(crate) struct Project {
     pub snapshot: Rc<Snapshot>,

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde::{Deserialize, Serialize};
 
 use crate::change::{Change, lines};
-use crate::{ChangedFile, Mode};
+use crate::{ChangedFile, Entry, Mode};
 
 const CONTEXT: usize = 3;
 
@@ -36,22 +36,25 @@ pub struct DiffLine {
 }
 
 pub(crate) fn file_diff(change: &Change, file: &ChangedFile) -> FileDiff {
-    let sides = [(&change.base, file.base_path()), (&change.head, file.path.as_str())];
-    let entries =
-        sides.map(|(snapshot, path)| snapshot.entry(path).filter(|entry| entry.mode != Mode::Submodule));
-    if matches!(entries, [Some(old), Some(new)] if old.id == new.id) {
+    let is_file = |entry: &&Entry| entry.mode != Mode::Submodule;
+    let old = change.base.entry(file.base_path()).filter(is_file);
+    let new = change.head.entry(&file.path).filter(is_file);
+    if change.is_unfit(&file.path) {
+        return FileDiff { file: file.clone(), binary: true, hunks: Vec::new() };
+    }
+    if old.zip(new).is_some_and(|(old, new)| old.id == new.id) {
         return FileDiff { file: file.clone(), binary: false, hunks: Vec::new() };
     }
-    let [old, new] = [0, 1].map(|side| {
-        entries[side].and_then(|entry| sides[side].0.blob(entry)).map(|blob| blob.text).unwrap_or_default()
-    });
+    let old = old.and_then(|entry| change.base.blob(entry)).map(|blob| blob.text).unwrap_or_default();
+    let new = new.and_then(|entry| change.head.blob(entry)).map(|blob| blob.text).unwrap_or_default();
     let binary = old.contains('\0') || new.contains('\0');
     FileDiff { file: file.clone(), binary, hunks: if binary { Vec::new() } else { hunks(&old, &new) } }
 }
 
 fn hunks(old: &str, new: &str) -> Vec<Hunk> {
     let replacements = lines::replacements(old, new);
-    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let old: Vec<&str> = old.split_inclusive('\n').collect();
+    let new: Vec<&str> = new.split_inclusive('\n').collect();
     let number = |index: usize| Some(index as u32 + 1);
     let hunk = |group: &[lines::Replacement]| {
         let mut lines = Vec::new();

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::expand::{self, Row};
@@ -30,9 +31,10 @@ pub struct Key {
     pub points: Vec<Point>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum KeyStatus {
     Added,
     Edited,
@@ -42,12 +44,7 @@ pub enum KeyStatus {
 
 impl KeyStatus {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Added => "added",
-            Self::Edited => "edited",
-            Self::Removed => "removed",
-            Self::Unchanged => "unchanged",
-        }
+        self.into()
     }
 }
 
@@ -99,15 +96,16 @@ pub(crate) fn keys(plan: &Plan, base: &Project, head: &Project) -> Vec<Key> {
         .iter()
         .map(|reach| reached(reach, jobs.get(&*reach.config.key).map_or(&[], Vec::as_slice)))
         .collect();
-    let (old, new) = (base.masters(), head.masters());
-    let removed =
-        old.configs.iter().filter(|config| new.unreadable.is_empty() && new.get(&config.key).is_none());
-    keys.extend(
-        removed.map(|config| Key {
-            points: points(Some(config), None, &[]),
-            ..bare(config, KeyStatus::Removed)
-        }),
-    );
+    let new = head.masters();
+    for config in &base.masters().configs {
+        if new.unreadable.is_empty() && new.get(&config.key).is_none() {
+            keys.push(Key {
+                place: base.snapshot.own(config.place.clone()),
+                points: points(Some(config), None, &[]),
+                ..bare(config, KeyStatus::Removed)
+            });
+        }
+    }
     keys
 }
 
@@ -166,24 +164,27 @@ fn ids(row: &Row) -> impl Iterator<Item = PointId> {
 }
 
 fn points(before: Option<&Rc<Config>>, after: Option<&Rc<Config>>, jobs: &[&Row]) -> Vec<Point> {
-    let [old, new] = [before, after].map(|config| config.map(expand::rows).unwrap_or_default());
-    let [was, is] = [&old, &new].map(|rows| rows.iter().flat_map(ids).collect::<HashSet<_>>());
-    let [run, evaluated] = [false, true].map(|eval| {
-        jobs.iter().filter(|row| row.eval.is_some() == eval).flat_map(|row| ids(row)).collect::<HashSet<_>>()
-    });
-    let mut seen = HashSet::new();
-    let all = new.iter().chain(&old).flat_map(|row| ids(row).map(|id| (id, row.gpus())));
+    let old = before.map(expand::rows).unwrap_or_default();
+    let new = after.map(expand::rows).unwrap_or_default();
+    let at_base: HashSet<PointId> = old.iter().flat_map(ids).collect();
+    let at_head: HashSet<PointId> = new.iter().flat_map(ids).collect();
+    let (evals, benchmarks): (Vec<&Row>, Vec<&Row>) = jobs.iter().partition(|row| row.eval.is_some());
+    let benchmarked: HashSet<PointId> = benchmarks.into_iter().flat_map(ids).collect();
+    let evaluated: HashSet<PointId> = evals.into_iter().flat_map(ids).collect();
+
     let point = |(id, gpus): (PointId, u32)| {
-        let status = match (was.contains(&id), is.contains(&id)) {
+        let status = match (at_base.contains(&id), at_head.contains(&id)) {
             (false, _) => PointStatus::Added,
             (_, false) => PointStatus::Removed,
             _ => PointStatus::Kept,
         };
-        let (runs, evaluated) = (run.contains(&id), evaluated.contains(&id));
-        Point { workload: id.0, topology: id.1, conc: id.2, gpus, status, runs, evaluated }
+        let runs = benchmarked.contains(&id);
+        let evaluated = evaluated.contains(&id);
+        let (workload, topology, conc) = id;
+        Point { workload, topology, conc, gpus, status, runs, evaluated }
     };
-    let points = all.filter(|(id, _)| seen.insert(id.clone())).map(point);
-    let mut curves = group::as_met(points, |point| (point.workload.clone(), point.topology.clone()));
-    curves.iter_mut().for_each(|curve| curve.sort_by_key(|point| point.conc));
-    curves.into_iter().flatten().collect()
+    let all = new.iter().chain(&old).flat_map(|row| ids(row).map(|id| (id, row.gpus())));
+    let points = all.unique_by(|(id, _)| id.clone()).map(point);
+    let curves = group::as_met(points, |point| (point.workload.clone(), point.topology.clone()));
+    curves.into_iter().flat_map(|curve| curve.into_iter().sorted_by_key(|point| point.conc)).collect()
 }

@@ -1,4 +1,4 @@
-//! The one serialisable value that a review yields. `docs/json.md` describes its fields.
+//! The one serialisable value that a review yields.
 
 mod diff;
 mod keys;
@@ -11,9 +11,10 @@ pub(crate) use diff::{file_diff, unified};
 pub(crate) use keys::keys;
 pub use keys::{FieldChange, Key, KeyStatus, Point, PointStatus};
 pub(crate) use resolutions::resolutions;
-pub use resolutions::{Movement, Resolution, Resolved, SettingChange, Settings};
+pub use resolutions::{Resolution, Resolved, Settings};
 use serde::{Deserialize, Serialize};
 
+use crate::change::{FoundBy, Placement};
 use crate::checklist::Assessment;
 use crate::expand::Row;
 use crate::resolve::Revision;
@@ -59,6 +60,10 @@ pub struct Subject {
     pub tip: String,
     /// The diff had no base, so only its hunks were checked.
     pub hunks_only: bool,
+    /// How a diff was placed on its base.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub placement: Option<Placement>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,8 +100,32 @@ impl Job {
 
     /// GPUs times the duration, if this is a throughput job whose row states one.
     pub fn gpu_hours(&self) -> Option<f64> {
-        let seconds = self.row.get("duration").filter(|_| self.kind == JobKind::Throughput)?.as_f64()?;
+        if self.kind == JobKind::Eval {
+            return None;
+        }
+        let seconds = self.row.get("duration")?.as_f64()?;
         Some(f64::from(self.gpus) * seconds / 3600.0)
+    }
+}
+
+impl Subject {
+    /// For a diff, a sentence that says which commit it was applied to, and why that one.
+    pub fn placement_note(&self) -> Option<String> {
+        let placement = self.placement.as_ref()?;
+        let base = words::short(&self.base);
+        let reason = match (placement.found_by, placement.pull) {
+            (_, Some(number)) => format!(", the merge base of #{number}"),
+            (FoundBy::Base, _) => ", which has the files that it was made from".to_owned(),
+            (FoundBy::History, _) => {
+                ", the newest commit that has the files that it was made from".to_owned()
+            }
+            _ => String::new(),
+        };
+        let mut note = format!("The diff was applied to `{base}`{reason}.");
+        if self.tip != self.base {
+            note += &format!(" The base branch is now at `{}`.", words::short(&self.tip));
+        }
+        Some(note)
     }
 }
 
@@ -119,8 +148,8 @@ impl Report {
         let evals = jobs.iter().filter(|job| job.kind == JobKind::Eval).count();
         let hours: f64 = jobs.iter().filter_map(|job| job.gpu_hours()).sum();
         let hours = if hours > 0.0 { format!(", at least {hours:.0} GPU-hours") } else { String::new() };
-        let (throughput, evals) =
-            (words::count(jobs.len() - evals, "throughput job"), words::count(evals, "eval"));
+        let throughput = words::count(jobs.len() - evals, "throughput job");
+        let evals = words::count(evals, "eval");
         format!("{throughput} and {evals} on up to {} each{hours}", words::count(widest as usize, "GPU"))
     }
 
@@ -133,20 +162,22 @@ impl Report {
             .filter(|(count, _)| *count > 0);
         let mut counts: Vec<String> =
             present.map(|(count, severity)| words::count(count, severity.name())).collect();
-        counts.extend((self.silenced > 0).then(|| format!("{} silenced", self.silenced)));
-        let counts = if counts.is_empty() { String::new() } else { format!(" ({})", counts.join(", ")) };
-        match self
-            .findings
-            .iter()
-            .filter(|finding| finding.severity == Severity::Error)
-            .map(|finding| finding.effect)
-            .min()
-        {
-            Some(effect) => format!("Blocked: {}{counts}", effect.consequence()),
-            None if self.subject.hunks_only => {
-                format!("No error in the hunks; most checks need a base{counts}")
-            }
-            None => format!("Nothing found that blocks{counts}"),
+        if self.silenced > 0 {
+            counts.push(format!("{} silenced", self.silenced));
         }
+        let counts = if counts.is_empty() { String::new() } else { format!(" ({})", counts.join(", ")) };
+        let errors = self.findings.iter().filter(|finding| finding.severity == Severity::Error);
+        if let Some(effect) = errors.map(|finding| finding.effect).min() {
+            return format!("Blocked: {}{counts}", effect.consequence());
+        }
+        if self.subject.hunks_only {
+            return format!("No error in the hunks; most checks need a base{counts}");
+        }
+        let unfit = self.subject.placement.as_ref().map_or(0, |placement| placement.unfit.len());
+        if unfit > 0 {
+            let unfit = words::count(unfit, "file");
+            return format!("No error in what fits the base; {unfit} of the diff did not fit{counts}");
+        }
+        format!("Nothing found that blocks{counts}")
     }
 }

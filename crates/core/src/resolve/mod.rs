@@ -14,9 +14,9 @@ pub(crate) use effective::{GapIn, RoleKind, hints_at_drafting};
 pub use route::{Golden, Status, Trace};
 pub(crate) use route::{Route, Touch};
 
-use crate::change::Memo;
 use crate::expand::{Row, RowId};
 use crate::project::{Arm, Config, Project};
+use crate::store::Memo;
 
 type RouteId = (RowId, Option<String>, Option<String>, Option<String>);
 
@@ -46,7 +46,8 @@ impl Revision {
             if recipe::is_bound(&self.project, &row.arm) {
                 self.recipes.routes(&self.project, row).into()
             } else {
-                self.launchers.routes(&self.project, row).into()
+                let routes = self.launchers.routes(&self.project, row);
+                routes.into_iter().map(|route| route.unless_hidden(&self.project.snapshot)).collect()
             }
         })
     }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Place;
 use crate::project::paths::is_yaml;
+use crate::store::{HIDDEN_LINK, Snapshot};
 
 /// One way that a row can go. A label with several launchers or clusters gives several.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,6 +83,19 @@ impl Route {
     }
 
     /// Whether its target is a recipe and not a script. The recipe may be outside the repository.
+    /// A file is missing only if the listing would show it.
+    pub fn unless_hidden(mut self, snapshot: &Snapshot) -> Self {
+        if self.status == Status::Missing
+            && let Some(path) = self.target.as_ref().or(self.launcher.as_ref())
+            && snapshot.may_hide(path)
+            && let Some(problem) = &mut self.problem
+        {
+            problem.message = format!("`{path}` is not listed; {HIDDEN_LINK}");
+            self.status = Status::Unknown;
+        }
+        self
+    }
+
     pub fn is_recipe(&self) -> bool {
         self.target.as_deref().is_some_and(is_yaml)
     }

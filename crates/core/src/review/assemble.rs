@@ -1,39 +1,42 @@
 //! One pass through the stages, from the sides to the report.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::hash::Hash;
 use std::rc::Rc;
 
-use super::progress::Progress;
-use super::{Sides, fixing};
+use itertools::Itertools;
+
+use super::agenda::Agenda;
+use super::edits;
+use crate::compare::Coverage;
 use crate::plan::{Plan, Reach};
 use crate::project::{Config, Project};
 use crate::report::{self, Job, Report, Resolved, Subject};
 use crate::resolve::Revision;
 use crate::rules::{self, Context};
-use crate::{Error, Finding, NotChecked, Options, checklist, expand, group, words};
+use crate::{Error, Finding, NotChecked, checklist, expand, group, words};
 
 /// Lines shown on each side of a finding's place.
 const EXCERPT_MARGIN: u32 = 2;
 
-pub(super) fn report(sides: &Sides, options: &Options) -> Result<Report, Error> {
-    let progress = Progress::of(sides, options);
-    let cx = progress.context(sides, options);
-    let Context { change, plan, base, head, configs, .. } = cx;
-    let mut output = rules::run(&cx, &progress.rules);
-    let assessment = checklist::assess(&cx, &mut output, &progress.concerned);
-    let silenced = rules::apply_settings(&cx, &mut output)?;
+pub(super) fn report(cx: &Context, agenda: &Agenda) -> Result<Report, Error> {
+    let Context { options, change, comparison, plan, base, head, configs, .. } = *cx;
+    let mut output = rules::run(cx, &agenda.rules);
+    let assessment = checklist::assess(cx, &mut output, &agenda.concerned);
+    let silenced = rules::apply_settings(cx, &mut output)?;
 
     let mut not_checked = unread(&head.project, configs);
-    not_checked.extend(other_masters(&cx));
-    not_checked.extend(change.doubts.iter().map(|(what, why)| NotChecked::new(what, why)));
-    let resolve =
-        |config| report::resolutions(head, Some(base), config, cx.is_direct(&config.key), &mut not_checked);
-    let resolutions = configs.iter().flat_map(resolve).collect();
+    not_checked.extend(other_masters(cx));
+    not_checked.extend(change.doubts.iter().map(|doubt| NotChecked::new(&doubt.what, &doubt.why)));
+    let mut resolutions = Vec::new();
+    for config in configs {
+        let coverage = cx.coverage(&config.key);
+        resolutions.extend(report::resolutions(head, Some(comparison), config, coverage, &mut not_checked));
+    }
     not_checked.extend(output.not_checked);
     // What holds of a key that only shares a changed file would bury what holds of the change.
     output.verified.retain(|verified| verified.key.as_ref().is_none_or(|key| cx.is_direct(key)));
-    fixing::write_patches(&change.head, &mut output.findings);
+    let verified = output.verified.into_iter().map(|verified| verified.evidence.message);
+    edits::write_patches(&change.head, &mut output.findings);
     Ok(Report {
         schema_version: report::SCHEMA_VERSION,
         subject: Subject {
@@ -44,6 +47,7 @@ pub(super) fn report(sides: &Sides, options: &Options) -> Result<Report, Error> 
             head: change.head.name.clone(),
             tip: change.tip.name.clone(),
             hunks_only: change.hunks_only,
+            placement: change.placement.clone(),
         },
         files: change.files.clone(),
         excerpts: excerpts(&head.project, &output.findings),
@@ -53,11 +57,7 @@ pub(super) fn report(sides: &Sides, options: &Options) -> Result<Report, Error> 
         keys: report::keys(plan, &base.project, &head.project),
         resolutions,
         assessment,
-        verified: distinct(
-            whole_curves(plan)
-                .chain(output.verified.into_iter().map(|verified| verified.evidence.message))
-                .collect(),
-        ),
+        verified: whole_curves(plan).into_iter().chain(verified).unique().collect(),
         not_checked: distinct(not_checked),
     })
 }
@@ -76,9 +76,10 @@ pub(super) fn resolved(side: &Revision, keys: &[String]) -> Result<Resolved, Err
         |config: &&Rc<Config>| keys.is_empty() || keys.iter().any(|key| words::wildcard(key, &config.key));
     let configs: Vec<Rc<Config>> = masters.configs.iter().filter(named).cloned().collect();
     let mut not_checked = unread(&side.project, &configs);
-    let named = configs.iter();
-    let resolutions =
-        named.flat_map(|config| report::resolutions(side, None, config, true, &mut not_checked)).collect();
+    let mut resolutions = Vec::new();
+    for config in &configs {
+        resolutions.extend(report::resolutions(side, None, config, Coverage::Every, &mut not_checked));
+    }
     Ok(Resolved { schema_version: report::SCHEMA_VERSION, resolutions, not_checked: distinct(not_checked) })
 }
 
@@ -101,12 +102,12 @@ fn unread(project: &Project, configs: &[Rc<Config>]) -> Vec<NotChecked> {
                 "sweepcheck cannot expand that scenario type",
             )
         }));
-        unread.extend((!config.complete).then(|| {
-            NotChecked::new(
+        if !config.complete {
+            unread.push(NotChecked::new(
                 format!("some jobs of `{key}`"),
                 "a field that rows need is absent or has a form that sweepcheck cannot read",
-            )
-        }));
+            ));
+        }
     }
     unread
 }
@@ -124,7 +125,7 @@ fn other_masters(cx: &Context) -> Vec<NotChecked> {
 }
 
 /// Says of each key that was there before whether the sweep replaces all its points.
-fn whole_curves(plan: &Plan) -> impl Iterator<Item = String> {
+fn whole_curves(plan: &Plan) -> Option<String> {
     let mut jobs: HashMap<&str, usize> = HashMap::new();
     for row in plan.jobs.iter().filter(|row| row.eval.is_none()) {
         *jobs.entry(&row.config.key).or_default() += 1;
@@ -133,19 +134,19 @@ fn whole_curves(plan: &Plan) -> impl Iterator<Item = String> {
         reach.before.is_some() && jobs.get(&*reach.config.key) == Some(&expand::rows(&reach.config).len())
     };
     let keys: Vec<_> = plan.reached.iter().filter(whole).map(|reach| &reach.config.key).collect();
-    (!keys.is_empty()).then(|| format!("the whole curve reruns for {}", words::quoted(keys))).into_iter()
+    (!keys.is_empty()).then(|| format!("the whole curve reruns for {}", words::quoted(keys)))
 }
 
-fn distinct<T: Clone + Eq + Hash>(mut items: Vec<T>) -> Vec<T> {
-    let mut seen = HashSet::new();
-    items.retain(|item| seen.insert(item.clone()));
-    items
+/// Each line once, whichever keys it was said of.
+fn distinct(lines: Vec<NotChecked>) -> Vec<NotChecked> {
+    lines.into_iter().unique_by(|line| (line.what.clone(), line.why.clone(), line.rule.clone())).collect()
 }
 
 fn excerpts(head: &Project, findings: &[Finding]) -> BTreeMap<String, BTreeMap<u32, String>> {
     let mut wanted = Vec::new();
     for finding in findings {
-        for place in std::iter::once(&finding.place).chain(finding.related.iter().map(|trace| &trace.place)) {
+        let places = std::iter::once(&finding.place).chain(finding.related.iter().map(|trace| &trace.place));
+        for place in places.filter(|place| place.revision.is_none()) {
             let near = place.line.saturating_sub(EXCERPT_MARGIN)..=place.line + EXCERPT_MARGIN;
             wanted.extend(near.map(|number| (&*place.path, number)));
         }

@@ -2,17 +2,23 @@
 
 use std::rc::Rc;
 
-use crate::change::{Change, Snapshot};
-use crate::expand::{self, Row};
+use crate::change::Change;
+use crate::compare::{Comparison, Coverage};
+use crate::expand::Row;
 use crate::plan::Plan;
 use crate::project::{Config, Project};
 use crate::resolve::{Effective, Revision, Route};
+use crate::revisions::Revisions;
+use crate::store::Snapshot;
 use crate::{Options, Setting};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
     pub options: &'a Options,
+    /// For a revision besides the change's own, such as the commit of an earlier sweep.
+    pub revisions: &'a Revisions,
     pub change: &'a Change,
+    pub comparison: &'a Comparison,
     pub plan: &'a Plan,
     pub base: &'a Revision,
     pub head: &'a Revision,
@@ -63,10 +69,11 @@ impl<'a> Context<'a> {
     /// gives one row for each scenario and way of drafting. `Row::as_eval` gives a row's eval,
     /// and `plan.jobs` the evals that will really run.
     pub fn rows(&self) -> impl Iterator<Item = Row> {
-        self.configs.iter().flat_map(|config| match self.is_direct(&config.key) {
-            true => expand::rows(config),
-            false => expand::sample(config),
-        })
+        self.configs.iter().flat_map(|config| self.coverage(&config.key).rows(config))
+    }
+
+    pub fn coverage(&self, key: &str) -> Coverage {
+        if self.is_direct(key) { Coverage::Every } else { Coverage::Sample }
     }
 
     /// [`Context::rows`], with each route whose target was found and could be read.

@@ -1,10 +1,15 @@
 //! Runs the rules, keeps what the change introduces, and makes one finding of each cause.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+use std::hash::Hasher;
+
+use fnv::FnvHasher;
+use indexmap::IndexMap;
+use indexmap::map::Entry;
 
 use super::{Context, Effect, Finding, NotChecked, Output, Rule, Scope, follow_on, preexisting};
 use crate::Trace;
-use crate::change::Memo;
+use crate::store::{HIDDEN_LINK, Memo};
 
 /// What each rule has said in one context, by the rule's id.
 pub(crate) type Outputs = Memo<&'static str, Output>;
@@ -42,6 +47,12 @@ pub(super) fn rank(findings: &mut [Finding]) {
 /// What the rule says of this change, without the old faults that don't concern it.
 fn judge(rule: &Rule, cx: &Context) -> Output {
     let mut output = check(rule, cx);
+    let is_unproven =
+        |finding: &mut Finding| finding.absent.as_ref().is_some_and(|path| cx.snapshot().may_hide(path));
+    let unproven: Vec<Finding> = output.findings.extract_if(.., is_unproven).collect();
+    for path in unproven.into_iter().filter_map(|finding| finding.absent) {
+        output.skip(format!("whether `{path}` exists"), HIDDEN_LINK);
+    }
     if rule.scope == Scope::Side && !output.findings.is_empty() {
         preexisting::mark(cx, &mut output.findings, |cx| check(rule, cx));
     }
@@ -58,17 +69,16 @@ fn check(rule: &Rule, cx: &Context) -> Output {
 
 pub(super) fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort_by_key(|finding| (finding.preexisting, finding.severity));
-    let mut merged: Vec<Finding> = Vec::new();
-    let mut positions: HashMap<(Effect, String), usize> = HashMap::new();
+    let mut by_cause: IndexMap<(Effect, String), Finding> = IndexMap::new();
     for mut finding in findings {
         let cause = finding.cause.clone().unwrap_or_else(|| finding.subject.clone());
         finding.fingerprint = fingerprint(&[&finding.rule, &cause]);
-        let position = *positions.entry((finding.effect, cause)).or_insert(merged.len());
-        match merged.get_mut(position) {
-            Some(first) => absorb(first, finding),
-            None => merged.push(finding),
+        match by_cause.entry((finding.effect, cause)) {
+            Entry::Occupied(first) => absorb(first.into_mut(), finding),
+            Entry::Vacant(slot) => drop(slot.insert(finding)),
         }
     }
+    let mut merged: Vec<Finding> = by_cause.into_values().collect();
     for finding in &mut merged {
         finding.config_keys.sort();
         finding.config_keys.dedup();
@@ -95,8 +105,10 @@ fn absorb(first: &mut Finding, other: Finding) {
 
 /// FNV-1a: the value must be the same on every platform and in every release.
 pub(crate) fn fingerprint(parts: &[&str]) -> String {
-    let bytes = parts.iter().flat_map(|part| part.bytes().chain([0]));
-    let hash = bytes
-        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-    format!("{hash:016x}")
+    let mut hasher = FnvHasher::default();
+    for part in parts {
+        hasher.write(part.as_bytes());
+        hasher.write(&[0]);
+    }
+    format!("{:016x}", hasher.finish())
 }

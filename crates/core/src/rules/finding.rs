@@ -82,6 +82,9 @@ pub struct Finding {
     pub(crate) subject: String,
     #[serde(skip)]
     pub(crate) cause: Option<String>,
+    /// The file whose absence it rests on.
+    #[serde(skip)]
+    pub(crate) absent: Option<String>,
 }
 
 impl Finding {
@@ -109,6 +112,7 @@ impl Finding {
             fingerprint: String::new(),
             subject: subject.into(),
             cause: None,
+            absent: None,
         }
     }
 
@@ -160,6 +164,12 @@ impl Finding {
 
     pub(crate) fn fix(mut self, fix: impl Into<Option<Fix>>) -> Self {
         self.fix = fix.into();
+        self
+    }
+
+    /// Says that it holds only if there is no file at this path.
+    pub(crate) fn absent(mut self, path: impl Into<String>) -> Self {
+        self.absent = Some(path.into());
         self
     }
 

@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use super::{Context, Effect, Finding, Output, Severity};
 use crate::project::Config;
 use crate::resolve::{Revision, Route};
@@ -49,10 +51,12 @@ fn routes(side: &Revision, config: &Rc<Config>) -> Vec<Route> {
 
 /// The new file that a finding's key runs in place of a removed one: the same script, renamed and edited.
 fn successor(cx: &Context, old: &Finding, path: &str) -> Option<String> {
-    let reach = cx.plan.reach(old.config_keys.first()?).filter(|_| !cx.change.head.is_file(path))?;
+    if cx.change.head.is_file(path) {
+        return None;
+    }
+    let reach = cx.plan.reach(old.config_keys.first()?)?;
     let targets = routes(cx.head, &reach.config).into_iter().filter_map(|route| route.target);
-    let mut added: BTreeSet<String> = targets.filter(|target| !cx.change.base.is_file(target)).collect();
-    added.pop_first().filter(|_| added.is_empty())
+    targets.filter(|target| !cx.change.base.is_file(target)).unique().exactly_one().ok()
 }
 
 /// Whether the fault lies wholly in files that the change leaves alone, and the base shows no

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_yaml::Value;
 
 use super::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
-use crate::change::Snapshot;
+use crate::store::Snapshot;
 use crate::yaml::Node;
 use crate::{Error, Place, words};
 

@@ -6,7 +6,7 @@ use yew::prelude::*;
 use crate::model::route::{Example, Route, Source, View};
 use crate::session::{Action, Reviewed};
 use crate::ui::status::Tone;
-use crate::ui::text::{count, short, visible};
+use crate::ui::text::{count, prose, short, visible};
 use crate::ui::{Fold, Icon, link};
 
 pub fn heading(source: &Source, reviewed: Option<&Reviewed>, dispatch: &Callback<Action>) -> Html {
@@ -112,8 +112,8 @@ fn of_diff(subject: Option<&Subject>) -> Html {
                 <p class="meta">
                     if subject.hunks_only {
                         { "It has no base, so only its hunks were checked." }
-                    } else {
-                        <span>{ "Applied to " }<code>{ visible(short(&subject.base)) }</code></span>
+                    } else if let Some(note) = subject.placement_note() {
+                        <span>{ prose(&note) }</span>
                     }
                 </p>
             }

@@ -88,10 +88,12 @@ fn ready(position: &Position, reviewed: &Reviewed, pasted: &Rc<Pasted>, connecti
 }
 
 fn verdict(report: &Report) -> Html {
+    let leaves_files_out =
+        report.subject.placement.as_ref().is_some_and(|placement| !placement.unfit.is_empty());
     let tone = match (report.count(Severity::Error), report.count(Severity::Warning)) {
         (1.., _) => Tone::Bad,
         (_, 1..) => Tone::Caution,
-        _ if report.subject.hunks_only => Tone::Open,
+        _ if report.subject.hunks_only || leaves_files_out => Tone::Open,
         _ => Tone::Good,
     };
     let gaps = report.not_checked.len();

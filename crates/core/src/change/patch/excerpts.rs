@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::{FilePatch, Sign, bad, stored};
-use crate::change::{Change, Snapshot, Store};
+use super::file_patch::{FilePatch, Sign, bad};
+use crate::store::{Snapshot, Store};
 use crate::{Entry, Error, Mode, Tree, limits};
 
 /// One file through all the diff's commits. Lines that no hunk shows are blank.
 #[derive(Default)]
-struct File<'a> {
+struct Excerpt<'a> {
     /// `None` if the diff adds it.
     old_path: Option<&'a str>,
     old: Vec<&'a str>,
@@ -24,13 +24,15 @@ enum Line<'a> {
     New(&'a str),
 }
 
-pub(super) fn sides(patches: &[FilePatch], store: &Rc<Store>) -> Result<Change, Error> {
-    let (mut present, mut removed): (BTreeMap<&str, File>, Vec<File>) = Default::default();
+pub(super) fn sides(patches: &[FilePatch], store: &Rc<Store>) -> Result<(Snapshot, Snapshot), Error> {
+    let mut present: BTreeMap<&str, Excerpt> = BTreeMap::new();
+    let mut removed = Vec::new();
     let mut budget = limits::LINES;
     for patch in patches {
         let old_path = patch.old.as_deref();
-        let mut file =
-            old_path.and_then(|path| present.remove(path)).unwrap_or(File { old_path, ..File::default() });
+        let mut file = old_path
+            .and_then(|path| present.remove(path))
+            .unwrap_or(Excerpt { old_path, ..Excerpt::default() });
         file.apply(patch, &mut budget)?;
         match &patch.new {
             Some(path) => drop(present.insert(path, file)),
@@ -40,7 +42,7 @@ pub(super) fn sides(patches: &[FilePatch], store: &Rc<Store>) -> Result<Change, 
     let entry = |path: &str, mode: Option<Mode>, text: String| Entry {
         path: path.to_owned(),
         mode: mode.unwrap_or(Mode::File),
-        id: stored(store, &text),
+        id: store.add(&text),
     };
     let old = present
         .values()
@@ -55,14 +57,15 @@ pub(super) fn sides(patches: &[FilePatch], store: &Rc<Store>) -> Result<Change, 
         .filter(|(_, file)| file.old_path.is_some())
         .map(|(path, _)| (*path).to_owned())
         .collect();
-    let base = Rc::new(base);
-    Ok(Change { hunks_only: true, ..Change::new(base.clone(), Rc::new(head), base) })
+    Ok((base, head))
 }
 
-impl<'a> File<'a> {
+impl<'a> Excerpt<'a> {
     fn apply(&mut self, patch: &'a FilePatch, budget: &mut usize) -> Result<(), Error> {
-        (self.mode, self.binary) = (patch.mode.or(self.mode), self.binary || patch.binary);
-        let (before, mut done) = (std::mem::take(&mut self.new), 0);
+        self.mode = patch.mode.or(self.mode);
+        self.binary |= patch.binary;
+        let before = std::mem::take(&mut self.new);
+        let mut done = 0;
         for hunk in &patch.hunks {
             if hunk.short > 1 {
                 return Err(hunk.cut_short());
@@ -88,7 +91,9 @@ impl<'a> File<'a> {
                 if let (Line::Old(index), Some(text)) = (line, text) {
                     self.old[index] = text;
                 }
-                self.new.extend((sign == Sign::Context).then_some(line));
+                if sign == Sign::Context {
+                    self.new.push(line);
+                }
                 done += 1;
             }
         }

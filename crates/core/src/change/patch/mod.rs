@@ -1,8 +1,13 @@
 //! A change given as a unified diff.
 
 mod apply;
+mod clues;
+mod entries;
 mod excerpts;
+mod file_patch;
+mod hunks;
 mod names;
+mod origin;
 mod parse;
 #[cfg(test)]
 mod tests;
@@ -10,83 +15,52 @@ mod unwrap;
 
 use std::rc::Rc;
 
-use super::{Change, Mode, Snapshot, Store, Tree};
+pub(crate) use apply::Applied;
+use file_patch::FilePatch;
+pub(crate) use origin::Origin;
+use origin::Search;
+
+use crate::store::{Snapshot, Store};
 use crate::{Error, limits};
 
-/// What a diff does to one file, in one commit.
-#[derive(Debug, Default)]
-struct FilePatch {
-    /// The diff's line where it starts.
-    line: usize,
-    /// Which of the diff's commits it belongs to.
-    commit: usize,
-    /// `None` if the file is new.
-    old: Option<String>,
-    /// `None` if the file is removed.
-    new: Option<String>,
-    /// The names came from git, so they start at the repository's root.
-    rooted: bool,
-    copy: bool,
-    binary: bool,
-    mode: Option<Mode>,
-    /// The starts of git's blob ids, before and after.
-    index: Option<(String, String)>,
-    hunks: Vec<Hunk>,
-}
+pub(crate) struct Diff(Vec<FilePatch>);
 
-#[derive(Debug, Default)]
-struct Hunk {
-    line: usize,
-    /// How many of the old file's lines precede it.
-    start: usize,
-    /// Each with its line ending, if it has one.
-    lines: Vec<(Sign, String)>,
-    /// Context lines that the header announces and the text lacks. Pasting drops blank ones.
-    short: usize,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Sign {
-    Context,
-    Removed,
-    Added,
-}
-
-impl Hunk {
-    fn without(&self, sign: Sign) -> Vec<&str> {
-        self.lines.iter().filter(|line| line.0 != sign).map(|line| line.1.as_str()).collect()
+impl Diff {
+    /// The base shows where names that did not come from git start.
+    pub fn read(text: &str, base: Option<&Snapshot>) -> Result<Self, Error> {
+        if text.len() > limits::DIFF_BYTES {
+            return Err(Error::TooLarge(format!("the diff is over {} MiB", limits::DIFF_BYTES >> 20)));
+        }
+        if text.matches('\n').count() > limits::LINES {
+            return Err(Error::TooLarge(format!("the diff has more than {} lines", limits::LINES)));
+        }
+        let mut patches = parse::parse(&unwrap::unwrap(text))?;
+        names::root(&mut patches, base)?;
+        Ok(Self(patches))
     }
 
-    fn cut_short(&self) -> Error {
-        bad(self.line, "this hunk is cut short: it has fewer lines than its header announces")
+    /// Whether it has git's `index` lines.
+    pub fn names_blobs(&self) -> bool {
+        self.0.iter().any(|patch| patch.index.is_some())
     }
-}
 
-fn bad(line: usize, why: impl std::fmt::Display) -> Error {
-    Error::BadDiff(format!("line {line}: {why}"))
-}
+    /// The commit that the diff was made from: `tip`, or one before it. `pull` is the number that
+    /// the user gave.
+    pub fn origin(&self, tip: &Snapshot, pull: Option<u32>) -> Option<Origin> {
+        let mut search = Search::new(&self.0, tip);
+        if !self.names_blobs() {
+            return search.among_pulls(pull).ok();
+        }
+        search.anywhere(pull.into_iter().chain(entries::linked_pull(&self.0)))
+    }
 
-pub(crate) fn change(diff: &str, base: Option<&Tree>, store: &Rc<Store>) -> Result<Change, Error> {
-    if diff.len() > limits::DIFF_BYTES {
-        return Err(Error::TooLarge(format!("the diff is over {} MiB", limits::DIFF_BYTES >> 20)));
+    /// Applies what fits. Only a damaged diff is an error.
+    pub fn apply(&self, base: &Rc<Snapshot>) -> Result<Applied, Error> {
+        apply::over(base, &self.0)
     }
-    if diff.matches('\n').count() > limits::LINES {
-        return Err(Error::TooLarge(format!("the diff has more than {} lines", limits::LINES)));
-    }
-    let mut patches = parse::parse(&unwrap::unwrap(diff))?;
-    let base = base.map(|tree| Rc::new(Snapshot::new(tree.clone(), store)));
-    names::root(&mut patches, base.as_deref())?;
-    match base {
-        Some(base) => apply::over(base, &patches),
-        None => excerpts::sides(&patches, store),
-    }
-}
 
-/// Stores a text under the id that git would give it.
-fn stored(store: &Store, text: &str) -> String {
-    let mut hash = sha1_smol::Sha1::from(format!("blob {}\0", text.len()));
-    hash.update(text.as_bytes());
-    let id = hash.digest().to_string();
-    store.supply(&id, text.as_bytes());
-    id
+    /// The base and the head, as far as the hunks show them.
+    pub fn excerpts(&self, store: &Rc<Store>) -> Result<(Snapshot, Snapshot), Error> {
+        excerpts::sides(&self.0, store)
+    }
 }

@@ -1,15 +1,16 @@
 //! The names in a diff, as paths of the repository.
 
-use super::{FilePatch, bad};
+use super::file_patch::{FilePatch, bad};
 use crate::Error;
-use crate::change::Snapshot;
+use crate::store::Snapshot;
 
 /// Undoes git's C-style quoting.
 pub(super) fn unquoted(name: &str) -> String {
     let Some(inner) = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')) else {
         return name.to_owned();
     };
-    let (mut bytes, mut rest) = (Vec::new(), inner.bytes());
+    let mut bytes = Vec::new();
+    let mut rest = inner.bytes();
     while let Some(byte) = rest.next() {
         bytes.push(match (byte, (byte == b'\\').then(|| rest.next()).flatten()) {
             (_, Some(first @ b'0'..=b'3')) => {
@@ -49,7 +50,8 @@ pub(super) fn root(patches: &mut [FilePatch], base: Option<&Snapshot>) -> Result
     // `diff` names each file from the two folders that it compared. A file that the base has
     // shows how much of a name that is, and new files follow suit.
     let found = |name: &Option<String>| {
-        let (name, base) = (name.as_deref()?, base?);
+        let name = name.as_deref()?;
+        let base = base?;
         let path = suffixes(name).find(|path| base.entry(path).is_some())?;
         Some((name[..name.len() - path.len()].to_owned(), path.to_owned()))
     };
@@ -59,10 +61,12 @@ pub(super) fn root(patches: &mut [FilePatch], base: Option<&Snapshot>) -> Result
         .find_map(|patch| Some(found(&patch.new)?.0));
     for patch in patches {
         if !patch.rooted {
-            let known = patch.old.as_ref().and_then(|_| found(&patch.new).or_else(|| found(&patch.old)));
+            let known =
+                if patch.old.is_some() { found(&patch.new).or_else(|| found(&patch.old)) } else { None };
             let path = known.map_or_else(|| guess(patch, folder.as_deref()), |(_, path)| path);
-            (patch.old, patch.new) =
-                (patch.old.as_ref().map(|_| path.clone()), patch.new.as_ref().map(|_| path));
+            for name in [&mut patch.old, &mut patch.new].into_iter().flatten() {
+                name.clone_from(&path);
+            }
         }
         if patch.old.is_none() && patch.new.is_none() {
             return Err(bad(patch.line, "cannot tell which file this is about"));
@@ -82,11 +86,10 @@ fn suffixes(name: &str) -> impl Iterator<Item = &str> {
 
 fn guess(patch: &FilePatch, folder: Option<&str>) -> String {
     let name = patch.new.as_deref().or(patch.old.as_deref()).unwrap_or_default();
-    let shared = patch
-        .old
-        .as_deref()
-        .filter(|_| patch.new.is_some())
-        .and_then(|old| suffixes(name).find(|path| suffixes(old).any(|other| other == *path)));
+    let shared = match (&patch.old, &patch.new) {
+        (Some(old), Some(new)) => suffixes(new).find(|path| suffixes(old).any(|other| other == *path)),
+        _ => None,
+    };
     let bare = || folder.into_iter().chain(["a/", "b/", "./"]).find_map(|prefix| name.strip_prefix(prefix));
     shared.or_else(bare).unwrap_or(name).trim_start_matches("./").to_owned()
 }

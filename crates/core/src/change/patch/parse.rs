@@ -1,6 +1,7 @@
 //! Finds the file patches in a text. Whatever stands between them is passed over.
 
-use super::{FilePatch, Hunk, Sign, bad, names};
+use super::file_patch::{FilePatch, Hunk, Sign, bad};
+use super::names;
 use crate::{Error, Mode};
 
 struct Reader<'a> {
@@ -12,10 +13,12 @@ struct Reader<'a> {
 
 pub(super) fn parse(text: &str) -> Result<Vec<FilePatch>, Error> {
     let mut reader = Reader { lines: text.split_terminator('\n').collect(), at: 0, crlf: false };
-    let (mut patches, mut commit) = (Vec::new(), 0);
+    let mut patches = Vec::new();
+    let mut commit = 0;
     while let Some(&raw) = reader.lines.get(reader.at) {
         reader.crlf = raw.ends_with('\r');
-        let (line, number) = (raw.trim_end_matches('\r'), reader.at + 1);
+        let line = raw.trim_end_matches('\r');
+        let number = reader.at + 1;
         let mut patch = FilePatch { line: number, commit, ..FilePatch::default() };
         if let Some(names) = line.strip_prefix("diff --git ") {
             reader.git_header(names, &mut patch)?;
@@ -81,19 +84,24 @@ impl<'a> Reader<'a> {
 
     fn git_header(&mut self, names: &str, patch: &mut FilePatch) -> Result<(), Error> {
         let same = names::of_git_line(names);
-        (patch.old, patch.new, patch.rooted) = (same.clone(), same, true);
-        let (mut edits, mut says_something) = (false, false);
+        patch.old = same.clone();
+        patch.new = same;
+        patch.rooted = true;
+        let mut edits = false;
+        let mut says_something = false;
         self.at += 1;
         while let Some(line) = self.peek() {
             let after = |prefixes: &[&str]| prefixes.iter().find_map(|prefix| line.strip_prefix(prefix));
             if let Some(mode) = after(&["new file mode "]) {
-                (patch.old, patch.mode) = (None, Mode::from_git(mode.trim()));
+                patch.old = None;
+                patch.mode = Mode::from_git(mode.trim());
             } else if let Some(mode) = after(&["new mode "]) {
                 patch.mode = Mode::from_git(mode.trim());
             } else if line.starts_with("deleted file mode ") {
                 patch.new = None;
             } else if let Some(name) = after(&["rename from ", "copy from "]) {
-                (patch.old, patch.copy) = (Some(names::unquoted(name)), line.starts_with("copy"));
+                patch.old = Some(names::unquoted(name));
+                patch.copy = line.starts_with("copy");
             } else if let Some(name) = after(&["rename to ", "copy to "]) {
                 patch.new = Some(names::unquoted(name));
             } else if let Some((old, new)) =
@@ -120,7 +128,8 @@ impl<'a> Reader<'a> {
         if let Some((old, new)) = header {
             self.at += 2;
             if patch.old.is_none() && patch.new.is_none() {
-                (patch.old, patch.new, patch.rooted) = (old, new, false);
+                (patch.old, patch.new) = (old, new);
+                patch.rooted = false;
             } else {
                 (patch.old, patch.new) = (old.and(patch.old.take()), new.and(patch.new.take()));
             }

@@ -109,8 +109,6 @@ fn a_damaged_diff_is_refused_with_its_line_and_cause() {
         (DIFF.replace("-1,4 +1,4", "-1,5 +1,5"), "line 4: this hunk is cut short"),
         (format!("{DIFF}+more\n"), "line 10: the hunk of line 4 has more lines"),
         (DIFF.split("@@").next().unwrap().to_owned(), "line 1: this file's diff is cut short"),
-        (DIFF.replace("-two", "-2"), "whose line 3 is `two` and not `2`"),
-        (DIFF.replace("notes", "other"), "has no file `other.txt`"),
         (DIFF.replace("notes.txt", "../notes.txt"), "leads outside"),
         ("--- /dev/null\n+++ /etc/new\n@@ -0,0 +1 @@\n+x\n".to_owned(), "leads outside"),
         (format!("Only in new: a.sh\n{DIFF}"), "diff -ruN"),
@@ -121,9 +119,25 @@ fn a_damaged_diff_is_refused_with_its_line_and_cause() {
 }
 
 #[test]
-fn an_addition_at_the_end_does_not_apply_to_a_file_that_has_grown() {
-    let diff = "--- a/notes.txt\n+++ b/notes.txt\n@@ -3 +3,2 @@\n two\n+last\n";
-    assert!(refusal(diff).contains("has grown since"), "{}", refusal(diff));
+fn a_file_that_does_not_fit_is_left_as_it_was_and_listed_with_the_cause() {
+    for (diff, path, cause) in [
+        (DIFF.replace("-two", "-2"), "notes.txt", "line 3 is `two` and not `2`"),
+        (DIFF.replace("notes", "other"), "other.txt", "there is no file `other.txt`"),
+        (
+            "--- a/notes.txt\n+++ b/notes.txt\n@@ -3 +3,2 @@\n two\n+last\n".into(),
+            "notes.txt",
+            "has grown since",
+        ),
+        ("--- /dev/null\n+++ b/notes.txt\n@@ -0,0 +1 @@\n+x\n".into(), "notes.txt", "there already"),
+    ] {
+        let report = Session::of_diff(Some(&base()), &diff).finish(Review::check).unwrap();
+        let line = report.not_checked.iter().find(|line| line.what == format!("the change to `{path}`"));
+        assert!(line.unwrap().why.contains(cause), "{:?}", report.not_checked);
+        assert!(report.verdict().starts_with("No error in what fits the base; 1 file"));
+        assert_eq!(report.subject.placement.unwrap().unfit, [path]);
+        assert_eq!(report.files[0].path, path);
+        assert_eq!(after(&diff, "notes.txt").unwrap().unwrap(), base().text("notes.txt"));
+    }
 }
 
 #[test]

@@ -133,8 +133,8 @@ impl<'a> Judge<'a> {
             _ if self.is_blind() => {
                 Verdict::reviewer("The configs or the changelog could not be read whole.")
             }
-            Topic::Validation => self.validation(),
-            Topic::Evals => self.evals(),
+            Topic::Validation => sweep::validation(self),
+            Topic::Evals => sweep::evals(self),
             Topic::Pareto => changes::pareto(self),
             Topic::ChatTemplate => speculation::chat_template(self),
             Topic::DraftPrecision => speculation::draft_precision(self),
@@ -194,6 +194,7 @@ impl<'a> Judge<'a> {
         let is_unread = |key: &Submission| !key.config.complete || !key.config.unknown_scenarios.is_empty();
         self.cx.head.project.layout.configs.is_none()
             || !masters.unreadable.is_empty()
+            || self.cx.change.placement.as_ref().is_some_and(|placement| !placement.unfit.is_empty())
             || plan.additions.as_ref().is_some_and(|additions| additions.is_garbled())
             || self.direct(is_unread).next().is_some()
     }

@@ -1,16 +1,14 @@
 //! The items that rest on the sweep's jobs: which commit and run to cite, and what changed since.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::rc::Rc;
 
 use super::{Judge, Verdict};
-use crate::change::{Change, Snapshot};
 use crate::checklist::{Evidence, State, cite};
-use crate::plan::relabelled;
+use crate::compare::Comparison;
 use crate::project::paths::FileKind;
 use crate::project::{ChangelogEntry, Layout, Project};
-use crate::resolve::Revision;
 use crate::rules::policy::Submission;
+use crate::words::short;
 use crate::yaml::Node;
 use crate::{CheckRun, CommitChecks, Effect, Place, Pull, Severity, Tree, words};
 
@@ -41,7 +39,8 @@ impl<'a> Sweep<'a> {
     }
 
     fn cite(&self, passed: usize, planned: usize, kind: &str) -> Evidence {
-        let (id, commit) = (self.id, short(self.commit));
+        let id = self.id;
+        let commit = short(self.commit);
         Evidence::page(
             format!("Run {id} on {commit} passed {}, of {planned} planned", words::count(passed, kind)),
             self.url,
@@ -49,156 +48,147 @@ impl<'a> Sweep<'a> {
     }
 }
 
-fn short(commit: &str) -> &str {
-    commit.get(..9).unwrap_or(commit)
+/// Throughput jobs, and evals.
+fn planned(judge: &Judge) -> (usize, usize) {
+    let evals = judge.cx.plan.jobs.iter().filter(|row| row.eval.is_some()).count();
+    (judge.cx.plan.jobs.len() - evals, evals)
 }
 
-impl Judge<'_> {
-    /// Throughput jobs, and evals.
-    fn planned(&self) -> (usize, usize) {
-        let evals = self.cx.plan.jobs.iter().filter(|row| row.eval.is_some()).count();
-        (self.cx.plan.jobs.len() - evals, evals)
+/// The sweep, or else the item's verdict.
+fn green_sweep<'a>(judge: &'a Judge) -> Result<(&'a Pull, Sweep<'a>), Verdict> {
+    if judge.cx.plan.additions.is_none() && judge.direct(|_| true).next().is_none() {
+        return Err(Verdict::inapplicable(
+            "The PR changes no config and adds no changelog entry, so no sweep runs.",
+        ));
     }
+    let open = |summary: &str| Verdict::reviewer(summary).wanting(RUN_LINK);
+    let Some((pull, activity)) =
+        judge.cx.options.pull.as_ref().and_then(|pull| Some((pull, pull.activity.as_ref()?)))
+    else {
+        return Err(open("The check runs have not been fetched from GitHub."));
+    };
+    if let Some(sweep) = Sweep::of(pull) {
+        return Ok((pull, sweep));
+    }
+    let tallies: Vec<_> = activity.checks.iter().map(CommitChecks::tally).collect();
+    let verdict = if tallies.iter().any(|tally| !tally.pending.is_empty()) {
+        open("The sweep is still running.")
+    } else if pull.from_fork {
+        open("A fork's sweep is dispatched by hand, and its jobs are not on the PR's commits.")
+    } else if activity.checks.len() < pull.commit_count {
+        open(&format!(
+            "No green sweep is on the {} that were examined, of {}.",
+            words::count(tallies.len(), "commit"),
+            pull.commit_count
+        ))
+    } else if planned(judge).0 == 0 || activity.checks.iter().any(CommitChecks::is_green) {
+        open("No run of benchmarks could be identified.")
+    } else {
+        Verdict::new(State::Fails, "No commit of the PR has a sweep whose jobs ran and all passed.")
+    };
+    let failed = activity.checks.iter().zip(&tallies).flat_map(|(checks, tally)| {
+        tally.failed.iter().map(|job| {
+            let message = format!("`{}` did not pass on {}", job.name, short(&checks.commit));
+            Evidence::page(message, job.details_url.as_deref().unwrap_or_default())
+        })
+    });
+    Err(verdict.with(failed))
+}
 
-    /// The sweep, or else the item's verdict.
-    fn sweep(&self) -> Result<(&Pull, Sweep<'_>), Verdict> {
-        if self.cx.plan.additions.is_none() && self.direct(|_| true).next().is_none() {
-            return Err(Verdict::inapplicable(
-                "The PR changes no config and adds no changelog entry, so no sweep runs.",
-            ));
-        }
-        let open = |summary: &str| Verdict::reviewer(summary).wanting(RUN_LINK);
-        let Some((pull, activity)) =
-            self.cx.options.pull.as_ref().and_then(|pull| Some((pull, pull.activity.as_ref()?)))
-        else {
-            return Err(open("The check runs have not been fetched from GitHub."));
-        };
-        if let Some(sweep) = Sweep::of(pull) {
-            return Ok((pull, sweep));
-        }
-        let tallies: Vec<_> = activity.checks.iter().map(CommitChecks::tally).collect();
-        let verdict = if tallies.iter().any(|tally| !tally.pending.is_empty()) {
-            open("The sweep is still running.")
-        } else if pull.from_fork {
-            open("A fork's sweep is dispatched by hand, and its jobs are not on the PR's commits.")
-        } else if activity.checks.len() < pull.commit_count {
-            open(&format!(
-                "No green sweep is on the {} that were examined, of {}.",
-                words::count(tallies.len(), "commit"),
-                pull.commit_count
-            ))
-        } else if self.planned().0 == 0 || activity.checks.iter().any(CommitChecks::is_green) {
-            open("No run of benchmarks could be identified.")
+pub(super) fn validation(judge: &Judge) -> Verdict {
+    let (pull, sweep) = match green_sweep(judge) {
+        Ok(found) => found,
+        Err(verdict) => return verdict,
+    };
+    let (benchmarks, evals) = planned(judge);
+    let later = later_changes(judge, pull, &sweep);
+    let mut findings = judge.output.findings.iter();
+    let refusal =
+        findings.find(|finding| finding.severity == Severity::Error && finding.effect == Effect::Setup);
+    let when =
+        if sweep.commit == pull.head { "on the head" } else { "and no later change reaches its configs" };
+    Verdict::new(State::Holds, format!("Every planned job passed, {when}."))
+        .unless(refusal.map(|finding| format!("The head would not pass set-up: {}.", finding.message)))
+        .unless(
+            (sweep.benchmarks < benchmarks || benchmarks == 0)
+                .then_some("The green run's jobs are not all those that the head plans."),
+        )
+        .unless((sweep.evals < evals).then_some("Not every planned eval ran in the green run."))
+        .unless((!later.is_empty()).then_some("Changes made after the green run may reach its configs."))
+        .unless(
+            pull.label_against_reuse()
+                .map(|label| format!("With the label `{label}`, the run is not a full sweep.")),
+        )
+        .with([sweep.cite(sweep.benchmarks, benchmarks, "benchmark")])
+        .with(later)
+}
+
+/// It never holds: the scores are in an artifact, and a green job does not prove them.
+pub(super) fn evals(judge: &Judge) -> Verdict {
+    let (pull, sweep) = match green_sweep(judge) {
+        Ok(found) => found,
+        Err(verdict) => return verdict,
+    };
+    let is_oldest = pull.commits.first().is_some_and(|first| first == sweep.commit);
+    let verdict = match (sweep.evals, planned(judge).1) {
+        (0, 0) => Verdict::reviewer("The sweep plans no eval, so nothing shows the accuracy."),
+        (0, _) if is_oldest => Verdict::new(State::Fails, "The green sweep ran none of its evals."),
+        (0, _) => Verdict::reviewer("The newest green sweep ran none of its evals; an earlier one may have."),
+        _ => Verdict::reviewer(
+            "The eval jobs passed; their scores are in the run's `eval_results_all` artifact.",
+        ),
+    };
+    verdict.with([sweep.cite(sweep.evals, planned(judge).1, "eval")])
+}
+
+/// What differs between the swept commit and the head, and cannot be ruled out.
+fn later_changes(judge: &Judge, pull: &Pull, sweep: &Sweep) -> Vec<Evidence> {
+    match pull.activity.as_ref().and_then(|activity| activity.swept.as_ref()) {
+        _ if sweep.commit == pull.head => Vec::new(),
+        Some(tree) if tree.name == sweep.commit => changes_since(judge, tree),
+        _ => vec![Evidence::text(format!("the files of {} were not fetched", short(sweep.commit)))],
+    }
+}
+
+fn changes_since(judge: &Judge, tree: &Tree) -> Vec<Evidence> {
+    let cx = judge.cx;
+    let head = cx.head;
+    let since = short(&tree.name);
+    let comparison = Comparison::new(cx.revisions.shared(tree), cx.comparison.head.clone());
+    let then = &comparison.base;
+    let changed: BTreeSet<&str> =
+        comparison.files.iter().flat_map(|file| [file.base_path(), &file.path]).collect();
+    let cite = |path: &str, clause: &str| {
+        if head.project.snapshot.is_file(path) {
+            cite::head(cx, &Place::file(path), format!("`{path}` has changed since {since}, and {clause}"))
         } else {
-            Verdict::new(State::Fails, "No commit of the PR has a sweep whose jobs ran and all passed.")
-        };
-        let failed = activity.checks.iter().zip(&tallies).flat_map(|(checks, tally)| {
-            tally.failed.iter().map(|job| {
-                let message = format!("`{}` did not pass on {}", job.name, short(&checks.commit));
-                Evidence::page(message, job.details_url.as_deref().unwrap_or_default())
-            })
-        });
-        Err(verdict.with(failed))
-    }
-
-    pub(super) fn validation(&self) -> Verdict {
-        let (pull, sweep) = match self.sweep() {
-            Ok(found) => found,
-            Err(verdict) => return verdict,
-        };
-        let (benchmarks, evals) = self.planned();
-        let later = self.later_changes(pull, &sweep);
-        let mut findings = self.output.findings.iter();
-        let refusal =
-            findings.find(|finding| finding.severity == Severity::Error && finding.effect == Effect::Setup);
-        let when =
-            if sweep.commit == pull.head { "on the head" } else { "and no later change reaches its configs" };
-        Verdict::new(State::Holds, format!("Every planned job passed, {when}."))
-            .unless(refusal.map(|finding| format!("The head would not pass set-up: {}.", finding.message)))
-            .unless(
-                (sweep.benchmarks < benchmarks || benchmarks == 0)
-                    .then_some("The green run's jobs are not all those that the head plans."),
-            )
-            .unless((sweep.evals < evals).then_some("Not every planned eval ran in the green run."))
-            .unless((!later.is_empty()).then_some("Changes made after the green run may reach its configs."))
-            .unless(
-                pull.label_against_reuse()
-                    .map(|label| format!("With the label `{label}`, the run is not a full sweep.")),
-            )
-            .with([sweep.cite(sweep.benchmarks, benchmarks, "benchmark")])
-            .with(later)
-    }
-
-    /// It never holds: the scores are in an artifact, and a green job does not prove them.
-    pub(super) fn evals(&self) -> Verdict {
-        let (pull, sweep) = match self.sweep() {
-            Ok(found) => found,
-            Err(verdict) => return verdict,
-        };
-        let is_oldest = pull.commits.first().is_some_and(|first| first == sweep.commit);
-        let verdict = match (sweep.evals, self.planned().1) {
-            (0, 0) => Verdict::reviewer("The sweep plans no eval, so nothing shows the accuracy."),
-            (0, _) if is_oldest => Verdict::new(State::Fails, "The green sweep ran none of its evals."),
-            (0, _) => {
-                Verdict::reviewer("The newest green sweep ran none of its evals; an earlier one may have.")
-            }
-            _ => Verdict::reviewer(
-                "The eval jobs passed; their scores are in the run's `eval_results_all` artifact.",
-            ),
-        };
-        verdict.with([sweep.cite(sweep.evals, self.planned().1, "eval")])
-    }
-
-    /// What differs between the swept commit and the head, and cannot be ruled out.
-    fn later_changes(&self, pull: &Pull, sweep: &Sweep) -> Vec<Evidence> {
-        match pull.activity.as_ref().and_then(|activity| activity.swept.as_ref()) {
-            _ if sweep.commit == pull.head => Vec::new(),
-            Some(tree) if tree.name == sweep.commit => self.changes_since(tree),
-            _ => vec![Evidence::text(format!("the files of {} were not fetched", short(sweep.commit)))],
+            Evidence::text(format!("`{path}` has gone since {since}, and {clause}"))
         }
-    }
+    };
 
-    fn changes_since(&self, tree: &Tree) -> Vec<Evidence> {
-        let (head, since) = (self.cx.head, short(&tree.name));
-        let snapshot = Rc::new(Snapshot::new(tree.clone(), &head.project.snapshot.store));
-        let files = Change::new(snapshot.clone(), head.project.snapshot.clone(), snapshot.clone()).files;
-        let changed: BTreeSet<&str> = files.iter().flat_map(|file| [file.base_path(), &file.path]).collect();
-        let then = Revision::new(Project::new(snapshot));
-        let cite = |path: &str, clause: &str| match head.project.snapshot.is_file(path) {
-            true => cite::head(
-                self.cx,
-                &Place::file(path),
-                format!("`{path}` has changed since {since}, and {clause}"),
-            ),
-            false => Evidence::text(format!("`{path}` has gone since {since}, and {clause}")),
-        };
-        let runs = |key: &&Submission| self.cx.plan.reach(&key.config.key).is_some_and(|reach| reach.runs);
-        let (mut later, mut used, mut followed) = (Vec::new(), BTreeSet::new(), true);
-        for Submission { config, complete, .. } in self.keys.iter().filter(runs) {
-            followed &= complete;
-            match then.project.masters().get(&config.key).filter(|old| old.node == config.node) {
-                Some(old) => used.extend(then.touches(old, &changed).into_iter().map(|touch| touch.path)),
-                None => later.push(cite::head(
-                    self.cx,
-                    &config.place,
-                    format!("`{}` has changed since {since}", config.key),
-                )),
-            }
-            let label = relabelled(&then.project, &head.project, &config.runner);
-            used.extend(head.touches(config, &changed).into_iter().chain(label).map(|touch| touch.path));
+    let runs = |key: &&Submission| cx.plan.reach(&key.config.key).is_some_and(|reach| reach.runs);
+    let mut later = Vec::new();
+    let mut used = BTreeSet::new();
+    let mut followed = true;
+    for Submission { config, complete, .. } in judge.keys.iter().filter(runs) {
+        followed &= complete;
+        let change = comparison.key(config);
+        if change.edited || change.before.is_none() {
+            later.push(cite::head(cx, &config.place, format!("`{}` has changed since {since}", config.key)));
         }
-        if let Some(additions) =
-            self.cx.plan.additions.as_ref().filter(|additions| !ends_with(&then.project, &additions.entries))
-        {
-            later.push(cite(&additions.path, "its entries ask for other jobs"));
-        }
-        later.extend(used.iter().map(|path| cite(path, "these jobs use it")));
-        let open = changed
-            .iter()
-            .filter(|path| !used.contains(**path) && !is_harmless(path, &head.project.layout, followed));
-        later.extend(open.map(|path| cite(path, "was not ruled out")));
-        later
+        used.extend(change.touches.iter().map(|touch| touch.path.clone()));
     }
+    if let Some(additions) =
+        judge.cx.plan.additions.as_ref().filter(|additions| !ends_with(&then.project, &additions.entries))
+    {
+        later.push(cite(&additions.path, "its entries ask for other jobs"));
+    }
+    later.extend(used.iter().map(|path| cite(path, "these jobs use it")));
+    let open = changed
+        .iter()
+        .filter(|path| !used.contains(**path) && !is_harmless(path, &head.project.layout, followed));
+    later.extend(open.map(|path| cite(path, "was not ruled out")));
+    later
 }
 
 /// Whether a revision's changelog ends in entries that start the same jobs as these.

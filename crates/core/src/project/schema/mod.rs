@@ -11,7 +11,7 @@ use python::Model;
 pub(crate) use validate::{Breach, Violation};
 
 use super::{Generation, Layout};
-use crate::change::Snapshot;
+use crate::store::Snapshot;
 use crate::upstream::schema::{self as upstream, Constraint};
 
 pub(crate) struct Schema {

@@ -4,15 +4,16 @@ use std::rc::Rc;
 
 use sweepcheck_shell::{Command, Ending, Event, EventKind, ExitCause, Located, Next, PathKind, Start, Text};
 
+use super::exit::{NEAR, exit_reason};
 use super::handoff::{Handoff, ScriptStart, script_word};
 use super::inherited::Inherited;
 use super::machine::{self, Machine, Reads, place};
-use super::mount::{Mount, WORKSPACE};
+use super::mount::Mount;
 use super::workflow::WorkflowJob;
-use crate::change::Snapshot;
+use crate::Place;
 use crate::project::paths::{is_benchmark, is_yaml};
 use crate::resolve::{Route, Status, Trace};
-use crate::{Place, words};
+use crate::store::Snapshot;
 
 /// The launcher that a workflow's step starts, and how.
 pub(super) struct Selected {
@@ -329,33 +330,6 @@ impl Reader<'_> {
                 ..failing(Status::Missing, at, format!("`{path}` does not exist"))
             };
         }
-        failing(Status::Rejected, at, exit_reason(before, &transcript.events[exit]))
+        failing(Status::Rejected, at, exit_reason(before, &transcript.events[exit]).to_string())
     }
-}
-
-/// How many lines before an exit its test and its message are looked for.
-const NEAR: u32 = 6;
-
-/// What a script says as it exits, or else what failed.
-pub(crate) fn exit_reason(before: &[Event], exit: &Event) -> String {
-    let is_near = |event: &&Event| {
-        event.place.file == exit.place.file
-            && (event.place.line..=event.place.line + NEAR).contains(&exit.place.line)
-    };
-    let near: Vec<_> = before.iter().rev().take_while(is_near).collect();
-    let printed = near.iter().rev().filter_map(|event| match &event.kind {
-        EventKind::Echo { text, stderr } if !text.is("") => Some((text.to_string(), *stderr)),
-        _ => None,
-    });
-    // A line of progress may come just before the complaint, and details after it.
-    let said = printed
-        .min_by_key(|(text, stderr)| (!stderr, !text.to_lowercase().contains("error")))
-        .map(|(text, _)| format!("it exits with “{}”", words::clipped(&text)));
-    let failed = near.iter().find_map(|event| match &event.kind {
-        EventKind::Command(command) if event.place == exit.place => {
-            Some(format!("`{}` fails", command.to_string().replace(&format!("{}/", WORKSPACE), "")))
-        }
-        _ => None,
-    });
-    failed.or(said).unwrap_or_else(|| "it exits with an error".into())
 }

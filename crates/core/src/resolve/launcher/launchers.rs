@@ -14,11 +14,11 @@ use super::mount::Mount;
 use super::reuse::Runs;
 use super::run::ScriptRun;
 use super::workflow::{self, Caller, Workflow, WorkflowJob};
-use crate::change::Memo;
 use crate::expand::{Row, RowId, one_of_each_kind};
 use crate::project::Project;
 use crate::project::paths::{is_script, model_prefix};
 use crate::resolve::{Effective, Route, Setting, Status, Trace};
+use crate::store::Memo;
 
 /// A row, its launcher and its target.
 type RunId = (RowId, Option<String>, Option<String>);

@@ -12,7 +12,7 @@ use sweepcheck_shell::{
 use super::inherited::Inherited;
 
 use super::mount::Mount;
-use crate::change::{Mode, Snapshot};
+use crate::store::{Mode, Snapshot};
 use crate::{Error, Place, limits};
 
 /// A file as Bash, or why it does not parse. `None` if it cannot be had whole.
@@ -75,8 +75,11 @@ impl<'a> Machine<'a> {
     /// multiply by its rows. Once it is spent the review is refused, and
     /// nothing more is followed.
     pub fn follow(&self, script: &Script, start: &Start) -> Transcript {
-        let mut spent = self.snapshot.followed.get();
+        let account = self.snapshot.store.account();
+        let mut spent = account.followed(&self.snapshot.name);
         if excess(spent).is_some() {
+            self.incomplete.set(true);
+            self.snapshot.store.forget();
             let place = sweepcheck_shell::Place { file: script.name().into(), line: 1 };
             let ending = Ending::Limit { place, reason: "other runs have spent the budget" };
             return Transcript { events: Vec::new(), ending, cost: Cost::default() };
@@ -91,7 +94,7 @@ impl<'a> Machine<'a> {
             None => transcript.cost.steps,
         };
         spent.bytes += transcript.cost.bytes;
-        self.snapshot.followed.set(spent);
+        account.set_followed(&self.snapshot.name, spent);
         if let Some(limit) = excess(spent) {
             let last = match runaway {
                 Some((at, reason)) => format!("stopped at {}, where {reason}", place(at)),

@@ -8,8 +8,8 @@ use std::rc::Rc;
 
 use sweepcheck_shell::path;
 
-use crate::change::Snapshot;
 use crate::project::paths::{is_benchmark, is_script};
+use crate::store::Snapshot;
 
 const OTHERS: [&str; 8] = [".py", ".yaml", ".yml", ".json", ".jinja", ".patch", ".diff", ".txt"];
 

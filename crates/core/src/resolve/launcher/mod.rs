@@ -5,6 +5,7 @@
 //! followed in the environment that this command gives it.
 
 mod container;
+mod exit;
 mod expression;
 mod handoff;
 mod inherited;
@@ -22,7 +23,7 @@ mod tests;
 mod touches;
 mod workflow;
 
-pub(crate) use launch::exit_reason;
+pub(crate) use exit::{ExitReason, exit_reason};
 pub(crate) use launchers::Launchers;
 pub(crate) use machine::{parsed, place};
 pub(crate) use mount::in_workspace;

@@ -11,8 +11,8 @@ use super::machine::{self, Machine, place};
 use super::mount::Mount;
 use super::options;
 use super::process::Process;
-use crate::change::Snapshot;
 use crate::resolve::{Effective, GapIn, Role};
+use crate::store::Snapshot;
 
 /// What a script does, for one set of inputs.
 pub(crate) struct ScriptRun {

@@ -13,8 +13,8 @@ use sweepcheck_shell::{ParseError, Script, Text};
 use super::expression::{self, Contexts, Known};
 use super::mount::WORKSPACE;
 use crate::Place;
-use crate::change::Snapshot;
 use crate::expand::Row;
+use crate::store::Snapshot;
 use crate::yaml::Node;
 
 pub(super) const SWEEP: &str = ".github/workflows/run-sweep.yml";

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::stop::{Obstacle, Stop};
 use super::value::{Null, Value};
-use crate::change::Snapshot;
+use crate::store::Snapshot;
 use crate::{Place, Trace, limits, words};
 
 const OVERRIDE: &str = "override_";

@@ -33,8 +33,8 @@ use value::Null;
 pub(crate) use value::Value;
 
 use super::{Effective, GapIn, Golden, Route, Status, Touch, Trace};
-use crate::change::Memo;
 use crate::expand::{Row, RowId};
+use crate::store::{HIDDEN_LINK, Memo};
 
 use crate::project::{Arm, CLUSTER, Config, Generation, Project, Workload};
 use crate::upstream::Engine;
@@ -123,6 +123,10 @@ impl Recipes {
     fn bind(&self, project: &Project, row: &Row) -> Result<Variant, Rc<Stop>> {
         let reference = Reference::of(project, row)
             .ok_or_else(|| Stop::new(Obstacle::Unknown, row.place(), "the row names no recipe"))?;
+        if project.snapshot.may_hide(&reference.path) && !reference.overlaid {
+            let why = format!("`{}` is not listed; {HIDDEN_LINK}", reference.path);
+            return Err(Stop::new(Obstacle::Unknown, reference.place, why).into());
+        }
         if !project.snapshot.is_file(&reference.path) {
             let kind = if reference.overlaid { Obstacle::External } else { Obstacle::Missing };
             return Err(

@@ -1,6 +1,5 @@
-use super::drift;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
-use crate::words;
+use crate::{expand, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -41,7 +40,9 @@ fn check(cx: &Context, out: &mut Output) {
     }
     for reach in cx.plan.reached.iter().filter(|reach| reach.named) {
         let key = &reach.config.key;
-        if let Some((row, setting)) = drift::altered_setting(cx, reach, |_| !reach.touches.is_empty()) {
+        if !reach.touches.is_empty()
+            && let Some((row, setting)) = cx.comparison.first_altered(expand::rows(&reach.config))
+        {
             let message = format!(
                 "`{}` changes for points that are not run again, such as {}, so the curve would mix two configurations",
                 setting.name,

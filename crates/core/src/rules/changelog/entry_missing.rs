@@ -1,6 +1,6 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{drift, own_link, unknown_key};
+use super::{own_link, unknown_key};
 use crate::expand::{self, Row};
 use crate::plan::{self, Reach};
 use crate::project::{Config, Project, Scenario};
@@ -67,8 +67,9 @@ fn check(cx: &Context, out: &mut Output) {
         let uncovered = expand::sample(&reach.config).iter().any(&open);
         let touches = || reach.touches.iter().filter(|touch| uncovered && material.contains(&*touch.path));
         // An edit made for other rows of the same file counts only if it alters these too.
+        let open_rows = || expand::rows(&reach.config).into_iter().filter(open);
         let concerns =
-            |path: &str| !swept.contains(path) || drift::altered_setting(cx, reach, open).is_some();
+            |path: &str| !swept.contains(path) || cx.comparison.first_altered(open_rows()).is_some();
         let own = touches().find(|touch| !touch.shared && concerns(&touch.path));
         if reach.edited && points_differ(cx, reach, open) {
             let what = if reach.before.is_some() { "changes" } else { "is new" };

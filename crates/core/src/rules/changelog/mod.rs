@@ -5,7 +5,6 @@ mod bad_pr_link;
 mod behind_base;
 mod claim_mismatch;
 mod copied_description;
-mod drift;
 mod entry_missing;
 mod history_edited;
 mod not_appended;

@@ -77,7 +77,9 @@ fn check(cx: &Context, out: &mut Output) {
         }
         out.report(finding);
     }
-    for path in masters.unreadable.iter().filter(|path| project.snapshot.yaml_root(path).is_some()) {
+    let loads =
+        |path: &&String| !project.snapshot.is_excerpt(path) && project.snapshot.yaml_root(path).is_some();
+    for path in masters.unreadable.iter().filter(loads) {
         out.report(Finding::error(
             Effect::Setup,
             path,

@@ -6,10 +6,10 @@ use sweepcheck_shell::path::base_name;
 
 use super::patching::{Patch, patches};
 use super::{Submission, submission};
-use crate::change::Snapshot;
 use crate::project::paths::is_script;
 use crate::resolve::launcher::ScriptRun;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::store::Snapshot;
 use crate::upstream::recipes::SETUP_SCRIPTS;
 use crate::{Place, words};
 

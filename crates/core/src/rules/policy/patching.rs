@@ -3,8 +3,8 @@
 use sweepcheck_shell::{Command, Event, EventKind, Value};
 
 use crate::Place;
-use crate::change::Snapshot;
 use crate::resolve::launcher::{self, ScriptRun};
+use crate::store::Snapshot;
 
 /// Where images keep their Python packages and their engines' sources.
 const INSTALLED: [&str; 7] = [

@@ -146,7 +146,9 @@ fn reference(
         if elsewhere {
             return None;
         }
-        return Some(finding.help("name the file that it does follow, or drop the reference").cause(name));
+        return Some(
+            finding.help("name the file that it does follow, or drop the reference").cause(name).absent(name),
+        );
     };
     let engine = |path: &str| cx.side.launchers.explore(cx.project(), path)?.effective().engine;
     if !is_about_all {

@@ -65,7 +65,8 @@ fn broken(cx: &Context, event: &Event, in_repository: impl Fn(&Text) -> Option<S
         "this sources `{missing}`, which does not exist, so its functions and settings are missing when the job runs"
     );
     let finding = Finding::new(severity, Effect::Job, format!("{} {missing}", at.path), at.clone(), message)
-        .cause(&missing);
+        .cause(&missing)
+        .absent(&missing);
     Some(match namesakes[..] {
         [real] => finding.help(format!("the file is at `{real}`")).fix(repoint(cx, &at, &missing, real)),
         _ => finding,

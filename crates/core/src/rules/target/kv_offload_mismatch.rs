@@ -1,6 +1,7 @@
 use super::stops::{self, file_name};
+use crate::resolve::launcher::ExitReason;
 use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope};
-use crate::{Place, Role, Setting, Trace, words};
+use crate::{Place, Role, Setting, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -50,13 +51,13 @@ fn check(cx: &Context, out: &mut Output) {
 }
 
 /// Whether a script's exit is this rule's to report.
-pub(super) fn is_about_offload(exit: &Trace) -> bool {
-    exit.message.to_lowercase().contains("offload")
+pub(super) fn is_about_offload(reason: &ExitReason) -> bool {
+    reason.own_words().to_lowercase().contains("offload")
 }
 
 fn refused(cx: &Context, run: &FollowedJob, target: &str) -> Option<Finding> {
-    let exit = stops::script_exit(cx, run)?;
-    if !is_about_offload(&exit) {
+    let (exit, reason) = stops::script_exit(cx, run)?;
+    if !is_about_offload(&reason) {
         return None;
     }
     let declared = run.row.arm.kv_backend().unwrap_or(run.row.arm.kv_offloading());
@@ -70,7 +71,7 @@ fn refused(cx: &Context, run: &FollowedJob, target: &str) -> Option<Finding> {
             message,
         )
         .help("declare the backend that the script sets up, or teach it this one")
-        .related(exit.place, exit.message)
+        .related(exit, reason.to_string())
         .related(Place::file(target), "this is what runs"),
     )
 }

@@ -61,18 +61,20 @@ fn check(cx: &Context, out: &mut Output) {
 /// A script's own guard that the row trips. Guards on offload and on unset variables have their own rules.
 fn script_refuses(cx: &Context, run: &FollowedJob) -> Option<Finding> {
     let target = run.route.target.as_deref()?;
-    let exit =
-        stops::script_exit(cx, run).filter(|exit| *exit.place.path == *target && !is_about_offload(exit))?;
+    let (exit, reason) = stops::script_exit(cx, run)?;
+    if *exit.path != *target || is_about_offload(&reason) {
+        return None;
+    }
     let message = format!(
         "`{}` exits for {} before it starts a server, so the job fails",
         file_name(target),
         run.row.label()
     );
-    let finding = Finding::error(Effect::Job, format!("{target} {}", exit.message), run.row.place(), message);
+    let finding = Finding::error(Effect::Job, format!("{target} {reason}"), run.row.place(), message);
     Some(
         finding
             .help("make the script handle this row, or remove the row")
-            .related(exit.place, exit.message)
+            .related(exit, reason.to_string())
             .key(&run.row.config.key)
             .cause(target),
     )

@@ -81,7 +81,7 @@ fn judge(cx: &Context, row: &Row, script: &Value) -> Option<Finding> {
         Some(near) => format!("did you mean `{near}`?"),
         None => format!("add it to `{dir}`"),
     };
-    Some(finding.help(help))
+    Some(finding.help(help).absent(format!("{dir}{name}")))
 }
 
 /// Whether the key named the same script at the base.

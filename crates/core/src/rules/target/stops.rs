@@ -6,10 +6,11 @@ use sweepcheck_shell::{Event, EventKind, ExitCause};
 
 use crate::expand::Row;
 use crate::project::Generation;
+use crate::resolve::launcher::ExitReason;
 use crate::resolve::recipe::{self, Obstacle, Reference};
 use crate::resolve::{Route, launcher};
 use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Severity};
-use crate::{Place, Status, Trace, group, words};
+use crate::{Place, Status, group, words};
 
 /// The rows to examine, and the evals of those that name a recipe for them.
 pub(super) fn rows_and_evals(cx: &Context) -> Vec<Row> {
@@ -156,7 +157,7 @@ impl DeadEnd {
 }
 
 /// Where and why a script is certain to exit with an error before it starts its server.
-pub(super) fn script_exit(cx: &Context, run: &FollowedJob) -> Option<Trace> {
+pub(super) fn script_exit(cx: &Context, run: &FollowedJob) -> Option<(Place, ExitReason)> {
     if run.route.is_recipe() || run.effective.servers().next().is_some() {
         return None;
     }
@@ -169,10 +170,7 @@ pub(super) fn script_exit(cx: &Context, run: &FollowedJob) -> Option<Trace> {
         _ => false,
     };
     let exit = events.iter().position(fails)?;
-    Some(Trace::new(
-        launcher::place(&events[exit].place),
-        launcher::exit_reason(&events[..exit], &events[exit]),
-    ))
+    Some((launcher::place(&events[exit].place), launcher::exit_reason(&events[..exit], &events[exit])))
 }
 
 pub(super) fn file_name(path: &str) -> &str {

@@ -2,11 +2,11 @@ use std::collections::BTreeSet;
 
 use super::setup_script;
 use super::stops::{self, DeadEnd, file_name};
-use crate::change::Snapshot;
 use crate::expand;
 use crate::project::Generation;
 use crate::resolve::recipe::{self, Obstacle, Reference};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::store::Snapshot;
 use crate::upstream::recipes::MULTI_NODE_RECIPES;
 use crate::{Place, Status, words};
 
@@ -73,7 +73,10 @@ fn unexamined_keys(cx: &Context, out: &mut Output) {
                     message,
                 );
                 out.report(
-                    finding.help("add the recipe, or mend the key that names it").key(&row.config.key),
+                    finding
+                        .absent(reference.path)
+                        .help("add the recipe, or mend the key that names it")
+                        .key(&row.config.key),
                 );
             }
         }
@@ -121,11 +124,10 @@ fn with_lookalike(snapshot: &Snapshot, finding: Finding, target: &str) -> Findin
     }
 }
 
-/// A recipe that the change removes. A launcher that changes too may now take it from srt-slurm.
+/// A recipe that the change removes.
 fn removed(cx: &Context, end: &DeadEnd) -> Option<Finding> {
-    let is_gone = |path: &&str| cx.change.base.is_file(path) && !cx.snapshot().is_file(path);
-    let target = end.route.target.as_deref().filter(is_gone)?;
-    if cx.change.file(end.route.launcher.as_ref()?).is_some() {
+    let target = end.route.target.as_deref()?;
+    if !cx.at_head() || cx.comparison.status(&end.route) != Status::Missing {
         return None;
     }
     let message = format!("the change removes `{target}`, which the key still names, so the job fails");

@@ -1,54 +1,14 @@
-//! One revision of the repository: every path, and contents on demand.
+//! The files of one revision: every path, and contents on demand.
 
-use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
+use super::{Blob, Entry, Mode, Store, Tree};
+use crate::place::RevisionName;
+use crate::{Error, Place, limits, yaml};
 
-use super::store::{Blob, Store};
-use crate::{Error, limits, yaml};
-
-/// The listing of one revision.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tree {
-    /// The commit, or a label for files that are in none.
-    pub name: String,
-    pub entries: Vec<Entry>,
-}
-
-/// A file of a [`Tree`]. Directories are not listed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Entry {
-    /// Relative to the repository's root, with `/` between its parts.
-    pub path: String,
-    pub mode: Mode,
-    /// Names the contents, in every tree of a review: git's blob id, for example.
-    pub id: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Mode {
-    File,
-    Executable,
-    /// Its contents are the path that it points to.
-    Symlink,
-    Submodule,
-}
-
-impl Mode {
-    /// Reads git's octal mode. A directory's, or anything else, gives `None`.
-    pub fn from_git(mode: &str) -> Option<Self> {
-        match mode {
-            "100644" | "100664" => Some(Self::File),
-            "100755" => Some(Self::Executable),
-            "120000" => Some(Self::Symlink),
-            "160000" => Some(Self::Submodule),
-            _ => None,
-        }
-    }
-}
+/// Why what [`Snapshot::may_hide`] is not checked.
+pub(crate) const HIDDEN_LINK: &str = "it may be a symbolic link, which a browser leaves out of a folder";
 
 type Loaded = Result<yaml::Document, yaml::Fault>;
 
@@ -58,12 +18,12 @@ pub(crate) struct Snapshot {
     /// Sorted by path.
     entries: Vec<Entry>,
     has_links: bool,
-    /// The snapshot that this one is an edit of. The caller knows contents only by that one's paths.
-    origin: Option<Rc<Snapshot>>,
-    /// Files known only by a diff's hunks; their other lines are blank.
-    pub(super) excerpted: BTreeSet<String>,
-    /// What following its scripts has taken so far.
-    pub followed: Cell<sweepcheck_shell::Cost>,
+    /// The snapshots that this one was made from. The caller knows contents only by their paths.
+    origins: Vec<Rc<Snapshot>>,
+    /// Files whose contents are not known whole, as when only a diff's hunks show them.
+    pub excerpted: BTreeSet<String>,
+    /// The listing leaves out symbolic links, so it does not prove that a path is absent.
+    pub hides_links: bool,
 }
 
 impl Snapshot {
@@ -77,19 +37,30 @@ impl Snapshot {
             store: store.clone(),
             entries,
             has_links,
-            origin: None,
+            origins: Vec::new(),
             excerpted: BTreeSet::new(),
-            followed: Cell::default(),
+            hides_links: false,
         }
     }
 
-    /// An edit of this snapshot, whose new contents are already in the store.
-    pub fn edited(self: &Rc<Self>, tree: Tree) -> Rc<Self> {
-        Rc::new(Self { origin: Some(self.clone()), ..Self::new(tree, &self.store) })
+    /// This snapshot with some paths replaced, or removed where they have no entry. Contents that
+    /// it lacks must be in the store.
+    pub fn edited(self: &Rc<Self>, name: &str, edits: BTreeMap<String, Option<Entry>>) -> Self {
+        let kept = self.entries.iter().filter(|entry| !edits.contains_key(&entry.path));
+        let mut entries: Vec<Entry> = kept.cloned().collect();
+        entries.extend(edits.into_values().flatten());
+        Self {
+            origins: vec![self.clone()],
+            excerpted: self.excerpted.clone(),
+            hides_links: self.hides_links,
+            ..Self::new(Tree { name: name.to_owned(), entries }, &self.store)
+        }
     }
 
-    pub fn tree(&self) -> Tree {
-        Tree { name: self.name.clone(), entries: self.entries.clone() }
+    /// Says of a place that it is in this revision, and not at the head.
+    pub fn own(&self, place: Place) -> Place {
+        let revision = RevisionName { repository: None, name: self.name.clone() };
+        Place { revision: Some(revision.into()), ..place }
     }
 
     pub fn entries(&self) -> &[Entry] {
@@ -157,17 +128,29 @@ impl Snapshot {
             .is_some_and(|real| real.is_empty() || !self.starting_with(&format!("{real}/")).is_empty())
     }
 
-    /// Whether only a diff's hunks of this file are known.
+    /// Whether a path that is not listed may be there all the same, as a symbolic link.
+    pub fn may_hide(&self, path: &str) -> bool {
+        let is_or_was_listed = |snapshot: &Self| snapshot.entry(path).is_some();
+        self.hides_links
+            && !is_or_was_listed(self)
+            && !self.origins.iter().any(|origin| is_or_was_listed(origin))
+    }
+
+    /// Whether this file's contents are not known whole.
     pub fn is_excerpt(&self, path: &str) -> bool {
         self.excerpted.contains(path)
     }
 
     pub fn blob(&self, entry: &Entry) -> Option<Blob> {
-        let inherited = self.origin.as_ref().and_then(|origin| {
-            let mut candidates = origin.entry(&entry.path).into_iter().chain(origin.entries());
-            Some(origin.blob(candidates.find(|old| old.id == entry.id)?))
-        });
-        inherited.unwrap_or_else(|| self.store.blob(&self.name, &entry.path, &entry.id))
+        if !self.origins.is_empty() && !self.store.has_contents(&entry.id) {
+            for origin in &self.origins {
+                let mut candidates = origin.entry(&entry.path).into_iter().chain(origin.entries());
+                if let Some(inherited) = candidates.find(|old| old.id == entry.id) {
+                    return origin.blob(inherited);
+                }
+            }
+        }
+        self.store.own_file(&self.name, entry)
     }
 
     /// A file's text. `None` if there is no such file, or it has yet to be supplied.
@@ -176,30 +159,24 @@ impl Snapshot {
     }
 
     /// What `parse` makes of a file's real path and text. It runs once for each type `T` and
-    /// contents, whichever side asks, so it must not depend on anything else.
+    /// contents, whichever revision asks, so it must not depend on anything else.
     pub fn parsed<T: 'static>(
         &self,
         path: &str,
         parse: impl FnOnce(&Rc<str>, &Rc<str>) -> T,
     ) -> Option<Rc<T>> {
         let entry = self.file(path)?;
-        self.store.parsed(&entry.path, &entry.id, || {
-            Some(parse(&entry.path.as_str().into(), &self.blob(entry)?.text))
-        })
+        self.blob(entry)?.parsed(&*self.store, &entry.path, parse)
     }
 
     /// A file as YAML, or why it does not load. One that is past our limits ends the review.
     pub fn yaml(&self, path: &str) -> Option<Rc<Loaded>> {
-        let parsed = self.parsed(path, |_, text| {
-            let loaded = self
-                .store
-                .other_version::<Loaded>(path)
-                .and_then(|(like, known)| yaml::reparse(text, &like, known.as_ref().as_ref().ok()?))
-                .map_or_else(|| yaml::parse(text), Ok);
-            if !self.store.afford_yaml(loaded.as_ref().map_or(0, |document| document.nodes)) {
-                let limit = limits::TOTAL_YAML_NODES;
-                self.store
-                    .refuse(Error::TooLarge(format!("the YAML to read has more than {limit} values in all")));
+        let parsed = self.parsed(path, |path, text| {
+            let loaded = self.store.yaml.parse(path, text);
+            if let Ok(document) = &loaded
+                && let Err(refusal) = self.store.account().spend_yaml(document.nodes)
+            {
+                self.store.refuse(refusal);
             }
             loaded
         })?;
@@ -208,7 +185,9 @@ impl Snapshot {
     }
 
     pub fn refuse_over_limit(&self, path: &str, parsed: &Loaded) {
-        if let Some(fault) = parsed.as_ref().err().filter(|fault| fault.over_limit) {
+        if let Err(fault) = parsed
+            && fault.over_limit
+        {
             self.store.refuse(Error::TooLarge(format!("{path}: {}", fault.message)));
         }
     }

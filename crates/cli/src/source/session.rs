@@ -1,0 +1,77 @@
+//! A review under way, and the source that answers its needs.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use anyhow::Result;
+use sweepcheck_core::workspace::{ChangeReview, Need, Progress, Supply, Workspace};
+use sweepcheck_core::{Error, Input, Options};
+
+use crate::github::GitHub;
+
+/// Where a review's files and history come from.
+pub trait Source {
+    /// An answer to each need, in the same order.
+    fn answer(&mut self, needs: &[Need]) -> Result<Vec<Supply>>;
+
+    /// Whether one answer comes as cheaply alone as in a batch.
+    fn is_local(&self) -> bool;
+}
+
+impl Source for GitHub {
+    fn answer(&mut self, needs: &[Need]) -> Result<Vec<Supply>> {
+        GitHub::answer(self, needs)
+    }
+
+    fn is_local(&self) -> bool {
+        false
+    }
+}
+
+/// A change that has been found.
+pub struct Opened {
+    pub input: Input,
+    pub options: Options,
+    pub source: Box<dyn Source>,
+}
+
+pub struct Session {
+    pub review: ChangeReview,
+    pub options: Options,
+    source: Rc<RefCell<Box<dyn Source>>>,
+}
+
+impl Session {
+    pub fn new(Opened { input, options, source }: Opened) -> Self {
+        let workspace = Workspace::new();
+        let source = Rc::new(RefCell::new(source));
+        if source.borrow().is_local() {
+            // What fails here is asked for again in `finish`, which reports why.
+            let source = Rc::downgrade(&source);
+            workspace.read_with(move |need| {
+                source.upgrade()?.borrow_mut().answer(std::slice::from_ref(need)).ok()?.pop()
+            });
+        }
+        Self { review: workspace.review(input, options.clone()), options, source }
+    }
+
+    /// For a process that is about to end, which frees the review far sooner than dropping it
+    /// would. Only the source is dropped, as it may hold a scratch folder.
+    pub fn close(self) {
+        std::mem::forget(self.review);
+    }
+
+    /// Asks, and supplies what is needed, until there is an answer.
+    pub fn finish<T>(&mut self, ask: impl Fn(&mut ChangeReview) -> Result<Progress<T>, Error>) -> Result<T> {
+        loop {
+            let needs = match ask(&mut self.review)? {
+                Progress::Done(answer) => return Ok(answer),
+                Progress::Needs(needs) => needs,
+            };
+            let supplies = self.source.borrow_mut().answer(&needs)?;
+            for (need, supply) in needs.iter().zip(supplies) {
+                self.review.supply(need, supply);
+            }
+        }
+    }
+}

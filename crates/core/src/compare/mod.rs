@@ -1,0 +1,132 @@
+//! The one comparison of two revisions, key by key and job by job. The plan, the rules, the
+//! checklist and the report all read it.
+
+mod counterpart;
+mod movement;
+mod reach;
+mod settings;
+
+use std::rc::Rc;
+
+pub use movement::Movement;
+pub(crate) use movement::{Coverage, RouteChange};
+use reach::ChangedPaths;
+pub(crate) use reach::KeyChange;
+pub use settings::SettingChange;
+
+use crate::change::{ChangedFile, changed_files};
+use crate::expand::{self, Row, RowId};
+use crate::project::Config;
+use crate::resolve::{Revision, Route, Status};
+use crate::store::Memo;
+
+/// A row, and its route's launcher, cluster, target and variant.
+type JobId = (RowId, [Option<String>; 4]);
+
+pub(crate) struct Comparison {
+    pub base: Rc<Revision>,
+    pub head: Rc<Revision>,
+    /// Sorted by path.
+    pub files: Vec<ChangedFile>,
+    paths: ChangedPaths,
+    keys: Memo<Rc<str>, Rc<KeyChange>>,
+    jobs: Memo<JobId, Option<Rc<JobChange>>>,
+}
+
+/// How a job of the head differs from its counterpart at the base.
+pub(crate) struct JobChange {
+    /// The base has this very point, and not only one like it.
+    pub same_point: bool,
+    /// It reaches another target, or ends another way.
+    pub rerouted: bool,
+    /// Of the roles that both have.
+    pub settings: Vec<SettingChange>,
+    /// Of the roles that only one has.
+    pub other_roles: Vec<SettingChange>,
+}
+
+impl Comparison {
+    pub fn new(base: Rc<Revision>, head: Rc<Revision>) -> Self {
+        let files = changed_files(&base.project.snapshot, &head.project.snapshot);
+        let paths = ChangedPaths::new(&files, &base.project, &head.project);
+        Self { base, head, files, paths, keys: Memo::default(), jobs: Memo::default() }
+    }
+
+    /// What the change does to a key of the head.
+    pub fn key(&self, config: &Rc<Config>) -> Rc<KeyChange> {
+        self.keys.get(self.head.project.store(), config.key.clone(), || {
+            Rc::new(KeyChange::new(&self.base, &self.head, &self.paths, config))
+        })
+    }
+
+    /// `None` if the base has no row like this one.
+    pub fn job(&self, row: &Row, route: &Route) -> Option<Rc<JobChange>> {
+        let way = [&route.launcher, &route.cluster, &route.target, &route.variant].map(Clone::clone);
+        self.jobs
+            .get(self.head.project.store(), (row.id(), way), || self.compare_job(row, route).map(Rc::new))
+    }
+
+    fn compare_job(&self, row: &Row, route: &Route) -> Option<JobChange> {
+        let old_rows = expand::rows(self.base.project.masters().get(&row.config.key)?);
+        let old = counterpart::of(&old_rows, row)?;
+        let same_point = counterpart::is_same_point(&old, row);
+        // At the row's own concurrency, so that only the change shows as a difference.
+        let old = Row { conc: row.conc.clone(), ..old };
+        let old_routes = self.base.routes(&old);
+        let likeness = |old: &&Route| (old.launcher == route.launcher, old.cluster == route.cluster);
+        let old_route = old_routes.iter().rev().max_by_key(likeness)?;
+
+        let before = self.base.effective(&old, old_route).unwrap_or_default();
+        let after = self.head.effective(row, route).unwrap_or_default();
+        let in_both = |change: &SettingChange| {
+            [&before, &after].iter().all(|side| side.roles.iter().any(|role| role.name == change.role))
+        };
+        let changes = settings::changes(&before, &after, &self.base.project.snapshot);
+        let (settings, other_roles) = changes.into_iter().partition(in_both);
+        let rerouted = old_route.status != route.status || old_route.target != route.target;
+        Some(JobChange { same_point, rerouted, settings, other_roles })
+    }
+
+    /// The first of these rows that the base has too and runs with other settings, and one such setting.
+    pub fn first_altered(&self, rows: impl IntoIterator<Item = Row>) -> Option<(Row, SettingChange)> {
+        for row in rows {
+            for route in self.head.routes(&row).iter() {
+                let Some(job) = self.job(&row, route).filter(|job| job.same_point) else { continue };
+                let changes = job.settings.iter().chain(&job.other_roles);
+                // One that is still set has a line at the head to show.
+                if let Some(change) = changes.min_by_key(|change| change.after.is_none()) {
+                    return Some((row, change.clone()));
+                }
+            }
+        }
+        None
+    }
+
+    /// Whether each of these rows goes where it went at the base, with the same settings.
+    pub fn run_as_before(&self, rows: &[Row]) -> bool {
+        let is_unaltered =
+            |job: Rc<JobChange>| !job.rerouted && job.settings.is_empty() && job.other_roles.is_empty();
+        rows.iter().all(|row| {
+            self.head.routes(row).iter().all(|route| self.job(row, route).is_some_and(is_unaltered))
+        })
+    }
+
+    /// How a route compares with where the key's rows went. `None` if the key is new.
+    pub fn route(&self, row: &Row, route: &Route, coverage: Coverage) -> Option<RouteChange> {
+        movement::of(&self.base, &self.head, row, route, coverage)
+    }
+
+    /// A route's status, given the change. A recipe that the change removes is missing, unless the
+    /// launcher changes too, and so may now take it from srt-slurm.
+    pub fn status(&self, route: &Route) -> Status {
+        let base = &self.base.project.snapshot;
+        let head = &self.head.project.snapshot;
+        let is_removed = route.target.as_ref().is_some_and(|path| base.is_file(path) && !head.is_file(path));
+        let launcher_changes =
+            route.launcher.as_ref().is_some_and(|path| self.files.iter().any(|file| file.path == *path));
+        if route.status == Status::External && is_removed && !launcher_changes {
+            return Status::Missing;
+        }
+        route.status
+    }
+}

@@ -1,0 +1,63 @@
+//! What a review examines under one set of options, and what it has worked out so far. A pass
+//! repeats only what lacked a file.
+
+use std::rc::Rc;
+
+use super::sides::Sides;
+use crate::plan::Plan;
+use crate::project::Config;
+use crate::revisions::Revisions;
+use crate::rules::{Context, Outputs};
+use crate::store::Memo;
+use crate::{FileStatus, Options};
+
+pub(super) struct Agenda {
+    plan: Plan,
+    configs: Vec<Rc<Config>>,
+    files: Vec<String>,
+    pub rules: Outputs,
+    /// The keys that the sign-off speaks for.
+    pub concerned: Memo<(), Vec<Rc<Config>>>,
+}
+
+impl Agenda {
+    pub fn new(sides: &Sides, options: &Options) -> Self {
+        let Sides { change, comparison, .. } = sides;
+        let plan = Plan::new(comparison);
+        let configs = if options.all {
+            comparison.head.project.masters().configs.clone()
+        } else {
+            plan.reached.iter().map(|reach| reach.config.clone()).collect()
+        };
+        let mut files: Vec<String> = if options.all {
+            change.head.entries().iter().map(|entry| entry.path.clone()).collect()
+        } else {
+            let present = change.files.iter().filter(|file| file.status != FileStatus::Removed);
+            present.map(|file| file.path.clone()).collect()
+        };
+        files.retain(|path| !change.is_unfit(path));
+        Self { plan, configs, files, rules: Outputs::default(), concerned: Memo::default() }
+    }
+
+    pub fn context<'a>(
+        &'a self,
+        sides: &'a Sides,
+        options: &'a Options,
+        revisions: &'a Revisions,
+    ) -> Context<'a> {
+        let comparison = &sides.comparison;
+        Context {
+            options,
+            revisions,
+            change: &sides.change,
+            comparison,
+            plan: &self.plan,
+            base: &comparison.base,
+            head: &comparison.head,
+            tip: &sides.tip.project,
+            side: &comparison.head,
+            configs: &self.configs,
+            files: &self.files,
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! What belongs to one review alone: what it has spent, what it was denied, and its refusal.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+
+use sweepcheck_shell::Cost;
+
+use super::pass::Key;
+use crate::{Error, limits};
+
+#[derive(Default)]
+pub(crate) struct Account {
+    bytes: Cell<usize>,
+    yaml_nodes: Cell<usize>,
+    /// What following scripts has taken, by the revision's name.
+    followed: RefCell<HashMap<String, Cost>>,
+    /// Another review may ask for the same thing again.
+    pub(super) denials: RefCell<HashMap<Key, Denial>>,
+    pub(super) refusal: RefCell<Option<Error>>,
+}
+
+#[derive(Clone)]
+pub(super) enum Denial {
+    Absent,
+    Unavailable(String),
+    /// With the limit that the file is past, as a predicate.
+    TooLarge(String),
+}
+
+impl Account {
+    /// Counts a file, unless it is past a limit.
+    pub(super) fn spend_bytes(&self, bytes: &[u8]) -> Result<(), Denial> {
+        self.bytes.set(self.bytes.get().saturating_add(bytes.len()));
+        let lines = || bytes.iter().filter(|byte| **byte == b'\n').count();
+        let excess = if bytes.len() > limits::FILE_BYTES {
+            format!("is over {} MiB", limits::FILE_BYTES >> 20)
+        } else if self.bytes.get() > limits::TOTAL_BYTES {
+            format!("takes the files to read past {} MiB in all", limits::TOTAL_BYTES >> 20)
+        } else if bytes.len() > limits::LINES && lines() > limits::LINES {
+            format!("has more than {} lines", limits::LINES)
+        } else {
+            return Ok(());
+        };
+        Err(Denial::TooLarge(excess))
+    }
+
+    pub fn followed(&self, revision: &str) -> Cost {
+        self.followed.borrow().get(revision).copied().unwrap_or_default()
+    }
+
+    pub fn set_followed(&self, revision: &str, cost: Cost) {
+        self.followed.borrow_mut().insert(revision.to_owned(), cost);
+    }
+
+    pub fn spend_yaml(&self, nodes: usize) -> Result<(), Error> {
+        self.yaml_nodes.set(self.yaml_nodes.get() + nodes);
+        let limit = limits::TOTAL_YAML_NODES;
+        if self.yaml_nodes.get() > limit {
+            return Err(Error::TooLarge(format!("the YAML to read has more than {limit} values in all")));
+        }
+        Ok(())
+    }
+}
