@@ -1,7 +1,7 @@
 - id: sweepcheck
   name: sweepcheck
-  description: Reviews the branch against the default branch, offline. Needs sweepcheck on PATH.
-  entry: sweepcheck check
+  description: Reviews the branch, with what is staged, against the default branch, offline. Needs sweepcheck on PATH.
+  entry: sweepcheck check --staged
   language: system
   pass_filenames: false
   always_run: true

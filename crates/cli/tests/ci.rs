@@ -3,7 +3,7 @@
 mod common;
 
 use common::{Checkout, KEY, Outcome, TRIGGER};
-use serde_json::json;
+use serde_json::{Value, json};
 
 #[test]
 fn a_shallow_test_merge_is_reviewed_at_the_prs_own_head() {
@@ -44,6 +44,53 @@ fn a_shallow_test_merge_is_reviewed_at_the_prs_own_head() {
         summary.contains(&format!("Reviewed `{head}` against `{stale_base}`")) && summary.contains(KEY),
         "{summary}"
     );
+}
+
+fn in_job(checkout: &Checkout, folder: &str, name: &str, event: &Value) -> Outcome {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, event.to_string()).unwrap();
+    let mut job = checkout.sweepcheck(&["check", "--format", "json", "--repo", folder]);
+    Outcome::of(job.env("GITHUB_EVENT_NAME", name).env("GITHUB_EVENT_PATH", file.path()))
+}
+
+#[test]
+fn a_job_whose_checkout_git_cannot_read_does_not_pass() {
+    let checkout = Checkout::with_bump();
+    let [base, head] = ["main", "change"].map(|branch| checkout.git(&["rev-parse", branch]));
+    let pull = json!({"pull_request": {"number": 42, "base": {"sha": base}, "head": {"sha": head}}});
+    let queue = json!({"merge_group": {"base_sha": base, "head_sha": head}});
+
+    let mut refused = checkout.sweepcheck(&["check"]);
+    Outcome::of(refused.env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")).assert_refused("dubious ownership");
+    Outcome::of(checkout.sweepcheck(&["check"]).env("GITHUB_EVENT_NAME", "pull_request"))
+        .assert_refused("GITHUB_EVENT_PATH is not set");
+    std::fs::remove_dir_all(checkout.path().join(".git")).unwrap();
+    in_job(&checkout, ".", "pull_request", &pull).assert_refused("reading the PR from GitHub instead");
+    in_job(&checkout, ".", "merge_group", &queue).assert_refused("cannot read the job's checkout");
+}
+
+#[test]
+fn a_push_and_a_merge_group_are_reviewed_from_a_shallow_checkout() {
+    let origin = Checkout::with_bump();
+    let [base, head] = ["main", "change"].map(|branch| origin.git(&["rev-parse", branch]));
+    let none = "0".repeat(40);
+    let push = |branch: &str, before: &str, after: &str| {
+        let reference = format!("refs/heads/{branch}");
+        json!({"ref": reference, "before": before, "after": after, "repository": {"default_branch": "main"}})
+    };
+    let events = [
+        ("merge_group", json!({"merge_group": {"base_sha": base, "head_sha": head}})),
+        ("push", push("main", &base, &head)),
+        ("push", push("change", &none, &head)),
+    ];
+    for (index, (name, event)) in events.iter().enumerate() {
+        let folder = format!(".git/job-{index}");
+        origin.git(&["clone", "--depth=1", &format!("file://{}", origin.path().display()), &folder]);
+        let report = in_job(&origin, &folder, name, event).json();
+        assert_eq!(report["subject"]["base"], base, "{event}");
+        assert_eq!(report["jobs"][0]["config_key"], KEY, "{event}");
+    }
+    in_job(&origin, ".", "push", &push("change", &head, &none)).assert_refused("deletes refs/heads/change");
 }
 
 #[test]

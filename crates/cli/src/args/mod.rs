@@ -65,7 +65,7 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// Names a change. With none of these, it is the PR of a GitHub Actions job, or else the work
+/// Names a change. With none of these, it is the change of a GitHub Actions job, or else the work
 /// tree against its merge base with the default branch.
 #[derive(Args)]
 #[command(next_help_heading = "The change")]
@@ -82,6 +82,9 @@ pub struct ChangeArgs {
     /// The revision to review [default: the work tree]
     #[arg(long, value_name = "REV")]
     pub head: Option<String>,
+    /// Review the index, as the next commit would hold it, instead of the work tree
+    #[arg(long, conflicts_with_all = ["pr", "diff", "head"])]
+    pub staged: bool,
 }
 
 #[derive(Args)]
@@ -90,7 +93,7 @@ pub struct CheckArgs {
     #[arg(long)]
     pub all: bool,
     /// Apply the safe fixes to the work tree, then report what remains
-    #[arg(long, conflicts_with_all = ["diff", "pr"])]
+    #[arg(long, conflicts_with_all = ["diff", "pr", "staged"])]
     pub fix: bool,
     /// Print every fix as one patch for `git apply`, instead of the review
     #[arg(long, conflicts_with = "fix")]

@@ -16,8 +16,9 @@ use sweepcheck_core::{Input, Options, Tree};
 use crate::args::{ChangeArgs, Cli};
 use crate::github::GitHub;
 use crate::stdio;
+use event::Event;
 use folder::Folder;
-use git::Git;
+use git::{Git, Head};
 use session::{Opened, Session, Source};
 
 pub fn open(cli: &Cli, change: &ChangeArgs, all: bool) -> Result<Session> {
@@ -48,7 +49,7 @@ pub fn work_tree(repo: &Path) -> Result<PathBuf> {
 
 fn find(repo: &Path, change: &ChangeArgs) -> Result<Opened> {
     let base = change.base.as_deref();
-    let head = change.head.as_deref();
+    let head = if change.staged { Head::Index } else { change.head.as_deref().into() };
     if let Some(pr) = &change.pr {
         return open_pull(pr);
     }
@@ -62,19 +63,20 @@ fn find(repo: &Path, change: &ChangeArgs) -> Result<Opened> {
             source,
         });
     }
-    if base.is_none() && head.is_none() {
+    if base.is_none() && change.head.is_none() {
+        // The hook passes `--staged` also when a job runs it, where nothing is staged.
+        if let Some(event) = event::read()?
+            && !(change.staged && Git::new(repo).has_staged_changes().unwrap_or(false))
+        {
+            return open_event(repo, &event);
+        }
         if is_plain_folder(repo)? {
+            ensure!(!change.staged, "`--staged` needs a git checkout, and {} is none", repo.display());
             // A folder has no history to compare with, so all of it is under review.
             let (tree, source) = snapshot(repo, None)?;
             let mut options = Options::default();
             options.all = true;
             return Ok(Opened { input: unchanged(tree), options, source });
-        }
-        if let Some(event) = event::read()? {
-            return event.open(Git::new(repo)).or_else(|error| {
-                stdio::tell("note", &format!("{error:#}; reading the PR from GitHub instead"));
-                open_pull(&event.url())
-            });
         }
     }
     ensure!(repo.is_dir(), "{} is not a folder", repo.display());
@@ -86,6 +88,16 @@ fn find(repo: &Path, change: &ChangeArgs) -> Result<Opened> {
     Ok(Opened { input: input?, options, source: Box::new(git) })
 }
 
+fn open_event(repo: &Path, event: &Event) -> Result<Opened> {
+    let error = match event.open(Git::new(repo)) {
+        Ok(opened) => return Ok(opened),
+        Err(error) => error,
+    };
+    let Some(pull) = event.pull() else { return Err(error) };
+    stdio::tell("note", &format!("{error:#}; reading the PR from GitHub instead"));
+    open_pull(&pull)
+}
+
 fn open_pull(pr: &str) -> Result<Opened> {
     let mut github = GitHub::new(None)?;
     let sweepcheck_github::Opened { input, options, .. } = github.open(pr)?;
@@ -94,7 +106,7 @@ fn open_pull(pr: &str) -> Result<Opened> {
 
 fn local_options(repo: &Path) -> Options {
     let mut options = Options::default();
-    options.repository = Git::new(repo).origin();
+    options.repository = Git::new(repo).repository();
     options
 }
 
@@ -116,14 +128,16 @@ fn snapshot(repo: &Path, rev: Option<&str>) -> Result<(Tree, Box<dyn Source>)> {
         return Ok((folder.tree()?, Box::new(folder)));
     }
     let mut git = Git::new(repo);
-    Ok((git.tree_of(rev)?, Box::new(git)))
+    Ok((git.tree_of(rev.into())?, Box::new(git)))
 }
 
 /// Whether the folder is in no git repository, or is a project of its own inside an unrelated one.
 fn is_plain_folder(repo: &Path) -> Result<bool> {
     ensure!(repo.is_dir(), "{} is not a folder", repo.display());
     let is_project = ["perf-changelog.yaml", "inferencex-e2e"].iter().any(|name| repo.join(name).exists());
-    Ok(Git::new(repo)
-        .prefix()
-        .is_none_or(|prefix| is_project && !["", "inferencex-e2e/"].contains(&prefix.as_str())))
+    match Git::new(repo).prefix() {
+        Ok(prefix) => Ok(is_project && !["", "inferencex-e2e/"].contains(&prefix.as_str())),
+        Err(refusal) if repo.join(".git").exists() => Err(refusal.context("cannot read the checkout")),
+        Err(_) => Ok(true),
+    }
 }

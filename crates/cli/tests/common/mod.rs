@@ -33,6 +33,8 @@ impl Checkout {
             checkout.write(path, &fs::read_to_string(file.path()).unwrap());
         }
         checkout.git(&["init", "--initial-branch=main"]);
+        checkout.git(&["config", "user.name", "author-a"]);
+        checkout.git(&["config", "user.email", "author-a@example.org"]);
         checkout.commit("Start");
         checkout
     }
@@ -76,15 +78,12 @@ impl Checkout {
 
     pub fn commit(&self, message: &str) {
         self.git(&["add", "--all"]);
-        self.git(&[
-            "-c",
-            "user.name=author-a",
-            "-c",
-            "user.email=author-a@example.org",
-            "commit",
-            "-m",
-            message,
-        ]);
+        self.git(&["commit", "-m", message]);
+    }
+
+    /// For a command that may stop at a conflict. Gives whether it went through.
+    pub fn try_git(&self, args: &[&str]) -> bool {
+        Outcome::of(self.command("git").args(args).env("GIT_EDITOR", "true")).status == Some(0)
     }
 
     #[track_caller]

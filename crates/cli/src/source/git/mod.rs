@@ -1,27 +1,43 @@
 //! Revisions and the work tree, through the `git` program.
 
+mod default_branch;
+mod partial;
+mod uncommitted;
+
 use std::ffi::OsString;
-use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use sweepcheck_core::workspace::{Need, Supply, Version};
 use sweepcheck_core::{Entry, Input, Mode, Tree, limits};
 use tempfile::TempDir;
 
 use super::session::Source;
-
-const WORK_TREE: &str = "work tree";
-const DEFAULT_BRANCHES: [&str; 5] = ["origin/HEAD", "origin/main", "main", "origin/master", "master"];
+use uncommitted::{INDEX, WORK_TREE};
 
 pub struct Git {
     dir: PathBuf,
-    /// Points git at the scratch index and objects that hold the work tree.
+    /// Points git at the scratch index and objects that hold what is not committed.
     env: Vec<(&'static str, OsString)>,
     batch: Option<Batch>,
     scratch: Option<TempDir>,
+}
+
+/// The side of a change that is under review.
+#[derive(Clone, Copy)]
+pub enum Head<'a> {
+    Revision(&'a str),
+    /// In a bare directory, `HEAD`.
+    WorkTree,
+    Index,
+}
+
+impl<'a> From<Option<&'a str>> for Head<'a> {
+    fn from(rev: Option<&'a str>) -> Self {
+        rev.map_or(Self::WorkTree, Self::Revision)
+    }
 }
 
 /// A running `git cat-file --batch`. Names go to it as input, so none can be taken for an option.
@@ -35,7 +51,7 @@ impl Git {
         Self { dir: dir.to_owned(), env: Vec::new(), batch: None, scratch: None }
     }
 
-    fn spawn(&self, args: &[&str]) -> Result<Child> {
+    fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new("git");
         command
             .arg("-C")
@@ -43,32 +59,25 @@ impl Git {
             .args(args)
             .envs(self.env.iter().cloned())
             .env("GIT_TERMINAL_PROMPT", "0");
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .context("cannot run `git`")
+    }
+
+    fn spawn(&self, args: &[&str]) -> Result<Child> {
+        self.command(args).spawn().context("cannot run `git`")
     }
 
     pub fn run(&self, args: &[&str]) -> Result<String> {
         output(self.spawn(args)?)
     }
 
-    /// The folder's path within its repository; `None` if it is in none.
-    pub fn prefix(&self) -> Option<String> {
-        self.run(&["rev-parse", "--show-prefix"]).ok()
+    /// The folder's path within its repository.
+    pub fn prefix(&self) -> Result<String> {
+        self.run(&["rev-parse", "--show-prefix"])
     }
 
     pub fn top_level(&self) -> Option<PathBuf> {
         self.run(&["rev-parse", "--show-toplevel"]).ok().map(PathBuf::from)
-    }
-
-    /// `owner/name`, if the remote `origin` is on GitHub.
-    pub fn origin(&self) -> Option<String> {
-        let url = self.run(&["config", "--get", "remote.origin.url"]).ok()?;
-        let name = url.split_once("github.com")?.1.trim_matches([':', '/']);
-        Some(name.trim_end_matches(".git").to_owned())
     }
 
     /// An object's id and contents, or `None` if there is no such object.
@@ -116,44 +125,44 @@ impl Git {
         self.find_commit(rev)?.with_context(|| format!("unknown revision `{rev}` in {}", self.dir.display()))
     }
 
-    fn default_branch(&mut self) -> Result<String> {
-        for branch in DEFAULT_BRANCHES {
-            if let Some(commit) = self.find_commit(branch)? {
-                return Ok(commit);
-            }
-        }
-        bail!("cannot tell the default branch of {}; name it with --base", self.dir.display())
-    }
-
-    pub fn is_default_branch(&mut self, rev: &str) -> Result<bool> {
-        let commit = self.find_commit(rev)?;
-        Ok(commit.is_some() && commit == self.default_branch().ok())
+    /// The contents of a blob, by any name that git takes; `None` if there is no such blob.
+    pub fn contents(&mut self, name: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.object(name)?.map(|(_, contents)| contents))
     }
 
     fn list(&self, commit: &str) -> Result<Child> {
         self.spawn(&["ls-tree", "-r", "-z", "--full-tree", commit])
     }
 
-    /// A revision; without one the work tree or, in a bare directory, `HEAD`.
-    pub fn tree_of(&mut self, rev: Option<&str>) -> Result<Tree> {
-        if rev.is_none()
-            && let Some(root) = self.top_level()
-        {
-            return self.work_tree(root);
-        }
-        let commit = self.commit(rev.unwrap_or("HEAD"))?;
+    pub fn tree_of(&mut self, head: Head) -> Result<Tree> {
+        let rev = match head {
+            Head::Revision(rev) => rev,
+            Head::Index => return self.index(),
+            Head::WorkTree => match self.top_level() {
+                Some(root) => return self.work_tree(root),
+                None => "HEAD",
+            },
+        };
+        let commit = self.commit(rev)?;
         tree(&commit, self.list(&commit)?)
     }
 
-    pub fn change(&mut self, base: Option<&str>, head: Option<&str>) -> Result<Input> {
+    pub fn change(&mut self, base: Option<&str>, head: Head) -> Result<Input> {
         let tip = match base {
             Some(rev) => self.commit(rev)?,
             None => self.default_branch()?,
         };
-        let last = self.commit(head.unwrap_or("HEAD"))?;
-        let fork = self.spawn(&["merge-base", &tip, &last])?;
+        let parents = match head {
+            Head::Revision(rev) => vec![self.commit(rev)?],
+            Head::WorkTree | Head::Index => self.next_parents()?,
+        };
+        let last = &parents[0];
+        // Given several parents, git answers for the commit that would merge them.
+        let mut merge_base = vec!["merge-base", &tip];
+        merge_base.extend(parents.iter().map(String::as_str));
+        let fork = self.spawn(&merge_base)?;
         let tip_listing = self.list(&tip)?;
-        let head = self.tree_of(head.map(|_| last.as_str()))?;
+        let head = self.tree_of(head)?;
         let tip = tree(&tip, tip_listing)?;
         let fork = output(fork).ok().with_context(|| {
             format!(
@@ -171,12 +180,12 @@ impl Git {
         let found = match need {
             Need::File { repository: None, revision, path, id, .. } => {
                 let name = id.clone().unwrap_or_else(|| format!("{revision}:{path}"));
-                let object =
-                    self.object(&name).with_context(|| format!("cannot read {path} at {revision}"))?;
-                object.map(|(_, contents)| Supply::Contents(contents))
+                let contents =
+                    self.contents(&name).with_context(|| format!("cannot read {path} at {revision}"))?;
+                contents.map(Supply::Contents)
             }
             Need::Listing { repository: None, revision, .. } => {
-                Some(Supply::Listing(self.tree_of(Some(revision))?))
+                Some(Supply::Listing(self.tree_of(Head::Revision(revision))?))
             }
             Need::History { revision, path, .. } => Some(Supply::History(self.history(revision, path)?)),
             Need::MergeBase { revision, pull, .. } => self.merge_base(revision, *pull)?.map(Supply::Commit),
@@ -185,9 +194,9 @@ impl Git {
         Ok(found.unwrap_or(Supply::Absent))
     }
 
-    /// The commit of a tree that this source has listed. The work tree's history is that of `HEAD`.
+    /// The commit of a tree that this source has listed. What is not committed has the history of `HEAD`.
     fn commit_of(&mut self, tree: &str) -> Result<Option<String>> {
-        self.find_commit(if tree == WORK_TREE { "HEAD" } else { tree })
+        self.find_commit(if [WORK_TREE, INDEX].contains(&tree) { "HEAD" } else { tree })
     }
 
     /// The version before each edit of the file, along first parents.
@@ -217,39 +226,17 @@ impl Git {
         let Some((tip, head)) = self.commit_of(revision)?.zip(head) else { return Ok(None) };
         Ok(self.run(&["merge-base", &tip, &head]).ok())
     }
-
-    /// Stages the work tree into a scratch index and object store, so that it is seen exactly as
-    /// a commit would hold it, and the repository itself is not written to.
-    fn work_tree(&mut self, root: PathBuf) -> Result<Tree> {
-        self.dir = root;
-        let own = |name| self.run(&["rev-parse", "--path-format=absolute", "--git-path", name]);
-        let index = own("index")?;
-        let objects = own("objects")?;
-        let scratch = tempfile::tempdir()?;
-        let scratch_index = scratch.path().join("index");
-        let scratch_objects = scratch.path().join("objects");
-        fs::create_dir_all(scratch_objects.join("info"))?;
-        fs::write(scratch_objects.join("info/alternates"), objects)?;
-        if let Ok(written) = fs::metadata(&index).and_then(|metadata| metadata.modified()) {
-            // Git distrusts its cache for files as new as the index, so the copy keeps its time.
-            fs::copy(&index, &scratch_index)?;
-            fs::File::options().append(true).open(&scratch_index)?.set_modified(written)?;
-        }
-        self.env =
-            vec![("GIT_INDEX_FILE", scratch_index.into()), ("GIT_OBJECT_DIRECTORY", scratch_objects.into())];
-        self.batch = None;
-        self.scratch = Some(scratch);
-        self.run(&["add", "--all"])?;
-        tree(WORK_TREE, self.list(&self.run(&["write-tree"])?)?)
-    }
 }
 
 impl Source for Git {
     fn is_local(&self) -> bool {
-        true
+        self.promisor().is_none()
     }
 
     fn answer(&mut self, needs: &[Need]) -> Result<Vec<Supply>> {
+        if needs.len() > 1 {
+            self.fetch_missing(needs)?;
+        }
         needs.iter().map(|need| self.look_up(need)).collect()
     }
 }
