@@ -12,6 +12,7 @@ mod expand;
 mod group;
 pub mod limits;
 mod options;
+pub mod overview;
 mod place;
 mod plan;
 mod project;

@@ -26,6 +26,12 @@ pub(crate) fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
         let more = items.split_off(SHOWN).len();
         items.push(format!("{more} more"));
     }
+    all_listed(items)
+}
+
+/// "a, b and c", however many there are.
+pub(crate) fn all_listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     match items.split_last() {
         Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
         _ => items.concat(),

@@ -44,7 +44,7 @@ path: string, status: FileStatus,
 old_path?: string, };
 
 /**
- * A top-level field of a key that differs from the base.
+ * A field of a key, or of one of its scenarios, that differs from the base.
  */
 export type Difference = { name: string, before: string | null, after: string | null, };
 
@@ -185,6 +185,23 @@ export type Job = { config_key: string, kind: JobKind, gpus: number,
 row: Record<string, unknown>, };
 
 export type JobKind = "throughput" | "eval";
+
+/**
+ * Tells a job from the others of its key.
+ */
+export type JobName = {
+/**
+ * Its workload and topology: `8k1k TP8`.
+ */
+curve: string, conc: Array<number>, eval: boolean,
+/**
+ * The base has no such job.
+ */
+new: boolean,
+/**
+ * The launcher or the cluster that these settings are on.
+ */
+on: string | null, };
 
 export type Key = { config_key: string, status: KeyStatus, runner: string, image: string,
 /**
@@ -363,7 +380,11 @@ export type Resolution = { config_key: string, runner: string, launcher: string 
 /**
  * Why the status is not `found`.
  */
-problem: Trace | null, golden: Golden | null, steps: Array<Trace>,
+problem: Trace | null,
+/**
+ * Only if it is the same for all its throughput jobs; otherwise see `effective`.
+ */
+golden: Golden | null, steps: Array<Trace>,
 /**
  * Only eval jobs take this way.
  */
@@ -377,7 +398,7 @@ movement?: Movement,
  */
 moved_from?: Array<string>,
 /**
- * The effective command or recipe, for the first row of each search-space entry.
+ * The effective command or recipe of every job, once for the jobs that are given the same.
  */
 effective: Array<Settings>, };
 
@@ -456,11 +477,19 @@ end_column?: number,
  */
 revision?: RevisionName, };
 
-export type SettingChange = { role: string,
+export type SettingChange = {
+/**
+ * A role of the effective settings, or `row` for a field of the search-space entry.
+ */
+role: string,
 /**
  * An environment variable, not an argument.
  */
 env: boolean, name: string, before: string | null, after: string | null,
+/**
+ * One of the two values depends on the runner, or is absent from settings that were not read whole.
+ */
+uncertain?: boolean,
 /**
  * Relative to the repository's root.
  */
@@ -480,11 +509,27 @@ revision?: RevisionName, };
 
 export type Settings = {
 /**
- * The row that these are for, in a few words.
+ * The jobs that these are for, in a few words.
  */
 row: string,
 /**
- * What differs from the same row at the base.
+ * The matrix rows, as in `jobs[].row`, for which these settings are exact.
+ */
+rows: Record<string, unknown>[],
+/**
+ * What each of `rows` is called.
+ */
+jobs: Array<JobName>,
+/**
+ * The tokens that the server drafts in a step: 0 if it does not draft, absent if that is not known.
+ */
+draft_length?: number,
+/**
+ * The acceptance length that these jobs must simulate.
+ */
+golden?: Golden,
+/**
+ * What differs from the same jobs at the base. A new job has no changes.
  */
 changes: Array<SettingChange>,
 /**

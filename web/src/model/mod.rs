@@ -1,6 +1,5 @@
 //! Plain data and functions of it, which need no browser.
 
-pub mod compare;
 pub mod draft;
 pub mod route;
 pub mod syntax;

@@ -6,7 +6,9 @@ mod escape;
 pub mod github;
 pub mod markdown;
 pub mod rules;
+mod runs;
 pub mod sarif;
+mod settings;
 mod style;
 pub mod text;
 

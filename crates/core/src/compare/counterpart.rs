@@ -1,38 +1,42 @@
-//! Which row of the base a row of the head has come from.
+//! Which job of the base a job of the head is.
 
 use std::rc::Rc;
 
 use crate::expand::Row;
 use crate::project::Arm;
 
-/// The same point or else the most alike, unless the row is a new arm beside the old ones.
+/// The base's row with the same workload, topology and concurrency. A job that runs through
+/// several concurrencies is the same if it keeps any of them. Any other row is new.
 pub(super) fn of(old_rows: &[Row], row: &Row) -> Option<Row> {
     let topology = row.topology();
-    let likeness = |old: &&Row| {
-        (
-            old.topology() == topology,
-            old.conc == row.conc,
-            is_same_point(old, row),
-            old.arm.spec_decoding == row.arm.spec_decoding,
-            old.arm.index == row.arm.index,
-        )
+    let is_same_job = |old: &&Row| {
+        old.arm.workload == row.arm.workload
+            && old.conc.iter().any(|level| row.conc.contains(level))
+            && old.topology() == topology
     };
-    let lives_on = |old: &Row| {
-        let unchanged = |arm: &Rc<Arm>| arm.workload == old.arm.workload && arm.node == old.arm.node;
-        !unchanged(&row.arm) && row.config.arms.iter().any(unchanged)
+    // One key can run the same point with several recipes.
+    let likeness =
+        |old: &&Row| (old.arm.node == row.arm.node, recipe(old) == recipe(row), old.conc == row.conc);
+    let is_taken = |old: &Row| {
+        let has_its_recipe = |arm: &Rc<Arm>| {
+            arm.index != row.arm.index
+                && arm.workload == old.arm.workload
+                && recipe_of(arm) == recipe(old)
+                && arm.concurrencies.iter().any(|level| old.conc.contains(level))
+        };
+        recipe(old) != recipe(row) && row.config.arms.iter().any(has_its_recipe)
     };
-    let arms = old_rows.chunk_by(|a, b| a.arm.index == b.arm.index);
-    let candidates = arms.filter(|rows| rows[0].arm.workload == row.arm.workload && !lives_on(&rows[0]));
-    let old = candidates.flatten().rev().max_by_key(likeness)?;
+    let old = old_rows.iter().rev().filter(is_same_job).filter(|old| !is_taken(old)).max_by_key(likeness)?;
     Some(Row { eval: row.eval.clone(), ..old.clone() })
 }
 
-pub(super) fn is_same_point(old: &Row, row: &Row) -> bool {
-    fn recipe(row: &Row) -> Option<&str> {
-        row.arm.setting("CONFIG_FILE").map(|(name, _)| name)
+fn recipe(row: &Row) -> Option<&str> {
+    recipe_of(&row.arm)
+}
+
+fn recipe_of(arm: &Arm) -> Option<&str> {
+    match arm.node.get("srt-recipe") {
+        Some(reference) => reference.text(),
+        None => arm.setting("CONFIG_FILE").map(|(name, _)| name),
     }
-    old.conc == row.conc
-        && old.arm.workload == row.arm.workload
-        && recipe(old) == recipe(row)
-        && old.topology() == row.topology()
 }

@@ -33,16 +33,14 @@ pub(crate) struct Comparison {
     jobs: Memo<JobId, Option<Rc<JobChange>>>,
 }
 
-/// How a job of the head differs from its counterpart at the base.
+/// How a job of the head differs from the same job at the base.
 pub(crate) struct JobChange {
-    /// The base has this very point, and not only one like it.
-    pub same_point: bool,
     /// It reaches another target, or ends another way.
     pub rerouted: bool,
-    /// Of the roles that both have.
+    /// The fields of its search-space entry.
+    pub fields: Vec<SettingChange>,
+    /// Its effective settings.
     pub settings: Vec<SettingChange>,
-    /// Of the roles that only one has.
-    pub other_roles: Vec<SettingChange>,
 }
 
 impl Comparison {
@@ -59,7 +57,7 @@ impl Comparison {
         })
     }
 
-    /// `None` if the base has no row like this one.
+    /// `None` if the job is new.
     pub fn job(&self, row: &Row, route: &Route) -> Option<Rc<JobChange>> {
         let way = [&route.launcher, &route.cluster, &route.target, &route.variant].map(Clone::clone);
         self.jobs
@@ -69,32 +67,31 @@ impl Comparison {
     fn compare_job(&self, row: &Row, route: &Route) -> Option<JobChange> {
         let old_rows = expand::rows(self.base.project.masters().get(&row.config.key)?);
         let old = counterpart::of(&old_rows, row)?;
-        let same_point = counterpart::is_same_point(&old, row);
-        // At the row's own concurrency, so that only the change shows as a difference.
-        let old = Row { conc: row.conc.clone(), ..old };
         let old_routes = self.base.routes(&old);
         let likeness = |old: &&Route| (old.launcher == route.launcher, old.cluster == route.cluster);
         let old_route = old_routes.iter().rev().max_by_key(likeness)?;
 
-        let before = self.base.effective(&old, old_route).unwrap_or_default();
-        let after = self.head.effective(row, route).unwrap_or_default();
-        let in_both = |change: &SettingChange| {
-            [&before, &after].iter().all(|side| side.roles.iter().any(|role| role.name == change.role))
-        };
-        let changes = settings::changes(&before, &after, &self.base.project.snapshot);
-        let (settings, other_roles) = changes.into_iter().partition(in_both);
-        let rerouted = old_route.status != route.status || old_route.target != route.target;
-        Some(JobChange { same_point, rerouted, settings, other_roles })
+        let base = &self.base.project.snapshot;
+        let before = self.base.effective(&old, old_route);
+        let after = self.head.effective(row, route);
+        Some(JobChange {
+            rerouted: old_route.status != route.status || old_route.target != route.target,
+            fields: settings::field_changes(&old, row, base),
+            // A side that could not be read shows nothing of what was or is set.
+            settings: before
+                .zip(after)
+                .map(|(old, new)| settings::changes(&old, &new, base))
+                .unwrap_or_default(),
+        })
     }
 
     /// The first of these rows that the base has too and runs with other settings, and one such setting.
     pub fn first_altered(&self, rows: impl IntoIterator<Item = Row>) -> Option<(Row, SettingChange)> {
         for row in rows {
             for route in self.head.routes(&row).iter() {
-                let Some(job) = self.job(&row, route).filter(|job| job.same_point) else { continue };
-                let changes = job.settings.iter().chain(&job.other_roles);
+                let Some(job) = self.job(&row, route) else { continue };
                 // One that is still set has a line at the head to show.
-                if let Some(change) = changes.min_by_key(|change| change.after.is_none()) {
+                if let Some(change) = job.settings.iter().min_by_key(|change| change.after.is_none()) {
                     return Some((row, change.clone()));
                 }
             }
@@ -104,8 +101,7 @@ impl Comparison {
 
     /// Whether each of these rows goes where it went at the base, with the same settings.
     pub fn run_as_before(&self, rows: &[Row]) -> bool {
-        let is_unaltered =
-            |job: Rc<JobChange>| !job.rerouted && job.settings.is_empty() && job.other_roles.is_empty();
+        let is_unaltered = |job: Rc<JobChange>| !job.rerouted && job.settings.is_empty();
         rows.iter().all(|row| {
             self.head.routes(row).iter().all(|route| self.job(row, route).is_some_and(is_unaltered))
         })

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::expand::{self, Row};
 use crate::plan::{Plan, Reach};
-use crate::project::{Config, Project};
+use crate::project::{Arm, Config, Project};
 use crate::yaml::Node;
 use crate::{Place, group};
 
@@ -48,7 +48,7 @@ impl KeyStatus {
     }
 }
 
-/// A top-level field of a key that differs from the base.
+/// A field of a key, or of one of its scenarios, that differs from the base.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Difference"))]
 #[non_exhaustive]
@@ -132,7 +132,7 @@ fn reached(reach: &Reach, jobs: &[&Row]) -> Key {
     Key {
         through: reach.touches.iter().map(|touch| touch.path.to_string()).collect(),
         shared_only: !reach.is_direct(),
-        changes: reach.before.iter().flat_map(|before| changes(&before.node, &reach.config.node)).collect(),
+        changes: reach.before.iter().flat_map(|before| changes(before, &reach.config)).collect(),
         points: if reach.is_direct() {
             points(reach.before.as_ref(), Some(&reach.config), jobs)
         } else {
@@ -142,12 +142,34 @@ fn reached(reach: &Reach, jobs: &[&Row]) -> Key {
     }
 }
 
-fn changes(old: &Node, new: &Node) -> Vec<FieldChange> {
+/// Where a key has several scenario blocks, a block's fields are named after its workload.
+fn changes(old: &Config, new: &Config) -> Vec<FieldChange> {
+    let mut changes = changed_fields(&old.node, &new.node);
+    let blocks: Vec<&Rc<Arm>> =
+        new.arms.iter().unique_by(|arm| (arm.workload, arm.block.span.start)).collect();
+    for arm in &blocks {
+        let is_like = |old: &&Rc<Arm>| old.workload == arm.workload;
+        // Several blocks can have one workload. The one that held the same entry is this one.
+        let likeness =
+            |old: &&Rc<Arm>| (old.block == arm.block, old.node == arm.node, old.index == arm.index);
+        let Some(before) = old.arms.iter().rev().filter(is_like).max_by_key(likeness) else { continue };
+        for mut change in changed_fields(&before.block, &arm.block) {
+            if blocks.len() > 1 {
+                change.name =
+                    format!("{} ({}, line {})", change.name, arm.workload.label(), arm.block.span.line);
+            }
+            changes.push(change);
+        }
+    }
+    changes
+}
+
+fn changed_fields(old: &Node, new: &Node) -> Vec<FieldChange> {
     let names: BTreeSet<&str> = old.fields().chain(new.fields()).map(|(name, _)| name).collect();
     let shown = |node: &Node| node.text().map_or_else(|| node.to_json().to_string(), str::to_owned);
-    let differing = names
-        .into_iter()
-        .filter(|name| !["scenarios", "seq-len-configs"].contains(name) && old.get(name) != new.get(name));
+    let differing = names.into_iter().filter(|name| {
+        !["scenarios", "seq-len-configs", "search-space"].contains(name) && old.get(name) != new.get(name)
+    });
     differing
         .map(|name| FieldChange {
             name: name.to_owned(),

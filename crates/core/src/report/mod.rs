@@ -1,23 +1,28 @@
 //! The one serialisable value that a review yields.
 
 mod diff;
+mod job;
 mod keys;
 mod resolutions;
+mod settings;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
 pub use diff::{DiffLine, FileDiff, Hunk};
 pub(crate) use diff::{file_diff, unified};
+pub use job::{Job, JobKind};
 pub(crate) use keys::keys;
 pub use keys::{FieldChange, Key, KeyStatus, Point, PointStatus};
 pub(crate) use resolutions::resolutions;
-pub use resolutions::{Resolution, Resolved, Settings};
+pub use resolutions::{Resolution, Resolved};
 use serde::{Deserialize, Serialize};
+pub(crate) use settings::describe;
+pub use settings::{JobName, Settings};
 
 use crate::change::{FoundBy, Placement};
 use crate::checklist::Assessment;
-use crate::expand::Row;
-use crate::resolve::Revision;
 use crate::{ChangedFile, Finding, NotChecked, Severity, words};
 
 pub(crate) const SCHEMA_VERSION: u32 = 1;
@@ -64,48 +69,6 @@ pub struct Subject {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub placement: Option<Placement>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
-pub struct Job {
-    pub config_key: String,
-    pub kind: JobKind,
-    pub gpus: u32,
-    /// The matrix row, under upstream's field names.
-    #[cfg_attr(test, ts(type = "Record<string, unknown>"))]
-    pub row: serde_json::Map<String, serde_json::Value>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "kebab-case")]
-pub enum JobKind {
-    Throughput,
-    Eval,
-}
-
-impl Job {
-    pub(crate) fn new(side: &Revision, row: &Row) -> Self {
-        let mut fields = row.matrix(&side.project);
-        if row.config.multinode
-            && let Some(nodes) = side.recipes.node_count(&side.project, row)
-        {
-            fields.insert("node-count".into(), nodes.into());
-        }
-        let kind = if row.eval.is_some() { JobKind::Eval } else { JobKind::Throughput };
-        Self { config_key: row.config.key.to_string(), kind, gpus: row.gpus(), row: fields }
-    }
-
-    /// GPUs times the duration, if this is a throughput job whose row states one.
-    pub fn gpu_hours(&self) -> Option<f64> {
-        if self.kind == JobKind::Eval {
-            return None;
-        }
-        let seconds = self.row.get("duration")?.as_f64()?;
-        Some(f64::from(self.gpus) * seconds / 3600.0)
-    }
 }
 
 impl Subject {

@@ -1,16 +1,17 @@
 //! What each key runs, and what the change did to that.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::compare::{Comparison, Coverage, Movement, SettingChange};
+use super::settings::Settings;
+use crate::compare::{Comparison, Coverage, Movement};
 use crate::expand::Row;
 use crate::project::Config;
 use crate::resolve::{Revision, Route};
-use crate::{Effective, Golden, NotChecked, Status, Trace, words};
+use crate::{Golden, NotChecked, Status, Trace, words};
 
 /// The answer of `resolve`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,6 +38,7 @@ pub struct Resolution {
     pub status: Status,
     /// Why the status is not `found`.
     pub problem: Option<Trace>,
+    /// Only if it is the same for all its throughput jobs; otherwise see `effective`.
     pub golden: Option<Golden>,
     pub steps: Vec<Trace>,
     /// Only eval jobs take this way.
@@ -48,66 +50,57 @@ pub struct Resolution {
     /// Where the same rows went at the base, if they moved.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub moved_from: Vec<String>,
-    /// The effective command or recipe, for the first row of each search-space entry.
+    /// The effective command or recipe of every job, once for the jobs that are given the same.
     pub effective: Vec<Settings>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
-pub struct Settings {
-    /// The row that these are for, in a few words.
-    pub row: String,
-    #[serde(flatten)]
-    pub effective: Rc<Effective>,
-    /// What differs from the same row at the base.
-    pub changes: Vec<SettingChange>,
-}
-
 /// A key's resolutions at `head`, with what the change did to them if there is a `comparison`.
-/// For a sample of its rows, no effective settings are read.
+/// `swept` are the key's jobs in the sweep. For a sample of its rows, no effective settings are read.
 pub(crate) fn resolutions(
     head: &Revision,
     comparison: Option<&Comparison>,
     config: &Rc<Config>,
     coverage: Coverage,
+    swept: &[&Row],
     not_checked: &mut Vec<NotChecked>,
 ) -> Vec<Resolution> {
     let mut rows = coverage.rows(config);
-    if config.multinode && coverage == Coverage::Every {
-        let evals: Vec<Row> = rows.iter().map(Row::as_eval).collect();
-        rows.extend(evals);
-    }
+    // A multi-node eval can have a recipe of its own, which is worth showing even if it does not run.
+    let other_evals: Vec<Row> = if config.multinode && coverage == Coverage::Every {
+        rows.iter().map(Row::as_eval).collect()
+    } else {
+        Vec::new()
+    };
+    rows.extend(swept.iter().copied().cloned());
+    let jobs = rows.into_iter().map(|row| (row, true)).chain(other_evals.into_iter().map(|row| (row, false)));
+
     let mut found = IndexMap::new();
-    let mut arms = HashSet::new();
-    for row in &rows {
-        for route in head.routes(row).iter() {
-            let slot = found.entry((route.launcher.clone(), route.target.clone(), route.variant.clone()));
-            let is_first_of_arm = arms.insert((slot.index(), row.arm.index));
-            let resolution = slot.or_insert_with(|| {
-                let resolution = Resolution::new(row, route, comparison, coverage);
-                not_checked.extend(resolution.unfollowed());
-                resolution
-            });
+    for (row, is_job) in jobs.unique_by(|(row, _)| row.id()) {
+        for route in head.routes(&row).iter() {
+            let resolution = found
+                .entry((route.launcher.clone(), route.target.clone(), route.variant.clone()))
+                .or_insert_with(|| Resolution::new(&row, route, comparison, coverage));
             if let Some(cluster) = &route.cluster
                 && !resolution.clusters.contains(cluster)
             {
                 resolution.clusters.push(cluster.clone());
             }
             if coverage == Coverage::Every
-                && is_first_of_arm
-                && let Some(effective) = head.effective(row, route)
+                && route.status == Status::Found
+                && (is_job || resolution.eval_only)
             {
-                resolution.golden = resolution.golden.take().or_else(|| head.golden(row, route));
-                let job = comparison.and_then(|comparison| comparison.job(row, route));
-                let changes = job.map(|job| job.settings.clone()).unwrap_or_default();
-                let what = format!("part of what `{}` runs", route.target.as_deref().unwrap_or_default());
-                not_checked.extend(effective.gaps.iter().map(|why| NotChecked::new(&what, why)));
-                resolution.effective.push(Settings { row: row.label(), effective, changes });
+                Settings::of_job(head, comparison, &row, route).join(&mut resolution.effective);
             }
         }
     }
-    found.into_values().collect()
+    let mut resolutions: Vec<Resolution> = found.into_values().collect();
+    for resolution in &mut resolutions {
+        let throughput = resolution.effective.iter().filter(|settings| !settings.is_for_evals());
+        resolution.golden =
+            throughput.map(|settings| &settings.golden).all_equal_value().ok().cloned().flatten();
+        not_checked.extend(resolution.unread());
+    }
+    resolutions
 }
 
 impl Resolution {
@@ -139,20 +132,30 @@ impl Resolution {
         resolution
     }
 
-    /// Why its rows could not be followed to their target, if they could not.
-    fn unfollowed(&self) -> Option<NotChecked> {
-        match self.status {
-            Status::Unknown => {
-                let launcher = self.launcher.as_ref().map(|path| format!(" through `{path}`"));
-                let what = format!("what `{}` runs{}", self.config_key, launcher.unwrap_or_default());
-                let why = self.problem.as_ref().map(|problem| problem.message.as_str());
-                Some(NotChecked::new(what, why.unwrap_or("the row could not be followed")))
+    /// What of its jobs' settings could not be read, and why.
+    fn unread(&self) -> Vec<NotChecked> {
+        let key = &self.config_key;
+        let launcher = self.launcher.as_ref().map(|path| format!(" through `{path}`")).unwrap_or_default();
+        let problem = self.problem.as_ref().map(|problem| problem.message.as_str());
+        let line = match self.status {
+            Status::Found => {
+                let what = format!("part of what `{}` runs", self.target.as_deref().unwrap_or_default());
+                let gaps = self.effective.iter().flat_map(|settings| &settings.effective.gaps);
+                return gaps.unique().map(|why| NotChecked::new(&what, why)).collect();
             }
-            Status::External => Some(NotChecked::new(
-                format!("the recipes of {}", words::quoted([&self.config_key])),
+            Status::Unknown => NotChecked::new(
+                format!("what `{key}` runs{launcher}"),
+                problem.unwrap_or("the row could not be followed"),
+            ),
+            Status::External => NotChecked::new(
+                format!("the recipes of {}", words::quoted([key])),
                 "they are not in this repository; the srt-slurm checkout may hold them",
-            )),
-            _ => None,
-        }
+            ),
+            Status::Missing | Status::Rejected => NotChecked::new(
+                format!("the settings of some jobs of `{key}`"),
+                "they stop before they reach a script or a recipe",
+            ),
+        };
+        vec![line]
     }
 }

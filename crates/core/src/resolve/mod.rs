@@ -72,6 +72,23 @@ impl Revision {
         })
     }
 
+    /// What stands for the settings of a target that was found and cannot be read.
+    pub fn unreadable() -> Rc<Effective> {
+        let mut effective = Effective::default();
+        effective.add_gap(GapIn::Target, "the script could not be read whole, or does not parse");
+        Rc::new(effective)
+    }
+
+    /// The tokens that the job's server drafts in a step, if that is certain; 0 if it does not draft.
+    pub fn draft_length(&self, row: &Row, route: &Route) -> Option<u32> {
+        let effective = self.effective(row, route)?;
+        match recipe::CurveQuery::of(row, &effective) {
+            Some(query) if query.speculation.certain => query.speculation.length,
+            None if effective.cannot_draft() => Some(0),
+            _ => None,
+        }
+    }
+
     /// The golden acceptance length of a speculative agentic throughput row, if one was found.
     pub fn golden(&self, row: &Row, route: &Route) -> Option<Golden> {
         if !row.is_agentic() || row.eval.is_some() {

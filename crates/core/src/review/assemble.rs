@@ -28,9 +28,18 @@ pub(super) fn report(cx: &Context, agenda: &Agenda) -> Result<Report, Error> {
     not_checked.extend(other_masters(cx));
     not_checked.extend(change.doubts.iter().map(|doubt| NotChecked::new(&doubt.what, &doubt.why)));
     let mut resolutions = Vec::new();
+    let swept = plan.jobs.iter().into_group_map_by(|row| &*row.config.key);
     for config in configs {
+        let swept = swept.get(&*config.key).map_or(&[][..], Vec::as_slice);
         let coverage = cx.coverage(&config.key);
-        resolutions.extend(report::resolutions(head, Some(comparison), config, coverage, &mut not_checked));
+        resolutions.extend(report::resolutions(
+            head,
+            Some(comparison),
+            config,
+            coverage,
+            swept,
+            &mut not_checked,
+        ));
     }
     not_checked.extend(output.not_checked);
     // What holds of a key that only shares a changed file would bury what holds of the change.
@@ -78,7 +87,7 @@ pub(super) fn resolved(side: &Revision, keys: &[String]) -> Result<Resolved, Err
     let mut not_checked = unread(&side.project, &configs);
     let mut resolutions = Vec::new();
     for config in &configs {
-        resolutions.extend(report::resolutions(side, None, config, Coverage::Every, &mut not_checked));
+        resolutions.extend(report::resolutions(side, None, config, Coverage::Every, &[], &mut not_checked));
     }
     Ok(Resolved { schema_version: report::SCHEMA_VERSION, resolutions, not_checked: distinct(not_checked) })
 }

@@ -203,7 +203,7 @@ fn unchanged(report: &Report) -> Vec<(&str, &'static str)> {
             if let Some(launcher) = &resolution.launcher {
                 paths.insert(launcher.as_str(), "launcher");
             }
-            if let Some(golden) = &resolution.golden {
+            for golden in resolution.effective.iter().filter_map(|settings| settings.golden.as_ref()) {
                 paths.insert(&*golden.place.path, "golden curve");
             }
             if resolution.status == Status::Found

@@ -9,9 +9,9 @@ use super::clues::{self, Clue};
 use super::file_patch::FilePatch;
 use crate::store::{Lack, Snapshot, Tree, Version, git_id};
 
-/// Requests to GitHub's API that one search may cost. With the two that list the base, that is
-/// eight more than the review of a pull request takes.
-const REQUESTS: usize = 10;
+/// Requests to GitHub's API that one search may cost. With the three that may list the base, that
+/// is eight more than the review of a pull request takes.
+const REQUESTS: usize = 9;
 /// Versions of a file that are read from one page of its history, where that states no ids.
 const VERSIONS_READ: usize = 24;
 const VERSIONS_AT_ONCE: usize = 6;

@@ -181,7 +181,8 @@ fn an_exit_is_quoted_by_its_complaint() {
 fn a_script_that_runs_away_for_many_rows_ends_the_review() {
     let base = Repo::launchers();
     let runaway = base.append(SCRIPT, "x=a; while :; do x=$x$x; done\n");
-    let gaps = &first(&runaway, KEY).effective[0].effective.gaps;
+    let for_one_level = base.append(SCRIPT, "x=a; while (( CONC == 4 )); do x=$x$x; done\n");
+    let gaps = &first(&for_one_level, KEY).effective[0].effective.gaps;
     assert!(gaps[0].ends_with("it builds a text of more than 1 MiB"), "{gaps:?}");
     let head = runaway.edit("configs/nvidia-master.yaml", "conc-end: ", "conc-end: 1000000");
     let error = Session::new(&base, &head, &base, options()).finish(Review::check).unwrap_err();

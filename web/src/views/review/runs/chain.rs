@@ -3,9 +3,9 @@
 use std::mem::discriminant;
 
 use indexmap::IndexMap;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use sweepcheck_core::{Golden, Key, Movement, Place, Report, Resolution, Status};
+use sweepcheck_core::{Key, Movement, Place, Report, Resolution, Status};
 use yew::prelude::*;
 
 use crate::ui::status::Tone;
@@ -38,26 +38,6 @@ pub fn chains(report: &Report, key: &Key) -> Html {
                 <h3>{ "Resolves to" }</h3>
                 <Capped class="chains" {items} limit={CHAINS_SHOWN} />
             </section>
-        }
-    }
-}
-
-/// One line for each distinct cell of a golden curve that the key's runs must simulate.
-pub fn golden(report: &Report, key: &Key) -> Html {
-    let mut cells: BTreeMap<&Place, (&Golden, BTreeSet<&str>)> = BTreeMap::new();
-    for resolution in report.resolutions_of(key) {
-        if let Some(golden) = &resolution.golden {
-            let origin = resolution.variant.as_deref().or(resolution.target.as_deref().map(file_name));
-            cells.entry(&golden.place).or_insert((golden, BTreeSet::new())).1.extend(origin);
-        }
-    }
-    html! {
-        for (golden, origins) in cells.values() {
-            <dt>{ "golden acceptance" }</dt>
-            <dd title={origins.iter().copied().collect::<Vec<_>>().join("\n")}>
-                <b>{ golden.value }</b>{ format!(" at draft length {} ", golden.draft_length) }
-                { link::place(&golden.place) }
-            </dd>
         }
     }
 }

@@ -138,7 +138,7 @@ fn details(report: &Rc<Report>, key: &Key) -> Html {
                 if key.status != KeyStatus::Removed {
                     <dt>{ "defined at" }</dt><dd>{ link::place(&key.place) }</dd>
                 }
-                { chain::golden(report, key) }
+                { settings::drafting(report, key) }
                 if key.shared_only { <dt>{ "through" }</dt><dd>{ prose(&through.join(", ")) }</dd> }
             </dl>
             { sweep::picture(&key.points) }

@@ -2,39 +2,37 @@
 
 use std::rc::Rc;
 
+use itertools::Itertools;
+use sweepcheck_core::overview::{Column, Line, Overview};
 use sweepcheck_core::{Key, Report, Setting, SettingChange};
 use yew::prelude::*;
 
-use crate::model::compare::{Column, Comparison, Line};
-use crate::ui::text::{count, file_name, visible};
+use crate::ui::text::{capitalised, file_name, prose, visible};
 use crate::ui::{Fold, Icon, link};
 
 /// A table with more lines than this starts folded.
 const LINES_OPEN: usize = 14;
 
 pub fn settings(report: &Rc<Report>, key: &Key) -> Html {
-    let Comparison { columns, changes, differing, common } = Comparison::new(report.resolutions_of(key));
-    let Some(first) = columns.first() else { return Html::default() };
-    let fold = |title: String, lines: usize, open: bool, table: fn(&Comparison) -> Html| {
+    let overview = Overview::new(report.resolutions_of(key));
+    let Some(first) = overview.columns().first() else { return Html::default() };
+    let fold = |title: &str, lines: usize, open: bool, table: fn(&Overview) -> Html| {
         let report = report.clone();
         let key = key.clone();
         let body = move |()| {
             html! {
                 <div class="scroll boxed" tabindex="0" role="group" aria-label="Settings">
-                    { table(&Comparison::new(report.resolutions_of(&key))) }
+                    { table(&Overview::new(report.resolutions_of(&key))) }
                 </div>
             }
         };
         let summary = html! { <>{ title }<span class="counter">{ lines }</span></> };
         html! { if lines > 0 { <Fold class="inline" {summary} {body} {open} /> } }
     };
-    let few = differing.len() <= LINES_OPEN;
-    let rows = count(columns.len(), "row");
-    let shared = match columns.len() {
-        1 => "All settings".to_owned(),
-        2 => "The same in both rows".to_owned(),
-        _ => format!("The same in all {rows}"),
-    };
+    let changes = overview.changes().iter().map(|group| group.value.len()).sum();
+    let lines = overview.lines();
+    let common = lines.iter().filter_map(|line| overview.common(line)).count();
+    let differing = lines.len() - common;
     html! {
         <section class="settings">
             <h3>
@@ -43,10 +41,27 @@ pub fn settings(report: &Rc<Report>, key: &Key) -> Html {
                     <span class="hint">{ visible(engine) }</span>
                 }
             </h3>
-            { fold("Changed by this PR".into(), changes.len(), true, changed_table) }
-            { fold(format!("Different across {rows}"), differing.len(), few, differing_table) }
-            { fold(shared, common.len(), false, common_table) }
+            for gap in overview.gaps() {
+                <p class="unread">{ prose(&format!("Not read for {}: {}", gap.jobs, gap.value)) }</p>
+            }
+            { fold("Changed by this PR", changes, true, changed_table) }
+            { fold("Different from job to job", differing, differing <= LINES_OPEN, differing_table) }
+            { fold("The same for every job", common, false, common_table) }
         </section>
+    }
+}
+
+/// One line for each way in which the key's jobs draft, with the golden length that they must simulate.
+pub fn drafting(report: &Report, key: &Key) -> Html {
+    html! {
+        for held in Overview::new(report.resolutions_of(key)).drafting() {
+            <dt>{ "speculation" }</dt>
+            <dd>
+                { prose(&capitalised(&held.value.summary())) }{ " " }
+                if let Some(golden) = held.value.golden { { link::place(&golden.place) } }
+                <span class="jobs">{ visible(&format!("For {}", held.jobs)) }</span>
+            </dd>
+        }
     }
 }
 
@@ -60,34 +75,40 @@ pub fn transition(before: Option<&str>, after: Option<&str>) -> Html {
     }
 }
 
-fn changed_table(comparison: &Comparison) -> Html {
-    let total = comparison.columns.len();
-    let row = |(change, rows): &(&SettingChange, Vec<&str>)| {
+fn changed_table(overview: &Overview) -> Html {
+    let row = |change: &&SettingChange| {
         html! {
             <tr>
                 { name(&change.role, change.env, &change.name) }
-                <td>{ transition(change.before.as_deref(), change.after.as_deref()) }</td>
-                <td class="where">
-                    if rows.len() < total {
-                        <span title={rows.join("\n")}>{ format!("{} of {total} rows ", rows.len()) }</span>
-                    }
-                    if change.after.is_some() { { link::place(&change.place) } }
+                <td>
+                    { transition(change.before.as_deref(), change.after.as_deref()) }
+                    if change.uncertain { <i>{ " depends on the runner" }</i> }
                 </td>
+                <td class="where">{ link::place(&change.place) }</td>
             </tr>
         }
     };
-    html! { <table class="grid"><tbody>{ for comparison.changes.iter().map(row) }</tbody></table> }
+    html! {
+        <table class="grid">
+            for group in overview.changes() {
+                <tbody>
+                    <tr><th scope="rowgroup" colspan="3">{ visible(&format!("For {}", group.jobs)) }</th></tr>
+                    { for group.value.iter().map(row) }
+                </tbody>
+            }
+        </table>
+    }
 }
 
-fn differing_table(comparison: &Comparison) -> Html {
-    let first = comparison.columns.first().map(|column| &column.resolution.target);
-    let one_target = comparison.columns.iter().all(|column| Some(&column.resolution.target) == first);
-    let heading = |Column { resolution, settings }: &Column| {
+fn differing_table(overview: &Overview) -> Html {
+    let one_target = overview.columns().iter().map(|column| &column.resolution.target).all_equal();
+    let heading = |column: &Column| {
+        let resolution = column.resolution;
         let file = if one_target { None } else { resolution.target.as_deref().map(file_name) };
-        let origin: Vec<&str> = file.into_iter().chain(resolution.variant.as_deref()).collect();
+        let mut origin = file.into_iter().chain(resolution.variant.as_deref());
         html! {
             <th scope="col">
-                { visible(&settings.row) }<span class="hint">{ visible(&origin.join(":")) }</span>
+                { visible(&overview.jobs_of(column)) }<span class="hint">{ visible(&origin.join(":")) }</span>
             </th>
         }
     };
@@ -104,21 +125,21 @@ fn differing_table(comparison: &Comparison) -> Html {
             </tr>
         }
     };
+    let lines = overview.lines();
     html! {
         <table class="grid matrix">
             <thead>
-                <tr><th scope="col">{ "Setting" }</th>{ for comparison.columns.iter().map(heading) }</tr>
+                <tr><th scope="col">{ "Setting" }</th>{ for overview.columns().iter().map(heading) }</tr>
             </thead>
-            <tbody>{ for comparison.differing.iter().map(row) }</tbody>
+            <tbody>{ for lines.iter().filter(|line| overview.common(line).is_none()).map(row) }</tbody>
         </table>
     }
 }
 
-fn common_table(comparison: &Comparison) -> Html {
-    let roles = comparison.columns.iter().take(1).flat_map(|column| &column.settings.effective.roles);
-    let commands = roles.filter_map(|role| Some((&role.name, role.command.as_ref()?)));
+fn common_table(overview: &Overview) -> Html {
+    let lines = overview.lines();
     let row = |line: &Line| {
-        let setting = line.values[0]?;
+        let setting = overview.common(line)?;
         Some(html! {
             <tr>
                 { name(line.role, line.env, line.name) }
@@ -130,10 +151,18 @@ fn common_table(comparison: &Comparison) -> Html {
     html! {
         <table class="grid">
             <tbody>
-                for (role, command) in commands {
-                    <tr>{ name(role, false, "(command)") }<td colspan="2">{ visible(command) }</td></tr>
+                for role in lines.iter().map(|line| line.role).dedup() {
+                    for command in overview.commands(role) {
+                        <tr>
+                            { name(role, false, "(command)") }
+                            <td colspan="2">
+                                { visible(command.value) }
+                                <span class="jobs">{ visible(&format!("For {}", command.jobs)) }</span>
+                            </td>
+                        </tr>
+                    }
                 }
-                { for comparison.common.iter().filter_map(row) }
+                { for lines.iter().filter_map(row) }
             </tbody>
         </table>
     }
