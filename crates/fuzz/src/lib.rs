@@ -18,12 +18,15 @@ pub enum Reader {
     Diff(Files),
     /// The input replaces one of these files, chosen by its length.
     Yaml(Vec<(Files, String)>),
+    /// The input is the only file of a repository, so that nearly all the time goes to loading it.
+    /// What follows a NUL is appended by the change.
+    YamlAlone,
     Shell,
     Signoff(Box<Assessment>),
 }
 
 impl Reader {
-    /// `diff`, `yaml`, `shell` or `signoff`.
+    /// `diff`, `yaml`, `yaml-alone`, `shell` or `signoff`.
     pub fn named(name: &str) -> Self {
         let launchers = fixture("launchers", &["changelog.yaml", "amd-master.yaml"]);
         let recipes = fixture(
@@ -41,6 +44,7 @@ impl Reader {
         match name {
             "diff" => Self::Diff(launchers),
             "yaml" => Self::Yaml([places(&launchers), places(&recipes)].concat()),
+            "yaml-alone" => Self::YamlAlone,
             "shell" => Self::Shell,
             "signoff" => Self::Signoff(Box::new(
                 replacing(&fixture("launchers", &[""]), "", b"")
@@ -61,11 +65,27 @@ impl Reader {
                 let (files, path) = &places[input.len() % places.len()];
                 replacing(files, path, input).is_some()
             }
+            Self::YamlAlone => loads_alone(input),
             Self::Shell => Script::parse("run.sh", &text)
                 .is_ok_and(|script| !follow(&script, &Start::new("run.sh", "/"), &Inputs).events.is_empty()),
             Self::Signoff(assessment) => !assessment.verify(&text).is_empty(),
         }
     }
+}
+
+fn loads_alone(input: &[u8]) -> bool {
+    let only = |id: &str| {
+        let master = Entry { path: "configs/amd-master.yaml".into(), mode: Mode::File, id: id.into() };
+        Tree { name: id.into(), entries: vec![master] }
+    };
+    let mut versions = input.splitn(2, |byte| *byte == 0);
+    let before = versions.next().unwrap_or_default();
+    let after = [before, versions.next().unwrap_or_default()].concat();
+    let mut review =
+        Review::new(Input::Trees { base: only("base"), head: only("head"), tip: None }, Options::default());
+    review.supply("base", before);
+    review.supply("head", &after);
+    review.check().is_ok()
 }
 
 struct Inputs;

@@ -7,7 +7,7 @@ use sweepcheck_fuzz::Reader;
 
 #[test]
 fn no_kept_input_crashes_a_reader_and_each_seed_is_understood() {
-    for name in ["diff", "yaml", "shell", "signoff"] {
+    for name in ["diff", "yaml", "yaml-alone", "shell", "signoff"] {
         let reader = Reader::named(name);
         let mut seeds = 0;
         for file in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("inputs").join(name)).unwrap() {

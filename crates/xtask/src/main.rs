@@ -45,7 +45,7 @@ enum Task {
     Test { parts: Vec<test::Part> },
     /// Fuzz one of the readers; needs a C++ compiler
     Fuzz {
-        #[arg(value_parser = ["diff", "yaml", "shell", "signoff"])]
+        #[arg(value_parser = ["diff", "yaml", "yaml-alone", "shell", "signoff"])]
         reader: String,
         #[arg(long, default_value_t = 300)]
         seconds: u32,

@@ -171,7 +171,11 @@ impl Snapshot {
 
     /// A file as YAML, or why it does not load. One that is past our limits ends the review.
     pub fn yaml(&self, path: &str) -> Option<Rc<Loaded>> {
+        let is_utf8 = self.blob(self.file(path)?)?.exact;
         let parsed = self.parsed(path, |path, text| {
+            if !is_utf8 && let Some(fault) = yaml::Fault::of_encoding(text) {
+                return Err(fault);
+            }
             let loaded = self.store.yaml.parse(path, text);
             if let Ok(document) = &loaded
                 && let Err(refusal) = self.store.account().spend_yaml(document.nodes)

@@ -194,7 +194,8 @@ impl PartialEq for Node {
         match (&self.data, &other.data) {
             (Data::Scalar(a, a_text), Data::Scalar(b, b_text)) => {
                 let textual = matches!(a, Scalar::Str | Scalar::Date);
-                a == b && (!textual || a_text == b_text)
+                let is_nan = |scalar: &Scalar| matches!(scalar, Scalar::Float(value) if value.is_nan());
+                (a == b && (!textual || a_text == b_text)) || (is_nan(a) && is_nan(b))
             }
             (Data::List(a), Data::List(b)) => Rc::ptr_eq(a, b) || a == b,
             (Data::Map(a), Data::Map(b)) => {

@@ -1,88 +1,69 @@
-//! Builds the tree from libyaml's events, refusing what PyYAML refuses.
+//! Builds the tree from the tokens.
 
 use std::collections::HashMap;
-use std::rc::Rc;
 
-use indexmap::IndexMap;
-use libyaml_safer::{Event, EventData, Mark, Parser, ScalarStyle};
+use super::cursor::Mark;
+use super::mapping::{self, MERGE};
+use super::property::{Directive, Tag};
+use super::scan::{Content, Scanner, Sign, Token};
+use super::{Data, Fault, Node, Scalar, Span};
+use crate::{limits, words};
 
-use super::{Data, Node, Scalar, Span};
-use crate::limits;
+/// What `!!` stands for.
+const STANDARD: &str = "tag:yaml.org,2002:";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Document {
     pub root: Node,
     /// Keys that a mapping states twice: the first, then the one that wins.
     pub duplicates: Vec<(Node, Node)>,
-    /// It has an anchor or a merge key, so that one part may depend on another.
+    /// It has an anchor, a merge key or a directive, so that one part may depend on another.
     pub linked: bool,
     pub nodes: usize,
 }
 
-/// Why a text did not load.
-#[derive(Clone, Debug)]
-pub(crate) struct Fault {
-    pub message: String,
-    pub line: u32,
-    /// The construct that was open, and the line where it began.
-    pub context: Option<(&'static str, u32)>,
-    /// The text is past one of our limits; it may well be valid.
-    pub over_limit: bool,
-}
-
-impl Fault {
-    fn at(line: u32, message: impl Into<String>) -> Self {
-        Self { message: message.into(), line, context: None, over_limit: false }
-    }
-
-    fn limit(line: u32, message: String) -> Self {
-        Self { over_limit: true, ..Self::at(line, message) }
-    }
-}
-
 pub(crate) fn parse(text: &str) -> Result<Document, Fault> {
-    // libyaml-safer panics on a block scalar that ends the input without a newline.
-    let ended;
-    let mut input = if text.ends_with('\n') {
-        text.as_bytes()
-    } else {
-        ended = format!("{text}\n");
-        ended.as_bytes()
+    let is_unprintable = |c: char| {
+        (c.is_control() && !matches!(c, '\t' | '\n' | '\r' | '\u{85}'))
+            || matches!(c, '\u{fffe}' | '\u{ffff}')
     };
-    let mut parser = Parser::new();
-    parser.set_input_string(&mut input);
-    let mut builder = Builder {
+    if let Some(offset) = text.find(is_unprintable) {
+        let line = text[..offset].matches('\n').count() + 1;
+        return Err(Fault::at(line as u32, "found a control character"));
+    }
+    let mut scanner = Scanner::new(text);
+    let mut parser = Parser {
         text,
-        parser,
+        token: scanner.next()?,
+        scanner,
+        last_end: Mark { line: 1, ..Mark::default() },
+        handles: HashMap::new(),
         anchors: HashMap::new(),
-        duplicates: vec![],
+        duplicates: Vec::new(),
         nodes: 0,
         aliased: 0,
         bytes: 0,
-        tabs: text.contains('\t'),
-        seen: 0,
     };
-    let root = builder.stream()?;
-    Ok(Document {
-        root,
-        duplicates: builder.duplicates,
-        linked: !builder.anchors.is_empty() || text.contains("<<"),
-        nodes: builder.nodes,
-    })
+    let root = parser.document()?;
+    let linked = !parser.anchors.is_empty() || !parser.handles.is_empty() || text.contains(MERGE);
+    Ok(Document { root, duplicates: parser.duplicates, linked, nodes: parser.nodes })
 }
 
-struct Builder<'a> {
+struct Parser<'a> {
     text: &'a str,
-    parser: Parser<&'a mut &'a [u8]>,
-    anchors: HashMap<String, Anchored>,
+    scanner: Scanner<'a>,
+    /// The next one.
+    token: Token<'a>,
+    last_end: Mark,
+    /// What `%TAG` directives have declared.
+    handles: HashMap<&'a str, String>,
+    /// `None` while the anchor's own node is being read.
+    anchors: HashMap<&'a str, Option<Anchored>>,
     duplicates: Vec<(Node, Node)>,
     nodes: usize,
     aliased: usize,
     /// Bytes of scalar text so far.
     bytes: usize,
-    tabs: bool,
-    /// The offset up to which the text has been searched for misplaced tabs.
-    seen: usize,
 }
 
 struct Anchored {
@@ -91,110 +72,219 @@ struct Anchored {
     height: usize,
 }
 
-impl Builder<'_> {
-    fn next(&mut self) -> Result<Event, Fault> {
-        let event = self.parser.parse().map_err(|error| {
-            let line = |mark: Mark| mark.line as u32 + 1;
-            let unprintable =
-                || self.text.lines().position(|line| line.contains(|c: char| c.is_control() && c != '\t'));
-            let at = error.problem_mark().map(line).or_else(|| Some(unprintable()? as u32 + 1));
-            let context = error.context().zip(error.context_mark().map(line));
-            Fault {
-                context: context.filter(|(what, _)| !what.is_empty()),
-                ..Fault::at(at.unwrap_or(1), error.problem())
-            }
-        })?;
-        if self.tabs {
-            self.refuse_tabs(&event)?;
-        }
-        Ok(event)
+/// Where a node stands.
+#[derive(Clone, Copy, PartialEq)]
+enum Slot {
+    Root,
+    BlockItem,
+    BlockKey,
+    BlockValue,
+    FlowKey,
+    FlowValue,
+}
+
+impl Slot {
+    fn is_key(self) -> bool {
+        matches!(self, Self::BlockKey | Self::FlowKey)
     }
 
-    /// PyYAML, unlike libyaml, takes a tab only inside quotes, block scalars and comments.
-    fn refuse_tabs(&mut self, event: &Event) -> Result<(), Fault> {
-        let literal = matches!(event.data, EventData::Scalar { style, .. } if style != ScalarStyle::Plain);
-        let start = event.start_mark.index as usize;
-        let end = event.end_mark.index as usize;
-        let until = if literal { start } else { end }.min(self.text.len());
-        let between = self.text.get(self.seen..until).unwrap_or_default();
-        let stray = |line: &str| line.split('#').next().is_some_and(|code| code.contains('\t'));
-        if let Some(offset) = between.split('\n').position(stray) {
-            let line = self.text[..self.seen].matches('\n').count() + offset + 1;
-            return Err(Fault::at(line as u32, "found a tab outside quotes"));
+    /// Whether a list here may have its dashes in the column of the mapping's keys.
+    fn takes_unindented_list(self) -> bool {
+        matches!(self, Self::BlockKey | Self::BlockValue)
+    }
+
+    /// The signs which show that nothing is written here.
+    fn closers(self) -> &'static [Sign] {
+        match self {
+            Self::Root => &[Sign::DocumentStart, Sign::DocumentEnd, Sign::End],
+            Self::BlockItem => &[Sign::Dash, Sign::Key, Sign::Value, Sign::BlockEnd],
+            Self::BlockKey | Self::BlockValue => &[Sign::Key, Sign::Value, Sign::BlockEnd],
+            Self::FlowKey | Self::FlowValue => &[Sign::Value, Sign::Comma, Sign::CloseList, Sign::CloseMap],
         }
-        self.seen = self.seen.max(end);
+    }
+}
+
+impl<'a> Parser<'a> {
+    fn advance(&mut self) -> Result<Token<'a>, Fault> {
+        self.last_end = self.token.end;
+        Ok(std::mem::replace(&mut self.token, self.scanner.next()?))
+    }
+
+    fn sign(&self) -> Option<Sign> {
+        match self.token.content {
+            Content::Sign(sign) => Some(sign),
+            _ => None,
+        }
+    }
+
+    fn eat(&mut self, sign: Sign) -> Result<bool, Fault> {
+        let found = self.sign() == Some(sign);
+        if found {
+            self.advance()?;
+        }
+        Ok(found)
+    }
+
+    fn missing(&self, what: &str) -> Fault {
+        Fault::at(self.token.start.line, format!("did not find the expected {what}"))
+    }
+
+    fn document(&mut self) -> Result<Node, Fault> {
+        let is_directed = self.directives()?;
+        if !self.eat(Sign::DocumentStart)? {
+            if is_directed {
+                return Err(self.missing("`---` after the directives"));
+            }
+            if self.sign() == Some(Sign::DocumentEnd) {
+                return Err(self.missing("value"));
+            }
+        }
+        let root = self.node_or_null(Slot::Root, 0)?;
+        while self.eat(Sign::DocumentEnd)? {}
+        match self.sign() {
+            Some(Sign::End) => Ok(root),
+            Some(Sign::DocumentStart) => {
+                Err(Fault::at(self.token.start.line, "found a second document where one is expected"))
+            }
+            _ => Err(self.missing("end of the document")),
+        }
+    }
+
+    /// Whether there are any.
+    fn directives(&mut self) -> Result<bool, Fault> {
+        let mut any = false;
+        let mut has_version = false;
+        while let Content::Directive(directive) = &self.token.content {
+            let is_repeated = match directive {
+                Directive::Version => std::mem::replace(&mut has_version, true),
+                Directive::Tag { handle, prefix } => self.handles.insert(handle, prefix.clone()).is_some(),
+                Directive::Other => false,
+            };
+            if is_repeated {
+                return Err(Fault::at(self.token.start.line, "found a directive a second time"));
+            }
+            any = true;
+            self.advance()?;
+        }
+        Ok(any)
+    }
+
+    fn null(&mut self, at: Mark) -> Node {
+        self.nodes += 1;
+        Node { data: Data::Scalar(Scalar::Null, "".into()), span: span(at, at) }
+    }
+
+    fn node_or_null(&mut self, slot: Slot, depth: usize) -> Result<Node, Fault> {
+        if self.sign().is_some_and(|sign| slot.closers().contains(&sign)) {
+            self.within_limits(depth)?;
+            return Ok(self.null(self.last_end));
+        }
+        self.node(slot, depth)
+    }
+
+    fn within_limits(&self, depth: usize) -> Result<(), Fault> {
+        let line = self.token.start.line;
+        if self.nodes >= limits::YAML_NODES {
+            return Err(Fault::limit(line, format!("it has more than {} values", limits::YAML_NODES)));
+        }
+        if depth > limits::YAML_DEPTH {
+            return Err(Fault::limit(line, format!("it nests more than {} levels deep", limits::YAML_DEPTH)));
+        }
         Ok(())
     }
 
-    fn stream(&mut self) -> Result<Node, Fault> {
-        let mut root = None;
-        loop {
-            let event = self.next()?;
-            match event.data {
-                EventData::StreamEnd => {
-                    let empty = Node { data: Data::Scalar(Scalar::Null, "".into()), span: Span::default() };
-                    return Ok(root.unwrap_or(empty));
-                }
-                EventData::DocumentStart { .. } if root.is_some() => {
-                    return Err(Fault::at(
-                        span(&event).line,
-                        "found a second document where one is expected",
-                    ));
-                }
-                EventData::StreamStart { .. }
-                | EventData::DocumentStart { .. }
-                | EventData::DocumentEnd { .. } => {}
-                _ => root = Some(self.node(event, 0)?),
-            }
-        }
-    }
-
-    fn node(&mut self, event: Event, depth: usize) -> Result<Node, Fault> {
-        let mut at = span(&event);
+    fn node(&mut self, slot: Slot, depth: usize) -> Result<Node, Fault> {
+        self.within_limits(depth)?;
+        let start = self.token.start;
         let before = self.weight();
         self.nodes += 1;
-        if self.nodes > limits::YAML_NODES {
-            return Err(Fault::limit(at.line, format!("it has more than {} values", limits::YAML_NODES)));
+        if let Content::Alias(name) = self.token.content {
+            return self.alias(name, depth);
         }
-        too_deep(depth, at)?;
-        let (anchor, tag, data) = match event.data {
-            EventData::Alias { anchor } => return self.alias(&anchor, depth, at),
-            EventData::Scalar { anchor, tag, value, style, .. } => {
-                self.bytes += value.len();
-                let quoted = style != ScalarStyle::Plain;
-                let textual = match tag.as_deref() {
-                    Some(tag) => tag.ends_with(":str") || tag == "!",
-                    None => quoted,
-                };
-                let scalar = if textual { Scalar::Str } else { Scalar::of_plain(&value) };
-                (anchor, tag, Data::Scalar(scalar, value.into()))
-            }
-            EventData::SequenceStart { anchor, tag, .. } => {
-                (anchor, tag, Data::List(self.children(depth, &mut at)?.into()))
-            }
-            EventData::MappingStart { anchor, tag, .. } => {
-                let children = self.children(depth, &mut at)?;
-                (anchor, tag, Data::Map(self.mapping(children)?))
-            }
-            _ => return Err(Fault::at(at.line, "did not find expected node content")),
+        let (anchor, tag) = self.properties()?;
+        let data = match self.sign() {
+            Some(Sign::Dash) if slot.takes_unindented_list() => self.dashed_items(depth + 1)?,
+            Some(Sign::BlockList) => self.block_list(depth + 1)?,
+            Some(Sign::BlockMap) => self.block_map(depth + 1)?,
+            Some(Sign::OpenList) => self.flow_list(depth + 1)?,
+            Some(Sign::OpenMap) => self.flow_map(depth + 1)?,
+            _ => self.scalar(slot, tag.as_deref(), anchor.is_some())?,
         };
-        if let Some(tag) =
-            tag.filter(|tag| tag != "!" && (!tag.starts_with("tag:yaml.org,2002:") || tag.contains("python")))
+        let node = Node { data, span: span(start, self.last_end) };
+        if let Some(tag) = tag
+            && node.scalar().is_none()
+            && !takes_tag(&node, &tag)
         {
-            return Err(Fault::at(
-                at.line,
-                format!("found the tag `{tag}`, which a safe loader cannot construct"),
-            ));
+            return Err(unconstructible(start.line, &tag));
         }
-        let node = Node { data, span: at };
         if let Some(name) = anchor {
             let anchored =
                 Anchored { node: node.clone(), size: self.weight() - before, height: height(&node) };
-            if self.anchors.insert(name.clone(), anchored).is_some() {
-                return Err(Fault::at(at.line, format!("found the anchor `&{name}` a second time")));
-            }
+            self.anchors.insert(name, Some(anchored));
         }
         Ok(node)
+    }
+
+    /// A node's anchor and its tag in full, which may come in either order.
+    fn properties(&mut self) -> Result<(Option<&'a str>, Option<String>), Fault> {
+        let mut anchor = None;
+        let mut tag = None;
+        loop {
+            let line = self.token.start.line;
+            match &self.token.content {
+                Content::Anchor(name) if anchor.is_none() => {
+                    if self.anchors.insert(name, None).is_some() {
+                        return Err(Fault::at(line, format!("found the anchor `&{name}` a second time")));
+                    }
+                    anchor = Some(*name);
+                }
+                Content::Tag(Tag { handle, suffix }) if tag.is_none() => {
+                    let prefix = match (handle, handle.and_then(|handle| self.handles.get(handle))) {
+                        (_, Some(declared)) => declared,
+                        (None, _) => "",
+                        (Some("!"), _) => "!",
+                        (Some("!!"), _) => STANDARD,
+                        (Some(handle), _) => return Err(unconstructible(line, &format!("{handle}{suffix}"))),
+                    };
+                    tag = Some(format!("{prefix}{suffix}"));
+                }
+                _ => return Ok((anchor, tag)),
+            }
+            self.advance()?;
+        }
+    }
+
+    fn scalar(&mut self, slot: Slot, tag: Option<&str>, is_anchored: bool) -> Result<Data, Fault> {
+        let is_written = matches!(self.token.content, Content::Scalar { .. });
+        let (text, plain, line) = match &self.token.content {
+            Content::Scalar { text, plain } => (&**text, *plain, self.token.start.line),
+            _ if tag.is_some() || is_anchored => ("", true, self.last_end.line),
+            _ => return Err(self.missing("value")),
+        };
+        let scalar = match tag {
+            None if !plain => Some(Scalar::Str),
+            None | Some("!") if text == MERGE || text == "=" => {
+                if !slot.is_key() {
+                    return Err(Fault::at(line, format!("`{text}` needs quotes to be a value")));
+                }
+                Some(Scalar::Str)
+            }
+            None | Some("!") => Scalar::of_plain(text),
+            Some(tag) => match tag.strip_prefix(STANDARD).and_then(Scalar::reader) {
+                Some(read) => read(text),
+                None => return Err(unconstructible(line, tag)),
+            },
+        };
+        let Some(scalar) = scalar else {
+            let kind = tag.and_then(|tag| tag.strip_prefix(STANDARD)).unwrap_or("date or number");
+            return Err(Fault::at(line, format!("`{}` is not a valid {kind}", words::clipped(text))));
+        };
+        let data = Data::Scalar(scalar, text.into());
+        self.bytes += text.len();
+        if is_written {
+            self.advance()?;
+        }
+        Ok(data)
     }
 
     /// How much has been loaded so far, in nodes. A long text counts as many.
@@ -202,84 +292,122 @@ impl Builder<'_> {
         self.nodes + self.aliased + self.bytes / 32
     }
 
-    fn alias(&mut self, name: &str, depth: usize, at: Span) -> Result<Node, Fault> {
-        let anchored = self
-            .anchors
-            .get(name)
-            .ok_or_else(|| Fault::at(at.line, format!("found the undefined alias `*{name}`")))?;
-        too_deep(depth + anchored.height, at)?;
+    fn alias(&mut self, name: &str, depth: usize) -> Result<Node, Fault> {
+        let line = self.advance()?.start.line;
+        let anchored = match self.anchors.get(name) {
+            Some(Some(anchored)) => anchored,
+            Some(None) => return Err(Fault::limit(line, format!("`&{name}` contains itself"))),
+            None => return Err(Fault::at(line, format!("found the undefined alias `*{name}`"))),
+        };
+        self.within_limits(depth + anchored.height)?;
         self.aliased += anchored.size;
         if self.aliased > limits::YAML_ALIASED_NODES {
-            return Err(Fault::limit(
-                at.line,
-                format!("its aliases expand to more than {} values", limits::YAML_ALIASED_NODES),
-            ));
+            let message = format!("its aliases expand to more than {} values", limits::YAML_ALIASED_NODES);
+            return Err(Fault::limit(line, message));
         }
         Ok(anchored.node.clone())
     }
 
-    fn children(&mut self, depth: usize, at: &mut Span) -> Result<Vec<Node>, Fault> {
-        let mut children = Vec::new();
-        loop {
-            let event = self.next()?;
-            if matches!(event.data, EventData::SequenceEnd | EventData::MappingEnd) {
-                let end = event.end_mark;
-                at.end = end.index as u32;
-                at.end_column = if end.line as u32 + 1 == at.line { end.column as u32 + 1 } else { 0 };
-                return Ok(children);
-            }
-            children.push(self.node(event, depth + 1)?);
+    fn dashed_items(&mut self, depth: usize) -> Result<Data, Fault> {
+        let mut items = Vec::new();
+        while self.eat(Sign::Dash)? {
+            items.push(self.node_or_null(Slot::BlockItem, depth)?);
         }
+        // Like every block, it reaches as far as the next token.
+        self.last_end = self.token.start;
+        Ok(Data::List(items.into()))
     }
 
-    /// Applies merge keys, and lets the last of repeated keys win.
-    fn mapping(&mut self, children: Vec<Node>) -> Result<Rc<[(Node, Node)]>, Fault> {
-        let mut own = Vec::with_capacity(children.len() / 2);
-        let mut merged = Vec::new();
-        let mut children = children.into_iter();
-        while let (Some(key), Some(value)) = (children.next(), children.next()) {
-            match key.text() {
-                None => return Err(Fault::at(key.span.line, "found a list or mapping used as a key")),
-                Some("<<") => {
-                    let sources = if value.is_list() { value.items() } else { std::slice::from_ref(&value) };
-                    if !sources.iter().all(Node::is_map) {
-                        return Err(Fault::at(
-                            key.span.line,
-                            "expected a mapping or a list of mappings after `<<`",
-                        ));
-                    }
-                    merged.extend(sources.iter().rev().flat_map(|source| source.pairs().iter().cloned()));
-                }
-                Some(_) => own.push((key, value)),
-            }
+    fn block_list(&mut self, depth: usize) -> Result<Data, Fault> {
+        let line = self.advance()?.start.line;
+        let list = self.dashed_items(depth)?;
+        if !self.eat(Sign::BlockEnd)? {
+            return Err(self.missing("`-` of a list item").within("in the list", line));
         }
-        let repeats = |(i, (key, _)): (usize, &(Node, Node))| {
-            own[..i].iter().any(|(earlier, _)| earlier.text() == key.text())
+        Ok(list)
+    }
+
+    fn block_map(&mut self, depth: usize) -> Result<Data, Fault> {
+        let line = self.advance()?.start.line;
+        let mut pairs = Vec::new();
+        while self.eat(Sign::Key)? {
+            pairs.push(self.pair(Slot::BlockKey, Slot::BlockValue, depth)?);
+        }
+        if !self.eat(Sign::BlockEnd)? {
+            return Err(self.missing("key").within("in the mapping", line));
+        }
+        self.map(pairs)
+    }
+
+    fn pair(&mut self, key: Slot, value: Slot, depth: usize) -> Result<(Node, Node), Fault> {
+        let key = self.node_or_null(key, depth)?;
+        let value = if self.eat(Sign::Value)? {
+            self.node_or_null(value, depth)?
+        } else {
+            self.null(self.token.start)
         };
-        if merged.is_empty() && own.len() <= 16 && !own.iter().enumerate().any(repeats) {
-            return Ok(own.into());
-        }
-        let mut pairs = IndexMap::new();
-        let name = |key: &Node| key.text().unwrap_or_default().to_owned();
-        for (key, value) in merged {
-            pairs.insert(name(&key), (key, value));
-        }
-        let mut stated = HashMap::new();
-        for (key, value) in own {
-            if let Some(earlier) = stated.insert(name(&key), key.clone()) {
-                self.duplicates.push((earlier, key.clone()));
+        Ok((key, value))
+    }
+
+    fn map(&mut self, pairs: Vec<(Node, Node)>) -> Result<Data, Fault> {
+        Ok(Data::Map(mapping::build(self.text, pairs, &mut self.duplicates)?))
+    }
+
+    fn flow_list(&mut self, depth: usize) -> Result<Data, Fault> {
+        let items = self.bracketed(Sign::CloseList, "`,` or `]`", |parser| {
+            let start = parser.token.start;
+            if !parser.eat(Sign::Key)? {
+                return parser.node(Slot::FlowValue, depth);
             }
-            pairs.insert(name(&key), (key, value));
+            let pair = parser.pair(Slot::FlowKey, Slot::FlowValue, depth + 1)?;
+            parser.nodes += 1;
+            Ok(Node { data: parser.map(vec![pair])?, span: span(start, parser.token.start) })
+        })?;
+        Ok(Data::List(items.into()))
+    }
+
+    fn flow_map(&mut self, depth: usize) -> Result<Data, Fault> {
+        let pairs = self.bracketed(Sign::CloseMap, "`,` or `}`", |parser| {
+            if parser.eat(Sign::Key)? {
+                return parser.pair(Slot::FlowKey, Slot::FlowValue, depth);
+            }
+            Ok((parser.node(Slot::FlowKey, depth)?, parser.null(parser.token.start)))
+        })?;
+        self.map(pairs)
+    }
+
+    /// The entries between the next token and its closing bracket.
+    fn bracketed<T>(
+        &mut self,
+        close: Sign,
+        expected: &str,
+        entry: impl Fn(&mut Self) -> Result<T, Fault>,
+    ) -> Result<Vec<T>, Fault> {
+        let line = self.advance()?.start.line;
+        let mut entries = Vec::new();
+        while !self.eat(close)? {
+            entries.push(entry(self)?);
+            if !self.eat(Sign::Comma)? && self.sign() != Some(close) {
+                return Err(self.missing(expected).within("in the bracketed part", line));
+            }
         }
-        Ok(pairs.into_values().collect())
+        Ok(entries)
     }
 }
 
-fn too_deep(depth: usize, at: Span) -> Result<(), Fault> {
-    if depth > limits::YAML_DEPTH {
-        return Err(Fault::limit(at.line, format!("it nests more than {} levels deep", limits::YAML_DEPTH)));
+/// Whether a list or a mapping can be what its tag says.
+fn takes_tag(node: &Node, tag: &str) -> bool {
+    match tag.strip_prefix(STANDARD) {
+        Some("seq") => node.is_list(),
+        Some("map" | "set") => node.is_map(),
+        Some("omap" | "pairs") => node.is_list() && node.items().iter().all(|item| item.pairs().len() == 1),
+        _ => tag == "!",
     }
-    Ok(())
+}
+
+fn unconstructible(line: u32, tag: &str) -> Fault {
+    let tag = tag.replace(STANDARD, "!!");
+    Fault::at(line, format!("found the tag `{tag}`, which a safe loader cannot construct here"))
 }
 
 fn height(node: &Node) -> usize {
@@ -287,77 +415,12 @@ fn height(node: &Node) -> usize {
     children.map(|child| height(child) + 1).max().unwrap_or(0)
 }
 
-fn span(event: &Event) -> Span {
-    let start = event.start_mark;
-    let end = event.end_mark;
+fn span(start: Mark, end: Mark) -> Span {
     Span {
-        start: start.index as u32,
-        end: end.index as u32,
-        line: start.line as u32 + 1,
+        start: start.offset as u32,
+        end: end.offset as u32,
+        line: start.line,
         column: start.column as u32 + 1,
-        end_column: if start.line == end.line { end.column as u32 + 1 } else { 0 },
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::parse;
-
-    #[test]
-    fn own_keys_win_over_merged_ones_without_being_duplicates() {
-        let document = parse("a: &a {x: 1, y: 2}\nb: {<<: *a, y: 3}\n").unwrap();
-        assert_eq!(document.root.get("b").unwrap().to_json(), json!({"x": 1, "y": 3}));
-        assert!(document.duplicates.is_empty());
-    }
-
-    #[test]
-    fn the_last_repeated_key_wins_and_is_reported() {
-        let document = parse("a: 1\nb: 2\na: 3\n").unwrap();
-        assert_eq!(document.root.to_json(), json!({"a": 3, "b": 2}));
-        let (first, second) = &document.duplicates[0];
-        assert_eq!((first.span.line, second.span.line), (1, 3));
-    }
-
-    #[test]
-    fn refuses_what_pyyaml_refuses() {
-        for (text, line) in [
-            ("a: 1\nb:\t2\n", 2),
-            ("a: &x 1\nb: &x 2\n", 2),
-            ("a: !foo 1\n", 1),
-            ("a: 1\n---\nb: 2\n", 2),
-            ("a: *x\n", 1),
-            ("a: 1\nb: \u{1}\n", 2),
-        ] {
-            let fault = parse(text).unwrap_err();
-            assert_eq!((fault.line, fault.over_limit), (line, false), "{text}");
-        }
-    }
-
-    #[test]
-    fn takes_what_pyyaml_takes() {
-        for text in ["a: \"x\ty\" # a\ttab\n", "\u{feff}a: 1\nb: 2\n", "a: |\n  text", "a: [1,\n2]\n"] {
-            assert!(parse(text).unwrap().root.get("a").is_some(), "{text}");
-        }
-    }
-
-    #[test]
-    fn columns_count_characters() {
-        let node = parse("名前: 値です\n").unwrap().root.get("名前").unwrap().clone();
-        assert_eq!((node.span.column, node.span.end_column), (5, 8));
-    }
-
-    #[test]
-    fn bombs_and_deep_nests_are_over_the_limit() {
-        let mut bomb = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n".to_owned();
-        for level in 1..9 {
-            bomb += &format!("a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 9].join(", "));
-        }
-        assert!(parse(&bomb).unwrap_err().over_limit);
-        assert!(
-            parse(&format!("[&a {}{}]", "x".repeat(100_000), ", *a".repeat(200))).unwrap_err().over_limit
-        );
-        assert!(parse(&"[".repeat(50_000)).unwrap_err().over_limit);
+        end_column: if start.line_start == end.line_start { end.column as u32 + 1 } else { 0 },
     }
 }

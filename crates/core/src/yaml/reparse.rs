@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::mapping::Identity;
 use super::{Data, Document, Node, Span, parse};
 use crate::limits;
 
@@ -51,7 +52,7 @@ pub(crate) fn reparse(text: &str, like: &str, known: &Document) -> Option<Docume
     all.extend(middle.root.pairs().iter().map(|pair| moved_pair(pair, inside)));
     all.extend(pairs[kept..].iter().map(|pair| moved_pair(pair, after)));
     let nodes = known.nodes + middle.nodes;
-    if nodes > limits::YAML_NODES || !all.iter().map(|(key, _)| key.text()).all_unique() {
+    if nodes > limits::YAML_NODES || !all.iter().map(|(key, _)| Identity::of(key)).all_unique() {
         return None;
     }
     let span = Span { end: known.root.span.end.wrapping_add(after.0), ..known.root.span };
