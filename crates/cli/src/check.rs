@@ -8,14 +8,11 @@ use sweepcheck_core::workspace::ChangeReview;
 use sweepcheck_core::{Fixes, Report, Severity};
 
 use crate::args::{CheckArgs, Cli, FailOn, Format};
-use crate::{fix, github, render, source, stdio};
+use crate::source::Session;
+use crate::{conflict, fix, github, render, source, stdio};
 
 pub fn run(cli: &Cli, args: &CheckArgs) -> Result<bool> {
-    let mut session = source::open(cli, &args.change, args.all)?;
-    if args.fix {
-        let root = source::work_tree(&cli.repo)?;
-        fix::write(&root, &session.finish(|review| review.fix(Fixes::Safe))?)?;
-    }
+    let mut session = if args.fix { fixed(cli, args)? } else { source::open(cli, &args.change, args.all)? };
     let report = session.finish(ChangeReview::check)?;
     if args.patch {
         let files = session.finish(|review| review.fix(Fixes::All))?;
@@ -34,6 +31,21 @@ pub fn run(cli: &Cli, args: &CheckArgs) -> Result<bool> {
         FailOn::Never => return Ok(true),
     };
     Ok(report.findings.iter().all(|finding| finding.severity > mildest))
+}
+
+/// Fixes the work tree, and gives the review of the result.
+fn fixed(cli: &Cli, args: &CheckArgs) -> Result<Session> {
+    let root = source::work_tree(&cli.repo)?;
+    if args.change.head.is_none() {
+        conflict::resolve(&root, args.change.base.as_deref())?;
+    }
+    let mut session = source::open(cli, &args.change, args.all)?;
+    let files = session.finish(|review| review.fix(Fixes::Safe))?;
+    fix::write(&root, &files)?;
+    for file in &files {
+        stdio::tell("fixed", &file.path);
+    }
+    Ok(session)
 }
 
 fn print(report: &Report, format: Format) -> Result<()> {

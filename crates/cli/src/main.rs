@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod conflict;
 mod fix;
 mod github;
 mod render;
@@ -69,6 +70,7 @@ fn run(cli: &Cli) -> Result<bool> {
                 _ => bail!("`rules` prints `--format text`, `json` or `markdown`"),
             }
         }
+        Command::MergeDriver(args) => return conflict::drive(&cli.repo, args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "sweepcheck", &mut script);

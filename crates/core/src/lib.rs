@@ -5,6 +5,7 @@
 //! history, other repositories or many changes uses a [`workspace`] instead.
 
 mod change;
+pub mod changelog;
 mod checklist;
 mod compare;
 mod error;

@@ -115,7 +115,15 @@ safe: boolean,
 /**
  * A unified diff against the head, for `git apply`.
  */
-patch: string, };
+patch: string,
+/**
+ * The rules of other findings whose patches touch the same lines, so that only one applies.
+ */
+excludes?: Array<string>,
+/**
+ * The changelog entry that it appends, if that is what it does.
+ */
+entry?: string, };
 
 /**
  * How the commit that a diff was made from was found.

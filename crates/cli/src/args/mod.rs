@@ -61,6 +61,8 @@ pub enum Command {
         /// The rule to explain
         id: Option<String>,
     },
+    /// Merge the changelog entry by entry; git runs this, as `sweepcheck merge-driver %O %A %B %P`
+    MergeDriver(MergeDriverArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -92,7 +94,7 @@ pub struct CheckArgs {
     /// Report the faults of every key and file, not only those that concern the change
     #[arg(long)]
     pub all: bool,
-    /// Apply the safe fixes to the work tree, then report what remains
+    /// Resolve the changelog's conflict and apply the safe fixes to the work tree, then report what remains
     #[arg(long, conflicts_with_all = ["diff", "pr", "staged"])]
     pub fix: bool,
     /// Print every fix as one patch for `git apply`, instead of the review
@@ -106,6 +108,18 @@ pub struct CheckArgs {
     pub fail_on: FailOn,
     #[command(flatten)]
     pub change: ChangeArgs,
+}
+
+#[derive(Args)]
+pub struct MergeDriverArgs {
+    /// The file with the common ancestor's version
+    pub ancestor: PathBuf,
+    /// The file with the current version, which the result replaces
+    pub ours: PathBuf,
+    /// The file with the other version
+    pub theirs: PathBuf,
+    /// The changelog's path in the repository
+    pub path: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

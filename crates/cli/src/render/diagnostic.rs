@@ -24,7 +24,8 @@ pub fn render(report: &Report, finding: &Finding) -> String {
         shown.iter().map(|trace| (&trace.place, AnnotationKind::Context, Some(plain(&trace.message))));
     let mut notes = Vec::new();
     for (place, kind, label) in [(&finding.place, AnnotationKind::Primary, None)].into_iter().chain(related) {
-        let source = report.excerpts.get(&*place.path).and_then(|lines| lines.get(&place.line));
+        let lines = if place.revision.is_none() { report.excerpts.get(&*place.path) } else { None };
+        let source = lines.and_then(|lines| lines.get(&place.line));
         // A place at a script's first line means the file as a whole.
         let source = source.filter(|line| !line.starts_with("#!")).map(|line| clipped(plain(line), place));
         match (source, label) {
@@ -55,6 +56,7 @@ pub fn render(report: &Report, finding: &Finding) -> String {
     if let Some(fix) = &finding.fix {
         let flag = if fix.safe { "--fix" } else { "--patch" };
         notes.push(("fix", format!("{} ({flag})", fix.title)));
+        notes.extend(fix.caveat().map(|caveat| ("note", caveat)));
     }
     let group = group
         .elements(notes.into_iter().map(|(name, text)| Level::NOTE.with_name(name).message(plain(&text))));

@@ -82,6 +82,7 @@ fn finding(finding: &Finding) -> String {
     if let Some(fix) = &finding.fix {
         let flag = if fix.safe { "--fix" } else { "--patch" };
         details.push(format!("Fix: {} (`sweepcheck check {flag}`)", prose(&fix.title)));
+        details.extend(fix.caveat().map(|caveat| format!("Note: {}", prose(&caveat))));
     }
     text.extend(details.iter().map(|detail| format!("  - {detail}\n")));
     text

@@ -18,8 +18,10 @@ use crate::github::GitHub;
 use crate::stdio;
 use event::Event;
 use folder::Folder;
-use git::{Git, Head};
-use session::{Opened, Session, Source};
+pub use git::Git;
+use git::Head;
+pub use session::Session;
+use session::{Opened, Source};
 
 pub fn open(cli: &Cli, change: &ChangeArgs, all: bool) -> Result<Session> {
     let mut opened = find(&cli.repo, change)?;

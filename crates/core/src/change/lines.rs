@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
 
+/// The unchanged lines that a patch shows on each side of a change.
+pub(crate) const CONTEXT: usize = 3;
+
 /// Lines of the old text that give way to lines of the new one, counted from 0.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Replacement {

@@ -1,6 +1,8 @@
 //! The change under review: three snapshots, and the files that differ between two of them.
 
+pub(crate) mod changelog;
 pub(crate) mod lines;
+pub(crate) mod markers;
 pub(crate) mod patch;
 
 use std::collections::HashMap;

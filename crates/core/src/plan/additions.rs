@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use crate::Place;
 use crate::change::lines::{self, Replacement};
+use crate::change::{changelog, markers};
 use crate::project::{ChangelogEntry, Project};
 use crate::yaml::{self, Node};
 
@@ -71,8 +72,7 @@ impl Lines {
     }
 
     fn is_header(&self, line: usize) -> bool {
-        let text = self.line(line);
-        text.starts_with("- ") || text.trim_start().starts_with("- config-keys:")
+        changelog::is_header(self.line(line))
     }
 
     /// The block that holds a line.
@@ -168,7 +168,7 @@ impl Additions {
 
     /// Whether a merge conflict's marker is among the added lines, which then say little else.
     pub fn adds_conflict(&self) -> bool {
-        self.added_lines().any(|line| self.new.line(line).starts_with("<<<<<<<"))
+        self.added_lines().any(|line| markers::is(self.new.line(line), markers::OPENING))
     }
 
     pub fn new_blocks(&self) -> impl Iterator<Item = Range<usize>> {

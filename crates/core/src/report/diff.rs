@@ -4,10 +4,9 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 
-use crate::change::{Change, lines};
+use crate::change::Change;
+use crate::change::lines::{self, CONTEXT};
 use crate::{ChangedFile, Entry, Mode};
-
-const CONTEXT: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -1,6 +1,11 @@
 //! Turns the edits of fixes into whole files, and into patches.
 
-use crate::rules::Edit;
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use crate::change::{lines, markers};
+use crate::rules::{Edit, RuleId};
 use crate::store::Snapshot;
 use crate::{Finding, report};
 
@@ -24,14 +29,52 @@ impl FixedFile {
 
 /// Writes out each fix's patch, and drops a fix that cannot be applied byte for byte.
 pub(super) fn write_patches(head: &Snapshot, findings: &mut [Finding]) {
-    for (index, finding) in findings.iter_mut().filter(|finding| finding.fix.is_some()).enumerate() {
-        if let Some(fix) = &mut finding.fix
-            && index < FIXES
-        {
-            fix.patch = edited(head, fix.edits.clone()).iter().flatten().map(FixedFile::patch).collect();
+    let mut written: Vec<(usize, Vec<Stretch>)> = Vec::new();
+    for (index, finding) in findings.iter_mut().enumerate() {
+        let Some(mut fix) = finding.fix.take() else { continue };
+        if written.len() == FIXES {
+            continue;
         }
-        finding.fix.take_if(|fix| fix.patch.is_empty());
+        let files = edited(head, fix.edits.clone()).unwrap_or_default();
+        // Between markers stand two versions, and other rules read them as one.
+        let in_conflict = files.iter().any(|file| markers::any(&file.before));
+        if files.is_empty() || (in_conflict && !finding.is_of(RuleId::ConflictMarkers)) {
+            continue;
+        }
+        fix.patch = files.iter().map(FixedFile::patch).collect();
+        finding.fix = Some(fix);
+        written.push((index, files.iter().flat_map(stretches).collect()));
     }
+    for (index, own) in &written {
+        let clashes = |(other, stretches): &&(usize, Vec<Stretch>)| {
+            other != index && own.iter().cartesian_product(stretches).any(|(a, b)| a.is_near(b))
+        };
+        let rules = written.iter().filter(clashes).map(|(other, _)| findings[*other].rule.clone());
+        let rules = rules.unique().collect();
+        if let Some(fix) = &mut findings[*index].fix {
+            fix.excludes = rules;
+        }
+    }
+}
+
+/// Lines that a patch replaces.
+struct Stretch {
+    path: String,
+    lines: Range<usize>,
+}
+
+impl Stretch {
+    /// Whether either changes the other's context, which `git apply` must find as it was.
+    fn is_near(&self, other: &Self) -> bool {
+        self.path == other.path
+            && self.lines.start < other.lines.end + lines::CONTEXT
+            && other.lines.start < self.lines.end + lines::CONTEXT
+    }
+}
+
+fn stretches(file: &FixedFile) -> impl Iterator<Item = Stretch> {
+    let changes = lines::replacements(&file.before, &file.after);
+    changes.into_iter().map(|change| Stretch { path: file.path.clone(), lines: change.old })
 }
 
 /// `None` if the edits overlap, or a file's bytes are not all known as text.

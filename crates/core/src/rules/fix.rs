@@ -5,6 +5,8 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::words;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
@@ -15,6 +17,13 @@ pub struct Fix {
     pub safe: bool,
     /// A unified diff against the head, for `git apply`.
     pub patch: String,
+    /// The rules of other findings whose patches touch the same lines, so that only one applies.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub excludes: Vec<String>,
+    /// The changelog entry that it appends, if that is what it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub entry: Option<String>,
     #[serde(skip)]
     pub(crate) edits: Vec<Edit>,
 }
@@ -28,8 +37,24 @@ pub(crate) struct Edit {
 }
 
 impl Fix {
+    /// A sentence for a fix whose patch cannot be applied together with another.
+    pub fn caveat(&self) -> Option<String> {
+        if self.excludes.is_empty() {
+            return None;
+        }
+        let others = words::quoted(&self.excludes);
+        Some(format!("its patch excludes that of {others}; `sweepcheck check --patch` combines them"))
+    }
+
     pub(crate) fn safe(title: impl Into<String>, edits: Vec<Edit>) -> Self {
-        Self { title: title.into(), safe: true, patch: String::new(), edits }
+        Self {
+            title: title.into(),
+            safe: true,
+            patch: String::new(),
+            excludes: Vec::new(),
+            entry: None,
+            edits,
+        }
     }
 
     pub(crate) fn offered(title: impl Into<String>, edits: Vec<Edit>) -> Self {

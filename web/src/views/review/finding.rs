@@ -121,6 +121,7 @@ fn fix(fix: &Fix) -> Html {
         <span>
             <b>{ "Fix: " }</b>{ prose(&fix.title) }
             if !fix.safe { <span class="hint">{ " · read it before applying" }</span> }
+            if let Some(caveat) = fix.caveat() { <span class="hint">{ " · " }{ prose(&caveat) }</span> }
         </span>
     };
     html! {

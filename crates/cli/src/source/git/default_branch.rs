@@ -26,7 +26,15 @@ impl Git {
         Some(name.trim_end_matches(".git").to_owned())
     }
 
-    pub fn default_branch(&mut self) -> Result<String> {
+    /// The commit of the base that was named, or else of the default branch.
+    pub fn tip(&mut self, base: Option<&str>) -> Result<String> {
+        match base {
+            Some(rev) => self.commit(rev),
+            None => self.default_branch(),
+        }
+    }
+
+    fn default_branch(&mut self) -> Result<String> {
         for branch in BRANCHES {
             if let Some(commit) = self.find_commit(branch)? {
                 return Ok(commit);

@@ -148,10 +148,7 @@ impl Git {
     }
 
     pub fn change(&mut self, base: Option<&str>, head: Head) -> Result<Input> {
-        let tip = match base {
-            Some(rev) => self.commit(rev)?,
-            None => self.default_branch()?,
-        };
+        let tip = self.tip(base)?;
         let parents = match head {
             Head::Revision(rev) => vec![self.commit(rev)?],
             Head::WorkTree | Head::Index => self.next_parents()?,

@@ -1,7 +1,9 @@
 use super::{own_link, subject};
+use crate::change::changelog;
 use crate::options::UPSTREAM;
+use crate::plan::Additions;
 use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope};
-use crate::words;
+use crate::{Place, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -9,13 +11,17 @@ pub(super) const RULE: Rule = Rule {
         summary: "A new entry's link is neither an accepted placeholder nor this PR's address",
         explanation: "CI takes any string as `pr-link`, and the merge script then stops unless it is this PR's address, `XXX`, \
             or the address ending in `/pull/XXX`. A fork's own address passes. If the PR's number is unknown, only the \
-            form is checked.",
+            form is checked.\n\n\
+            `--fix` leaves a link alone if the entry may be another PR's, as after a merge of a newer base than the one \
+            reviewed, or if two entries have fused.",
         example: "  pr-link: TBD  # write XXX, which the merge script fills in",
     },
     scope: Scope::Change,
     works_on_hunks: true,
     check,
 };
+
+const TITLE: &str = "link to this PR";
 
 fn check(cx: &Context, out: &mut Output) {
     let Some(additions) = &cx.plan.additions else { return };
@@ -66,18 +72,42 @@ fn check(cx: &Context, out: &mut Output) {
         let edit = additions
             .span(node)
             .and_then(|span| Edit::scalar(&additions.path, &additions.new.text, span, &right));
+        let fix = match edit {
+            _ if is_fused(additions, &place) => None,
+            Some(edit) if is_slip(cx, additions, link) => Some(Fix::safe(TITLE, vec![edit])),
+            Some(edit) => Some(Fix::offered(TITLE, vec![edit])),
+            None => None,
+        };
         let help = if right == "XXX" {
             "write `XXX`, or this PR's address".to_owned()
         } else {
             format!("write `{right}`, or `XXX`")
         };
         out.report(
-            Finding::error(Effect::Merge, subject(entry), place, message)
-                .cause(link)
-                .help(help)
-                .fix(edit.map(|edit| Fix::safe("link to this PR", vec![edit]))),
+            Finding::error(Effect::Merge, subject(entry), place, message).cause(link).help(help).fix(fix),
         );
     }
+}
+
+/// Whether the entry at this place has the links of two.
+fn is_fused(additions: &Additions, place: &Place) -> bool {
+    let lines = additions.new.block(place.line as usize - 1);
+    lines.filter(|line| changelog::is_link(additions.new.line(*line))).count() > 1
+}
+
+/// Whether the link is surely a slip in this PR's entry: neither words to keep, nor the true link
+/// of an entry that came from another PR.
+fn is_slip(cx: &Context, additions: &Additions, link: &str) -> bool {
+    if link.contains(char::is_whitespace) {
+        return false;
+    }
+    if !link.contains(|c: char| c.is_ascii_digit()) {
+        return true;
+    }
+    let has_link = |text: &str| text.lines().any(|line| line.trim_end().ends_with(link));
+    let tip = cx.tip.layout.changelog.as_deref().and_then(|path| cx.tip.snapshot.text(path));
+    let is_merged_since = !has_link(&additions.old.text) && tip.is_some_and(|text| has_link(&text));
+    additions.entries.len() == 1 && !is_merged_since
 }
 
 #[cfg(test)]
@@ -102,6 +132,18 @@ mod tests {
                 fixed(&base, &linked(link), Fixes::Safe).text(CHANGELOG),
                 linked(LINK).text(CHANGELOG)
             );
+        }
+    }
+
+    #[test]
+    fn a_link_that_may_be_another_prs_is_left_alone() {
+        let base = Repo::launchers();
+        let other = LINK.replace("42", "41");
+        let fused = format!("{LINK}\n    - \"The other entry's bullet\"\n  pr-link: {other}");
+        let continued = format!("{LINK}\n    - \"A bullet in the wrong place\"");
+        for head in [linked(&other).entry("heron-fp8-mi355x-vllm"), linked(&fused), linked(&continued)] {
+            review(&base, &head).only(RULE);
+            assert_eq!(fixed(&base, &head, Fixes::Safe).text(CHANGELOG), head.text(CHANGELOG));
         }
     }
 

@@ -10,7 +10,7 @@ pub(super) const RULE: Rule = Rule {
         id: RuleId::ChangelogCopiedDescription.into_str(),
         summary: "A new entry repeats an earlier entry's description for the same key",
         explanation: "The changelog then says that one change was made twice. To run a key again, say so: the fix writes a \
-            retrigger entry with this PR's link. It is applied unasked only if the PR leaves the entry's keys unchanged.",
+            retrigger entry with this PR's link. It replaces the author's words, so only `--patch` writes it.",
         example: "  description:\n    - \"Add Heron FP8 on MI355X with vLLM\"  # word for word what PR 23 said",
     },
     scope: Scope::Change,
@@ -86,9 +86,7 @@ fn retrigger(cx: &Context, additions: &Additions, entry: &ChangelogEntry) -> Opt
     {
         edits.extend(Edit::scalar(&additions.path, &additions.new.text, span, &own_link(cx)));
     }
-    let unchanged =
-        cx.plan.reached.iter().all(|reach| !reach.named || (!reach.edited && reach.touches.is_empty()));
-    Some(Fix { safe: unchanged, ..Fix::safe("make it a retrigger entry", edits) })
+    Some(Fix::offered("make it a retrigger entry", edits))
 }
 
 #[cfg(test)]
@@ -109,11 +107,14 @@ mod tests {
     }
 
     #[test]
-    fn a_retrigger_is_only_offered_when_the_key_changes() {
+    fn a_retrigger_is_only_offered_and_says_which_patch_it_excludes() {
         let base = Repo::launchers();
         let head = copied(&base, "heron-fp8-mi355x-vllm");
-        assert!(review(&base, &head).only(RULE).fix.as_ref().unwrap().safe);
-        let head = head.edit("configs/amd-master.yaml", "conc-end: 48", "conc-end: 64");
-        assert!(!review(&base, &head).only(RULE).fix.as_ref().unwrap().safe);
+        let fix = review(&base, &head).only(RULE).fix.clone().unwrap();
+        assert_eq!((fix.safe, fix.excludes.len()), (false, 0));
+
+        let report = review(&base, &head.edit(CHANGELOG, "pull/42", "pull/23"));
+        let excludes = |rule| report.only(rule).fix.clone().unwrap().excludes;
+        assert_eq!([excludes(RULE), excludes("changelog-bad-pr-link")], [["changelog-bad-pr-link"], [RULE]]);
     }
 }

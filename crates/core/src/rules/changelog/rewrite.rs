@@ -1,5 +1,6 @@
 //! The one right form of a changelog: the base's bytes, then each new entry after an empty line.
 
+use crate::change::changelog;
 use crate::plan::Additions;
 use crate::rules::{Edit, Fix};
 
@@ -30,19 +31,15 @@ fn kept_lines(additions: &Additions) -> usize {
 
 /// Safe as long as it discards nothing but white space.
 pub(super) fn fix(additions: &Additions, title: &str) -> Option<Fix> {
-    let mut right = additions.old.text.to_string();
-    for lines in additions.new_blocks() {
-        let gap = if right.is_empty() || right.ends_with("\n\n") { "" } else { "\n" };
-        right.extend([gap, additions.new.slice(lines).replace("\r\n", "\n").trim_end(), "\n"]);
-    }
-    let actual = &*additions.new.text;
-    if !additions.old.text.is_empty() && !additions.old.text.ends_with('\n') {
+    let base = &*additions.old.text;
+    let head = &*additions.new.text;
+    if !base.is_empty() && !base.ends_with('\n') {
         return None;
     }
-    let lossless = additions
-        .removed_lines()
-        .all(|(line, at)| additions.old.line(line).trim_end() == additions.new.line(at).trim_end())
-        && insertions(additions).is_empty();
-    let edits = vec![Edit::new(&additions.path, 0..actual.len(), right)];
-    Some(if lossless { Fix::safe(title, edits) } else { Fix::offered(title, edits) })
+    let replace = |text: String| vec![Edit::new(&additions.path, 0..head.len(), text)];
+    if let Some(tidied) = changelog::tidied(base, head) {
+        return Some(Fix::safe(title, replace(tidied)));
+    }
+    let new_entries = additions.new_blocks().map(|lines| additions.new.slice(lines));
+    Some(Fix::offered(title, replace(changelog::appended(base, new_entries))))
 }

@@ -7,7 +7,7 @@ pub(super) const RULE: Rule = Rule {
         summary: "A new entry names a key or pattern that matches no config",
         explanation: "Set-up stops at a name that matches no key of the master configs. `*` is the only wildcard, and must \
             match the whole key. A `retired` entry is the reverse: its keys must be at the base and gone from the head. \
-            The fix is applied unasked only when one key alone is near and this PR changes that key.",
+            The nearest key is a guess, so only `--patch` writes it.",
         example: "- config-keys:\n    - heron-fp8-h200-sglnag  # the key ends in -sglang",
     },
     scope: Scope::Change,
@@ -46,14 +46,10 @@ fn check(cx: &Context, out: &mut Output) {
                     out.report(finding.help("name a key of the master configs, or remove it from the entry"));
                     continue;
                 };
-                let changed = cx.plan.reach(best).is_some_and(|reach| reach.is_direct());
-                let certain =
-                    near.len() == 1 && (changed || !words::nearest(name, [best.as_str()], 1).is_empty());
                 let edit = additions
                     .span(node)
                     .and_then(|span| Edit::scalar(&additions.path, &additions.new.text, span, best));
-                let fix =
-                    edit.map(|edit| Fix { safe: certain, ..Fix::safe(format!("name `{best}`"), vec![edit]) });
+                let fix = edit.map(|edit| Fix::offered(format!("name `{best}`"), vec![edit]));
                 out.report(finding.help(format!("the nearest: {}", words::quoted(&near))).fix(fix));
             }
         }
@@ -118,13 +114,14 @@ mod tests {
     const RULE: &str = "changelog-unknown-key";
 
     #[test]
-    fn a_slip_is_one_finding_and_is_fixed() {
+    fn a_slip_is_one_finding_and_its_fix_is_a_guess() {
         let base = Repo::launchers();
         let edited = base.edit(NVIDIA, "conc-end: 16", "conc-end: 32");
         let head = edited.entry("heron-fp8-h200-sglnag");
         let report = review(&base, &head);
         assert_eq!((report.only(RULE).effect, report.findings.len()), (Effect::Setup, 1));
-        assert_eq!(fixed(&base, &head, Fixes::Safe).text(CHANGELOG), edited.entry(KEY).text(CHANGELOG));
+        assert_eq!(fixed(&base, &head, Fixes::Safe).text(CHANGELOG), head.text(CHANGELOG));
+        assert_eq!(fixed(&base, &head, Fixes::All).text(CHANGELOG), edited.entry(KEY).text(CHANGELOG));
     }
 
     #[test]

@@ -1,13 +1,17 @@
 use super::yaml_files;
 use crate::Place;
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::change::changelog;
+use crate::change::markers::{self, CLOSING, MIDDLE, OPENING};
+use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: RuleId::ConflictMarkers.into_str(),
         summary: "A file holds the markers of a merge conflict",
         explanation: "Git's markers are valid in none of the files that a sweep reads. A row of `=` on its own counts only \
-            in YAML and shell scripts, where it cannot be a heading's underline.",
+            in YAML and shell scripts, where it cannot be a heading's underline.\n\n\
+            In the changelog, the fix is the base's file and then this branch's entries. No other fix touches a file \
+            while it holds markers.",
         example: "<<<<<<< HEAD\n  image: lmsysorg/sglang:v0.5.9-cu130\n=======",
     },
     scope: Scope::Side,
@@ -19,14 +23,12 @@ const KINDS: [&str; 6] = [".yaml", ".yml", ".sh", ".py", ".md", "CODEOWNERS"];
 
 /// The lines, from 1, that are markers.
 pub(super) fn markers(path: &str, text: &str) -> Vec<u32> {
-    if !["<<<<<<<", ">>>>>>>", "\n=======\n"].iter().any(|marker| text.contains(marker)) {
+    if ![OPENING, CLOSING, MIDDLE].iter().any(|marker| text.contains(marker)) {
         return Vec::new();
     }
+    let has_headings = path.ends_with(".md") || path.ends_with(".py");
     let is_marker = |line: &str| {
-        let sided = ["<<<<<<<", ">>>>>>>"].iter().any(|marker| {
-            line.strip_prefix(marker).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
-        });
-        sided || (line == "=======" && !path.ends_with(".md") && !path.ends_with(".py"))
+        markers::is(line, OPENING) || markers::is(line, CLOSING) || (line == MIDDLE && !has_headings)
     };
     (1..).zip(text.lines()).filter(|(_, line)| is_marker(line)).map(|(number, _)| number).collect()
 }
@@ -50,20 +52,28 @@ fn check(cx: &Context, out: &mut Output) {
             effect,
             path,
             Place::line(path.as_str(), *first),
-            "a merge conflict's markers are committed",
+            "a merge conflict's markers are still here",
         );
         let finding = others
             .iter()
             .take(8)
             .fold(finding, |finding, line| finding.related(Place::line(path.as_str(), *line), "and here"));
-        out.report(finding.help("resolve the conflict"));
+        out.report(finding.help("resolve the conflict").fix(resolution(cx, path)));
     }
+}
+
+fn resolution(cx: &Context, path: &str) -> Option<Fix> {
+    let additions = cx.plan.additions.as_ref().filter(|additions| *additions.path == *path)?;
+    let head = &additions.new.text;
+    let resolved = changelog::unmarked(&additions.old.text, head)?;
+    let edit = Edit::new(&additions.path, 0..head.len(), resolved);
+    Some(Fix::safe("keep the base's entries, and then this branch's", vec![edit]))
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::Effect;
-    use crate::testing::{Repo, review};
+    use crate::testing::{LINK, Repo, fixed, review};
+    use crate::{Effect, Fixes};
 
     #[test]
     fn markers_are_the_only_finding_about_their_file() {
@@ -79,6 +89,22 @@ mod tests {
             "{:#?}",
             report.findings
         );
+    }
+
+    #[test]
+    fn a_committed_conflict_is_resolved_and_no_entry_is_doubled() {
+        let path = "perf-changelog.yaml";
+        let base = Repo::launchers().entry("heron-fp8-mi355x-vllm").edit(path, "pull/42", "pull/40");
+        let ours = format!("    - heron-fp8-h200-sglang\n  description:\n    - Retune\n  pr-link: {LINK}\n");
+        let theirs = "    - \"heron-fp8-mi355x-vllm\"\n";
+        let head = base
+            .edit(path, theirs, &format!("<<<<<<< change\n{ours}=======\n{theirs}"))
+            .append(path, ">>>>>>> main\n");
+        let right = format!("{}\n- config-keys:\n{ours}", base.text(path));
+        assert_eq!(fixed(&base, &head, Fixes::Safe).text(path), right);
+
+        let unpaired = head.edit(path, "=======\n", "");
+        assert_eq!(fixed(&base, &unpaired, Fixes::All).text(path), unpaired.text(path));
     }
 
     #[test]
