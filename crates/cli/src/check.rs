@@ -51,6 +51,7 @@ fn fixed(cli: &Cli, args: &CheckArgs) -> Result<Session> {
 fn print(report: &Report, format: Format) -> Result<()> {
     match format {
         Format::Text => stdio::print(&render::text::report(report)),
+        Format::Concise => stdio::print(&render::concise::report(report)),
         Format::Json => stdio::print_json(report),
         Format::Sarif => stdio::print_json(&render::sarif::log(report)),
         Format::Markdown => stdio::print(&render::markdown::report(report)),

@@ -13,7 +13,7 @@ use crate::{github, source, stdio};
 /// do goes to standard error.
 pub fn draft(cli: &Cli, args: &SignoffArgs) -> Result<()> {
     ensure!(
-        cli.format != Format::Sarif && cli.format != Format::Github,
+        matches!(cli.format, Format::Text | Format::Markdown | Format::Json),
         "`signoff` prints text or `--format json`"
     );
     let assessment = assess(cli, &args.change, &args.words())?;

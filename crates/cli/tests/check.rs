@@ -45,6 +45,21 @@ fn findings_read_like_a_compilers() {
 }
 
 #[test]
+fn concise_is_a_line_for_each_finding_and_nothing_else() {
+    let outcome = run(&faulty(), &["check", "--format", "concise"]);
+    let starts: Vec<&str> = outcome.stdout.lines().map(|line| line.split_once("]: ").unwrap().0).collect();
+    assert_eq!(
+        starts,
+        [
+            "perf-changelog.yaml:32:1: error[changelog-whitespace",
+            "perf-changelog.yaml:32:12: error[changelog-bad-pr-link"
+        ]
+    );
+    let sound = run(&Checkout::with_bump(), &["check", "--format", "concise"]);
+    assert_eq!((outcome.status, sound.status, &*sound.stdout), (Some(1), Some(0), ""));
+}
+
+#[test]
 fn the_threshold_decides_the_exit_status() {
     let checkout = Checkout::new("launchers");
     checkout.edit(AMD, "conc-end: 48", "conc-end: 64");

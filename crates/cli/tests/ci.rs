@@ -102,7 +102,7 @@ fn a_prs_text_stays_text_in_every_format() {
         &format!("- {KEY}\n  description:\n    - \"Move"),
         &format!("- \"{hostile}\"\n  description:\n    - \"Move"),
     );
-    for format in ["text", "markdown", "github", "sarif", "json"] {
+    for format in ["text", "concise", "markdown", "github", "sarif", "json"] {
         let output = Outcome::of(&mut checkout.sweepcheck(&["check", "--format", format])).stdout;
         assert!(output.contains("@team"), "{output}");
         assert!(!output.contains('\x1b') && !output.contains("##[") && !output.contains(TRIGGER), "{output}");

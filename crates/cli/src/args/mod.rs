@@ -125,6 +125,7 @@ pub struct MergeDriverArgs {
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     Text,
+    Concise,
     Json,
     Markdown,
     Github,

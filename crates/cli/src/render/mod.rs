@@ -1,6 +1,7 @@
 //! One module for each output format.
 
 pub mod checklist;
+pub mod concise;
 mod diagnostic;
 mod escape;
 pub mod github;
