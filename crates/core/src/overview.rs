@@ -9,6 +9,7 @@ use sweepcheck_shell::path::base_name;
 
 pub use crate::report::JobName;
 use crate::report::describe;
+pub use crate::report::files::{FileReach, FileRole};
 use crate::{Golden, Resolution, Setting, SettingChange, Settings, group, words};
 
 /// Something, and the jobs of the key for which it holds.

@@ -13,6 +13,8 @@ use crate::value::{Place, Value};
 #[derive(Debug)]
 pub struct Transcript {
     pub events: Vec<Event>,
+    /// The lines of the commands that ran, each once and in no order, apart from conditions whose outcome was known.
+    pub lines: Vec<Place>,
     pub ending: Ending,
     pub cost: Cost,
 }

@@ -63,6 +63,21 @@ at_tip?: boolean,
  */
 url?: string, };
 
+/**
+ * What a changed file does to the keys of the head.
+ */
+export type FileReach = { path: string, role: FileRole,
+/**
+ * The keys of which some job does something else now.
+ */
+alters: Array<string>,
+/**
+ * The keys that use it, and could not be followed far enough to tell.
+ */
+may_alter: Array<string>, };
+
+export type FileRole = "config" | "documentation" | "target" | "shared" | "unused" | "not-examined";
+
 export type FileStatus = "added" | "modified" | "removed" | "renamed";
 
 export type Finding = { rule: string, severity: Severity, effect: Effect,
@@ -219,7 +234,11 @@ through: Array<string>,
 /**
  * The change reaches it only through files that many keys share; its points are not listed.
  */
-shared_only: boolean, changes: Array<Difference>, points: Array<Point>,
+shared_only: boolean,
+/**
+ * It is `shared_only`, and its jobs could not be followed far enough to tell whether they differ.
+ */
+unfollowed: boolean, changes: Array<Difference>, points: Array<Point>,
 /**
  * Relative to the repository's root.
  */
@@ -360,6 +379,10 @@ line: number | null, message: string, };
 export type PullState = "open" | "draft" | "merged" | "closed" | "missing";
 
 export type Report = { schema_version: 1, subject: Subject, files: Array<ChangedFile>,
+/**
+ * For each of `files`, what it reaches. Empty if only a diff's hunks are known.
+ */
+reach: Array<FileReach>,
 /**
  * Worst first.
  */

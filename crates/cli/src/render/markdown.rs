@@ -6,6 +6,7 @@ use itertools::Itertools;
 use sweepcheck_core::{Finding, Key, Report, Severity, Status};
 
 use super::escape::{inert, plain};
+use super::runs;
 
 /// Bytes for each of the four sections, so that the whole fits in a GitHub comment.
 const SECTION_BYTES: usize = 14_000;
@@ -18,6 +19,12 @@ pub fn report(report: &Report) -> String {
     let downstream = report.keys.iter().filter(|key| key.shared_only).count();
     if downstream > 0 {
         let _ = writeln!(text, "- Further keys downstream of a changed shared file: {downstream}");
+    }
+    let files =
+        runs::other_files(report).map(|file| format!("- {}: {}\n", code(&file.path), prose(&file.summary())));
+    let files = bounded(files);
+    if !files.is_empty() {
+        let _ = write!(text, "\n### Other changed files\n\n{files}");
     }
     if !report.not_checked.is_empty() {
         text += "\n### Not checked\n\n";

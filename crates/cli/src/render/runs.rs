@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use sweepcheck_core::overview::Overview;
+use sweepcheck_core::overview::{FileReach, FileRole, Overview};
 use sweepcheck_core::{Key, Movement, Point, PointStatus, Report, Resolution, Status};
 
 use super::escape::plain;
@@ -62,19 +62,25 @@ pub fn sweep(report: &Report) -> String {
         text += &settings::changes(&overview);
         text += &settings::gaps(&overview, "    ");
     }
-    if !rest.is_empty() {
-        let _ = write!(
-            text,
-            "\n\n  {}",
-            paint(DIM, "Downstream of a changed shared file, with the same targets as before:")
-        );
-        text += &downstream(report, &rest);
+    let (unfollowed, altered): (Vec<&Key>, Vec<&Key>) = rest.into_iter().partition(|key| key.unfollowed);
+    for (title, keys) in [
+        ("Altered through a shared file, and not run:", altered),
+        ("Downstream of a shared file, and not followed far enough to tell:", unfollowed),
+    ] {
+        if !keys.is_empty() {
+            let _ = write!(text, "\n\n  {}{}", paint(DIM, title), downstream(report, &keys));
+        }
     }
     text
 }
 
+/// The changed files that the keys above do not account for.
+pub fn other_files(report: &Report) -> impl Iterator<Item = &FileReach> {
+    report.reach.iter().filter(|file| matches!(file.role, FileRole::Shared | FileRole::Unused))
+}
+
 fn downstream(report: &Report, keys: &[&Key]) -> String {
-    const SHOWN: usize = 24;
+    const SHOWN: usize = 12;
     let line = |key: &&Key| {
         let mut targets: Vec<&str> =
             report.resolutions_of(key).filter_map(|resolution| resolution.target.as_deref()).collect();

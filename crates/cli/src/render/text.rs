@@ -12,6 +12,8 @@ pub fn report(report: &Report) -> String {
         report.findings.iter().map(|finding| diagnostic::render(report, finding)).collect();
     blocks.extend(report.subject.placement_note().map(|note| plain(&note)));
     blocks.push(runs::sweep(report));
+    let files = runs::other_files(report).map(|file| format!("{}: {}", file.path, file.summary()));
+    blocks.extend(list("Other changed files", "·".to_owned(), files));
     blocks.extend(list("Verified", paint(GREEN, "✓"), report.verified.iter().cloned()));
     blocks.extend(unchecked(&report.not_checked));
     blocks.extend(checklist::summary(&report.assessment));

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use crate::expand::Row;
 use crate::project::Arm;
+use crate::resolve::Route;
 
 /// The base's row with the same workload, topology and concurrency. A job that runs through
 /// several concurrencies is the same if it keeps any of them. Any other row is new.
@@ -28,6 +29,14 @@ pub(super) fn of(old_rows: &[Row], row: &Row) -> Option<Row> {
     };
     let old = old_rows.iter().rev().filter(is_same_job).filter(|old| !is_taken(old)).max_by_key(likeness)?;
     Some(Row { eval: row.eval.clone(), ..old.clone() })
+}
+
+/// The old route on the same launcher or cluster, or else the first.
+pub(super) fn route<'a>(old_routes: &'a [Route], route: &Route) -> Option<&'a Route> {
+    let likeness = |old: &&Route| {
+        (old.launcher == route.launcher, old.cluster == route.cluster, old.target == route.target)
+    };
+    old_routes.iter().rev().max_by_key(likeness)
 }
 
 fn recipe(row: &Row) -> Option<&str> {

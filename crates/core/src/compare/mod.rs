@@ -2,15 +2,21 @@
 //! checklist and the report all read it.
 
 mod counterpart;
+mod impact;
+mod material;
 mod movement;
 mod reach;
 mod settings;
+mod statements;
+#[cfg(test)]
+mod tests;
 
 use std::rc::Rc;
 
+pub(crate) use impact::Impact;
 pub use movement::Movement;
 pub(crate) use movement::{Coverage, RouteChange};
-use reach::ChangedPaths;
+use reach::JobFiles;
 pub(crate) use reach::KeyChange;
 pub use settings::SettingChange;
 
@@ -28,7 +34,8 @@ pub(crate) struct Comparison {
     pub head: Rc<Revision>,
     /// Sorted by path.
     pub files: Vec<ChangedFile>,
-    paths: ChangedPaths,
+    paths: JobFiles,
+    material: Memo<String, bool>,
     keys: Memo<Rc<str>, Rc<KeyChange>>,
     jobs: Memo<JobId, Option<Rc<JobChange>>>,
 }
@@ -46,14 +53,34 @@ pub(crate) struct JobChange {
 impl Comparison {
     pub fn new(base: Rc<Revision>, head: Rc<Revision>) -> Self {
         let files = changed_files(&base.project.snapshot, &head.project.snapshot);
-        let paths = ChangedPaths::new(&files, &base.project, &head.project);
-        Self { base, head, files, paths, keys: Memo::default(), jobs: Memo::default() }
+        let paths = JobFiles::new(&files, &base.project, &head.project);
+        Self {
+            base,
+            head,
+            files,
+            paths,
+            material: Memo::default(),
+            keys: Memo::default(),
+            jobs: Memo::default(),
+        }
     }
 
     /// What the change does to a key of the head.
     pub fn key(&self, config: &Rc<Config>) -> Rc<KeyChange> {
         self.keys.get(self.head.project.store(), config.key.clone(), || {
-            Rc::new(KeyChange::new(&self.base, &self.head, &self.paths, config))
+            Rc::new(KeyChange::new(&self.base, &self.head, &self.paths, config, |path| {
+                self.is_material(path)
+            }))
+        })
+    }
+
+    /// Whether the file changes in more than its place, comments and blank lines.
+    pub fn is_material(&self, path: &str) -> bool {
+        self.material.get(self.head.project.store(), path.to_owned(), || {
+            let file = self.files.iter().find(|file| file.path == path);
+            file.is_some_and(|file| {
+                material::is_material(file, &self.base.project.snapshot, &self.head.project.snapshot)
+            })
         })
     }
 
@@ -68,8 +95,7 @@ impl Comparison {
         let old_rows = expand::rows(self.base.project.masters().get(&row.config.key)?);
         let old = counterpart::of(&old_rows, row)?;
         let old_routes = self.base.routes(&old);
-        let likeness = |old: &&Route| (old.launcher == route.launcher, old.cluster == route.cluster);
-        let old_route = old_routes.iter().rev().max_by_key(likeness)?;
+        let old_route = counterpart::route(&old_routes, route)?;
 
         let base = &self.base.project.snapshot;
         let before = self.base.effective(&old, old_route);

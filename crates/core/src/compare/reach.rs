@@ -1,11 +1,12 @@
 //! Whether a change edits a key, and which of its files the key's jobs depend on.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::impact::{Impact, KeyPair};
 use crate::change::{ChangedFile, FileStatus};
 use crate::project::{Config, Project, paths};
-use crate::resolve::{Revision, Touch};
+use crate::resolve::{ChangedPaths, Link, Revision, Touch};
 
 pub(crate) struct KeyChange {
     /// The same key at the base.
@@ -14,26 +15,28 @@ pub(crate) struct KeyChange {
     pub edited: bool,
     /// Sorted by path.
     pub touches: Vec<Touch>,
+    /// What each of them does to the key.
+    pub impacts: BTreeMap<Rc<str>, Impact>,
 }
 
 /// The changed files that a job could read.
 #[derive(Default)]
-pub(super) struct ChangedPaths {
-    at_head: BTreeSet<String>,
-    gone: BTreeSet<String>,
+pub(super) struct JobFiles {
+    at_head: ChangedPaths,
+    gone: ChangedPaths,
 }
 
-impl ChangedPaths {
+impl JobFiles {
     pub fn new(files: &[ChangedFile], base: &Project, head: &Project) -> Self {
         let mut changed = Self::default();
         for file in files {
             // Only a changed recipe can name a new set-up script, so the others need not be read for it.
             let is_new_setup = file.status == FileStatus::Added && paths::is_setup_script(&file.path);
             if file.status != FileStatus::Removed && !is_new_setup {
-                changed.at_head.insert(file.path.clone());
+                changed.at_head.insert(file.path.clone(), file.status);
             }
             if matches!(file.status, FileStatus::Removed | FileStatus::Renamed) {
-                changed.gone.insert(file.base_path().to_owned());
+                changed.gone.insert(file.base_path().to_owned(), FileStatus::Removed);
             }
         }
         let layouts = [&base.layout, &head.layout];
@@ -42,37 +45,66 @@ impl ChangedPaths {
             .flat_map(|layout| layout.masters().into_iter().chain(layout.changelog.clone()))
             .collect();
         let is_read_by_jobs = |path: &String| !path.ends_with(".md") && !compared_apart.contains(path);
-        changed.at_head.retain(is_read_by_jobs);
-        changed.gone.retain(is_read_by_jobs);
+        changed.at_head.retain(|path, _| is_read_by_jobs(path));
+        changed.gone.retain(|path, _| is_read_by_jobs(path));
         changed
     }
 }
 
 impl KeyChange {
-    pub(super) fn new(base: &Revision, head: &Revision, paths: &ChangedPaths, config: &Rc<Config>) -> Self {
+    pub(super) fn new(
+        base: &Revision,
+        head: &Revision,
+        files: &JobFiles,
+        config: &Rc<Config>,
+        is_material: impl Fn(&str) -> bool,
+    ) -> Self {
         let old = base.project.masters();
         let before = old.get(&config.key).cloned();
-        let mut touches = touches_of(head, config, &paths.at_head);
-        if let Some(before) = &before {
-            touches.extend(touches_of(base, before, &paths.gone));
-        }
-        touches.extend(relabelled(&base.project, &head.project, &config.runner));
-        touches.sort();
-        touches.dedup_by(|a, b| a.path == b.path);
         let edited = match &before {
             Some(before) => before.node != config.node,
             // A key of a master that did not load at the base may well be as it was.
             None => old.unreadable.is_empty(),
         };
-        Self { before, edited, touches }
+        let mut touches = touches_of(head, config, &files.at_head);
+        if let Some(before) = &before {
+            touches.extend(touches_of(base, before, &files.gone));
+        }
+        touches.sort();
+        touches.dedup_by(|a, b| a.path == b.path);
+
+        let mut impacts = BTreeMap::new();
+        let mut to_follow = Vec::new();
+        for touch in &touches {
+            // A file that is gone is missed, whatever it held.
+            let impact = if !files.gone.contains_key(&*touch.path) && !is_material(&touch.path) {
+                Impact::None
+            } else if touch.link == Link::Own {
+                Impact::Alters
+            } else if touch.link == Link::Unfollowed {
+                Impact::Unknown
+            } else {
+                to_follow.push(touch);
+                continue;
+            };
+            impacts.insert(touch.path.clone(), impact);
+        }
+        if !to_follow.is_empty() {
+            let changes_itself = edited || impacts.values().any(|impact| *impact == Impact::Alters);
+            let pair = KeyPair { base, head, before: before.as_ref(), config, changes_itself };
+            impacts.extend(to_follow.iter().map(|touch| touch.path.clone()).zip(pair.impacts(&to_follow)));
+        }
+        if let Some(runners) = relabelled(&base.project, &head.project, &config.runner) {
+            impacts.insert(runners.path.clone(), Impact::Alters);
+            touches.push(runners);
+            touches.sort();
+        }
+        Self { before, edited, touches, impacts }
     }
 }
 
-fn touches_of(side: &Revision, config: &Rc<Config>, paths: &BTreeSet<String>) -> Vec<Touch> {
-    if paths.is_empty() {
-        return Vec::new();
-    }
-    side.touches(config, &paths.iter().map(String::as_str).collect())
+fn touches_of(side: &Revision, config: &Rc<Config>, paths: &ChangedPaths) -> Vec<Touch> {
+    if paths.is_empty() { Vec::new() } else { side.touches(config, paths) }
 }
 
 /// `runners.yaml`, if the label's runners, hardware or clusters differ between the sides.
@@ -87,5 +119,5 @@ fn relabelled(base: &Project, head: &Project, label: &str) -> Option<Touch> {
         == new.label(label).map(|label| &label.runners)
         && old.root.at(&["hardware", label]) == new.root.at(&["hardware", label])
         && old.clusters(label) == new.clusters(label);
-    (!is_same).then(|| Touch { path: new.path.clone(), shared: true })
+    (!is_same).then(|| Touch::new(&new.path, Link::Unfollowed))
 }

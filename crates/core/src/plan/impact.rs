@@ -1,9 +1,9 @@
 //! The keys that a change reaches: edited, named by an entry, or downstream of an edited file.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
-use crate::compare::Comparison;
+use crate::compare::{Comparison, Impact};
 use crate::expand::Row;
 use crate::project::{ChangelogEntry, Config};
 use crate::resolve::Touch;
@@ -19,12 +19,19 @@ pub(crate) struct Reach {
     /// The sweep has jobs of it.
     pub runs: bool,
     pub touches: Vec<Touch>,
+    /// What each touched file does to it.
+    pub impacts: BTreeMap<Rc<str>, Impact>,
 }
 
 impl Reach {
     /// Whether the change concerns this key itself, and not only a file that many keys share.
     pub fn is_direct(&self) -> bool {
-        self.edited || self.named || self.touches.iter().any(|touch| !touch.shared)
+        self.edited || self.named || self.touches.iter().any(|touch| !touch.is_shared())
+    }
+
+    /// The most that any changed file does to it.
+    pub fn impact(&self) -> Impact {
+        self.impacts.values().copied().max().unwrap_or(Impact::None)
     }
 }
 
@@ -42,7 +49,13 @@ pub(super) fn reached(comparison: &Comparison, entries: &[ChangelogEntry], jobs:
             named: named.contains(&config.key),
             runs: running.contains(&*config.key),
             touches: change.touches.clone(),
+            impacts: change.impacts.clone(),
         }
     };
-    masters.configs.iter().map(reach).filter(|reach| reach.is_direct() || !reach.touches.is_empty()).collect()
+    masters
+        .configs
+        .iter()
+        .map(reach)
+        .filter(|reach| reach.is_direct() || reach.impact() != Impact::None)
+        .collect()
 }

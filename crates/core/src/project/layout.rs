@@ -77,6 +77,11 @@ impl Layout {
         self.configs.iter().flat_map(|dir| MASTERS.map(|name| format!("{dir}{name}"))).collect()
     }
 
+    /// Whether the path is in the directory of the masters, or below it.
+    pub fn is_config(&self, path: &str) -> bool {
+        self.configs.as_ref().is_some_and(|dir| path.starts_with(dir))
+    }
+
     pub fn runners(&self) -> Option<String> {
         Some(format!("{}runners.yaml", self.configs.as_ref()?))
     }

@@ -45,6 +45,14 @@ pub(crate) fn is_benchmark(path: &str) -> bool {
     path.starts_with(BENCHMARKS) || path.contains("/benchmarks/")
 }
 
+pub(crate) fn is_launcher(path: &str) -> bool {
+    path.contains("runners/launch")
+}
+
+pub(crate) fn is_workflow(path: &str) -> bool {
+    path.starts_with(".github/workflows/")
+}
+
 /// Whether the path is in the directory of set-up scripts.
 pub(crate) fn is_setup_script(path: &str) -> bool {
     path.contains(SETUP_SCRIPTS)

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::compare::Impact;
 use crate::expand::{self, Row};
 use crate::plan::{Plan, Reach};
 use crate::project::{Arm, Config, Project};
@@ -27,6 +28,9 @@ pub struct Key {
     pub through: Vec<String>,
     /// The change reaches it only through files that many keys share; its points are not listed.
     pub shared_only: bool,
+    /// It is `shared_only`, and its jobs could not be followed far enough to tell whether they differ.
+    #[serde(default)]
+    pub unfollowed: bool,
     pub changes: Vec<FieldChange>,
     pub points: Vec<Point>,
 }
@@ -118,6 +122,7 @@ fn bare(config: &Config, status: KeyStatus) -> Key {
         image: config.image.clone(),
         through: Vec::new(),
         shared_only: false,
+        unfollowed: false,
         changes: Vec::new(),
         points: Vec::new(),
     }
@@ -132,6 +137,7 @@ fn reached(reach: &Reach, jobs: &[&Row]) -> Key {
     Key {
         through: reach.touches.iter().map(|touch| touch.path.to_string()).collect(),
         shared_only: !reach.is_direct(),
+        unfollowed: !reach.is_direct() && reach.impact() == Impact::Unknown,
         changes: reach.before.iter().flat_map(|before| changes(before, &reach.config)).collect(),
         points: if reach.is_direct() {
             points(reach.before.as_ref(), Some(&reach.config), jobs)

@@ -1,6 +1,7 @@
 //! The one serialisable value that a review yields.
 
 mod diff;
+pub(crate) mod files;
 mod job;
 mod keys;
 mod resolutions;
@@ -35,6 +36,9 @@ pub struct Report {
     pub schema_version: u32,
     pub subject: Subject,
     pub files: Vec<ChangedFile>,
+    /// For each of `files`, what it reaches. Empty if only a diff's hunks are known.
+    #[serde(default)]
+    pub reach: Vec<files::FileReach>,
     /// Worst first.
     pub findings: Vec<Finding>,
     /// How many findings the repository's settings silence.

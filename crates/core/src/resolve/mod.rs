@@ -6,16 +6,15 @@ pub(crate) mod launcher;
 pub(crate) mod recipe;
 mod route;
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 pub use effective::{Effective, Role, Setting};
 pub(crate) use effective::{GapIn, RoleKind, hints_at_drafting};
+pub(crate) use route::{ChangedPaths, Link, Route, Touch};
 pub use route::{Golden, Status, Trace};
-pub(crate) use route::{Route, Touch};
 
 use crate::expand::{Row, RowId};
-use crate::project::{Arm, Config, Project};
+use crate::project::{Config, Project};
 use crate::store::Memo;
 
 type RouteId = (RowId, Option<String>, Option<String>, Option<String>);
@@ -97,14 +96,19 @@ impl Revision {
         self.recipes.golden(&self.project, row, &*self.effective(row, route)?)
     }
 
-    /// The files among `changed` that the key's jobs depend on, apart from its master.
-    pub fn touches(&self, config: &Rc<Config>, changed: &BTreeSet<&str>) -> Vec<Touch> {
-        let bound = |arm: &Rc<Arm>| recipe::is_bound(&self.project, arm);
-        let mut touches = Vec::new();
-        if config.arms.iter().any(bound) {
-            touches.extend(self.recipes.touches(&self.project, config, changed));
+    /// What a job does in Bash. The script after the launcher is followed only `with_script`.
+    pub fn footprint(&self, row: &Row, route: &Route, with_script: bool) -> launcher::Footprint {
+        if recipe::is_bound(&self.project, &row.arm) {
+            return launcher::Footprint::unknown();
         }
-        if !config.arms.iter().all(bound) {
+        self.launchers.footprint(&self.project, row, route, with_script)
+    }
+
+    /// The files among `changed` that the key's jobs depend on, apart from its master.
+    pub fn touches(&self, config: &Rc<Config>, changed: &ChangedPaths) -> Vec<Touch> {
+        let paths = changed.iter().map(|(path, _)| path.as_str()).collect();
+        let mut touches = self.recipes.touches(&self.project, config, &paths);
+        if !config.arms.iter().all(|arm| recipe::is_bound(&self.project, arm)) {
             touches.extend(launcher::touches(&self.launchers, &self.project, config, changed));
         }
         touches

@@ -1,12 +1,13 @@
 //! Where a row ends up, and how it got there.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Place;
 use crate::project::paths::is_yaml;
 use crate::store::{HIDDEN_LINK, Snapshot};
+use crate::{FileStatus, Place};
 
 /// One way that a row can go. A label with several launchers or clusters gives several.
 #[derive(Clone, Debug, PartialEq)]
@@ -101,13 +102,40 @@ impl Route {
     }
 }
 
+/// Changed files by path, and what became of each.
+pub(crate) type ChangedPaths = BTreeMap<String, FileStatus>;
+
 /// A changed file that a key depends on.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Touch {
     pub path: Rc<str>,
-    /// The file serves keys in general (a launcher, library, shared block, curve or cluster),
-    /// and is not this key's own script or recipe.
-    pub shared: bool,
+    pub link: Link,
+}
+
+/// How a key depends on a file, the closest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Link {
+    /// It is the key's own script or recipe.
+    Own,
+    /// The key's jobs use it, in a way that is not followed: a workflow, or a set-up script.
+    Unfollowed,
+    /// Its values show in the key's settings: a shared block, or a golden curve.
+    Settings,
+    /// The key's script names it, or a script that this one names.
+    Script,
+    /// It is the key's launcher, or only that names it.
+    Launcher,
+}
+
+impl Touch {
+    pub fn new(path: &str, link: Link) -> Self {
+        Self { path: path.into(), link }
+    }
+
+    /// Whether the file serves keys in general.
+    pub fn is_shared(&self) -> bool {
+        self.link != Link::Own
+    }
 }
 
 /// The acceptance length that a speculative agentic run must simulate.

@@ -27,6 +27,12 @@ pub(super) fn report(cx: &Context, agenda: &Agenda) -> Result<Report, Error> {
     let mut not_checked = unread(&head.project, configs);
     not_checked.extend(other_masters(cx));
     not_checked.extend(change.doubts.iter().map(|doubt| NotChecked::new(&doubt.what, &doubt.why)));
+    let mut reach = Vec::new();
+    if !change.hunks_only {
+        let fitting = change.files.iter().filter(|file| !change.is_unfit(&file.path));
+        reach.extend(fitting.map(|file| report::files::reach(comparison, file)));
+    }
+    not_checked.extend(report::files::unexamined(&reach));
     let mut resolutions = Vec::new();
     let swept = plan.jobs.iter().into_group_map_by(|row| &*row.config.key);
     for config in configs {
@@ -59,6 +65,7 @@ pub(super) fn report(cx: &Context, agenda: &Agenda) -> Result<Report, Error> {
             placement: change.placement.clone(),
         },
         files: change.files.clone(),
+        reach,
         excerpts: excerpts(&head.project, &output.findings),
         findings: output.findings,
         silenced,

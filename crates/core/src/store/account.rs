@@ -52,6 +52,13 @@ impl Account {
         self.followed.borrow_mut().insert(revision.to_owned(), cost);
     }
 
+    /// Takes back the bytes of a run that is not kept.
+    pub fn release_followed(&self, revision: &str, bytes: usize) {
+        if let Some(cost) = self.followed.borrow_mut().get_mut(revision) {
+            cost.bytes = cost.bytes.saturating_sub(bytes);
+        }
+    }
+
     pub fn spend_yaml(&self, nodes: usize) -> Result<(), Error> {
         self.yaml_nodes.set(self.yaml_nodes.get() + nodes);
         let limit = limits::TOTAL_YAML_NODES;

@@ -95,6 +95,14 @@ impl Shell<'_> {
             Kind::Simple { assignments, words } => shell.simple(assignments, words, &command.redirects),
             kind => shell.redirected(&command.redirects, |shell| shell.compound(kind)),
         });
+        let is_leaf = matches!(
+            command.kind,
+            Kind::Simple { .. } | Kind::Declare { .. } | Kind::Test(_) | Kind::Arithmetic(_)
+        );
+        let only_decides = self.tested && self.state.status.succeeded().is_some();
+        if is_leaf && !only_decides {
+            self.lines.insert(self.at(command.line));
+        }
         if matches!(
             command.kind,
             Kind::Simple { .. } | Kind::Subshell(_) | Kind::Test(_) | Kind::Arithmetic(_)

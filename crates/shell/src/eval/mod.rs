@@ -27,6 +27,8 @@ mod variables;
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use crate::files::Files;
 use crate::host::Host;
 use crate::syntax::Script;
@@ -94,13 +96,19 @@ pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Transcript {
         depth: 0,
         limit: None,
         events: Vec::new(),
+        lines: FxHashSet::default(),
     };
     shell.list(&script.body);
     shell.collect_exits();
     shell.events.shrink_to_fit();
     let finished = Ending::Finished(shell.state.status);
     let cost = Cost { steps: shell.steps.min(MOST_STEPS), bytes: shell.kept };
-    Transcript { events: shell.events, ending: shell.limit.unwrap_or(finished), cost }
+    Transcript {
+        events: shell.events,
+        lines: shell.lines.into_iter().collect(),
+        ending: shell.limit.unwrap_or(finished),
+        cost,
+    }
 }
 
 struct Shell<'h> {
@@ -133,6 +141,7 @@ struct Shell<'h> {
     depth: u32,
     limit: Option<Ending>,
     events: Vec<Event>,
+    lines: FxHashSet<Place>,
 }
 
 /// What a subshell inherits and a child script does not.

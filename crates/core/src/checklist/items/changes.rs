@@ -161,7 +161,7 @@ pub(super) fn append_only(judge: &Judge) -> Verdict {
                 .plan
                 .reached
                 .iter()
-                .any(|reach| reach.touches.iter().any(|touch| *touch.path == *path && !touch.shared))
+                .any(|reach| reach.touches.iter().any(|touch| *touch.path == *path && !touch.is_shared()))
     };
     let others = judge.cx.change.files.iter().filter(|file| {
         !(planned.contains(&file.path)

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use sweepcheck_shell::{Command, Ending, Event, EventKind, ExitCause, Located, Next, PathKind, Start, Text};
 
 use super::exit::{NEAR, exit_reason};
+use super::footprint::Footprint;
 use super::handoff::{Handoff, ScriptStart, script_word};
 use super::inherited::Inherited;
 use super::machine::{self, Machine, Reads, place};
@@ -137,6 +138,22 @@ pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Optio
     });
     transcript.events.shrink_to_fit();
     (Launch { branches, depends_on, events: transcript.events }, machine.into_reads())
+}
+
+/// All that the launcher does, including what comes after its hand-off, such as gathering results.
+pub(super) fn footprint(snapshot: &Snapshot, selected: &Selected) -> (Footprint, Option<Reads>) {
+    let Some(Ok(script)) = machine::parsed(snapshot, &selected.launcher) else {
+        return (Footprint::unknown(), None);
+    };
+    let mount = Mount::workspace();
+    let next = |machine: &Machine, command: &Command| {
+        if Handoff::of(command, machine).is_some() { Next::Skip } else { Next::Follow }
+    };
+    let machine = Machine::new(snapshot, &mount, &selected.inherited, &next);
+    let transcript = machine.follow(&script, &selected.start);
+    snapshot.store.account().release_followed(&snapshot.name, transcript.cost.bytes);
+    let followed = machine.loaded.take().into_iter().chain([script.name().to_owned()]);
+    (Footprint::new(&transcript, followed), machine.into_reads())
 }
 
 /// Turns a launcher's events into routes.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use sweepcheck_shell::{Event, Next};
 
+use super::footprint::Footprint;
 use super::inherited::Inherited;
 use super::launch::{self, Branch, Launch, Selected};
 use super::machine::{Machine, place};
@@ -14,7 +15,7 @@ use super::mount::Mount;
 use super::reuse::Runs;
 use super::run::ScriptRun;
 use super::workflow::{self, Caller, Workflow, WorkflowJob};
-use crate::expand::{Row, RowId, one_of_each_kind};
+use crate::expand::{Row, RowId};
 use crate::project::Project;
 use crate::project::paths::{is_script, model_prefix};
 use crate::resolve::{Effective, Route, Setting, Status, Trace};
@@ -29,12 +30,13 @@ pub(crate) struct Launchers {
     workflow: Memo<(), Option<Rc<Workflow>>>,
     /// For a template and a label, the first runner that selects each launcher.
     runners: Memo<(Rc<str>, String), Rc<[Runner]>>,
-    claimed: Memo<String, bool>,
     followed: Memo<RowId, Rc<[FollowedRoute]>>,
     launches: Runs<Launch>,
+    footprints: Runs<Footprint>,
     runs: Memo<RunId, Option<Rc<ScriptRun>>>,
     explored: Memo<(String, bool), Option<Rc<ScriptRun>>>,
     mentions: Memo<String, Rc<[String]>>,
+    named: Memo<String, Rc<BTreeSet<String>>>,
     offered: Memo<(), Option<Rc<HashSet<String>>>>,
     models: Memo<(), Rc<HashSet<String>>>,
 }
@@ -58,6 +60,16 @@ impl Through {
     fn branch(&self) -> &Branch {
         &self.launch.branches[self.index]
     }
+
+    fn run_script(&self, project: &Project) -> Option<ScriptRun> {
+        let script = self.branch().script.as_ref()?;
+        let mut inherited =
+            Inherited::After(Rc::new(self.selected.inherited.clone()), script.exports.clone());
+        if let Some(container) = &script.container {
+            inherited = Inherited::Inside(Rc::new(inherited), container.clone());
+        }
+        ScriptRun::new(&project.snapshot, script.path.as_ref()?, &script.start, &script.mount, inherited)
+    }
 }
 
 impl FollowedRoute {
@@ -65,8 +77,13 @@ impl FollowedRoute {
     pub fn depends_on(&self) -> impl Iterator<Item = &str> {
         self.through.iter().flat_map(|Through { selected, launch, .. }| {
             let files = selected.loaded.iter().chain(&launch.depends_on).chain([&selected.launcher]);
-            files.map(String::as_str).chain([&*selected.step.place.path])
+            files.map(String::as_str)
         })
+    }
+
+    /// The workflow files that give the job its variables and steps.
+    pub fn workflows(&self) -> impl Iterator<Item = &str> {
+        self.through.iter().flat_map(|through| [workflow::SWEEP, &*through.selected.step.place.path])
     }
 
     fn is(&self, route: &Route) -> bool {
@@ -92,16 +109,29 @@ impl Launchers {
     /// What the route's script does for the row. `None` if it is no script, or does not parse.
     pub fn run(&self, project: &Project, row: &Row, route: &Route) -> Option<Rc<ScriptRun>> {
         self.runs.get(project.store(), (row.id(), route.launcher.clone(), route.target.clone()), || {
-            let through = self.through(project, row, route)?;
-            let script = through.branch().script.as_ref()?;
-            let mut inherited =
-                Inherited::After(Rc::new(through.selected.inherited.clone()), script.exports.clone());
-            if let Some(container) = &script.container {
-                inherited = Inherited::Inside(Rc::new(inherited), container.clone());
-            }
-            ScriptRun::new(&project.snapshot, script.path.as_ref()?, &script.start, &script.mount, inherited)
-                .map(Rc::new)
+            self.through(project, row, route)?.run_script(project).map(Rc::new)
         })
+    }
+
+    /// What the launcher does for the row and, `with_script`, what its script does then. That run
+    /// is not kept, as an edit of a library has those of all jobs compared.
+    pub fn footprint(&self, project: &Project, row: &Row, route: &Route, with_script: bool) -> Footprint {
+        let Some(through) = self.through(project, row, route) else {
+            return Footprint::unknown();
+        };
+        let selected = &through.selected;
+        let of_launcher =
+            self.footprints.get(&row.config.key, &selected.launcher, &selected.inherited, || {
+                launch::footprint(&project.snapshot, selected)
+            });
+        let mut footprint = Footprint::clone(&of_launcher);
+        footprint.is_open |= with_script && route.status == Status::Unknown;
+        if with_script && through.branch().script.is_some() {
+            footprint.extend(
+                through.run_script(project).map_or_else(Footprint::unknown, ScriptRun::into_footprint),
+            );
+        }
+        footprint
     }
 
     /// What a script does when nothing is known of its variables.
@@ -187,24 +217,8 @@ impl Launchers {
         self.followed(project, row).iter().find(|followed| followed.is(route))?.through.clone()
     }
 
-    /// Whether a file is named for a model, and is the target of one of that model's keys.
-    pub(super) fn is_claimed(&self, project: &Project, path: &str) -> bool {
-        // A pass that lacks files cannot tell yet, and should not ask for every other key's.
-        self.claimed.get(project.store(), path.to_owned(), || {
-            let masters = project.masters();
-            let own = masters.configs.iter().filter(|config| config.model_prefix == model_prefix(path));
-            let mut rows = own.flat_map(one_of_each_kind).filter(|row| !row.arm.names_recipe());
-
-            rows.any(|row| {
-                self.followed(project, &row)
-                    .iter()
-                    .any(|followed| followed.route.target.as_deref() == Some(path))
-            })
-        }) || (project.store().waiting() && self.is_of_a_model(project, path))
-    }
-
     /// Whether a file is named for one of the configured models, as targets and their helpers are.
-    pub(super) fn is_of_a_model(&self, project: &Project, file: &str) -> bool {
+    fn is_of_a_model(&self, project: &Project, file: &str) -> bool {
         let models = self.models.get(project.store(), (), || {
             Rc::new(project.masters().configs.iter().map(|config| config.model_prefix.clone()).collect())
         });
@@ -212,20 +226,22 @@ impl Launchers {
     }
 
     /// The files that a script names, and those that they name in turn.
-    pub fn named_from(&self, project: &Project, script: &str) -> BTreeSet<String> {
-        let mut found = BTreeSet::new();
-        let mut pending = vec![script.to_owned()];
-        while let Some(script) = pending.pop() {
-            let named = self
-                .mentions
-                .get(project.store(), script.clone(), || mentions::named_by(&project.snapshot, &script));
-            for path in named.iter() {
-                if found.insert(path.clone()) && is_script(path) {
-                    pending.push(path.clone());
+    pub fn named_from(&self, project: &Project, script: &str) -> Rc<BTreeSet<String>> {
+        self.named.get(project.store(), script.to_owned(), || {
+            let mut found = BTreeSet::new();
+            let mut pending = vec![script.to_owned()];
+            while let Some(script) = pending.pop() {
+                let named = self
+                    .mentions
+                    .get(project.store(), script.clone(), || mentions::named_by(&project.snapshot, &script));
+                for path in named.iter() {
+                    if found.insert(path.clone()) && is_script(path) {
+                        pending.push(path.clone());
+                    }
                 }
             }
-        }
-        found
+            Rc::new(found)
+        })
     }
 
     fn workflow(&self, project: &Project) -> Option<Rc<Workflow>> {

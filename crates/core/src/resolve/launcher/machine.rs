@@ -82,7 +82,7 @@ impl<'a> Machine<'a> {
             self.snapshot.store.forget();
             let place = sweepcheck_shell::Place { file: script.name().into(), line: 1 };
             let ending = Ending::Limit { place, reason: "other runs have spent the budget" };
-            return Transcript { events: Vec::new(), ending, cost: Cost::default() };
+            return Transcript { events: Vec::new(), lines: Vec::new(), ending, cost: Cost::default() };
         }
         let transcript = sweepcheck_shell::follow(script, start, self);
         let runaway = match &transcript.ending {

@@ -6,12 +6,25 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use itertools::Itertools;
 use sweepcheck_shell::path;
 
 use crate::project::paths::{is_benchmark, is_script};
 use crate::store::Snapshot;
 
 const OTHERS: [&str; 8] = [".py", ".yaml", ".yml", ".json", ".jinja", ".patch", ".diff", ".txt"];
+
+/// Whether a name of this kind of file is looked for.
+pub(super) fn can_be_named(path: &str) -> bool {
+    is_script(path) || OTHERS.iter().any(|end| path.ends_with(end))
+}
+
+/// Python is not read, so a program is taken to import the modules beside it.
+pub(crate) fn may_import(program: &str, module: &str) -> bool {
+    module.ends_with(".py")
+        && path::dir_name(program) == path::dir_name(module)
+        && !path::base_name(module).starts_with("test_")
+}
 
 /// The literal ends of the paths in a script, outside its comment lines.
 struct Mentions(BTreeSet<String>);
@@ -20,7 +33,7 @@ fn read(text: &str) -> Mentions {
     let code = text.lines().filter(|line| line.contains('.') && !line.trim_start().starts_with('#'));
     let words =
         code.flat_map(|line| line.split(|c: char| !(c.is_ascii_alphanumeric() || "._-/$".contains(c))));
-    let paths = words.filter(|word| is_script(word) || OTHERS.iter().any(|end| word.ends_with(end)));
+    let paths = words.filter(|word| can_be_named(word));
     let literal_end = |word: &str| {
         let mut parts: Vec<_> = word
             .rsplit('/')
@@ -32,14 +45,15 @@ fn read(text: &str) -> Mentions {
     Mentions(paths.map(literal_end).filter(|end| !end.is_empty()).collect())
 }
 
-/// The file that a name in `script` most likely means: the nearest whose path ends that way.
-fn nearest<'a>(snapshot: &'a Snapshot, script: &str, name: &str) -> Option<&'a str> {
+/// The files that a name in `script` may mean: the nearest whose path ends that way or, of several
+/// that are as near, those in a folder that the script's `text` names.
+fn nearest<'a>(snapshot: &'a Snapshot, script: &str, text: &str, name: &str) -> Vec<&'a str> {
     let mut directory = path::dir_name(script);
     let names = || std::iter::successors(Some(name), |name| Some(name.split_once('/')?.1));
     loop {
         let prefix = if directory == "." { String::new() } else { format!("{directory}/") };
         if let Some(entry) = names().find_map(|name| snapshot.entry(&format!("{prefix}{name}"))) {
-            return Some(&entry.path);
+            return vec![&entry.path];
         }
         if matches!(directory, "." | "/") {
             break;
@@ -48,13 +62,12 @@ fn nearest<'a>(snapshot: &'a Snapshot, script: &str, name: &str) -> Option<&'a s
     }
     let end = format!("/{name}");
     let top = &script[..script.find('/').map_or(0, |slash| slash + 1)];
-    let shared = |other: &&str| other.bytes().zip(script.bytes()).take_while(|(a, b)| a == b).count();
-    snapshot
-        .starting_with(top)
-        .iter()
-        .map(|entry| entry.path.as_str())
-        .filter(|other| other.ends_with(&end))
-        .max_by_key(shared)
+    let likeness = |other: &&str| {
+        let shared_folders = other.split('/').zip(script.split('/')).take_while(|(a, b)| a == b).count();
+        (text.contains(path::base_name(path::dir_name(other))), shared_folders)
+    };
+    let paths = snapshot.starting_with(top).iter().map(|entry| entry.path.as_str());
+    paths.filter(|other| other.ends_with(&end)).max_set_by_key(likeness)
 }
 
 /// The repository's files that a script names.
@@ -63,7 +76,8 @@ pub(super) fn named_by(snapshot: &Snapshot, script: &str) -> Rc<[String]> {
         ask_for_companions(snapshot, script);
         return Rc::default();
     };
-    mentions.0.iter().filter_map(|name| nearest(snapshot, script, name)).map(str::to_owned).collect()
+    let text = snapshot.text(script).unwrap_or_default();
+    mentions.0.iter().flat_map(|name| nearest(snapshot, script, &text, name)).map(str::to_owned).collect()
 }
 
 /// The helpers in a small folder name one another in a chain, which would take a batch for each link.

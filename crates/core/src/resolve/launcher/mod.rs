@@ -7,6 +7,7 @@
 mod container;
 mod exit;
 mod expression;
+mod footprint;
 mod handoff;
 mod inherited;
 mod launch;
@@ -24,8 +25,10 @@ mod touches;
 mod workflow;
 
 pub(crate) use exit::{ExitReason, exit_reason};
+pub(crate) use footprint::Footprint;
 pub(crate) use launchers::Launchers;
 pub(crate) use machine::{parsed, place};
+pub(crate) use mentions::may_import;
 pub(crate) use mount::in_workspace;
 pub(crate) use options::{Flag, flags, may_be_flags};
 pub(crate) use process::Process;

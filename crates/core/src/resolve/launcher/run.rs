@@ -6,6 +6,7 @@ use sweepcheck_shell::{Command, Ending, Event, EventKind, Located, Next, PathKin
 
 use super::inherited::Inherited;
 
+use super::footprint::Footprint;
 use super::handoff::script_word;
 use super::machine::{self, Machine, place};
 use super::mount::Mount;
@@ -85,6 +86,15 @@ impl ScriptRun {
 
     fn locate(&self, command: &Command, path: &Text) -> Located {
         command.locate(path, &Machine::new(&self.snapshot, &self.mount, &self.inherited, &follow_all))
+    }
+
+    /// Gives up the run, whose memory then no longer counts against the review.
+    pub(super) fn into_footprint(self) -> Footprint {
+        let followed = self.loaded.iter().chain([&self.path]).cloned();
+        let mut footprint = Footprint::new(&self.transcript, followed);
+        footprint.is_open |= self.unfollowed().next().is_some();
+        self.snapshot.store.account().release_followed(&self.snapshot.name, self.transcript.cost.bytes);
+        footprint
     }
 
     /// Whether it surely exits with an error.

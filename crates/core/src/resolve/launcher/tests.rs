@@ -129,7 +129,7 @@ fn rows_share_a_launch_only_if_it_read_nothing_that_differs() {
 }
 
 #[test]
-fn a_change_reaches_the_keys_that_run_it_and_reads_no_other_models_script() {
+fn a_change_reaches_the_keys_that_run_it() {
     let base = Repo::launchers()
         .append(SCRIPT, "sbatch \"$(dirname \"$0\")/job.slurm\"\n")
         .write("benchmarks/single_node/job.slurm", "");
@@ -146,10 +146,6 @@ fn a_change_reaches_the_keys_that_run_it_and_reads_no_other_models_script() {
     assert_eq!(keys("benchmarks/single_node/job.slurm"), [KEY]);
     assert_eq!(keys(RACK), [RACK_KEY]);
     assert_eq!(keys("benchmarks/benchmark_lib.sh").len(), 4);
-    let head = base.append(SCRIPT, "true\n");
-    let mut session = Session::new(&base, &head, &base, options());
-    session.finish(Review::check).unwrap();
-    assert!(!session.read.iter().any(|path| path.contains("osprey")));
 }
 
 #[test]

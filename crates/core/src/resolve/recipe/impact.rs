@@ -1,6 +1,7 @@
 //! The changed files that a key depends on. Only a changed set-up script makes us read a key's
 //! recipes, since nothing else says who runs it.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -12,31 +13,35 @@ use crate::expand::{self, Row};
 use crate::project::{Config, Project};
 
 use crate::project::paths::is_setup_script;
-use crate::resolve::Touch;
+use crate::resolve::{Link, Touch};
 use crate::upstream::{acceptance, recipes as upstream};
 
+/// Under a Bash launcher, it is the launcher that leads to a key's own recipes.
 pub(super) fn touches(project: &Project, config: &Rc<Config>, changed: &BTreeSet<&str>) -> Vec<Touch> {
-    let mut rows = expand::rows(config);
-    rows.dedup_by_key(|row| row.arm.index);
-    let references = rows.iter().flat_map(|row| Reference::both(project, row));
-    let recipes: BTreeSet<String> = references
-        .map(|reference| project.snapshot.real_path(&reference.path).unwrap_or(reference.path))
-        .collect();
+    let rows: Vec<Row> = config.arms.iter().filter_map(|arm| expand::rows_of(config, arm).next()).collect();
+    let is_bound = rows.iter().any(|row| super::is_bound(project, &row.arm));
+    let recipes = LazyCell::new(|| -> BTreeSet<String> {
+        let references = rows.iter().flat_map(|row| Reference::both(project, row));
+        references
+            .map(|reference| project.snapshot.real_path(&reference.path).unwrap_or(reference.path))
+            .collect()
+    });
     let blocks: BTreeSet<String> =
         rows.iter().flat_map(|row| reference::shared_blocks(project, row)).collect();
-    let shares = |path: &str| {
-        let Some(relative) = path.strip_prefix(&project.layout.root) else { return false };
-        blocks.contains(path)
-            || upstream::LAUNCHER_CODE.iter().any(|code| relative.starts_with(code))
-            || (rows.iter().any(simulates) && is_curve_of(project, relative, config))
+    let link = |path: &str| {
+        let relative = path.strip_prefix(&project.layout.root)?;
+        if is_bound && recipes.contains(path) {
+            return Some(Link::Own);
+        }
+        if blocks.contains(path) || (rows.iter().any(simulates) && is_curve_of(project, relative, config)) {
+            return Some(Link::Settings);
+        }
+        let is_used = (is_bound && upstream::LAUNCHER_CODE.iter().any(|code| relative.starts_with(code)))
             || (is_setup_script(path) && mention(project, &recipes, path))
-            || (relative.ends_with(".sh") && mention(project, &blocks, relative))
+            || (relative.ends_with(".sh") && mention(project, &blocks, relative));
+        is_used.then_some(Link::Unfollowed)
     };
-    let touch = |path: &&str| {
-        let own = recipes.contains(*path);
-        if own || shares(path) { Some(Touch { path: (*path).into(), shared: !own }) } else { None }
-    };
-    changed.iter().filter_map(touch).collect()
+    changed.iter().filter_map(|path| Some(Touch::new(path, link(path)?))).collect()
 }
 
 fn simulates(row: &Row) -> bool {

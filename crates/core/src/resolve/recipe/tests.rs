@@ -135,17 +135,18 @@ fn a_changed_recipe_is_the_only_one_read() {
 #[test]
 fn shared_files_reach_only_the_keys_that_use_them() {
     let base = Repo::recipes();
-    let after = |path: &str| reached(&base, &base.append(path, "# edited\n"));
+    let after = |path: &str, lines: &str| reached(&base, &base.append(path, lines));
+    let block = "inferencex-e2e/configs/srt-recipes/fixed-sequence-multi.yaml";
+    assert_eq!(after(block, "slurm:\n  segment: 2\n"), ["atlas-fp4-gb200-dynamo-sglang"]);
+    assert_eq!(after(block, "# edited\n"), [""; 0]);
     assert_eq!(
-        after("inferencex-e2e/configs/srt-recipes/fixed-sequence-multi.yaml"),
-        ["atlas-fp4-gb200-dynamo-sglang"]
-    );
-    assert_eq!(
-        after("inferencex-e2e/benchmarks/multi_node/srt-slurm-recipes/configs/vllm-router.sh"),
+        after("inferencex-e2e/benchmarks/multi_node/srt-slurm-recipes/configs/vllm-router.sh", "sync\n"),
         ["atlas-fp4-gb200-vllm-agentic-mtp-agg"]
     );
-    assert_eq!(after(&format!("{CURVES}/atlas-400b__mtp__native__default-default.yaml")).len(), 3);
-    assert_eq!(after("inferencex-e2e/infx/launch/policy.py").len(), 6);
+    let curve = format!("{CURVES}/atlas-400b__mtp__native__default-default.yaml");
+    assert_eq!(reached(&base, &base.edit(&curve, "2.87", "2.9")).len(), 2);
+    assert_eq!(reached(&base, &base.edit(&curve, "1.81", "1.9")), [""; 0]);
+    assert_eq!(after("inferencex-e2e/infx/launch/policy.py", "RETRIES = 2\n").len(), 6);
 }
 
 #[test]

@@ -1,11 +1,14 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use itertools::Itertools;
+
 use super::{own_link, unknown_key};
+use crate::compare::Impact;
 use crate::expand::{self, Row};
 use crate::plan::{self, Reach};
 use crate::project::{Config, Project, Scenario};
 use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope};
-use crate::{FileStatus, Place, group, words};
+use crate::{Place, group, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -13,7 +16,9 @@ pub(super) const RULE: Rule = Rule {
         summary: "A key, its script or its recipe changes, and no new entry names it",
         explanation: "Only a changelog entry starts a sweep, and upstream does not check that the entries cover the change. \
             Without one the change merges untested, and the published numbers stay those of the old settings.\n\n\
-            Comments, moves and removed keys need no entry. A file that many keys share, such as a launcher, gets one note.",
+            Comments, moves and removed keys need no entry. Edits of files that many keys share, such as a launcher, \
+            get one note. It lists the keys whose commands, environment or executed lines differ, and apart from those, the \
+            keys that could not be followed far enough to tell.",
         example: "-  image: lmsysorg/sglang:v0.5.9-cu130\n+  image: lmsysorg/sglang:v0.5.10-cu130  # and perf-changelog.yaml is untouched",
     },
     scope: Scope::Change,
@@ -45,9 +50,6 @@ fn check(cx: &Context, out: &mut Output) {
     {
         return out.skip("that the new entries cover the changed keys", "an entry cannot be read");
     }
-    let paths: BTreeSet<&str> =
-        cx.plan.reached.iter().flat_map(|reach| &reach.touches).map(|touch| &*touch.path).collect();
-    let material: HashSet<&str> = paths.into_iter().filter(|path| is_material(cx, path)).collect();
     let swept: HashSet<&str> = cx
         .plan
         .reached
@@ -58,19 +60,20 @@ fn check(cx: &Context, out: &mut Output) {
         .collect();
 
     let mut missing: Vec<(&Reach, Place, String)> = Vec::new();
-    let mut shared: Vec<(&str, &str)> = Vec::new();
+    let mut downstream: Vec<&Reach> = Vec::new();
     for reach in &cx.plan.reached {
         let key = &*reach.config.key;
         let open = |row: &Row| {
             !covered.get(key).is_some_and(|scenarios| scenarios.contains(&row.arm.workload.scenario()))
         };
         let uncovered = expand::sample(&reach.config).iter().any(&open);
-        let touches = || reach.touches.iter().filter(|touch| uncovered && material.contains(&*touch.path));
+        let touches =
+            || reach.touches.iter().filter(|touch| uncovered && cx.comparison.is_material(&touch.path));
         // An edit made for other rows of the same file counts only if it alters these too.
         let open_rows = || expand::rows(&reach.config).into_iter().filter(open);
         let concerns =
             |path: &str| !swept.contains(path) || cx.comparison.first_altered(open_rows()).is_some();
-        let own = touches().find(|touch| !touch.shared && concerns(&touch.path));
+        let own = touches().find(|touch| !touch.is_shared() && concerns(&touch.path));
         if reach.edited && points_differ(cx, reach, open) {
             let what = if reach.before.is_some() { "changes" } else { "is new" };
             let scope =
@@ -78,22 +81,63 @@ fn check(cx: &Context, out: &mut Output) {
             missing.push((reach, reach.config.place.clone(), format!("`{key}` {what}{scope}")));
         } else if let Some(touch) = own {
             missing.push((reach, first_change(cx, &touch.path), format!("`{key}` runs this changed file")));
-        } else if !reach.runs {
-            shared.extend(touches().filter(|touch| touch.shared).map(|touch| (&*touch.path, key)));
+        } else if !reach.runs && uncovered && shared_impact(reach) != Impact::None {
+            downstream.push(reach);
         }
     }
     report_missing(cx, &missing, out);
-    for (path, keys) in group::by_key(shared) {
-        let message = format!(
-            "this change can affect {} that no new entry names: {}",
-            words::count(keys.len(), "key"),
-            words::quoted(&keys)
-        );
-        out.report(
-            Finding::note(Effect::Result, path, first_change(cx, path), message)
-                .help("name those whose results it can alter"),
-        );
+    report_downstream(cx, &downstream, out);
+}
+
+/// The shared files that do something to a key.
+fn shared_edits(reach: &Reach) -> impl Iterator<Item = (&str, Impact)> {
+    let shared = reach.touches.iter().filter(|touch| touch.is_shared());
+    shared
+        .map(|touch| (&*touch.path, reach.impacts[&touch.path]))
+        .filter(|(_, impact)| *impact != Impact::None)
+}
+
+fn shared_impact(reach: &Reach) -> Impact {
+    shared_edits(reach).map(|(_, impact)| impact).max().unwrap_or(Impact::None)
+}
+
+/// One note for all the keys that only shared files reach.
+fn report_downstream(cx: &Context, keys: &[&Reach], out: &mut Output) {
+    let by_file = group::by_key(keys.iter().flat_map(|reach| shared_edits(reach)));
+    let Some((widest, _)) = by_file.iter().rev().max_by_key(|(_, impacts)| impacts.len()) else { return };
+    let with = |impact: Impact| -> Vec<&str> {
+        keys.iter().filter(|reach| shared_impact(reach) == impact).map(|reach| &*reach.config.key).collect()
+    };
+    let altered = with(Impact::Alters);
+    let unknown = with(Impact::Unknown);
+    let mut sentences = Vec::new();
+    if !altered.is_empty() {
+        let count = words::count(altered.len(), "key");
+        sentences.push(format!(
+            "this change alters the jobs of {count} that no new entry names: {}",
+            words::quoted(&altered)
+        ));
     }
+    if !unknown.is_empty() {
+        let start = if altered.is_empty() {
+            format!("this change may alter {} that no new entry names", words::count(unknown.len(), "key"))
+        } else {
+            format!("it may alter {} more", unknown.len())
+        };
+        sentences.push(format!(
+            "{start}, whose jobs could not be followed far enough to tell: {}",
+            words::quoted(&unknown)
+        ));
+    }
+    let subject = by_file.keys().join(" ");
+    let mut finding = Finding::note(Effect::Result, subject, first_change(cx, widest), sentences.join("; "))
+        .help("name those whose results it can alter");
+    for (path, impacts) in &by_file {
+        finding = finding
+            .related(first_change(cx, path), format!("this reaches {}", words::count(impacts.len(), "key")));
+    }
+    finding.config_keys = keys.iter().map(|reach| reach.config.key.to_string()).collect();
+    out.report(finding);
 }
 
 fn report_missing(cx: &Context, missing: &[(&Reach, Place, String)], out: &mut Output) {
@@ -146,36 +190,15 @@ fn report_missing(cx: &Context, missing: &[(&Reach, Place, String)], out: &mut O
 }
 
 fn first_change(cx: &Context, path: &str) -> Place {
+    if cx.change.head.entry(path).is_none() {
+        return cx.change.base.own(Place::file(path));
+    }
     let added = cx.change.added_lines(path);
     let text = cx.change.head.text(path).unwrap_or_default();
     let is_code = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
     let code =
         (1..).zip(text.lines()).find(|(number, line)| is_code(line) && added.binary_search(number).is_ok());
     Place::line(path, code.map(|(number, _)| number).or(added.first().copied()).unwrap_or(1))
-}
-
-/// Whether a changed file differs in more than its place, comments and blank lines.
-fn is_material(cx: &Context, path: &str) -> bool {
-    let Some(file) = cx.change.file(path) else { return false };
-    let old = cx.change.base.text(file.base_path()).unwrap_or_default();
-    let new = cx.change.head.text(path).unwrap_or_default();
-    if path.ends_with(".yaml")
-        && let (Some(old), Some(new)) =
-            (cx.change.base.yaml_root(file.base_path()), cx.change.head.yaml_root(path))
-    {
-        return old != new;
-    }
-    let moved = file.status == FileStatus::Renamed;
-    let code = |text: &'_ str| -> Vec<String> {
-        let lines = text.lines().map(|line| line.split(" # ").next().unwrap_or_default().trim());
-        lines
-            .filter(|line| {
-                !(line.is_empty() || line.starts_with('#') || moved && line.starts_with("source "))
-            })
-            .map(str::to_owned)
-            .collect()
-    };
-    code(&old) != code(&new)
 }
 
 /// Compares expanded points, so that rewriting, reordering or renaming a key is no change.

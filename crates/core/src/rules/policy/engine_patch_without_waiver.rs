@@ -117,7 +117,7 @@ fn scripts(cx: &Context, submission: &Submission) -> Vec<(Rc<ScriptRun>, bool)> 
             if !run.effective.gaps.is_empty()
                 && let Some(target) = &run.route.target
             {
-                named.extend(launchers.named_from(project, target));
+                named.extend(launchers.named_from(project, target).iter().cloned());
             }
         }
     }

@@ -6,13 +6,14 @@ mod sweep;
 
 use std::rc::Rc;
 
+use sweepcheck_core::overview::FileReach;
 use sweepcheck_core::{Job, JobKind, Key, KeyStatus, Movement, Report, Resolution, Status};
 use yew::prelude::*;
 
 pub use self::settings::settings;
 use crate::session::Reviewed;
 use crate::ui::status::{self, Tone};
-use crate::ui::text::{count, prose, visible};
+use crate::ui::text::{self, count, prose, visible};
 use crate::ui::{Capped, Fold, link};
 
 /// With more keys than this, only the first starts open.
@@ -37,8 +38,12 @@ pub fn Runs(Props { reviewed }: &Props) -> Html {
         keys.sort_by_key(|index| calm[*index]);
     }
     let open = |rank| rank == 0 || direct.len() <= KEYS_OPEN;
-    let shared: Vec<Html> =
-        shared.iter().map(|index| html! { <li>{ key(report, *index, false) }</li> }).collect();
+    let (unfollowed, altered): (Vec<usize>, Vec<usize>) =
+        shared.into_iter().partition(|index| report.keys[*index].unfollowed);
+    let folded =
+        |keys: &[usize]| keys.iter().map(|index| html! { <li>{ key(report, *index, false) }</li> }).collect();
+    let file =
+        |file: &FileReach| html! { <li>{ text::path(&file.path) }{ ": " }{ prose(&file.summary()) }</li> };
     html! {
         <div class="stack">
             <div class="overview">
@@ -49,16 +54,21 @@ pub fn Runs(Props { reviewed }: &Props) -> Html {
             <div class="stack tight">
                 for (rank, index) in direct.iter().enumerate() { { key(report, *index, open(rank)) } }
             </div>
-            if !shared.is_empty() {
-                <section>
-                    <h2 class="section">
-                        { "Reached only through shared files, and not run" }
-                        <span class="counter">{ shared.len() }</span>
-                    </h2>
-                    <Capped class="stack tight" items={shared} limit={SHARED_SHOWN} />
-                </section>
-            }
+            { section("Altered through a shared file, and not run", folded(&altered)) }
+            { section("Downstream of a shared file, and not followed far enough to tell", folded(&unfollowed)) }
+            { section("Changed files", report.reach.iter().map(file).collect()) }
         </div>
+    }
+}
+
+fn section(title: &str, items: Vec<Html>) -> Html {
+    html! {
+        if !items.is_empty() {
+            <section>
+                <h2 class="section">{ title }<span class="counter">{ items.len() }</span></h2>
+                <Capped class="stack tight" {items} limit={SHARED_SHOWN} />
+            </section>
+        }
     }
 }
 
@@ -97,7 +107,7 @@ fn outcome(report: &Report, key: &Key) -> String {
     let stays = |each: &Resolution| each.movement == Some(Movement::Same) && each.target.is_some();
     let mut resolutions = report.resolutions_of(key).peekable();
     if key.shared_only && resolutions.peek().is_some() && resolutions.all(stays) {
-        "reaches what it did before".to_owned()
+        "the same target as before".to_owned()
     } else {
         report.workload(Some(key))
     }

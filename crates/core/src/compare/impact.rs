@@ -1,0 +1,169 @@
+//! What an edit of a shared file does to a key, told by the outcome of the key's jobs.
+
+use std::cell::LazyCell;
+use std::rc::Rc;
+
+use super::statements::Statements;
+use super::{counterpart, settings};
+use crate::expand::{self, Row};
+use crate::project::Config;
+use crate::project::paths::{is_script, is_yaml};
+use crate::resolve::launcher::{Footprint, may_import};
+use crate::resolve::{Link, Revision, Route, Touch};
+use crate::store::Snapshot;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Impact {
+    /// Every job was followed past the edit, and does what it did.
+    None,
+    /// A job uses the file, and could not be followed far enough to tell.
+    Unknown,
+    /// A job's commands, environment, settings or executed lines differ.
+    Alters,
+}
+
+/// A key at both revisions.
+pub(super) struct KeyPair<'a> {
+    pub base: &'a Revision,
+    pub head: &'a Revision,
+    pub before: Option<&'a Rc<Config>>,
+    pub config: &'a Rc<Config>,
+    /// Its master entry or its own files change too, which may be why a job differs.
+    pub changes_itself: bool,
+}
+
+/// One job at both revisions.
+struct JobPair<'a> {
+    key: &'a KeyPair<'a>,
+    /// `None` if the job is new.
+    old: Option<(&'a Row, &'a Route)>,
+    row: &'a Row,
+    route: &'a Route,
+}
+
+impl KeyPair<'_> {
+    /// The impact of each touch, whose link must be one that is followed.
+    pub fn impacts(&self, touches: &[&Touch]) -> Vec<Impact> {
+        let mut impacts = vec![Impact::None; touches.len()];
+        let old_rows = self.before.map(expand::rows).unwrap_or_default();
+        for row in jobs(self.config) {
+            let old_row = counterpart::of(&old_rows, &row);
+            let old_routes = old_row.as_ref().map(|old| self.base.routes(old)).unwrap_or_default();
+            for route in self.head.routes(&row).iter() {
+                let old = old_row.as_ref().zip(counterpart::route(&old_routes, route));
+                let job = JobPair { key: self, old, row: &row, route };
+                for (impact, of_job) in impacts.iter_mut().zip(job.impacts(touches)) {
+                    *impact = of_job.max(*impact);
+                }
+                // Only a file that is followed can be shown to alter a job, so no later job can add to this.
+                let is_settled = |(touch, impact): (&&Touch, &Impact)| match impact {
+                    Impact::None => false,
+                    Impact::Unknown => !is_script(&touch.path) && !is_yaml(&touch.path),
+                    Impact::Alters => true,
+                };
+                if touches.iter().zip(&impacts).all(is_settled) {
+                    return impacts;
+                }
+            }
+        }
+        impacts
+    }
+}
+
+/// Every throughput job, and the eval of each entry's highest concurrency.
+fn jobs(config: &Rc<Config>) -> impl Iterator<Item = Row> {
+    let rows = expand::rows(config);
+    let entries = rows.chunk_by(|a, b| a.arm.index == b.arm.index);
+    let evals: Vec<Row> =
+        entries.filter_map(|rows| rows.iter().max_by_key(|row| &row.conc)).map(Row::as_eval).collect();
+    rows.into_iter().chain(evals)
+}
+
+impl JobPair<'_> {
+    fn impacts(&self, touches: &[&Touch]) -> Vec<Impact> {
+        let launcher = LazyCell::new(|| self.runs(false));
+        let script = LazyCell::new(|| self.runs(true));
+        let runs_for = |touch: &Touch| match touch.link {
+            Link::Launcher => Some(&*launcher),
+            Link::Script => Some(&*script),
+            _ => None,
+        };
+        let is_explained = self.key.changes_itself
+            || touches.iter().any(|touch| runs_for(touch).is_some_and(|runs| runs.lines_differ(&touch.path)));
+        let impact = |touch: &&Touch| match runs_for(touch) {
+            Some(runs) => runs.impact(&touch.path, is_explained),
+            None => self.on_settings(&touch.path),
+        };
+        touches.iter().map(impact).collect()
+    }
+
+    fn runs(&self, with_script: bool) -> Runs<'_> {
+        let KeyPair { base, head, .. } = self.key;
+        Runs {
+            base: &base.project.snapshot,
+            head: &head.project.snapshot,
+            old: self.old.map(|(row, route)| base.footprint(row, route, with_script)).unwrap_or_default(),
+            new: head.footprint(self.row, self.route, with_script),
+        }
+    }
+
+    fn on_settings(&self, path: &str) -> Impact {
+        let KeyPair { base, head, .. } = self.key;
+        let old = match self.old {
+            Some((row, route)) => base.effective(row, route),
+            None => Some(Rc::default()),
+        };
+        let Some((old, new)) = old.zip(head.effective(self.row, self.route)) else {
+            return Impact::Unknown;
+        };
+        let changes = settings::changes(&old, &new, &base.project.snapshot);
+        let old_golden = self.old.and_then(|(row, route)| base.golden(row, route));
+        let golden = head.golden(self.row, self.route);
+        let is_its_curve = old_golden.iter().chain(&golden).any(|golden| *golden.place.path == *path);
+        let golden_differs = old_golden.map(|golden| golden.value) != golden.map(|golden| golden.value);
+        // An index of curves chooses among them, and is no curve itself.
+        let moves_golden = golden_differs && (is_its_curve || !self.key.changes_itself);
+        if moves_golden || changes.iter().any(|change| *change.place.path == *path) {
+            Impact::Alters
+        } else {
+            Impact::None
+        }
+    }
+}
+
+/// What one job does in Bash at both revisions.
+struct Runs<'a> {
+    base: &'a Snapshot,
+    head: &'a Snapshot,
+    old: Footprint,
+    new: Footprint,
+}
+
+impl Runs<'_> {
+    /// `is_explained` says that another part of the change would account for a difference.
+    fn impact(&self, path: &str, is_explained: bool) -> Impact {
+        let either = |holds: &dyn Fn(&Footprint) -> bool| holds(&self.old) || holds(&self.new);
+        let is_followed = either(&|run| run.followed.contains(path));
+        let effects_differ = self.old.effects != self.new.effects;
+        if self.lines_differ(path) || (is_followed && effects_differ && !is_explained) {
+            return Impact::Alters;
+        }
+        let is_run_unseen = !is_followed && either(&|run| run.names(path));
+        let siblings = self.head.starting_with(&path[..path.rfind('/').map_or(0, |slash| slash + 1)]);
+        let may_be_imported =
+            siblings.iter().any(|program| may_import(&program.path, path) && self.new.names(&program.path));
+        if is_run_unseen || may_be_imported || either(&|run| run.is_open) || (is_followed && effects_differ) {
+            return Impact::Unknown;
+        }
+        Impact::None
+    }
+
+    fn lines_differ(&self, path: &str) -> bool {
+        if !is_script(path) {
+            return false;
+        }
+        let old = Statements::of(self.base, path);
+        let new = Statements::of(self.head, path);
+        old.among(self.old.lines_of(path)) != new.among(self.new.lines_of(path))
+    }
+}
