@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
 
 import { GENERATIONS, diffOf, folderOf, reportOfBinary } from "../support/fixtures.js";
-import { button, openTab, scenario, settled, shows, visit } from "./harness.js";
+import { SCENE, button, github, openTab, repository, requestsToGitHub, scenario, settled, shows, visit } from "./harness.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -75,12 +77,39 @@ scenario("a dropped diff is reviewed over GitHub's default branch, and again aft
   await shows(page.locator(".rule-id"), "target-missing");
 });
 
-scenario("a diff that does not apply says so, and its hunks can still be checked", async (page) => {
+scenario("a diff that is behind the default branch is reviewed from the commit that it was made from", async (page) => {
+  const entry = "\n- config-keys:\n    - heron-fp8-mi355x-vllm\n  description:\n    - Retune\n  pr-link: XXX\n";
+  repository.branch("moved-on", "launchers", (folder) => appendFileSync(join(folder, "perf-changelog.yaml"), entry));
+  const diff = `${repository.git("diff", "launchers", "launchers-example")}\n`;
+  const fork = repository.git("rev-parse", "--short=9", "launchers");
+  for (const [pulls, reason] of /** @type {const} */ ([
+    [SCENE.pulls, "the merge base of #42"],
+    [{ 43: SCENE.pulls[43] }, "the newest commit that has the files"],
+  ])) {
+    await github.show({ main: "moved-on", pulls });
+    await paste(page, diff);
+    await page.getByRole("textbox", { name: "Branch or commit" }).fill("origin/main");
+    await submit(page);
+    await shows(page.locator(".meta"), `applied to ${fork}, ${reason}`);
+    await shows(page.locator(".rule-id"), "changelog-behind-base");
+    assert.ok((await requestsToGitHub()).filter((request) => request.api).length <= 4 + 8);
+    await page.evaluate(() => sessionStorage.clear());
+    await page.goto("about:blank");
+  }
+});
+
+scenario("a diff of another layout lists the files that do not fit", async (page) => {
+  await paste(page, diffOf("recipes"));
+  await submit(page);
+  await shows(page.locator(".verdict"), /files of the diff did not fit/);
+  await shows(page.getByRole("main"), "there is no file inferencex-e2e/perf-changelog.yaml");
+});
+
+scenario("without a base, the hunks are checked", async (page) => {
   await paste(page, diffOf("recipes"));
   await page.getByLabel("PR number").fill("42");
+  await page.getByLabel("No base").check();
   await submit(page);
-  await shows(page.getByRole("alert"), "The diff does not apply");
-  await button(page, "Check the hunks alone").click();
   await shows(page.locator(".rule-id"), "changelog-bad-pr-link");
   await shows(page.locator(".verdict"), /unknown without a base · \d+ not checked/);
   await openTab(page, "What will run");
