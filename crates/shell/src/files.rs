@@ -31,6 +31,8 @@ pub(crate) enum ChangeKind {
     Written(Option<Value>),
     /// A copy of, or a link to, another path.
     Copy(Text),
+    /// Another path, which hides whatever was here.
+    Mount(Text),
 }
 
 /// What a path leads to.
@@ -46,6 +48,13 @@ pub struct Located {
     pub copies: Vec<(Place, Text)>,
     /// Where the clone that may hold it was made.
     pub clone: Option<Place>,
+}
+
+impl Located {
+    /// The host's file that it surely is.
+    pub(crate) fn unchanged_source(self) -> Option<String> {
+        if self.entry == PathKind::File && self.contents.is_none() { self.source } else { None }
+    }
 }
 
 impl Files {
@@ -112,17 +121,17 @@ pub(crate) fn look_up(changes: &[Rc<Change>], path: &str, host: &dyn Host, hops:
             (Some(_), ChangeKind::Clone) => {
                 Located { clone: Some(change.place.clone()), ..entry(PathKind::Unknown) }
             }
-            (Some(rest), ChangeKind::Copy(from)) if *hops > 0 => {
+            (Some(rest), ChangeKind::Copy(from) | ChangeKind::Mount(from)) if *hops > 0 => {
                 *hops -= 1;
                 let from = path::absolute(from.raw(), rest);
                 let copied = look_up(&changes[..index], &from, host, hops);
                 copies.push((change.place.clone(), Text::from_raw(&from)));
-                if copied.entry == PathKind::Absent {
+                if copied.entry == PathKind::Absent && matches!(change.kind, ChangeKind::Copy(_)) {
                     continue;
                 }
                 copied
             }
-            (Some(_), ChangeKind::Copy(_)) => entry(PathKind::Unknown),
+            (Some(_), ChangeKind::Copy(_) | ChangeKind::Mount(_)) => entry(PathKind::Unknown),
             _ => continue,
         };
         if change.certain {

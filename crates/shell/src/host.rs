@@ -5,6 +5,27 @@ use std::rc::Rc;
 use crate::syntax::Script;
 use crate::text::Text;
 use crate::transcript::Command;
+use crate::value::Place;
+
+/// A value of a YAML file, and where it was written.
+#[derive(Debug)]
+pub struct Datum {
+    pub kind: DatumKind,
+    pub place: Place,
+}
+
+#[derive(Debug)]
+pub enum DatumKind {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Text(Text),
+    List(Vec<Datum>),
+    Map(Vec<(Datum, Datum)>),
+    /// Such as a date.
+    Other,
+}
 
 /// What is at a path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,6 +61,11 @@ pub trait Host {
         self.variable(name).is_some_and(|text| text.known().is_some())
     }
 
+    /// A variable in a container that is not given it, which its image may still set.
+    fn image_variable(&self, _name: &str) -> Option<Text> {
+        None
+    }
+
     fn entry(&self, _path: &str) -> PathKind {
         PathKind::Unknown
     }
@@ -51,6 +77,16 @@ pub trait Host {
 
     /// The parsed file, if it can be had. Hosts keep these, so that nothing is parsed twice.
     fn script(&self, _path: &str) -> Option<Rc<Script>> {
+        None
+    }
+
+    /// A file's contents, if they can be had.
+    fn text(&self, _path: &str) -> Option<Text> {
+        None
+    }
+
+    /// A file as PyYAML loads it, if it can be had and does load.
+    fn yaml(&self, _path: &str) -> Option<Rc<Datum>> {
         None
     }
 

@@ -22,20 +22,24 @@
 //! # Ok::<(), sweepcheck_shell::ParseError>(())
 //! ```
 
+mod awk;
+mod container;
 mod eval;
 mod files;
 mod glob;
 mod host;
 pub mod path;
 mod posix_regex;
+mod python;
 mod syntax;
 mod text;
 mod transcript;
 mod value;
 
+pub use container::Container;
 pub use eval::{Start, follow};
 pub use files::{Files, Located};
-pub use host::{Host, Next, PathKind};
+pub use host::{Datum, DatumKind, Host, Next, PathKind};
 pub use syntax::{Comment, Oddity, OddityKind, ParseError, Script};
 pub use text::Text;
 pub use transcript::{

@@ -88,6 +88,14 @@ impl Text {
         Some((Self::from_raw(before), Self::from_raw(after)))
     }
 
+    /// The two sides of `name=value`, or a bare name.
+    pub fn name_and_value(&self) -> (Self, Option<Self>) {
+        match self.split_once('=') {
+            Some((name, value)) => (name, Some(value)),
+            None => (self.clone(), None),
+        }
+    }
+
     /// Whether a hole stands for one of several texts, of which some hold a flag.
     pub fn hides_flags(&self) -> bool {
         self.partial && self.raw.contains("…}\0")
@@ -139,10 +147,22 @@ impl Text {
         let gap = a[kept..].chars().chain(b[kept..].chars()).next().filter(char::is_ascii_whitespace);
         match gap {
             Some(_) if a[..kept].ends_with(hole.raw()) => Self::from_raw(&a[..kept]),
+            // What is hidden starts with the value of the last flag, which is then no bare switch.
+            Some(gap) if !more.is_empty() && (hides_value(a, kept) || hides_value(b, kept)) => {
+                Self::from_raw(&format!("{}{gap}{} {}", &a[..kept], Self::unknown_variable(name).raw(), hole.raw()))
+            }
             Some(gap) if kept > 0 => Self::from_raw(&format!("{}{gap}{}", &a[..kept], hole.raw())),
             _ => hole,
         }
     }
+}
+
+/// Whether a flag comes just before `offset`, and its value just after.
+fn hides_value(raw: &str, offset: usize) -> bool {
+    let (before, after) = raw.split_at(offset);
+    let is_value = |word: &str| !word.starts_with('-') && !word.contains("…}");
+    before.split_whitespace().next_back().is_some_and(|word| word.starts_with("--"))
+        && after.split_whitespace().next().is_some_and(is_value)
 }
 
 /// Splits encoded text at separators that are outside holes.

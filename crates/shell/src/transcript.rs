@@ -215,6 +215,10 @@ pub struct Command {
     pub stdin: Option<Value>,
     pub env: Environment,
     pub background: bool,
+    /// It runs in a Slurm job or a container that the script has started.
+    pub in_job: bool,
+    /// It starts a Slurm job or a container, whose events come next.
+    pub entered: bool,
     /// The working directory.
     pub cwd: Text,
     /// The files as the script has left them so far: see [`Command::locate`].
@@ -247,25 +251,34 @@ impl fmt::Display for Command {
 /// What the script has changed in the environment that the host gave it, sorted by name.
 #[derive(Clone, Debug, Default)]
 pub struct Environment {
-    pub(crate) variables: Rc<Vec<Exported>>,
+    pub(crate) variables: Rc<[Rc<Exported>]>,
     /// Code that could not be read has run, and may have exported any other variable.
     pub open: bool,
+    /// It is a container's, and has nothing of the host's.
+    pub isolated: bool,
 }
 
 impl Environment {
     pub fn get(&self, name: &str) -> Option<&Exported> {
+        self.shared(name).map(Rc::as_ref)
+    }
+
+    pub(crate) fn shared(&self, name: &str) -> Option<&Rc<Exported>> {
         self.variables.binary_search_by(|var| (*var.name).cmp(name)).ok().map(|at| &self.variables[at])
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Exported> {
-        self.variables.iter()
+        self.variables.iter().map(Rc::as_ref)
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Exported {
     pub name: Rc<str>,
     /// `None` if the script removed it.
     pub value: Option<Text>,
+    /// Where it was set.
     pub place: Place,
+    /// Where its value was written.
+    pub origin: Place,
 }

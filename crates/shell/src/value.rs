@@ -59,6 +59,47 @@ impl Value {
         Self { text, origin: self.origin.clone(), certain: self.certain, marks: None }
     }
 
+    /// The text after an edit. A word that the edit kept keeps its origin.
+    pub(crate) fn edited(&self, text: Text) -> Self {
+        if self.marks.is_none() {
+            return self.with_text(text);
+        }
+        let places = self.places();
+        let old: Vec<_> = words(self.raw()).collect();
+        let mut next = 0;
+        let mut place = &self.origin;
+        let mut edited = Builder::default();
+        for (_, word) in words(text.raw()) {
+            // Values repeat too often to be looked for further on, and flags do not.
+            let reach = if word.starts_with('-') { LONGEST_DELETION } else { 1 };
+            let is_same = |(_, own): &(usize, &str)| own.trim_end() == word.trim_end();
+            if let Some(skipped) = old[next..].iter().take(reach).position(is_same) {
+                place = places.at(old[next + skipped].0);
+                next += skipped + 1;
+            }
+            edited.push(word, place);
+        }
+        Self { certain: self.certain, ..edited.take(&self.origin) }
+    }
+
+    /// Where each stretch of the text was written.
+    pub(crate) fn places(&self) -> Places {
+        let mut stretches = vec![(0, self.origin.clone())];
+        let marks = self.marks.as_deref().map_or(&[][..], Vec::as_slice);
+        for (index, mark) in marks.iter().enumerate() {
+            stretches.push((mark.offset, mark.place.clone()));
+            if !mark.verbatim {
+                continue;
+            }
+            let end = marks.get(index + 1).map_or(self.raw().len(), |next| next.offset);
+            let text = self.raw().get(mark.offset..end).unwrap_or_default();
+            for ((at, _), line) in text.match_indices('\n').zip(mark.place.line + 1..) {
+                stretches.push((mark.offset + at + 1, Place { file: mark.place.file.clone(), line }));
+            }
+        }
+        Places(stretches)
+    }
+
     pub(crate) fn doubted(mut self) -> Self {
         self.certain = false;
         self
@@ -66,8 +107,13 @@ impl Value {
 
     /// What is known of a value that is either this or `other`.
     pub(crate) fn either(&self, other: &Self, name: &str) -> Self {
-        if self.text == other.text {
+        // A program does the same with `sudo` and without.
+        let is_with_sudo = |a: &Self, b: &Self| a.raw().strip_prefix("sudo ") == Some(b.raw());
+        if self.text == other.text || is_with_sudo(other, self) {
             return self.clone();
+        }
+        if is_with_sudo(self, other) {
+            return other.clone();
         }
         Self { text: self.text.either(&other.text, name), ..self.clone() }
     }
@@ -83,6 +129,27 @@ impl Value {
             place.line += between.iter().filter(|&&b| b == b'\n').count() as u32;
         }
         place
+    }
+}
+
+/// The most words that [`Value::edited`] looks past.
+const LONGEST_DELETION: usize = 32;
+
+/// Each word with the blank after it, and its offset.
+fn words(raw: &str) -> impl Iterator<Item = (usize, &str)> {
+    raw.split_inclusive([' ', '\n']).scan(0, |offset, word| {
+        let start = *offset;
+        *offset += word.len();
+        Some((start, word))
+    })
+}
+
+/// The offsets at which a text's origin changes, in order. The first is 0.
+pub(crate) struct Places(Vec<(usize, Place)>);
+
+impl Places {
+    pub(crate) fn at(&self, offset: usize) -> &Place {
+        &self.0[self.0.partition_point(|(start, _)| *start <= offset) - 1].1
     }
 }
 
@@ -127,6 +194,14 @@ impl Builder {
         let inside = value.marks.iter().flat_map(|marks| marks.iter());
         let shifted = |mark: &Mark| Mark { offset: start + mark.offset, ..mark.clone() };
         self.marks.extend(inside.filter(|mark| mark.offset < value.raw().len()).map(shifted));
+    }
+
+    /// Adds a value that keeps its origin even in the middle of a word.
+    pub(crate) fn push_placed(&mut self, value: &Value) {
+        if !value.raw().is_empty() {
+            self.marks.push(Mark { offset: self.raw.len(), place: value.origin.clone(), verbatim: false });
+            self.push_value(value);
+        }
     }
 
     /// Takes what was gathered. An empty value is said to come from `fallback`.

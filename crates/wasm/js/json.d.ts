@@ -488,7 +488,8 @@ export type Setting = { name: string,
  */
 value: string,
 /**
- * False if part of the value, or whether it is set at all, depends on the runner.
+ * False if part of the value, or whether it is set at all, depends on the runner, or if the
+ * role's commands differ in it. Their values then stand as `a or b`.
  */
 certain: boolean,
 /**

@@ -97,10 +97,10 @@ impl Row {
         self.field(name).map_or_else(|| self.place(), |node| self.config.place_of(node))
     }
 
-    /// The GPUs that the row's servers use.
+    /// The GPUs that the row's servers use, as far as the master tells.
     pub fn gpus(&self) -> u32 {
         let each =
-            self.arm.workers().into_iter().map(|worker| worker.count.saturating_mul(worker.gpus_each()));
+            self.arm.workers().into_iter().map(|worker| worker.count.saturating_mul(worker.gpus_used()));
         each.fold(0, u32::saturating_add)
     }
 

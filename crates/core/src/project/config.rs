@@ -326,6 +326,11 @@ impl Worker {
     pub fn gpus_each(&self) -> u32 {
         self.gpus.unwrap_or(self.tp.saturating_mul(self.pp).saturating_mul(self.pcp))
     }
+
+    /// The same, counting what upstream's planner does not: each expert-parallel rank has a GPU.
+    pub fn gpus_used(&self) -> u32 {
+        self.gpus.unwrap_or(self.gpus_each().max(self.ep.saturating_mul(self.pp)))
+    }
 }
 
 /// The list, or the range: it doubles from its start, and ends exactly on its end.

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::compare::Impact;
 use crate::expand::{self, Row};
 use crate::plan::{Plan, Reach};
-use crate::project::{Arm, Config, Project};
+use crate::project::{Arm, Config};
+use crate::resolve::Revision;
 use crate::yaml::Node;
 use crate::{Place, group};
 
@@ -90,7 +91,7 @@ pub enum PointStatus {
 
 type PointId = (String, String, u32);
 
-pub(crate) fn keys(plan: &Plan, base: &Project, head: &Project) -> Vec<Key> {
+pub(crate) fn keys(plan: &Plan, base: &Revision, head: &Revision) -> Vec<Key> {
     let mut jobs: HashMap<&str, Vec<&Row>> = HashMap::new();
     for row in &plan.jobs {
         jobs.entry(&row.config.key).or_default().push(row);
@@ -98,14 +99,14 @@ pub(crate) fn keys(plan: &Plan, base: &Project, head: &Project) -> Vec<Key> {
     let mut keys: Vec<Key> = plan
         .reached
         .iter()
-        .map(|reach| reached(reach, jobs.get(&*reach.config.key).map_or(&[], Vec::as_slice)))
+        .map(|reach| reached([base, head], reach, jobs.get(&*reach.config.key).map_or(&[], Vec::as_slice)))
         .collect();
-    let new = head.masters();
-    for config in &base.masters().configs {
+    let new = head.project.masters();
+    for config in &base.project.masters().configs {
         if new.unreadable.is_empty() && new.get(&config.key).is_none() {
             keys.push(Key {
-                place: base.snapshot.own(config.place.clone()),
-                points: points(Some(config), None, &[]),
+                place: base.project.snapshot.own(config.place.clone()),
+                points: points([base, head], Some(config), None, &[]),
                 ..bare(config, KeyStatus::Removed)
             });
         }
@@ -128,7 +129,7 @@ fn bare(config: &Config, status: KeyStatus) -> Key {
     }
 }
 
-fn reached(reach: &Reach, jobs: &[&Row]) -> Key {
+fn reached(sides: [&Revision; 2], reach: &Reach, jobs: &[&Row]) -> Key {
     let status = match (reach.edited, &reach.before) {
         (false, _) => KeyStatus::Unchanged,
         (true, None) => KeyStatus::Added,
@@ -140,7 +141,7 @@ fn reached(reach: &Reach, jobs: &[&Row]) -> Key {
         unfollowed: !reach.is_direct() && reach.impact() == Impact::Unknown,
         changes: reach.before.iter().flat_map(|before| changes(before, &reach.config)).collect(),
         points: if reach.is_direct() {
-            points(reach.before.as_ref(), Some(&reach.config), jobs)
+            points(sides, reach.before.as_ref(), Some(&reach.config), jobs)
         } else {
             Vec::new()
         },
@@ -191,7 +192,12 @@ fn ids(row: &Row) -> impl Iterator<Item = PointId> {
     levels.into_iter().map(|level| (row.arm.workload.label(), row.topology(), level))
 }
 
-fn points(before: Option<&Rc<Config>>, after: Option<&Rc<Config>>, jobs: &[&Row]) -> Vec<Point> {
+fn points(
+    [base, head]: [&Revision; 2],
+    before: Option<&Rc<Config>>,
+    after: Option<&Rc<Config>>,
+    jobs: &[&Row],
+) -> Vec<Point> {
     let old = before.map(expand::rows).unwrap_or_default();
     let new = after.map(expand::rows).unwrap_or_default();
     let at_base: HashSet<PointId> = old.iter().flat_map(ids).collect();
@@ -211,7 +217,9 @@ fn points(before: Option<&Rc<Config>>, after: Option<&Rc<Config>>, jobs: &[&Row]
         let (workload, topology, conc) = id;
         Point { workload, topology, conc, gpus, status, runs, evaluated }
     };
-    let all = new.iter().chain(&old).flat_map(|row| ids(row).map(|id| (id, row.gpus())));
+    let sized =
+        new.iter().map(|row| (row, head.gpus(row))).chain(old.iter().map(|row| (row, base.gpus(row))));
+    let all = sized.flat_map(|(row, gpus)| ids(row).map(move |id| (id, gpus)));
     let points = all.unique_by(|(id, _)| id.clone()).map(point);
     let curves = group::as_met(points, |point| (point.workload.clone(), point.topology.clone()));
     curves.into_iter().flat_map(|curve| curve.into_iter().sorted_by_key(|point| point.conc)).collect()

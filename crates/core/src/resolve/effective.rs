@@ -84,18 +84,30 @@ pub struct Role {
     pub env: Vec<Setting>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Setting {
     pub name: String,
     /// A bare flag is `true`. Parts that only the runner knows stand as `$NAME` or `$(command)`.
     pub value: String,
-    /// False if part of the value, or whether it is set at all, depends on the runner.
+    /// False if part of the value, or whether it is set at all, depends on the runner, or if the
+    /// role's commands differ in it. Their values then stand as `a or b`.
     pub certain: bool,
     /// Where the value comes from.
     #[serde(flatten)]
     pub place: Place,
+    /// It is not part of a report.
+    #[serde(skip)]
+    pub(super) option: Option<String>,
+}
+
+/// Two are equal when a report shows them alike.
+impl PartialEq for Setting {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { name, value, certain, place, option: _ } = self;
+        *name == other.name && *value == other.value && *certain == other.certain && *place == other.place
+    }
 }
 
 impl Effective {
@@ -210,13 +222,20 @@ impl Role {
             None => rest.split([',', '}']).next()?.trim(),
         };
         let certain = json.certain || (json.value.contains('$') && !value.contains('$'));
-        Some(Setting { name: name.to_owned(), value: value.to_owned(), certain, place: json.place.clone() })
+        Some(Setting { name: name.to_owned(), value: value.to_owned(), certain, ..json.clone() })
     }
 }
 
 impl Setting {
     pub(crate) fn new(name: impl Into<String>, value: impl Into<String>, place: Place) -> Self {
-        Self { name: name.into(), value: value.into(), certain: true, place }
+        Self { name: name.into(), value: value.into(), certain: true, place, option: None }
+    }
+
+    /// The option that gives it, as written: a script's `--speculative-config` or `-tp`, or a key
+    /// of a recipe's arguments. Every field of a JSON value has its option's. `None` for anything
+    /// else, such as a variable or a field of a config file, and in a report that was read back.
+    pub fn option(&self) -> Option<&str> {
+        self.option.as_deref()
     }
 
     /// The value, if it is certain.

@@ -2,6 +2,7 @@
 //! Launchers and recipes each have an implementation; later stages don't ask which.
 
 mod effective;
+mod gpus;
 pub(crate) mod launcher;
 pub(crate) mod recipe;
 mod route;

@@ -70,7 +70,7 @@ pub(super) fn report(cx: &Context, agenda: &Agenda) -> Result<Report, Error> {
         findings: output.findings,
         silenced,
         jobs: plan.jobs.iter().map(|row| Job::new(head, row)).collect(),
-        keys: report::keys(plan, &base.project, &head.project),
+        keys: report::keys(plan, base, head),
         resolutions,
         assessment,
         verified: whole_curves(plan).into_iter().chain(verified).unique().collect(),

@@ -114,7 +114,7 @@ fn assemble(atoms: &[Atom], line: u32) -> Word {
                 .iter()
                 .filter_map(|atom| if let Atom::Char(c) = atom { Some(c) } else { None })
                 .collect();
-            Part::Literal { text: text.into(), quoted: false, line }
+            Part::Literal { text: text.into(), quoted: false, line, origin: None }
         }
     });
     Word { line, parts: parts.collect(), special: true }

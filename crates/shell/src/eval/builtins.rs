@@ -72,7 +72,7 @@ impl Shell<'_> {
             _ if only_asks => {
                 let names = args.iter().filter(|arg| !arg.raw().starts_with('-'));
                 let defined = all(names.map(|name| self.state.functions.get(name.raw()).map(|_| true)));
-                self.print_line(Text::unknown(&format!("$({name})")).raw());
+                self.print(&self.value(Text::unknown(&format!("$({name})"))));
                 self.state.status = Status::of(defined);
             }
             _ => self.run_builtin_or_program(args.to_vec()),

@@ -84,10 +84,10 @@ impl Fields {
 impl Shell<'_> {
     pub(super) fn expand_text(&mut self, word: &Word) -> Value {
         match word.parts.as_slice() {
-            [Part::Literal { text, quoted, .. }]
+            [Part::Literal { text, quoted, origin, .. }]
                 if !(word.special || (*quoted && text.raw().contains('\n'))) =>
             {
-                Value::new(text.clone(), self.at(word.line))
+                Value::new(text.clone(), self.written_at(origin.as_ref(), word.line))
             }
             [Part::Parameter { parameter, .. }] => match self.parameter(parameter) {
                 Expansion::One(mut value) => {
@@ -102,6 +102,10 @@ impl Shell<'_> {
             },
             _ => self.expand_whole(word, Mode::Text),
         }
+    }
+
+    fn written_at(&self, origin: Option<&Place>, line: u32) -> Place {
+        origin.cloned().unwrap_or_else(|| self.at(line))
     }
 
     /// A pattern or regular expression, with what was quoted escaped.
@@ -160,7 +164,7 @@ impl Shell<'_> {
     fn end_field(&mut self, fields: &mut Fields, line: u32) {
         let pattern =
             if fields.wild.is_empty() || self.state.options.noglob { None } else { Some(fields.pattern()) };
-        fields.wild.clear();
+        let has_star = fields.wild.drain(..).any(|range| fields.current.raw()[range].contains('*'));
         let doubtful = std::mem::take(&mut fields.doubtful);
         if !std::mem::take(&mut fields.started) || !self.spend(1) {
             return;
@@ -177,7 +181,7 @@ impl Shell<'_> {
                 fields.done.extend(paths.into_iter().map(|path| field.with_text(path.into())));
             }
             // Brackets alone are far more often JSON or a Python extra than a pattern for files.
-            None if field.text.contains("*") => {
+            None if has_star => {
                 let unknown = field.text.map_known(|known| known.replace('*', Text::unknown("…").raw()));
                 fields.done.push(field.with_text(unknown).doubted());
             }
@@ -190,17 +194,18 @@ impl Shell<'_> {
         for (index, part) in word.parts.iter().enumerate() {
             let before = fields.current.raw().len();
             match part {
-                Part::Literal { text, quoted: true, line } => {
+                Part::Literal { text, quoted: true, line, origin } => {
+                    let place = self.written_at(origin.as_ref(), *line);
                     fields.started = true;
                     match fields.mode {
-                        Mode::Pattern => fields.push_escaped(text.raw(), &self.at(*line)),
-                        _ => fields.current.push_verbatim(text.raw(), &self.at(*line)),
+                        Mode::Pattern => fields.push_escaped(text.raw(), &place),
+                        _ => fields.current.push_verbatim(text.raw(), &place),
                     }
                 }
                 Part::Literal { text, line, .. } if in_operand => {
                     self.add_value(fields, &Value::new(text.clone(), self.at(*line)), false)
                 }
-                Part::Literal { text, line, .. } => {
+                Part::Literal { text, line, origin, .. } => {
                     let mut raw = text.raw();
                     if index == 0 && (raw == "~" || raw.starts_with("~/")) {
                         let home =
@@ -208,7 +213,7 @@ impl Shell<'_> {
                         self.add_value(fields, &home, true);
                         raw = &raw[1..];
                     }
-                    fields.push_unquoted(raw, &self.at(*line));
+                    fields.push_unquoted(raw, &self.written_at(origin.as_ref(), *line));
                 }
                 Part::Parameter { parameter, quoted } => {
                     let expansion = self.parameter(parameter);

@@ -8,11 +8,13 @@ mod arithmetic;
 mod braces;
 mod builtins;
 mod declare;
+mod elsewhere;
 mod expand;
 mod file_tools;
 mod files;
 mod flow;
 mod input;
+mod interpreters;
 mod loops;
 mod parameter;
 mod print;
@@ -25,6 +27,7 @@ mod test;
 mod text_tools;
 mod variables;
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
@@ -33,7 +36,7 @@ use crate::files::Files;
 use crate::host::Host;
 use crate::syntax::Script;
 use crate::text::Text;
-use crate::transcript::{Cost, Ending, Event, EventKind, Frame, Status, Transcript};
+use crate::transcript::{Cost, Ending, Environment, Event, EventKind, Frame, Status, Transcript};
 use crate::value::{Place, Value};
 use redirect::Sink;
 use state::State;
@@ -62,11 +65,20 @@ pub struct Start {
     pub errexit: bool,
     /// What an earlier script did to the files.
     pub files: Files,
+    /// Whether to go on into what `sbatch`, `srun` and `docker run` start.
+    pub follows_jobs: bool,
 }
 
 impl Start {
     pub fn new(name: impl Into<Text>, cwd: impl Into<Text>) -> Self {
-        Self { name: name.into(), args: Vec::new(), cwd: cwd.into(), errexit: false, files: Files::default() }
+        Self {
+            name: name.into(),
+            args: Vec::new(),
+            cwd: cwd.into(),
+            errexit: false,
+            files: Files::default(),
+            follows_jobs: false,
+        }
     }
 }
 
@@ -87,6 +99,10 @@ pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Transcript {
         sink: Sink::Terminal,
         tested: false,
         background: false,
+        follows_jobs: start.follows_jobs,
+        in_job: false,
+        rank_was_read: Cell::new(false),
+        last_environment: Environment::default(),
         subshells: 0,
         substituted: false,
         sleeps: 0,
@@ -129,6 +145,11 @@ struct Shell<'h> {
     /// Inside a condition, where `set -e` does not apply.
     tested: bool,
     background: bool,
+    follows_jobs: bool,
+    in_job: bool,
+    /// The task of `srun` that is being followed has asked which one it is.
+    rank_was_read: Cell<bool>,
+    last_environment: Environment,
     subshells: u32,
     /// The command being expanded holds a `$(...)`, whose status a bare assignment keeps.
     substituted: bool,

@@ -251,7 +251,7 @@ impl Shell<'_> {
     fn operate(&mut self, value: &Value, operation: &Operation, name: &str) -> Value {
         let result =
             if self.spend_bytes(value.raw().len()) { self.operated(&value.text, operation) } else { None };
-        value.with_text(result.unwrap_or_else(|| Text::unknown_variable(name)))
+        value.edited(result.unwrap_or_else(|| Text::unknown_variable(name)))
     }
 
     fn operated(&mut self, text: &Text, operation: &Operation) -> Option<Text> {

@@ -69,7 +69,7 @@ impl Shell<'_> {
                 }
                 let arg = args.split_off_first().cloned().unwrap_or_else(|| self.value(""));
                 let text = if arg.certain { convert(&arg.text, modifiers, conversion) } else { None };
-                out.push(text.unwrap_or_else(|| Text::unknown("$(printf)")).raw(), &arg.origin);
+                out.push_value(&arg.edited(text.unwrap_or_else(|| Text::unknown("$(printf)"))));
                 if out.raw().len() > super::LONGEST_TEXT {
                     return None;
                 }

@@ -22,15 +22,19 @@ impl Shell<'_> {
         let stdin = self.state.input.clone();
         let env = self.environment();
         let background = self.background;
-        let command = Box::new(Command {
+        let mut command = Box::new(Command {
             argv,
             stdin,
             env,
             background,
+            in_job: self.in_job,
+            entered: false,
             cwd: self.state.cwd.clone(),
             files: self.state.files.clone(),
         });
         let next = self.host.next(&command);
+        let remote = if next == Next::Follow { self.remote(&command) } else { None };
+        command.entered = remote.is_some();
         self.sleeps += u32::from(command.program() == "sleep");
         // The effects need the words after the event has taken the command.
         let argv =
@@ -41,6 +45,9 @@ impl Shell<'_> {
             None
         };
         self.emit(EventKind::Command(command));
+        if let Some(remote) = remote {
+            self.deeper(|shell| shell.follow_remote(remote));
+        }
         match argv.and_then(|argv| self.effects(&argv)) {
             Some(status) => self.state.status = status,
             None => {
@@ -98,12 +105,14 @@ impl Shell<'_> {
         let (program, args) = argv.split_first()?;
         match crate::path::base_name(program.raw()) {
             "bash" | "sh" => self.deeper(|shell| shell.bash(args))?,
+            "python" | "python3" => self.python(args),
+            "awk" => self.awk(args),
             name if name.ends_with(".sh") => self.deeper(|shell| shell.bash(argv))?,
             name => self.file_tool(name, args).or_else(|| self.text_tool(name, args)),
         }
     }
 
-    fn bash(&mut self, args: &[Value]) -> Option<Status> {
+    pub(super) fn bash(&mut self, args: &[Value]) -> Option<Status> {
         let is_flag = |arg: &Value| arg.raw().starts_with('-');
         let mut at = 0;
         while let Some(flag) = args.get(at).filter(|arg| is_flag(arg)) {
@@ -179,14 +188,13 @@ impl Shell<'_> {
 
     /// Reads text as a script that stands where the text was written.
     fn parse(&mut self, text: &Value) -> Option<Rc<Script>> {
-        let start = text.origin_at(0);
         if text.text.is_empty().is_none() || !self.spend(text.raw().len() / 4) {
             return None;
         }
-        Script::parse_encoded(start.file, text.raw(), start.line).ok().map(Rc::new)
+        Script::parse_value(text).ok().map(Rc::new)
     }
 
-    fn load(&mut self, file: &Located) -> Option<Rc<Script>> {
+    pub(super) fn load(&mut self, file: &Located) -> Option<Rc<Script>> {
         match (&file.contents, &file.source) {
             (Some(contents), _) => self.parse(contents),
             (_, Some(source)) if file.entry == PathKind::File => self.host.script(source),
@@ -237,6 +245,7 @@ fn has_effects(command: &Command) -> bool {
     let program = command.program();
     program.ends_with(".sh")
         || super::text_tools::PROGRAMS.contains(&program)
+        || super::interpreters::PROGRAMS.contains(&program)
         || matches!(
             program,
             "bash"

@@ -39,6 +39,8 @@ pub(super) struct State {
     pub environment: Option<Environment>,
     /// A variable that is not in the table may have been set by code that could not be read.
     pub open: bool,
+    /// In a container, which has none of the host's variables.
+    pub isolated: bool,
     pub args: Rc<Vec<Value>>,
     pub options: Options,
     pub status: Status,
@@ -59,6 +61,7 @@ impl State {
             functions: Table::default(),
             environment: None,
             open: false,
+            isolated: false,
             args: Rc::new(start.args.iter().map(|arg| Value::new(arg.clone(), place.clone())).collect()),
             options: Options { errexit: start.errexit, ..Options::default() },
             status: Status::OK,

@@ -51,7 +51,14 @@ impl Shell<'_> {
             }
             ("seq", _) => {
                 let text = sequence(&words).filter(|text| self.spend(text.len() / 4))?;
-                self.print(&self.value(text));
+                self.print(&args.last()?.with_text(text.into()));
+            }
+            ("grep", [flags, pattern, file])
+                if matches!(*flags, "-q" | "-qE" | "-Eq") && !pattern.starts_with('-') =>
+            {
+                let source = self.locate(&Text::from_raw(file)).1.unchanged_source()?;
+                let contents = self.host.text(&source)?;
+                return self.filtered(program, &args[..2], &self.value(contents));
             }
             ("sed", [flag, .., file]) if flag.starts_with("-i") => {
                 let (path, file) = self.locate(&Text::from_raw(file));
@@ -60,28 +67,30 @@ impl Shell<'_> {
                 return None;
             }
             _ => {
-                if args.iter().any(|arg| arg.known().is_none()) {
-                    return None;
-                }
                 let input = self.state.input.clone()?;
-                let cost =
-                    input.known()?.len() * (16 + words.iter().map(|word| word.len()).sum::<usize>()) / 256;
-                if !self.spend(cost) {
-                    return None;
-                }
-                let output = filter(program, &words, input.raw())?;
-                let failed = program == "grep" && output.is_empty();
+                let status = self.filtered(program, args, &input)?;
                 self.state.input = None;
-                if self.spend_bytes(output.len())
-                    && !(program == "grep"
-                        && words.iter().any(|flags| flags.starts_with('-') && flags.contains('q')))
-                {
-                    self.print(&input.with_text(output.into()));
-                }
-                return Some(Status::of(Some(!failed)));
+                return Some(status);
             }
         }
         Some(Status::OK)
+    }
+
+    /// Prints what a filter makes of its input.
+    fn filtered(&mut self, program: &str, args: &[Value], input: &Value) -> Option<Status> {
+        let words: Vec<_> = args.iter().map(Value::known).collect::<Option<_>>()?;
+        let cost = input.known()?.len() * (16 + words.iter().map(|word| word.len()).sum::<usize>()) / 256;
+        if !self.spend(cost) {
+            return None;
+        }
+        let output = filter(program, &words, input.raw())?;
+        let failed = program == "grep" && output.is_empty();
+        let flags = &words[..words.len().saturating_sub(1)];
+        let is_quiet = program == "grep" && flags.iter().any(|flags| flags.contains('q'));
+        if self.spend_bytes(output.len()) && !is_quiet {
+            self.print(&input.edited(output.into()));
+        }
+        Some(Status::of(Some(!failed)))
     }
 
     fn pass_on(&mut self, program: &str, args: &[Value]) -> Option<()> {

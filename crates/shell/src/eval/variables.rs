@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use super::elsewhere::RANK;
 use super::{BYTES_PER_STEP, Shell};
 use crate::syntax::ast::{Assigned, Assignment, Word};
 use crate::text::Text;
@@ -89,6 +90,17 @@ impl Variable {
         self.exported || self.inherited
     }
 
+    /// What it does to the environment, if anything.
+    fn as_exported(&self, name: &Rc<str>) -> Option<Exported> {
+        let (value, origin) = match &self.data {
+            Data::Scalar(value) if self.exported => (Some(value.text.clone()), &value.origin),
+            Data::Unknown if self.exported => (Some(Text::unknown_variable(name)), &self.place),
+            _ if self.inherited => (None, &self.place),
+            _ => return None,
+        };
+        Some(Exported { name: name.clone(), value, place: self.place.clone(), origin: origin.clone() })
+    }
+
     pub fn either(a: Option<&Rc<Self>>, b: Option<&Rc<Self>>, name: &str) -> Option<Rc<Self>> {
         let first = a.or(b)?;
         let (data, exported) = match (a, b) {
@@ -132,7 +144,7 @@ const VOLATILE: [&str; 22] = [
 
 impl Shell<'_> {
     fn fresh(&self, name: &str) -> Variable {
-        let inherited = self.host.inherits(name);
+        let inherited = !self.state.isolated && self.host.inherits(name);
         let data = Data::Unset;
         let attribute = Attribute::Plain;
         let place = self.place.clone();
@@ -150,7 +162,7 @@ impl Shell<'_> {
             "BASH_SOURCE" => {
                 Data::List(self.process.sources.iter().rev().map(|path| self.value(path.clone())).collect())
             }
-            _ => match self.host.variable(name) {
+            _ => match self.given(name) {
                 Some(text) if text.is_empty().is_none() => Data::Unknown,
                 Some(text) => scalar(text),
                 None if self.state.open || VOLATILE.contains(&name) => Data::Unknown,
@@ -159,7 +171,22 @@ impl Shell<'_> {
         }
     }
 
+    fn given(&self, name: &str) -> Option<Text> {
+        if self.state.isolated { self.host.image_variable(name) } else { self.host.variable(name) }
+    }
+
+    /// A variable as a program that starts now would have it.
+    pub(super) fn exported(&self, name: &str) -> Option<Value> {
+        match self.state.variables.get(name) {
+            Some(variable) if !variable.exported => None,
+            _ => self.scalar(name),
+        }
+    }
+
     pub(super) fn inspect<T>(&self, name: &str, line: u32, look: impl FnOnce(&Data) -> T) -> T {
+        if name == RANK {
+            self.rank_was_read.set(true);
+        }
         match self.state.variables.get(name) {
             Some(variable) => {
                 variable.read.set(true);
@@ -380,23 +407,26 @@ impl Shell<'_> {
         if let Some(environment) = &self.state.environment {
             return environment.clone();
         }
-        let visible = self.state.variables.iter().filter(|(_, variable)| variable.affects_environment());
-        let mut exported: Vec<_> = visible
-            .filter_map(|(name, variable)| {
-                let value = match &variable.data {
-                    Data::Scalar(value) if variable.exported => Some(value.text.clone()),
-                    Data::Unknown if variable.exported => Some(Text::unknown_variable(name)),
-                    _ if variable.inherited => None,
-                    _ => return None,
-                };
-                Some(Exported { name: name.clone(), value, place: variable.place.clone() })
-            })
-            .collect();
-        exported.sort_by(|a, b| a.name.cmp(&b.name));
-        self.spend(exported.len() / 4);
-        let texts = exported.iter().flat_map(|var| &var.value).map(|text| text.raw().len());
-        self.keep(size_of_val(&exported[..]) + texts.sum::<usize>());
-        let environment = Environment { variables: Rc::new(exported), open: self.state.open };
+        let mut variables = Vec::new();
+        let mut bytes = 0;
+        for (name, variable) in self.state.variables.iter() {
+            let Some(exported) = variable.as_exported(name) else { continue };
+            // Few variables change between two commands, so they share the rest.
+            match self.last_environment.shared(name) {
+                Some(earlier) if **earlier == exported => variables.push(earlier.clone()),
+                _ => {
+                    bytes +=
+                        size_of::<Exported>() + exported.value.as_ref().map_or(0, |text| text.raw().len());
+                    variables.push(Rc::new(exported));
+                }
+            }
+        }
+        variables.sort_by(|a, b| a.name.cmp(&b.name));
+        self.spend(variables.len() / 4);
+        self.keep(size_of_val(&variables[..]) + bytes);
+        let environment =
+            Environment { variables: variables.into(), open: self.state.open, isolated: self.state.isolated };
+        self.last_environment = environment.clone();
         self.state.environment.insert(environment).clone()
     }
 

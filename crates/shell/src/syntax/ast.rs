@@ -164,6 +164,8 @@ pub(crate) enum Part {
         text: Text,
         quoted: bool,
         line: u32,
+        /// Where it was first written, if a script has put the source together.
+        origin: Option<crate::Place>,
     },
     Parameter {
         parameter: Rc<Parameter>,

@@ -2,6 +2,7 @@
 
 use super::heredoc::Pending;
 use super::{Comment, Oddity, OddityKind, ParseError};
+use crate::value::{Place, Places};
 
 pub(super) type Parsed<T> = Result<T, ParseError>;
 
@@ -12,6 +13,8 @@ pub(super) struct Parser<'a> {
     pub source: &'a str,
     pub at: usize,
     pub line: u32,
+    /// Where the source was written, if a script has put it together.
+    pub places: Option<&'a Places>,
     pub depth: u32,
     pub in_substitution: bool,
     /// The script may turn on patterns such as `@(a|b)`, which Bash otherwise refuses.
@@ -32,6 +35,7 @@ impl<'a> Parser<'a> {
             source,
             at: 0,
             line,
+            places: None,
             depth: 0,
             in_substitution: false,
             extglob: source.contains("extglob"),
@@ -121,9 +125,20 @@ impl<'a> Parser<'a> {
                     self.take(2);
                     continued = true;
                 }
-                _ => return continued,
+                _ => break,
             }
         }
+        if let Some(places) = self.places
+            && places.at(self.at).file == places.at(0).file
+        {
+            self.line = places.at(self.at).line;
+        }
+        continued
+    }
+
+    /// Where the next character was written, if a script has put the source together.
+    pub fn origin(&self) -> Option<Place> {
+        self.places.map(|places| places.at(self.at).clone())
     }
 
     /// Passes over blanks and a comment, up to the end of the line.

@@ -36,8 +36,11 @@ impl Parser<'_> {
         for pending in std::mem::take(&mut self.heredocs) {
             let line = self.line;
             let text = self.heredoc_text(&pending);
-            let literal =
-                |text| Word { line, parts: vec![Part::Literal { text, quoted: true, line }], special: false };
+            let literal = |text| Word {
+                line,
+                parts: vec![Part::Literal { text, quoted: true, line, origin: None }],
+                special: false,
+            };
             pending.body.get_or_init(|| {
                 if pending.quoted {
                     return literal(Text::from_raw(&text));

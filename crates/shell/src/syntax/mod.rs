@@ -31,12 +31,19 @@ impl Script {
 
     /// Like [`Script::parse`], for a script that starts at `line` of a larger file.
     pub fn parse_at(name: &str, source: &str, line: u32) -> Result<Self, ParseError> {
-        Self::parse_encoded(name.into(), crate::Text::from(source).raw(), line)
+        Self::read(name.into(), cursor::Parser::new(crate::Text::from(source).raw(), line))
     }
 
-    /// Reads text in which holes may stand for parts of words.
-    pub(crate) fn parse_encoded(name: Rc<str>, raw: &str, line: u32) -> Result<Self, ParseError> {
-        let mut parser = cursor::Parser::new(raw, line);
+    /// Reads text that a script has put together, in which holes may stand for parts of words.
+    pub(crate) fn parse_value(text: &crate::Value) -> Result<Self, ParseError> {
+        let places = text.places();
+        let start = places.at(0);
+        let mut parser = cursor::Parser::new(text.raw(), start.line);
+        parser.places = Some(&places);
+        Self::read(start.file.clone(), parser)
+    }
+
+    fn read(name: Rc<str>, mut parser: cursor::Parser) -> Result<Self, ParseError> {
         let body = parser.program()?;
         Ok(Self { name, body, comments: parser.comments, oddities: parser.oddities })
     }

@@ -104,9 +104,10 @@ impl Parser<'_> {
         let slash = mode == b'/' && self.eat("/");
         let mut pattern = self.operand_until(b'/')?;
         if slash {
-            pattern
-                .parts
-                .insert(0, super::ast::Part::Literal { text: "/".into(), quoted: true, line: self.line });
+            pattern.parts.insert(
+                0,
+                super::ast::Part::Literal { text: "/".into(), quoted: true, line: self.line, origin: None },
+            );
         }
         self.eat("/");
         Ok(Operation::Replace { mode, pattern, with: self.operand_until(b'}')? })

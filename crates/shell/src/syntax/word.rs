@@ -8,6 +8,7 @@ use super::ast::{List, Part, Word};
 use super::cursor::{Parsed, Parser, ends_word, unclosed};
 use super::{OddityKind, ParseError};
 use crate::text::{HOLE, Text};
+use crate::value::Place;
 
 /// Where a word stands, which decides what ends it and what quotes mean in it.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,6 +67,8 @@ struct Parts {
     text: String,
     /// Whether the gathered text is quoted, and its line.
     gathering: Option<(bool, u32)>,
+    /// Where the gathered text was written, if a script has put the source together.
+    origin: Option<Place>,
 }
 
 impl Parts {
@@ -77,13 +80,22 @@ impl Parts {
         self.text.push_str(text);
     }
 
+    /// Notes where the quoted text that comes next was written.
+    fn quote_from(&mut self, origin: Option<Place>) {
+        if origin != self.origin {
+            self.flush();
+            self.origin = origin;
+        }
+    }
+
     fn flush(&mut self) {
         if let Some((quoted, line)) = self.gathering.take() {
             let starts_home = self.word.parts.is_empty() && self.text.starts_with('~');
             let is_bracket_command = self.word.parts.is_empty() && self.text == "[";
             self.word.special |=
                 !quoted && !is_bracket_command && (starts_home || self.text.contains(['{', '*', '?', '[']));
-            self.word.parts.push(Part::Literal { text: Text::from_raw(&self.text), quoted, line });
+            let text = Text::from_raw(&self.text);
+            self.word.parts.push(Part::Literal { text, quoted, line, origin: self.origin.clone() });
             self.text.clear();
         }
     }
@@ -121,11 +133,19 @@ impl Parser<'_> {
             if context.ends_at(byte, open) && !(byte == b'(' && self.opens_group(parts, context)) {
                 return Ok(());
             }
+            if quoted {
+                parts.quote_from(self.origin());
+            } else if parts.gathering.is_none() {
+                parts.origin = self.origin();
+            }
             match byte {
                 b'\\' => self.escape(parts, context),
                 b'\'' if !quoted => {
                     let length = self.rest()[1..].find('\'').ok_or_else(|| unclosed("'", line))?;
-                    parts.literal(&self.take(length + 2)[1..=length], true, line);
+                    self.at += 1;
+                    parts.quote_from(self.origin());
+                    parts.literal(self.take(length), true, line);
+                    self.at += 1;
                 }
                 b'"' if context != Context::Heredoc => self.double_quoted(parts)?,
                 b'`' => parts.push(self.backquoted(quoted)?),
@@ -144,7 +164,7 @@ impl Parser<'_> {
                         b.is_ascii_alphanumeric()
                             || !b.is_ascii()
                             || b"-_.=,".contains(b)
-                            || (quoted && *b == b' ')
+                            || (quoted && *b == b' ' && self.places.is_none())
                     };
                     let length = 1 + self.rest().bytes().skip(1).take_while(dull).count();
                     parts.literal(self.take(length), quoted, line);
@@ -265,7 +285,7 @@ impl Parser<'_> {
         let text = pieces.join(r"\");
         Ok(match self.inner(&text, line).nested(Parser::program) {
             Ok(body) => Part::Substitution { body: Rc::new(body), quoted },
-            Err(_) => Part::Literal { text: Text::unknown("$(…)"), quoted: true, line },
+            Err(_) => Part::Literal { text: Text::unknown("$(…)"), quoted: true, line, origin: None },
         })
     }
 

@@ -18,7 +18,7 @@ fn runaway_scripts_hit_a_limit() {
         ("while :; do echo >a; done", "2,000 times"),
         ("while :; do x=$((x+1)); done", "20,000 commands"),
         ("x=$(printf %4000s a); while :; do run \"$x\"; done", "8 MiB"),
-        ("x=$(printf %4000s a); while :; do export x; run; done", "8 MiB"),
+        ("x=$(printf %4000s a); while :; do export y=$x$((++n)); run; done", "8 MiB"),
     ];
     let run = move || {
         for (source, expected) in cases {

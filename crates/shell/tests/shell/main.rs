@@ -1,6 +1,8 @@
 //! Tests of the parser and the evaluator, through the crate's public interface.
 
 mod bash;
+mod elsewhere;
+mod interpreters;
 mod limits;
 mod syntax;
 mod unknowns;
@@ -38,7 +40,8 @@ impl Host for Repository<'_> {
 
 fn trace_with(source: &str, files: &[(&str, &str)]) -> Transcript {
     let script = Script::parse("main.sh", source).unwrap_or_else(|error| panic!("{error} in {source}"));
-    follow(&script, &Start::new("main.sh", "/repo"), &Repository(files))
+    let start = Start { follows_jobs: true, ..Start::new("main.sh", "/repo") };
+    follow(&script, &start, &Repository(files))
 }
 
 fn transcript(source: &str) -> Transcript {

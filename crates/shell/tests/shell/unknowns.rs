@@ -13,6 +13,7 @@ fn branches_on_an_unknown_merge() {
         ("f() { probe && return; run x; }; f; run y", &["?x", "y"]),
         ("a=(x); probe && a+=(--y); a+=(z); run \"${a[@]}\" ${#a[@]}", &["x|--y?|z|${a}"]),
         ("a='x --y'; probe && a+=' --z'; run $a", &["x|--y|${a…}"]),
+        ("a='x --y'; probe && a+=' 1 --z'; run $a", &["x|--y|${a}|${a…}"]),
         ("case a$OUTSIDE in b*) run b;; ab) run ab;; a*) run a;; *) run other;; esac", &["?ab", "?a"]),
         ("[[ -n x$OUTSIDE && ( a == b || /x/$OUTSIDE == /* ) ]] && run x", &["x"]),
         ("[[ $OUTSIDE == a && a == b ]] && run x", &[]),

@@ -2,9 +2,7 @@
 
 use std::rc::Rc;
 
-use sweepcheck_shell::{Command, Environment, Files, Start, Text, Value, path};
-
-use super::container::Container;
+use sweepcheck_shell::{Command, Container, Environment, Files, Start, Text, Value, path};
 
 use super::machine::Machine;
 use super::mount::{Mount, WORKSPACE};
@@ -100,6 +98,7 @@ fn script(command: &Command, outside: &Mount) -> Option<ScriptStart> {
     let mut start = Start::new(name, cwd);
     start.args = command.argv[index + 1..].iter().map(|word| word.text.clone()).collect();
     start.files = files;
+    start.follows_jobs = true;
     Some(ScriptStart { path, start, mount, exports: command.env.clone(), container })
 }
 

@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use sweepcheck_shell::{Environment, Exported, Text};
+use sweepcheck_shell::{Container, Environment, Exported, Text};
 
-use super::container::Container;
 use super::mount::WORKSPACE;
 use super::workflow::WorkflowJob;
 
@@ -51,6 +50,12 @@ fn unknown_if(may_be_set: bool, name: &str) -> Option<Text> {
     if may_be_set { Some(unknown(name)) } else { None }
 }
 
+/// A variable in a container that is not given it.
+pub(super) fn of_image(name: &str) -> Option<Text> {
+    let is_the_runners = ["GITHUB_", "RUNNER_"].iter().any(|prefix| name.starts_with(prefix));
+    unknown_if(is_ambient(name) && !is_the_runners, name)
+}
+
 #[derive(Clone)]
 pub(super) enum Inherited {
     /// Any variable may be set, to anything.
@@ -61,6 +66,8 @@ pub(super) enum Inherited {
     /// After a script's exports.
     After(Rc<Inherited>, Environment),
     Inside(Rc<Inherited>, Rc<Container>),
+    /// With the variables that a recipe gives its benchmark.
+    Benchmark(Rc<Inherited>, Rc<[Exported]>),
     /// With one variable's value replaced, to see what depends on it.
     With(Rc<Inherited>, &'static str, Text),
 }
@@ -84,7 +91,11 @@ impl Inherited {
             Self::Inside(outer, container) => match container.sets(name) {
                 Some(var) => var.value.clone(),
                 None if container.passes(name) => outer.get(name),
-                None => unknown_if(container.open || is_ambient(name), name),
+                None => unknown_if(container.may_set_more() || is_ambient(name), name),
+            },
+            Self::Benchmark(outer, variables) => match variables.iter().rfind(|var| &*var.name == name) {
+                Some(var) => var.value.clone(),
+                None => outer.get(name),
             },
             Self::With(_, own, value) if *own == name => Some(value.clone()),
             Self::With(outer, ..) => outer.get(name),
@@ -103,7 +114,20 @@ impl Inherited {
             Self::Inside(outer, container) => {
                 container.sets(name).is_some() || (container.passes(name) && outer.has(name))
             }
+            Self::Benchmark(outer, variables) => {
+                variables.iter().any(|var| &*var.name == name) || outer.has(name)
+            }
             Self::With(outer, ..) => outer.has(name),
+        }
+    }
+
+    pub fn is_of_a_benchmark(&self) -> bool {
+        match self {
+            Self::Benchmark(..) => true,
+            Self::After(outer, _) | Self::Inside(outer, _) | Self::With(outer, ..) => {
+                outer.is_of_a_benchmark()
+            }
+            Self::Unknown | Self::Offered(_) | Self::Job(_) => false,
         }
     }
 
@@ -126,7 +150,7 @@ impl Inherited {
                 exports.extend(&container.variables);
                 exports
             }
-            Self::With(outer, ..) => outer.launcher_exports(),
+            Self::Benchmark(outer, _) | Self::With(outer, ..) => outer.launcher_exports(),
             Self::Unknown | Self::Offered(_) | Self::Job(_) => Vec::new(),
         }
     }

@@ -34,6 +34,7 @@ pub(crate) struct Launchers {
     launches: Runs<Launch>,
     footprints: Runs<Footprint>,
     runs: Memo<RunId, Option<Rc<ScriptRun>>>,
+    pub(super) client_runs: Memo<RunId, Option<Rc<ScriptRun>>>,
     explored: Memo<(String, bool), Option<Rc<ScriptRun>>>,
     mentions: Memo<String, Rc<[String]>>,
     named: Memo<String, Rc<BTreeSet<String>>>,
@@ -202,6 +203,13 @@ impl Launchers {
         let words = &through.branch().command.as_ref()?.argv;
         let word = words.iter().skip_while(|word| !word.text.is(option)).nth(1)?;
         Some(Setting::new(option, word.text.to_string(), place(&word.origin)))
+    }
+
+    /// The environment in which the launcher submits the route's recipe.
+    pub(super) fn submitted_in(&self, project: &Project, row: &Row, route: &Route) -> Option<Inherited> {
+        let through = self.through(project, row, route)?;
+        let exports = through.branch().command.as_ref()?.env.clone();
+        Some(Inherited::After(Rc::new(through.selected.inherited.clone()), exports))
     }
 
     /// Gives each launcher's sourcing of files and fatal reads of unset variables, for a row.

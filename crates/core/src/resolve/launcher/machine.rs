@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use sweepcheck_shell::{
-    Command, Cost, Ending, Host, Next, ParseError, PathKind, Script, Start, Text, Transcript,
+    Command, Cost, Datum, Ending, Host, Next, ParseError, PathKind, Script, Start, Text, Transcript,
 };
 
-use super::inherited::Inherited;
-
+use super::data;
+use super::inherited::{self, Inherited};
 use super::mount::Mount;
 use crate::store::{Mode, Snapshot};
 use crate::{Error, Place, limits};
@@ -47,7 +47,7 @@ pub(super) struct Machine<'a> {
     inherited: &'a Inherited,
     next: &'a dyn Fn(&Machine, &Command) -> Next,
     pub reads: RefCell<Reads>,
-    /// The repository's scripts that were read.
+    /// The repository's files that were read.
     pub loaded: RefCell<Vec<String>>,
     /// A file has yet to be supplied, so the run must not be remembered.
     pub incomplete: Cell<bool>,
@@ -112,6 +112,20 @@ impl<'a> Machine<'a> {
         (!self.incomplete.get()).then(|| self.reads.into_inner())
     }
 
+    /// Reads a file of the repository, and notes that the run depends on it.
+    fn load<T>(&self, absolute: &str, read: impl FnOnce(&Snapshot, &str) -> Option<T>) -> Option<T> {
+        let relative = self.mount.inside(absolute)?;
+        let contents = read(self.snapshot, &relative);
+        if contents.is_none() {
+            self.incomplete.set(true);
+        }
+        let mut loaded = self.loaded.borrow_mut();
+        if !loaded.contains(&relative) {
+            loaded.push(relative);
+        }
+        contents
+    }
+
     /// Whether the repository alone decides what is at a path. Jobs write beside its top-level
     /// directories, and a submodule's files are not listed.
     fn is_tracked(&self, relative: &str) -> bool {
@@ -144,6 +158,10 @@ impl Host for Machine<'_> {
         present
     }
 
+    fn image_variable(&self, name: &str) -> Option<Text> {
+        inherited::of_image(name)
+    }
+
     fn entry(&self, absolute: &str) -> PathKind {
         let Some(relative) = self.mount.inside(absolute) else { return PathKind::Unknown };
         if self.snapshot.is_file(&relative) {
@@ -174,13 +192,18 @@ impl Host for Machine<'_> {
     }
 
     fn script(&self, absolute: &str) -> Option<Rc<Script>> {
-        let relative = self.mount.inside(absolute)?;
-        let script = parsed(self.snapshot, &relative);
-        if script.is_none() {
-            self.incomplete.set(true);
-        }
-        self.loaded.borrow_mut().push(relative);
-        script?.ok()
+        self.load(absolute, parsed)?.ok()
+    }
+
+    fn text(&self, absolute: &str) -> Option<Text> {
+        self.load(absolute, |snapshot, path| {
+            let text = snapshot.text(path)?;
+            if snapshot.is_excerpt(path) { None } else { Some(Text::from(&*text)) }
+        })
+    }
+
+    fn yaml(&self, absolute: &str) -> Option<Rc<Datum>> {
+        self.load(absolute, data::load)
     }
 
     fn next(&self, command: &Command) -> Next {

@@ -4,12 +4,15 @@
 //! launcher is followed up to the command that hands off to a script or a recipe; and a script is
 //! followed in the environment that this command gives it.
 
-mod container;
+mod client;
+mod data;
 mod exit;
 mod expression;
 mod footprint;
 mod handoff;
 mod inherited;
+#[cfg(test)]
+mod job_tests;
 mod launch;
 mod launchers;
 mod machine;
@@ -30,7 +33,7 @@ pub(crate) use launchers::Launchers;
 pub(crate) use machine::{parsed, place};
 pub(crate) use mentions::may_import;
 pub(crate) use mount::in_workspace;
-pub(crate) use options::{Flag, flags, may_be_flags};
+pub(crate) use options::{Flag, flags, json_fields, may_be_flags};
 pub(crate) use process::Process;
 pub(crate) use run::ScriptRun;
 pub(super) use touches::touches;

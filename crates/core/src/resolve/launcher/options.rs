@@ -7,6 +7,7 @@ use sweepcheck_shell::{Exported, Text, Value};
 use super::machine::place;
 use super::mount::WORKSPACE;
 use super::process::Process;
+use crate::project::paths::is_yaml;
 use crate::resolve::{Effective, GapIn, Setting};
 use crate::yaml::{self, Node};
 
@@ -23,14 +24,6 @@ pub(crate) struct Flag<'a> {
 /// Gives the contents of a file, if the script wrote it.
 type Written<'a> = &'a dyn Fn(&Text) -> Option<Value>;
 
-/// The two sides of `name=value`, or a bare name.
-pub(super) fn name_and_value(word: &Text) -> (Text, Option<Text>) {
-    match word.split_once('=') {
-        Some((name, value)) => (name, Some(value)),
-        None => (word.clone(), None),
-    }
-}
-
 fn is_flag(word: &Value) -> bool {
     let text = word.text.known_prefix();
     text.strip_prefix('-').is_some_and(|name| name.starts_with(|c: char| c == '-' || c.is_ascii_alphabetic()))
@@ -46,7 +39,7 @@ pub(crate) fn flags(words: &[Value]) -> (&[Value], impl Iterator<Item = Flag<'_>
     let (positional, rest) = words.split_at(words.iter().position(is_flag).unwrap_or(words.len()));
     let flags = rest.chunk_by(|_, next| !is_flag(next)).map(|chunk| {
         let word = &chunk[0];
-        let (name, joined) = name_and_value(&word.text);
+        let (name, joined) = word.text.name_and_value();
         Flag { name: name.to_string().trim_start_matches('-').to_owned(), word, joined, values: &chunk[1..] }
     });
     (positional, flags)
@@ -61,6 +54,10 @@ impl Flag<'_> {
             .into_iter()
             .chain(words)
             .reduce(|all, next| [all, " ".into(), next].into_iter().collect())
+    }
+
+    fn place(&self) -> &sweepcheck_shell::Place {
+        self.values.first().map_or(&self.word.origin, |value| decided_at(&self.word.origin, &value.origin))
     }
 
     pub fn is_joined(&self) -> bool {
@@ -78,6 +75,14 @@ impl Flag<'_> {
     pub fn is_certain(&self) -> bool {
         self.word.certain && self.values.iter().all(|word| word.certain || may_be_flags(word))
     }
+}
+
+/// Where a setting is decided: in the YAML file that gives its value, or else where it is named.
+fn decided_at<'a>(
+    name: &'a sweepcheck_shell::Place,
+    value: &'a sweepcheck_shell::Place,
+) -> &'a sweepcheck_shell::Place {
+    if is_yaml(&value.file) && !value.file.starts_with(".github/") { value } else { name }
 }
 
 fn shown(text: &Text) -> String {
@@ -107,13 +112,14 @@ pub(super) fn read(written: Written, process: &Process, effective: &mut Effectiv
     }
     for flag in flags {
         let value = flag.value().unwrap_or_else(|| "true".into());
-        let own = setting(&flag.name, &value, flag.is_certain() && !flag.is_split(), &flag.word.origin);
-        let json = if value.known_prefix().trim_start().starts_with('{') { mapping(&value) } else { None };
-        match json.filter(|json| !json.pairs().is_empty() && !flag.is_split() && own.json_fault().is_none()) {
-            Some(json) => flatten(&json, &flag.name, &value, &mut |name, value, certain, _| {
-                settings.push(Setting { name, value, certain: certain && flag.is_certain(), ..own.clone() });
-            }),
-            None => settings.push(own),
+        let own = Setting {
+            option: Some(flag.word.text.name_and_value().0.to_string()),
+            ..setting(&flag.name, &value, flag.is_certain() && !flag.is_split(), flag.place())
+        };
+        if flag.is_split() {
+            settings.push(own);
+        } else {
+            settings.extend(json_fields(own, &value, flag.is_certain()));
         }
         let names_file = [".yml", ".yaml", ".json"].iter().any(|end| value.known_suffix().ends_with(end));
         if process.is_server() && (names_file || flag.name.contains("extra_llm")) {
@@ -121,6 +127,18 @@ pub(super) fn read(written: Written, process: &Process, effective: &mut Effectiv
         }
     }
     (command.join(" "), settings)
+}
+
+/// The fields of a setting whose `value` is a JSON object, or else the setting itself.
+pub(crate) fn json_fields(whole: Setting, value: &Text, is_given: bool) -> Vec<Setting> {
+    let is_object = value.known_prefix().trim_start().starts_with('{') && whole.json_fault().is_none();
+    let json = if is_object { mapping(value) } else { None };
+    let Some(json) = json.filter(|json| !json.pairs().is_empty()) else { return vec![whole] };
+    let mut fields = Vec::new();
+    flatten(&json, &whole.name, value, &mut |name, value, certain, _| {
+        fields.push(Setting { name, value, certain: certain && is_given, ..whole.clone() });
+    });
+    fields
 }
 
 /// Adds the options of a config file that the script wrote.
@@ -184,11 +202,22 @@ fn flatten(node: &Node, prefix: &str, whole: &Text, leaf: &mut dyn FnMut(String,
     }
 }
 
-/// Makes uncertain what only one of two alternatives sets.
+/// Makes uncertain what two commands of one role differ in, and gives both values where both have one.
 pub(super) fn keep_common(own: &mut Vec<Setting>, others: Vec<Setting>) {
+    const OR: &str = " or ";
     for setting in own.iter_mut() {
-        setting.certain &=
-            others.iter().any(|other| other.name == setting.name && other.known() == Some(&setting.value));
+        let namesakes = || others.iter().filter(|other| other.name == setting.name);
+        if let Some(same) = namesakes().find(|other| other.value == setting.value) {
+            setting.certain &= same.certain;
+            continue;
+        }
+        let other = namesakes().next_back();
+        setting.certain = false;
+        if let Some(other) = other
+            && !setting.value.split(OR).any(|value| value == other.value)
+        {
+            setting.value = [&setting.value, OR, &other.value].concat();
+        }
     }
     let further: Vec<_> =
         others.into_iter().filter(|other| own.iter().all(|setting| setting.name != other.name)).collect();
@@ -200,6 +229,8 @@ pub(super) fn environment<'a>(exports: impl Iterator<Item = &'a Exported>) -> Ve
     let latest: BTreeMap<&str, &Exported> = exports.map(|var| (&*var.name, var)).collect();
     latest
         .values()
-        .filter_map(|var| Some(setting(&var.name, var.value.as_ref()?, true, &var.place)))
+        .filter_map(|var| {
+            Some(setting(&var.name, var.value.as_ref()?, true, decided_at(&var.place, &var.origin)))
+        })
         .collect()
 }

@@ -2,12 +2,12 @@
 
 use sweepcheck_shell::{Command, Event, path};
 
+use super::options::flags;
 use crate::resolve::RoleKind;
-
 use crate::upstream::Engine;
 
 /// A program, or a Python module or file; the words that must follow it; its role; its engine.
-const PROGRAMS: [(&str, &[&str], RoleKind, Option<Engine>); 17] = [
+const PROGRAMS: [(&str, &[&str], RoleKind, Option<Engine>); 20] = [
     ("sglang.launch_server", &[], RoleKind::Server, Some(Engine::Sglang)),
     ("sglang", &["serve"], RoleKind::Server, Some(Engine::Sglang)),
     ("dynamo.sglang", &[], RoleKind::Server, Some(Engine::Sglang)),
@@ -17,8 +17,11 @@ const PROGRAMS: [(&str, &[&str], RoleKind, Option<Engine>); 17] = [
     ("trtllm-serve", &[], RoleKind::Server, Some(Engine::Trtllm)),
     ("dynamo.trtllm", &[], RoleKind::Server, Some(Engine::Trtllm)),
     ("atom.entrypoints.openai_server", &[], RoleKind::Server, Some(Engine::Atom)),
+    ("tilert.pd_vllm.decode_server", &[], RoleKind::Decode, Some(Engine::Tilert)),
+    ("tilert.pd_vllm.pd_router", &[], RoleKind::Router, None),
     ("sglang_router.launch_router", &[], RoleKind::Router, None),
     ("vllm-router", &[], RoleKind::Router, None),
+    ("atomesh", &["launch"], RoleKind::Router, None),
     ("benchmark_serving.py", &[], RoleKind::Client, None),
     ("infx.bench_serving.benchmark_serving", &[], RoleKind::Client, None),
     ("sglang.bench_serving", &[], RoleKind::Client, None),
@@ -86,18 +89,37 @@ impl Part {
                 Self { role: RoleKind::Server, engine: None, program: 0, first }
             }
         };
-        if BYSTANDERS.contains(&command.program()) || has(&["--help", "--version", "install"]) {
+        if command.entered
+            || BYSTANDERS.contains(&command.program())
+            || has(&["--help", "--version", "install"])
+        {
             return None;
         }
-        let mode = argv.iter().skip_while(|word| !word.text.is("--disaggregation-mode")).nth(1);
-        if let Some(role) = [RoleKind::Prefill, RoleKind::Decode]
-            .into_iter()
-            .find(|role| mode.is_some_and(|mode| mode.text.is(role.name())))
+        if part.role.is_server()
+            && let Some(role) = stage(command)
         {
             part.role = role;
         }
         Some(part)
     }
+}
+
+/// Whether a server only prefills or only decodes.
+fn stage(command: &Command) -> Option<RoleKind> {
+    let (_, mut flags) = flags(&command.argv);
+    flags.find_map(|flag| {
+        let (prefill, decode) = match flag.name.replace('_', "-").as_str() {
+            "disaggregation-mode" => ("prefill", "decode"),
+            "kv-transfer-config" => ("kv_producer", "kv_consumer"),
+            _ => return None,
+        };
+        let value = flag.value()?;
+        match (value.contains(prefill), value.contains(decode)) {
+            (true, false) => Some(RoleKind::Prefill),
+            (false, true) => Some(RoleKind::Decode),
+            _ => None,
+        }
+    })
 }
 
 impl<'a> Process<'a> {

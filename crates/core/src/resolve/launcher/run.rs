@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use sweepcheck_shell::{Command, Ending, Event, EventKind, Located, Next, PathKind, Start, Text, Transcript};
+use sweepcheck_shell::{
+    Command, Ending, Event, EventKind, Exported, Located, Next, PathKind, Start, Text, Transcript,
+};
 
 use super::inherited::Inherited;
 
@@ -12,7 +14,7 @@ use super::machine::{self, Machine, place};
 use super::mount::Mount;
 use super::options;
 use super::process::Process;
-use crate::resolve::{Effective, GapIn, Role};
+use crate::resolve::{Effective, GapIn, Role, Setting};
 use crate::store::Snapshot;
 
 /// What a script does, for one set of inputs.
@@ -20,7 +22,7 @@ pub(crate) struct ScriptRun {
     /// The script, in the repository.
     pub path: String,
     pub transcript: Transcript,
-    /// The repository's scripts that it sourced or ran.
+    /// The repository's files that it sourced, ran or read.
     pub loaded: Vec<String>,
     mount: Mount,
     start: Start,
@@ -67,6 +69,11 @@ impl ScriptRun {
     pub fn with(&self, name: &'static str, value: &str) -> Option<Self> {
         let inherited = Inherited::With(Rc::new(self.inherited.clone()), name, value.into());
         Self::new(&self.snapshot, &self.path, &self.start, &self.mount, inherited)
+    }
+
+    /// Whether srt-slurm starts it, as a recipe's benchmark.
+    pub fn is_client(&self) -> bool {
+        self.inherited.is_of_a_benchmark()
     }
 
     /// A variable as the script is given it.
@@ -116,7 +123,10 @@ impl ScriptRun {
 
     /// Where it passes control to something that is not followed, and what that is.
     pub fn unfollowed(&self) -> impl Iterator<Item = (&Event, String)> {
-        self.transcript.events.iter().filter_map(|event| match &event.kind {
+        // A job in which no server was found has not been understood.
+        let serves = self.processes().any(|process| process.command.in_job && process.is_server());
+        self.transcript.events.iter().filter_map(move |event| match &event.kind {
+            EventKind::Command(command) if command.entered && serves => None,
             EventKind::Command(command) if matches!(command.program(), "sbatch" | "srun" | "ssh") => {
                 Some((event, format!("it hands over to `{}`", command.program())))
             }
@@ -128,8 +138,9 @@ impl ScriptRun {
             {
                 Some((event, format!("it runs `{}`", command.argv[0].text)))
             }
-            EventKind::Source { path, file, followed: false } if file.entry == PathKind::File => {
-                Some((event, format!("it sources `{}`, which could not be read", self.in_repository(path)?)))
+            EventKind::Source { file, followed: false, .. } if file.entry == PathKind::File => {
+                let path = self.mount.inside(file.source.as_deref()?)?;
+                Some((event, format!("it sources `{path}`, which could not be read")))
             }
             EventKind::Opaque => Some((event, "it runs text that only the runner knows".into())),
             _ => None,
@@ -157,18 +168,33 @@ impl ScriptRun {
         let (command, args) = options::read(&written, process, effective);
         let mut role = Role { command: Some(command), ..Role::new(process.role, args, Vec::new()) };
         if process.is_server() {
-            let of_launcher = self.inherited.launcher_exports();
-            role.env = options::environment(of_launcher.into_iter().chain(process.command.env.iter()));
+            role.env = self.environment(process.command);
+        }
+        if process.command.in_job && process.command.env.open && process.is_server() {
+            let why = format!("the {} starts after code that could not be read", process.role);
+            effective.add_gap(GapIn::Role(process.role), why);
         }
         match effective.roles.iter_mut().find(|own| own.name == role.name) {
             None => effective.roles.push(role),
-            // A second command that is certain is a further worker or level; otherwise it is an alternative.
-            Some(_) if process.event.certain => {}
+            // On one machine, a second command that is certain is a further worker or level.
+            Some(_) if process.event.certain && !process.command.in_job => {}
             Some(own) => {
                 options::keep_common(&mut own.args, role.args);
                 options::keep_common(&mut own.env, role.env);
             }
         }
+    }
+
+    /// What the launcher and the scripts add to the workflow's variables.
+    fn environment(&self, command: &Command) -> Vec<Setting> {
+        let of_launcher = self.inherited.launcher_exports();
+        if !command.env.isolated {
+            return options::environment(of_launcher.into_iter().chain(command.env.iter()));
+        }
+        let is_workflows = |var: &Exported| {
+            of_launcher.iter().all(|own| own.name != var.name) && self.input(&var.name) == var.value
+        };
+        options::environment(command.env.iter().filter(|var| !is_workflows(var)))
     }
 
     fn why_no_server(&self) -> String {

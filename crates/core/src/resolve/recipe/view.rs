@@ -2,6 +2,7 @@
 //! older has `backend.<engine>_config.<role>`.
 
 use super::value::Value;
+use crate::resolve::launcher::json_fields;
 use crate::resolve::{GapIn, RoleKind};
 use crate::{Effective, Role, Setting};
 
@@ -60,6 +61,24 @@ fn settings(block: Option<&Value>, skipped: &[&str]) -> Vec<Setting> {
     settings
 }
 
+/// A server's arguments. One that is a mapping, or the JSON text of one, gives its fields.
+fn arguments(block: Option<&Value>) -> Vec<Setting> {
+    let mut arguments = Vec::new();
+    for (option, value) in block.into_iter().flat_map(Value::fields) {
+        value.walk(option.trim_start_matches('-'), &mut |name, leaf| {
+            if !leaf.is_null() {
+                let text = leaf.shown();
+                let whole = Setting {
+                    option: Some(option.to_owned()),
+                    ..Setting::new(name, &text, leaf.place.clone())
+                };
+                arguments.extend(json_fields(whole, &text.into(), true));
+            }
+        });
+    }
+    arguments
+}
+
 /// A role with these arguments and environments; of a repeated variable, the last stays.
 pub(super) fn server(kind: RoleKind, args: Option<&Value>, envs: &[Option<&Value>]) -> Role {
     let mut env: Vec<Setting> = Vec::new();
@@ -68,7 +87,7 @@ pub(super) fn server(kind: RoleKind, args: Option<&Value>, envs: &[Option<&Value
         env.retain(|old| variables.iter().all(|new| new.name != old.name));
         env.extend(variables);
     }
-    Role::new(kind, settings(args, &[]), env)
+    Role::new(kind, arguments(args), env)
 }
 
 pub(super) fn effective(recipe: &Value) -> Effective {

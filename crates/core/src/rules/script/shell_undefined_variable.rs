@@ -14,7 +14,9 @@ pub(super) const RULE: Rule = Rule {
         explanation: "The script is followed with what the workflow, the row's `additional-settings` and the \
             launcher really hand it, and `docker run` passes on only the variables that it names. A variable \
             is reported if it is still unset when the script reads it under `set -u` or in `${NAME:?}`, or \
-            when a function such as `check_env_vars` demands it and exits.\n\n\
+            when a function such as `check_env_vars` demands it and exits. A recipe's `benchmark.command` \
+            is followed too, with the recipe's variables added. Its demand for an `SRT_` variable is a warning, \
+            as some versions of srt-slurm set those.\n\n\
             Slurm's and GitHub's variables and the usual ones of an image count as set. An image or a runner \
             can set others, so a name that the repository never assigns is a warning unless the script itself \
             demands it. A command whose name is a near miss of one of the script's functions is a warning too.",
@@ -26,7 +28,8 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, out: &mut Output) {
-    let all = subjects::followed(cx);
+    let mut all = subjects::followed(cx);
+    all.extend(subjects::clients(cx));
     misspelt_functions(cx, &all, out);
     for followed in all {
         let events = &followed.run.transcript.events;
@@ -144,6 +147,14 @@ fn finding(cx: &Context, followed: &Followed, event: &Event, name: &str, demande
         ),
         _ => (place(&event.place), format!("the script stops here unless `{name}` is set")),
     };
+    if run.is_client() && name.starts_with("SRT") {
+        let message = format!(
+            "{how}, and nothing in this repository sets it, so the job fails unless its launcher's version of \
+             srt-slurm does"
+        );
+        let finding = Finding::warning(Effect::Job, format!("{} {name}", at.path), at, message).cause(name);
+        return Some(finding.help("give it a default, or make sure that each of those versions sets it"));
+    }
     let why = if withheld.is_some() {
         "the launcher does not pass it into the container"
     } else {

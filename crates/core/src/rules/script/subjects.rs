@@ -84,6 +84,19 @@ pub(super) fn followed(cx: &Context) -> Vec<Followed> {
     all
 }
 
+/// The runs of the scripts that the recipes in scope name as their benchmarks.
+pub(super) fn clients(cx: &Context) -> Vec<Followed> {
+    let mut all = Vec::new();
+    for row in cx.configs.iter().flat_map(expand::sample) {
+        for route in cx.side.routes(&row).iter() {
+            if let Some(run) = cx.side.client_run(&row, route) {
+                all.push(Followed { row: Some(row.clone()), reached: true, run });
+            }
+        }
+    }
+    all
+}
+
 /// A script that has not been put away.
 pub(super) fn is_live(path: &str) -> bool {
     is_script(path) && !path.split('/').any(|part| part == "deprecated")

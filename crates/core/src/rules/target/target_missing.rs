@@ -18,6 +18,7 @@ pub(super) const RULE: Rule = Rule {
             prefix, a suffix or a moved file can leave a row with nothing to run. The job finds out after \
             it has queued for GPUs. The finding lists the steps that the launcher takes and the names that \
             it tries. It is a warning when another launcher of the same label finds the target.\n\n\
+            A script of the repository that a recipe's `benchmark.command` runs must exist too.\n\n\
             Where masters name their recipes, the planner refuses any sweep while one key's recipe or \
             selector is missing, whether or not the sweep runs that key.\n\n\
             A recipe or set-up script that the srt-slurm checkout may hold is not an error, unless the \
@@ -46,7 +47,27 @@ fn check(cx: &Context, out: &mut Output) {
     }
     selectors(cx, out);
     setup_script::check(cx, out);
+    clients(cx, out);
     confirm(cx, out);
+}
+
+/// A recipe whose `benchmark.command` runs a script that is not there.
+fn clients(cx: &Context, out: &mut Output) {
+    let snapshot = cx.snapshot();
+    for row in cx.configs.iter().flat_map(expand::sample) {
+        for client in cx.side.routes(&row).iter().filter_map(|route| cx.side.client(&row, route)) {
+            let path = &client.path;
+            if snapshot.is_file(path) || snapshot.may_hide(path) {
+                continue;
+            }
+            let message = format!(
+                "`benchmark.command` runs `{path}`, which does not exist, so the job fails once its servers are up"
+            );
+            let finding =
+                Finding::error(Effect::Job, format!("{} {path}", client.place.path), client.place, message);
+            out.report(with_lookalike(snapshot, finding, path).cause(path).key(&row.config.key));
+        }
+    }
 }
 
 /// The planner wants every key's recipe to exist, which the listing alone can tell.

@@ -1,0 +1,37 @@
+//! Inline Python, as scripts use it to compute a number or to turn a YAML file into assignments.
+//!
+//! Like Bash, it is followed and never run. Only a small part of the language is known. Anything
+//! else, and any branch on an unknown, leaves the whole program's output and status unknown.
+
+mod expression;
+mod interpreter;
+mod library;
+mod object;
+mod operators;
+mod statement;
+mod tokens;
+
+use std::rc::Rc;
+
+use crate::host::Datum;
+use crate::value::Value;
+
+/// What a program can see outside itself.
+pub(crate) trait Surroundings {
+    /// An environment variable. `None` if it is unset.
+    fn variable(&mut self, name: &str) -> Option<Value>;
+
+    /// The whole environment, if it is known which variables it has.
+    fn variables(&mut self) -> Option<Vec<(Rc<str>, Value)>>;
+
+    fn yaml(&mut self, path: &Value) -> Option<Rc<Datum>>;
+
+    /// Charges work to the budget, and says whether to go on.
+    fn charge(&mut self, steps: usize) -> bool;
+}
+
+/// What a program prints, and its exit status. `None` if either is unknown.
+pub(crate) fn follow(source: &Value, args: &[Value], outside: &mut dyn Surroundings) -> Option<(Value, u8)> {
+    let program = statement::parse(source)?;
+    interpreter::Interpreter::new(source, args, outside).run(&program)
+}
