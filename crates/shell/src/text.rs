@@ -149,7 +149,12 @@ impl Text {
             Some(_) if a[..kept].ends_with(hole.raw()) => Self::from_raw(&a[..kept]),
             // What is hidden starts with the value of the last flag, which is then no bare switch.
             Some(gap) if !more.is_empty() && (hides_value(a, kept) || hides_value(b, kept)) => {
-                Self::from_raw(&format!("{}{gap}{} {}", &a[..kept], Self::unknown_variable(name).raw(), hole.raw()))
+                Self::from_raw(&format!(
+                    "{}{gap}{} {}",
+                    &a[..kept],
+                    Self::unknown_variable(name).raw(),
+                    hole.raw()
+                ))
             }
             Some(gap) if kept > 0 => Self::from_raw(&format!("{}{gap}{}", &a[..kept], hole.raw())),
             _ => hole,

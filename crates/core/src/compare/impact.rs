@@ -91,6 +91,10 @@ impl JobPair<'_> {
         let is_explained = self.key.changes_itself
             || touches.iter().any(|touch| runs_for(touch).is_some_and(|runs| runs.lines_differ(&touch.path)));
         let impact = |touch: &&Touch| match runs_for(touch) {
+            // A script may take its settings from the file.
+            Some(_) if is_yaml(&touch.path) && self.on_settings(&touch.path) == Impact::Alters => {
+                Impact::Alters
+            }
             Some(runs) => runs.impact(&touch.path, is_explained),
             None => self.on_settings(&touch.path),
         };

@@ -99,10 +99,15 @@ impl Revision {
 
     /// What a job does in Bash. The script after the launcher is followed only `with_script`.
     pub fn footprint(&self, row: &Row, route: &Route, with_script: bool) -> launcher::Footprint {
-        if recipe::is_bound(&self.project, &row.arm) {
-            return launcher::Footprint::unknown();
+        let mut footprint = if recipe::is_bound(&self.project, &row.arm) {
+            launcher::Footprint::unknown()
+        } else {
+            self.launchers.footprint(&self.project, row, route, with_script)
+        };
+        if with_script && let Some(client) = self.client(row, route) {
+            footprint.extend(client.footprint(&self.project.snapshot));
         }
-        self.launchers.footprint(&self.project, row, route, with_script)
+        footprint
     }
 
     /// The files among `changed` that the key's jobs depend on, apart from its master.
@@ -112,6 +117,7 @@ impl Revision {
         if !config.arms.iter().all(|arm| recipe::is_bound(&self.project, arm)) {
             touches.extend(launcher::touches(&self.launchers, &self.project, config, changed));
         }
+        touches.extend(self.client_touches(config, changed));
         touches
     }
 }

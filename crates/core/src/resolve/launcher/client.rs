@@ -4,15 +4,19 @@ use std::rc::Rc;
 
 use sweepcheck_shell::{Command, Exported, Next, Script, Start, Text};
 
+use super::footprint::Footprint;
 use super::handoff::script_word;
 use super::inherited::Inherited;
 use super::machine::Machine;
 use super::mount::Mount;
 use super::run::ScriptRun;
 use crate::Place;
-use crate::expand::Row;
+use crate::expand::{self, Row};
+use crate::project::Config;
+use crate::project::paths::{is_benchmark, is_script};
 use crate::resolve::recipe::{self, Value};
-use crate::resolve::{Revision, Route, Status};
+use crate::resolve::{ChangedPaths, Link, Revision, Route, Status, Touch};
+use crate::store::Snapshot;
 
 /// Where srt-slurm mounts the project in a job's containers.
 const MOUNT: &str = "/infmax-workspace";
@@ -77,9 +81,43 @@ impl Revision {
     pub fn client_run(&self, row: &Row, route: &Route) -> Option<Rc<ScriptRun>> {
         let id = (row.id(), route.launcher.clone(), route.target.clone());
         self.launchers.client_runs.get(self.project.store(), id, || {
-            let Client { path, start, mount, inherited, .. } = self.client(row, route)?;
-            ScriptRun::new(&self.project.snapshot, &path, &start, &mount, inherited).map(Rc::new)
+            self.client(row, route)?.run(&self.project.snapshot).map(Rc::new)
         })
+    }
+
+    /// The files among `changed` that the key's recipes run as their benchmarks, or that those name.
+    pub(in crate::resolve) fn client_touches(
+        &self,
+        config: &Rc<Config>,
+        changed: &ChangedPaths,
+    ) -> Vec<Touch> {
+        // Every recipe must be read to tell, so that is not done for a script of another kind of job.
+        let may_be_run = |path: &String| {
+            is_benchmark(path) && is_script(path) && !(config.multinode && path.contains("single_node/"))
+        };
+        if !changed.keys().any(may_be_run) {
+            return Vec::new();
+        }
+        let has_recipe = |row: &Row| row.arm.names_recipe() || recipe::is_bound(&self.project, &row.arm);
+        let mut touches = Vec::new();
+        for row in expand::sample(config).into_iter().filter(has_recipe) {
+            for client in self.routes(&row).iter().filter_map(|route| self.client(&row, route)) {
+                let named = self.launchers.named_from(&self.project, &client.path);
+                let used = named.iter().chain([&client.path]).filter(|path| changed.contains_key(*path));
+                touches.extend(used.map(|path| Touch::new(path, Link::Script)));
+            }
+        }
+        touches
+    }
+}
+
+impl Client {
+    fn run(self, snapshot: &Rc<Snapshot>) -> Option<ScriptRun> {
+        ScriptRun::new(snapshot, &self.path, &self.start, &self.mount, self.inherited)
+    }
+
+    pub fn footprint(self, snapshot: &Rc<Snapshot>) -> Footprint {
+        self.run(snapshot).map_or_else(Footprint::unknown, ScriptRun::into_footprint)
     }
 }
 

@@ -65,10 +65,17 @@ impl ScriptRun {
         Self::new(snapshot, path, &Start::new(format!("{}/{path}", mount.at), cwd), &mount, inherited)
     }
 
-    /// The same run, with another value for one of its inputs.
+    /// The same run, with another value for one of its inputs. It is for a look and not to be
+    /// kept, so its memory does not count against the review.
     pub fn with(&self, name: &'static str, value: &str) -> Option<Self> {
         let inherited = Inherited::With(Rc::new(self.inherited.clone()), name, value.into());
-        Self::new(&self.snapshot, &self.path, &self.start, &self.mount, inherited)
+        let run = Self::new(&self.snapshot, &self.path, &self.start, &self.mount, inherited)?;
+        run.release();
+        Some(run)
+    }
+
+    fn release(&self) {
+        self.snapshot.store.account().release_followed(&self.snapshot.name, self.transcript.cost.bytes);
     }
 
     /// Whether srt-slurm starts it, as a recipe's benchmark.
@@ -100,7 +107,7 @@ impl ScriptRun {
         let followed = self.loaded.iter().chain([&self.path]).cloned();
         let mut footprint = Footprint::new(&self.transcript, followed);
         footprint.is_open |= self.unfollowed().next().is_some();
-        self.snapshot.store.account().release_followed(&self.snapshot.name, self.transcript.cost.bytes);
+        self.release();
         footprint
     }
 
