@@ -188,9 +188,16 @@ impl Runtime {
         match command.program() {
             "srun" | "sbatch" | "salloc" => Some(Self::Slurm),
             "docker" | "podman" => Some(Self::Docker),
+            // Scripts choose on each node between `docker`, `sudo docker` and a wrapper of it.
+            "" if looks_like_docker(&command.argv) => Some(Self::Docker),
             _ => None,
         }
     }
+}
+
+fn looks_like_docker(argv: &[Value]) -> bool {
+    argv.get(1).is_some_and(|word| word.text.is("run"))
+        && argv.iter().any(|word| word.text.is("-v") || word.text.is("-e"))
 }
 
 /// The index of the first word from `at` on that is neither an option nor an option's value.

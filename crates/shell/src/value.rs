@@ -107,13 +107,8 @@ impl Value {
 
     /// What is known of a value that is either this or `other`.
     pub(crate) fn either(&self, other: &Self, name: &str) -> Self {
-        // A program does the same with `sudo` and without.
-        let is_with_sudo = |a: &Self, b: &Self| a.raw().strip_prefix("sudo ") == Some(b.raw());
-        if self.text == other.text || is_with_sudo(other, self) {
+        if self.text == other.text {
             return self.clone();
-        }
-        if is_with_sudo(self, other) {
-            return other.clone();
         }
         Self { text: self.text.either(&other.text, name), ..self.clone() }
     }

@@ -16,7 +16,7 @@ fn a_container_has_only_what_it_is_given() {
         ("echo A=1 >/tmp/e; docker run --env-file /tmp/e image bash -c 'run $A ${B:-none}'", &["1|none"]),
         ("docker run --env-file /etc/e image bash -c 'run ${B:-none}'", &["${B}"]),
         ("probe && o=(-e A=1); docker run \"${o[@]}\" image bash -c 'run $A'", &["${A}"]),
-        ("if probe; then d=docker; else d='sudo docker'; fi; $d run image run x", &["x"]),
+        ("if probe; then d=docker; else d='sudo docker'; fi; $d run -e A image run x", &["x"]),
         ("A=1; docker run -e A=2 image true; run $A", &["1"]),
         ("export A=1 B=2; srun --export=A bash -c 'run $A ${B:-none}'", &["1|none"]),
     ] {
