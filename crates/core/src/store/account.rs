@@ -2,9 +2,11 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::ptr;
 
 use sweepcheck_shell::Cost;
 
+use super::Snapshot;
 use super::pass::Key;
 use crate::{Error, limits};
 
@@ -12,8 +14,8 @@ use crate::{Error, limits};
 pub(crate) struct Account {
     bytes: Cell<usize>,
     yaml_nodes: Cell<usize>,
-    /// What following scripts has taken, by the revision's name.
-    followed: RefCell<HashMap<String, Cost>>,
+    /// What following scripts has taken, by snapshot, as a base and a head may have one name.
+    followed: RefCell<HashMap<*const Snapshot, Cost>>,
     /// Another review may ask for the same thing again.
     pub(super) denials: RefCell<HashMap<Key, Denial>>,
     pub(super) refusal: RefCell<Option<Error>>,
@@ -44,17 +46,17 @@ impl Account {
         Err(Denial::TooLarge(excess))
     }
 
-    pub fn followed(&self, revision: &str) -> Cost {
-        self.followed.borrow().get(revision).copied().unwrap_or_default()
+    pub fn followed(&self, revision: &Snapshot) -> Cost {
+        self.followed.borrow().get(&ptr::from_ref(revision)).copied().unwrap_or_default()
     }
 
-    pub fn set_followed(&self, revision: &str, cost: Cost) {
-        self.followed.borrow_mut().insert(revision.to_owned(), cost);
+    pub fn set_followed(&self, revision: &Snapshot, cost: Cost) {
+        self.followed.borrow_mut().insert(ptr::from_ref(revision), cost);
     }
 
     /// Takes back the bytes of a run that is not kept.
-    pub fn release_followed(&self, revision: &str, bytes: usize) {
-        if let Some(cost) = self.followed.borrow_mut().get_mut(revision) {
+    pub fn release_followed(&self, revision: &Snapshot, bytes: usize) {
+        if let Some(cost) = self.followed.borrow_mut().get_mut(&ptr::from_ref(revision)) {
             cost.bytes = cost.bytes.saturating_sub(bytes);
         }
     }

@@ -151,7 +151,7 @@ pub(super) fn footprint(snapshot: &Snapshot, selected: &Selected) -> (Footprint,
     };
     let machine = Machine::new(snapshot, &mount, &selected.inherited, &next);
     let transcript = machine.follow(&script, &selected.start);
-    snapshot.store.account().release_followed(&snapshot.name, transcript.cost.bytes);
+    snapshot.store.account().release_followed(snapshot, transcript.cost.bytes);
     let followed = machine.loaded.take().into_iter().chain([script.name().to_owned()]);
     (Footprint::new(&transcript, followed), machine.into_reads())
 }

@@ -76,7 +76,7 @@ impl<'a> Machine<'a> {
     /// nothing more is followed.
     pub fn follow(&self, script: &Script, start: &Start) -> Transcript {
         let account = self.snapshot.store.account();
-        let mut spent = account.followed(&self.snapshot.name);
+        let mut spent = account.followed(self.snapshot);
         if excess(spent).is_some() {
             self.incomplete.set(true);
             self.snapshot.store.forget();
@@ -94,7 +94,7 @@ impl<'a> Machine<'a> {
             None => transcript.cost.steps,
         };
         spent.bytes += transcript.cost.bytes;
-        account.set_followed(&self.snapshot.name, spent);
+        account.set_followed(self.snapshot, spent);
         if let Some(limit) = excess(spent) {
             let last = match runaway {
                 Some((at, reason)) => format!("stopped at {}, where {reason}", place(at)),

@@ -75,7 +75,7 @@ impl ScriptRun {
     }
 
     fn release(&self) {
-        self.snapshot.store.account().release_followed(&self.snapshot.name, self.transcript.cost.bytes);
+        self.snapshot.store.account().release_followed(&self.snapshot, self.transcript.cost.bytes);
     }
 
     /// Whether srt-slurm starts it, as a recipe's benchmark.
