@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use sweepcheck_core::{Assessment, Entry, Fixes, Input, Mode, Options, Report, Review, Step, Tree};
+use sweepcheck_core::{Assessment, Entry, Error, Fixes, Input, Mode, Options, Report, Review, Step, Tree};
 use sweepcheck_shell::{Host, Script, Start, Text, follow};
 use walkdir::WalkDir;
 
@@ -19,7 +19,6 @@ pub enum Reader {
     /// The input replaces one of these files, chosen by its length.
     Yaml(Vec<(Files, String)>),
     /// The input is the only file of a repository, so that nearly all the time goes to loading it.
-    /// What follows a NUL is appended by the change.
     YamlAlone,
     Shell,
     Signoff(Box<Assessment>),
@@ -74,18 +73,12 @@ impl Reader {
 }
 
 fn loads_alone(input: &[u8]) -> bool {
-    let only = |id: &str| {
-        let master = Entry { path: "configs/amd-master.yaml".into(), mode: Mode::File, id: id.into() };
-        Tree { name: id.into(), entries: vec![master] }
-    };
-    let mut versions = input.splitn(2, |byte| *byte == 0);
-    let before = versions.next().unwrap_or_default();
-    let after = [before, versions.next().unwrap_or_default()].concat();
-    let mut review =
-        Review::new(Input::Trees { base: only("base"), head: only("head"), tip: None }, Options::default());
-    review.supply("base", before);
-    review.supply("head", &after);
-    review.check().is_ok()
+    let master = Entry { path: "configs/amd-master.yaml".into(), mode: Mode::File, id: FUZZED.into() };
+    let tree = Tree { name: "fixture".into(), entries: vec![master] };
+    let mut review = Review::new(Input::Trees { base: tree.clone(), head: tree, tip: None }, Options::default());
+    review.supply(FUZZED, input);
+    // No key has this name, so the file is loaded and nothing is resolved.
+    matches!(review.resolve(&["\0".to_owned()]), Err(Error::BadRequest(_)))
 }
 
 struct Inputs;
