@@ -36,9 +36,9 @@ fn findings_read_like_a_compilers() {
     for part in [
         "error[changelog-bad-pr-link]: the new entry links to PR 41, and this is PR 42",
         "--> perf-changelog.yaml:32:12",
-        "= effect: CI passes",
+        "= effect: CI would pass",
         "server gpu-memory-utilization: 0.9 → 0.95",
-        "Blocked: the sweep's set-up refuses the PR (2 errors)",
+        "Blocked: the sweep's set-up would refuse the PR (2 errors)",
     ] {
         assert!(outcome.stdout.contains(part), "{part}\n{}", outcome.stdout);
     }

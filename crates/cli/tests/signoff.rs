@@ -65,7 +65,7 @@ fn a_sign_off_cites_githubs_evidence_and_passes_verify() {
         "{text}"
     );
     assert!(text.contains(&format!("passed 4 benchmarks, of 4 planned: {site}/actions/runs/7\n")), "{text}");
-    assert!(text.contains(&format!("({site}/blob/{head}/{SCRIPT}#L1)")), "{text}");
+    assert!(text.contains(&format!("({site}/blob/{head}/{SCRIPT})")), "{text}");
     assert!(draft.stderr.contains("`owner-b` has posted a sign-off") && !draft.stderr.contains(TRIGGER));
     assert!(standin.requests().iter().all(|request| request.method == "GET"));
 

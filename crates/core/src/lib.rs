@@ -12,6 +12,7 @@ mod error;
 mod expand;
 mod group;
 pub mod limits;
+pub mod markup;
 mod options;
 pub mod overview;
 mod place;

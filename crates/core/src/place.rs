@@ -21,6 +21,9 @@ pub struct Place {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub end_column: Option<u32>,
+    /// The file as a whole is meant, and `line` is 1.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub whole_file: bool,
     /// Absent when the place is at the head.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
@@ -43,17 +46,32 @@ pub struct RevisionName {
 impl Place {
     /// A whole line.
     pub fn line(path: impl Into<Rc<str>>, line: u32) -> Self {
-        Self { path: path.into(), line: line.max(1), column: None, end_column: None, revision: None }
+        Self {
+            path: path.into(),
+            line: line.max(1),
+            column: None,
+            end_column: None,
+            whole_file: false,
+            revision: None,
+        }
     }
 
     /// A file as a whole.
     pub(crate) fn file(path: impl Into<Rc<str>>) -> Self {
-        Self::line(path, 1)
+        Self { whole_file: true, ..Self::line(path, 1) }
     }
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.path, self.line)
+        f.write_str(&self.path)?;
+        if !self.whole_file {
+            write!(f, ":{}", self.line)?;
+        }
+        if let Some(revision) = &self.revision {
+            let repository = revision.repository.as_ref().map(|name| format!("{name}@")).unwrap_or_default();
+            write!(f, " at {repository}{}", crate::words::short(&revision.name))?;
+        }
+        Ok(())
     }
 }

@@ -61,6 +61,16 @@ pub(crate) fn without_addresses(text: &str) -> String {
     first.into_iter().chain(parts.map(|part| part.split_once(')').map_or(part, |(_, rest)| rest))).collect()
 }
 
+/// Whether the text has this name, and not only as part of a longer one.
+pub(crate) fn has_whole(text: &str, name: &str) -> bool {
+    let continues = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
+    let is_whole = |(start, _)| {
+        !text[..start].trim_end_matches('-').ends_with(continues)
+            && !text[start + name.len()..].starts_with(continues)
+    };
+    text.match_indices(name).any(is_whole)
+}
+
 /// The candidates at most `most` edits from `word`, with their distance, nearest first.
 pub(crate) fn nearest<'a>(
     word: &str,

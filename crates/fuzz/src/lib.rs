@@ -75,7 +75,8 @@ impl Reader {
 fn loads_alone(input: &[u8]) -> bool {
     let master = Entry { path: "configs/amd-master.yaml".into(), mode: Mode::File, id: FUZZED.into() };
     let tree = Tree { name: "fixture".into(), entries: vec![master] };
-    let mut review = Review::new(Input::Trees { base: tree.clone(), head: tree, tip: None }, Options::default());
+    let mut review =
+        Review::new(Input::Trees { base: tree.clone(), head: tree, tip: None }, Options::default());
     review.supply(FUZZED, input);
     // No key has this name, so the file is loaded and nothing is resolved.
     matches!(review.resolve(&["\0".to_owned()]), Err(Error::BadRequest(_)))

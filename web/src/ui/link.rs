@@ -26,8 +26,14 @@ pub fn PlaceLink(Props { place, children }: &Props) -> Html {
     }
     let href =
         position.map(|position| position.peeking(Some((place.path.to_string(), place.line))).to_string());
-    let name = || html! { { format!("{}:{}", visible(file_name(&place.path)), place.line) } };
+    let name = || html! { { visible(&brief(place)) } };
     html! { <a class="place" {href} title={place.to_string()}>{ children.clone().unwrap_or_else(name) }</a> }
+}
+
+/// The file's name, and the line unless the whole file is meant.
+fn brief(place: &Place) -> String {
+    let name = file_name(&place.path);
+    if place.whole_file { name.to_owned() } else { format!("{name}:{}", place.line) }
 }
 
 /// A place that is not at the head, so that the viewer cannot show it. GitHub can, if it has the revision.
@@ -37,7 +43,7 @@ fn elsewhere(
     position: Option<Position>,
     label: Option<Html>,
 ) -> Html {
-    let name = format!("{}:{} at {}", file_name(&place.path), place.line, short(&revision.name));
+    let name = format!("{} at {}", brief(place), short(&revision.name));
     let label = label.unwrap_or_else(|| html! { { visible(&name) } });
     let repository = match (&revision.repository, position.map(|position| position.source)) {
         (Some(other), _) => other.clone(),

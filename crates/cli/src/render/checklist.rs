@@ -23,9 +23,7 @@ fn mark(state: State) -> String {
 pub fn summary(assessment: &Assessment) -> Option<String> {
     let signoff = assessment.signoff.as_ref()?;
     let mut lines = vec![format!("{} {}", paint(BOLD, "Sign-off:"), plain(&signoff.ownership.summary))];
-    let failing =
-        assessment.checklist.iter().chain(&signoff.checks).filter(|item| item.state == State::Fails);
-    lines.extend(failing.map(headline));
+    lines.extend(assessment.failing().map(headline));
     for (state, label) in [(State::Holds, "holds"), (State::Reviewer, "for the reviewer")] {
         let ids: Vec<&str> = assessment
             .checklist
@@ -47,8 +45,10 @@ fn headline(item: &Item) -> String {
 fn evidence(evidence: &Evidence) -> String {
     let source = match (&evidence.path, evidence.line) {
         (Some(path), Some(line)) => format!("{path}:{line}"),
-        _ => evidence.url.clone().unwrap_or_default(),
+        (Some(path), None) => path.clone(),
+        (None, _) => evidence.url.clone().unwrap_or_default(),
     };
+    let source = if evidence.at_tip { format!("{source} on the base") } else { source };
     format!("      {} {}", plain(&evidence.message), paint(DIM, &source))
 }
 
@@ -101,6 +101,11 @@ pub fn problems(problems: &[Problem], file: Option<&Path>) -> String {
     };
     let verdict = if problems.iter().any(|problem| problem.severity == Severity::Error) {
         paint(RED.bold(), "This sign-off would be rejected")
+    } else if problems.iter().any(|problem| problem.severity == Severity::Warning) {
+        paint(
+            YELLOW.bold(),
+            "Nothing found that would get this sign-off rejected for certain; the warnings may",
+        )
     } else {
         paint(GREEN.bold(), "Nothing found that would get this sign-off rejected")
     };

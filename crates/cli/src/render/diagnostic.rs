@@ -24,10 +24,7 @@ pub fn render(report: &Report, finding: &Finding) -> String {
         shown.iter().map(|trace| (&trace.place, AnnotationKind::Context, Some(plain(&trace.message))));
     let mut notes = Vec::new();
     for (place, kind, label) in [(&finding.place, AnnotationKind::Primary, None)].into_iter().chain(related) {
-        let lines = if place.revision.is_none() { report.excerpts.get(&*place.path) } else { None };
-        let source = lines.and_then(|lines| lines.get(&place.line));
-        // A place at a script's first line means the file as a whole.
-        let source = source.filter(|line| !line.starts_with("#!")).map(|line| clipped(plain(line), place));
+        let source = report.line_at(place).map(|line| clipped(plain(line), place));
         match (source, label) {
             (Some(source), label) => {
                 let annotation = kind.span(span(&source, place)).label(label);
@@ -35,10 +32,7 @@ pub fn render(report: &Report, finding: &Finding) -> String {
                     Snippet::source(source).line_start(place.line as usize).path(plain(&place.path));
                 group = group.element(snippet.annotation(annotation));
             }
-            (None, None) => {
-                group =
-                    group.element(Origin::path(plain(&place.path)).line(place.line as usize)).element(Padding)
-            }
+            (None, None) => group = group.element(Origin::path(plain(&place.to_string()))).element(Padding),
             (None, Some(label)) => notes.push(("also", format!("{place}: {label}"))),
         }
     }
@@ -49,7 +43,7 @@ pub fn render(report: &Report, finding: &Finding) -> String {
         notes.push(("also", format!("{} more places", rest.len() - NAMED_PLACES)));
     }
     let age = if finding.preexisting { " (the base has this fault too)" } else { "" };
-    notes.push(("effect", format!("{}{age}", finding.effect.consequence())));
+    notes.push(("effect", format!("{}{age}", finding.effect.prediction(finding.severity))));
     if let Some(help) = &finding.help {
         notes.push(("help", help.clone()));
     }

@@ -30,7 +30,13 @@ fn annotation(finding: &Finding) -> String {
         .zip(place.end_column)
         .map(|(start, end)| format!(",col={start},endColumn={end}"))
         .unwrap_or_default();
-    let mut lines = vec![finding.message.clone(), format!("Effect: {}", finding.effect.consequence())];
+    let position = if place.whole_file || place.revision.is_some() {
+        String::new()
+    } else {
+        format!(",line={}{columns}", place.line)
+    };
+    let mut lines =
+        vec![finding.message.clone(), format!("Effect: {}", finding.effect.prediction(finding.severity))];
     if let Some(help) = &finding.help {
         lines.push(format!("Help: {help}"));
     }
@@ -38,12 +44,7 @@ fn annotation(finding: &Finding) -> String {
     let message: String =
         lines.iter().map(|line| plain(line)).join("\n").chars().take(MESSAGE_CHARS).collect();
     let file = escape(&plain(&place.path)).replace(':', "%3A").replace(',', "%2C");
-    format!(
-        "::{level} file={file},line={}{columns},title={}::{}\n",
-        place.line,
-        finding.rule,
-        escape(&message)
-    )
+    format!("::{level} file={file}{position},title={}::{}\n", finding.rule, escape(&message))
 }
 
 fn escape(text: &str) -> String {

@@ -3,9 +3,10 @@
 use std::fmt::Write;
 
 use itertools::Itertools;
+use sweepcheck_core::markup::{code, prose};
 use sweepcheck_core::{Finding, Key, Report, Severity, Status};
 
-use super::escape::{inert, plain};
+use super::escape::inert;
 use super::runs;
 
 /// Bytes for each of the four sections, so that the whole fits in a GitHub comment.
@@ -72,7 +73,7 @@ fn finding(finding: &Finding) -> String {
     let mut text =
         format!("- {mark} **{severity}** `{}` at {place}: {}\n", finding.rule, prose(&finding.message));
     let age = if finding.preexisting { " (the base has this fault too)" } else { "" };
-    let mut details = vec![format!("Effect: {}{age}", finding.effect.consequence())];
+    let mut details = vec![format!("Effect: {}{age}", finding.effect.prediction(finding.severity))];
     details.extend(
         finding
             .related
@@ -114,54 +115,4 @@ fn key(report: &Report, key: &Key) -> String {
     });
     text.extend(targets.sorted().dedup());
     text
-}
-
-/// Text in a code span, inside which GitHub links, mentions and renders nothing.
-fn code(text: &str) -> String {
-    let text = plain(text).replace('`', "ˋ").replace('<', "‹");
-    if text.trim().is_empty() { String::new() } else { format!("`{text}`") }
-}
-
-/// A message whose backticks mark code. A PR can unbalance them, so any word outside them that
-/// is more than letters and light punctuation becomes code too.
-fn prose(text: &str) -> String {
-    let harmless = |word: &str| {
-        let linked = word.contains("www.")
-            || word.contains("//")
-            || word.starts_with(['-', '+'])
-            || word.to_uppercase().contains("GH-");
-        !linked
-            && !word.trim_end_matches(':').contains(':')
-            && word.chars().all(|c| c.is_alphanumeric() || ".,;:'\"()-/%?…→×".contains(c))
-    };
-    let mut prose = String::new();
-    for (index, part) in plain(text).split('`').enumerate() {
-        let in_backticks = index % 2 == 1;
-        let part = if in_backticks {
-            code(part)
-        } else {
-            part.split(' ').map(|word| if harmless(word) { word.to_owned() } else { code(word) }).join(" ")
-        };
-        // Adjacent spans would make a double backtick.
-        if prose.ends_with('`') && part.starts_with('`') {
-            prose.push(' ');
-        }
-        prose += &part;
-    }
-    prose
-}
-
-#[cfg(test)]
-mod tests {
-    use super::prose;
-
-    #[test]
-    fn only_plain_words_stand_outside_code() {
-        assert_eq!(prose("`a@b` is gone: use `c`, not d."), "`a@b` is gone: use `c`, not d.");
-        assert_eq!(
-            prose("`x` @team [a](https://b.example) <img> #1 `"),
-            "`x` `@team` `[a](https://b.example)` `‹img>` `#1` "
-        );
-        assert_eq!(prose("`a`@b`c`"), "`a` `@b` `c`");
-    }
 }

@@ -122,7 +122,7 @@ fn chain(resolution: &Resolution) -> String {
     match resolution.status {
         Status::Found => {}
         Status::Missing => notes.push(paint(RED, "missing")),
-        Status::External => notes.push(paint(YELLOW, "not in this repository")),
+        Status::External => notes.push(paint(YELLOW, "looked for in the srt-slurm checkout")),
         Status::Rejected => notes.push(paint(RED, &format!("rejected{why}"))),
         Status::Unknown => notes.push(paint(YELLOW, &format!("unknown{why}"))),
     }

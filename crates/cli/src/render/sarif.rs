@@ -2,7 +2,7 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use sweepcheck_core::{Finding, Place, Report, RuleInfo};
+use sweepcheck_core::{Finding, Place, Report, RuleInfo, Trace};
 
 use super::escape::plain;
 
@@ -40,12 +40,17 @@ fn rule(rule: RuleInfo) -> Value {
 
 fn result(finding: &Finding) -> Value {
     let help = finding.help.as_ref().map(|help| format!(" Help: {help}.")).unwrap_or_default();
-    let related = finding.related.iter().enumerate();
-    let related = related.map(|(id, trace)| json!({"id": id, "physicalLocation": location(&trace.place), "message": message(&trace.message)}));
+    let related = finding.related.iter().enumerate().map(|(id, Trace { place, message: text, .. })| {
+        match place.revision {
+            // A physical location is always one of the head's.
+            Some(_) => json!({"id": id, "message": message(&format!("{place}: {text}"))}),
+            None => json!({"id": id, "physicalLocation": location(place), "message": message(text)}),
+        }
+    });
     json!({
         "ruleId": finding.rule,
         "level": finding.severity.name(),
-        "message": message(&format!("{}. Effect: {}.{help}", finding.message, finding.effect.consequence())),
+        "message": message(&format!("{}. Effect: {}.{help}", finding.message, finding.effect.prediction(finding.severity))),
         "locations": [{"physicalLocation": location(&finding.place)}],
         "relatedLocations": related.collect::<Value>(),
         "partialFingerprints": {"primaryLocationLineHash": finding.fingerprint},

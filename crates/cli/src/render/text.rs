@@ -17,7 +17,13 @@ pub fn report(report: &Report) -> String {
     blocks.extend(list("Verified", paint(GREEN, "✓"), report.verified.iter().cloned()));
     blocks.extend(unchecked(&report.not_checked));
     blocks.extend(checklist::summary(&report.assessment));
-    let colour = if report.count(Severity::Error) > 0 { RED } else { GREEN };
+    let colour = if report.count(Severity::Error) > 0 {
+        RED
+    } else if report.count(Severity::Warning) > 0 || report.assessment.failing().next().is_some() {
+        YELLOW
+    } else {
+        GREEN
+    };
     blocks.push(paint(colour.bold(), &report.verdict()));
     blocks.join("\n\n") + "\n"
 }

@@ -64,6 +64,7 @@ pub struct Evidence {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub path: Option<String>,
+    /// Absent when the file as a whole is meant.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub line: Option<u32>,
@@ -145,6 +146,12 @@ impl State {
 impl Assessment {
     pub(super) fn item(&self, id: &str) -> Option<&Item> {
         self.checklist.iter().find(|item| item.id == id)
+    }
+
+    /// The items, and the checks that have no box, which were shown not to hold.
+    pub fn failing(&self) -> impl Iterator<Item = &Item> {
+        let checks = self.signoff.iter().flat_map(|signoff| &signoff.checks);
+        self.checklist.iter().chain(checks).filter(|item| item.state == State::Fails)
     }
 
     /// Whether the draft ticks this box: the reviewer's word decides, and otherwise only what holds

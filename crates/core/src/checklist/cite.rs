@@ -9,29 +9,31 @@ use crate::{Place, Setting, words};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
 
-/// A line at the head.
-pub(super) fn head(cx: &Context, place: &Place, message: impl Into<String>) -> Evidence {
-    at(cx, &cx.change.head.name, place, message.into())
+/// A line or a file, at the head unless the place says otherwise.
+pub(super) fn place(cx: &Context, place: &Place, message: impl Into<String>) -> Evidence {
+    let revision = place.revision.as_ref().map_or(&cx.change.head.name, |revision| &revision.name);
+    let other = place.revision.as_ref().and_then(|revision| revision.repository.as_ref());
+    let is_commit = words::short(revision) != revision;
+    let line = if place.whole_file { None } else { Some(place.line) };
+    let anchor = match line {
+        // A Markdown file shows its lines only in the plain view.
+        Some(line) if place.path.ends_with(".md") => format!("?plain=1#L{line}"),
+        Some(line) => format!("#L{line}"),
+        None => String::new(),
+    };
+    let site = other.map_or_else(|| site(cx), |repository| format!("https://github.com/{repository}"));
+    let url = format!("{site}/blob/{revision}/{}{anchor}", utf8_percent_encode(&place.path, RESERVED));
+    let evidence = if is_commit { Evidence::page(message, &url) } else { Evidence::text(message) };
+    Evidence { path: Some(place.path.to_string()), line, at_tip: place.revision.is_some(), ..evidence }
 }
 
 /// A line at the base branch's tip.
-pub(super) fn tip(cx: &Context, place: &Place, message: impl Into<String>) -> Evidence {
-    Evidence { at_tip: true, ..at(cx, &cx.change.tip.name, place, message.into()) }
+pub(super) fn tip(cx: &Context, line: &Place, message: impl Into<String>) -> Evidence {
+    place(cx, &cx.tip.snapshot.own(line.clone()), message)
 }
 
 pub(super) fn setting(cx: &Context, role: &str, setting: &Setting) -> Evidence {
-    head(cx, &setting.place, format!("{role}: `{} = {}`", setting.name, words::clipped(&setting.value)))
-}
-
-fn at(cx: &Context, revision: &str, place: &Place, message: String) -> Evidence {
-    let is_commit = revision.len() >= 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let path = &*place.path;
-    let line = place.line;
-    // A Markdown file shows its lines only in the plain view.
-    let view = if path.ends_with(".md") { "?plain=1" } else { "" };
-    let url = format!("{}/blob/{revision}/{}{view}#L{line}", site(cx,), utf8_percent_encode(path, RESERVED));
-    let evidence = if is_commit { Evidence::page(message, &url) } else { Evidence::text(message) };
-    Evidence { path: Some(path.to_owned()), line: Some(line), ..evidence }
+    place(cx, &setting.place, format!("{role}: `{} = {}`", setting.name, words::clipped(&setting.value)))
 }
 
 /// The repository's page.

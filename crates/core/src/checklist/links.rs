@@ -43,8 +43,15 @@ pub fn recipe_pulls(text: &str) -> Vec<String> {
 pub(super) fn judge(url: &str, linked: &BTreeMap<String, PullState>) -> Option<(State, String)> {
     let Some(pull) = recipe_pull(url) else {
         let address = bare(url) + "/";
-        let published = RECIPE_SITES.iter().any(|site| address.starts_with(site));
-        return published.then(|| (State::Holds, "This is a published recipe page.".to_owned()));
+        let page = RECIPE_SITES.iter().find_map(|site| address.strip_prefix(site))?;
+        let page = page.split(['?', '#']).next().unwrap_or_default().trim_matches('/');
+        if page.is_empty() || page == "intro" {
+            return Some((
+                State::Reviewer,
+                "This is the site's front page, and not one recipe's.".to_owned(),
+            ));
+        }
+        return Some((State::Holds, "This address is on a site of published recipes.".to_owned()));
     };
     let (state, clause) = match linked.get(&pull) {
         Some(PullState::Merged) => (State::Holds, "is merged"),

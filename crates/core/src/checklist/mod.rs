@@ -89,12 +89,12 @@ fn targets(cx: &Context) -> Vec<Evidence> {
             if seen.insert((key.clone(), route.target.clone())) {
                 targets.push(match route.target.as_deref() {
                     Some(target) if route.status == Status::Found => {
-                        cite::head(cx, &Place::file(target), format!("`{key}` runs `{target}`"))
+                        cite::place(cx, &Place::file(target), format!("`{key}` runs `{target}`"))
                     }
                     Some(target) => {
-                        cite::head(cx, &row.place(), format!("`{key}` names `{target}` ({status})"))
+                        cite::place(cx, &row.place(), format!("`{key}` names `{target}` ({status})"))
                     }
-                    None => cite::head(cx, &row.place(), format!("`{key}` reaches no target ({status})")),
+                    None => cite::place(cx, &row.place(), format!("`{key}` reaches no target ({status})")),
                 });
             }
         }

@@ -37,6 +37,13 @@ impl MasterFile {
     }
 }
 
+impl Config {
+    /// Whether every job of the key can be told from it.
+    pub fn expands_whole(&self) -> bool {
+        self.complete && self.unknown_scenarios.is_empty()
+    }
+}
+
 impl Masters {
     pub(super) fn read(snapshot: &Snapshot, layout: &Layout) -> Self {
         let mut masters = Self::default();

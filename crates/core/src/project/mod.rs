@@ -22,6 +22,7 @@ pub(crate) use masters::Masters;
 use models::Models;
 pub(crate) use models::Standing;
 use owners::Owners;
+pub(crate) use policy::Policy;
 pub(crate) use runners::{CLUSTER, Runners};
 pub(crate) use schema::{Breach, Schema, Violation};
 
@@ -94,34 +95,6 @@ impl Project {
     pub fn checklist(&self) -> Option<(String, Rc<str>)> {
         let path = self.document(policy::CHECKLIST).filter(|path| !self.snapshot.is_excerpt(path))?;
         self.snapshot.text(&path).map(|text| (path, text))
-    }
-
-    /// The checklist and then the verifier's prompt, flattened; each is read only when reached.
-    fn policies(&self) -> impl Iterator<Item = Rc<str>> {
-        let paths = [
-            self.document(policy::CHECKLIST),
-            self.document(policy::PROMPT).or_else(|| self.document(policy::WORKFLOW)),
-        ];
-
-        paths.into_iter().flatten().filter_map(move |path| {
-            Some(self.snapshot.parsed(&path, |_, text| policy::Flattened::of(text))?.0.clone())
-        })
-    }
-
-    /// Whether the policy has these words, which are given in lower case.
-    pub fn states(&self, words: &str) -> bool {
-        self.policies().any(|policy| policy.contains(words))
-    }
-
-    /// The rest of the sentence, wherever the policy has these words.
-    pub fn sentences_after(&self, words: &str) -> Vec<String> {
-        let after = |policy: Rc<str>| -> Vec<String> {
-            policy
-                .match_indices(words)
-                .map(|(start, _)| policy::first_sentence(&policy[start + words.len()..]))
-                .collect()
-        };
-        self.policies().flat_map(after).collect()
     }
 
     /// The text of the first of these files, relative to the project's root, that is there.

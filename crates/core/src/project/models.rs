@@ -10,6 +10,10 @@ const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const PRECISIONS: [&str; 6] = ["bf16", "fp16", "fp8", "fp4", "int8", "int4"];
 
+/// Words with which the active cell can name a scenario that is not active.
+const DENIALS: [&str; 6] = ["no", "not", "except", "deprecated", "retired", "removed"];
+const POSTPONEMENTS: [&str; 4] = ["paused", "suspended", "planned", "upcoming"];
+
 #[derive(Default)]
 pub(crate) struct Models {
     pub path: Rc<str>,
@@ -55,7 +59,13 @@ impl Models {
         let mut models = Self { path: path.clone(), ..Self::default() };
         let mut header = Vec::new();
         let mut last_day = None;
+        let mut in_comment = false;
         for (line, text) in (1..).zip(text.lines()) {
+            in_comment |= text.trim_start().starts_with("<!--");
+            if in_comment {
+                in_comment = !text.contains("-->");
+                continue;
+            }
             let Some(row) = text.trim().strip_prefix('|') else {
                 header.clear();
                 if text.starts_with('#') {
@@ -117,7 +127,8 @@ impl Models {
             }
             (Some(row), _) => ruling(row.standing(config, arm, day), row.line, row.describe(prefix)),
             (None, _) => {
-                ruling(Standing::Unclear, 1, format!("the support matrix has no row for `{prefix}`"))
+                let says = format!("the support matrix has no row for `{prefix}`");
+                Ruling { standing: Standing::Unclear, place: Place::file(self.path.clone()), says }
             }
         }
     }
@@ -148,7 +159,14 @@ impl ModelRow {
         let allows = |part: &str| has_word(part, &config.precision) && !part.contains("retired");
         // An arm that is deprecated while its scenario is active is the one that does not draft.
         let needs_draft = withdrawn.is_some() || active.contains(" only") && !active.contains("-only");
-        if (is_limited && !self.active.split('—').any(allows)) || (needs_draft && !arm.speculates()) {
+        let is_denied = active.contains("~~")
+            || DENIALS.iter().any(|word| has_word(&outside_brackets(active), word))
+            || POSTPONEMENTS.iter().any(|word| has_word(active, word))
+            || (!active.contains("until ") && !has_begun(active, day));
+        if is_denied
+            || (is_limited && !self.active.split('—').any(allows))
+            || (needs_draft && !arm.speculates())
+        {
             Standing::Unclear
         } else {
             Standing::Active

@@ -24,7 +24,7 @@ pub use settings::{JobName, Settings};
 
 use crate::change::{FoundBy, Placement};
 use crate::checklist::Assessment;
-use crate::{ChangedFile, Finding, NotChecked, Severity, words};
+use crate::{ChangedFile, Effect, Finding, NotChecked, Place, Severity, words};
 
 pub(crate) const SCHEMA_VERSION: u32 = 1;
 
@@ -101,6 +101,14 @@ impl Report {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
 
+    /// The text of a finding's place. There is none for a whole file, or for another revision's line.
+    pub fn line_at(&self, place: &Place) -> Option<&str> {
+        if place.whole_file || place.revision.is_some() {
+            return None;
+        }
+        Some(self.excerpts.get(&*place.path)?.get(&place.line)?)
+    }
+
     pub fn resolutions_of<'a>(&'a self, key: &'a Key) -> impl Iterator<Item = &'a Resolution> {
         self.resolutions.iter().filter(|resolution| resolution.config_key == key.config_key)
     }
@@ -133,9 +141,12 @@ impl Report {
             counts.push(format!("{} silenced", self.silenced));
         }
         let counts = if counts.is_empty() { String::new() } else { format!(" ({})", counts.join(", ")) };
-        let errors = self.findings.iter().filter(|finding| finding.severity == Severity::Error);
-        if let Some(effect) = errors.map(|finding| finding.effect).min() {
-            return format!("Blocked: {}{counts}", effect.consequence());
+        let worst = |severity| {
+            let findings = self.findings.iter().filter(|finding| finding.severity == severity);
+            findings.map(|finding| finding.effect).min()
+        };
+        if let Some(effect) = worst(Severity::Error) {
+            return format!("Blocked: {}{counts}", effect.prediction(Severity::Error));
         }
         if self.subject.hunks_only {
             return format!("No error in the hunks; most checks need a base{counts}");
@@ -144,6 +155,12 @@ impl Report {
         if unfit > 0 {
             let unfit = words::count(unfit, "file");
             return format!("No error in what fits the base; {unfit} of the diff did not fit{counts}");
+        }
+        if let Some(effect) = worst(Severity::Warning).filter(|effect| *effect != Effect::Hygiene) {
+            return format!("At risk: {}{counts}", effect.prediction(Severity::Warning));
+        }
+        if let Some(item) = self.assessment.failing().next() {
+            return format!("At risk: the sign-off's item \"{}\" fails{counts}", item.title);
         }
         format!("Nothing found that blocks{counts}")
     }

@@ -149,7 +149,7 @@ impl Resolution {
             ),
             Status::External => NotChecked::new(
                 format!("the recipes of {}", words::quoted([key])),
-                "they are not in this repository; the srt-slurm checkout may hold them",
+                "the launcher looks for them in the srt-slurm checkout, and copies none there from this repository",
             ),
             Status::Missing | Status::Rejected => NotChecked::new(
                 format!("the settings of some jobs of `{key}`"),

@@ -92,9 +92,7 @@ fn a_nightly_bump_that_moves_off_a_removed_cluster() {
     let moved = bumped.edit(NVIDIA, "cluster:b300-west", "cluster:b300-east");
     let report = review(&base, &moved.entry(AGENTIC).edit(CHANGELOG, LINK, "PRLINK_PLACEHOLDER"));
     assert_eq!(rules(&report), ["changelog-bad-pr-link"]);
-    for fact in
-        ["`cluster:b300-east` exists", "`cluster:b300-west` is gone", "has a known shape", "whole curve"]
-    {
+    for fact in ["1 runner for the label `cluster:b300-east`", "whole curve"] {
         assert!(report.verified.iter().any(|line| line.contains(fact)), "{fact}: {:#?}", report.verified);
     }
     assert_eq!(rules(&review(&base, &moved.entry(AGENTIC).edit(CHANGELOG, LINK, "XXX"))), [""; 0]);

@@ -7,6 +7,7 @@ use fnv::FnvHasher;
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
+use super::anchor::anchor;
 use super::{Context, Effect, Finding, NotChecked, Output, Rule, Scope, follow_on, preexisting};
 use crate::Trace;
 use crate::store::{HIDDEN_LINK, Memo};
@@ -21,6 +22,7 @@ pub(crate) fn run(cx: &Context, outputs: &Outputs) -> Output {
         all.findings.extend(output.findings);
         all.settled.extend(output.settled);
         all.verified.extend(output.verified);
+        all.leads.extend(output.leads);
         all.not_checked.extend(output.not_checked);
     }
     if cx.change.hunks_only {
@@ -58,6 +60,9 @@ fn judge(rule: &Rule, cx: &Context) -> Output {
     }
     let is_settled = |finding: &mut Finding| finding.preexisting && !preexisting::still_matters(cx, finding);
     let settled = output.findings.extract_if(.., is_settled).collect();
+    for finding in &mut output.findings {
+        anchor(cx, finding);
+    }
     Output { settled, findings: merge(output.findings), ..output }
 }
 

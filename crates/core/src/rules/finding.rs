@@ -40,7 +40,7 @@ impl Severity {
 }
 
 impl Effect {
-    /// The consequence, as a clause.
+    /// The consequence, as a clause. [`Effect::prediction`] also says how sure it is.
     pub fn consequence(self) -> &'static str {
         match self {
             Self::Setup => "the sweep's set-up refuses the PR",
@@ -49,6 +49,28 @@ impl Effect {
             Self::Merge => "CI passes, and the merge script stops",
             Self::Policy => "the sign-off would be rejected",
             Self::Hygiene => "misleading, but harmless to results",
+        }
+    }
+
+    /// What a finding of this severity predicts, as a clause. A note predicts no harm.
+    pub fn prediction(self, severity: Severity) -> &'static str {
+        match (self, severity) {
+            (Self::Hygiene, _) => self.consequence(),
+            (_, Severity::Note) => "worth a look, but nothing is known to go wrong",
+            (Self::Setup, Severity::Error) => "the sweep's set-up would refuse the PR",
+            (Self::Setup, Severity::Warning) => "the sweep's set-up may refuse the PR",
+            (Self::Job, Severity::Error) => "a job would fail or never start, after queueing for GPUs",
+            (Self::Job, Severity::Warning) => "a job may fail or never start, after queueing for GPUs",
+            (Self::Result, Severity::Error) => {
+                "jobs would pass and publish a wrong, stale or mislabelled number"
+            }
+            (Self::Result, Severity::Warning) => {
+                "jobs may pass and publish a wrong, stale or mislabelled number"
+            }
+            (Self::Merge, Severity::Error) => "CI would pass, and the merge script would stop",
+            (Self::Merge, Severity::Warning) => "the merge script may stop after CI has passed",
+            (Self::Policy, Severity::Error) => "the sign-off would be rejected",
+            (Self::Policy, Severity::Warning) => "the sign-off may be rejected",
         }
     }
 }
@@ -246,6 +268,8 @@ pub(crate) struct Output {
     /// Old faults that don't concern this change.
     pub(super) settled: Vec<Finding>,
     pub verified: Vec<Verified>,
+    /// Evidence for a person to judge, which proves nothing by itself.
+    pub leads: Vec<Verified>,
     pub not_checked: Vec<NotChecked>,
 }
 
@@ -259,6 +283,14 @@ impl Output {
         self.verified.push(Verified {
             rule: self.rule,
             key: key.map(str::to_owned),
+            evidence: Trace::new(place, text),
+        });
+    }
+
+    pub fn lead(&mut self, key: &str, place: Place, text: impl Into<String>) {
+        self.leads.push(Verified {
+            rule: self.rule,
+            key: Some(key.to_owned()),
             evidence: Trace::new(place, text),
         });
     }
@@ -281,7 +313,26 @@ impl Output {
 mod tests {
     use itertools::Itertools;
 
-    use super::Output;
+    use super::{Effect, Output, Severity};
+    use crate::testing::{Repo, review};
+
+    #[test]
+    fn the_verdict_agrees_with_the_worst_finding() {
+        let base = Repo::launchers();
+        let verdict = |runner: &str| {
+            let head = base.edit("configs/amd-master.yaml", "runner: mi355x", &format!("runner: {runner}"));
+            review(&base, &head.entry("heron-fp8-mi355x-vllm")).verdict()
+        };
+        assert!(verdict("cluster:none").starts_with("Blocked: a job would fail"));
+        assert!(verdict("mi355x-new").starts_with("At risk: a job may fail"));
+        assert!(verdict("mi355x-lab").starts_with("Nothing found that blocks"));
+    }
+
+    #[test]
+    fn a_note_predicts_no_harm_whatever_its_effect() {
+        let effects = [Effect::Setup, Effect::Job, Effect::Result, Effect::Merge, Effect::Policy];
+        assert!(effects.map(|effect| effect.prediction(Severity::Note)).iter().all_equal());
+    }
 
     #[test]
     fn a_doubt_is_one_line_whichever_keys_it_is_about() {

@@ -1,5 +1,6 @@
 //! The rules, one to a file: id, explanation, check, fix and tests.
 
+mod anchor;
 mod changelog;
 mod context;
 mod engine;
@@ -8,11 +9,13 @@ mod finding;
 mod fix;
 mod follow_on;
 mod id;
+mod jobs;
 pub(crate) mod policy;
 mod preexisting;
 mod schema;
 mod script;
 mod settings;
+mod statements;
 mod target;
 
 pub(crate) use context::{Context, FollowedJob};
@@ -22,8 +25,11 @@ pub use finding::{Effect, Finding, NotChecked, Severity};
 pub(crate) use fix::Edit;
 pub use fix::Fix;
 pub(crate) use id::RuleId;
+pub(crate) use preexisting::still_matters;
 use serde::Serialize;
 pub(crate) use settings::apply as apply_settings;
+#[cfg(test)]
+pub(crate) use target::fixtures::{launchers, today};
 
 /// A rule's page of the manual. Names and values in its texts stand in backticks.
 #[derive(Clone, Copy, Debug, Serialize)]

@@ -74,7 +74,7 @@ fn was_out_of_sight(cx: &Context, finding: &Finding) -> bool {
 }
 
 /// An old fault stays in the review if it will hurt this change's own sweep.
-pub(super) fn still_matters(cx: &Context, finding: &Finding) -> bool {
+pub(crate) fn still_matters(cx: &Context, finding: &Finding) -> bool {
     let runs = |key: &String| cx.plan.reach(key).is_some_and(|reach| reach.runs);
     cx.options.all
         || match finding.effect {

@@ -5,6 +5,15 @@ use crate::upstream::Engine;
 
 /// The module that injects the length. Without it, submissions pin the length themselves.
 pub(crate) const INJECTOR: &str = "infx/srt_slurm/synthetic_acceptance.py";
+/// The package that a Bash launcher must submit through for [`INJECTOR`] to act.
+pub(crate) const WRAPPER: &str = "infx.srt_slurm.";
+/// Before that module, this script wrote the length that a row asked for into the recipe that it was given.
+pub(crate) const SCRIPT: &str = "runners/inject_synthetic_acceptance.py";
+/// The line with which that script leaves an eval's recipe alone.
+pub(crate) const SPARES_EVALS: &str = r#"if _enabled("EVAL_ONLY"):"#;
+/// The variables with which a row asks.
+pub(crate) const ASKED: &str = "SYNTHETIC_ACCEPTANCE";
+pub(crate) const ASKED_LENGTH: &str = "SYNTHETIC_ACCEPTANCE_LENGTH";
 pub(crate) const CURVE_DIRS: [&str; 2] = ["infx/golden_al_distribution/", "golden_al_distribution/"];
 pub(crate) const IDENTITIES: &str = "identities.yaml";
 /// The part of a curve that sweeps use.

@@ -13,6 +13,9 @@ pub(crate) struct Record {
 /// A cluster has the record that its `scheduler` names. This is the one that is known.
 pub(crate) const SLURM: &str = "slurm";
 
+/// A cluster's fields that must be integers above zero.
+pub(crate) const POSITIVE: [&str; 2] = ["gpus-per-node", "available-cpu-dram-mib"];
+
 pub(crate) const RECORDS: [Record; 4] = [
     Record { path: &[], required: &["labels", "clusters"], optional: &[] },
     Record {

@@ -12,3 +12,16 @@ pub(crate) fn required_setting(framework: &str) -> Option<&'static str> {
         _ => None,
     }
 }
+
+/// The packages whose Python decides what a job is given, and which we mirror in part.
+pub(crate) const MIRRORED: [&str; 4] =
+    ["infx/launch/", "infx/srt_slurm/", "infx/golden_al_distribution/", "infx/bench/"];
+
+/// The labels that start a full sweep. Set-up refuses a PR with two of them, or one and [`TRIMMED_SWEEP`].
+pub(crate) const FULL_SWEEPS: [&str; 4] = [
+    "full-sweep-enabled",
+    "full-sweep-fail-fast",
+    "full-sweep-fail-fast-no-canary",
+    "non-canary-full-sweep-enabled",
+];
+pub(crate) const TRIMMED_SWEEP: &str = "sweep-enabled";

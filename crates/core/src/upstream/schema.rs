@@ -7,6 +7,8 @@ pub(crate) const VALIDATORS: [&str; 2] = ["infx/matrix/validation.py", "utils/ma
 pub(crate) const ENTRY: &str = "ChangelogEntry";
 pub(crate) const SINGLE_NODE: &str = "SingleNodeMasterConfigEntry";
 pub(crate) const MULTI_NODE: &str = "MultiNodeMasterConfigEntry";
+/// The model of `runners.yaml`, in the revisions whose validator has one.
+pub(crate) const RUNNERS: &str = "RunnerConfig";
 
 /// Every field that we know of, from any revision, in the notation of the validator. It judges
 /// a revision whose own validator cannot be read, and tells a misplaced field from a new one.

@@ -49,7 +49,7 @@ pub fn card(finding: &Finding, report: Option<&Report>) -> Html {
 
 /// What findings have to say about this line of the head.
 pub fn annotations(findings: &[&Finding], path: &str, line: u32) -> Html {
-    let here = |place: &Place| *place.path == *path && place.line == line;
+    let here = |place: &Place| *place.path == *path && place.line == line && place.revision.is_none();
     let annotate = |finding: &&Finding| {
         let body = match finding.related.iter().find(|trace| here(&trace.place)) {
             _ if here(&finding.place) => card(finding, None),
@@ -86,6 +86,9 @@ fn keys(keys: &[String]) -> Html {
 }
 
 fn excerpt(place: &Place, report: &Report) -> Html {
+    if report.line_at(place).is_none() {
+        return html! { <div class="code boxed"><div class="gap">{ link::place(place) }</div></div> };
+    }
     let around = place.line.saturating_sub(MARGIN)..=place.line.saturating_add(MARGIN);
     let lines = report.excerpts.get(&*place.path).into_iter().flat_map(|lines| lines.range(around.clone()));
     let row = |(number, text): (&u32, &String)| {
@@ -106,7 +109,7 @@ fn excerpt(place: &Place, report: &Report) -> Html {
 
 fn related(trace: &Trace, report: Option<&Report>) -> Html {
     let Trace { place, message, .. } = trace;
-    let line = report.and_then(|report| report.excerpts.get(&*place.path)?.get(&place.line));
+    let line = report.and_then(|report| report.line_at(place));
     html! {
         <li>
             { prose(&capitalised(message)) }{ " " }{ link::place(place) }

@@ -1,6 +1,6 @@
 //! The findings by consequence, beside what was not checked and what holds.
 
-use sweepcheck_core::{Effect, Finding, NotChecked, Report, Severity};
+use sweepcheck_core::{Finding, NotChecked, Report};
 use yew::prelude::*;
 
 use super::finding;
@@ -30,33 +30,30 @@ pub fn Findings(Props { reviewed }: &Props) -> Html {
     html! {
         <div class="split">
             <div class="stack">
-                for (effect, findings) in groups(report) { { group(effect, &findings, report) } }
+                for (prediction, findings) in groups(report) { { group(prediction, &findings, report) } }
             </div>
             <div class="stack">{ not_checked }{ checked }</div>
         </div>
     }
 }
 
-/// Those with errors first.
-fn groups(report: &Report) -> Vec<(Effect, Vec<&Finding>)> {
-    let mut findings: Vec<&Finding> = report.findings.iter().collect();
-    findings.sort_by_key(|finding| finding.effect);
-    let groups = findings.chunk_by(|a, b| a.effect == b.effect);
-    let mut groups: Vec<_> = groups.map(|group| (group[0].effect, group.to_vec())).collect();
-    groups.sort_by_key(|(_, findings)| findings.iter().map(|finding| finding.severity).min());
+/// The findings that predict the same, worst first.
+fn groups(report: &Report) -> Vec<(&'static str, Vec<&Finding>)> {
+    let mut groups: Vec<(&str, Vec<&Finding>)> = Vec::new();
+    for finding in &report.findings {
+        let prediction = finding.effect.prediction(finding.severity);
+        match groups.iter_mut().find(|(other, _)| *other == prediction) {
+            Some((_, alike)) => alike.push(finding),
+            None => groups.push((prediction, vec![finding])),
+        }
+    }
     groups
 }
 
-fn group(effect: Effect, findings: &[&Finding], report: &Report) -> Html {
+fn group(prediction: &str, findings: &[&Finding], report: &Report) -> Html {
     let card = |finding: &&Finding| html! { <li>{ finding::card(finding, Some(report)) }</li> };
     let items: Vec<Html> = findings.iter().map(card).collect();
-    // Only an error is certain to have its consequence.
-    let certain = findings.iter().any(|finding| finding.severity == Severity::Error);
-    let title = if certain || effect == Effect::Hygiene {
-        capitalised(effect.consequence())
-    } else {
-        format!("At risk: {}", effect.consequence())
-    };
+    let title = capitalised(prediction);
     html! {
         <section>
             <h2 class="section">

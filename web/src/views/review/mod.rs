@@ -93,6 +93,7 @@ fn verdict(report: &Report) -> Html {
     let tone = match (report.count(Severity::Error), report.count(Severity::Warning)) {
         (1.., _) => Tone::Bad,
         (_, 1..) => Tone::Caution,
+        _ if report.assessment.failing().next().is_some() => Tone::Caution,
         _ if report.subject.hunks_only || leaves_files_out => Tone::Open,
         _ => Tone::Good,
     };

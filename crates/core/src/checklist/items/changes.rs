@@ -4,16 +4,21 @@ use std::collections::BTreeSet;
 
 use super::{Judge, Verdict, sentence};
 use crate::checklist::{Evidence, State, cite};
-use crate::project::Standing;
+use crate::project::{Policy, Standing};
 use crate::rules::policy::submitted_arms;
 use crate::rules::{RuleId, policy};
 use crate::{Effect, FileStatus, Place, Severity, Status, words};
 
-/// Whether any key is reached, or any file changes that a server might run.
+/// Whether any key is reached, or any file changes that is not known to be only read by people.
 pub(super) fn changes_serving(judge: &Judge) -> bool {
-    let may_run =
-        |path: &str| path.split('/').any(|folder| ["benchmarks", "runners", "waiver"].contains(&folder));
-    !judge.keys.is_empty() || judge.cx.change.files.iter().any(|file| may_run(&file.path))
+    let changelog = judge.cx.head.project.layout.changelog.as_deref();
+    let is_prose = |path: &str| {
+        Some(path) == changelog
+            || path.ends_with("CODEOWNERS")
+            || (path.ends_with(".md") && !path.contains("/waiver/"))
+    };
+    let mut paths = judge.cx.change.files.iter().flat_map(|file| [file.base_path(), &file.path]);
+    !judge.keys.is_empty() || !paths.all(is_prose)
 }
 
 /// Only GitHub can say that the tip which was read is the default branch as it is now.
@@ -34,7 +39,7 @@ pub(super) fn latest_template(judge: &Judge) -> Verdict {
 }
 
 pub(super) fn code_quality(judge: &Judge) -> Verdict {
-    let untidy = judge.output.findings.iter().filter(|finding| finding.effect == Effect::Hygiene);
+    let untidy = judge.findings.iter().filter(|finding| finding.effect == Effect::Hygiene);
     Verdict::reviewer("It needs a person's judgement.")
         .with(untidy.map(|finding| judge.cite_finding(finding)))
 }
@@ -42,7 +47,7 @@ pub(super) fn code_quality(judge: &Judge) -> Verdict {
 /// The verifier fails a master that disagrees with its recipe; other errors stop the merge
 /// without being its concern.
 pub(super) fn errors(judge: &Judge) -> Option<Verdict> {
-    let findings = judge.output.findings.iter();
+    let findings = judge.findings.iter();
     let errors: Vec<_> = findings
         .filter(|finding| finding.severity == Severity::Error && finding.effect != Effect::Policy)
         .collect();
@@ -50,7 +55,7 @@ pub(super) fn errors(judge: &Judge) -> Option<Verdict> {
         [RuleId::TargetMissing, RuleId::ParallelismMismatch, RuleId::RecipeWorkloadMismatch];
     let inconsistent = errors.iter().find(|error| inconsistencies.iter().any(|rule| error.is_of(*rule)));
     let verdict = match inconsistent {
-        Some(error) if judge.cx.tip.states("num-worker") => {
+        Some(error) if judge.cx.tip.states(Policy::RECIPE_AGREES) => {
             Verdict::new(State::Fails, sentence(&error.message))
         }
         _ => Verdict::reviewer(sentence(&errors.first()?.message)),
@@ -97,9 +102,11 @@ pub(super) fn patches(judge: &Judge) -> Verdict {
     if !changes_serving(judge) {
         return Verdict::inapplicable("The PR changes no script, recipe or image.");
     }
-    let waivers = judge.output.verified.iter().filter(|verified| verified.is_of(RULE));
+    let waivers = judge.output.leads.iter().filter(|lead| lead.is_of(RULE));
+    let waivers =
+        waivers.filter(|lead| lead.key.as_deref().is_some_and(|key| judge.cx.plan.reach(key).is_some()));
     let waivers: Vec<_> = waivers
-        .map(|waiver| cite::head(judge.cx, &waiver.evidence.place, &waiver.evidence.message))
+        .map(|waiver| cite::place(judge.cx, &waiver.evidence.place, &waiver.evidence.message))
         .collect();
     let suspects: Vec<_> = judge.findings(RULE).map(|finding| judge.cite_finding(finding)).collect();
     let unread = unread_code(judge);
@@ -122,7 +129,7 @@ fn unread_code(judge: &Judge) -> Vec<Evidence> {
         for row in crate::expand::sample(&key.config) {
             for route in judge.cx.head.routes(&row).iter().filter(|route| route.status != Status::Found) {
                 let target = route.target.as_deref().unwrap_or(&key.config.key);
-                unread.push(cite::head(
+                unread.push(cite::place(
                     judge.cx,
                     &row.place(),
                     format!("`{target}` was not read ({})", route.status.name()),
@@ -132,14 +139,14 @@ fn unread_code(judge: &Judge) -> Vec<Evidence> {
         for run in &key.runs {
             let setup = policy::setup_scripts(judge.cx, run);
             unread.extend(setup.map(|script| {
-                cite::head(
+                cite::place(
                     judge.cx,
                     &script.place,
                     format!("the set-up script `{}` runs in the container first", script.value),
                 )
             }));
             let target = Place::file(run.route.target.as_deref().unwrap_or_default());
-            unread.extend(run.effective.gaps.iter().map(|gap| cite::head(judge.cx, &target, gap)));
+            unread.extend(run.effective.gaps.iter().map(|gap| cite::place(judge.cx, &target, gap)));
         }
     }
     unread
@@ -165,7 +172,7 @@ pub(super) fn append_only(judge: &Judge) -> Verdict {
     };
     let others = judge.cx.change.files.iter().filter(|file| {
         !(planned.contains(&file.path)
-            || file.path.ends_with(".md")
+            || (file.path.ends_with(".md") && file.base_path().ends_with(".md"))
             || file.status == FileStatus::Added && is_own(&file.path))
     });
     let others: Vec<&String> = others.map(|file| &file.path).collect();
@@ -184,9 +191,12 @@ pub(super) fn append_only(judge: &Judge) -> Verdict {
 pub(super) fn pareto(judge: &Judge) -> Verdict {
     let curves = judge.direct(|_| true).map(|key| {
         let points = words::count(key.config.arms.iter().map(|arm| arm.concurrencies.len()).sum(), "point");
-        cite::head(judge.cx, &key.config.place, format!("`{}` has {points} configured", key.config.key))
+        cite::place(judge.cx, &key.config.place, format!("`{}` has {points} configured", key.config.key))
     });
     let curves: Vec<_> = curves.collect();
+    if curves.is_empty() && changes_serving(judge) {
+        return Verdict::reviewer("It applies only if the change to a shared file alters a curve.");
+    }
     if curves.is_empty() {
         return Verdict::inapplicable("The PR affects no curve.");
     }

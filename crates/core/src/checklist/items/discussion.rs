@@ -4,6 +4,8 @@ use super::sweep::Sweep;
 use super::{Judge, Verdict};
 use crate::checklist::trigger::TRIGGER;
 use crate::checklist::{Evidence, State, template};
+use crate::project::Policy;
+use crate::upstream::launch::{FULL_SWEEPS, TRIMMED_SWEEP};
 use crate::{Comment, Pull, words};
 
 const REUSE: &str = "/reuse-sweep-run";
@@ -36,15 +38,20 @@ fn command(comment: &Comment, takes_use: bool) -> Option<Option<&str>> {
 
 pub(super) fn reuse(judge: &Judge) -> Option<Verdict> {
     let tip = judge.cx.tip;
-    if judge.cx.plan.jobs.is_empty() || !tip.states(REUSE) {
+    if judge.cx.plan.jobs.is_empty() || !tip.mentions(Policy::REUSE_COMMAND) {
         return None;
+    }
+    if !tip.states(Policy::REUSE_COMMAND) {
+        return Some(Verdict::reviewer(
+            "The verifier speaks of reuse in words that sweepcheck does not understand.",
+        ));
     }
     let Some((pull, activity)) =
         judge.cx.options.pull.as_ref().and_then(|pull| Some((pull, pull.activity.as_ref()?)))
     else {
         return Some(Verdict::reviewer("The comments have not been fetched from GitHub."));
     };
-    let takes_use = tip.states("/use <");
+    let takes_use = tip.states(Policy::USE_COMMAND);
     let green = Sweep::of(pull).map(|sweep| sweep.id);
     let conversation = activity.comments.iter().filter(|comment| comment.in_conversation);
     let commands: Vec<_> =
@@ -77,9 +84,12 @@ pub(super) fn labels(judge: &Judge) -> Option<Verdict> {
         return None;
     }
     let pull = judge.cx.options.pull.as_ref()?;
-    let full: Vec<&String> = pull.labels.iter().filter(|label| label.contains("full-sweep")).collect();
+    let full: Vec<&String> =
+        pull.labels.iter().filter(|label| FULL_SWEEPS.contains(&label.as_str())).collect();
+    let is_trimmed = pull.labels.iter().any(|label| label == TRIMMED_SWEEP);
     let verdict = Verdict::new(State::Holds, format!("The PR is labelled {}.", words::quoted(&full)))
-        .doubted_if(full.is_empty(), "The PR has no full-sweep label, so no full sweep starts.")
+        .doubted_if(full.is_empty(), "The PR has no label that is known to start a full sweep.")
+        .doubted_if(is_trimmed, format!("Set-up may refuse `{TRIMMED_SWEEP}` beside a full-sweep label."))
         .doubted_if(full.len() > 1, format!("Set-up refuses {} together.", words::quoted(&full)))
         .unless(pull.label_against_reuse().map(|label| format!("The label `{label}` rules out reuse.")));
     Some(verdict)

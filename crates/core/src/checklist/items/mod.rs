@@ -17,7 +17,7 @@ use super::topic::Topic;
 use super::{Blank, Evidence, Item, State};
 use crate::checklist::cite;
 use crate::rules::policy::Submission;
-use crate::rules::{Context, Finding, NotChecked, Output, RuleId, policy};
+use crate::rules::{Context, Finding, NotChecked, Output, RuleId, policy, still_matters};
 use crate::{Severity, words};
 
 /// Lines of evidence kept for one item.
@@ -26,6 +26,8 @@ const EVIDENCE: usize = 60;
 pub(super) struct Judge<'a> {
     cx: &'a Context<'a>,
     output: &'a Output,
+    /// Those that concern the change, even when every key is being reviewed.
+    findings: Vec<&'a Finding>,
     /// Every key that the sign-off speaks for.
     keys: Vec<Submission>,
 }
@@ -120,7 +122,9 @@ impl Verdict {
 impl<'a> Judge<'a> {
     /// `cx` has the keys that the sign-off speaks for.
     pub fn new(cx: &'a Context<'a>, output: &'a Output) -> Self {
-        Self { cx, output, keys: policy::submissions(cx) }
+        let concerns = |finding: &&Finding| !finding.preexisting || still_matters(cx, finding);
+        let findings = output.findings.iter().filter(concerns).collect();
+        Self { cx, output, findings, keys: policy::submissions(cx) }
     }
 
     /// `recipe` is the text of the template's recipe item, which says how far that item reaches.
@@ -191,9 +195,11 @@ impl<'a> Judge<'a> {
     fn is_blind(&self) -> bool {
         let plan = self.cx.plan;
         let masters = self.cx.head.project.masters();
-        let is_unread = |key: &Submission| !key.config.complete || !key.config.unknown_scenarios.is_empty();
+        let is_unread = |key: &Submission| !key.config.expands_whole();
+        let other_masters = self.cx.head.project.other_masters();
         self.cx.head.project.layout.configs.is_none()
             || !masters.unreadable.is_empty()
+            || other_masters.iter().any(|path| self.cx.change.file(path).is_some())
             || self.cx.change.placement.as_ref().is_some_and(|placement| !placement.unfit.is_empty())
             || plan.additions.as_ref().is_some_and(|additions| additions.is_garbled())
             || self.direct(is_unread).next().is_some()
@@ -205,11 +211,11 @@ impl<'a> Judge<'a> {
     }
 
     fn findings(&self, rule: RuleId) -> impl Iterator<Item = &Finding> {
-        self.output.findings.iter().filter(move |finding| finding.is_of(rule))
+        self.findings.iter().copied().filter(move |finding| finding.is_of(rule))
     }
 
     fn cite_finding(&self, finding: &Finding) -> Evidence {
-        cite::head(self.cx, &finding.place, &finding.message)
+        cite::place(self.cx, &finding.place, &finding.message)
     }
 
     /// The item fails, if the rule has a finding at least this grave.
@@ -229,28 +235,26 @@ impl<'a> Judge<'a> {
         let shown: HashSet<&str> = verified.iter().filter_map(|line| line.key.as_deref()).collect();
         let open: Vec<&str> =
             keys.iter().map(|key| &*key.config.key).filter(|key| !shown.contains(key)).collect();
-        let is_about_another = |skipped: &NotChecked| {
-            skipped
-                .key
-                .as_deref()
-                .is_some_and(|key| self.cx.plan.reach(key).is_some() && !names.contains(key))
+        let concerns = |skipped: &&NotChecked| {
+            skipped.is_of(rule) && skipped.key.as_deref().is_none_or(|key| names.contains(key))
         };
-        let skipped = self
-            .output
-            .not_checked
-            .iter()
-            .filter(|skipped| skipped.is_of(rule) && !is_about_another(skipped));
+        let skipped = self.output.not_checked.iter().filter(concerns).unique();
         let skipped =
             skipped.map(|skipped| Evidence::text(format!("not checked: {}: {}", skipped.what, skipped.why)));
-        let doubts: Vec<Evidence> =
+        let mut doubts: Vec<Evidence> =
             self.findings(rule).map(|finding| self.cite_finding(finding)).chain(skipped).collect();
         let doubt = doubts.first().map(|first| sentence(&first.message));
+        // The first doubt is the summary, so it is evidence too only if it has a place to show.
+        if doubts.first().is_some_and(|first| first.path.is_none()) {
+            doubts.remove(0);
+        }
         let unsettled = format!("The files do not settle it for {}.", words::quoted(&open));
         let proofs =
-            verified.iter().map(|line| cite::head(self.cx, &line.evidence.place, &line.evidence.message));
+            verified.iter().map(|line| cite::place(self.cx, &line.evidence.place, &line.evidence.message));
         Verdict::new(State::Holds, holds)
             .unless(doubt)
             .doubted_if(!open.is_empty(), unsettled)
+            .doubted_if(keys.is_empty(), "No config was found to show it for.")
             .with(doubts)
             .with(proofs)
     }

@@ -5,8 +5,10 @@ use std::rc::Rc;
 
 use super::{Judge, Verdict, changes};
 use crate::checklist::{Evidence, State, cite, links};
+use crate::project::Policy;
 use crate::rules::RuleId;
-use crate::rules::policy::{Submission, stream_ceiling};
+use crate::rules::policy::Submission;
+use crate::upstream::Engine;
 use crate::{Role, Setting, Severity};
 
 const NO_OPEN_ENGINE: &str = "The PR submits no vLLM or SGLang config.";
@@ -26,8 +28,18 @@ const MAJOR: [&str; 12] = [
     "model-path",
 ];
 
+/// For each job whose engine is evident, whether that is vLLM or SGLang. It need not be the key's `framework`.
+fn engines_are_open(key: &Submission) -> impl Iterator<Item = bool> {
+    let engines = key.jobs().filter_map(|job| job.effective.known_engine());
+    engines.map(|engine| matches!(engine, Engine::Vllm | Engine::Sglang))
+}
+
 fn is_open(key: &Submission) -> bool {
-    key.config.open_engine().is_some()
+    key.config.open_engine().is_some() || engines_are_open(key).any(|open| open)
+}
+
+fn is_vendors(key: &Submission) -> bool {
+    key.config.open_engine().is_none() || engines_are_open(key).any(|open| !open)
 }
 
 /// Each setting of each server.
@@ -61,14 +73,14 @@ pub(super) fn upstream_image(judge: &Judge) -> Verdict {
     const RULE: RuleId = RuleId::ImageNotUpstream;
     judge.failure(RULE, Severity::Warning).unwrap_or_else(|| {
         for_keys(judge, is_open, NO_OPEN_ENGINE, |keys| {
-            judge.by_rule(RULE, keys, "Every vLLM and SGLang image is upstream's.")
+            judge.by_rule(RULE, keys, "Every vLLM and SGLang image is named as upstream's.")
         })
     })
 }
 
 pub(super) fn engine_order(judge: &Judge) -> Verdict {
     const RULE: RuleId = RuleId::EngineOrder;
-    let keys: Vec<_> = judge.direct(|key| !is_open(key)).collect();
+    let keys: Vec<_> = judge.direct(is_vendors).collect();
     judge.failure(RULE, Severity::Warning).unwrap_or_else(|| {
         if keys.is_empty() {
             Verdict::inapplicable("The PR submits no engine other than vLLM and SGLang.")
@@ -85,7 +97,7 @@ pub(super) fn main_branch_image(judge: &Judge) -> Verdict {
         "The PR submits no config.",
         |keys| {
             let image = |key: &&Submission| {
-                cite::head(judge.cx, &key.config.field_place("image"), format!("`{}`", key.config.image))
+                cite::place(judge.cx, &key.config.field_place("image"), format!("`{}`", key.config.image))
             };
             Verdict::reviewer("A tag does not show which branch an image was built from.")
                 .with(keys.iter().map(image))
@@ -101,7 +113,7 @@ pub(super) fn architecture(judge: &Judge) -> Verdict {
     let leads: Vec<_> =
         judge.findings(RuleId::ArchitectureOverride).map(|finding| judge.cite_finding(finding)).collect();
     let summary = if leads.is_empty() {
-        "No known override is set, but only a person can tell that no setting skips computation."
+        "No known override was found, but only a person can tell that no setting skips computation."
     } else {
         "A setting overrides the model; whether the model natively supports it is for a person to say."
     };
@@ -133,7 +145,12 @@ pub(super) fn stream_interval(judge: &Judge) -> Option<Verdict> {
         if keys.is_empty() {
             return None;
         }
-        let ceiling = stream_ceiling(judge.cx)?;
+        if !judge.cx.tip.mentions(Policy::STREAM_INTERVAL) {
+            return None;
+        }
+        let Some(ceiling) = judge.cx.tip.stream_ceiling() else {
+            return Some(Verdict::reviewer("sweepcheck could not read one ceiling from the checklist."));
+        };
         Some(
             judge
                 .by_rule(RULE, &keys, &format!("Every role streams at most {ceiling} tokens at a time."))

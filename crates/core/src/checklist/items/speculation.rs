@@ -16,8 +16,14 @@ const NO_SPECULATION: &str = "No config that the PR reaches uses speculative dec
 fn speculating<'a>(judge: &'a Judge, counts: impl Fn(Workload) -> bool) -> Vec<&'a Submission> {
     let speculates = |key: &&Submission| {
         let unread = !key.complete && judge.cx.is_direct(&key.config.key);
+        let may_draft = |job: &FollowedJob| {
+            job.speculates()
+                || (job.row.eval.is_none()
+                    && judge.cx.is_direct(&key.config.key)
+                    && !job.effective.cannot_draft())
+        };
         key.config.arms.iter().any(|arm| counts(arm.workload) && (unread || arm.speculates()))
-            || key.runs.iter().any(|run| counts(run.row.arm.workload) && run.speculates())
+            || key.jobs().any(|job| counts(job.row.arm.workload) && may_draft(job))
     };
     judge.keys.iter().filter(speculates).collect()
 }

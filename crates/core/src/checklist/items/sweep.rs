@@ -58,7 +58,7 @@ fn planned(judge: &Judge) -> (usize, usize) {
 fn green_sweep<'a>(judge: &'a Judge) -> Result<(&'a Pull, Sweep<'a>), Verdict> {
     if judge.cx.plan.additions.is_none() && judge.direct(|_| true).next().is_none() {
         return Err(Verdict::inapplicable(
-            "The PR changes no config and adds no changelog entry, so no sweep runs.",
+            "The PR submits no config and adds no changelog entry, so no sweep runs.",
         ));
     }
     let open = |summary: &str| Verdict::reviewer(summary).wanting(RUN_LINK);
@@ -102,12 +102,16 @@ pub(super) fn validation(judge: &Judge) -> Verdict {
     };
     let (benchmarks, evals) = planned(judge);
     let later = later_changes(judge, pull, &sweep);
-    let mut findings = judge.output.findings.iter();
+    let mut findings = judge.findings.iter();
     let refusal =
         findings.find(|finding| finding.severity == Severity::Error && finding.effect == Effect::Setup);
     let when =
         if sweep.commit == pull.head { "on the head" } else { "and no later change reaches its configs" };
-    Verdict::new(State::Holds, format!("Every planned job passed, {when}."))
+    Verdict::new(State::Holds, format!("As many benchmarks and evals passed as are planned, {when}."))
+        .doubted_if(
+            pull.head != judge.cx.change.head.name,
+            "The PR's head is not the commit that was reviewed.",
+        )
         .unless(refusal.map(|finding| format!("The head would not pass set-up: {}.", finding.message)))
         .unless(
             (sweep.benchmarks < benchmarks || benchmarks == 0)
@@ -160,7 +164,7 @@ fn changes_since(judge: &Judge, tree: &Tree) -> Vec<Evidence> {
         comparison.files.iter().flat_map(|file| [file.base_path(), &file.path]).collect();
     let cite = |path: &str, clause: &str| {
         if head.project.snapshot.is_file(path) {
-            cite::head(cx, &Place::file(path), format!("`{path}` has changed since {since}, and {clause}"))
+            cite::place(cx, &Place::file(path), format!("`{path}` has changed since {since}, and {clause}"))
         } else {
             Evidence::text(format!("`{path}` has gone since {since}, and {clause}"))
         }
@@ -174,7 +178,7 @@ fn changes_since(judge: &Judge, tree: &Tree) -> Vec<Evidence> {
         followed &= complete;
         let change = comparison.key(config);
         if change.edited || change.before.is_none() {
-            later.push(cite::head(cx, &config.place, format!("`{}` has changed since {since}", config.key)));
+            later.push(cite::place(cx, &config.place, format!("`{}` has changed since {since}", config.key)));
         }
         used.extend(change.touches.iter().map(|touch| touch.path.clone()));
     }

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use sweepcheck_shell::path::base_name;
 
 use super::{COMMIT, UNCONFIRMED, UNFILLED};
 use crate::checklist::template::{self, PLACEHOLDER, UNSIGNED};
 use crate::checklist::topic::Topic;
 use crate::checklist::trigger::TRIGGER;
 use crate::checklist::{Assessment, Evidence, Item, Signoff, State};
+use crate::markup::{code, plain, prose};
 use crate::words;
 
 /// Lines of evidence quoted for one item, and targets listed. The report has them all.
@@ -86,7 +88,7 @@ pub(in crate::checklist) fn draft(assessment: &Assessment, answers: &Answers) ->
 }
 
 fn details(assessment: &Assessment, signoff: &Signoff, answers: &Answers) -> Vec<String> {
-    let mut lines = vec![format!("- {COMMIT}: {}", one_line(&signoff.commit))];
+    let mut lines = vec![format!("- {COMMIT}: {}", plain(&signoff.commit))];
     for item in &assessment.checklist {
         lines.extend(item_details(item, is_ticked(assessment, item, answers), answers));
     }
@@ -96,9 +98,9 @@ fn details(assessment: &Assessment, signoff: &Signoff, answers: &Answers) -> Vec
         }
     }
     for group in &signoff.ownership.groups {
-        let paths = words::quoted(&group.paths);
-        let owners = words::quoted(&group.owners);
-        lines.push(one_line(&format!("- **Owners** of {paths}: {owners}")));
+        let paths = words::listed(group.paths.iter().map(|path| code(path)));
+        let owners = words::listed(group.owners.iter().map(|owner| code(owner)));
+        lines.push(format!("- **Owners** of {paths}: {owners}"));
     }
     if !signoff.targets.is_empty() {
         lines.push("- **What runs**".to_owned());
@@ -114,7 +116,7 @@ fn details(assessment: &Assessment, signoff: &Signoff, answers: &Answers) -> Vec
 /// An item's bullet: why its box is as it is, then its links, facts and evidence.
 fn item_details(item: &Item, ticked: bool, answers: &Answers) -> Vec<String> {
     let note = answers.note(&item.id);
-    let summary = one_line(&item.summary);
+    let summary = prose(&item.summary);
     let ours = match (item.state, ticked, note) {
         _ if item.topic() == Some(Topic::Reasons) => None,
         (State::NotApplicable, ..) => Some(format!("Not applicable. {summary}")),
@@ -123,7 +125,7 @@ fn item_details(item: &Item, ticked: bool, answers: &Answers) -> Vec<String> {
         (_, false, None) => Some(format!("{UNCONFIRMED} {summary}")),
         _ => None,
     };
-    let links = answers.links_of(&item.id).map(one_line);
+    let links = answers.links_of(&item.id).map(plain);
     let said: Vec<String> = ours.into_iter().chain(note.map(indented)).chain(links).collect();
     let mut below = Vec::new();
     for blank in &item.blanks {
@@ -132,7 +134,7 @@ fn item_details(item: &Item, ticked: bool, answers: &Answers) -> Vec<String> {
             None if ticked => UNFILLED,
             None => continue,
         };
-        below.push(format!("  - {}: {}", one_line(&blank.label), indented(answer)));
+        below.push(format!("  - {}: {}", plain(&blank.label), indented(answer)));
     }
     if ticked && item.state == State::Holds && item.topic() != Some(Topic::Template) {
         below.extend(quoted_evidence(&item.evidence, EVIDENCE_SHOWN));
@@ -145,23 +147,22 @@ fn item_details(item: &Item, ticked: bool, answers: &Answers) -> Vec<String> {
     if said.is_empty() && below.is_empty() {
         return below;
     }
-    let bullet = format!("- **{}**: {}", one_line(&item.title), said.join(" "));
+    let bullet = format!("- **{}**: {}", plain(&item.title), said.join(" "));
     std::iter::once(bullet.trim_end().to_owned()).chain(below).collect()
 }
 
 fn quoted_evidence<'a>(evidence: impl IntoIterator<Item = &'a Evidence>, most: usize) -> Vec<String> {
     let quote = |evidence: &Evidence| {
-        let name = |path: &str| path.rsplit('/').next().unwrap_or_default().replace(['`', '[', ']'], "");
         let source = match (&evidence.path, evidence.line, &evidence.url) {
-            (Some(path), _, url) if evidence.message.contains(path) => {
-                url.as_ref().map(|url| format!(" ([file]({url}))")).unwrap_or_default()
+            (Some(_), None, Some(url)) => format!(" ([file]({url}))"),
+            (Some(path), Some(line), Some(url)) => {
+                format!(" ([{}]({url}))", code(&format!("{}:{line}", base_name(path))))
             }
-            (Some(path), Some(line), Some(url)) => format!(" ([`{}:{line}`]({url}))", name(path)),
-            (Some(path), Some(line), None) => format!(" (`{path}:{line}`)"),
-            (_, _, Some(url)) => format!(": {url}"),
+            (Some(path), Some(line), None) => format!(" ({})", code(&format!("{path}:{line}"))),
+            (None, _, Some(url)) => format!(": {url}"),
             _ => String::new(),
         };
-        format!("  - {}", one_line(&format!("{}{source}", evidence.message.trim_end_matches('.'))))
+        format!("  - {}{}", prose(evidence.message.trim_end_matches('.')), plain(&source))
     };
     let mut evidence = evidence.into_iter();
     let mut lines: Vec<String> = evidence.by_ref().take(most).map(quote).collect();
@@ -170,11 +171,6 @@ fn quoted_evidence<'a>(evidence: impl IntoIterator<Item = &'a Evidence>, most: u
         lines.push(format!("  - and {more} more"));
     }
     lines
-}
-
-/// Text that may come from the pull request cannot start a line, and so cannot add a box.
-fn one_line(text: &str) -> String {
-    text.replace(|c: char| c.is_control(), " ")
 }
 
 /// Keeps the reviewer's further lines inside their bullet.

@@ -161,3 +161,18 @@ fn a_quoted_opening_line_is_not_a_sign_off_to_edit() {
     let existing = |body: String| commented("MEMBER", &body).signoff.unwrap().existing.len();
     assert_eq!([existing(format!("Post \"{TRIGGER}\"")), existing(format!("{TRIGGER}\n- [x] All"))], [0, 1]);
 }
+
+#[test]
+fn a_green_run_on_a_head_that_was_not_reviewed_proves_nothing() {
+    let pushed = Pull { head: "pushed".into(), ..pull(vec![green("pushed")]) };
+    with(pushed, &bumped(&Repo::launchers())).assert_item("validation", State::Reviewer, "not the commit");
+}
+
+#[test]
+fn a_label_counts_by_its_whole_name_and_its_company() {
+    for labels in [&["skip-full-sweep"][..], &["full-sweep-enabled", "sweep-enabled"]] {
+        let labels = labels.iter().map(|label| (*label).to_owned()).collect();
+        let assessment = with(Pull { labels, ..pull(vec![green("head")]) }, &bumped(&Repo::launchers()));
+        assert_eq!(assessment.get("labels").state, State::Reviewer);
+    }
+}

@@ -1,6 +1,7 @@
 //! The checklist, through the whole review.
 
 mod evidence;
+mod falsified;
 mod signoff;
 mod states;
 

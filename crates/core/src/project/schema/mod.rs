@@ -15,7 +15,7 @@ use crate::store::Snapshot;
 use crate::upstream::schema::{self as upstream, Constraint};
 
 pub(crate) struct Schema {
-    /// The validator's text; empty if there is none.
+    /// The validator's code, without comments and docstrings; empty if there is none.
     source: Rc<str>,
     /// Its models, if it declares those that we start from.
     own: Option<HashMap<String, Model>>,
@@ -41,7 +41,7 @@ impl Schema {
             own: Some(python::models(&source)).filter(declares),
             known: python::models(upstream::KNOWN),
             constraints: RefCell::default(),
-            source,
+            source: python::statements(&source).join("\n").into(),
         }
     }
 

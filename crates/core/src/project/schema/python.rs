@@ -35,6 +35,8 @@ pub(super) enum Type {
     Bool,
     Literal(Vec<String>),
     List(Vec<Type>),
+    /// The types of its values.
+    Dict(Vec<Type>),
     Named(String),
 }
 
@@ -154,6 +156,9 @@ fn types(text: &str, depth: usize) -> Option<Vec<Type>> {
         "float" => Type::Float,
         "bool" => Type::Bool,
         "list" | "List" => Type::List(types(inside, depth + 1).unwrap_or_default()),
+        "dict" | "Dict" => Type::Dict(
+            split(inside, ',').get(1).and_then(|values| types(values, depth + 1)).unwrap_or_default(),
+        ),
         "Literal" => {
             let value = |text: &str| {
                 string(text)
@@ -196,7 +201,7 @@ fn split(text: &str, separator: char) -> Vec<&str> {
 }
 
 /// Logical lines with their indentation, without comments or triple-quoted strings.
-fn statements(source: &str) -> Vec<String> {
+pub(super) fn statements(source: &str) -> Vec<String> {
     let mut statements = Vec::new();
     let mut current = String::new();
     let mut depth = 0_usize;

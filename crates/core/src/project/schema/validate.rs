@@ -138,6 +138,7 @@ impl Validator<'_> {
         let name = &field.name;
         match types.iter().find(|kind| self.fits(kind, field, node)) {
             Some(Type::List(items)) => node.items().iter().for_each(|item| self.value(field, items, item)),
+            Some(Type::Dict(values)) => node.fields().for_each(|(_, value)| self.value(field, values, value)),
             Some(Type::Named(model)) => {
                 if let Some(model) = self.schema.model(model) {
                     self.model(model, node);
@@ -198,6 +199,7 @@ impl Validator<'_> {
                 }
             },
             Type::List(_) => node.is_list(),
+            Type::Dict(_) => node.is_map(),
             Type::Named(model) => node.is_map() || self.schema.model(model).is_none(),
         }
     }
@@ -247,6 +249,6 @@ fn describe(kind: &Type) -> String {
             values.iter().map(|value| format!("`{}`", value.to_lowercase())).join(" or ")
         }
         Type::List(_) => "a list".into(),
-        Type::Named(_) => "a mapping".into(),
+        Type::Dict(_) | Type::Named(_) => "a mapping".into(),
     }
 }

@@ -16,6 +16,9 @@ use crate::project::paths::{is_benchmark, is_yaml};
 use crate::resolve::{Route, Status, Trace};
 use crate::store::Snapshot;
 
+/// Programs with which a launcher may rewrite a recipe before it submits it.
+const EDITORS: [&str; 8] = ["python", "uv", "sed", "find", "perl", "awk", "grep", "yq"];
+
 /// The launcher that a workflow's step starts, and how.
 pub(super) struct Selected {
     pub launcher: String,
@@ -72,7 +75,7 @@ pub(super) struct Launch {
     pub branches: Vec<Branch>,
     /// The repository's files that it ran or tested for.
     pub depends_on: Vec<String>,
-    /// What script rules look at: sourced files, unset variables and exits.
+    /// What script rules look at: sourced files, unset variables, and commands that may edit a recipe.
     pub events: Vec<Event>,
 }
 
@@ -130,11 +133,10 @@ pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Optio
     }
     let Reader { branches, tested: mut depends_on, .. } = reader;
     depends_on.extend(machine.loaded.take().into_iter().chain([script.name().to_owned()]));
-    transcript.events.retain(|event| {
-        matches!(
-            event.kind,
-            EventKind::Source { .. } | EventKind::Unset { fatal: true, .. } | EventKind::Opaque
-        )
+    transcript.events.retain(|event| match &event.kind {
+        EventKind::Source { .. } | EventKind::Unset { fatal: true, .. } | EventKind::Opaque => true,
+        EventKind::Command(command) => EDITORS.iter().any(|editor| command.program().starts_with(editor)),
+        _ => false,
     });
     transcript.events.shrink_to_fit();
     (Launch { branches, depends_on, events: transcript.events }, machine.into_reads())

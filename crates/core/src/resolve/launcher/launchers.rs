@@ -221,6 +221,13 @@ impl Launchers {
         }
     }
 
+    /// Gives what the route's launcher does for the row before it hands off, as far as it is remembered.
+    pub fn route_events(&self, project: &Project, row: &Row, route: &Route, each: impl FnMut(&Event)) {
+        if let Some(through) = self.through(project, row, route) {
+            through.launch.events.iter().for_each(each);
+        }
+    }
+
     fn through(&self, project: &Project, row: &Row, route: &Route) -> Option<Through> {
         self.followed(project, row).iter().find(|followed| followed.is(route))?.through.clone()
     }

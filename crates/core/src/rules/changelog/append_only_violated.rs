@@ -57,8 +57,10 @@ fn check(cx: &Context, out: &mut Output) {
             continue;
         }
         let points = cx.plan.jobs.iter().filter(|row| row.config.key == *key).map(|row| row.conc.len()).sum();
-        let text =
-            format!("the old rows of `{key}` are unchanged, and it gains {}", words::count(points, "point"));
+        let text = format!(
+            "the master keeps every old point of `{key}`, and adds {}",
+            words::count(points, "point")
+        );
         out.verify(Some(key), reach.config.place.clone(), text);
     }
 }

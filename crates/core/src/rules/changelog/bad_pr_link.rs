@@ -25,6 +25,7 @@ const TITLE: &str = "link to this PR";
 
 fn check(cx: &Context, out: &mut Output) {
     let Some(additions) = &cx.plan.additions else { return };
+    let mut accepted = Vec::new();
     for entry in &additions.entries {
         let Some((node, link)) = entry.link().and_then(|node| Some((node, node.as_str()?))) else { continue };
         let place = additions.place(node);
@@ -62,7 +63,7 @@ fn check(cx: &Context, out: &mut Output) {
             _ => None,
         };
         let Some(message) = message else {
-            out.verify(None, place, "the new entry's link is one that the merge script accepts");
+            accepted.push(place);
             continue;
         };
         let right = match address.filter(|(repository, _)| Some(*repository) == own) {
@@ -86,6 +87,12 @@ fn check(cx: &Context, out: &mut Output) {
         out.report(
             Finding::error(Effect::Merge, subject(entry), place, message).cause(link).help(help).fix(fix),
         );
+    }
+    if let Some(first) = accepted.first()
+        && accepted.len() == additions.entries.len()
+        && !additions.is_garbled()
+    {
+        out.verify(None, first.clone(), "each new entry's link is one that the merge script accepts");
     }
 }
 

@@ -41,14 +41,10 @@ fn check(cx: &Context, out: &mut Output) {
             let message =
                 format!("`{date}` in the tag `{tag}` is no date, so the image probably does not exist");
             out.report(Finding::warning(Effect::Job, &config.image, place, message).key(&config.key));
-        } else if let Some(like) = shapes.and_then(|shapes| shapes.get(&shape)) {
-            out.verify(
-                Some(&config.key),
-                place,
-                format!("the tag `{tag}` has a known shape, that of `{like}`"),
-            );
-        } else if let Some((_, nearest)) =
-            shapes.into_iter().flatten().take(100).min_by_key(|(other, _)| strsim::levenshtein(other, &shape))
+        } else if let Some(shapes) = shapes
+            && !shapes.contains_key(&shape)
+            && let Some((_, nearest)) =
+                shapes.iter().take(100).min_by_key(|(other, _)| strsim::levenshtein(other, &shape))
         {
             let message = format!("no other tag of `{}` has the shape of `{tag}`", image.repository);
             let finding = Finding::note(Effect::Job, &config.image, place, message).key(&config.key);

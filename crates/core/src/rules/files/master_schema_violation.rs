@@ -31,6 +31,7 @@ fn check(cx: &Context, out: &mut Output) {
     let schema = project.schema();
     let base = cx.base.project.masters();
     let used = LazyCell::new(|| vocabulary(&base));
+    let stated = LazyCell::new(|| vocabulary(&masters));
     // Without a change, the base is no witness for the head.
     let compared = !cx.change.files.is_empty();
     let in_use = |word: &str| compared && used.contains(word);
@@ -49,6 +50,11 @@ fn check(cx: &Context, out: &mut Output) {
         }
         let model = if config.multinode { upstream::MULTI_NODE } else { upstream::SINGLE_NODE };
         let mut violations = schema.validate(model, &config.node, &in_use);
+        if !schema.is_own() {
+            // A field that no key has, here or at the base, is one that this revision has yet to gain.
+            violations
+                .retain(|violation| stated.contains(&*violation.name) || used.contains(&*violation.name));
+        }
         let sound = violations.is_empty();
         violations.retain(|violation| violation.is_refused() || cx.is_direct(key));
         let place = |node: &Node| {
@@ -160,6 +166,48 @@ class ChangelogEntry(BaseModel):
                 report.findings
             );
         }
+    }
+
+    #[test]
+    fn a_field_is_not_missing_before_any_key_has_it() {
+        let base =
+            Repo::launchers().remove("configs/nvidia-master.yaml").edit(AMD, "  multinode: false\n", "");
+        review(&base, &base.edit(AMD, "v0.19.0", "v0.20.0")).assert_quiet(RULE);
+    }
+
+    #[test]
+    fn the_validator_judges_the_runners_hardware_too() {
+        let models = r#"
+class Hardware(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    dram: int = Field(alias="available-cpu-dram-mib")
+    gpus: int = Field(alias="gpus-per-node", gt=0)
+class RunnerConfig(BaseModel):
+    labels: Dict[str, List[str]]
+    hardware: Dict[str, Hardware] = Field(default_factory=dict)
+"#;
+        let validator = format!("{VALIDATOR}{models}");
+        let base = Repo::launchers()
+            .remove("configs/nvidia-master.yaml")
+            .write("utils/matrix_logic/validation.py", &validator);
+        let with = |line| review(&base, &base.edit("configs/runners.yaml", "gpus-per-node: 8", line));
+        with("gpus-per-node: 4").assert_quiet(RULE);
+        for (line, message) in [
+            ("gpus-per-node: 0", "must be above 0"),
+            ("gpus-per-node: eight", "must be an integer"),
+            ("gpu-per-node: 8", "is not a field"),
+        ] {
+            assert!(with(line).only(RULE).message.contains(message), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_comment_in_the_validator_allows_no_field() {
+        let base = Repo::launchers()
+            .remove("configs/nvidia-master.yaml")
+            .write("utils/matrix_logic/validation.py", &format!("{VALIDATOR}# Soon: 'fan-speed'\n"));
+        let report = review(&base, &base.edit(AMD, "tp: 4", "tp: 4, fan-speed: 2"));
+        assert_eq!(report.only(RULE).severity, Severity::Error);
     }
 
     #[test]

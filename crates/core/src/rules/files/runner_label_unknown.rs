@@ -31,29 +31,24 @@ fn check(cx: &Context, out: &mut Output) {
         let key = &*config.key;
         let runner = &config.runner;
         if let Some(label) = runners.label(runner) {
-            let old = cx
-                .plan
-                .reach(key)
-                .and_then(|reach| reach.before.as_ref())
-                .map(|old| &old.runner)
-                .filter(|old| *old != runner);
-            if cx.is_direct(key) {
-                out.verify(
-                    Some(key),
-                    label.place.clone(),
-                    format!(
-                        "the label `{runner}` exists, with {}",
-                        words::count(label.runners.len(), "runner")
-                    ),
-                );
+            if !cx.is_direct(key) || label.runners.is_empty() {
+                continue;
             }
-            if let Some(old) = old.filter(|old| runners.label(old).is_none()) {
-                out.verify(
-                    Some(key),
-                    label.place.clone(),
-                    format!("the old label `{old}` is gone from `{}`", runners.path),
+            let lists =
+                |runners: Option<&Runners>| runners.is_some_and(|runners| runners.label(runner).is_some());
+            if lists(before.as_deref()) && !lists(cx.tip.runners().as_deref()) {
+                out.skip(
+                    format!("that the label `{runner}` has runners"),
+                    "the base branch has since removed it",
                 );
+                continue;
             }
+            let count = words::count(label.runners.len(), "runner");
+            out.verify(
+                Some(key),
+                label.place.clone(),
+                format!("`runners.yaml` lists {count} for the label `{runner}`"),
+            );
             continue;
         }
         if runners.labels.iter().any(|label| label.runners.contains(runner)) {

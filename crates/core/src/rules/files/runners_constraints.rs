@@ -6,8 +6,10 @@
 use std::collections::HashMap;
 
 use crate::project::{CLUSTER, Runners};
+use crate::rules::schema::report_violations;
 use crate::rules::{Context, Effect, Finding, Output, Severity};
 use crate::upstream::clusters::{self as upstream, Record};
+use crate::upstream::schema::RUNNERS;
 use crate::yaml::Node;
 use crate::{Place, words};
 
@@ -23,7 +25,14 @@ pub(super) fn check(cx: &Context, out: &mut Output) {
     if cx.project().layout.has_bash_launchers()
         || !before.into_iter().chain([&runners.root]).any(has_clusters)
     {
-        return;
+        let violations = cx.project().schema().validate(RUNNERS, &runners.root, &|_| false);
+        return report_violations(
+            out,
+            &runners.path,
+            violations,
+            |node| node.place(&runners.path),
+            |_, finding| finding,
+        );
     }
     let code = cx.project().layout.path(upstream::MODELS);
     let certain = !cx.change.files.iter().any(|file| file.path.starts_with(&code));
@@ -31,6 +40,7 @@ pub(super) fn check(cx: &Context, out: &mut Output) {
     for record in &upstream::RECORDS {
         file.records(record, out);
     }
+    file.sizes(out);
     file.pairing(out);
     file.schedulers(out);
 }
@@ -123,6 +133,19 @@ impl RunnersFile<'_> {
         }
     }
 
+    fn sizes(&self, out: &mut Output) {
+        for (id, cluster) in self.runners.root.get("clusters").into_iter().flat_map(Node::fields) {
+            for name in upstream::POSITIVE {
+                if let Some(value) = cluster.get(name)
+                    && value.as_int().is_none_or(|number| number <= 0)
+                {
+                    let problem = format!("`{name}` of `{id}` is not an integer above 0");
+                    out.report(self.refusal(value.place(&self.runners.path), problem));
+                }
+            }
+        }
+    }
+
     /// Labels and records pair one to one, and each runner is in exactly one cluster.
     fn pairing(&self, out: &mut Output) {
         let Runners { path, root, labels } = self.runners;
@@ -195,6 +218,8 @@ mod tests {
         let base = Repo::recipes();
         for (from, to, problem) in [
             ("gpus-per-node", "gpu-per-node", "did you mean `gpus-per-node`?"),
+            ("gpus-per-node: 8", "gpus-per-node: 0", "is not an integer above 0"),
+            ("gpus-per-node: 8", "gpus-per-node: eight", "is not an integer above 0"),
             ("entries:", "entires:", "did you mean `entries`?"),
             ("\nclusters:", "\ncluster:", "did you mean `clusters`?"),
             ("    arch: x86_64\n", "", "`h200-east` lacks `arch`"),

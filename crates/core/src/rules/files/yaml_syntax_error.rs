@@ -6,7 +6,8 @@ pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: RuleId::YamlSyntaxError.into_str(),
         summary: "A YAML file does not load",
-        explanation: "YAML is read as PyYAML reads it, so a tab outside quotes, a reused anchor and an unknown tag count too. \
+        explanation: "YAML is read as PyYAML reads it, so a tab outside quotes, a reused anchor, an unknown tag, an impossible date \
+            and a byte that is not UTF-8 count too. \
             Nothing else is reported about a file that does not load.",
         example: " - config-keys:  # one space too far in\n    - heron-fp8-h200-sglang",
     },
@@ -43,8 +44,9 @@ fn check(cx: &Context, out: &mut Output) {
 
 #[cfg(test)]
 mod tests {
-    use crate::Effect;
-    use crate::testing::{Repo, review};
+    use crate::store::git_id;
+    use crate::testing::{Repo, Session, options, review};
+    use crate::{Effect, Review};
 
     const RULE: &str = "yaml-syntax-error";
 
@@ -59,6 +61,19 @@ mod tests {
             (Effect::Setup, 14, 1)
         );
         assert!(report.not_checked.iter().any(|item| item.what.contains("amd-master.yaml")));
+    }
+
+    #[test]
+    fn a_byte_of_another_encoding_fails_set_up() {
+        let base = Repo::launchers();
+        let master = "configs/amd-master.yaml";
+        let head = base.append(master, "# a dash: ");
+        let mut session = Session::new(&base, &head, &base, options());
+        session
+            .review
+            .supply(&git_id(head.text(master)), &[head.text(master).as_bytes(), b"\x96\n"].concat());
+        let report = session.finish(Review::check).unwrap();
+        assert_eq!((report.only(RULE).effect, report.only(RULE).place.line), (Effect::Setup, 15));
     }
 
     #[test]

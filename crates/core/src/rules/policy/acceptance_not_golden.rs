@@ -1,9 +1,15 @@
-use std::collections::{BTreeSet, HashSet};
+mod launcher;
 
+use std::collections::BTreeSet;
+
+use self::launcher::Edit;
 use crate::expand::Row;
+use crate::project::Policy;
 use crate::resolve::Route;
 use crate::resolve::recipe::{self, CurveQuery, NoGolden};
-use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::rules::{
+    Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity, jobs,
+};
 use crate::upstream::Engine;
 use crate::upstream::acceptance as upstream;
 use crate::{Golden, Place, Setting, Trace, group};
@@ -16,7 +22,7 @@ pub(super) const RULE: Rule = Rule {
             curve gives for its model, method and draft length. Fixed-length runs and evals must verify \
             drafts for real.\n\n\
             Under a Bash launcher the submission pins the length: in the script, the recipe or the master's \
-            `additional-settings`. TensorRT-LLM's variable is the length minus 1, and vLLM's length counts \
+            `additional-settings`, which count only if the launcher runs the injector for that job. TensorRT-LLM's variable is the length minus 1, and vLLM's length counts \
             only with the `synthetic` sampler. The curve is chosen by the words of its file name; if none \
             is evidently the one, the run is listed as not checked.\n\n\
             The Python launcher looks the length up and injects it. There the rule reports a run for which \
@@ -48,21 +54,28 @@ enum Pin {
 
 fn check(cx: &Context, out: &mut Output) {
     let mut judged = Vec::new();
-    let point = |row: &Row| (row.config.key.clone(), row.arm.index, row.conc.clone());
-    let evaluated: HashSet<_> = cx.plan.jobs.iter().filter(|job| job.eval.is_some()).map(point).collect();
-    for row in cx.rows().filter(|row| row.arm.speculates() || row.is_agentic()) {
+    let is_relevant = |row: &Row| row.arm.speculates() || row.is_agentic();
+    let evals = cx.configs.iter().flat_map(|config| jobs::evals(cx, config));
+    for row in cx.rows().chain(evals).filter(is_relevant) {
+        let key = &row.config.key;
         for route in cx.side.routes(&row).iter() {
-            judged.push((row.config.key.clone(), judge(cx, &row, route)));
-            let in_eval =
-                || if evaluated.contains(&point(&row)) { simulated_in_eval(cx, &row, route) } else { None };
-            if let Some(finding) = overwritten(cx, &row, route).or_else(in_eval) {
-                out.report(finding.key(&row.config.key));
+            if row.eval.is_some() {
+                judged.push((key.clone(), judge_eval(cx, &row, route)));
+                continue;
+            }
+            judged.push((key.clone(), judge(cx, &row, route)));
+            if let Some(finding) = overwritten(cx, &row, route) {
+                out.report(finding.key(key));
             }
         }
     }
+    if !judged.is_empty() && !recipe::is_injected(cx.project()) && !cx.tip.states(Policy::ACCEPTANCE) {
+        super::skip_if_mentioned(cx, out, Policy::ACCEPTANCE);
+    }
     for (key, cases) in group::by_key(judged) {
-        let holds =
-            cx.is_direct(&key) && cases.iter().all(|case| matches!(case, Case::Right(_) | Case::Irrelevant));
+        let holds = cx.is_direct(&key)
+            && cx.project().masters().get(&key).is_some_and(|config| config.expands_whole())
+            && cases.iter().all(|case| matches!(case, Case::Right(_) | Case::Irrelevant));
         let mut said = BTreeSet::new();
         for case in cases {
             match case {
@@ -85,7 +98,7 @@ fn is_injected(cx: &Context, route: &Route) -> bool {
 
 /// Whether the submission itself must pin the length.
 fn must_pin(cx: &Context, route: &Route) -> bool {
-    !is_injected(cx, route) && cx.tip.states("golden")
+    !is_injected(cx, route) && cx.tip.states(Policy::ACCEPTANCE)
 }
 
 fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
@@ -96,7 +109,8 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
     }
     let Some(mut query) = effective.as_ref().and_then(|effective| CurveQuery::of(row, effective)) else {
         let plain = effective.as_ref().is_some_and(|effective| effective.cannot_draft());
-        return if row.is_agentic() && row.arm.speculates() && !plain {
+        let drafts = row.config.arms.iter().any(|arm| arm.workload == row.arm.workload && arm.speculates());
+        return if row.is_agentic() && drafts && !plain {
             Case::Unknown("how its server drafts could not be read".into())
         } else {
             Case::Irrelevant
@@ -104,7 +118,7 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
     };
     let target = route.target.as_deref().unwrap_or_default();
     if injected {
-        return if row.is_agentic() { looked_up(cx, row, &query) } else { Case::Irrelevant };
+        return if row.is_agentic() { looked_up(cx, row, route, &query) } else { Case::Irrelevant };
     }
     let complete =
         effective.as_ref().is_some_and(|effective| effective.shows_servers()) && query.speculation.certain;
@@ -121,7 +135,10 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
                 .cause(format!("{} {subject}", row.config.key)),
         ))
     };
-    let golden = query.golden(cx.tip).or_else(|_| query.golden(cx.project()));
+    let golden = match query.golden(cx.tip) {
+        Ok(golden) => Ok(Golden { place: cx.tip.snapshot.own(golden.place), ..golden }),
+        Err(_) => query.golden(cx.project()),
+    };
     match (pin(cx, row, route, &query), row.is_agentic()) {
         (Pin::Length(length, place), false) => {
             let message = format!(
@@ -170,14 +187,25 @@ fn described(query: &CurveQuery, golden: &Golden) -> String {
 }
 
 /// The launcher injects the length, or stops.
-fn looked_up(cx: &Context, row: &Row, query: &CurveQuery) -> Case {
+fn looked_up(cx: &Context, row: &Row, route: &Route, query: &CurveQuery) -> Case {
     if Engine::of_framework(&row.config.framework).is_none() {
         return Case::Unknown(format!("`{}` is a framework that is new to sweepcheck", row.config.framework));
+    }
+    if !row.arm.speculates() {
+        return Case::Unknown("the launcher injects no length for a row without `spec-decoding`".into());
+    }
+    if !launcher::uses_injecting_wrapper(cx, row, route) {
+        return Case::Unknown(
+            "its launcher submits the recipe without the module that injects the length".into(),
+        );
     }
     match query.golden(cx.project()) {
         Ok(golden) => {
             let origin = match query.golden(&cx.base.project) {
-                Ok(old) if old.value != golden.value => return altered(&old, golden),
+                Ok(old) if old.value != golden.value => return altered(cx, &old, golden),
+                _ if jobs::edits_launching_code(cx) => {
+                    return Case::Unknown("the change edits the Python that injects it".into());
+                }
                 Ok(_) => "",
                 Err(_) => ", where this change adds it",
             };
@@ -201,7 +229,7 @@ fn looked_up(cx: &Context, row: &Row, query: &CurveQuery) -> Case {
 }
 
 /// Curves are measured again now and then, so this is for a person to judge.
-fn altered(old: &Golden, new: Golden) -> Case {
+fn altered(cx: &Context, old: &Golden, new: Golden) -> Case {
     let message = format!(
         "this change moves the golden length for draft length {} from {:.2} to {:.2}, so runs simulate a \
          length that the base has not committed",
@@ -209,6 +237,7 @@ fn altered(old: &Golden, new: Golden) -> Case {
     );
     let finding =
         Finding::warning(Effect::Policy, format!("{} {}", new.curve, new.draft_length), new.place, message);
+    let finding = finding.related(cx.change.base.own(old.place.clone()), "the committed value");
     Case::Wrong(Box::new(finding.help("link the run that measured it, or restore the committed value")))
 }
 
@@ -228,7 +257,9 @@ fn compare(
     // Curves are in hundredths, and sums of them are not exact.
     let is_pinned = |golden: &Golden| (golden.value - length).abs() < 0.005;
     if is_pinned(&golden) {
-        return Case::Right(Trace::new(place, described(query, &golden)));
+        let origin =
+            if golden.place.revision.is_none() { ", which the base branch does not have" } else { "" };
+        return Case::Right(Trace::new(place, format!("{}{origin}", described(query, &golden))));
     }
     let message = format!(
         "the run simulates an acceptance length of {length:.2}, and the golden one for draft length {} is \
@@ -242,8 +273,10 @@ fn compare(
     if let Some(other) = query.neighbours(cx.tip).into_iter().find(is_pinned) {
         // Only file names tell these curves apart, so the choice between them is not certain.
         finding.severity = Severity::Warning;
-        finding =
-            finding.related(other.place, "this curve has that value, but its name does not describe the run");
+        finding = finding.related(
+            cx.tip.snapshot.own(other.place),
+            "this curve has that value, but its name does not describe the run",
+        );
     }
     Case::Wrong(Box::new(finding.cause(format!("{length:.2} {:.2}", golden.value))))
 }
@@ -280,6 +313,9 @@ fn pin(cx: &Context, row: &Row, route: &Route, query: &CurveQuery) -> Pin {
     }
     let role = query.role;
     let knob = upstream::knob(query.engine);
+    if launcher::edit_of(cx, row, route, knob) != Edit::None {
+        return Pin::Unknown;
+    }
     let setting = role.knob(knob);
     let sampler = role.nested("speculative-config.rejection_sample_method");
     let synthetic = sampler.as_ref().is_some_and(|sampler| sampler.value == "synthetic");
@@ -293,43 +329,64 @@ fn pin(cx: &Context, row: &Row, route: &Route, query: &CurveQuery) -> Pin {
     }
 }
 
-/// A row can ask the launcher to write a length into its recipe, if that launcher does such things.
+/// A row can ask the launcher to write a length into its recipe, if that launcher runs the injector for it.
 fn pinned_by_master(cx: &Context, row: &Row, route: &Route) -> Option<Pin> {
-    let (asked, _) = row.arm.setting("SYNTHETIC_ACCEPTANCE")?;
+    let (asked, _) = row.arm.setting(upstream::ASKED)?;
     if !route.is_recipe() || !asked.eq_ignore_ascii_case("true") {
         return None;
     }
-    let launcher = cx.snapshot().text(route.launcher.as_ref()?)?;
-    if !launcher.contains("SYNTHETIC_ACCEPTANCE") && !launcher.contains("synthetic_acceptance") {
-        return None;
+    match launcher::injection(cx, row, route) {
+        Edit::None => None,
+        Edit::Unclear => Some(Pin::Unknown),
+        Edit::Certain => {
+            let stated = row.arm.setting(upstream::ASKED_LENGTH);
+            let length = stated
+                .and_then(|(text, item)| Some(Pin::Length(text.parse().ok()?, row.config.place_of(item))));
+            Some(length.unwrap_or(Pin::Unknown))
+        }
     }
-    let stated = row.arm.setting("SYNTHETIC_ACCEPTANCE_LENGTH");
-    let length =
-        stated.and_then(|(text, item)| Some(Pin::Length(text.parse().ok()?, row.config.place_of(item))));
-    Some(length.unwrap_or(Pin::Unknown))
 }
 
-/// A script that simulates acceptance in its eval too. Launchers strip a recipe's pin with commands
-/// that we do not follow, so recipes are left alone.
-fn simulated_in_eval(cx: &Context, row: &Row, route: &Route) -> Option<Finding> {
-    if route.is_recipe() || !row.is_agentic() || !must_pin(cx, route) {
-        return None;
+/// An eval must verify drafts for real.
+fn judge_eval(cx: &Context, eval: &Row, route: &Route) -> Case {
+    if !eval.is_agentic() || !must_pin(cx, route) {
+        return Case::Irrelevant;
     }
-    let eval = row.as_eval();
-    let routes = cx.side.routes(&eval);
-    let route = routes.iter().find(|other| other.launcher == route.launcher)?;
-    if !cx.side.launchers.run(cx.project(), &eval, route)?.input("EVAL_ONLY")?.is("true") {
-        return None;
-    }
-    let effective = cx.side.effective(&eval, route)?;
-    let Pin::Length(_, place) = pin(cx, &eval, route, &CurveQuery::of(&eval, &effective)?) else {
-        return None;
+    let unknown = || {
+        if !eval.arm.speculates() {
+            return Case::Irrelevant;
+        }
+        Case::Unknown("whether its evals run without it depends on what could not be followed".into())
     };
-    let message = "the eval job simulates acceptance too, so it scores tokens that were never verified";
-    Some(
-        Finding::warning(Effect::Result, format!("{} eval", place.path), place, message)
-            .help("set it only when `EVAL_ONLY` is not `true`"),
-    )
+    let Some(effective) = cx.side.effective(eval, route) else { return unknown() };
+    let Some(query) = CurveQuery::of(eval, &effective) else {
+        return if effective.cannot_draft() { Case::Irrelevant } else { unknown() };
+    };
+    if launcher::edit_of(cx, eval, route, upstream::knob(query.engine)) == Edit::Certain {
+        return Case::Irrelevant;
+    }
+    if !route.is_recipe() {
+        let told = cx.side.launchers.run(cx.project(), eval, route).and_then(|run| run.input("EVAL_ONLY"));
+        if !told.is_some_and(|value| value.is("true")) {
+            return unknown();
+        }
+    }
+    match pin(cx, eval, route, &query) {
+        Pin::Length(_, place) => {
+            let message =
+                "the eval job simulates acceptance too, so it scores tokens that were never verified";
+            let help = if route.is_recipe() {
+                "name a recipe without it in `EVAL_CONFIG_FILE`, or have the launcher remove it for evals"
+            } else {
+                "set it only when `EVAL_ONLY` is not `true`"
+            };
+            let finding = Finding::warning(Effect::Result, format!("{} eval", place.path), place, message);
+            let finding = if route.is_recipe() { finding.cause("recipe eval") } else { finding };
+            Case::Wrong(Box::new(finding.help(help)))
+        }
+        Pin::Unknown => unknown(),
+        Pin::Inert(_) | Pin::Absent => Case::Irrelevant,
+    }
 }
 
 /// A pin in a recipe whose launcher strips or replaces it.

@@ -1,4 +1,5 @@
 use super::submission;
+use crate::project::Policy;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::{Setting, words};
 
@@ -28,7 +29,7 @@ const SKIPS: [&str; 6] = [
 ];
 
 fn check(cx: &Context, out: &mut Output) {
-    if cx.configs.is_empty() || !cx.tip.states("hf-overrides") {
+    if cx.configs.is_empty() || !super::applies(cx, out, Policy::ARCHITECTURE) {
         return;
     }
     for run in submission::direct_submissions(cx).into_iter().flat_map(|submission| submission.runs) {

@@ -1,3 +1,4 @@
+use crate::project::Policy;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::{Setting, words};
 
@@ -20,10 +21,10 @@ pub(super) const RULE: Rule = Rule {
 const FORBIDDEN: &str = "SGLANG_NVFP4_CKPT_FP8_NEXTN_MOE";
 
 fn check(cx: &Context, out: &mut Output) {
-    if cx.configs.is_empty() || !cx.tip.states("draft precision") {
+    if cx.configs.is_empty() || !super::applies(cx, out, Policy::DRAFT_PRECISION) {
         return;
     }
-    let forbids = cx.tip.states(&FORBIDDEN.to_lowercase());
+    let forbids = cx.tip.states(Policy::DRAFT_SWITCH);
     for run in cx.followed_jobs().iter().filter(|run| run.speculates()) {
         for setting in run.effective.servers().flat_map(|role| role.settings()) {
             let Some((severity, effect)) = judge(setting, forbids) else { continue };

@@ -2,7 +2,7 @@ use std::rc::Rc;
 
 use super::image_not_upstream::is_established;
 use super::submission;
-use crate::project::{Config, Project};
+use crate::project::{Config, Policy, Project};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 
 pub(super) const RULE: Rule = Rule {
@@ -24,21 +24,19 @@ pub(super) const RULE: Rule = Rule {
 fn check(cx: &Context, out: &mut Output) {
     for config in submission::submitted(cx).filter(|config| config.open_engine().is_none() && config.complete)
     {
-        if !cx.tip.states("trt-llm, atom") {
+        if !super::applies(cx, out, Policy::ENGINE_ORDER) {
             return;
         }
         let prefix = &config.model_prefix;
         let sku = config.sku();
         let here = counterpart(&cx.head.project, config, family);
-        if let Some(earlier) =
-            counterpart(&cx.base.project, config, whole).or_else(|| counterpart(cx.tip, config, whole))
-        {
-            let place = cx.head.project.masters().get(&earlier.key).unwrap_or(config).place.clone();
-            out.verify(
-                Some(&config.key),
-                place,
-                format!("`{}` already runs `{prefix}` on {sku}", earlier.key),
-            );
+        if let Some(earlier) = counterpart(cx.tip, config, whole) {
+            let text = format!("`{}` already runs `{prefix}` on {sku}", earlier.key);
+            out.verify(Some(&config.key), cx.tip.snapshot.own(earlier.place.clone()), text);
+            continue;
+        }
+        // It did come first, although the base branch has since removed it.
+        if counterpart(&cx.base.project, config, whole).is_some() {
             continue;
         }
         let masters = cx.base.project.masters();
@@ -83,6 +81,7 @@ fn family(prefix: &str) -> &str {
 fn counterpart(project: &Project, config: &Config, model: fn(&str) -> &str) -> Option<Rc<Config>> {
     let fits = |other: &&Rc<Config>| {
         other.open_engine().is_some()
+            && !other.arms.is_empty()
             && model(&other.model_prefix) == model(&config.model_prefix)
             && other.sku() == config.sku()
     };

@@ -6,6 +6,7 @@ use sweepcheck_shell::path::base_name;
 
 use super::patching::{Patch, patches};
 use super::{Submission, submission};
+use crate::project::Policy;
 use crate::project::paths::is_script;
 use crate::resolve::launcher::ScriptRun;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
@@ -41,7 +42,7 @@ const CONTENTS: [(&str, &[&str]); 4] = [
 ];
 
 fn check(cx: &Context, out: &mut Output) {
-    if cx.configs.is_empty() || !cx.tip.states("docs/waiver") {
+    if cx.configs.is_empty() || !super::applies(cx, out, Policy::PATCHES) {
         return;
     }
     let mut added: HashMap<Rc<str>, Vec<u32>> = HashMap::new();
@@ -64,11 +65,15 @@ fn check(cx: &Context, out: &mut Output) {
                 match waiver(cx, patch, key, is_new) {
                     // A shared file's edit does not bring its keys' older patches under review.
                     _ if !is_new && !cx.is_direct(key) => {}
-                    Ok(path) => out.verify(
-                        Some(key),
-                        Place::file(&*path),
-                        format!("`{path}` waives a patch of the engine"),
-                    ),
+                    Ok(waiver) => {
+                        let path = waiver.path.clone();
+                        out.lead(key, waiver, format!("`{path}` is offered as the waiver of a patch"));
+                        out.skip_key(
+                            key,
+                            format!("that `{path}` covers the engine's patch"),
+                            "a person must read it",
+                        );
+                    }
                     Err(lack) => {
                         let severity = if is_new && followed && patch.plain {
                             Severity::Error
@@ -147,7 +152,7 @@ fn waivers<'a>(snapshot: &'a Snapshot, root: &str) -> impl Iterator<Item = &'a S
 }
 
 /// The waiver that covers the patch, or what is lacking.
-fn waiver(cx: &Context, patch: &Patch, key: &str, is_new: bool) -> Result<String, String> {
+fn waiver(cx: &Context, patch: &Patch, key: &str, is_new: bool) -> Result<Place, String> {
     let snapshot = cx.snapshot();
     let own = own_waiver(cx);
     let is_own =
@@ -157,7 +162,7 @@ fn waiver(cx: &Context, patch: &Patch, key: &str, is_new: bool) -> Result<String
         let lacking = CONTENTS.iter().filter(|(_, words)| !words.iter().any(|word| text.contains(word)));
         let lacking: Vec<_> = lacking.map(|(what, _)| *what).collect();
         if lacking.is_empty() {
-            return Ok(path.clone());
+            return Ok(Place::file(path.as_str()));
         }
         return Err(format!("`{path}` does not give {}", words::listed(lacking)));
     }
@@ -166,11 +171,10 @@ fn waiver(cx: &Context, patch: &Patch, key: &str, is_new: bool) -> Result<String
     }
     let names: Vec<&str> = patch.places.iter().map(|place| base_name(&place.path)).chain([key]).collect();
     let covers = |path: &&String| {
-        cx.tip.snapshot.text(path).is_some_and(|text| names.iter().any(|name| text.contains(name)))
+        cx.tip.snapshot.text(path).is_some_and(|text| names.iter().any(|name| words::has_whole(&text, name)))
     };
     match waivers(&cx.tip.snapshot, &cx.tip.layout.root).find(covers) {
-        Some(path) => Ok(path.clone()),
-
+        Some(path) => Ok(cx.tip.snapshot.own(Place::file(path.as_str()))),
         None => Err("no waiver on the base branch names its script or key".to_owned()),
     }
 }
@@ -256,6 +260,8 @@ mod tests {
         assert_eq!((report.only(ID).severity, report.only(ID).preexisting), (Severity::Warning, true));
         let base = base.write("docs/waiver/7.md", WAIVER);
         review(&base, &base.entry(KEY)).assert_quiet(ID);
+        let base = base.write("docs/waiver/7.md", &format!("Covers {KEY}-mtp and old_heron_fp8_mi355x.sh."));
+        review(&base, &base.entry(KEY)).only(ID);
     }
 
     #[test]

@@ -1,7 +1,7 @@
 use super::{Submission, submission};
-use crate::Place;
-use crate::project::{Config, Image};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::project::{Config, Image, Policy};
+use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::{Place, Setting};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -19,16 +19,17 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-const HUB: &str = "hub.docker.com/u/";
-
 fn check(cx: &Context, out: &mut Output) {
     let configs: Vec<_> =
         submission::submitted(cx).filter(|config| config.open_engine().is_some()).cloned().collect();
-    if configs.is_empty() || !cx.tip.states(HUB) {
+    if configs.is_empty() || !super::applies(cx, out, Policy::UPSTREAM_IMAGE) {
         return;
     }
-    let first_word = |text: &String| text.split(|c: char| !c.is_alphanumeric()).next().map(str::to_owned);
-    let publishers: Vec<String> = cx.tip.sentences_after(HUB).iter().filter_map(first_word).collect();
+    let first_word = |text: &String| {
+        text.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_').next().map(str::to_owned)
+    };
+    let publishers: Vec<String> =
+        cx.tip.terms(Policy::UPSTREAM_IMAGE).iter().filter_map(first_word).collect();
     for submission in submission::submissions(&Context { configs: &configs, ..*cx }) {
         let config = &submission.config;
         let Some(engine) = config.open_engine() else { continue };
@@ -36,12 +37,16 @@ fn check(cx: &Context, out: &mut Output) {
         images.retain(|(image, _)| {
             !publishers.iter().any(|name| Image::parse(image).repository.starts_with(&format!("{name}/")))
         });
+        if !images.is_empty() && !cx.tip.states(Policy::ESTABLISHED_HARDWARE) {
+            super::skip_if_mentioned(cx, out, Policy::ESTABLISHED_HARDWARE);
+        }
         // Only a recipe can name an image of its own.
-        if images.is_empty() && (submission.complete || !config.multinode) {
+        let is_read = submission.shows_every_server() || !config.multinode;
+        if images.is_empty() && is_read && !submission.jobs().any(|job| may_run_another(cx, job)) {
             out.verify(
                 Some(&config.key),
                 config.field_place("image"),
-                format!("`{}` is an upstream image", config.image),
+                format!("`{}` is named as an upstream image", config.image),
             );
         }
         // A bare word, such as `TBD`, stands in for an image and has no publisher to judge.
@@ -65,24 +70,39 @@ fn check(cx: &Context, out: &mut Output) {
 /// The key's image, and any other that its recipes give a server.
 fn images(submission: &Submission) -> Vec<(&str, Place)> {
     let config = &submission.config;
-    let settings = submission.runs.iter().flat_map(|run| &run.effective.roles).flat_map(|role| &role.args);
-    let others = settings.filter(|setting| {
-        let field = setting.name.as_str();
+    let others = submission.jobs().flat_map(containers).filter(|setting| {
         let value = setting.value.replace('#', "/");
-        let is_servers =
-            field == "model.container" || field.starts_with("roles.") && field.ends_with(".container");
-        is_servers
-            && value.contains('/')
-            && !value.starts_with(['/', '$'])
-            && value != config.image.replace('#', "/")
+        value.contains('/') && !value.starts_with(['/', '$']) && value != config.image.replace('#', "/")
     });
     let mut images = vec![(config.image.as_str(), config.field_place("image"))];
     images.extend(others.map(|setting| (setting.value.as_str(), setting.place.clone())));
     images
 }
 
+/// What a job's recipe gives its servers as their container.
+fn containers(job: &FollowedJob) -> impl Iterator<Item = &Setting> {
+    let names_container = |field: &str| {
+        field == "model.container" || (field.starts_with("roles.") && field.ends_with(".container"))
+    };
+    job.effective
+        .roles
+        .iter()
+        .flat_map(|role| &role.args)
+        .filter(move |setting| names_container(&setting.name))
+}
+
+/// Whether the job's container is a file on the cluster, or its launcher names another image than the key.
+fn may_run_another(cx: &Context, job: &FollowedJob) -> bool {
+    if job.route.is_recipe() {
+        return containers(job).any(|container| container.value.starts_with(['/', '$']));
+    }
+    let given = cx.side.launchers.run(cx.project(), &job.row, &job.route).and_then(|run| run.input("IMAGE"));
+    let own = Image::parse(&job.row.config.image).repository;
+    given.is_some_and(|image| image.known().is_none_or(|image| Image::parse(image).repository != own))
+}
+
 pub(super) fn is_established(cx: &Context, config: &Config) -> bool {
-    let lists = cx.tip.sentences_after("skus:");
+    let lists = cx.tip.terms(Policy::ESTABLISHED_HARDWARE);
     lists.iter().flat_map(|list| list.split(|c: char| !c.is_alphanumeric())).any(|word| word == config.sku())
 }
 

@@ -1,4 +1,5 @@
 use super::{Submission, submission};
+use crate::project::Policy;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::upstream::Engine;
 use crate::{Place, Role};
@@ -23,23 +24,24 @@ const CONTROL: &str = "QUICK_REDUCE_QUANTIZATION";
 const ROCM_CONTROL: &str = "ROCM_QUICK_REDUCE_QUANTIZATION";
 
 fn check(cx: &Context, out: &mut Output) {
-    if cx.configs.is_empty() || !cx.tip.states(&CONTROL.to_lowercase()) {
+    if cx.configs.is_empty() || !super::applies(cx, out, Policy::ALL_REDUCE) {
         return;
     }
     for submission in submission::direct_submissions(cx) {
         let config = &submission.config;
-        let servers = submission.servers();
-        let faults: Vec<_> = servers.filter_map(|(_, role)| fault(&submission, role)).collect();
+        let servers = || submission.jobs().flat_map(|job| job.effective.servers());
+        let faults: Vec<_> = servers().filter_map(|role| fault(&submission, role)).collect();
         let set_off = |role: &Role| role.var(ROCM_CONTROL).filter(|var| var.known() == Some("NONE")).cloned();
-        let switches: Option<Vec<_>> = submission.servers().map(|(_, role)| set_off(role)).collect();
+        let switches: Option<Vec<_>> = servers().map(set_off).collect();
         if let Some([first, ..]) = switches.as_deref()
             && faults.is_empty()
+            && submission.shows_every_server()
             && is_sglang_rocm(&submission)
         {
             out.verify(
                 Some(&config.key),
                 first.place.clone(),
-                format!("every worker sets `{ROCM_CONTROL}=NONE`"),
+                format!("every worker of `{}` sets `{ROCM_CONTROL}=NONE`", config.key),
             );
         }
         for (place, what, certain) in faults {

@@ -1,5 +1,5 @@
 use super::submission;
-use crate::project::{Arm, Config, Standing};
+use crate::project::{Arm, Config, Policy, Standing};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 
 pub(super) const RULE: Rule = Rule {
@@ -18,7 +18,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, out: &mut Output) {
-    if submission::submitted(cx).next().is_none() || !cx.tip.states("deprecated model") {
+    if submission::submitted(cx).next().is_none() || !super::applies(cx, out, Policy::DEPRECATION) {
         return;
     }
     let (Some(models), Some(day)) = (cx.tip.models(), &cx.options.date) else {
@@ -32,13 +32,11 @@ fn check(cx: &Context, out: &mut Output) {
             }
             let prefix = &config.model_prefix;
             let scenario = arm.workload.label();
-            let message = format!(
-                "`{prefix}` {scenario} is deprecated on {day}: in `{}`, {}",
-                ruling.place, ruling.says
-            );
+            let message = format!("`{prefix}` {scenario} is deprecated on {day}: {}", ruling.says);
             let subject = format!("{} {scenario}", config.key);
             out.report(
                 Finding::error(Effect::Policy, subject, config.place_of(&arm.block), message)
+                    .related(cx.tip.snapshot.own(ruling.place), "the base branch says so here")
                     .help("drop these points, or ask the maintainers to change MODELS.md first")
                     .cause(format!("{prefix} {scenario}"))
                     .key(&config.key),

@@ -1,6 +1,10 @@
+use itertools::Itertools;
+
 use super::submission;
-use crate::Setting;
+use crate::project::Policy;
+use crate::resolve::RoleKind;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
+use crate::{Role, Setting};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -25,32 +29,44 @@ fn check(cx: &Context, out: &mut Output) {
     if configs.is_empty() {
         return;
     }
-    let Some(ceiling) = ceiling(cx) else { return };
+    let Some(ceiling) = cx.tip.stream_ceiling() else {
+        return super::skip_if_mentioned(cx, out, Policy::STREAM_INTERVAL);
+    };
     for submission in submission::submissions(&Context { configs: &configs, ..*cx }) {
         let key = &submission.config.key;
-        let mut within = Vec::new();
+        let mut first = None;
         let mut everywhere = submission.complete;
-        for (_, role) in submission.servers().filter(|(run, _)| run.row.is_agentic()) {
-            let setting = role.args.iter().rfind(|arg| arg.is_about(&["stream-interval"]));
-            match setting.and_then(|setting| Some((setting, setting.known()?.parse::<u32>().ok()?))) {
-                Some((setting, interval)) if interval <= ceiling => within.push(setting),
-                Some((setting, interval)) => {
-                    everywhere = false;
-                    out.report(over(setting, interval, ceiling).key(key));
+        let runs = submission.runs.iter().filter(|run| run.row.is_agentic());
+        for role in runs.flat_map(|run| &run.effective.roles) {
+            let is_server = role.kind().is_some_and(RoleKind::is_server);
+            let intervals = intervals(role);
+            everywhere &= !is_server || !intervals.is_empty();
+            for setting in intervals {
+                match setting.known().and_then(|text| text.parse::<u32>().ok()) {
+                    Some(interval) if interval <= ceiling => first = first.or(Some(setting)),
+                    Some(interval) if is_server => {
+                        everywhere = false;
+                        out.report(over(setting, interval, ceiling).key(key));
+                    }
+                    _ => everywhere = false,
                 }
-                None => everywhere = false,
             }
         }
-        if let Some(first) = within.first()
+        if let Some(first) = first
             && everywhere
         {
-            out.verify(
-                Some(key),
-                first.place.clone(),
-                format!("every role's stream interval is at most {ceiling}"),
-            );
+            let text =
+                format!("every agentic benchmark of `{key}` sets a stream interval of at most {ceiling}");
+            out.verify(Some(key), first.place.clone(), text);
         }
     }
+}
+
+/// The last value of each setting that is a stream interval, at whatever depth of the role.
+fn intervals(role: &Role) -> Vec<&Setting> {
+    let name = |arg: &&Setting| arg.name.replace('_', "-");
+    let is_interval = |arg: &&Setting| name(arg).rsplit('.').next() == Some("stream-interval");
+    role.args.iter().rev().filter(is_interval).unique_by(name).collect()
 }
 
 fn over(setting: &Setting, interval: u32, ceiling: u32) -> Finding {
@@ -63,13 +79,6 @@ fn over(setting: &Setting, interval: u32, ceiling: u32) -> Finding {
     )
     .help(format!("lower it to {ceiling} or less, and rerun the whole curve"))
     .cause(interval.to_string())
-}
-
-/// The highest interval that the policy allows, if it has such a rule.
-pub(crate) fn ceiling(cx: &Context) -> Option<u32> {
-    cx.tip.sentences_after("stream interval").iter().find_map(|rest| {
-        rest.split_once("at most ")?.1.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
-    })
 }
 
 #[cfg(test)]
@@ -89,6 +98,27 @@ mod tests {
     fn the_ceiling_is_the_checklists() {
         let base = Repo::recipes().edit(CHECKLIST, "at most 60", "at most 100");
         review(&base, &set(&base, "args", "stream-interval: 100").entry(KEY)).assert_quiet(ID);
+    }
+
+    #[test]
+    fn a_reworded_ceiling_is_understood_or_not_checked() {
+        let worded = |from, to| {
+            let base = Repo::recipes().edit(CHECKLIST, from, to);
+            review(&base, &set(&base, "args", "stream-interval: 100").entry(KEY))
+        };
+        worded("at most 60", "no more than 60").only(ID);
+        for (from, to) in [
+            ("at most 60", "capped at sixty"),
+            ("stream interval", "`--stream-interval`"),
+            ("every role.", "every role. Under load, the stream interval is at most 200."),
+        ] {
+            let report = worded(from, to);
+            report.assert_quiet(ID);
+            assert!(
+                report.not_checked.iter().any(|line| line.what == "the policy on the stream interval"),
+                "{to}"
+            );
+        }
     }
 
     #[test]

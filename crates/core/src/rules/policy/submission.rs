@@ -7,7 +7,7 @@ use crate::Setting;
 use crate::project::Config;
 use crate::resolve::Role;
 use crate::resolve::RoleKind;
-use crate::rules::{Context, FollowedJob};
+use crate::rules::{Context, FollowedJob, jobs};
 
 /// A key that the change submits, and what could be read of it.
 pub(crate) struct Submission {
@@ -15,9 +15,24 @@ pub(crate) struct Submission {
     pub runs: Vec<FollowedJob>,
     /// Every row's target was read with no gap, so a setting that is not there is not set.
     pub complete: bool,
+    /// Each way of each eval; `None` for one that could not be followed.
+    pub evals: Vec<Option<FollowedJob>>,
 }
 
 impl Submission {
+    /// The runs, and the evals that could be followed.
+    pub fn jobs(&self) -> impl Iterator<Item = &FollowedJob> {
+        self.runs.iter().chain(self.evals.iter().flatten())
+    }
+
+    /// Whether the servers of every job were seen, evals included.
+    pub fn shows_every_server(&self) -> bool {
+        let shows = |eval: &Option<FollowedJob>| {
+            eval.as_ref().is_some_and(|eval| eval.effective.servers().next().is_some())
+        };
+        self.complete && self.evals.iter().all(shows)
+    }
+
     /// Each server of each run.
     pub fn servers(&self) -> impl Iterator<Item = (&FollowedJob, &Role)> {
         self.runs.iter().flat_map(|run| run.effective.servers().map(move |role| (run, role)))
@@ -53,7 +68,8 @@ pub(crate) fn submissions(cx: &Context) -> Vec<Submission> {
     let new = |config: &Rc<Config>| Submission {
         config: config.clone(),
         runs: Vec::new(),
-        complete: config.complete,
+        complete: config.expands_whole(),
+        evals: jobs::followed_evals(cx, config),
     };
     let mut all: Vec<Submission> = cx.configs.iter().map(new).collect();
     let positions: HashMap<&str, usize> = cx.configs.iter().map(|config| &*config.key).zip(0..).collect();

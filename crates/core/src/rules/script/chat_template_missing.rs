@@ -1,5 +1,6 @@
 use std::rc::Rc;
 
+use itertools::Itertools;
 use sweepcheck_shell::{Event, Value, path};
 
 use super::subjects::{self, Followed};
@@ -9,7 +10,9 @@ use crate::resolve::RoleKind;
 use crate::resolve::launcher::{ScriptRun, place};
 use crate::resolve::recipe::Speculation;
 use crate::resolve::{Route, Status};
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::rules::{
+    Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope, Severity, jobs,
+};
 use crate::{Effective, Place, Role, Trace};
 
 pub(super) const RULE: Rule = Rule {
@@ -32,7 +35,7 @@ pub(super) const RULE: Rule = Rule {
 const CHAT_ENDPOINT: &str = "/v1/chat/completions";
 
 enum Prompting {
-    /// Where, and a clause that follows the name of the script or key.
+    /// Where, and a clause that follows "the client".
     Applied(Trace),
     Missing(Box<Finding>),
     Unknown(&'static str),
@@ -63,14 +66,7 @@ fn check_key(cx: &Context, config: &Rc<Config>, out: &mut Output) {
         for route in cx.side.routes(row).iter() {
             match of_row(cx, row, route) {
                 None => {}
-                Some(Prompting::Applied(transcript)) => {
-                    let target = route.target.as_deref().unwrap_or_default();
-                    let name = if route.is_recipe() { &config.key } else { target };
-                    evidence.get_or_insert(Trace::new(
-                        transcript.place,
-                        format!("`{name}` {}", transcript.message),
-                    ));
-                }
+                Some(Prompting::Applied(how)) => evidence = evidence.or(Some(how)),
                 Some(Prompting::Unknown(why)) => unknown = Some(why),
                 Some(Prompting::Missing(finding)) => {
                     missing = true;
@@ -83,9 +79,11 @@ fn check_key(cx: &Context, config: &Rc<Config>, out: &mut Output) {
         (_, Some(why)) if cx.is_direct(&config.key) => {
             out.skip_key(&config.key, format!("whether `{}` uses the chat template", config.key), why)
         }
-        (Some(transcript), None) if !missing => {
-            out.verify(Some(&config.key), transcript.place, transcript.message)
-        }
+        (Some(how), None) if !missing && config.expands_whole() => out.verify(
+            Some(&config.key),
+            how.place,
+            format!("the client of `{}` {}", config.key, how.message),
+        ),
         _ => {}
     }
 }
@@ -98,7 +96,10 @@ fn of_row(cx: &Context, row: &Row, route: &Route) -> Option<Prompting> {
     let effective = cx.side.effective(row, route);
     let speculation = effective.as_deref().and_then(speculation);
     if speculation.is_none() && !row.arm.speculates() {
-        return None;
+        let is_plain = effective.as_ref().is_some_and(|effective| effective.cannot_draft());
+        if is_plain || !row.config.arms.iter().any(|arm| arm.speculates()) {
+            return None;
+        }
     }
     let (Some(effective), Status::Found) = (effective, route.status) else {
         return Some(Prompting::Unknown("its script or recipe could not be read"));
@@ -121,15 +122,29 @@ fn of_row(cx: &Context, row: &Row, route: &Route) -> Option<Prompting> {
 
 /// Where a client's command surely applies the template.
 fn applied_by(client: &Role) -> Option<Trace> {
-    if let Some(flag) = client.arg(&["use-chat-template", "dsv4"]).filter(|flag| flag.certain) {
-        return Some(Trace::new(flag.place.clone(), "drafts, and its client applies the chat template"));
+    if let Some(flag) =
+        client.arg(&["use-chat-template", "dsv4"]).filter(|flag| flag.certain && !flag.is_off())
+    {
+        return Some(Trace::new(flag.place.clone(), "applies the chat template"));
     }
     let endpoint = client.arg(&["endpoint"]).filter(|endpoint| endpoint.known() == Some(CHAT_ENDPOINT))?;
     Some(through_chat_endpoint(endpoint.place.clone()))
 }
 
 fn through_chat_endpoint(place: Place) -> Trace {
-    Trace::new(place, format!("drafts, and its client goes through `{CHAT_ENDPOINT}`"))
+    Trace::new(place, format!("goes through `{CHAT_ENDPOINT}`"))
+}
+
+/// Whether every client that a script starts is asked for the template, and not only a warm-up.
+fn clients_agree(run: &ScriptRun) -> bool {
+    let asks = |word: &Value| {
+        word.certain
+            && (word.text.is("--use-chat-template")
+                || word.text.is("--dsv4")
+                || word.text.contains(CHAT_ENDPOINT))
+    };
+    let mut clients = run.processes().filter(|process| process.role == RoleKind::Client);
+    clients.all(|client| client.command.argv.iter().any(asks))
 }
 
 fn of_script(cx: &Context, run: &ScriptRun, severity: Severity) -> Prompting {
@@ -139,8 +154,11 @@ fn of_script(cx: &Context, run: &ScriptRun, severity: Severity) -> Prompting {
     else {
         return Prompting::Unknown("its script could not be followed as far as the client");
     };
-    if let Some(transcript) = applied_by(client) {
-        return Prompting::Applied(transcript);
+    if let Some(how) = applied_by(client) {
+        if !clients_agree(run) {
+            return Prompting::Unknown("its script starts several clients, and not all are seen to apply it");
+        }
+        return Prompting::Applied(how);
     }
     let hidden = effective.has_gap_in(RoleKind::Client);
     let is_chat = |name| client.arg(&[name]).is_some_and(|arg| !arg.certain || arg.value.contains("chat"));
@@ -199,7 +217,7 @@ fn of_recipe(cx: &Context, row: &Row, effective: &Effective, speculation: Option
     match (stated, speculation) {
         (Some(stated), _) if stated.value.eq_ignore_ascii_case("true") => Prompting::Applied(Trace::new(
             stated.place.clone(),
-            "drafts, and its recipe turns the chat template on",
+            "is told by its recipe to apply the chat template",
         )),
         (Some(stated), _)
             if stated.value.eq_ignore_ascii_case("false") && client.var("CLIENT_BACKEND").is_none() =>
@@ -213,11 +231,12 @@ fn of_recipe(cx: &Context, row: &Row, effective: &Effective, speculation: Option
         (None, Some(speculation))
             if cx.project().layout.generation == Generation::Fragments
                 && !row.config.multinode
-                && !row.is_agentic() =>
+                && !row.is_agentic()
+                && !jobs::edits_launching_code(cx) =>
         {
             Prompting::Applied(Trace::new(
                 speculation.place.clone(),
-                "drafts, so the launcher turns the chat template on for it",
+                "is told by the launcher to apply the chat template, since the server drafts",
             ))
         }
         (None, _) => match of_client_script(cx, row, client) {
@@ -252,11 +271,23 @@ fn of_client_script(cx: &Context, row: &Row, client: &Role) -> Option<Trace> {
                 entry.path.ends_with(".py") && !path::base_name(&entry.path).starts_with("test")
             });
         let texts: Vec<_> = sources.map(|entry| (&entry.path, project.snapshot.text(&entry.path))).collect();
+        if jobs::edits_launching_code(cx) {
+            return None;
+        }
         texts.into_iter().find_map(|(path, text)| {
-            let line = text?.lines().position(|line| line.contains(&format!("\"{CHAT_ENDPOINT}\"")))?;
-            Some(through_chat_endpoint(Place::line(path.as_str(), line as u32 + 1)))
+            Some(through_chat_endpoint(Place::line(path.as_str(), python_endpoint(&text?)?)))
         })
     })
+}
+
+/// The line on which Python spells out `--endpoint` with the chat endpoint, if it spells out no other.
+fn python_endpoint(source: &str) -> Option<u32> {
+    let lines = (1..).zip(source.lines()).filter(|(_, line)| !line.trim_start().starts_with('#'));
+    let words =
+        lines.flat_map(|(number, line)| line.split('"').skip(1).step_by(2).map(move |word| (number, word)));
+    let endpoints = words.tuple_windows().filter(|((_, option), _)| *option == "--endpoint");
+    let (line, endpoint) = endpoints.map(|(_, value)| value).exactly_one().ok()?;
+    if endpoint == CHAT_ENDPOINT { Some(line) } else { None }
 }
 
 #[cfg(test)]

@@ -23,6 +23,14 @@ pub(super) const RULE: Rule = Rule {
 fn check(cx: &Context, out: &mut Output) {
     for script in subjects::written(cx) {
         let text = cx.snapshot().text(&script.path).unwrap_or_default();
+        if text.lines().next().is_some_and(|line| line.contains('\0')) {
+            let message =
+                "Bash refuses this script as a binary file: its first line has NUL bytes, as UTF-16 text has";
+            let finding =
+                Finding::error(script.effect(), &*script.path, Place::file(script.path.clone()), message);
+            out.report(script.blame(finding.help("save the file as UTF-8")));
+            continue;
+        }
         let interpreter = text.lines().next().filter(|line| line.starts_with("#!"));
         if interpreter
             .is_some_and(|line| !line.contains("bash") && !line.contains("/sh") && !line.contains(" sh"))
@@ -95,6 +103,14 @@ mod tests {
         let base = Repo::launchers();
         let head = base.edit(PLAIN, "python3 -m", "cat > a.yml <<END\na: 1\n  END\npython3 -m");
         assert!(review(&base, &head).only(ID).message.contains("`END`"));
+    }
+
+    #[test]
+    fn a_script_in_utf16_is_refused() {
+        let base = Repo::launchers();
+        let wide: String = base.text(PLAIN).chars().flat_map(|c| [c, '\0']).collect();
+        let report = review(&base, &base.write(PLAIN, &wide).entry(PLAIN_KEY));
+        assert!(report.only(ID).message.contains("UTF-16") && report.only(ID).place.whole_file);
     }
 
     #[test]

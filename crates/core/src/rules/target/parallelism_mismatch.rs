@@ -1,14 +1,18 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use super::node_capacity;
 use super::shape::{Experts, Parallelism, Size};
 use super::stops::{self, file_name};
-use crate::project::{Generation, Worker, Workload, field};
+use crate::expand::Row;
+use crate::project::{Config, Generation, Worker, Workload, field};
 use crate::resolve::RoleKind;
 use crate::resolve::recipe::{self, Obstacle};
-use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::rules::{
+    Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity, jobs,
+};
 use crate::upstream::Engine;
-use crate::{Place, Status, expand};
+use crate::{Place, Setting, Trace, expand};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -36,7 +40,8 @@ struct FieldCheck {
     agrees: bool,
     /// What the target has, as a phrase.
     found: String,
-    place: Option<Place>,
+    /// The settings that it rests on.
+    settings: Vec<Trace>,
     /// The server needs more GPUs than it is given: certainly, or by our reading of its replicas.
     starved: Option<Severity>,
 }
@@ -46,77 +51,109 @@ fn check(cx: &Context, out: &mut Output) {
     // For each key, whether all its runs were compared and agree.
     let mut agreed: HashMap<_, bool> = HashMap::new();
     for run in cx.followed_jobs().iter().filter(|run| run.row.arm.workload != Workload::Video) {
-        let config = &run.row.config;
-        let mut holds = true;
-        if let Some(finding) = node_capacity::shortfall(cx, run) {
-            holds = false;
+        let (mut findings, compared) = disagreements(cx, run);
+        findings.splice(..0, node_capacity::shortfall(cx, run));
+        *agreed.entry(run.row.config.key.clone()).or_insert(true) &= compared && findings.is_empty();
+        for finding in findings {
             out.report(finding);
         }
-        for (role, worker) in recipe::workers(&run.row) {
-            let comparisons = compare(cx, run, role, worker);
-            holds &=
-                ["tp", "ep", "dp-attn"].iter().all(|name| comparisons.iter().any(|made| made.field == *name));
-            // A server that cannot start publishes nothing, under any label.
-            let starts = comparisons.iter().all(|made| made.starved.is_none());
-            for comparison in
-                comparisons.into_iter().filter(|made| !made.agrees && (starts || made.starved.is_some()))
-            {
-                holds = false;
-                out.report(finding(run, role, worker, comparison));
-            }
-        }
-        *agreed.entry(config.key.clone()).or_insert(true) &= holds;
     }
-    for config in cx.configs.iter().filter(|config| cx.is_direct(&config.key)) {
-        let all_found = || {
-            expand::rows(config)
-                .iter()
-                .all(|row| cx.side.routes(row).iter().all(|route| route.status == Status::Found))
-        };
-        match agreed.get(&config.key) {
-            Some(true) if all_found() => {
-                let text = format!(
-                    "`tp`, `ep` and `dp-attn` of `{}` agree with what its servers are given",
-                    config.key
-                );
-                out.verify(Some(&config.key), config.place.clone(), text);
-            }
-            Some(false)
-                if !out
-                    .findings
-                    .iter()
-                    .any(|finding| finding.config_keys.iter().any(|key| **key == *config.key)) =>
-            {
-                out.skip_key(
-                    &config.key,
-                    format!("part of the parallelism of `{}`", config.key),
-                    "the server's arguments do not show it",
-                );
-            }
-            _ => {}
+    let faulty: HashSet<String> =
+        out.findings.iter().flat_map(|finding| finding.config_keys.clone()).collect();
+    for config in
+        cx.configs.iter().filter(|config| cx.is_direct(&config.key) && !faulty.contains(&*config.key))
+    {
+        if let Some(&compared) = agreed.get(&config.key) {
+            conclude(cx, config, compared, out);
         }
     }
 }
 
-fn finding(run: &FollowedJob, role: RoleKind, worker: &Worker, comparison: FieldCheck) -> Finding {
-    let FieldCheck { field: name, stated, found, place, starved, .. } = comparison;
+/// Compares the evals of a key whose benchmarks show no fault, and says what was shown of it.
+fn conclude(cx: &Context, config: &Rc<Config>, mut compared: bool, out: &mut Output) {
+    let key = &config.key;
+    let mut faults = Vec::new();
+    for eval in jobs::followed_evals(cx, config) {
+        let Some(eval) = eval else {
+            compared = false;
+            continue;
+        };
+        let (findings, whole) = disagreements(cx, &eval);
+        compared &= whole;
+        faults.extend(findings);
+    }
+    let is_read = |row: &Row| {
+        row.arm.workload != Workload::Video
+            && cx.side.routes(row).iter().all(|route| cx.side.effective(row, route).is_some())
+    };
+    if !faults.is_empty() {
+        for finding in faults {
+            out.report(finding);
+        }
+    } else if !compared {
+        out.skip_key(
+            key,
+            format!("part of the parallelism of `{key}`"),
+            "the server's arguments do not show it",
+        );
+    } else if config.expands_whole() && expand::rows(config).iter().all(is_read) {
+        let text = format!("`tp`, `ep` and `dp-attn` of `{key}` agree with what its servers are given");
+        out.verify(Some(key), config.place.clone(), text);
+    }
+}
+
+/// Where a job's servers contradict its row, and whether `tp`, `ep` and `dp-attn` were compared for each.
+fn disagreements(cx: &Context, run: &FollowedJob) -> (Vec<Finding>, bool) {
+    let workers = recipe::workers(&run.row);
+    let mut compared = run.effective.servers().count() == workers.len();
+    let mut findings = Vec::new();
+    for (role, worker) in workers {
+        let checks = compare(cx, run, role, worker);
+        compared &= ["tp", "ep", "dp-attn"].iter().all(|name| checks.iter().any(|made| made.field == *name));
+        // A server that cannot start publishes nothing, under any label.
+        let starts = checks.iter().all(|made| made.starved.is_none());
+        let failed = checks.into_iter().filter(|made| !made.agrees && (starts || made.starved.is_some()));
+        findings.extend(failed.map(|check| finding(cx, run, role, worker, check)));
+    }
+    (findings, compared)
+}
+
+fn finding(
+    cx: &Context,
+    run: &FollowedJob,
+    role: RoleKind,
+    worker: &Worker,
+    comparison: FieldCheck,
+) -> Finding {
+    let FieldCheck { field: name, stated, found, mut settings, starved, .. } = comparison;
     let config = &run.row.config;
     let target = run.route.target.as_deref().unwrap_or_default();
     let whose = if role == RoleKind::Agg { "the row".to_owned() } else { format!("the row's {role} block") };
+    let is_eval = run.row.eval.is_some();
     let (severity, effect, outcome) = match starved {
+        Some(_) if is_eval => (Severity::Warning, Effect::Job, "the eval's server has too few GPUs to start"),
         Some(severity) => (severity, Effect::Job, "the server has too few GPUs to start"),
+        None if is_eval => (Severity::Warning, Effect::Result, "the eval scores another topology"),
         None => (Severity::Warning, Effect::Result, "the result is published under another topology"),
     };
     let message =
         format!("{whose} has `{name}: {stated}`, and `{}` {found}, so {outcome}", file_name(target));
     let at = config.place_of(field(&worker.node, name).unwrap_or(&worker.node));
-    Finding::new(severity, effect, format!("{target} {role} {name} {stated} {found}"), at, message)
+    let is_edited =
+        |setting: &Trace| cx.change.added_lines(&setting.place.path).contains(&setting.place.line);
+    if settings.iter().any(is_edited) {
+        settings.retain(is_edited);
+    }
+    if settings.is_empty() {
+        settings.push(Trace::new(Place::file(target), format!("it {found}")));
+    }
+    let subject = format!("{target} {role} {name} {stated} {found}");
+    Finding { related: settings, ..Finding::new(severity, effect, subject, at, message) }
         .help(if run.route.is_recipe() {
             "make the row and the recipe agree"
         } else {
             "make the script follow the row's variables, or correct the row"
         })
-        .related(place.unwrap_or_else(|| Place::file(target)), format!("it {found}"))
         .key(&config.key)
         .cause(if config.multinode { &*config.key } else { target })
 }
@@ -159,7 +196,10 @@ fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> 
         [tp, tp.saturating_mul(dp), tp.saturating_mul(all)]
     };
     let tp = if engine == Some(Engine::Atom) { shape.tp.or(gpus) } else { shape.tp };
-    test("tp", &worker.tp, tp, &|tp| shape.context_parallel || spans(tp).contains(&worker.tp));
+    // Masters label context-parallel prefill in more than one way, so there a difference shows nothing.
+    let shows = |agrees: bool| agrees || !shape.context_parallel;
+    let tp_agrees = |tp: u32| spans(tp).contains(&worker.tp);
+    test("tp", &worker.tp, tp.filter(|tp| shows(tp_agrees(tp.value))), &tp_agrees);
     let alone = value(tp).saturating_mul(dp) == 1;
     match shape.experts {
         Experts::Size(size) => test("ep", &worker.ep, size, &|ep| ep == worker.ep),
@@ -168,9 +208,9 @@ fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> 
             test("ep", &worker.ep, switch, &|on| alone || (on == 1) == (worker.ep > 1))
         }
     }
-    test("dp-attn", &worker.dp_attn, shape.dp_attention, &|on| {
-        alone || shape.context_parallel || (on == 1) == worker.dp_attn
-    });
+    let attention_agrees = |on: u32| alone || (on == 1) == worker.dp_attn;
+    let attention = shape.dp_attention.filter(|on| shows(attention_agrees(on.value)));
+    test("dp-attn", &worker.dp_attn, attention, &attention_agrees);
     if has("pp") {
         test("pp", &worker.pp, shape.pp, &|pp| pp == worker.pp);
     }
@@ -198,25 +238,36 @@ fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> 
         }
         made.push(comparison);
     }
+    for check in made.iter_mut().filter(|check| ["tp", "gpus-per-worker"].contains(&check.field)) {
+        let factors = [shape.dp, shape.pp].into_iter().flatten().filter_map(|size| size.setting);
+        check.settings.extend(factors.map(cited));
+    }
     made
 }
 
 impl FieldCheck {
     fn new(field: &'static str, stated: String, agrees: bool, size: Size) -> Self {
-        let found = match size.setting {
-            Some(setting) if setting.value == "true" => format!("sets `{}`", setting.name),
-            Some(setting) => format!("sets `{}` to {}", setting.name, setting.value),
-            None => "passes no argument for it".to_owned(),
-        };
+        let found = size.setting.map_or_else(|| "passes no argument for it".to_owned(), sets);
         Self {
             field,
             stated,
             agrees,
             found,
             starved: None,
-            place: size.setting.map(|setting| setting.place.clone()),
+            settings: size.setting.map(cited).into_iter().collect(),
         }
     }
+}
+
+fn sets(setting: &Setting) -> String {
+    if setting.value == "true" {
+        return format!("sets `{}`", setting.name);
+    }
+    format!("sets `{}` to {}", setting.name, setting.value)
+}
+
+fn cited(setting: &Setting) -> Trace {
+    Trace::new(setting.place.clone(), format!("it {}", sets(setting)))
 }
 
 #[cfg(test)]

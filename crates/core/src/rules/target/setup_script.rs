@@ -25,7 +25,7 @@ pub(super) fn check(cx: &Context, out: &mut Output) {
                 Some(finding) => out.report(finding.key(&row.config.key)),
                 None => out.skip(
                     format!("the set-up script `{name}`"),
-                    "it is not in this repository; srt-slurm may hold it",
+                    "it is not among this repository's set-up scripts; srt-slurm may hold it",
                 ),
             }
         }
@@ -71,7 +71,7 @@ fn judge(cx: &Context, row: &Row, script: &Value) -> Option<Finding> {
         )
     } else if (near.is_some() || !bash) && !ran_before(cx, row, &name) {
         let message = format!(
-            "the set-up script `{name}` is not in this repository, so the job fails unless srt-slurm has it"
+            "the set-up script `{name}` is not among this repository's, so the job fails unless srt-slurm has it"
         );
         Finding::warning(Effect::Job, &name, place, message)
     } else {

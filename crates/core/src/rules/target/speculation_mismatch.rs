@@ -118,10 +118,17 @@ fn is_named_for_mtp(config: &Config) -> bool {
 fn cannot_draft(cx: &Context, run: &FollowedJob, target: &str) -> bool {
     let mentions =
         |text: &str| text.lines().filter(|line| !line.trim_start().starts_with('#')).any(hints_at_drafting);
+    // The shared library speaks of drafting for every script, so it tells nothing about this one.
+    let helper_may_draft = || {
+        let helpers = cx.side.launchers.named_from(cx.project(), target);
+        let mut own = helpers.iter().filter(|path| path.ends_with(".sh") && !path.ends_with("_lib.sh"));
+        own.any(|path| cx.snapshot().text(path).is_some_and(|text| mentions(&text)))
+    };
     run.effective.cannot_draft()
         || (!run.effective.shows_servers()
             && !run.row.config.multinode
-            && cx.snapshot().text(target).is_some_and(|text| !mentions(&text)))
+            && cx.snapshot().text(target).is_some_and(|text| !mentions(&text))
+            && !helper_may_draft())
 }
 
 #[cfg(test)]

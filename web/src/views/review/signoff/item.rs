@@ -74,10 +74,7 @@ impl Sheet<'_> {
     }
 
     fn details(&self, item: &Item, boxed: bool) -> Html {
-        let adds = |each: &&Evidence| {
-            each.path.is_some() || each.url.is_some() || !item.summary.contains(&each.message)
-        };
-        let items: Vec<Html> = item.evidence.iter().filter(adds).map(evidence).collect();
+        let items: Vec<Html> = item.evidence.iter().map(evidence).collect();
         let hint = if boxed { "Note, or why it stays empty" } else { "Note" };
         html! {
             <div class="item-details">
@@ -174,11 +171,16 @@ fn note(id: &str, text: String) -> Draft {
 
 /// A line of the head opens in the page; one of the base branch, or a run or comment, on GitHub.
 pub fn evidence(evidence: &Evidence) -> Html {
-    let line = evidence.line.unwrap_or(1);
+    let label = |path: &str| match evidence.line {
+        Some(line) => format!("{}:{line}", visible(file_name(path))),
+        None => visible(file_name(path)),
+    };
     let source = match (&evidence.path, &evidence.url) {
-        (Some(path), _) if !evidence.at_tip => link::place(&Place::line(path.as_str(), line)),
+        (Some(path), _) if !evidence.at_tip => {
+            link::labelled(&Place::line(path.as_str(), evidence.line.unwrap_or(1)), label(path).into())
+        }
         (Some(path), url) => {
-            let label = format!("{}:{line} on the base", visible(file_name(path)));
+            let label = format!("{} on the base", label(path));
             link::external(url.as_deref().unwrap_or_default(), "place", label.into())
         }
         (None, Some(url)) => link::external(url, "place", html! { "GitHub" }),

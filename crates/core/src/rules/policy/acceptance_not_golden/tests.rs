@@ -171,38 +171,116 @@ fn a_method_that_an_engine_has_newly_gained_is_not_checked() {
     assert!(report.not_checked.iter().any(|gap| gap.why.contains("`dspark` on tokenspeed")));
 }
 
+const INJECTOR: &str = "runners/inject_synthetic_acceptance.py";
+const INJECT: &str = "python3 \"$GITHUB_WORKSPACE/runners/inject_synthetic_acceptance.py\" \"$CONFIG_FILE\"";
+
+/// The multi-node key is agentic, and its recipe drafts two tokens.
+fn agentic_recipe() -> Repo {
+    with_curves()
+        .write("golden_al_distribution/heron_mtp.yaml", "heron:\n  thinking_on:\n    2: 2.27\n")
+        .write(INJECTOR, "def inject():\n    if _enabled(\"EVAL_ONLY\"):\n        return 0\n")
+        .edit(launchers::DISAGG, "0.85", "0.85\n      speculative-algorithm: NEXTN\n      speculative-num-steps: 2")
+        .edit(
+            launchers::MASTER,
+            "fixed-seq-len:\n    - isl: 8192\n      osl: 1024\n      search-space:\n      - conc-list: [8, 32, 96]",
+            "agentic-coding:\n    - search-space:\n      - spec-decoding: mtp\n        conc-list: [8, 32, 96]",
+        )
+        .edit(".github/workflows/run-sweep.yml", "multi_node['8k1k']", "multi_node['agentic']")
+        .append(".github/workflows/run-sweep.yml", "      eval-only: ${{ matrix.config.eval-only }}\n")
+        .edit(".github/workflows/benchmark-multinode-tmpl.yml", "\nenv:\n", "\n      eval-only: { type: boolean }\nenv:\n  EVAL_ONLY: ${{ inputs.eval-only }}\n")
+}
+
+/// The launcher runs `commands` just before it submits the recipe.
+fn submitting(repo: &Repo, commands: &str) -> Repo {
+    repo.edit(launchers::DISAGG_LAUNCHER, "srtctl apply", &format!("{commands}\nsrtctl apply"))
+        .entry(launchers::DISAGG_KEY)
+}
+
+fn asking(length: &str) -> Repo {
+    let settings = format!(
+        "- SYNTHETIC_ACCEPTANCE=true\n          - SYNTHETIC_ACCEPTANCE_LENGTH={length}\n          - \"CONFIG_FILE"
+    );
+    agentic_recipe().edit(launchers::MASTER, "- \"CONFIG_FILE", &settings)
+}
+
 #[test]
 fn a_master_can_pin_the_length_where_the_launcher_writes_it_in() {
-    let base = with_curves()
-        .write("golden_al_distribution/heron_mtp.yaml", "heron:\n  thinking_on:\n    2: 2.27\n")
-        .edit(
-            launchers::DISAGG,
-            "0.85",
-            "0.85\n      speculative-algorithm: NEXTN\n      speculative-num-steps: 2",
-        );
-    let head = base
-        .edit(
-            launchers::MASTER,
-            "- \"CONFIG_FILE",
-            "- SYNTHETIC_ACCEPTANCE=true\n          - SYNTHETIC_ACCEPTANCE_LENGTH=2.49\n          - \
-             \"CONFIG_FILE",
-        )
-        .edit(
-            launchers::MASTER,
-            "- conc-list: [8, 32, 96]",
-            "- spec-decoding: mtp\n        conc-list: [8, 32, 96]",
-        );
-    review(&base, &head).assert_quiet(ID);
-    let injecting = head.edit(
-        launchers::DISAGG_LAUNCHER,
-        "srtctl apply",
-        "python3 inject_synthetic_acceptance.py\nsrtctl apply",
-    );
+    let base = agentic_recipe();
+    let injecting = submitting(&asking("2.49"), INJECT);
     assert!(review(&base, &injecting).only(ID).message.contains("2.49"));
     for (claim, contradictions) in [("Pin AL 2.49", 0), ("Pin AL 2.27", 1)] {
-        let head = injecting.entry("*-dynamo-*").edit("perf-changelog.yaml", "Retune the server", claim);
+        let head = injecting.edit("perf-changelog.yaml", "Retune the server", claim);
         assert_eq!(review(&base, &head).of("changelog-claim-mismatch").len(), contradictions, "{claim}");
     }
+}
+
+#[test]
+fn the_injector_counts_only_where_it_runs_for_the_benchmark() {
+    let with = |commands: &str| review(&agentic_recipe(), &submitting(&asking("2.27"), commands));
+    let report = with(INJECT);
+    assert!(confirms(&report, "simulates 2.27"), "{:#?}", report.not_checked);
+    for commands in [
+        format!("# {INJECT}"),
+        format!("if false; then {INJECT}; fi"),
+        format!("if [[ $EVAL_ONLY == true ]]; then {INJECT}; fi"),
+        format!("unused() {{ {INJECT}; }}"),
+        format!("echo {INJECT}"),
+    ] {
+        let report = with(&commands);
+        assert!(report.only(ID).message.contains("without simulated acceptance"), "{commands}");
+        assert!(!confirms(&report, "simulates"));
+    }
+    for commands in [
+        format!("if probe; then {INJECT}; fi"),
+        format!("export SYNTHETIC_ACCEPTANCE=false\n{INJECT}"),
+        INJECT.replace("$CONFIG_FILE", "other.yaml"),
+    ] {
+        let report = with(&commands);
+        report.assert_quiet(ID);
+        assert!(!confirms(&report, "simulates"), "{commands}");
+    }
+}
+
+#[test]
+fn an_injector_that_does_not_spare_evals_proves_nothing() {
+    let unguarded = |repo: Repo| repo.write(INJECTOR, "# if _enabled(\"EVAL_ONLY\"):\n");
+    let report = review(&unguarded(agentic_recipe()), &submitting(&unguarded(asking("2.27")), INJECT));
+    assert!(!confirms(&report, "simulates"));
+}
+
+#[test]
+fn a_recipes_own_pin_reaches_its_evals_unless_the_launcher_deletes_it() {
+    let base = agentic_recipe();
+    let pin = "  type: sglang\n  decode_environment:\n    SGLANG_SIMULATE_ACC_LEN: '2.27'";
+    let pinned = base.edit(launchers::DISAGG, "  type: sglang", pin);
+    let delete = "sed -i /SGLANG_SIMULATE_ACC_LEN/d \"$CONFIG_FILE\"";
+    let kept = review(&base, &submitting(&pinned, "true"));
+    assert!(kept.only(ID).message.starts_with("the eval job") && !confirms(&kept, "simulates"));
+    let for_evals = format!("if [[ $EVAL_ONLY == true ]]; then {delete}; fi");
+    assert!(confirms(&review(&base, &submitting(&pinned, &for_evals)), "simulates 2.27"));
+    assert!(!confirms(&review(&base, &submitting(&pinned, delete)), "simulates"));
+}
+
+#[test]
+fn a_bash_launcher_can_go_round_the_module_that_injects() {
+    let base = agentic_recipe().write("infx/srt_slurm/synthetic_acceptance.py", "pass\n");
+    let plain = base.entry(launchers::DISAGG_KEY);
+    let wrapped = plain.edit(
+        launchers::DISAGG_LAUNCHER,
+        "srtctl apply -f",
+        "python3 -m infx.srt_slurm.synthetic_acceptance",
+    );
+    assert!(confirms(&review(&base, &wrapped), "the launcher injects it"));
+    assert!(!confirms(&review(&base, &plain), "simulates"));
+}
+
+#[test]
+fn a_cell_of_the_base_branch_says_so() {
+    let report = pinning("3.97");
+    let cell =
+        report.only(ID).related.iter().find(|trace| trace.place.path.ends_with("osprey_mtp.yaml")).unwrap();
+    assert_eq!(cell.place.to_string(), "golden_al_distribution/osprey_mtp.yaml:3 at tip");
+    assert_eq!(report.line_at(&cell.place), None);
 }
 
 #[test]

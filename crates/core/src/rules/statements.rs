@@ -1,0 +1,4 @@
+//! What holds.
+
+#[cfg(test)]
+mod tests;
