@@ -53,7 +53,11 @@ export type Difference = { name: string, before: string | null, after: string | 
  */
 export type Effect = "setup" | "job" | "result" | "merge" | "policy" | "hygiene";
 
-export type Evidence = { message: string, path?: string, line?: number,
+export type Evidence = { message: string, path?: string,
+/**
+ * Absent when the file as a whole is meant.
+ */
+line?: number,
 /**
  * The file is the base branch's, and not the head's.
  */
@@ -114,6 +118,10 @@ column?: number,
  */
 end_column?: number,
 /**
+ * The file as a whole is meant, and `line` is 1.
+ */
+whole_file?: boolean,
+/**
  * Absent when the place is at the head.
  */
 revision?: RevisionName, };
@@ -165,6 +173,10 @@ column?: number,
  * The first column past the span, on the same line.
  */
 end_column?: number,
+/**
+ * The file as a whole is meant, and `line` is 1.
+ */
+whole_file?: boolean,
 /**
  * Absent when the place is at the head.
  */
@@ -252,6 +264,10 @@ column?: number,
  */
 end_column?: number,
 /**
+ * The file as a whole is meant, and `line` is 1.
+ */
+whole_file?: boolean,
+/**
  * Absent when the place is at the head.
  */
 revision?: RevisionName, };
@@ -329,6 +345,10 @@ column?: number,
  * The first column past the span, on the same line.
  */
 end_column?: number,
+/**
+ * The file as a whole is meant, and `line` is 1.
+ */
+whole_file?: boolean,
 /**
  * Absent when the place is at the head.
  */
@@ -505,6 +525,10 @@ column?: number,
  */
 end_column?: number,
 /**
+ * The file as a whole is meant, and `line` is 1.
+ */
+whole_file?: boolean,
+/**
  * Absent when the place is at the head.
  */
 revision?: RevisionName, };
@@ -534,6 +558,10 @@ column?: number,
  * The first column past the span, on the same line.
  */
 end_column?: number,
+/**
+ * The file as a whole is meant, and `line` is 1.
+ */
+whole_file?: boolean,
 /**
  * Absent when the place is at the head.
  */
@@ -648,6 +676,10 @@ column?: number,
  * The first column past the span, on the same line.
  */
 end_column?: number,
+/**
+ * The file as a whole is meant, and `line` is 1.
+ */
+whole_file?: boolean,
 /**
  * Absent when the place is at the head.
  */

@@ -1,6 +1,6 @@
 //! One pass through the stages, from the sides to the report.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use itertools::Itertools;
@@ -8,12 +8,11 @@ use itertools::Itertools;
 use super::agenda::Agenda;
 use super::edits;
 use crate::compare::Coverage;
-use crate::plan::{Plan, Reach};
 use crate::project::{Config, Project};
 use crate::report::{self, Job, Report, Resolved, Subject};
 use crate::resolve::Revision;
 use crate::rules::{self, Context};
-use crate::{Error, Finding, NotChecked, checklist, expand, group, words};
+use crate::{Error, Finding, NotChecked, checklist, group, words};
 
 /// Lines shown on each side of a finding's place.
 const EXCERPT_MARGIN: u32 = 2;
@@ -48,9 +47,6 @@ pub(super) fn report(cx: &Context, agenda: &Agenda) -> Result<Report, Error> {
         ));
     }
     not_checked.extend(output.not_checked);
-    // What holds of a key that only shares a changed file would bury what holds of the change.
-    output.verified.retain(|verified| verified.key.as_ref().is_none_or(|key| cx.is_direct(key)));
-    let verified = output.verified.into_iter().map(|verified| verified.evidence.message);
     edits::write_patches(&change.head, &mut output.findings);
     Ok(Report {
         schema_version: report::SCHEMA_VERSION,
@@ -73,7 +69,7 @@ pub(super) fn report(cx: &Context, agenda: &Agenda) -> Result<Report, Error> {
         keys: report::keys(plan, base, head),
         resolutions,
         assessment,
-        verified: whole_curves(plan).into_iter().chain(verified).unique().collect(),
+        verified: rules::statements(cx, output.verified),
         not_checked: distinct(not_checked),
     })
 }
@@ -140,19 +136,6 @@ fn other_masters(cx: &Context) -> Vec<NotChecked> {
         .collect()
 }
 
-/// Says of each key that was there before whether the sweep replaces all its points.
-fn whole_curves(plan: &Plan) -> Option<String> {
-    let mut jobs: HashMap<&str, usize> = HashMap::new();
-    for row in plan.jobs.iter().filter(|row| row.eval.is_none()) {
-        *jobs.entry(&row.config.key).or_default() += 1;
-    }
-    let whole = |reach: &&Reach| {
-        reach.before.is_some() && jobs.get(&*reach.config.key) == Some(&expand::rows(&reach.config).len())
-    };
-    let keys: Vec<_> = plan.reached.iter().filter(whole).map(|reach| &reach.config.key).collect();
-    (!keys.is_empty()).then(|| format!("the whole curve reruns for {}", words::quoted(keys)))
-}
-
 /// Each line once, whichever keys it was said of.
 fn distinct(lines: Vec<NotChecked>) -> Vec<NotChecked> {
     lines.into_iter().unique_by(|line| (line.what.clone(), line.why.clone(), line.rule.clone())).collect()
@@ -162,7 +145,7 @@ fn excerpts(head: &Project, findings: &[Finding]) -> BTreeMap<String, BTreeMap<u
     let mut wanted = Vec::new();
     for finding in findings {
         let places = std::iter::once(&finding.place).chain(finding.related.iter().map(|trace| &trace.place));
-        for place in places.filter(|place| place.revision.is_none()) {
+        for place in places.filter(|place| place.revision.is_none() && !place.whole_file) {
             let near = place.line.saturating_sub(EXCERPT_MARGIN)..=place.line + EXCERPT_MARGIN;
             wanted.extend(near.map(|number| (&*place.path, number)));
         }

@@ -28,6 +28,7 @@ pub(crate) use id::RuleId;
 pub(crate) use preexisting::still_matters;
 use serde::Serialize;
 pub(crate) use settings::apply as apply_settings;
+pub(crate) use statements::statements;
 #[cfg(test)]
 pub(crate) use target::fixtures::{launchers, today};
 

@@ -11,6 +11,7 @@ use crate::expand::{self, Row};
 use crate::project::Config;
 use crate::project::paths::{is_benchmark, is_script};
 use crate::resolve::launcher::ScriptRun;
+pub(super) use crate::rules::jobs::planned_evals as evals;
 use crate::rules::{Context, Effect, Finding};
 
 /// A script's run, for a row or with its inputs unknown.
@@ -39,17 +40,6 @@ impl Followed {
 /// The throughput rows of a key that are worth following.
 pub(super) fn rows(cx: &Context, config: &Rc<Config>) -> Vec<Row> {
     if cx.is_direct(&config.key) { expand::rows(config) } else { expand::one_of_each_kind(config) }
-}
-
-/// This side's rows for the eval jobs that the sweep has of a key.
-pub(super) fn evals(cx: &Context, config: &Rc<Config>) -> Vec<Row> {
-    let planned = cx.plan.jobs.iter().filter(|job| job.eval.is_some() && job.config.key == config.key);
-    let here = |job: &Row| {
-        let alike = config.arms.iter().filter(|arm| arm.workload == job.arm.workload);
-        let arm = alike.min_by_key(|arm| arm.index.abs_diff(job.arm.index))?;
-        Some(Row { config: config.clone(), arm: arm.clone(), ..job.clone() })
-    };
-    planned.filter_map(here).collect()
 }
 
 /// A row's runs, one for each launcher that takes it to a script.

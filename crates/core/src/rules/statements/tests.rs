@@ -30,7 +30,9 @@ fn a_scenario_that_cannot_be_expanded_is_part_of_the_key() {
     let base = Repo::launchers();
     let sound = base.entry(VLLM_KEY);
     let more = sound.append(AMD, "    speech-to-text:\n    - clips: 4\n");
-    goes(AGREE, &base, &sound, &more);
+    for words in ["whole curve", "every job of", AGREE] {
+        goes(words, &base, &sound, &more);
+    }
 }
 
 #[test]
@@ -63,6 +65,14 @@ fn a_label_can_have_left_the_base_branch() {
     let report = review_behind(&base, &head, &tip, options());
     assert!(!says(&report, "for the label"));
     assert!(report.not_checked.iter().any(|line| line.why.contains("since removed")));
+}
+
+#[test]
+fn a_launcher_can_send_evals_to_a_script_that_is_not_there() {
+    let base = Repo::launchers();
+    let sound = base.entry(VLLM_KEY);
+    let astray = "\n[[ $EVAL_ONLY == true ]] && PRECISION=none\n";
+    goes("every job of", &base, &sound, &sound.edit("runners/launch_mi355x-lab.sh", "\n", astray));
 }
 
 #[test]
@@ -212,4 +222,12 @@ fn a_waiver_is_never_said_to_hold() {
     );
     assert!(!says(&report, "waive"));
     assert!(report.not_checked.iter().any(|line| line.what.contains("docs/waiver/42.md")));
+}
+
+#[test]
+fn what_holds_of_many_keys_is_folded() {
+    let base = Repo::launchers();
+    let report = review(&base, &base.entry("*"));
+    assert!(says(&report, "for all 5 keys, every job reaches"), "{:#?}", report.verified);
+    assert!(report.verified.len() <= 8, "{:#?}", report.verified);
 }

@@ -5,7 +5,7 @@ use super::stops::{self, DeadEnd, file_name};
 use crate::expand;
 use crate::project::Generation;
 use crate::resolve::recipe::{self, Obstacle, Reference};
-use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity, jobs};
 use crate::store::Snapshot;
 use crate::upstream::recipes::MULTI_NODE_RECIPES;
 use crate::{Place, Status, words};
@@ -40,7 +40,7 @@ fn check(cx: &Context, out: &mut Output) {
     }
     for end in stops::dead_ends(cx, Status::External) {
         if let Some(finding) =
-            [removed, unprefixed, overlaid, uncopied].iter().find_map(|reason| reason(cx, &end))
+            [removed, unprefixed, overlaid, uncopied, misplaced].iter().find_map(|reason| reason(cx, &end))
         {
             out.report(finding);
         }
@@ -210,6 +210,25 @@ fn uncopied(cx: &Context, end: &DeadEnd) -> Option<Finding> {
     )
 }
 
+/// A recipe of that name which the change adds, in a directory that the launcher does not read.
+fn misplaced(cx: &Context, end: &DeadEnd) -> Option<Finding> {
+    let name = file_name(end.route.target.as_deref()?);
+    let mut added = cx.change.files.iter().filter(|file| !cx.change.base.is_file(&file.path));
+    let path = &added.find(|file| file_name(&file.path) == name && cx.snapshot().is_file(&file.path))?.path;
+    let message = format!(
+        "the change adds `{name}` where {} does not look for it, so the job fails or runs srt-slurm's own copy",
+        end.launcher()
+    );
+    let place = Reference::of(cx.project(), &end.row).map_or_else(|| end.row.place(), |named| named.place);
+    let finding =
+        end.doubt(place, message).related(Place::file(path.as_str()), "the launcher does not read this file");
+    Some(
+        finding
+            .help("move it among the recipes that the launcher copies")
+            .cause(format!("misplaced {}", end.row.config.key)),
+    )
+}
+
 /// A Bash launcher passes a selector on unread, and srt-slurm finds out on the runner.
 fn selectors(cx: &Context, out: &mut Output) {
     let project = cx.project();
@@ -231,16 +250,17 @@ fn selectors(cx: &Context, out: &mut Output) {
     }
 }
 
-/// Says where each key goes, if all its rows get there.
+/// Says where each key goes, if all its jobs get there.
 fn confirm(cx: &Context, out: &mut Output) {
     let faulty: BTreeSet<String> =
         out.findings.iter().flat_map(|finding| finding.config_keys.clone()).collect();
     for config in
         cx.configs.iter().filter(|config| cx.is_direct(&config.key) && !faulty.contains(&*config.key))
     {
-        let routes: Vec<_> = expand::rows(config).iter().map(|row| cx.side.routes(row)).collect();
+        let rows = expand::rows(config).into_iter().chain(jobs::evals(cx, config));
+        let routes: Vec<_> = rows.map(|row| cx.side.routes(&row)).collect();
         let routes = routes.iter().flat_map(|routes| routes.iter());
-        if routes.clone().any(|route| route.status != Status::Found) {
+        if !config.expands_whole() || routes.clone().any(|route| route.status != Status::Found) {
             continue;
         }
         let targets: Option<BTreeSet<&str>> = routes.map(|route| route.target.as_deref()).collect();
@@ -253,7 +273,7 @@ fn confirm(cx: &Context, out: &mut Output) {
         out.verify(
             Some(&config.key),
             Place::file(*first),
-            format!("every row of `{}` reaches {reached}", config.key),
+            format!("every job of `{}` reaches {reached}", config.key),
         );
     }
 }
@@ -307,6 +327,20 @@ mod tests {
             "recipes/heron/",
         );
         assert!(review(&base, &head).only(ID).message.contains("does not copy `heron-1p2d.yaml`"));
+    }
+
+    #[test]
+    fn a_recipe_where_the_launcher_does_not_look_is_named() {
+        let base = Repo::launchers();
+        let path = "benchmarks/multi_node/recipes/heron-new.yaml";
+        let head = base.write(path, base.text(launchers::DISAGG)).edit(
+            launchers::MASTER,
+            "sglang/heron-1p2d",
+            "new/heron-new",
+        );
+        let report = review(&base, &head);
+        assert!(report.only(ID).related.iter().any(|trace| &*trace.place.path == path));
+        assert!(report.not_checked.iter().all(|line| !line.why.contains("not in this repository")));
     }
 
     #[test]
