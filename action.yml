@@ -39,7 +39,7 @@ runs:
         COMMENT: ${{ inputs.comment }}
         GH_TOKEN: ${{ inputs.token }}
       run: |
-        options=(--format github --fail-on "$FAIL_ON")
+        options=(--online --format github --fail-on "$FAIL_ON")
         if [[ "$COMMENT" == true ]]; then
           options+=(--comment)
         fi

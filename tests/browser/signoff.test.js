@@ -127,7 +127,7 @@ scenario("CI results are fetched on demand, and a recipe link shows its state", 
   await github.show({ ...SCENE, check_runs: { "recipes-example": checks }, linked: { "vllm-project/recipes#5": "open" } });
   const earlier = (await requestsToGitHub()).length;
   await visit(page, SIGN_OFF);
-  assert.ok((await requestsToGitHub()).slice(earlier).filter((request) => request.api).length <= 4);
+  assert.ok((await requestsToGitHub()).slice(earlier).filter((request) => request.api).length <= 4 + 2);
 
   await button(page, "Fetch CI results and comments").click();
   await shows(preview(page), "/actions/runs/7");

@@ -6,7 +6,7 @@ use yew::prelude::*;
 use crate::browser::access::Access;
 use crate::browser::{self, drafts};
 use crate::model::route::{Route, Source};
-use crate::session::{self, Action, Connection, Load, Pasted, State};
+use crate::session::{self, Action, Connection, Load, Outside, Pasted, State};
 use crate::ui::hooks::{spawn_scoped, use_window_event};
 use crate::ui::status;
 use crate::views::{Bar, PasteForm, Pulls, ReviewPage, Rules, Settings};
@@ -46,7 +46,12 @@ async fn review(state: State, dispatch: Callback<Action>) {
     let show = |review| dispatch.emit(Action::Loaded { attempt: state.attempt, review });
     let opened =
         session::open(source, &state.connection, &state.pasted, &|step| show(Load::Working(step))).await;
-    show(opened.map_or_else(Load::Failed, Load::Ready));
+    show(opened.clone().map_or_else(Load::Failed, Load::Ready));
+    if let Ok(first) = opened
+        && first.outside == Outside::Reading
+    {
+        dispatch.emit(Action::Completed(first.with_outside().await));
+    }
 }
 
 fn page(state: &State) -> Html {

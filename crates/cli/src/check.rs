@@ -13,6 +13,10 @@ use crate::{conflict, fix, github, render, source, stdio};
 
 pub fn run(cli: &Cli, args: &CheckArgs) -> Result<bool> {
     let mut session = if args.fix { fixed(cli, args)? } else { source::open(cli, &args.change, args.all)? };
+    if let Some(path) = &args.upstream_command {
+        session.options.upstream_command = Some(stdio::read(path)?);
+        session.review.set_options(session.options.clone());
+    }
     let report = session.finish(ChangeReview::check)?;
     if args.patch {
         let files = session.finish(|review| review.fix(Fixes::All))?;

@@ -5,6 +5,7 @@ mod check;
 mod conflict;
 mod fix;
 mod github;
+mod outside;
 mod render;
 mod signoff;
 mod source;
@@ -45,7 +46,7 @@ fn run(cli: &Cli) -> Result<bool> {
         Command::List { words } => github::list::run(cli.format, words)?,
         Command::Resolve { keys, rev } => {
             let resolved =
-                source::open_revision(&cli.repo, rev.as_deref())?.finish(|review| review.resolve(keys))?;
+                source::open_revision(cli, rev.as_deref())?.finish(|review| review.resolve(keys))?;
             match cli.format {
                 Format::Text => stdio::print(&render::text::resolved(&resolved, !keys.is_empty()))?,
                 Format::Json => stdio::print_json(&resolved)?,

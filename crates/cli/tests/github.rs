@@ -49,18 +49,26 @@ impl Hub {
         self.run(token, &["check", "42", "--format", "json"])
     }
 
+    /// Those for the repository under review.
     fn api_requests(&self) -> usize {
-        self.standin.requests().iter().filter(|request| request.api).count()
+        let requests = self.standin.requests();
+        requests.iter().filter(|request| request.api && request.target.contains("InferenceX")).count()
     }
 
     #[track_caller]
     fn assert_same_as_git(&self, scene: Value, token: &str) {
-        let remote = self.check(scene, token).json();
+        let mut remote = self.check(scene, token).json();
         let local = self.run(
             "",
             &["check", "--base", "main", "--head", "change", "--pr-number", "42", "--format", "json"],
         );
-        let local = local.json();
+        let mut local = local.json();
+        // Only the review of the PR looks for other repositories, so it has other reasons to do without them.
+        for report in [&mut remote, &mut local] {
+            let outside = ["engine-flag-unknown", "cookbook-differs", "recipe-field-unknown"];
+            let lines = report["not_checked"].as_array_mut().unwrap();
+            lines.retain(|line| !outside.iter().any(|rule| line["rule"] == *rule));
+        }
         assert!(local["findings"][0].is_object() && local["jobs"][0].is_object());
         for field in
             ["files", "findings", "jobs", "keys", "resolutions", "verified", "not_checked", "excerpts"]

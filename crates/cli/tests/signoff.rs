@@ -86,7 +86,8 @@ fn a_sign_off_cites_githubs_evidence_and_passes_verify() {
 fn evidence_is_fetched_only_for_a_sign_off_and_never_in_part() {
     let (checkout, standin) = on_github();
     run(&checkout, &standin, &["check", "42"]);
-    assert_eq!(standin.requests().iter().filter(|request| request.api).count(), 4);
+    // Four for the PR, and one for the listing of its cookbook.
+    assert_eq!(standin.requests().iter().filter(|request| request.api).count(), 5);
     let mut failing = scene("merged");
     failing["faults"] = json!([{ "path": "page=2", "status": 500 }]);
     standin.stage(failing).unwrap();

@@ -14,6 +14,7 @@ mod group;
 pub mod limits;
 pub mod markup;
 mod options;
+mod outside;
 pub mod overview;
 mod place;
 mod plan;
@@ -34,6 +35,11 @@ mod upstream;
 mod words;
 pub mod workspace;
 mod yaml;
+
+/// A key's settings beside those that its engine's cookbook publishes.
+pub mod cookbook {
+    pub use crate::outside::cookbook::{Agreement, CookbookSetting, CookbookTable};
+}
 
 pub use change::{ChangedFile, FileStatus};
 pub use checklist::{

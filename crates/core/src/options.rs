@@ -15,6 +15,8 @@ pub struct Options {
     pub date: Option<String>,
     /// Report the faults of every key and file, not only those that concern the change.
     pub all: bool,
+    /// A command from upstream, to set each key's settings beside in the report's `cookbooks`.
+    pub upstream_command: Option<String>,
     /// What GitHub says of the pull request. Without it, the items that need GitHub go to the reviewer.
     #[cfg_attr(test, ts(skip))]
     pub pull: Option<crate::Pull>,

@@ -3,6 +3,7 @@
 
 use std::rc::Rc;
 
+use crate::outside::engine::Engines;
 use crate::project::Project;
 use crate::resolve::Revision;
 use crate::store::{Entry, Memo, Snapshot, Store, Tree};
@@ -10,6 +11,7 @@ use crate::store::{Entry, Memo, Snapshot, Store, Tree};
 #[derive(Default)]
 pub(crate) struct Revisions {
     pub store: Rc<Store>,
+    pub engines: Engines,
     /// By name, and by entries, since a name such as `work tree` can stand for other files later.
     shared: Memo<(String, Vec<Entry>), Rc<Revision>>,
 }

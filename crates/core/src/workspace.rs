@@ -23,7 +23,7 @@ use std::rc::Rc;
 
 pub use crate::change::{FoundBy, Placement};
 pub use crate::place::RevisionName;
-pub use crate::review::{BaseKind, ChangeReview, Progress};
+pub use crate::review::{BaseKind, ChangeReview, FirstReport, Progress};
 use crate::revisions::Revisions;
 pub use crate::store::{Need, Supply, Version};
 use crate::{Input, Options};

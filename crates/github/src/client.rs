@@ -1,18 +1,22 @@
 //! Requests in batches, with redirects, one retry, paging and the rate limit.
 
 use std::cell::Cell;
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
 use crate::server::origin;
 use crate::{Error, Repository, Request, Response, Server, Transport, wire};
 
+const TIMEOUT: Duration = Duration::from_secs(60);
+/// For what a review can do without.
+const SHORT_TIMEOUT: Duration = Duration::from_secs(15);
 const REDIRECTS: u8 = 5;
 /// Pages of one list, at 100 items each.
 const PAGES: usize = 100;
 
 pub struct Client<T> {
-    transport: T,
+    pub(crate) transport: T,
     pub(crate) server: Server,
     rate_limit: Cell<Option<RateLimit>>,
 }
@@ -36,12 +40,18 @@ pub(crate) struct Call {
 
 impl Call {
     pub fn get(what: impl Into<String>, url: String) -> Self {
-        let request = Request { method: "GET", url, headers: Vec::new(), body: None };
+        let request = Request { method: "GET", url, headers: Vec::new(), body: None, timeout: TIMEOUT };
         Self { what: what.into(), request, redirects: 0, retried: false }
     }
 
     pub fn accepting(mut self, media: &str) -> Self {
         self.request.headers = vec![("accept", media.to_owned())];
+        self
+    }
+
+    /// For another repository, which must not hold the review up.
+    pub fn in_haste(mut self) -> Self {
+        self.request.timeout = SHORT_TIMEOUT;
         self
     }
 

@@ -11,10 +11,16 @@ pub(crate) struct FileAt<'a> {
     pub path: &'a str,
     /// The id of its entry, if the revision was listed, so that the file is known to be there.
     pub id: Option<&'a str>,
+    /// It is not of the repository under review. The change may have named it, so it is read
+    /// only if it is public, and never with the token.
+    pub is_outside: bool,
 }
 
 impl FileAt<'_> {
     fn what(&self) -> String {
+        if self.is_outside {
+            return format!("the files of {}", self.repository);
+        }
         format!("`{}` at {}", self.path, self.revision)
     }
 }
@@ -26,7 +32,9 @@ impl<T: Transport> Client<T> {
         let mut results = self.batch(files.iter().map(|file| self.by_raw_url(file)).collect()).await;
         let may_be_hidden = |index: &usize| {
             let is_worth_quota = files[*index].id.is_some() || self.server.has_token();
-            is_worth_quota && matches!(results[*index], Err(Error::NotFound { .. }))
+            is_worth_quota
+                && !files[*index].is_outside
+                && matches!(results[*index], Err(Error::NotFound { .. }))
         };
         let hidden: Vec<usize> = (0..files.len()).filter(may_be_hidden).collect();
         let retried = self.batch(hidden.iter().map(|index| self.by_api(&files[*index])).collect()).await;
@@ -38,10 +46,11 @@ impl<T: Transport> Client<T> {
 
     fn by_raw_url(&self, file: &FileAt) -> Call {
         let FileAt { repository, revision, path, .. } = file;
-        Call::get(
+        let call = Call::get(
             file.what(),
             format!("{}/{repository}/{}/{}", self.server.raw(), escaped(revision), escaped(path)),
-        )
+        );
+        if file.is_outside { call.in_haste() } else { call }
     }
 
     /// A blob is asked for by its id where that is known, as `contents` follows symbolic links.

@@ -2,14 +2,38 @@
 
 use sweepcheck_core::workspace::{Need, Supply, Version};
 
+use crate::cache::Slot;
 use crate::contents::FileAt;
 use crate::names::escaped;
-use crate::{Client, Error, PullRef, Repository, Transport, wire};
+use crate::{Cache, Client, Error, PullRef, Repository, Transport, wire};
 
-impl<T: Transport> Client<T> {
+impl<T: Transport + Cache> Client<T> {
     /// An answer to each need, in order. Only a listed file of the `reviewed` repository can make
     /// this fail, since the review can do without anything else.
     pub async fn answer(&self, reviewed: &Repository, needs: &[Need]) -> Result<Vec<Supply>, Error> {
+        let slot = |need: &Need| Some(Slot::new(&self.server.api, &need.lasting_name()?));
+        let mut supplies = vec![Supply::Absent; needs.len()];
+        let mut uncached = Vec::new();
+        for (index, need) in needs.iter().enumerate() {
+            if let Some(slot) = slot(need)
+                && let Some(contents) = slot.read(&self.transport).await
+            {
+                supplies[index] = Supply::Contents(contents);
+            } else {
+                uncached.push(index);
+            }
+        }
+        let wanted: Vec<&Need> = uncached.iter().map(|index| &needs[*index]).collect();
+        for (index, supply) in uncached.into_iter().zip(self.fetch(reviewed, &wanted).await?) {
+            if let (Some(slot), Supply::Contents(contents)) = (slot(&needs[index]), &supply) {
+                slot.write(&self.transport, contents).await;
+            }
+            supplies[index] = supply;
+        }
+        Ok(supplies)
+    }
+
+    async fn fetch(&self, reviewed: &Repository, needs: &[&Need]) -> Result<Vec<Supply>, Error> {
         let files: Vec<Option<FileAt>> = needs.iter().map(|need| file_at(reviewed, need)).collect();
         let is_file: Vec<bool> = files.iter().map(Option::is_some).collect();
         let files: Vec<FileAt> = files.into_iter().flatten().collect();
@@ -34,9 +58,15 @@ impl<T: Transport> Client<T> {
 
     async fn look_up(&self, reviewed: &Repository, need: &Need) -> Result<Supply, Error> {
         match need {
-            Need::Listing { repository, revision, .. } => {
-                let [tree] = self.trees(&named(reviewed, repository)?, [revision]).await?;
+            Need::Listing { repository: Some(other), revision, .. } => {
+                Ok(Supply::Listing(self.outside_tree(&other.parse()?, revision).await?))
+            }
+            Need::Listing { revision, .. } => {
+                let [tree] = self.trees(reviewed, [revision]).await?;
                 Ok(Supply::Listing(tree))
+            }
+            Need::Image { .. } => {
+                Ok(Supply::Unavailable("only the binary asks registries, with `--online`".into()))
             }
             Need::History { revision, path, .. } => self.history(reviewed, revision, path).await,
             Need::MergeBase { revision, pull, .. } => {
@@ -67,5 +97,11 @@ fn named(reviewed: &Repository, other: &Option<String>) -> Result<Repository, Er
 
 fn file_at<'a>(reviewed: &Repository, need: &'a Need) -> Option<FileAt<'a>> {
     let Need::File { repository, revision, path, id, .. } = need else { return None };
-    Some(FileAt { repository: named(reviewed, repository).ok()?, revision, path, id: id.as_deref() })
+    Some(FileAt {
+        repository: named(reviewed, repository).ok()?,
+        revision,
+        path,
+        id: id.as_deref(),
+        is_outside: repository.is_some(),
+    })
 }

@@ -82,7 +82,13 @@ mod tests {
     use super::*;
 
     fn gets_token(api: &str, url: &str) -> bool {
-        let request = Request { method: "GET", url: url.into(), headers: Vec::new(), body: None };
+        let request = Request {
+            method: "GET",
+            url: url.into(),
+            headers: Vec::new(),
+            body: None,
+            timeout: Default::default(),
+        };
         !Server::new(Some(api), Some("secret")).unwrap().authorize(&request).headers.is_empty()
     }
 

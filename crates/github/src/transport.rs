@@ -1,5 +1,7 @@
 //! The little of HTTP that the client needs.
 
+use std::time::Duration;
+
 /// Sends requests. It may follow redirects only if, like a browser, it drops `authorization` when
 /// the origin changes; otherwise it returns them, and the client follows.
 pub trait Transport {
@@ -17,6 +19,8 @@ pub struct Request {
     /// Only those that GitHub lets a page send. Outside a browser, add a `user-agent`.
     pub headers: Vec<(&'static str, String)>,
     pub body: Option<String>,
+    /// For the whole exchange.
+    pub timeout: Duration,
 }
 
 #[derive(Clone, Debug)]

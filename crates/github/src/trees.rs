@@ -82,7 +82,13 @@ impl<T: Transport> Client<T> {
         let mut files = Vec::new();
         for (old, new) in &renames {
             let old_id = base.entries.iter().find(|entry| entry.path == *old).map(|entry| entry.id.as_str());
-            let at = |revision, path, id| FileAt { repository: repository.clone(), revision, path, id };
+            let at = |revision, path, id| FileAt {
+                repository: repository.clone(),
+                revision,
+                path,
+                id,
+                is_outside: false,
+            };
             files.push(at(&base.name, old, old_id));
             files.push(at(&head.name, &new.path, Some(&new.id)));
         }
@@ -95,6 +101,20 @@ impl<T: Transport> Client<T> {
             }
         }
         Ok(base)
+    }
+
+    /// Another repository's listing, in one request.
+    pub(crate) async fn outside_tree(&self, repository: &Repository, revision: &str) -> Result<Tree, Error> {
+        let what = format!("the listing of {repository}");
+        let call = self.api(&what, repository, &format!("git/trees/{}?recursive=1", escaped(revision)));
+        let listing: wire::Listing = self.json(call.in_haste()).await?;
+        if listing.truncated {
+            return Err(Error::BadAnswer { what, cause: "it is truncated".into() });
+        }
+        let mut tree = Tree { name: revision.to_owned(), entries: Vec::new() };
+        let root = Visit { tree: 0, directory: String::new(), id: revision.to_owned(), recursive: true };
+        enter(&mut tree, &root, listing.tree);
+        Ok(tree)
     }
 
     /// Lists commits side by side. A truncated listing is dropped, and its directories asked for

@@ -7,6 +7,7 @@
 mod api;
 mod git;
 mod http;
+mod other;
 mod scene;
 mod site;
 

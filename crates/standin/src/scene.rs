@@ -1,6 +1,7 @@
 //! What the stand-in says besides what git knows. It is given as JSON, and every field is optional.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::Deserialize;
 
@@ -17,6 +18,8 @@ pub(crate) struct Scene {
     pub check_runs: BTreeMap<String, Vec<CheckRun>>,
     /// Pull requests of other repositories, by `owner/name#number`.
     pub linked: BTreeMap<String, State>,
+    /// Other repositories, by `owner/name`.
+    pub others: BTreeMap<String, Other>,
     pub faults: Vec<Fault>,
     /// The most items on a page of a list.
     pub page_size: Option<usize>,
@@ -32,6 +35,15 @@ pub(crate) struct Scene {
     pub read_only: bool,
     /// Whose the token is. Without it, it is a workflow's.
     pub user: Option<String>,
+}
+
+/// Its listings and raw files are served.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Other {
+    pub directory: PathBuf,
+    /// The revision that its default branch is at; `HEAD` if absent.
+    pub main: Option<String>,
 }
 
 #[derive(Clone, Default, Deserialize)]

@@ -89,7 +89,7 @@ impl Site {
                 Reply::new(307, "").with("location", format!("{origin}{}", request.target))
             }
             (.., Some(_)) if scene.private => not_found(),
-            (.., Some(file)) => self.raw(file).unwrap_or_else(not_found),
+            (.., Some(file)) => self.raw(file, &scene).unwrap_or_else(not_found),
             _ if spent > quota => Reply::refusal(403, "API rate limit exceeded"),
             _ => self.api(request, &path, &scene).unwrap_or_else(not_found),
         };
@@ -119,8 +119,12 @@ impl Site {
         (state.scene.clone(), fault.unwrap_or_default(), spent)
     }
 
-    fn raw(&self, file: &str) -> Option<Reply> {
-        let [_, _, commit, path] = file.splitn(4, '/').collect::<Vec<_>>()[..] else { return None };
+    fn raw(&self, file: &str, scene: &Scene) -> Option<Reply> {
+        let [owner, name, rest] = file.splitn(3, '/').collect::<Vec<_>>()[..] else { return None };
+        if let Some(other) = scene.others.get(&format!("{owner}/{name}")) {
+            return other.raw(rest);
+        }
+        let (commit, path) = rest.split_once('/')?;
         Some(Reply::new(200, self.git.blob(&format!("{commit}:{path}"))?))
     }
 
@@ -135,6 +139,11 @@ impl Site {
             return None;
         };
         let api = Api { site: self, scene, request, repository: format!("{owner}/{name}") };
+        if let Some(other) = scene.others.get(&api.repository)
+            && let Some(revision) = rest.strip_prefix("git/trees/")
+        {
+            return other.listing(revision);
+        }
         if scene.linked.keys().any(|linked| linked.starts_with(&format!("{}#", api.repository))) {
             return api.linked(rest.strip_prefix("pulls/")?.parse().ok()?);
         }

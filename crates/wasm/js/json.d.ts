@@ -1,6 +1,11 @@
 // Generated from the Rust types: UPDATE_EXPECT=1 cargo test -p sweepcheck-core --lib typescript
 
 /**
+ * What a cookbook says of one of our settings.
+ */
+export type Agreement = "different" | "absent" | "elsewhere" | "in-text" | "same";
+
+/**
  * What the reviewer adds to the review. Start from `Answers::default()`. Keys are item ids.
  */
 export type Answers = Partial<{
@@ -42,6 +47,45 @@ path: string, status: FileStatus,
  * Its path at the base, if it was renamed.
  */
 old_path?: string, };
+
+export type CookbookSetting = {
+/**
+ * An option with its dashes, or a variable.
+ */
+name: string,
+/**
+ * The values that the key's jobs are given. None, if only the cookbook sets it.
+ */
+ours: Array<string>, place: Place | null,
+/**
+ * The values that the cookbook gives for this model and hardware.
+ */
+theirs: Array<string>, agreement: Agreement,
+/**
+ * The cookbook's line that `agreement` rests on.
+ */
+source: Place | null,
+/**
+ * It changes which kernels run or what they compute, and ours is not the engine's default.
+ */
+major: boolean, };
+
+/**
+ * One key's servers beside one published command. It is evidence, and never a verdict.
+ */
+export type CookbookTable = { config_key: string, role: string,
+/**
+ * Which command this is, as a noun phrase.
+ */
+title: string,
+/**
+ * Absent for a pasted command.
+ */
+source: Place | null,
+/**
+ * Major differences first.
+ */
+settings: Array<CookbookSetting>, };
 
 /**
  * A field of a key, or of one of its scenarios, that differs from the base.
@@ -300,7 +344,11 @@ date?: string,
 /**
  * Report the faults of every key and file, not only those that concern the change.
  */
-all: boolean, }>;
+all: boolean,
+/**
+ * A command from upstream, to set each key's settings beside in the report's `cookbooks`.
+ */
+upstream_command?: string, }>;
 
 export type OwnerGroup = { pattern: string,
 /**
@@ -410,7 +458,11 @@ findings: Array<Finding>,
 /**
  * How many findings the repository's settings silence.
  */
-silenced: number, jobs: Array<Job>, keys: Array<Key>, resolutions: Array<Resolution>, verified: Array<string>, not_checked: Array<NotChecked>,
+silenced: number, jobs: Array<Job>, keys: Array<Key>, resolutions: Array<Resolution>,
+/**
+ * Our settings beside those that the engines' cookbooks publish.
+ */
+cookbooks: Array<CookbookTable>, verified: Array<string>, not_checked: Array<NotChecked>,
 /**
  * The head's lines around each place of a finding: by path, then by line number.
  */

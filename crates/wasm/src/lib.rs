@@ -20,6 +20,8 @@ pub enum Question<'a> {
     /// The change that later questions are about, in place of any earlier one.
     Open(Cow<'a, Input>),
     Check(Box<Cow<'a, Options>>),
+    /// The same without waiting for other repositories. It gives a [`FirstReport`](sweepcheck_core::workspace::FirstReport).
+    CheckFirst(Box<Cow<'a, Options>>),
     Resolve(Vec<String>),
     Diff,
     File(Cow<'a, str>),
@@ -97,6 +99,11 @@ impl Session {
                 let review = self.supplied_review()?;
                 review.set_options(options.into_owned());
                 progress(review.check()?)
+            }
+            Question::CheckFirst(options) => {
+                let review = self.supplied_review()?;
+                review.set_options(options.into_owned());
+                progress(review.check_first()?)
             }
             Question::Resolve(keys) => progress(self.supplied_review()?.resolve(&keys)?),
             Question::Diff => progress(self.supplied_review()?.diff()?),

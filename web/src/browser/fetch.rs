@@ -7,7 +7,6 @@ use web_sys::{AbortSignal, RequestCredentials};
 
 /// Requests under way at once; GitHub allows 100.
 const PARALLEL: usize = 24;
-const TIMEOUT_MS: u32 = 60_000;
 
 /// The browser follows redirects, and drops the token when one leaves the origin.
 pub struct Fetch;
@@ -23,7 +22,7 @@ async fn send(request: Request) -> Result<Response, gloo::net::Error> {
     let mut builder = RequestBuilder::new(&request.url)
         .method(request.method.parse().unwrap_or(Method::GET))
         .credentials(RequestCredentials::Omit)
-        .abort_signal(Some(&AbortSignal::timeout_with_u32(TIMEOUT_MS)));
+        .abort_signal(Some(&AbortSignal::timeout_with_f64(request.timeout.as_secs_f64() * 1000.0)));
     for (name, value) in &request.headers {
         builder = builder.header(name, value);
     }

@@ -1,6 +1,7 @@
 //! The browser's services, each with its failures as values.
 
 pub mod access;
+mod cache;
 pub mod drafts;
 pub mod fetch;
 pub mod storage;

@@ -12,7 +12,7 @@ mod supplier;
 pub use connection::{Connection, GitHub};
 pub use failure::Failure;
 pub use form::{Edit, Form};
-pub use open::{Reviewed, open};
+pub use open::{Outside, Reviewed, open};
 pub use pasted::{Base, Pasted};
 pub use reviewer::{Rule, rules};
 pub use state::{Action, Load, State};

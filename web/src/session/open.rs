@@ -20,9 +20,18 @@ use crate::model::route::{Example, Source};
 pub struct Reviewed {
     pub report: Rc<Report>,
     pub reviewer: Rc<Reviewer>,
+    pub outside: Outside,
     options: Rc<Options>,
     /// Where the sign-off's draft is stored.
     pub draft_key: Rc<str>,
+}
+
+/// Whether a report has what other repositories add to it.
+#[derive(Clone, PartialEq)]
+pub enum Outside {
+    Reading,
+    Read,
+    Failed(Failure),
 }
 
 struct Change {
@@ -57,8 +66,15 @@ pub async fn open(
         so_far.set(so_far.get() + files);
         progress(format!("Reading the files that matter ({} so far)", so_far.get()));
     };
-    let report = Rc::new(reviewer.check(&options, &reading).await?);
-    Ok(Reviewed { report, reviewer, options: options.into(), draft_key: draft_key.into() })
+    let first = reviewer.check_first(&options, &reading).await?;
+    let outside = if first.is_whole { Outside::Read } else { Outside::Reading };
+    Ok(Reviewed {
+        report: first.report.into(),
+        reviewer,
+        outside,
+        options: options.into(),
+        draft_key: draft_key.into(),
+    })
 }
 
 async fn pull(wanted: &PullRef, connection: &Connection) -> Result<Change, Failure> {
@@ -143,13 +159,34 @@ impl Reviewed {
             }
             github.look_up_links(pull, text).await?;
         }
-        let report = self.reviewer.check(&options, &|_| ()).await?.into();
-        Ok(Self { report, options: options.into(), ..self.clone() })
+        self.with_options(options).await
+    }
+
+    /// The review again, with what other repositories add. If that fails, the review stands as it is.
+    pub async fn with_outside(&self) -> Self {
+        let whole = self.with_options(Options::clone(&self.options)).await;
+        whole.unwrap_or_else(|failure| Self { outside: Outside::Failed(failure), ..self.clone() })
+    }
+
+    pub fn upstream_command(&self) -> &str {
+        self.options.upstream_command.as_deref().unwrap_or_default()
+    }
+
+    /// The review again, with each key's settings beside this command's.
+    pub async fn with_upstream_command(&self, command: String) -> Result<Self, Failure> {
+        let mut options = Options::clone(&self.options);
+        options.upstream_command = Some(command).filter(|command| !command.trim().is_empty());
+        self.with_options(options).await
+    }
+
+    async fn with_options(&self, options: Options) -> Result<Self, Failure> {
+        let report = self.reviewer.check(&options).await?.into();
+        Ok(Self { report, outside: Outside::Read, options: options.into(), ..self.clone() })
     }
 }
 
 impl PartialEq for Reviewed {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.report, &other.report)
+        Rc::ptr_eq(&self.report, &other.report) && self.outside == other.outside
     }
 }

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use futures::lock::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use sweepcheck_core::workspace::{Need, Supply};
+use sweepcheck_core::workspace::{FirstReport, Need, Supply};
 use sweepcheck_core::{FileDiff, Input, Options, Report};
 use sweepcheck_wasm::{Answer, Delivery, Question};
 
@@ -50,8 +50,16 @@ impl Reviewer {
     }
 
     /// `progress` hears how many files are being fetched.
-    pub(super) async fn check(&self, options: &Options, progress: &dyn Fn(usize)) -> Result<Report, Failure> {
-        self.answer(Question::Check(Cow::Borrowed(options).into()), progress).await
+    pub(super) async fn check_first(
+        &self,
+        options: &Options,
+        progress: &dyn Fn(usize),
+    ) -> Result<FirstReport, Failure> {
+        self.answer(Question::CheckFirst(Cow::Borrowed(options).into()), progress).await
+    }
+
+    pub(super) async fn check(&self, options: &Options) -> Result<Report, Failure> {
+        self.answer(Question::Check(Cow::Borrowed(options).into()), &|_| ()).await
     }
 
     pub async fn diff(&self) -> Result<Vec<FileDiff>, Failure> {

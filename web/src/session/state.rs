@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use yew::Reducible;
 
-use super::{Base, Connection, Edit, Failure, Form, Pasted, Reviewed};
+use super::{Base, Connection, Edit, Failure, Form, Outside, Pasted, Reviewed};
 use crate::model::route::{Route, Source};
 
 #[derive(Clone, PartialEq)]
@@ -38,6 +38,8 @@ pub enum Action {
     },
     /// The review on show, with more evidence.
     Revised(Reviewed),
+    /// The review on show, with what other repositories add.
+    Completed(Reviewed),
     Retry,
     EditForm(Edit),
     Paste(Pasted),
@@ -89,6 +91,15 @@ impl Reducible for State {
                     && Rc::ptr_eq(&shown.reviewer, &revised.reviewer)
                 {
                     next.review = Load::Ready(revised);
+                }
+            }
+            Action::Completed(whole) => {
+                // A revision that came meanwhile has all this too.
+                if let Load::Ready(shown) = &self.review
+                    && Rc::ptr_eq(&shown.reviewer, &whole.reviewer)
+                    && shown.outside == Outside::Reading
+                {
+                    next.review = Load::Ready(whole);
                 }
             }
             Action::Retry => next.start(self.route.source().cloned()),

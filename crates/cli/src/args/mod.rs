@@ -31,6 +31,8 @@ pub struct Cli {
     /// The day of the review [default: today, UTC]
     #[arg(long, global = true, value_name = "YYYY-MM-DD")]
     pub date: Option<Date>,
+    #[command(flatten)]
+    pub outside: crate::outside::OutsideArgs,
 }
 
 #[derive(Subcommand)]
@@ -103,6 +105,9 @@ pub struct CheckArgs {
     /// Also put the review in one comment on the pull request, edited in place; needs a token
     #[arg(long, conflicts_with_all = ["fix", "patch"])]
     pub comment: bool,
+    /// Also set each key's settings beside those of the command in this file; `-` is standard input
+    #[arg(long, value_name = "FILE")]
+    pub upstream_command: Option<PathBuf>,
     /// The mildest severity that gives exit status 1
     #[arg(long, value_enum, value_name = "SEVERITY", default_value_t = FailOn::Error)]
     pub fail_on: FailOn,

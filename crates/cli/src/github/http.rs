@@ -2,19 +2,17 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, OnceLock};
-use std::time::Duration;
 
 use sweepcheck_core::limits;
 use sweepcheck_github::{Request, Response, Transport};
-use ureq::Agent;
+use ureq::{Agent, AsSendBody, Body};
 
 /// Requests under way at once; GitHub's secondary limit is a hundred.
 const THREADS: usize = 8;
-const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Built on first use, so that a local review pays nothing for it. The client follows redirects
 /// itself, since it decides who gets the token.
-static AGENT: LazyLock<Agent> = LazyLock::new(|| {
+pub static AGENT: LazyLock<Agent> = LazyLock::new(|| {
     // The only failure is that one is installed already.
     #[allow(deprecated, reason = "the provider with post-quantum key exchange is a large C library")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -23,7 +21,6 @@ static AGENT: LazyLock<Agent> = LazyLock::new(|| {
         .http_status_as_error(false)
         .max_redirects(0)
         .max_idle_connections_per_host(THREADS)
-        .timeout_global(Some(TIMEOUT))
         .build()
         .into()
 });
@@ -53,8 +50,8 @@ fn exchange(request: &Request) -> Result<Response, ureq::Error> {
     let start = ureq::http::Request::builder().method(request.method).uri(&request.url);
     let head = request.headers.iter().fold(start, |head, (name, value)| head.header(*name, value));
     let mut response = match &request.body {
-        Some(body) => AGENT.run(head.body(body)?),
-        None => AGENT.run(head.body(())?),
+        Some(body) => run(head.body(body)?, request),
+        None => run(head.body(())?, request),
     }?;
     let headers = response.headers().iter();
     let headers =
@@ -64,4 +61,11 @@ fn exchange(request: &Request) -> Result<Response, ureq::Error> {
         headers: headers.collect(),
         body: response.body_mut().with_config().limit(2 * limits::FILE_BYTES as u64).read_to_vec()?,
     })
+}
+
+fn run(
+    built: ureq::http::Request<impl AsSendBody>,
+    request: &Request,
+) -> Result<ureq::http::Response<Body>, ureq::Error> {
+    AGENT.run(AGENT.configure_request(built).timeout_global(Some(request.timeout)).build())
 }

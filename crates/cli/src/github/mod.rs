@@ -10,7 +10,7 @@ use sweepcheck_core::workspace::{Need, Supply};
 use sweepcheck_github::{Client, Opened, Posted, PullRef, Repository, Server, Summary};
 
 use crate::stdio;
-use http::Http;
+pub use http::{AGENT, Http};
 
 /// Fewer requests than this will not see a sign-off through.
 const LOW_QUOTA: u64 = 10;

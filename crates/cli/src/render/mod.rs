@@ -2,6 +2,7 @@
 
 pub mod checklist;
 pub mod concise;
+mod cookbook;
 mod diagnostic;
 mod escape;
 pub mod github;

@@ -65,7 +65,12 @@ fn message(text: &str) -> Value {
 }
 
 fn location(place: &Place) -> Value {
-    let uri = utf8_percent_encode(&place.path, ESCAPED_IN_PATHS).to_string();
+    let mut uri = utf8_percent_encode(&place.path, ESCAPED_IN_PATHS).to_string();
+    if let Some(revision) = &place.revision
+        && let Some(repository) = &revision.repository
+    {
+        uri = format!("https://github.com/{repository}/blob/{}/{uri}", revision.name);
+    }
     let mut region =
         json!({"startLine": place.line, "endLine": place.line, "startColumn": place.column.unwrap_or(1)});
     if let Some(end) = place.end_column {

@@ -14,6 +14,11 @@ pub fn report(report: &Report) -> String {
     blocks.push(runs::sweep(report));
     let files = runs::other_files(report).map(|file| format!("{}: {}", file.path, file.summary()));
     blocks.extend(list("Other changed files", "·".to_owned(), files));
+    blocks.extend(list(
+        "Upstream recipes",
+        "·".to_owned(),
+        report.cookbooks.iter().flat_map(super::cookbook::lines),
+    ));
     blocks.extend(list("Verified", paint(GREEN, "✓"), report.verified.iter().cloned()));
     blocks.extend(unchecked(&report.not_checked));
     blocks.extend(checklist::summary(&report.assessment));

@@ -15,13 +15,15 @@ use sweepcheck_core::{Input, Options, Tree};
 
 use crate::args::{ChangeArgs, Cli};
 use crate::github::GitHub;
+use crate::outside::WithOutside;
 use crate::stdio;
 use event::Event;
 use folder::Folder;
 pub use git::Git;
-use git::Head;
+pub use git::Head;
+use session::Opened;
 pub use session::Session;
-use session::{Opened, Source};
+pub use session::Source;
 
 pub fn open(cli: &Cli, change: &ChangeArgs, all: bool) -> Result<Session> {
     let mut opened = find(&cli.repo, change)?;
@@ -30,12 +32,15 @@ pub fn open(cli: &Cli, change: &ChangeArgs, all: bool) -> Result<Session> {
     options.pr_number = cli.pr_number.or(options.pr_number);
     options.date =
         Some(cli.date.unwrap_or_else(|| Timestamp::now().to_zoned(TimeZone::UTC).date()).to_string());
+    let is_from_github = opened.options.pull.is_some();
+    opened.source = Box::new(WithOutside::new(opened.source, is_from_github, &cli.outside)?);
     Ok(Session::new(opened))
 }
 
 /// One revision with no change to it; without `rev`, the work tree.
-pub fn open_revision(repo: &Path, rev: Option<&str>) -> Result<Session> {
-    let (tree, source) = snapshot(repo, rev)?;
+pub fn open_revision(cli: &Cli, rev: Option<&str>) -> Result<Session> {
+    let (tree, source) = snapshot(&cli.repo, rev)?;
+    let source = Box::new(WithOutside::new(source, false, &cli.outside)?);
     Ok(Session::new(Opened { input: unchanged(tree), options: Options::default(), source }))
 }
 

@@ -16,6 +16,11 @@ pub trait Source {
 
     /// Whether one answer comes as cheaply alone as in a batch.
     fn is_local(&self) -> bool;
+
+    /// The same, for one need.
+    fn has_at_hand(&self, _need: &Need) -> bool {
+        self.is_local()
+    }
 }
 
 impl Source for GitHub {
@@ -45,13 +50,12 @@ impl Session {
     pub fn new(Opened { input, options, source }: Opened) -> Self {
         let workspace = Workspace::new();
         let source = Rc::new(RefCell::new(source));
-        if source.borrow().is_local() {
+        let at_hand = Rc::downgrade(&source);
+        workspace.read_with(move |need| {
+            let source = at_hand.upgrade().filter(|source| source.borrow().has_at_hand(need))?;
             // What fails here is asked for again in `finish`, which reports why.
-            let source = Rc::downgrade(&source);
-            workspace.read_with(move |need| {
-                source.upgrade()?.borrow_mut().answer(std::slice::from_ref(need)).ok()?.pop()
-            });
-        }
+            source.borrow_mut().answer(std::slice::from_ref(need)).ok()?.pop()
+        });
         Self { review: workspace.review(input, options.clone()), options, source }
     }
 

@@ -98,6 +98,9 @@ impl Checkout {
         let mut command = self.command(env!("CARGO_BIN_EXE_sweepcheck"));
         command.args(["--date", "2026-08-01"]).args(args).env("GITHUB_API_URL", "none");
         command
+            .env("SWEEPCHECK_REGISTRY_MIRROR", "none")
+            .env("SWEEPCHECK_CACHE", self.path().join(".git/cache"));
+        command
     }
 
     /// No token, proxy, workflow or git setting of the machine's gets through.

@@ -24,6 +24,7 @@ pub use settings::{JobName, Settings};
 
 use crate::change::{FoundBy, Placement};
 use crate::checklist::Assessment;
+use crate::cookbook::CookbookTable;
 use crate::{ChangedFile, Effect, Finding, NotChecked, Place, Severity, words};
 
 pub(crate) const SCHEMA_VERSION: u32 = 1;
@@ -46,6 +47,9 @@ pub struct Report {
     pub jobs: Vec<Job>,
     pub keys: Vec<Key>,
     pub resolutions: Vec<Resolution>,
+    /// Our settings beside those that the engines' cookbooks publish.
+    #[serde(default)]
+    pub cookbooks: Vec<CookbookTable>,
     #[serde(flatten)]
     pub assessment: Assessment,
     pub verified: Vec<String>,

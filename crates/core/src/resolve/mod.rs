@@ -42,6 +42,16 @@ impl Revision {
 
     /// Every way that the row can go; never empty.
     pub fn routes(&self, row: &Row) -> Rc<[Route]> {
+        let routes = self.own_routes(row);
+        let leaves = routes.iter().any(|route| route.status == Status::External);
+        if leaves && self.project.store().follows_outside(&row.config.key) {
+            return routes.iter().map(|route| recipe::follow_into_checkout(&self.project, route)).collect();
+        }
+        routes
+    }
+
+    /// The same, as far as this repository shows.
+    fn own_routes(&self, row: &Row) -> Rc<[Route]> {
         self.routes.get(self.project.store(), row.id(), || {
             if recipe::is_bound(&self.project, &row.arm) {
                 self.recipes.routes(&self.project, row).into()

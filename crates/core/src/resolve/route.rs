@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use super::recipe::{Checkout, InCheckout};
 use crate::project::paths::is_yaml;
 use crate::store::{HIDDEN_LINK, Snapshot};
 use crate::{FileStatus, Place};
@@ -23,6 +24,9 @@ pub(crate) struct Route {
     /// Why the status is not `found`, as a clause, and the line that is to blame.
     pub problem: Option<Trace>,
     pub steps: Vec<Trace>,
+    /// The srt-slurm that a launcher submits its recipe to, if that is evident.
+    pub checkout: Option<Rc<Checkout>>,
+    pub in_checkout: InCheckout,
 }
 
 #[derive(
@@ -76,6 +80,8 @@ impl Route {
             status,
             problem: None,
             steps: Vec::new(),
+            checkout: None,
+            in_checkout: InCheckout::NotSought,
         }
     }
 

@@ -23,6 +23,8 @@ pub(super) struct Agenda {
 impl Agenda {
     pub fn new(sides: &Sides, options: &Options) -> Self {
         let Sides { change, comparison, .. } = sides;
+        // The plan rests on this repository alone.
+        comparison.head.project.store().follow_outside([]);
         let plan = Plan::new(comparison);
         let configs = if options.all {
             comparison.head.project.masters().configs.clone()
@@ -37,6 +39,14 @@ impl Agenda {
         };
         files.retain(|path| !change.is_unfit(path));
         Self { plan, configs, files, rules: Outputs::default(), concerned: Memo::default() }
+    }
+
+    /// Lets the routes of the keys that the change concerns directly go on into other repositories.
+    pub fn follow_outside(&self, sides: &Sides, options: &Options) {
+        let keys = self.configs.iter().map(|config| config.key.clone());
+        let is_direct =
+            |key: &Rc<str>| options.all || self.plan.reach(key).is_some_and(|reach| reach.is_direct());
+        sides.comparison.head.project.store().follow_outside(keys.filter(is_direct));
     }
 
     pub fn context<'a>(

@@ -68,6 +68,7 @@ pub(super) fn report(cx: &Context, agenda: &Agenda) -> Result<Report, Error> {
         jobs: plan.jobs.iter().map(|row| Job::new(head, row)).collect(),
         keys: report::keys(plan, base, head),
         resolutions,
+        cookbooks: rules::cookbook_tables(cx),
         assessment,
         verified: rules::statements(cx, output.verified),
         not_checked: distinct(not_checked),
@@ -87,6 +88,7 @@ pub(super) fn resolved(side: &Revision, keys: &[String]) -> Result<Resolved, Err
     let named =
         |config: &&Rc<Config>| keys.is_empty() || keys.iter().any(|key| words::wildcard(key, &config.key));
     let configs: Vec<Rc<Config>> = masters.configs.iter().filter(named).cloned().collect();
+    side.project.store().follow_outside(configs.iter().map(|config| config.key.clone()));
     let mut not_checked = unread(&side.project, &configs);
     let mut resolutions = Vec::new();
     for config in &configs {

@@ -3,6 +3,8 @@
 
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
+
 use super::agenda::Agenda;
 use super::assemble;
 use super::edits::FixedFile;
@@ -19,6 +21,15 @@ use crate::{Error, Options};
 pub enum Progress<T> {
     Needs(Vec<Need>),
     Done(T),
+}
+
+/// A report that did not wait for other repositories.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FirstReport {
+    pub report: Report,
+    /// It needed none, so [`ChangeReview::check`] would add nothing.
+    pub is_whole: bool,
 }
 
 /// Made by [`Workspace::review`](crate::workspace::Workspace::review). It has its own limits, so
@@ -63,10 +74,29 @@ impl ChangeReview {
 
     /// The review.
     pub fn check(&mut self) -> Result<Progress<Report>, Error> {
+        self.revisions.store.charge_to(&self.account);
+        self.revisions.store.put_off_outside(false);
+        self.report()
+    }
+
+    fn report(&mut self) -> Result<Progress<Report>, Error> {
         self.pass(|review, sides| {
             let Self { revisions, options, .. } = review;
             let agenda = review.agenda.get(&*revisions.store, (), || Rc::new(Agenda::new(sides, options)));
+            agenda.follow_outside(sides, options);
             assemble::report(&agenda.context(sides, options, revisions), &agenda)
+        })
+    }
+
+    /// The review, without asking for anything outside the repository. Nor does any other question,
+    /// until [`ChangeReview::check`] is called.
+    pub fn check_first(&mut self) -> Result<Progress<FirstReport>, Error> {
+        let store = self.revisions.store.clone();
+        store.charge_to(&self.account);
+        store.put_off_outside(true);
+        Ok(match self.report()? {
+            Progress::Needs(needs) => Progress::Needs(needs),
+            Progress::Done(report) => Progress::Done(FirstReport { report, is_whole: !store.has_put_off() }),
         })
     }
 

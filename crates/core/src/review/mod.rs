@@ -12,7 +12,7 @@ mod sides;
 #[cfg(test)]
 mod tests;
 
-pub use change_review::{ChangeReview, Progress};
+pub use change_review::{ChangeReview, FirstReport, Progress};
 pub use edits::FixedFile;
 pub use fixing::Fixes;
 pub use input::{BaseKind, Input};

@@ -42,6 +42,9 @@ impl Branch {
 
     fn answer(&mut self, need: &Need) -> Supply {
         match need {
+            Need::File { repository: Some(_), .. }
+            | Need::Listing { repository: Some(_), .. }
+            | Need::Image { .. } => Supply::Unavailable("only the change's own files were given".into()),
             Need::File { revision, path, .. } => match self.commit(revision).files.get(path) {
                 Some((_, text)) => Supply::Contents(text.clone().into()),
                 None => Supply::Absent,

@@ -58,6 +58,9 @@ fn judge(rule: &Rule, cx: &Context) -> Output {
     if rule.scope == Scope::Side && !output.findings.is_empty() {
         preexisting::mark(cx, &mut output.findings, |cx| check(rule, cx));
     }
+    for finding in &mut output.findings {
+        super::outside::srt_slurm::bring_home(cx, finding);
+    }
     let is_settled = |finding: &mut Finding| finding.preexisting && !preexisting::still_matters(cx, finding);
     let settled = output.findings.extract_if(.., is_settled).collect();
     for finding in &mut output.findings {

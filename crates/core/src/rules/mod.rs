@@ -10,6 +10,7 @@ mod fix;
 mod follow_on;
 mod id;
 mod jobs;
+mod outside;
 pub(crate) mod policy;
 mod preexisting;
 mod schema;
@@ -25,6 +26,7 @@ pub use finding::{Effect, Finding, NotChecked, Severity};
 pub(crate) use fix::Edit;
 pub use fix::Fix;
 pub(crate) use id::RuleId;
+pub(crate) use outside::cookbook_tables;
 pub(crate) use preexisting::still_matters;
 use serde::Serialize;
 pub(crate) use settings::apply as apply_settings;
@@ -64,9 +66,17 @@ pub(crate) enum Scope {
 }
 
 fn all() -> impl Iterator<Item = &'static Rule> {
-    [changelog::RULES, files::RULES, target::RULES, script::RULES, policy::RULES, settings::RULES]
-        .into_iter()
-        .flatten()
+    [
+        changelog::RULES,
+        files::RULES,
+        target::RULES,
+        script::RULES,
+        policy::RULES,
+        outside::RULES,
+        settings::RULES,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// Every rule, by family.

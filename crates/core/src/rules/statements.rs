@@ -12,9 +12,13 @@ use crate::{expand, group, words};
 const UNFOLDED: usize = 2;
 
 /// What each of these rules says of a key, without its particulars.
-const FOLDED: [(RuleId, &str); 9] = [
+const FOLDED: [(RuleId, &str); 10] = [
     (RuleId::AppendOnlyViolated, "the master keeps every old point"),
     (RuleId::ChatTemplateMissing, "the client applies the chat template"),
+    (
+        RuleId::EngineFlagUnknown,
+        "the benchmark servers are given no option that their engine refuses by name",
+    ),
     (RuleId::EngineOrder, "the base branch has a vLLM or SGLang key for the same model and GPU"),
     (RuleId::ImageNotUpstream, "the image is named as upstream's"),
     (RuleId::ParallelismMismatch, "`tp`, `ep` and `dp-attn` agree with what the servers are given"),

@@ -1,12 +1,14 @@
 //! What belongs to one review alone: what it has spent, what it was denied, and its refusal.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ptr;
+use std::rc::Rc;
 
 use sweepcheck_shell::Cost;
 
 use super::Snapshot;
+use super::need::Origin;
 use super::pass::Key;
 use crate::{Error, limits};
 
@@ -18,6 +20,12 @@ pub(crate) struct Account {
     followed: RefCell<HashMap<*const Snapshot, Cost>>,
     /// Another review may ask for the same thing again.
     pub(super) denials: RefCell<HashMap<Key, Denial>>,
+    /// Why each of these could not be asked. The review does not try it again.
+    pub(super) outages: RefCell<HashMap<Origin, String>>,
+    /// The keys for which other repositories are read.
+    pub(super) keys_followed_outside: RefCell<HashSet<Rc<str>>>,
+    /// While the review puts off all that is outside its repository: whether it has put anything off.
+    pub(super) put_off: Cell<Option<bool>>,
     pub(super) refusal: RefCell<Option<Error>>,
 }
 

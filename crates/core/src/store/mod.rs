@@ -10,6 +10,7 @@ mod blob;
 mod memo;
 mod need;
 mod pass;
+mod remote;
 mod snapshot;
 mod tree;
 mod yaml_versions;
@@ -26,6 +27,7 @@ pub(crate) use need::Lack;
 pub use need::{Need, Supply, Version};
 use pass::Key;
 pub(crate) use pass::Pass;
+pub(crate) use remote::{Remote, RemoteFile};
 pub(crate) use snapshot::{HIDDEN_LINK, Snapshot};
 pub use tree::{Entry, Mode, Tree};
 
@@ -42,6 +44,7 @@ enum Kept {
     Listing(Rc<Tree>),
     History(Rc<[Version]>),
     Commit(String),
+    Present,
 }
 
 #[derive(Default)]
@@ -64,7 +67,34 @@ impl AsRef<Pass> for Store {
 impl Store {
     /// Gives the turn to a review, for a pass or to be supplied.
     pub fn charge_to(&self, account: &Rc<Account>) {
-        self.account.replace(account.clone());
+        let previous = self.account.replace(account.clone());
+        if !Rc::ptr_eq(&previous, account) {
+            self.pass.next_turn();
+        }
+    }
+
+    /// Whether the review is to do without what it has yet to read outside its own repository.
+    pub fn put_off_outside(&self, put_off: bool) {
+        let account = self.account();
+        if account.put_off.get().is_some() != put_off {
+            account.put_off.set(if put_off { Some(false) } else { None });
+            self.pass.next_turn();
+        }
+    }
+
+    pub fn has_put_off(&self) -> bool {
+        self.account().put_off.get() == Some(true)
+    }
+
+    /// Names the keys whose routes are followed into other repositories.
+    pub fn follow_outside(&self, keys: impl IntoIterator<Item = Rc<str>>) {
+        self.account().keys_followed_outside.replace(keys.into_iter().collect());
+    }
+
+    /// Whatever rests on the answer holds for this review alone.
+    pub fn follows_outside(&self, key: &str) -> bool {
+        self.pass.deny();
+        self.account().keys_followed_outside.borrow().contains(key)
     }
 
     pub fn account(&self) -> Rc<Account> {
@@ -73,7 +103,15 @@ impl Store {
 
     pub fn supply(&self, need: &Need, supply: Supply) {
         let key = Key::of(need);
+        if self.account().denials.borrow_mut().remove(&key).is_some() {
+            self.pass.next_turn();
+        }
+        if let (Supply::Unavailable(why), Some(origin)) = (&supply, need.origin()) {
+            self.account().outages.borrow_mut().entry(origin).or_insert_with(|| why.clone());
+            return;
+        }
         let answer = match supply {
+            Supply::Present => Ok(Kept::Present),
             Supply::Contents(bytes) => self.blob_of(&bytes),
             Supply::Listing(tree) => Ok(Kept::Listing(tree.into())),
             Supply::History(versions) => Ok(Kept::History(versions.into())),
@@ -125,13 +163,28 @@ impl Store {
             return Some(known);
         }
         let need = need();
+        if let Some(denial) = self.not_to_be_asked(&need) {
+            return Some(Err(denial));
+        }
         let at_hand = self.source.borrow().as_ref().and_then(|source| source(&need));
         let Some(supply) = at_hand else {
             self.pass.ask(need);
             return None;
         };
         self.supply(&need, supply);
-        self.known(key)
+        self.known(key).or_else(|| self.not_to_be_asked(&need).map(Err))
+    }
+
+    fn not_to_be_asked(&self, need: &Need) -> Option<Denial> {
+        let account = self.account();
+        let why = if need.is_outside() && account.put_off.get().is_some() {
+            account.put_off.set(Some(true));
+            "it is still being read".to_owned()
+        } else {
+            account.outages.borrow().get(&need.origin()?)?.clone()
+        };
+        self.pass.deny();
+        Some(Denial::Unavailable(why))
     }
 
     fn known(&self, key: &Key) -> Option<Result<Kept, Denial>> {
@@ -139,7 +192,7 @@ impl Store {
             return Some(Ok(kept.clone()));
         }
         let denial = self.account().denials.borrow().get(key).cloned()?;
-        self.pass.miss();
+        self.pass.deny();
         Some(Err(denial))
     }
 
@@ -212,6 +265,14 @@ impl Store {
     pub fn merge_base(&self, revision: &str, pull: u32) -> Result<String, Lack> {
         match self.ask(Need::MergeBase { revision: revision.to_owned(), pull })? {
             Kept::Commit(commit) => Ok(commit),
+            _ => Err(Lack::Unavailable(WRONG_KIND.into())),
+        }
+    }
+
+    pub fn image(&self, registry: &str, name: &str, reference: &str) -> Result<(), Lack> {
+        let need = Need::Image { registry: registry.into(), name: name.into(), reference: reference.into() };
+        match self.ask(need)? {
+            Kept::Present => Ok(()),
             _ => Err(Lack::Unavailable(WRONG_KIND.into())),
         }
     }

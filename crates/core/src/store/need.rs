@@ -28,6 +28,50 @@ pub enum Need {
     /// The merge base of a pull request with `revision`. Answer with [`Supply::Commit`].
     #[non_exhaustive]
     MergeBase { revision: String, pull: u32 },
+    /// Whether a registry has a container image. Answer with [`Supply::Present`] or [`Supply::Absent`].
+    #[non_exhaustive]
+    Image {
+        /// As the change names it, so ask only those that you trust. Docker Hub is `docker.io`.
+        registry: String,
+        name: String,
+        /// A tag or a digest.
+        reference: String,
+    },
+}
+
+/// Who, outside the repository under review, answers a need. If one need fails, so would the next.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Origin {
+    Files(String),
+    Listings(String),
+}
+
+impl Need {
+    /// The other repository that it is about.
+    pub fn other_repository(&self) -> Option<&str> {
+        match self {
+            Self::File { repository, .. } | Self::Listing { repository, .. } => repository.as_deref(),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_outside(&self) -> bool {
+        self.other_repository().is_some() || matches!(self, Self::Image { .. })
+    }
+
+    pub(super) fn origin(&self) -> Option<Origin> {
+        match self {
+            Self::File { repository: Some(name), .. } => Some(Origin::Files(name.clone())),
+            Self::Listing { repository: Some(name), .. } => Some(Origin::Listings(name.clone())),
+            _ => None,
+        }
+    }
+
+    /// For another repository's file at a commit or a release, a name under which to cache it.
+    pub fn lasting_name(&self) -> Option<String> {
+        let Self::File { repository: Some(repository), revision, path, .. } = self else { return None };
+        if super::remote::is_fixed(revision) { Some(format!("{repository}/{revision}/{path}")) } else { None }
+    }
 }
 
 /// The answer to a [`Need`].
@@ -40,6 +84,8 @@ pub enum Supply {
     /// Newest first. It may stop early; the rest is then asked for from its last commit.
     History(Vec<Version>),
     Commit(String),
+    /// There is such a thing.
+    Present,
     /// There is no such thing.
     Absent,
     /// It cannot be had, for this reason. For a listed file of the repository under review, that

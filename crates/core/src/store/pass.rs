@@ -10,6 +10,10 @@ pub(crate) struct Pass {
     number: Cell<u64>,
     /// How often something could not be had. What was computed meanwhile must not be kept.
     misses: Cell<u64>,
+    /// A run of passes by one review, in which what it is denied stays denied.
+    turn: Cell<u64>,
+    /// How often an answer held for that review alone.
+    denials: Cell<u64>,
     /// One file can be in several revisions, so these are kept by what would answer them.
     needs: RefCell<BTreeMap<Key, Need>>,
 }
@@ -41,6 +45,22 @@ impl Pass {
 
     pub(super) fn miss(&self) {
         self.misses.set(self.misses.get() + 1);
+    }
+
+    pub(super) fn turn(&self) -> u64 {
+        self.turn.get()
+    }
+
+    pub(super) fn next_turn(&self) {
+        self.turn.set(self.turn.get() + 1);
+    }
+
+    pub(super) fn denials(&self) -> u64 {
+        self.denials.get()
+    }
+
+    pub(super) fn deny(&self) {
+        self.denials.set(self.denials.get() + 1);
     }
 
     pub(super) fn ask(&self, need: Need) {

@@ -21,7 +21,7 @@ use self::runs::Runs;
 use self::signoff::SignOff;
 use crate::browser;
 use crate::model::route::{Position, Route, Source, View};
-use crate::session::{Action, Connection, Failure, Load, Pasted, Reviewed};
+use crate::session::{Action, Connection, Failure, Load, Outside, Pasted, Reviewed};
 use crate::ui::hooks::use_dispatch;
 use crate::ui::status::{self, Failed, Tone};
 use crate::ui::{Dialog, text};
@@ -71,6 +71,7 @@ fn ready(position: &Position, reviewed: &Reviewed, pasted: &Rc<Pasted>, connecti
     html! {
         <>
             { verdict(&reviewed.report) }
+            { outside(&reviewed.outside) }
             <nav class="tabs" aria-label="Review">
                 for view in View::VARIANTS { { tab(*view, position, &reviewed.report) } }
             </nav>
@@ -107,6 +108,16 @@ fn verdict(report: &Report) -> Html {
                 if gaps > 0 { { format!(" · {gaps} not checked") } }
             </span>
         </div>
+    }
+}
+
+fn outside(outside: &Outside) -> Html {
+    match outside {
+        Outside::Reading => {
+            status::working("Reading the engines, srt-slurm and the cookbooks, which may add findings")
+        }
+        Outside::Read => Html::default(),
+        Outside::Failed(why) => Tone::Caution.remark(&format!("Other repositories were not checked: {why}")),
     }
 }
 

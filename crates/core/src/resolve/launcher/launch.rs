@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use sweepcheck_shell::{Command, Ending, Event, EventKind, ExitCause, Located, Next, PathKind, Start, Text};
 
+use super::clones::Clones;
 use super::exit::{NEAR, exit_reason};
 use super::footprint::Footprint;
 use super::handoff::{Handoff, ScriptStart, script_word};
@@ -122,8 +123,13 @@ pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Optio
     };
     let machine = Machine::new(snapshot, &mount, &selected.inherited, &next);
     let mut transcript = machine.follow(&script, &selected.start);
-    let mut reader =
-        Reader { machine: &machine, steps: Vec::new(), tested: Vec::new(), branches: Vec::new() };
+    let mut reader = Reader {
+        machine: &machine,
+        clones: Clones::default(),
+        steps: Vec::new(),
+        tested: Vec::new(),
+        branches: Vec::new(),
+    };
     for event in &transcript.events {
         reader.take(event);
     }
@@ -161,6 +167,7 @@ pub(super) fn footprint(snapshot: &Snapshot, selected: &Selected) -> (Footprint,
 /// Turns a launcher's events into routes.
 struct Reader<'a> {
     machine: &'a Machine<'a>,
+    clones: Clones,
     steps: Vec<Trace>,
     tested: Vec<String>,
     branches: Vec<Branch>,
@@ -197,10 +204,13 @@ impl Reader<'_> {
                     );
                 }
                 Some(Handoff::Recipe { path, selector }) => {
-                    let route = Route { variant: selector, ..self.recipe_route(&path, command, at()) };
+                    let checkout = self.clones.around(command, &path);
+                    let route =
+                        Route { variant: selector, checkout, ..self.recipe_route(&path, command, at()) };
                     self.add(event, Branch { route, script: None, command: Some((**command).clone()) });
                 }
                 None => {
+                    self.clones.take(event, command);
                     let other = script_word(command)
                         .and_then(|(_, name)| self.in_repository(&name.absolute(&command.cwd)));
                     self.steps.extend(other.map(|path| Trace::new(at(), format!("goes on in `{path}`"))));

@@ -5,6 +5,7 @@
 //! followed in the environment that this command gives it.
 
 mod client;
+mod clones;
 mod data;
 mod exit;
 mod expression;

@@ -63,7 +63,7 @@ pub(super) fn select(
         Some(shared) => top.over(shared, Null::Replaces),
         None => top.clone(),
     };
-    let top = Place::file(file.place.path.clone());
+    let top = top_of(file);
     let Some(base) = file.get("base") else {
         return match selector {
             None => Ok(vec![Variant { name: None, place: top, recipe: composed(file) }]),
@@ -113,6 +113,10 @@ pub(super) fn select(
     }
 }
 
+fn top_of(file: &Value) -> Place {
+    Place { revision: file.place.revision.clone(), ..Place::file(file.place.path.clone()) }
+}
+
 fn split_index(selector: &str) -> (&str, Option<usize>) {
     let indexed = selector.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
     indexed.and_then(|(name, index)| Some((name, Some(index.parse().ok()?)))).unwrap_or((selector, None))
@@ -125,7 +129,7 @@ fn blocks(file: &Value) -> Vec<(&str, &Value)> {
 }
 
 fn no_such_block(file: &Value, selector: &str, pattern: &str) -> Stop {
-    let top = Place::file(file.place.path.clone());
+    let top = top_of(file);
     if pattern.contains(['?', '[']) {
         return Stop::new(
             Obstacle::Unknown,
@@ -153,7 +157,7 @@ fn expand(base: &Value, name: &str, block: &Value, count: usize) -> Vec<Variant>
     let slice = |index: usize| {
         block.with_leaves(&|leaf| {
             let items = leaf.leaf()?.items();
-            Some(Value::read(&leaf.place.path, items.get(index).or(items.first())?))
+            Some(Value::read_at(&leaf.place, items.get(index).or(items.first())?))
         })
     };
     (0..count).map(|index| variant(format!("{name}[{index}]"), &slice(index))).collect()

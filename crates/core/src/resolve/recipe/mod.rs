@@ -6,6 +6,7 @@
 
 mod bind;
 mod bundle;
+mod checkout;
 mod fit;
 mod golden;
 mod impact;
@@ -24,6 +25,7 @@ use std::rc::Rc;
 
 pub(crate) use bind::workers;
 use bundle::Variant;
+pub(crate) use checkout::{Checkout, InCheckout, follow as follow_into_checkout};
 pub(crate) use golden::{CurveQuery, NoGolden, is_injected};
 
 pub(crate) use reference::Reference;
@@ -32,9 +34,9 @@ pub(crate) use stop::{Obstacle, Stop};
 use value::Null;
 pub(crate) use value::Value;
 
-use super::{Effective, GapIn, Golden, Route, Status, Touch, Trace};
+use super::{Effective, GapIn, Golden, RoleKind, Route, Status, Touch, Trace};
 use crate::expand::{Row, RowId};
-use crate::store::{HIDDEN_LINK, Memo};
+use crate::store::{HIDDEN_LINK, Memo, Snapshot};
 
 use crate::project::{Arm, CLUSTER, Config, Generation, Project, Workload};
 use crate::upstream::Engine;
@@ -51,12 +53,24 @@ pub(crate) struct Recipes {
     /// By file, and whether its rows are agentic and multi-node.
     owned_keys: Memo<(String, bool, bool), Result<(), Rc<Stop>>>,
     bindings: Memo<RowId, Shared<Variant>>,
+    /// By the checkout that names the file, and the selector.
+    of_checkouts: Memo<(Rc<Checkout>, Option<String>), Shared<Selection>>,
 }
 
 /// The variants that a selector picks, and what they take from the cluster.
 struct Selection {
     variants: Vec<Variant>,
     fabric: Vec<Value>,
+}
+
+/// A recipe as it is written, if it loads.
+pub(crate) fn file(snapshot: &Snapshot, path: &str) -> Option<Rc<Value>> {
+    bundle::load(snapshot, path).ok()
+}
+
+/// Each server role of a recipe, with its arguments as they are written.
+pub(crate) fn arguments(recipe: &Value) -> Vec<(RoleKind, &Value)> {
+    view::roles(recipe).into_iter().filter_map(|role| Some((role.kind, role.args?))).collect()
 }
 
 /// Whether an entry's rows go to their recipe by the master's word, and not through a Bash launcher.
@@ -197,19 +211,29 @@ impl Recipes {
 
     /// The one recipe that a found route runs, in either generation.
     pub fn recipe(&self, project: &Project, row: &Row, route: &Route) -> Result<Value, Rc<Stop>> {
-        if is_bound(project, &row.arm) {
-            return Ok(self.binding(project, row)?.recipe.clone());
-        }
         let path = route.target.as_deref().unwrap_or_default();
-        bundle::check_mapping(&project.snapshot, path)?;
-        match &self.selection(project, path, route.variant.as_deref(), Vec::new())?.variants[..] {
+        let selection = match &route.checkout {
+            Some(checkout) if route.in_checkout == InCheckout::Found => {
+                self.of_checkouts.get(project.store(), (checkout.clone(), route.variant.clone()), || {
+                    let variants = bundle::select(&checkout.load(project)?, None, route.variant.as_deref())?;
+                    Ok(Rc::new(Selection { variants, fabric: Vec::new() }))
+                })?
+            }
+            _ if is_bound(project, &row.arm) => return Ok(self.binding(project, row)?.recipe.clone()),
+            _ => {
+                bundle::check_mapping(&project.snapshot, path)?;
+                self.selection(project, path, route.variant.as_deref(), Vec::new())?
+            }
+        };
+        match &selection.variants[..] {
             [variant] => Ok(variant.recipe.clone()),
             variants => {
                 let message = format!(
                     "the row runs {} of the recipe, not one",
                     words::count(variants.len(), "variant")
                 );
-                Err(Stop::new(Obstacle::Unknown, Place::file(path), message).into())
+                let place = variants.first().map_or_else(|| row.place(), |first| first.place.clone());
+                Err(Stop::new(Obstacle::Unknown, place, message).into())
             }
         }
     }

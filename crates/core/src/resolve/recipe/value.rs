@@ -30,16 +30,22 @@ pub(super) enum Null {
 
 impl Value {
     pub(super) fn read(path: &Rc<str>, node: &Node) -> Self {
+        Self::read_at(&Place::file(path.clone()), node)
+    }
+
+    /// `file` is any place in the file that the node is from.
+    pub(super) fn read_at(file: &Place, node: &Node) -> Self {
+        let place_of = |node: &Node| Place { revision: file.revision.clone(), ..node.place(&file.path) };
         if !node.is_map() {
-            return Self { place: node.place(path), shape: Shape::Leaf(node.clone()) };
+            return Self { place: place_of(node), shape: Shape::Leaf(node.clone()) };
         }
         // A mapping stands where its key does, not on its first field.
         let field = |(key, node): &(Node, Node)| {
-            let value = Self::read(path, node);
-            let place = if node.is_map() { key.place(path) } else { value.place };
+            let value = Self::read_at(file, node);
+            let place = if node.is_map() { place_of(key) } else { value.place };
             Some((key.text()?.into(), Self { place, shape: value.shape }))
         };
-        Self::map(node.place(path), node.pairs().iter().filter_map(field).collect())
+        Self::map(place_of(node), node.pairs().iter().filter_map(field).collect())
     }
 
     pub(super) fn of_text(text: &str, place: Place) -> Self {
@@ -80,7 +86,7 @@ impl Value {
 
     /// A list's items; nothing for any other value.
     pub fn items(&self) -> Vec<Self> {
-        self.leaf().into_iter().flat_map(Node::items).map(|item| Self::read(&self.place.path, item)).collect()
+        self.leaf().into_iter().flat_map(Node::items).map(|item| Self::read_at(&self.place, item)).collect()
     }
 
     /// A mapping's entries, nulls included.

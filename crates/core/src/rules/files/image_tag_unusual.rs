@@ -11,7 +11,7 @@ pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: RuleId::ImageTagUnusual.into_str(),
         summary: "A new tag has an impossible date, or a shape that no other tag of that image has",
-        explanation: "A mistyped tag fails only when a GPU runner pulls it. sweepcheck cannot see registries, so it compares \
+        explanation: "A mistyped tag fails only when a GPU runner pulls it. Without asking a registry, this rule compares \
             the tag's shape with the same image's tags at the base: numbers, dates and commits may differ, words may not. \
             An unfamiliar shape is a note, and an image's first tag passes.",
         example: "  image: lmsysorg/sglang:nightly-dev-cu13-20261305-1a2b3c4d  # there is no month 13",
@@ -36,7 +36,6 @@ fn check(cx: &Context, out: &mut Output) {
         let tag = image.tag;
         let shape = shape(tag);
         let shapes = known.get(&image.repository);
-        out.skip(format!("that `{}` can be pulled", config.image), "sweepcheck does not contact registries");
         if let Some(date) = tag.split(['-', '_', '.']).find(|part| is_impossible_date(part)) {
             let message =
                 format!("`{date}` in the tag `{tag}` is no date, so the image probably does not exist");
@@ -101,7 +100,7 @@ mod tests {
                 severity,
                 "{new}"
             );
-            assert!(report.not_checked.iter().any(|item| item.why.contains("registries")));
+            assert!(report.not_checked.iter().any(|item| item.rule.as_deref() == Some("image-missing")));
         }
     }
 }

@@ -6,9 +6,11 @@ use sweepcheck_shell::path::base_name;
 
 use super::patching::{Patch, patches};
 use super::{Submission, submission};
+use crate::project::Config;
 use crate::project::Policy;
 use crate::project::paths::is_script;
 use crate::resolve::launcher::ScriptRun;
+use crate::rules::outside::srt_slurm;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::store::Snapshot;
 use crate::upstream::recipes::SETUP_SCRIPTS;
@@ -25,7 +27,7 @@ pub(super) const RULE: Rule = Rule {
             recipe's set-up script. It is an error where the PR adds a plain patch, and otherwise a warning. \
             An older patch is covered by a waiver on the base branch that names its script or key. Patches \
             of the benchmark and eval clients, a launcher's edits of recipes and generated configs are left \
-            alone. What lives in another repository is not seen.",
+            alone. Of other repositories, only srt-slurm's set-up scripts are seen.",
         example: "sed -i 's/TOPK = 8/TOPK = 16/' /sgl-workspace/sglang/python/sglang/srt/layers/moe.py  # no waiver",
     },
     scope: Scope::Side,
@@ -51,6 +53,16 @@ fn check(cx: &Context, out: &mut Output) {
     for submission in submission::submissions(cx) {
         let key = &*submission.config.key;
         let mut seen = HashSet::new();
+        for (named, patch) in of_srt_slurm(cx, &submission) {
+            match waiver(cx, &patch, key, false) {
+                Ok(waiver) => offer(out, key, waiver),
+                Err(lack) => {
+                    let mut finding = finding(cx, &patch, Severity::Warning, &lack).key(key);
+                    let line = std::mem::replace(&mut finding.place, named);
+                    out.report(finding.related(line, "the patch, in srt-slurm's set-up script"));
+                }
+            }
+        }
         for (run, followed) in scripts(cx, &submission) {
             let (_, patches) =
                 found.entry(Rc::as_ptr(&run)).or_insert_with(|| (run.clone(), patches(&run, cx.snapshot())));
@@ -65,15 +77,7 @@ fn check(cx: &Context, out: &mut Output) {
                 match waiver(cx, patch, key, is_new) {
                     // A shared file's edit does not bring its keys' older patches under review.
                     _ if !is_new && !cx.is_direct(key) => {}
-                    Ok(waiver) => {
-                        let path = waiver.path.clone();
-                        out.lead(key, waiver, format!("`{path}` is offered as the waiver of a patch"));
-                        out.skip_key(
-                            key,
-                            format!("that `{path}` covers the engine's patch"),
-                            "a person must read it",
-                        );
-                    }
+                    Ok(waiver) => offer(out, key, waiver),
                     Err(lack) => {
                         let severity = if is_new && followed && patch.plain {
                             Severity::Error
@@ -86,6 +90,12 @@ fn check(cx: &Context, out: &mut Output) {
             }
         }
     }
+}
+
+fn offer(out: &mut Output, key: &str, waiver: Place) {
+    let path = waiver.path.clone();
+    out.lead(key, waiver, format!("`{path}` is offered as the waiver of a patch"));
+    out.skip_key(key, format!("that `{path}` covers the engine's patch"), "a person must read it");
 }
 
 fn finding(cx: &Context, patch: &Patch, severity: Severity, lack: &str) -> Finding {
@@ -103,6 +113,28 @@ fn finding(cx: &Context, patch: &Patch, severity: Severity, lack: &str) -> Findi
         Some(caller) if caller.path != place.path => finding.related(caller.clone(), "run from here"),
         _ => finding,
     }
+}
+
+/// Whether anything that the key runs changes the installed engine.
+pub(crate) fn patches_engine(cx: &Context, config: &Rc<Config>) -> bool {
+    let cx = &Context { configs: std::slice::from_ref(config), ..*cx };
+    submission::submissions(cx).iter().any(|submission| {
+        scripts(cx, submission).iter().any(|(run, _)| !patches(run, cx.snapshot()).is_empty())
+            || !of_srt_slurm(cx, submission).is_empty()
+    })
+}
+
+/// The patches in the set-up scripts that only srt-slurm has, each with the line that names its script.
+fn of_srt_slurm(cx: &Context, submission: &Submission) -> Vec<(Place, Patch)> {
+    let mut found = Vec::new();
+    for (named, file) in srt_slurm::setup_scripts(cx, &submission.runs) {
+        let Some(run) = srt_slurm::explore(cx, &file) else { continue };
+        for mut patch in patches(&run, cx.snapshot()) {
+            patch.places = patch.places.iter().map(|place| file.line(place.line)).collect();
+            found.push((named.clone(), patch));
+        }
+    }
+    found
 }
 
 /// What the key runs, and whether that was followed from a row or is only named.

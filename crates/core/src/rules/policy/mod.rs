@@ -16,6 +16,7 @@ mod submission;
 pub(crate) mod testing;
 
 pub(crate) use acceptance_not_golden::simulated_length;
+pub(crate) use engine_patch_without_waiver::patches_engine;
 pub(crate) use model_deprecated::submitted_arms;
 pub(crate) use submission::{Submission, setup_scripts, submissions, submitted};
 

@@ -8,6 +8,7 @@ use crate::expand::{self, Row};
 use crate::project::Project;
 use crate::resolve::Revision;
 use crate::resolve::recipe::Value;
+use crate::rules::outside::srt_slurm::{self, SetupScript};
 use crate::rules::{Context, Effect, Finding, Output};
 use crate::upstream::recipes as upstream;
 use crate::words;
@@ -19,6 +20,17 @@ pub(super) fn check(cx: &Context, out: &mut Output) {
         for script in scripts(cx.side, &row) {
             let name = script.shown();
             if !seen.insert((row.config.key.clone(), script.place.clone())) || holds(project, &name) {
+                continue;
+            }
+            let theirs: Vec<_> =
+                cx.side.routes(&row).iter().map(|route| SetupScript::find(cx, &row, route, &name)).collect();
+            if theirs.iter().all(|script| matches!(script, SetupScript::Found(_))) {
+                continue;
+            }
+            if let Some(SetupScript::Absent(checkout)) = theirs.first() {
+                let finding = srt_slurm::absent(cx, checkout, &name, script.place.clone());
+                let help = judge(cx, &row, &script).and_then(|alone| alone.help);
+                out.report(Finding { help, ..finding }.key(&row.config.key));
                 continue;
             }
             match judge(cx, &row, &script) {

@@ -4,7 +4,9 @@ use super::setup_script;
 use super::stops::{self, DeadEnd, file_name};
 use crate::expand;
 use crate::project::Generation;
+use crate::resolve::recipe::InCheckout;
 use crate::resolve::recipe::{self, Obstacle, Reference};
+use crate::rules::outside::srt_slurm;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity, jobs};
 use crate::store::Snapshot;
 use crate::upstream::recipes::MULTI_NODE_RECIPES;
@@ -36,7 +38,8 @@ fn check(cx: &Context, out: &mut Output) {
     unexamined_keys(cx, out);
     stops::report(cx, out, Obstacle::Missing);
     for end in stops::dead_ends(cx, Status::Missing) {
-        out.report(missing(cx, &end));
+        let finding = if end.route.in_checkout == InCheckout::Absent { in_neither(cx, &end) } else { None };
+        out.report(finding.unwrap_or_else(|| missing(cx, &end)));
     }
     for end in stops::dead_ends(cx, Status::External) {
         if let Some(finding) =
@@ -115,6 +118,19 @@ fn missing(cx: &Context, end: &DeadEnd) -> Finding {
     let launcher =
         end.route.launcher.as_ref().filter(|launcher| untouched && cx.change.file(launcher).is_some());
     with_lookalike(cx.snapshot(), finding, target).cause(launcher.unwrap_or(target))
+}
+
+/// A recipe that the srt-slurm checkout lacks too.
+fn in_neither(cx: &Context, end: &DeadEnd) -> Option<Finding> {
+    let checkout = end.route.checkout.as_ref()?;
+    let mut finding = srt_slurm::absent(cx, checkout, checkout.recipe.as_deref()?, end.row.place());
+    finding = match [removed, unprefixed, overlaid, uncopied].iter().find_map(|reason| reason(cx, end)) {
+        Some(reason) => {
+            Finding { severity: finding.severity.min(reason.severity), message: finding.message, ..reason }
+        }
+        None => finding.cause(format!("neither {}", end.row.config.key)).key(&end.row.config.key),
+    };
+    Some(finding)
 }
 
 /// Points at the file that was probably meant.

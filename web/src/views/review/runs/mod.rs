@@ -1,6 +1,7 @@
 //! What will run: the sweep's size, and for each key its points, chains and settings.
 
 mod chain;
+mod cookbook;
 mod settings;
 mod sweep;
 
@@ -54,6 +55,7 @@ pub fn Runs(Props { reviewed }: &Props) -> Html {
             <div class="stack tight">
                 for (rank, index) in direct.iter().enumerate() { { key(report, *index, open(rank)) } }
             </div>
+            if !direct.is_empty() { <cookbook::PastedCommand reviewed={reviewed.clone()} /> }
             { section("Altered through a shared file, and not run", folded(&altered)) }
             { section("Downstream of a shared file, and not followed far enough to tell", folded(&unfollowed)) }
             { section("Changed files", report.reach.iter().map(file).collect()) }
@@ -154,6 +156,7 @@ fn details(report: &Rc<Report>, key: &Key) -> Html {
             { sweep::picture(&key.points) }
             { chain::chains(report, key) }
             { settings(report, key) }
+            { cookbook::tables(report, key) }
         </div>
     }
 }
