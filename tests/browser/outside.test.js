@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { EventEmitter, once } from "node:events";
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -18,12 +19,13 @@ const others = { "sgl-project/sglang": { directory } };
 
 scenario("the verdict comes first, and the engine and its cookbook are added to it", async (page, context) => {
   await github.show({ ...SCENE, others });
-  const { promise: released, resolve: release } = Promise.withResolvers();
+  const gate = new EventEmitter();
+  const released = once(gate, "open");
   await context.route(/sgl-project/, (route) => released.then(() => route.continue()));
   await page.goto(site.url + LAUNCHERS);
   await shows(page.locator(".verdict"), "Blocked");
   await shows(page.locator(".working"), "Reading the engines");
-  release(undefined);
+  gate.emit("open");
   await settled(page);
   await shows(page.locator(".rule-id"), "engine-flag-unknown");
   const outside = (await requestsToGitHub()).filter((request) => request.target.includes("sgl-project"));
