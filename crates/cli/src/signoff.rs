@@ -2,8 +2,9 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
+use sweepcheck_core::signoff::Outcome;
 use sweepcheck_core::workspace::ChangeReview;
-use sweepcheck_core::{Assessment, Problem, Severity};
+use sweepcheck_core::{Assessment, Problem};
 
 use crate::args::{ChangeArgs, Cli, Format, SignoffArgs, VerifyArgs};
 use crate::render::checklist;
@@ -24,15 +25,19 @@ pub fn draft(cli: &Cli, args: &SignoffArgs) -> Result<()> {
         return stdio::print_exact(&format!("{:#}\n", json!({ "signoff": text, "problems": problems })));
     }
     stdio::print_exact(&text)?;
+    if let Some(signoff) = assessment.signoff.as_ref().filter(|signoff| !signoff.ownership.needed) {
+        stdio::tell("note", &signoff.ownership.summary);
+        return Ok(());
+    }
     stdio::print_aside(&format!(
         "\n{}\n{}",
         checklist::open_items(&assessment, &answers),
-        checklist::problems(&problems, None)
+        checklist::progress(&problems)
     ));
     Ok(())
 }
 
-/// Whether nothing was found that would get it rejected.
+/// False only if it would be rejected, and so true where that cannot be told yet.
 pub fn verify(cli: &Cli, args: &VerifyArgs) -> Result<bool> {
     ensure!(
         args.change.diff.as_ref() != Some(&args.file),
@@ -40,12 +45,13 @@ pub fn verify(cli: &Cli, args: &VerifyArgs) -> Result<bool> {
     );
     let text = stdio::read(&args.file)?;
     let problems: Vec<Problem> = assess(cli, &args.change, &text)?.verify(&text);
+    let outcome = Outcome::of(&problems);
     match cli.format {
         Format::Text => stdio::print(&checklist::problems(&problems, Some(&args.file)))?,
-        Format::Json => stdio::print_json(&json!({ "problems": problems }))?,
+        Format::Json => stdio::print_json(&json!({ "outcome": outcome, "problems": problems }))?,
         _ => bail!("`verify` prints `--format text` or `json`"),
     }
-    Ok(problems.iter().all(|problem| problem.severity != Severity::Error))
+    Ok(outcome != Outcome::Rejected)
 }
 
 /// `text` is what the reviewer wrote, whose recipe links are looked up.

@@ -22,6 +22,7 @@ fn scene(recipe: &str) -> Value {
     ];
     let comments = json!([
         { "author": "owner-b", "body": format!("{TRIGGER}\n- [x] All of it"), "review": true },
+        { "author": "owner-a", "body": format!("{TRIGGER}\n- [ ] Not yet"), "review": true, "pending": true },
         { "author": "author-a", "body": "Ready." },
         { "author": "owner-a", "association": "MEMBER", "body": "Good." },
         { "author": "owner-a", "association": "MEMBER", "body": "/reuse-sweep-run 7" },
@@ -67,11 +68,14 @@ fn a_sign_off_cites_githubs_evidence_and_passes_verify() {
     assert!(text.contains(&format!("passed 4 benchmarks, of 4 planned: {site}/actions/runs/7\n")), "{text}");
     assert!(text.contains(&format!("({site}/blob/{head}/{SCRIPT})")), "{text}");
     assert!(draft.stderr.contains("`owner-b` has posted a sign-off") && !draft.stderr.contains(TRIGGER));
+    assert!(!draft.stderr.contains("edit it") && !draft.stderr.contains("`owner-a` has"), "{}", draft.stderr);
     assert!(standin.requests().iter().all(|request| request.method == "GET"));
 
     checkout.write("signoff.md", text);
     let verify = || run(&checkout, &standin, &["verify", "signoff.md", "42"]);
-    assert_eq!(verify().stdout, "Nothing found that would get this sign-off rejected\n");
+    let unscored = verify();
+    assert_eq!(unscored.status, Some(0));
+    assert!(unscored.stdout.starts_with("warning[evals]") && unscored.stdout.contains("\nCannot tell yet"));
     standin.stage(scene("open")).unwrap();
     let rejected = verify();
     assert_eq!(rejected.status, Some(1));
@@ -105,7 +109,7 @@ fn from_git_the_flags_answer_what_github_would() {
     assert!(bare.stdout.contains("- [ ] Seen PR validation") && bare.stdout.ends_with("Signed: `owner-a`\n"));
     assert!(
         bare.stderr.contains("--link recipe-link=")
-            && bare.stderr.ends_with("This sign-off would be rejected\n")
+            && bare.stderr.ends_with("This draft is not finished: 8 left to do\n")
     );
 
     let text = draft(&["--withhold", "models", "--note", "models=Retired a=b", "--remark", "谢谢"]).stdout;

@@ -41,6 +41,11 @@ pub mod cookbook {
     pub use crate::outside::cookbook::{Agreement, CookbookSetting, CookbookTable};
 }
 
+/// Judging a sign-off.
+pub mod signoff {
+    pub use crate::checklist::Outcome;
+}
+
 pub use change::{ChangedFile, FileStatus};
 pub use checklist::{
     Answers, Assessment, Blank, Evidence, Item, OwnerGroup, Ownership, Problem, Signoff, State, defuse,

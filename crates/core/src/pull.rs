@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Tree;
+use crate::{Tree, checklist, group};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -93,9 +93,11 @@ pub struct CheckRun {
     pub details_url: Option<String>,
 }
 
-/// The sweep's jobs on one commit.
+/// The sweep's jobs in one workflow run.
 #[derive(Default)]
 pub(crate) struct Tally<'a> {
+    /// The run's id and its page, if the jobs name one.
+    pub run: Option<(&'a str, &'a str)>,
     /// Those that passed. A canary runs one of the planned points.
     pub benchmarks: Vec<&'a CheckRun>,
     pub canaries: Vec<&'a CheckRun>,
@@ -105,6 +107,12 @@ pub(crate) struct Tally<'a> {
 }
 
 impl Pull {
+    /// The sign-offs that have been posted. A comment that only quotes the opening line is not one.
+    pub fn signoffs(&self) -> impl Iterator<Item = &Comment> {
+        let comments = self.activity.iter().flat_map(|activity| &activity.comments);
+        comments.filter(|comment| !comment.bot && checklist::is_signoff(&comment.body))
+    }
+
     pub(crate) fn is_open(&self) -> bool {
         matches!(self.state, PullState::Open | PullState::Draft)
     }
@@ -115,18 +123,36 @@ impl Pull {
 }
 
 impl CommitChecks {
-    /// Whether benchmarks really ran and passed here, and no job of the sweep failed or is pending.
+    /// Whether one workflow run here really ran benchmarks, and has no job that failed or is pending.
     pub fn is_green(&self) -> bool {
-        let tally = self.tally();
-        !tally.benchmarks.is_empty() && tally.failed.is_empty() && tally.pending.is_empty()
+        self.tallies().iter().any(Tally::is_green)
+    }
+
+    /// One for each workflow run, newest first. A restarted sweep is a run of its own.
+    pub(crate) fn tallies(&self) -> Vec<Tally<'_>> {
+        let runs = group::by_key(self.runs.iter().map(|job| (job.workflow_run(), job)));
+        let mut tallies: Vec<_> = runs.into_iter().map(|(run, jobs)| Tally::new(run, jobs)).collect();
+        tallies.sort_by_key(|tally| Reverse(tally.number()));
+        tallies
+    }
+}
+
+impl<'a> Tally<'a> {
+    pub fn is_green(&self) -> bool {
+        !self.benchmarks.is_empty() && self.failed.is_empty() && self.pending.is_empty()
+    }
+
+    /// A later run has a greater one.
+    pub fn number(&self) -> Option<u64> {
+        self.run?.0.parse().ok()
     }
 
     /// Counts the newest job of each name, by the family that the name starts with.
-    pub(crate) fn tally(&self) -> Tally<'_> {
-        let mut runs: Vec<&CheckRun> = self.runs.iter().rev().collect();
+    fn new(run: Option<(&'a str, &'a str)>, mut runs: Vec<&'a CheckRun>) -> Self {
+        runs.reverse();
         runs.sort_by_key(|run| (&run.name, Reverse(run.id)));
         runs.dedup_by_key(|run| &run.name);
-        let mut tally = Tally::default();
+        let mut tally = Self { run, ..Self::default() };
         for run in runs {
             let family = run.name.split_once(" /").map_or("", |(family, _)| family);
             let passed = match (family.split(' ').next(), family.rsplit(' ').next()) {
@@ -149,10 +175,14 @@ impl CommitChecks {
 impl CheckRun {
     /// The id and the page of the workflow run that the job is part of.
     pub(crate) fn workflow_run(&self) -> Option<(&str, &str)> {
-        const RUNS: &str = "/actions/runs/";
-        let url = self.details_url.as_deref()?;
-        let start = url.find(RUNS)? + RUNS.len();
-        let end = start + url[start..].bytes().take_while(u8::is_ascii_digit).count();
-        (end > start).then(|| (&url[start..end], &url[..end]))
+        workflow_run(self.details_url.as_deref()?)
     }
+}
+
+/// The id and the page of the workflow run that an address is of, or is in.
+pub(crate) fn workflow_run(url: &str) -> Option<(&str, &str)> {
+    const RUNS: &str = "/actions/runs/";
+    let start = url.find(RUNS)? + RUNS.len();
+    let end = start + url[start..].bytes().take_while(u8::is_ascii_digit).count();
+    (end > start).then(|| (&url[start..end], &url[..end]))
 }

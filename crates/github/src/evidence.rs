@@ -19,7 +19,8 @@ impl<T: Transport> Client<T> {
         let mut activity = Activity::default();
         for (kind, list) in [("issues", "comments"), ("pulls", "reviews"), ("pulls", "comments")] {
             let found = self.comments(repository, &format!("{kind}/{number}/{list}")).await?;
-            activity.comments.extend(found.into_iter().map(|found| comment(found, kind == "issues")));
+            let posted = found.into_iter().filter(|found| found.state.as_deref() != Some("PENDING"));
+            activity.comments.extend(posted.map(|found| comment(found, kind == "issues")));
         }
         let earlier = pull.commits.iter().rev().filter(|commit| **commit != pull.head);
         let most = if self.server.has_token() { usize::MAX } else { ANONYMOUS_COMMITS };

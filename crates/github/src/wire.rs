@@ -124,6 +124,8 @@ pub(crate) struct Comment {
     pub html_url: String,
     #[serde(default)]
     pub author_association: String,
+    /// A review's. One that is `PENDING` is a draft, which only its author is shown.
+    pub state: Option<String>,
 }
 
 #[derive(Deserialize)]

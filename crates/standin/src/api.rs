@@ -181,6 +181,7 @@ impl Api<'_> {
             "user": { "login": comment.author, "type": if comment.author.ends_with("[bot]") { "Bot" } else { "User" } },
             "author_association": comment.association.as_deref().unwrap_or("NONE"),
             "body": comment.body,
+            "state": comment.pending.then_some("PENDING"),
             "html_url": format!("{}#issuecomment-{id}", self.page_url(number)),
         })
     }

@@ -82,6 +82,8 @@ pub(crate) struct Comment {
     pub body: String,
     /// It is a review's body, and not in the conversation.
     pub review: bool,
+    /// That review has not been submitted.
+    pub pending: bool,
 }
 
 #[derive(Clone, Default, Deserialize)]

@@ -255,7 +255,12 @@ blanks: Array<Blank>,
 /**
  * The link that the item asks for, if the review has not found it.
  */
-wants_link: string | null, };
+wants_link: string | null,
+/**
+ * What `verify` makes of `summary`, even if the box is ticked. A warning means that evidence is
+ * missing or points the other way. An error is a rejection, unless the detail section explains it.
+ */
+objection?: Severity, };
 
 export type Job = { config_key: string, kind: JobKind, gpus: number,
 /**
@@ -442,7 +447,11 @@ item: string | null,
 /**
  * The line of the sign-off, from 1.
  */
-line: number | null, message: string, };
+line: number | null, message: string,
+/**
+ * It is only a part of the draft that the reviewer has yet to fill in.
+ */
+to_do: boolean, };
 
 export type PullState = "open" | "draft" | "merged" | "closed" | "missing";
 
@@ -683,9 +692,17 @@ checks: Array<Item>,
  */
 targets: Array<Evidence>,
 /**
- * Sign-offs already posted: their author edits one, and nobody posts another.
+ * Sign-offs already posted.
  */
 existing: Array<Evidence>,
+/**
+ * Their authors' logins.
+ */
+signed_by: Array<string>,
+/**
+ * The id of the newest green sweep's workflow run.
+ */
+run?: string,
 /**
  * As [`crate::Pull::linked`].
  */

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use sweepcheck_core::signoff::Outcome;
 use sweepcheck_core::{Answers, Assessment, Evidence, Item, Problem, Severity, State};
 
 use super::escape::plain;
@@ -57,6 +58,8 @@ pub fn open_items(assessment: &Assessment, answers: &Answers) -> String {
     let Some(signoff) = &assessment.signoff else { return String::new() };
     let mut lines = vec![plain(&signoff.ownership.summary)];
     lines.extend(signoff.existing.iter().map(|posted| evidence(posted).trim_start().to_owned()));
+    lines.extend(signoff.advice(&answers.reviewer).map(str::to_owned));
+    let opening = lines.len();
     for item in assessment.checklist.iter().chain(&signoff.checks) {
         let id = &item.id;
         let decided = assessment.is_ticked(item, answers) || answers.notes.contains_key(id);
@@ -81,13 +84,35 @@ pub fn open_items(assessment: &Assessment, answers: &Answers) -> String {
             lines.extend(flags.iter().map(|flag| format!("      {}", paint(YELLOW, flag))));
         }
     }
-    if lines.len() > 1 + signoff.existing.len() {
+    if lines.len() > opening {
         lines.push("Tick an item with `--confirm ITEM`, or say why not with `--note ITEM=TEXT`.".to_owned());
     }
     lines.join("\n") + "\n"
 }
 
+/// What stands between the reviewer's own draft and posting it. What is only unfinished is counted.
+pub fn progress(found: &[Problem]) -> String {
+    let (to_do, faults): (Vec<Problem>, Vec<Problem>) =
+        found.iter().cloned().partition(|problem| problem.to_do);
+    if to_do.is_empty() || Outcome::of(&faults) == Outcome::Rejected {
+        return problems(&faults, None);
+    }
+    let verdict = format!("This draft is not finished: {} left to do", to_do.len());
+    format!("{}{}\n", listed(&faults, None), paint(BOLD, &verdict))
+}
+
 pub fn problems(problems: &[Problem], file: Option<&Path>) -> String {
+    let verdict = match Outcome::of(problems) {
+        Outcome::Rejected => paint(RED.bold(), "This sign-off would be rejected"),
+        Outcome::NothingFound => paint(GREEN.bold(), "Nothing found that would get this sign-off rejected"),
+        _ => {
+            paint(YELLOW.bold(), "Cannot tell yet whether this sign-off would be rejected: see the warnings")
+        }
+    };
+    format!("{}{verdict}\n", listed(problems, file))
+}
+
+fn listed(problems: &[Problem], file: Option<&Path>) -> String {
     let line = |problem: &Problem| {
         let style = match problem.severity {
             Severity::Error => RED,
@@ -99,15 +124,5 @@ pub fn problems(problems: &[Problem], file: Option<&Path>) -> String {
         let label = paint(style.bold(), &format!("{}{item}", problem.severity.name()));
         format!("{label}: {}{}\n", plain(&problem.message), paint(DIM, &place.unwrap_or_default()))
     };
-    let verdict = if problems.iter().any(|problem| problem.severity == Severity::Error) {
-        paint(RED.bold(), "This sign-off would be rejected")
-    } else if problems.iter().any(|problem| problem.severity == Severity::Warning) {
-        paint(
-            YELLOW.bold(),
-            "Nothing found that would get this sign-off rejected for certain; the warnings may",
-        )
-    } else {
-        paint(GREEN.bold(), "Nothing found that would get this sign-off rejected")
-    };
-    problems.iter().map(line).chain([verdict + "\n"]).collect()
+    problems.iter().map(line).collect()
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::links;
 use super::signoff::{self, Answers, Problem};
 use super::topic::{self, Topic};
-use crate::PullState;
+use crate::{PullState, Severity};
 
 /// What the review has to say about signing off. Its fields stand at the top of the report.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -41,9 +41,14 @@ pub struct Item {
     pub blanks: Vec<Blank>,
     /// The link that the item asks for, if the review has not found it.
     pub wants_link: Option<String>,
+    /// What `verify` makes of `summary`, even if the box is ticked. A warning means that evidence is
+    /// missing or points the other way. An error is a rejection, unless the detail section explains it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub objection: Option<Severity>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -104,8 +109,15 @@ pub struct Signoff {
     pub checks: Vec<Item>,
     /// The script or recipe that each key runs.
     pub targets: Vec<Evidence>,
-    /// Sign-offs already posted: their author edits one, and nobody posts another.
+    /// Sign-offs already posted.
     pub existing: Vec<Evidence>,
+    /// Their authors' logins.
+    #[serde(default)]
+    pub signed_by: Vec<String>,
+    /// The id of the newest green sweep's workflow run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub run: Option<String>,
     /// As [`crate::Pull::linked`].
     pub linked: BTreeMap<String, PullState>,
 }
@@ -160,6 +172,23 @@ impl Assessment {
         signoff::is_ticked(self, item, answers)
     }
 
+    /// The items and checks that fail, or that wait for the reviewer. None, if no sign-off is needed.
+    pub fn left<'a>(&'a self, answers: &Answers) -> Vec<&'a Item> {
+        let Some(signoff) = self.signoff.as_ref().filter(|signoff| signoff.ownership.needed) else {
+            return Vec::new();
+        };
+        let waits = |item: &Item| {
+            item.state == State::Reviewer
+                && item.topic() != Some(Topic::Reasons)
+                && !self.is_ticked(item, answers)
+                && answers.note(&item.id).is_none()
+        };
+        let boxes = self.checklist.iter().filter(|item| item.state == State::Fails || waits(item));
+        let checks =
+            signoff.checks.iter().filter(|check| check.state == State::Fails || check.objection.is_some());
+        boxes.chain(checks).collect()
+    }
+
     /// The sign-off, ready to paste; `None` if there is no template. It contains the phrase that
     /// starts upstream's verifier, so only the reviewer may post it.
     pub fn draft(&self, answers: &Answers) -> Option<String> {
@@ -174,7 +203,8 @@ impl Assessment {
 
 impl Ownership {
     /// Whether this login can sign, and why. Team membership cannot be read, so where it decides
-    /// the answer is [`State::Reviewer`].
+    /// the answer is [`State::Reviewer`]. But the verifier refuses someone whom CODEOWNERS names
+    /// only for paths that the change leaves alone.
     pub fn may_sign(&self, login: &str) -> (State, String) {
         let login = login.trim().trim_start_matches('@');
         let is_signer =
@@ -185,20 +215,25 @@ impl Ownership {
         } else {
             (State::Holds, format!("`{login}` can sign for every changed path."))
         };
+        let owns_other_paths = self.everyone.iter().any(is_signer)
+            && !self.groups.iter().flat_map(|group| &group.owners).any(is_signer);
         for group in &self.groups {
             let eligible = if group.pattern == "*" { &self.everyone } else { &group.owners };
             if eligible.iter().any(is_signer) {
                 continue;
             }
             let path = group.paths.first().unwrap_or(&group.pattern);
-            let Some(team) = eligible.iter().find(is_opaque) else {
-                let owners = crate::words::quoted(&group.owners);
-                return (
-                    State::Fails,
-                    format!("`{login}` does not own `{path}`, which belongs to {owners}."),
-                );
-            };
-            answer = (State::Reviewer, format!("`{login}` can sign for `{path}` only as part of `{team}`."));
+            match eligible.iter().find(is_opaque) {
+                Some(team) if !owns_other_paths => {
+                    let why = format!("`{login}` can sign for `{path}` only as part of `{team}`.");
+                    answer = (State::Reviewer, why);
+                }
+                _ => {
+                    let owners = crate::words::quoted(&group.owners);
+                    let why = format!("`{login}` does not own `{path}`, which belongs to {owners}.");
+                    return (State::Fails, why);
+                }
+            }
         }
         answer
     }
@@ -211,6 +246,16 @@ impl Item {
 }
 
 impl Signoff {
+    /// What to tell this reviewer, if a sign-off that is already posted is theirs.
+    pub fn advice(&self, login: &str) -> Option<&'static str> {
+        let login = login.trim().trim_start_matches('@');
+        if self.signed_by.iter().any(|author| author.eq_ignore_ascii_case(login)) {
+            Some("You have posted a sign-off: edit it, and post no other.")
+        } else {
+            None
+        }
+    }
+
     /// Whether the verifier takes this as a link to a recipe, and why. Whether the recipe covers
     /// the settings is for the reviewer to judge.
     pub fn recipe_link(&self, url: &str) -> (State, String) {

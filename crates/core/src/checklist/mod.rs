@@ -19,7 +19,7 @@ use std::rc::Rc;
 pub use assessment::{Assessment, Blank, Evidence, Item, OwnerGroup, Ownership, Signoff, State};
 use items::Judge;
 pub use links::recipe_pulls;
-pub use signoff::{Answers, Problem};
+pub use signoff::{Answers, Outcome, Problem};
 use template::Checkbox;
 use topic::Topic;
 pub use trigger::defuse;
@@ -58,9 +58,16 @@ pub(crate) fn assess(cx: &Context, output: &mut Output, concerned: &Memo<(), Vec
         checks: judge.unboxed(),
         targets: targets(cx),
         existing: pull.map(items::posted_signoffs).unwrap_or_default(),
+        signed_by: pull.iter().flat_map(|pull| pull.signoffs()).map(|posted| posted.author.clone()).collect(),
+        run: pull.and_then(items::Sweep::of).map(|sweep| sweep.id.to_owned()),
         linked: pull.map(|pull| pull.linked.clone()).unwrap_or_default(),
     };
     Assessment { checklist: checklist(&judge, &template::checkboxes(&text)), signoff: Some(signoff) }
+}
+
+/// Whether a comment has the template's opening line, and boxes.
+pub(crate) fn is_signoff(text: &str) -> bool {
+    text.contains(trigger::TRIGGER) && !template::checkboxes(text).is_empty()
 }
 
 fn checklist(judge: &Judge, boxes: &[Checkbox]) -> Vec<Item> {

@@ -50,6 +50,13 @@ pub(super) fn checkboxes(text: &str) -> Vec<Checkbox<'_>> {
     boxes
 }
 
+/// The lines before the detail section, as boxes. A copy of a rendered comment has lost its brackets.
+pub(super) fn unboxed(text: &str) -> Vec<Checkbox<'_>> {
+    let lines = text.lines().take_while(|line| !is_detail_heading(line)).enumerate();
+    let as_box = |(line, text)| Checkbox { line, nested: false, ticked: false, mark: 0..0, text };
+    lines.filter(|(_, text)| !text.trim().is_empty()).map(as_box).collect()
+}
+
 /// Takes what people write for a box: any bullet or number or none, `[X]`, `[]`, a quotation.
 pub(super) fn checkbox(index: usize, line: &str) -> Option<Checkbox<'_>> {
     let is_margin = |c: char| c.is_whitespace() || c.is_ascii_digit() || ">-*+.)\u{feff}".contains(c);

@@ -6,7 +6,7 @@ use super::{Judge, Verdict, sentence};
 use crate::checklist::{Evidence, State, cite};
 use crate::project::{Policy, Standing};
 use crate::rules::policy::submitted_arms;
-use crate::rules::{RuleId, policy};
+use crate::rules::{Finding, RuleId, policy};
 use crate::{Effect, FileStatus, Place, Severity, Status, words};
 
 /// Whether any key is reached, or any file changes that is not known to be only read by people.
@@ -89,6 +89,7 @@ pub(super) fn models(judge: &Judge) -> Verdict {
             format!("MODELS.md lists every submitted model and scenario as active on {day}."),
         )
         .doubted_if(!unclear.is_empty(), doubt)
+        .objecting(Severity::Warning)
     });
     verdict.with(rows)
 }
@@ -96,8 +97,9 @@ pub(super) fn models(judge: &Judge) -> Verdict {
 /// It never holds: a patch can live in a set-up script or a recipe of another repository.
 pub(super) fn patches(judge: &Judge) -> Verdict {
     const RULE: RuleId = RuleId::EnginePatchWithoutWaiver;
-    if let Some(failure) = judge.failure(RULE, Severity::Error) {
-        return failure;
+    if let Some(patch) = judge.findings(RULE).find(|finding| finding.severity == Severity::Error) {
+        let evidence = judge.findings(RULE).map(|finding| judge.cite_finding(finding));
+        return Verdict::new(State::Fails, located(patch)).with(evidence);
     }
     if !changes_serving(judge) {
         return Verdict::inapplicable("The PR changes no script, recipe or image.");
@@ -108,10 +110,10 @@ pub(super) fn patches(judge: &Judge) -> Verdict {
     let waivers: Vec<_> = waivers
         .map(|waiver| cite::place(judge.cx, &waiver.evidence.place, &waiver.evidence.message))
         .collect();
-    let suspects: Vec<_> = judge.findings(RULE).map(|finding| judge.cite_finding(finding)).collect();
+    let suspect = judge.findings(RULE).next();
     let unread = unread_code(judge);
-    let summary = if let Some(first) = suspects.first() {
-        sentence(&first.message)
+    let summary = if let Some(suspect) = suspect {
+        located(suspect)
     } else if !waivers.is_empty() {
         "The engine is patched under a waiver; check that the waiver covers exactly this patch.".into()
     } else if !unread.is_empty() {
@@ -119,7 +121,15 @@ pub(super) fn patches(judge: &Judge) -> Verdict {
     } else {
         "No patch was found in what these keys run, but a search cannot prove that there is none.".into()
     };
-    Verdict::reviewer(summary).with(suspects).with(waivers).with(unread)
+    Verdict::reviewer(summary)
+        .objecting_if(suspect.is_some())
+        .with(judge.findings(RULE).map(|finding| judge.cite_finding(finding)))
+        .with(waivers)
+        .with(unread)
+}
+
+fn located(finding: &Finding) -> String {
+    format!("At `{}:{}`, {}.", finding.place.path, finding.place.line, finding.message)
 }
 
 /// Set-up scripts, and targets that are elsewhere or were not followed to their end.

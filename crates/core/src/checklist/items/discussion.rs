@@ -1,9 +1,8 @@
 //! What the pull request's comments and labels say.
 
-use super::sweep::Sweep;
+use super::sweep::{Sweep, unfetched};
 use super::{Judge, Verdict};
-use crate::checklist::trigger::TRIGGER;
-use crate::checklist::{Evidence, State, template};
+use crate::checklist::{Evidence, State};
 use crate::project::Policy;
 use crate::upstream::launch::{FULL_SWEEPS, TRIMMED_SWEEP};
 use crate::{Comment, Pull, words};
@@ -11,18 +10,19 @@ use crate::{Comment, Pull, words};
 const REUSE: &str = "/reuse-sweep-run";
 const WRITERS: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
 
-/// Comments that only quote the opening line are not sign-offs.
 pub(in crate::checklist) fn posted_signoffs(pull: &Pull) -> Vec<Evidence> {
-    let is_signoff = |comment: &&Comment| {
-        !comment.bot && comment.body.contains(TRIGGER) && !template::checkboxes(&comment.body).is_empty()
-    };
-    let cite = |comment: &Comment| {
-        Evidence::page(
-            format!("`{}` has posted a sign-off: edit it, and post no other.", comment.author),
-            &comment.url,
-        )
-    };
-    pull.activity.iter().flat_map(|activity| &activity.comments).filter(is_signoff).map(cite).collect()
+    let cite =
+        |posted: &Comment| Evidence::page(format!("`{}` has posted a sign-off.", posted.author), &posted.url);
+    pull.signoffs().map(cite).collect()
+}
+
+/// Without a member's token, GitHub shows a private member as a contributor, or as nothing.
+fn may_be_member(judge: &Judge, comment: &Comment) -> bool {
+    let login = format!("@{}", comment.author);
+    let is_owner = judge.cx.tip.owners().is_some_and(|file| {
+        file.lines.iter().flat_map(|line| &line.owners).any(|owner| owner.eq_ignore_ascii_case(&login))
+    });
+    comment.association == "CONTRIBUTOR" || is_owner
 }
 
 /// The comment's last reuse command, which is a whole line, and the run that it pins.
@@ -49,7 +49,7 @@ pub(super) fn reuse(judge: &Judge) -> Option<Verdict> {
     let Some((pull, activity)) =
         judge.cx.options.pull.as_ref().and_then(|pull| Some((pull, pull.activity.as_ref()?)))
     else {
-        return Some(Verdict::reviewer("The comments have not been fetched from GitHub."));
+        return Some(Verdict::reviewer(unfetched(judge)));
     };
     let takes_use = tip.states(Policy::USE_COMMAND);
     let green = Sweep::of(pull).map(|sweep| sweep.id);
@@ -57,20 +57,24 @@ pub(super) fn reuse(judge: &Judge) -> Option<Verdict> {
     let commands: Vec<_> =
         conversation.filter_map(|comment| Some((comment, command(comment, takes_use)?))).collect();
     let authorised = commands.iter().rfind(|(comment, _)| WRITERS.contains(&comment.association.as_str()));
-    let Some((comment, pinned)) = authorised.or(commands.last()) else {
+    let possible = commands.iter().rfind(|(comment, _)| may_be_member(judge, comment));
+    let Some((comment, pinned)) = authorised.or(possible) else {
         // The verifier has only warned of this since it came to take `/use`.
         let state = if takes_use { State::Reviewer } else { State::Fails };
         let wanted = format!("{REUSE} {}", green.unwrap_or("RUN_ID"));
-        return Some(Verdict::new(
-            state,
-            format!("Nobody has commented `{wanted}`, and without it the results are not published."),
-        ));
+        let nobody = if commands.is_empty() { "Nobody" } else { "Nobody with write access" };
+        let summary =
+            format!("{nobody} has commented `{wanted}`, and without it the results are not published.");
+        let outsiders = commands.iter().map(|(comment, _)| {
+            Evidence::page(format!("`{}` gave the command, and is no member", comment.author), &comment.url)
+        });
+        return Some(Verdict::new(state, summary).with(outsiders));
     };
     let author = &comment.author;
     let verdict = Verdict::new(State::Holds, format!("`{author}` has asked to reuse the green run."))
         .doubted_if(
             authorised.is_none(),
-            format!("`{author}` gave the command, and may not have write access."),
+            format!("`{author}` gave the command, and may not have write access: only a member's token shows a private member as one."),
         )
         .doubted_if(green.is_none(), "The command is there, but no green run was found.")
         .unless(pinned.zip(green).filter(|(pinned, green)| pinned != green).map(|(pinned, green)| {

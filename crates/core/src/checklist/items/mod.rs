@@ -10,6 +10,7 @@ mod sweep;
 use std::collections::HashSet;
 
 pub(super) use discussion::posted_signoffs;
+pub(super) use sweep::Sweep;
 
 use itertools::Itertools;
 
@@ -39,11 +40,19 @@ pub(super) struct Verdict {
     evidence: Vec<Evidence>,
     blanks: Vec<(&'static str, &'static str, Option<String>)>,
     wants_link: Option<String>,
+    objection: Option<Severity>,
 }
 
 impl Verdict {
     fn new(state: State, summary: impl Into<String>) -> Self {
-        Self { state, summary: summary.into(), evidence: Vec::new(), blanks: Vec::new(), wants_link: None }
+        Self {
+            state,
+            summary: summary.into(),
+            evidence: Vec::new(),
+            blanks: Vec::new(),
+            wants_link: None,
+            objection: None,
+        }
     }
 
     fn reviewer(summary: impl Into<String>) -> Self {
@@ -66,6 +75,19 @@ impl Verdict {
 
     fn wanting(self, link: impl Into<String>) -> Self {
         Self { wants_link: Some(link.into()), ..self }
+    }
+
+    /// Keeps `verify` from being green on a tick alone, unless the item holds or fails anyway.
+    fn objecting(mut self, severity: Severity) -> Self {
+        if self.state == State::Reviewer {
+            self.objection = Some(severity);
+        }
+        self
+    }
+
+    /// As [`Verdict::objecting`] with a warning, where the review has found something against the item.
+    fn objecting_if(self, found: bool) -> Self {
+        if found { self.objecting(Severity::Warning) } else { self }
     }
 
     /// Hands what would hold to the reviewer, if there is a doubt.
@@ -92,7 +114,7 @@ impl Verdict {
     }
 
     pub fn named(self, id: &str, title: &str, text: &str) -> Item {
-        let Self { state, summary, evidence, blanks, wants_link } = self;
+        let Self { state, summary, evidence, blanks, wants_link, objection } = self;
         let mut evidence: Vec<_> =
             evidence.into_iter().unique_by(|evidence| evidence.message.clone()).collect();
         if evidence.len() > EVIDENCE {
@@ -115,6 +137,7 @@ impl Verdict {
             evidence,
             blanks,
             wants_link,
+            objection,
         }
     }
 }
@@ -136,9 +159,10 @@ impl<'a> Judge<'a> {
             Topic::Reasons => Verdict::reviewer("It is ticked once every empty box has a reason."),
             _ if self.is_blind() => {
                 Verdict::reviewer("The configs or the changelog could not be read whole.")
+                    .objecting(Severity::Warning)
             }
-            Topic::Validation => sweep::validation(self),
-            Topic::Evals => sweep::evals(self),
+            Topic::Validation => sweep::validation(self).objecting(Severity::Warning),
+            Topic::Evals => sweep::evals(self).objecting(Severity::Warning),
             Topic::Pareto => changes::pareto(self),
             Topic::ChatTemplate => speculation::chat_template(self),
             Topic::DraftPrecision => speculation::draft_precision(self),
@@ -170,7 +194,7 @@ impl<'a> Judge<'a> {
                 "reuse",
                 "Reuse command",
                 "Someone with write access has posted the reuse command.",
-                discussion::reuse(self),
+                discussion::reuse(self).map(|verdict| verdict.objecting(Severity::Warning)),
             ),
             (
                 "labels",
@@ -255,6 +279,7 @@ impl<'a> Judge<'a> {
             .unless(doubt)
             .doubted_if(!open.is_empty(), unsettled)
             .doubted_if(keys.is_empty(), "No config was found to show it for.")
+            .objecting_if(self.findings(rule).any(|finding| finding.severity <= Severity::Warning))
             .with(doubts)
             .with(proofs)
     }

@@ -118,6 +118,7 @@ pub(super) fn architecture(judge: &Judge) -> Verdict {
         "A setting overrides the model; whether the model natively supports it is for a person to say."
     };
     Verdict::reviewer(summary)
+        .objecting_if(!leads.is_empty())
         .with(leads)
         .with(changed_settings(judge, &judge.direct(|_| true).collect::<Vec<_>>()))
 }

@@ -78,6 +78,7 @@ pub(super) fn draft_precision(judge: &Judge) -> Verdict {
         settings().filter(|(_, arg)| arg.is_about(&["speculative", "draft", "quantization", "dtype"]));
     let verdict = judge.failure(RULE, Severity::Error).unwrap_or_else(|| {
         Verdict::reviewer("The stored precision and the image's default handling are not in the repository.")
+            .objecting_if(judge.findings(RULE).any(|finding| finding.severity == Severity::Warning))
             .with(judge.findings(RULE).map(|finding| judge.cite_finding(finding)))
     });
     verdict

@@ -1,12 +1,15 @@
 //! The items that rest on the sweep's jobs: which commit and run to cite, and what changed since.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
+
+use itertools::Itertools;
 
 use super::{Judge, Verdict};
 use crate::checklist::{Evidence, State, cite};
 use crate::compare::Comparison;
 use crate::project::paths::FileKind;
 use crate::project::{ChangelogEntry, Layout, Project};
+use crate::pull::Tally;
 use crate::rules::policy::Submission;
 use crate::words::short;
 use crate::yaml::Node;
@@ -15,7 +18,7 @@ use crate::{CheckRun, CommitChecks, Effect, Place, Pull, Severity, Tree, words};
 const RUN_LINK: &str = "the workflow run";
 
 /// The newest green sweep on a commit of the pull request.
-pub(super) struct Sweep<'a> {
+pub(in crate::checklist) struct Sweep<'a> {
     commit: &'a str,
     pub id: &'a str,
     url: &'a str,
@@ -24,18 +27,21 @@ pub(super) struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
-    /// A commit can have several runs, of which only one is reused: the fullest is counted.
+    /// A commit can have several green runs, of which only one is reused: the fullest is counted.
     pub fn of(pull: &'a Pull) -> Option<Self> {
         let checks = pull.activity.as_ref()?.checks.iter().find(|checks| checks.is_green())?;
-        let tally = checks.tally();
-        let runs: HashSet<_> = tally.benchmarks.iter().filter_map(|job| job.workflow_run()).collect();
-        let sweep = |(id, url): (&'a str, &'a str)| {
-            let count =
-                |jobs: &[&CheckRun]| jobs.iter().filter(|job| job.workflow_run() == Some((id, url))).count();
-            let benchmarks = count(&tally.benchmarks) + count(&tally.canaries);
-            Self { commit: &checks.commit, id, url, benchmarks, evals: count(&tally.evals) }
+        let sweep = |tally: Tally<'a>| {
+            let (id, url) = tally.run?;
+            let benchmarks = tally.benchmarks.len() + tally.canaries.len();
+            Some(Self { commit: &checks.commit, id, url, benchmarks, evals: tally.evals.len() })
         };
-        runs.into_iter().map(sweep).max_by_key(|sweep| (sweep.benchmarks, sweep.evals, sweep.id, sweep.url))
+        let green = checks.tallies().into_iter().rev().filter(Tally::is_green);
+        green.filter_map(sweep).max_by_key(|sweep| (sweep.benchmarks, sweep.evals))
+    }
+
+    /// The runs that came after this one, each with its commit.
+    fn later_runs(&self, pull: &'a Pull) -> Vec<(&'a str, Tally<'a>)> {
+        runs(pull).take_while(|(_, tally)| tally.run != Some((self.id, self.url))).collect()
     }
 
     fn cite(&self, passed: usize, planned: usize, kind: &str) -> Evidence {
@@ -45,6 +51,36 @@ impl<'a> Sweep<'a> {
             format!("Run {id} on {commit} passed {}, of {planned} planned", words::count(passed, kind)),
             self.url,
         )
+    }
+}
+
+/// Each workflow run that was fetched, with its commit, newest first.
+fn runs(pull: &Pull) -> impl Iterator<Item = (&str, Tally<'_>)> {
+    let commits = pull.activity.iter().flat_map(|activity| &activity.checks);
+    commits.flat_map(|checks| checks.tallies().into_iter().map(|tally| (checks.commit.as_str(), tally)))
+}
+
+/// The jobs that did not pass, those that failed before those that were only cancelled.
+fn failed_jobs(runs: &[(&str, Tally)]) -> Vec<Evidence> {
+    let jobs = runs.iter().flat_map(|(commit, tally)| tally.failed.iter().map(move |job| (commit, job)));
+    let cite = |(commit, job): (&&str, &&CheckRun)| {
+        let ending = if is_cancelled(job) { "was cancelled" } else { "did not pass" };
+        let message = format!("`{}` {ending} on {}", job.name, short(commit));
+        Evidence::page(message, job.details_url.as_deref().unwrap_or_default())
+    };
+    jobs.sorted_by_key(|(_, job)| is_cancelled(job)).map(cite).collect()
+}
+
+fn is_cancelled(job: &CheckRun) -> bool {
+    job.conclusion.as_deref() == Some("cancelled")
+}
+
+/// Why there are no check runs or comments to judge.
+pub(super) fn unfetched(judge: &Judge) -> &'static str {
+    if judge.cx.options.pull.is_some() {
+        "The CI results and comments have not been fetched from GitHub."
+    } else {
+        "CI results and comments are read only when the change is opened as a PR on GitHub."
     }
 }
 
@@ -65,20 +101,20 @@ fn green_sweep<'a>(judge: &'a Judge) -> Result<(&'a Pull, Sweep<'a>), Verdict> {
     let Some((pull, activity)) =
         judge.cx.options.pull.as_ref().and_then(|pull| Some((pull, pull.activity.as_ref()?)))
     else {
-        return Err(open("The check runs have not been fetched from GitHub."));
+        return Err(open(unfetched(judge)));
     };
     if let Some(sweep) = Sweep::of(pull) {
         return Ok((pull, sweep));
     }
-    let tallies: Vec<_> = activity.checks.iter().map(CommitChecks::tally).collect();
-    let verdict = if tallies.iter().any(|tally| !tally.pending.is_empty()) {
+    let runs: Vec<_> = runs(pull).collect();
+    let verdict = if runs.iter().any(|(_, tally)| !tally.pending.is_empty()) {
         open("The sweep is still running.")
     } else if pull.from_fork {
         open("A fork's sweep is dispatched by hand, and its jobs are not on the PR's commits.")
     } else if activity.checks.len() < pull.commit_count {
         open(&format!(
-            "No green sweep is on the {} that were examined, of {}.",
-            words::count(tallies.len(), "commit"),
+            "No green sweep is on the {} that were examined, of {}. With a token, all are.",
+            words::count(activity.checks.len(), "commit"),
             pull.commit_count
         ))
     } else if planned(judge).0 == 0 || activity.checks.iter().any(CommitChecks::is_green) {
@@ -86,13 +122,7 @@ fn green_sweep<'a>(judge: &'a Judge) -> Result<(&'a Pull, Sweep<'a>), Verdict> {
     } else {
         Verdict::new(State::Fails, "No commit of the PR has a sweep whose jobs ran and all passed.")
     };
-    let failed = activity.checks.iter().zip(&tallies).flat_map(|(checks, tally)| {
-        tally.failed.iter().map(|job| {
-            let message = format!("`{}` did not pass on {}", job.name, short(&checks.commit));
-            Evidence::page(message, job.details_url.as_deref().unwrap_or_default())
-        })
-    });
-    Err(verdict.with(failed))
+    Err(verdict.with(failed_jobs(&runs)))
 }
 
 pub(super) fn validation(judge: &Judge) -> Verdict {
@@ -102,6 +132,8 @@ pub(super) fn validation(judge: &Judge) -> Verdict {
     };
     let (benchmarks, evals) = planned(judge);
     let later = later_changes(judge, pull, &sweep);
+    let later_runs = sweep.later_runs(pull);
+    let red = later_runs.iter().find(|(_, tally)| !tally.failed.iter().all(|job| is_cancelled(job)));
     let mut findings = judge.findings.iter();
     let refusal =
         findings.find(|finding| finding.severity == Severity::Error && finding.effect == Effect::Setup);
@@ -112,6 +144,13 @@ pub(super) fn validation(judge: &Judge) -> Verdict {
             pull.head != judge.cx.change.head.name,
             "The PR's head is not the commit that was reviewed.",
         )
+        .unless(red.map(|(commit, _)| {
+            format!(
+                "The sweep passed on {}, but a later one failed on {}.",
+                short(sweep.commit),
+                short(commit)
+            )
+        }))
         .unless(refusal.map(|finding| format!("The head would not pass set-up: {}.", finding.message)))
         .unless(
             (sweep.benchmarks < benchmarks || benchmarks == 0)
@@ -124,6 +163,7 @@ pub(super) fn validation(judge: &Judge) -> Verdict {
                 .map(|label| format!("With the label `{label}`, the run is not a full sweep.")),
         )
         .with([sweep.cite(sweep.benchmarks, benchmarks, "benchmark")])
+        .with(failed_jobs(&later_runs))
         .with(later)
 }
 
@@ -131,7 +171,8 @@ pub(super) fn validation(judge: &Judge) -> Verdict {
 pub(super) fn evals(judge: &Judge) -> Verdict {
     let (pull, sweep) = match green_sweep(judge) {
         Ok(found) => found,
-        Err(verdict) => return verdict,
+        // Validation lists the jobs.
+        Err(verdict) => return Verdict { evidence: Vec::new(), ..verdict },
     };
     let is_oldest = pull.commits.first().is_some_and(|first| first == sweep.commit);
     let verdict = match (sweep.evals, planned(judge).1) {

@@ -36,7 +36,7 @@ pub struct Answers {
 }
 
 impl Answers {
-    fn note(&self, id: &str) -> Option<&str> {
+    pub(in crate::checklist) fn note(&self, id: &str) -> Option<&str> {
         self.notes.get(id).map(|note| note.trim()).filter(|note| !note.is_empty())
     }
 

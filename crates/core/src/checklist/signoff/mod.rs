@@ -1,13 +1,15 @@
 //! Drafts a sign-off and verifies one. Both are functions of an [`super::Assessment`] alone, so
 //! the page can call them on each keystroke without the rest of the review.
 
+mod details;
 mod draft;
 mod matching;
+mod problem;
 mod verify;
 
 pub use draft::Answers;
 pub(super) use draft::{draft, is_ticked};
-pub use verify::Problem;
+pub use problem::{Outcome, Problem};
 pub(super) use verify::verify;
 
 /// Opens the detail section, and so marks a sign-off as one that was drafted here.

@@ -1,77 +1,74 @@
 //! Lists what would get a sign-off rejected.
 
-use serde::{Deserialize, Serialize};
+use itertools::Itertools;
 
+use super::details::{Details, Said};
 use super::matching::{self, Wording};
-use super::{COMMIT, UNCONFIRMED, UNFILLED};
+use super::{COMMIT, Problem, UNFILLED};
 use crate::checklist::template::{self, Checkbox, PLACEHOLDER, UNSIGNED};
-use crate::checklist::topic::{self, Topic};
+use crate::checklist::topic::Topic;
 use crate::checklist::trigger::TRIGGER;
 use crate::checklist::{Assessment, Item, Signoff, State, links};
-use crate::{Severity, words};
+use crate::pull::workflow_run;
+use crate::{Severity, group, words};
 
-/// Something in a sign-off, or missing from it. An error would get it rejected; a warning may.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[non_exhaustive]
-pub struct Problem {
-    pub severity: Severity,
-    /// The id of the item that it concerns.
-    pub item: Option<String>,
-    /// The line of the sign-off, from 1.
-    pub line: Option<u32>,
-    pub message: String,
-}
+/// An item, and its box if the sign-off has one.
+type Pair<'a> = (&'a Item, Option<&'a Checkbox<'a>>);
 
 pub(in crate::checklist) fn verify(assessment: &Assessment, text: &str) -> Vec<Problem> {
     let Some(signoff) = &assessment.signoff else {
         let message = "There is no checklist template to compare the sign-off with.".to_owned();
-        return vec![Problem { severity: Severity::Error, item: None, line: None, message }];
+        return vec![Problem { severity: Severity::Error, item: None, line: None, message, to_do: false }];
     };
     // The workflow looks for the phrase byte for byte; the rest is read as a person would.
     let starts = signoff.template.len() == 1 || text.contains(TRIGGER);
     let text = &text.replace('\u{a0}', " ");
+    let items = &assessment.checklist;
     let boxes = template::checkboxes(text);
-    let mut reading = Reading::new(text, &boxes, signoff);
-    let pairs: Vec<_> =
-        assessment.checklist.iter().zip(matching::pair(&assessment.checklist, &boxes)).collect();
+    let lines = template::unboxed(text);
+    let rendered =
+        boxes.is_empty() && 2 * matching::pair(items, &lines).iter().flatten().count() > items.len();
+    let pairs: Vec<Pair> =
+        items.iter().zip(matching::pair(items, if rendered { &lines } else { &boxes })).collect();
+    let details = Details::new(text, &boxes);
+    let mut reading = Reading { text, signoff, details, rendered, problems: Vec::new() };
     if !starts {
         let message = "The template's opening line is missing or altered, so the verifier will not start.";
         reading.add(Severity::Error, None, None, message);
     }
-    for check in signoff.checks.iter().filter(|check| check.state == State::Fails) {
-        reading.add(Severity::Error, Some(check), None, format!("{}: {}", check.title, check.summary));
+    if rendered {
+        let message = "The ticks did not survive the copy, so they were not checked. \
+            Copy the comment's Markdown, from Edit or Quote reply.";
+        reading.add(Severity::Warning, None, None, message);
     }
-    for (item, checkbox) in &pairs {
-        reading.against_evidence(item, *checkbox);
-    }
+    let checks = signoff.checks.iter().map(|check| (check, None));
+    reading.against_evidence(pairs.iter().copied().chain(checks));
     reading.template(&pairs);
-    reading.recipe_link(assessment);
-    for (item, checkbox) in pairs.iter().filter_map(|(item, checkbox)| Some((item, (*checkbox)?))) {
-        if checkbox.ticked { reading.ticked(item, checkbox) } else { reading.empty(item, checkbox) }
+    for (item, checkbox) in &pairs {
+        match checkbox {
+            Some(checkbox) if checkbox.ticked => reading.ticked(item, checkbox),
+            Some(checkbox) if !rendered => reading.empty(item, checkbox),
+            _ => {}
+        }
     }
+    reading.recipe_link(assessment);
+    reading.run_links(assessment);
     reading.signature();
     reading.leftovers();
-    reading.problems.sort_by_key(|problem| problem.severity);
+    reading.problems.sort_by_key(|problem| (problem.severity, problem.to_do));
     reading.problems
 }
 
 struct Reading<'a> {
     text: &'a str,
     signoff: &'a Signoff,
-    /// The detail section's lines, in lower case.
-    details: Vec<String>,
+    details: Details,
+    /// It was copied from the rendered comment, and so has no ticks, and no addresses behind its links.
+    rendered: bool,
     problems: Vec<Problem>,
 }
 
 impl<'a> Reading<'a> {
-    fn new(text: &'a str, boxes: &[Checkbox], signoff: &'a Signoff) -> Self {
-        let heading = text.lines().position(template::is_detail_heading);
-        let start = heading.or(boxes.last().map(|last| last.line + 1)).unwrap_or(0);
-        let details = text.lines().skip(start).map(str::to_lowercase).collect();
-        Self { text, signoff, details, problems: Vec::new() }
-    }
-
     fn add(
         &mut self,
         severity: Severity,
@@ -82,7 +79,15 @@ impl<'a> Reading<'a> {
         let message = crate::defuse(&message.into()).into_owned();
         let item = item.map(|item| item.id.clone());
         let line = line.map(|line| line as u32 + 1);
-        self.problems.push(Problem { severity, item, line, message });
+        self.problems.push(Problem { severity, item, line, message, to_do: false });
+    }
+
+    /// Posting the draft so would get it rejected, but it is only unfinished.
+    fn unfinished(&mut self, item: Option<&Item>, line: Option<usize>, message: impl Into<String>) {
+        self.add(Severity::Error, item, line, message);
+        if let Some(problem) = self.problems.last_mut() {
+            problem.to_do = true;
+        }
     }
 
     fn about(&mut self, severity: Severity, item: &Item, checkbox: &Checkbox, clause: &str) {
@@ -93,41 +98,49 @@ impl<'a> Reading<'a> {
         self.text.lines().position(|line| line.contains(needle))
     }
 
-    /// The detail section's lines on this item: its own bullet, as we draft it, or else any
-    /// line of the reviewer's that speaks of its subject.
-    fn remarks(&self, item: &Item) -> Vec<&str> {
-        let lines = self.details.iter().map(String::as_str);
-        let title = item.title.to_lowercase();
-        let own: Vec<&str> = lines.clone().filter(|line| line.contains(&format!("**{title}**"))).collect();
-        if !own.is_empty() {
-            return own;
+    /// What the review has against the items. Those with one cause are named together.
+    fn against_evidence<'p>(&mut self, pairs: impl Iterator<Item = Pair<'p>>) {
+        let judged = pairs.filter_map(|(item, checkbox)| {
+            let (severity, stance) = self.objection(item, checkbox)?;
+            Some((item, checkbox, severity, stance))
+        });
+        for alike in group::as_met(judged, |(item, _, severity, _)| (*severity, item.summary.clone())) {
+            let (item, checkbox, severity, stance) = alike[0];
+            let summary = &item.summary;
+            let titles = words::listed(alike.iter().map(|(item, ..)| format!("\"{}\"", item.title)));
+            let message = match alike.len() {
+                1 => format!("{titles} {stance}. {summary}"),
+                _ => format!("{titles}: {summary}"),
+            };
+            self.add(severity, Some(item), checkbox.map(|checkbox| checkbox.line), message);
         }
-        let longest = matching::words(&item.text).into_iter().filter(|word| word.len() > 8);
-        let mentions: Vec<String> = match topic::by_id(&item.id) {
-            Some(known) => known.mentions.iter().map(|word| (*word).to_owned()).chain([title]).collect(),
-            None => longest.collect(),
-        };
-        let is_ours = |line: &str| line.contains("**: not applicable. ") || line.contains("**owners** of ");
-        lines.filter(|line| !is_ours(line) && mentions.iter().any(|word| line.contains(word))).collect()
-    }
-
-    fn is_explained(&self, item: &Item) -> bool {
-        self.remarks(item).iter().any(|line| !line.contains(&UNCONFIRMED.to_lowercase()))
     }
 
     /// A reason waives nothing, except where the checklist itself allows exceptions.
-    fn against_evidence(&mut self, item: &Item, checkbox: Option<&Checkbox>) {
-        if item.state != State::Fails {
-            return;
+    fn objection(&self, item: &Item, checkbox: Option<&Checkbox>) -> Option<(Severity, &'static str)> {
+        let said = self.details.said_of(item);
+        let ticked = checkbox.is_some_and(|checkbox| checkbox.ticked);
+        let topic = item.topic();
+        if item.state == State::Fails {
+            let excusable =
+                item.objection.is_some() || matches!(topic, Some(Topic::UpstreamImage | Topic::EngineOrder));
+            return Some(if excusable && said == Said::Reason {
+                (Severity::Warning, "needs its exception accepted")
+            } else if ticked {
+                (Severity::Error, "is ticked against the evidence")
+            } else {
+                (Severity::Error, "fails")
+            });
         }
-        let excusable = matches!(item.topic(), Some(Topic::UpstreamImage | Topic::EngineOrder));
-        let (severity, stance) = match checkbox {
-            _ if excusable && self.is_explained(item) => (Severity::Warning, "needs its exception accepted"),
-            Some(checkbox) if checkbox.ticked => (Severity::Error, "is ticked against the evidence"),
-            _ => (Severity::Error, "fails"),
-        };
-        let message = format!("\"{}\" {stance}. {}", item.title, item.summary);
-        self.add(severity, Some(item), checkbox.map(|checkbox| checkbox.line), message);
+        // An empty box is reported as such.
+        if checkbox.is_some() && !ticked && !self.rendered {
+            return None;
+        }
+        let severity = item.objection?;
+        if said == Said::Reason && matches!(topic, Some(Topic::Architecture | Topic::Recipe)) {
+            return Some((Severity::Note, "rests on your note"));
+        }
+        Some((severity, "is not settled"))
     }
 
     /// The verifier forgives abridging. But other words in a copy that is otherwise verbatim come
@@ -170,37 +183,65 @@ impl<'a> Reading<'a> {
 
     fn recipe_link(&mut self, assessment: &Assessment) {
         let item = assessment.item("recipe-link").or_else(|| assessment.item("recipe"));
-        if item.is_none_or(|item| item.wants_link.is_none()) {
-            return;
-        }
+        let Some(item) = item.filter(|item| item.wants_link.is_some()) else { return };
         let judged = |text: &str| -> Vec<_> {
-            links::urls(text).filter_map(|url| links::judge(url, &self.signoff.linked)).collect()
+            links::urls(text).filter_map(|url| links::judge(url, &self.signoff.linked)).unique().collect()
         };
-        let found = judged(&self.details.join("\n"));
-        let template = self.signoff.template.concat();
-        let elsewhere = judged(self.text).len() > judged(&template).len();
+        let found = judged(&self.details.lines.join("\n"));
+        let in_template = judged(&self.signoff.template.concat());
+        let elsewhere = judged(self.text).iter().any(|link| !in_template.contains(link));
         if found.is_empty() {
-            let message = if elsewhere {
-                "The recipe's link counts only in the detail section.".to_owned()
-            } else {
-                format!("The detail section links no recipe. It needs {}.", links::accepted())
-            };
-            self.add(Severity::Error, item, None, message);
-        }
-        for (state, message) in found {
-            match state {
-                State::Fails => self.add(Severity::Error, item, None, message),
-                State::Reviewer => self.add(Severity::Warning, item, None, message),
-                _ => {}
+            let missing = format!("The detail section links no recipe. It needs {}.", links::accepted());
+            if self.rendered {
+                self.add(
+                    Severity::Warning,
+                    Some(item),
+                    None,
+                    format!("{missing} The copy may have lost it."),
+                );
+            } else if elsewhere {
+                self.add(
+                    Severity::Error,
+                    Some(item),
+                    None,
+                    "The recipe's link counts only in the detail section.",
+                );
+            } else if self.details.said_of(item) != Said::Unconfirmed {
+                self.add(Severity::Error, Some(item), None, missing);
             }
+        }
+        // One good link is enough, so any other may be a passing mention.
+        let has = |state| found.iter().any(|(own, _)| *own == state);
+        let severity = if has(State::Holds) {
+            Severity::Note
+        } else if has(State::Reviewer) {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        for (_, message) in found.iter().filter(|(state, _)| *state != State::Holds) {
+            self.add(severity, Some(item), None, message);
         }
     }
 
+    fn run_links(&mut self, assessment: &Assessment) {
+        let Some(green) = &self.signoff.run else { return };
+        let linked: Vec<&str> =
+            links::urls(self.text).filter_map(workflow_run).map(|(id, _)| id).unique().collect();
+        let others: Vec<&&str> = linked.iter().filter(|id| *id != green).collect();
+        if others.is_empty() {
+            return;
+        }
+        let severity = if others.len() < linked.len() { Severity::Note } else { Severity::Warning };
+        let message =
+            format!("It links run {}, but the newest green sweep is run {green}.", words::listed(others));
+        self.add(severity, assessment.item("validation"), None, message);
+    }
+
     fn ticked(&mut self, item: &Item, checkbox: &Checkbox) {
-        let is_run = |url: &str| url.contains("/actions/runs/");
         if matches!(item.topic(), Some(Topic::Validation | Topic::Evals))
             && item.state != State::NotApplicable
-            && !links::urls(self.text).any(is_run)
+            && !links::urls(self.text).any(|url| workflow_run(url).is_some())
         {
             self.about(
                 Severity::Warning,
@@ -210,13 +251,13 @@ impl<'a> Reading<'a> {
             );
         }
         for waiver in item.evidence.iter().filter_map(|evidence| evidence.waiver()) {
-            if !self.details.iter().any(|line| line.contains(waiver)) {
+            if !self.details.lines.iter().any(|line| line.contains(waiver)) {
                 let clause = format!("rests on `docs/{waiver}`, which the detail section must link.");
                 self.about(Severity::Error, item, checkbox, &clause);
             }
         }
         let unfilled = |label: &str| self.text.contains(&format!("{label}: {UNFILLED}"));
-        let silent = self.remarks(item).is_empty();
+        let silent = !self.details.mentions(item);
         let missing = item.blanks.iter().filter(|blank| silent || unfilled(&blank.label));
         let labels: Vec<String> = missing.map(|blank| blank.label.to_lowercase()).collect();
         if !labels.is_empty() {
@@ -236,39 +277,42 @@ impl<'a> Reading<'a> {
             return;
         }
         let has_more_words = matching::words(checkbox.text).len() > matching::words(&item.text).len();
-        let explained = self.is_explained(item);
-        if explained && item.state == State::NotApplicable {
-            return;
-        }
-        let (severity, clause) = if explained {
-            (Severity::Warning, "applies and is left empty; the verifier may not accept the reason.")
-        } else if !self.remarks(item).is_empty() {
-            (Severity::Error, "is neither confirmed nor explained.")
-        } else if has_more_words && matching::wording(item, checkbox) == Wording::Verbatim {
-            (Severity::Warning, "has its reason beside the box; the verifier looks in the detail section.")
-        } else {
-            (Severity::Error, "is left empty, and the detail section gives no reason.")
+        let (severity, clause) = match self.details.said_of(item) {
+            Said::Reason if item.state == State::NotApplicable => return,
+            Said::Reason => {
+                (Severity::Warning, "applies and is left empty; the verifier may not accept the reason.")
+            }
+            Said::Perhaps => {
+                (Severity::Warning, "is left empty, and no sentence plainly gives the reason for this item.")
+            }
+            Said::Unconfirmed => {
+                let message = format!("\"{}\" is neither confirmed nor explained.", item.title);
+                return self.unfinished(Some(item), Some(checkbox.line), message);
+            }
+            Said::Nothing if has_more_words && matching::wording(item, checkbox) == Wording::Verbatim => (
+                Severity::Warning,
+                "has its reason beside the box; the verifier looks in the detail section.",
+            ),
+            Said::Nothing => (Severity::Error, "is left empty, and the detail section gives no reason."),
         };
         self.about(severity, item, checkbox, clause);
     }
 
     fn signature(&mut self) {
-        let login = |(index, line): (usize, &'a str)| {
+        let signed = |(index, line): (usize, &'a str)| {
             let rest = line.trim_start_matches(|c: char| !c.is_alphanumeric()).strip_prefix("Signed")?;
-            let name = rest.split_once(':')?.1.split(|c: char| !(c.is_alphanumeric() || "-_".contains(c)));
-            Some((index, name.into_iter().find(|word| !word.is_empty())?))
+            Some((index, login(rest.split_once(':')?.1)?))
         };
-        match self.text.lines().enumerate().filter_map(login).last() {
-            Some((line, UNSIGNED)) => {
-                self.add(Severity::Error, None, Some(line), "The sign-off is not signed.")
-            }
+        match self.text.lines().enumerate().filter_map(signed).last() {
+            Some((line, UNSIGNED)) => self.unfinished(None, Some(line), "The sign-off is not signed."),
             Some((line, login)) => match self.signoff.ownership.may_sign(login) {
                 (State::Fails, why) => self.add(Severity::Error, None, Some(line), why),
                 (State::Reviewer, why) => self.add(Severity::Warning, None, Some(line), why),
                 _ => {}
             },
             None => {
-                let message = "No `Signed:` line names the reviewer, so their ownership was not checked.";
+                let message =
+                    "No `Signed:` line gives the reviewer's login, so their ownership was not checked.";
                 self.add(Severity::Warning, None, None, message);
             }
         }
@@ -290,8 +334,20 @@ impl<'a> Reading<'a> {
             let message = format!("The sign-off is for another commit; the head is now `{commit}`.");
             self.add(Severity::Warning, None, Some(line), message);
         }
-        for check in self.signoff.checks.iter().filter(|check| check.state == State::Reviewer) {
+        let is_open = |check: &&Item| check.state == State::Reviewer && check.objection.is_none();
+        for check in self.signoff.checks.iter().filter(is_open) {
             self.add(Severity::Note, Some(check), None, format!("{}: {}", check.title, check.summary));
         }
     }
+}
+
+/// The login in a signature: what follows an `@`, stands in backticks or brackets, or is all that there is.
+fn login(signature: &str) -> Option<&str> {
+    let names = |text| {
+        str::split(text, |c: char| !(c.is_alphanumeric() || "-_".contains(c))).filter(|word| !word.is_empty())
+    };
+    let mention = signature.split([' ', '(', '`', '[']).find_map(|word| word.strip_prefix('@'));
+    let marked = mention.or_else(|| signature.split('`').nth(1));
+    let bare = signature.split(['(', ',']).find_map(|part| names(part).exactly_one().ok());
+    marked.and_then(|text| names(text).next()).or(bare)
 }

@@ -6,10 +6,10 @@ use crate::testing::{Session, options, review_with};
 use crate::{Activity, CheckRun, Comment, CommitChecks, Options, Pull, Review};
 
 const RUNNERS: &str = "configs/runners.yaml";
-const RUN: &str = "https://example.org/a/b/actions/runs/7";
+pub(super) const RUN: &str = "https://example.org/a/b/actions/runs/7";
 
 /// The jobs of `KEY`'s sweep: four points, of which the canary runs one, and their evals.
-fn green(commit: &str) -> CommitChecks {
+pub(super) fn green(commit: &str) -> CommitChecks {
     let names = [
         "canary / 8",
         "single-node 8k1k / 16",
@@ -27,7 +27,7 @@ fn green(commit: &str) -> CommitChecks {
     CommitChecks { commit: commit.into(), runs: (1..).zip(names).map(job).collect() }
 }
 
-fn pull(checks: Vec<CommitChecks>) -> Pull {
+pub(super) fn pull(checks: Vec<CommitChecks>) -> Pull {
     Pull {
         head: "head".into(),
         commits: checks.iter().rev().map(|checks| checks.commit.clone()).collect(),
@@ -38,13 +38,13 @@ fn pull(checks: Vec<CommitChecks>) -> Pull {
     }
 }
 
-fn with(pull: Pull, head: &Repo) -> Assessment {
+pub(super) fn with(pull: Pull, head: &Repo) -> Assessment {
     let base = Repo::launchers();
     let options = Options { pull: Some(pull), ..options() };
     review_with(&base, head, options).assessment
 }
 
-fn on_head(alter: impl FnOnce(&mut Vec<CheckRun>)) -> Assessment {
+pub(super) fn on_head(alter: impl FnOnce(&mut Vec<CheckRun>)) -> Assessment {
     let mut checks = green("head");
     alter(&mut checks.runs);
     with(pull(vec![checks]), &bumped(&Repo::launchers()))
@@ -133,7 +133,7 @@ fn later_changes_count_only_if_they_reach_the_configs() {
     }
 }
 
-fn commented(association: &str, body: &str) -> Assessment {
+pub(super) fn commented(association: &str, body: &str) -> Assessment {
     let mut pull = pull(vec![green("head")]);
     let comment = Comment {
         author: "owner-a".into(),
@@ -150,7 +150,7 @@ fn commented(association: &str, body: &str) -> Assessment {
 fn the_reuse_command_is_a_whole_line_from_a_writer() {
     commented("MEMBER", "Thanks.\r\n/reuse-sweep-run 7\r\n").assert_item("reuse", State::Holds, "owner-a");
     commented("MEMBER", "/reuse-sweep-run 8").assert_item("reuse", State::Reviewer, "pins run 8");
-    commented("NONE", "/reuse-sweep-run").assert_item("reuse", State::Reviewer, "write access");
+    commented("CONTRIBUTOR", "/reuse-sweep-run").assert_item("reuse", State::Reviewer, "write access");
     for body in ["please /reuse-sweep-run", "/use 7"] {
         commented("MEMBER", body).assert_item("reuse", State::Fails, "`/reuse-sweep-run 7`");
     }

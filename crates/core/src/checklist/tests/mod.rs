@@ -2,6 +2,7 @@
 
 mod evidence;
 mod falsified;
+mod outcomes;
 mod signoff;
 mod states;
 

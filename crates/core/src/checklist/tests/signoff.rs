@@ -5,15 +5,15 @@ use crate::checklist::{Answers, template};
 use crate::rules::policy::testing as recipes;
 use crate::{PullState, Severity};
 
-const PAGE: &str = "https://recipes.vllm.ai/example/heron";
-const PULL: &str = "https://github.com/vllm-project/recipes/pull/5";
+pub(super) const PAGE: &str = "https://recipes.vllm.ai/example/heron";
+pub(super) const PULL: &str = "https://github.com/vllm-project/recipes/pull/5";
 
-fn bump() -> Assessment {
+pub(super) fn bump() -> Assessment {
     assess(&Repo::launchers(), &bumped(&Repo::launchers()))
 }
 
 /// Confirms, fills in and links everything that is left to the reviewer.
-fn answered(assessment: &Assessment) -> Answers {
+pub(super) fn answered(assessment: &Assessment) -> Answers {
     let mut answers = Answers { reviewer: "owner-a".into(), ..Answers::default() };
     for item in assessment.checklist.iter().filter(|item| item.state == State::Reviewer) {
         answers.confirmations.insert(item.id.clone(), true);
@@ -24,30 +24,28 @@ fn answered(assessment: &Assessment) -> Answers {
     answers
 }
 
-fn complete(assessment: &Assessment) -> String {
+pub(super) fn complete(assessment: &Assessment) -> String {
     assessment.draft(&answered(assessment)).unwrap()
 }
 
-fn problems(assessment: &Assessment, text: &str, severity: Severity) -> Vec<String> {
+pub(super) fn problems(assessment: &Assessment, text: &str, severity: Severity) -> Vec<String> {
     let found = assessment.verify(text).into_iter().filter(|problem| problem.severity == severity);
     found.map(|problem| problem.message).collect()
 }
 
 #[track_caller]
-fn assert_one_error(assessment: &Assessment, text: &str, part: &str) {
+pub(super) fn assert_one_error(assessment: &Assessment, text: &str, part: &str) {
     let errors = problems(assessment, text, Severity::Error);
     assert!(errors.len() == 1 && errors[0].contains(part), "{errors:#?}");
 }
 
 #[test]
-fn a_fully_answered_sign_off_passes_in_both_eras() {
+fn a_fully_answered_sign_off_lacks_only_githubs_evidence_in_both_eras() {
     for assessment in [bump(), assess(&Repo::recipes(), &Repo::recipes().entry(recipes::KEY))] {
         let text = complete(&assessment);
-        assert!(
-            assessment.verify(&text).iter().all(|problem| problem.severity == Severity::Note),
-            "{:#?}",
-            assessment.verify(&text)
-        );
+        assert_eq!(problems(&assessment, &text, Severity::Error), [""; 0]);
+        let warnings = problems(&assessment, &text, Severity::Warning);
+        assert!(warnings.len() == 1 && warnings[0].contains("opened as a PR on GitHub"), "{warnings:#?}");
         assert!(text.contains("- **Commit reviewed**: head\n") && text.ends_with("Signed: `owner-a`\n"));
     }
 }
@@ -166,7 +164,7 @@ fn the_recipe_link_must_be_merged_and_in_the_detail_section() {
     let beside = text.replace(PAGE, "").replace("recipes).", &format!("recipes). {PAGE}"));
     assert_one_error(&assessment, &beside, "only in the detail section");
     let linked = text.replace(PAGE, &format!("[the recipe]({PULL}/files)."));
-    assert!(problems(&assessment, &linked, Severity::Warning)[0].contains("not been looked up"));
+    assert!(problems(&assessment, &linked, Severity::Warning)[1].contains("not been looked up"));
     assessment.signoff.as_mut().unwrap().linked.insert("vllm-project/recipes#5".into(), PullState::Open);
     assert_one_error(&assessment, &linked, "is still open");
 }
