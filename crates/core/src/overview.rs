@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use sweepcheck_shell::path::base_name;
 
+pub use crate::compare::Sibling;
 pub use crate::report::JobName;
 use crate::report::describe;
 pub use crate::report::files::{FileReach, FileRole};
@@ -69,10 +70,29 @@ impl<'a> Overview<'a> {
 
     /// The changes, gathered under the jobs that have them. The widest come first.
     pub fn changes(&self) -> Vec<Held<Vec<&'a SettingChange>>> {
-        let each = self
-            .columns
-            .iter()
-            .flat_map(|column| column.settings.changes.iter().map(|change| (change, column.settings)));
+        self.by_jobs(
+            self.settings()
+                .flat_map(|settings| settings.changes.iter().map(move |change| (change, settings))),
+        )
+    }
+
+    /// For each key that new jobs are most like, how they differ from its nearest jobs.
+    pub fn siblings(&self) -> Vec<(&'a str, Vec<Held<Vec<&'a SettingChange>>>)> {
+        let with_sibling =
+            self.settings().filter_map(|settings| Some((settings.sibling.as_ref()?, settings)));
+        let of_key = |group: Vec<(&'a Sibling, &'a Settings)>| {
+            let each = group
+                .iter()
+                .flat_map(|(sibling, settings)| sibling.differences.iter().map(|change| (change, *settings)));
+            (group[0].0.config_key.as_str(), self.by_jobs(each))
+        };
+        group::as_met(with_sibling, |(sibling, _)| &sibling.config_key).into_iter().map(of_key).collect()
+    }
+
+    fn by_jobs(
+        &self,
+        each: impl Iterator<Item = (&'a SettingChange, &'a Settings)>,
+    ) -> Vec<Held<Vec<&'a SettingChange>>> {
         let identity = |change: &&'a SettingChange| {
             (&change.role, change.env, &change.name, &change.before, &change.after, change.uncertain)
         };
@@ -141,19 +161,35 @@ impl<'a> Overview<'a> {
         self.held(each, |setting| (&setting.value, setting.certain))
     }
 
-    /// The line's setting, if every job has it with the same value.
+    /// The line's setting, if it has one value in every job that has its role.
     pub fn common(&self, line: &Line<'a>) -> Option<&'a Setting> {
-        let mut values =
-            line.values.iter().map(|setting| setting.map(|setting| (&setting.value, setting.certain)));
-        if values.all_equal() { *line.values.first()? } else { None }
+        let values = self.with_role(line).map(|(value, _)| value);
+        let is_common = values
+            .clone()
+            .map(|setting| setting.map(|setting| (&setting.value, setting.certain)))
+            .all_equal();
+        if is_common { values.flatten().next() } else { None }
     }
 
-    /// Whether every job sets the line to its own concurrency.
-    pub fn is_concurrency(&self, line: &Line) -> bool {
-        line.values.iter().zip(self.settings()).all(|(value, settings)| {
+    /// Whether every job that has the line's role sets it to its own concurrency.
+    pub fn is_concurrency(&self, line: &Line<'a>) -> bool {
+        self.with_role(line).all(|(value, settings)| {
             let level = value.and_then(Setting::known).and_then(|value| value.parse::<u32>().ok());
             level.is_some_and(|level| settings.jobs.iter().all(|job| job.conc == [level]))
         })
+    }
+
+    /// The jobs that have a role, in words. An eval has no benchmark client, for example.
+    pub fn jobs_with(&self, role: &str) -> String {
+        let settings = self.settings().filter(|settings| has_role(settings, role));
+        self.name_jobs(&settings.flat_map(|settings| &settings.jobs).collect::<Vec<_>>())
+    }
+
+    fn with_role(
+        &self,
+        line: &Line<'a>,
+    ) -> impl Iterator<Item = (Option<&'a Setting>, &'a Settings)> + Clone {
+        line.values.iter().copied().zip(self.settings()).filter(|(_, settings)| has_role(settings, line.role))
     }
 
     /// The words before a role's options, where a script starts it.
@@ -235,4 +271,8 @@ fn gather<'a, T, K: Eq + Hash>(
         jobs.extend(&settings.jobs);
     }
     gathered.into_values().collect()
+}
+
+fn has_role(settings: &Settings, role: &str) -> bool {
+    settings.effective.roles.iter().any(|own| own.name == role)
 }

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use sweepcheck_core::Setting;
-use sweepcheck_core::overview::{Line, Overview};
+use sweepcheck_core::overview::{Held, Line, Overview};
+use sweepcheck_core::{Setting, SettingChange};
 
 use super::escape::plain;
 use super::style::{BOLD, DIM, GREEN, RED, YELLOW, paint};
@@ -24,23 +24,37 @@ pub fn difference(name: &str, before: Option<&str>, after: Option<&str>) -> Stri
 }
 
 pub fn changes(overview: &Overview) -> String {
+    let mut text = differences(&overview.changes(), "Changed for", "    ");
+    for (key, groups) in overview.siblings() {
+        let verb = if groups.is_empty() { "are given the same as" } else { "differ from" };
+        let _ = write!(
+            text,
+            "\n    {}",
+            plain(&format!("New jobs {verb} the nearest jobs of {key} at the base"))
+        );
+        text += &differences(&groups, "For", "      ");
+    }
+    text
+}
+
+fn differences(groups: &[Held<Vec<&SettingChange>>], title: &str, indent: &str) -> String {
     let mut text = String::new();
     let mut count = 0;
-    for group in overview.changes() {
+    for group in groups {
         if count < SHOWN_CHANGES {
-            let _ = write!(text, "\n    {}", paint(DIM, &format!("Changed for {}:", group.jobs)));
+            let _ = write!(text, "\n{indent}{}", paint(DIM, &format!("{title} {}:", group.jobs)));
         }
         for change in &group.value {
             count += 1;
             if count <= SHOWN_CHANGES {
                 let name = format!("{} {}", change.role, name(change.env, &change.name));
                 let line = difference(&name, change.before.as_deref(), change.after.as_deref());
-                let _ = write!(text, "\n      {line}{}", doubt(change.uncertain));
+                let _ = write!(text, "\n{indent}  {line}{}", doubt(change.uncertain));
             }
         }
     }
     if count > SHOWN_CHANGES {
-        let _ = write!(text, "\n    and {} more changed settings", count - SHOWN_CHANGES);
+        let _ = write!(text, "\n{indent}and {} more settings", count - SHOWN_CHANGES);
     }
     text
 }
@@ -67,14 +81,14 @@ pub fn gaps(overview: &Overview, indent: &str) -> String {
 pub fn values(overview: &Overview) -> String {
     let mut text = String::new();
     for lines in overview.lines().chunk_by(|a, b| a.role == b.role) {
-        let _ = write!(text, "\n  {}", paint(BOLD, lines[0].role));
-        for command in overview.commands(lines[0].role) {
-            let _ = write!(
-                text,
-                "\n    {} {}",
-                plain(command.value),
-                paint(DIM, &format!("for {}", command.jobs))
-            );
+        let role = lines[0].role;
+        let jobs = overview.jobs_with(role);
+        let _ = write!(text, "\n  {} {}", paint(BOLD, role), paint(DIM, &format!("of {jobs}")));
+        for command in overview.commands(role) {
+            let _ = write!(text, "\n    {}", plain(command.value));
+            if command.jobs != jobs {
+                let _ = write!(text, " {}", plain(&format!("for {}", command.jobs)));
+            }
         }
         for line in lines {
             text += &line_values(overview, line);
@@ -83,7 +97,7 @@ pub fn values(overview: &Overview) -> String {
     text
 }
 
-fn line_values(overview: &Overview, line: &Line) -> String {
+fn line_values<'a>(overview: &Overview<'a>, line: &Line<'a>) -> String {
     let name = name(line.env, line.name);
     if let Some(setting) = overview.common(line) {
         return format!("\n    {}", placed(&format!("{name} = {}", setting.value), setting));

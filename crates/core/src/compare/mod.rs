@@ -7,6 +7,7 @@ mod material;
 mod movement;
 mod reach;
 mod settings;
+mod sibling;
 mod statements;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ pub(crate) use movement::{Coverage, RouteChange};
 use reach::JobFiles;
 pub(crate) use reach::KeyChange;
 pub use settings::SettingChange;
+pub use sibling::Sibling;
 
 use crate::change::{ChangedFile, changed_files};
 use crate::expand::{self, Row, RowId};
@@ -109,6 +111,11 @@ impl Comparison {
                 .map(|(old, new)| settings::changes(&old, &new, base))
                 .unwrap_or_default(),
         })
+    }
+
+    /// How a new job differs from the job of the base that is most like it.
+    pub fn sibling(&self, row: &Row, route: &Route) -> Option<Sibling> {
+        sibling::of(&self.base, &self.head, row, route)
     }
 
     /// The first of these rows that the base has too and runs with other settings, and one such setting.

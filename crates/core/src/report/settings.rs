@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::job::Job;
-use crate::compare::{Comparison, SettingChange};
+use crate::compare::{Comparison, SettingChange, Sibling};
 use crate::expand::Row;
 use crate::resolve::{Revision, Route};
 use crate::{Effective, Golden, group, words};
@@ -36,6 +36,10 @@ pub struct Settings {
     pub golden: Option<Golden>,
     /// What differs from the same jobs at the base. A new job has no changes.
     pub changes: Vec<SettingChange>,
+    /// For the throughput jobs of a new key or variant.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub sibling: Option<Sibling>,
 }
 
 /// Tells a job from the others of its key.
@@ -68,7 +72,12 @@ impl Settings {
             new: comparison.is_some() && change.is_none(),
             on: route.launcher.clone().or_else(|| route.cluster.clone()),
         };
+        let sibling = match comparison {
+            Some(comparison) if name.new && !name.eval => comparison.sibling(row, route),
+            _ => None,
+        };
         Self {
+            sibling,
             row: describe([&name]),
             rows: vec![Job::new(head, row).row],
             jobs: vec![name],
@@ -93,6 +102,7 @@ impl Settings {
             group.is_for_evals() == self.is_for_evals()
                 && group.golden == self.golden
                 && group.changes == self.changes
+                && group.sibling == self.sibling
                 && group.effective == self.effective
         };
         let Some(group) = groups.iter_mut().find(is_same) else {

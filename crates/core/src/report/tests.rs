@@ -114,3 +114,33 @@ fn a_removed_setting_is_placed_at_the_base() {
         (base.line_of(SCRIPT, "swap-space"), "base")
     );
 }
+
+#[test]
+fn a_new_key_is_shown_as_its_differences_from_its_nearest_sibling() {
+    let base = Repo::launchers();
+    let copy =
+        base.text(AMD).replace(KEY, "heron-fp4-mi355x-vllm").replace("precision: fp8", "precision: fp4");
+    let script = with_extra(&base, "extra=(--swap-space 4)");
+    let head =
+        base.append(AMD, &format!("\n{copy}")).write(&SCRIPT.replace("fp8", "fp4"), script.text(SCRIPT));
+    let report = review(&base, &head);
+    let overview = Overview::new(&report.resolutions);
+    let [(key, groups)] = &overview.siblings()[..] else { panic!("one sibling was expected") };
+    let names: Vec<&str> = groups.iter().flat_map(|group| &group.value).map(|change| &*change.name).collect();
+    assert_eq!((*key, names, &*groups[0].jobs), (KEY, vec!["swap-space"], "every job"));
+}
+
+#[test]
+fn a_new_variant_is_set_beside_its_own_key_and_a_new_concurrency_is_not() {
+    let base = Repo::launchers();
+    let siblings = |from, to| -> Vec<_> {
+        settings(&review(&base, &base.edit(AMD, from, to)))
+            .filter_map(|settings| settings.sibling.clone())
+            .collect()
+    };
+    let variant = &siblings("tp: 4", "tp: 8")[0];
+    let difference = &variant.differences[0];
+    assert_eq!((&*variant.config_key, variant.differences.len()), (KEY, 1));
+    assert_eq!((difference.before.as_deref(), difference.after.as_deref()), (Some("4"), Some("8")));
+    assert_eq!(siblings("48", "64"), []);
+}

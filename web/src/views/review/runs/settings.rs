@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use itertools::Itertools;
-use sweepcheck_core::overview::{Column, Line, Overview};
+use sweepcheck_core::overview::{Column, Held, Line, Overview};
 use sweepcheck_core::{Key, Report, Setting, SettingChange};
 use yew::prelude::*;
 
@@ -30,6 +30,8 @@ pub fn settings(report: &Rc<Report>, key: &Key) -> Html {
         html! { if lines > 0 { <Fold class="inline" {summary} {body} {open} /> } }
     };
     let changes = overview.changes().iter().map(|group| group.value.len()).sum();
+    let siblings = overview.siblings();
+    let from_siblings = siblings.iter().flat_map(|(_, groups)| groups).map(|group| group.value.len()).sum();
     let lines = overview.lines();
     let common = lines.iter().filter_map(|line| overview.common(line)).count();
     let differing = lines.len() - common;
@@ -45,8 +47,12 @@ pub fn settings(report: &Rc<Report>, key: &Key) -> Html {
                 <p class="unread">{ prose(&format!("Not read for {}: {}", gap.jobs, gap.value)) }</p>
             }
             { fold("Changed by this PR", changes, true, changed_table) }
+            { fold("How new jobs differ from their nearest sibling", from_siblings, true, sibling_table) }
+            for (key, _) in siblings.iter().filter(|(_, groups)| groups.is_empty()) {
+                <p class="unread">{ prose(&format!("New jobs are given the same as the nearest jobs of `{key}`")) }</p>
+            }
             { fold("Different from job to job", differing, differing <= LINES_OPEN, differing_table) }
-            { fold("The same for every job", common, false, common_table) }
+            { fold("The same in every job that has the role", common, false, common_table) }
         </section>
     }
 }
@@ -76,6 +82,18 @@ pub fn transition(before: Option<&str>, after: Option<&str>) -> Html {
 }
 
 fn changed_table(overview: &Overview) -> Html {
+    html! { <table class="grid">{ differences(&overview.changes(), "For") }</table> }
+}
+
+fn sibling_table(overview: &Overview) -> Html {
+    html! {
+        <table class="grid">
+            for (key, groups) in overview.siblings() { { differences(&groups, &format!("From {key}, for")) } }
+        </table>
+    }
+}
+
+fn differences(groups: &[Held<Vec<&SettingChange>>], title: &str) -> Html {
     let row = |change: &&SettingChange| {
         html! {
             <tr>
@@ -89,14 +107,12 @@ fn changed_table(overview: &Overview) -> Html {
         }
     };
     html! {
-        <table class="grid">
-            for group in overview.changes() {
-                <tbody>
-                    <tr><th scope="rowgroup" colspan="3">{ visible(&format!("For {}", group.jobs)) }</th></tr>
-                    { for group.value.iter().map(row) }
-                </tbody>
-            }
-        </table>
+        for group in groups {
+            <tbody>
+                <tr><th scope="rowgroup" colspan="3">{ visible(&format!("{title} {}", group.jobs)) }</th></tr>
+                { for group.value.iter().map(row) }
+            </tbody>
+        }
     }
 }
 
