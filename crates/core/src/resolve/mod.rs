@@ -3,6 +3,7 @@
 
 mod effective;
 mod gpus;
+pub(crate) mod injection;
 pub(crate) mod launcher;
 pub(crate) mod recipe;
 mod route;
@@ -75,7 +76,9 @@ impl Revision {
         );
         self.effective.get(self.project.store(), id, || {
             if route.is_recipe() {
-                self.recipes.effective(&self.project, row, route)
+                let mut effective = self.recipes.effective(&self.project, row, route)?;
+                injection::apply(self, row, route, Rc::make_mut(&mut effective));
+                Some(effective)
             } else {
                 self.launchers.effective(&self.project, row, route)
             }

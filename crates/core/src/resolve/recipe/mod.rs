@@ -26,7 +26,7 @@ use std::rc::Rc;
 pub(crate) use bind::workers;
 use bundle::Variant;
 pub(crate) use checkout::{Checkout, InCheckout, follow as follow_into_checkout};
-pub(crate) use golden::{CurveQuery, NoGolden, is_injected};
+pub(crate) use golden::{CurveQuery, NoGolden, inject_golden, is_injected};
 
 pub(crate) use reference::Reference;
 pub(crate) use speculation::Speculation;
@@ -258,8 +258,6 @@ impl Recipes {
                 "`{framework}` is a framework that is new to sweepcheck, so its arguments are not compared \
                  with the row"
             ));
-        } else if is_injected(project) {
-            golden::inject(project, row, &mut effective);
         }
         Some(Rc::new(effective))
     }

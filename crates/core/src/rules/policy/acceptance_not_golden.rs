@@ -1,11 +1,9 @@
-mod launcher;
-
 use std::collections::BTreeSet;
 
-use self::launcher::Edit;
 use crate::expand::Row;
 use crate::project::Policy;
 use crate::resolve::Route;
+use crate::resolve::injection::{self, Edit};
 use crate::resolve::recipe::{self, CurveQuery, NoGolden};
 use crate::rules::{
     Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity, jobs,
@@ -107,7 +105,7 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
     if !injected && !must_pin(cx, route) {
         return Case::Irrelevant;
     }
-    let Some(mut query) = effective.as_ref().and_then(|effective| CurveQuery::of(row, effective)) else {
+    let Some(query) = effective.as_ref().and_then(|effective| CurveQuery::of(row, effective)) else {
         let plain = effective.as_ref().is_some_and(|effective| effective.cannot_draft());
         let drafts = row.config.arms.iter().any(|arm| arm.workload == row.arm.workload && arm.speculates());
         return if row.is_agentic() && drafts && !plain {
@@ -122,10 +120,6 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
     }
     let complete =
         effective.as_ref().is_some_and(|effective| effective.shows_servers()) && query.speculation.certain;
-    if query.engine == Engine::Vllm && pinned_by_master(cx, row, route).is_some() {
-        // The launcher then writes in the synthetic sampler, which stands for block verification.
-        query.speculation.verify = Some("block".into());
-    }
     let wrong = |subject: &str, place, message: String, help: String| {
         let finding =
             Finding::error(Effect::Policy, format!("{target} {subject}"), place, message).help(help);
@@ -194,7 +188,7 @@ fn looked_up(cx: &Context, row: &Row, route: &Route, query: &CurveQuery) -> Case
     if !row.arm.speculates() {
         return Case::Unknown("the launcher injects no length for a row without `spec-decoding`".into());
     }
-    if !launcher::uses_injecting_wrapper(cx, row, route) {
+    if !injection::uses_injecting_wrapper(cx.side, row, route) {
         return Case::Unknown(
             "its launcher submits the recipe without the module that injects the length".into(),
         );
@@ -313,7 +307,7 @@ fn pin(cx: &Context, row: &Row, route: &Route, query: &CurveQuery) -> Pin {
     }
     let role = query.role;
     let knob = upstream::knob(query.engine);
-    if launcher::edit_of(cx, row, route, knob) != Edit::None {
+    if injection::edit_of(cx.side, row, route, knob) != Edit::None {
         return Pin::Unknown;
     }
     let setting = role.knob(knob);
@@ -335,8 +329,10 @@ fn pinned_by_master(cx: &Context, row: &Row, route: &Route) -> Option<Pin> {
     if !route.is_recipe() || !asked.eq_ignore_ascii_case("true") {
         return None;
     }
-    match launcher::injection(cx, row, route) {
+    let injector_changes = cx.change.file(&cx.project().layout.path(upstream::SCRIPT)).is_some();
+    match injection::injection(cx.side, row, route) {
         Edit::None => None,
+        Edit::Certain if injector_changes => Some(Pin::Unknown),
         Edit::Unclear => Some(Pin::Unknown),
         Edit::Certain => {
             let stated = row.arm.setting(upstream::ASKED_LENGTH);
@@ -362,7 +358,7 @@ fn judge_eval(cx: &Context, eval: &Row, route: &Route) -> Case {
     let Some(query) = CurveQuery::of(eval, &effective) else {
         return if effective.cannot_draft() { Case::Irrelevant } else { unknown() };
     };
-    if launcher::edit_of(cx, eval, route, upstream::knob(query.engine)) == Edit::Certain {
+    if injection::edit_of(cx.side, eval, route, upstream::knob(query.engine)) == Edit::Certain {
         return Case::Irrelevant;
     }
     if !route.is_recipe() {

@@ -215,6 +215,22 @@ fn a_master_can_pin_the_length_where_the_launcher_writes_it_in() {
 }
 
 #[test]
+fn a_pin_that_moves_from_the_recipe_to_the_master_is_shown_as_the_same_value() {
+    let pin = "  type: sglang\n  decode_environment:\n    SGLANG_SIMULATE_ACC_LEN: '2.27'";
+    let base = agentic_recipe().edit(launchers::DISAGG, "  type: sglang", pin);
+    let shown = |commands: &str| {
+        let report = review(&base, &submitting(&asking("2.27"), commands));
+        let settings = report.resolutions[0].effective[0].clone();
+        let decode = settings.effective.decoder().unwrap();
+        let pin = decode.var("SGLANG_SIMULATE_ACC_LEN").map(|pin| (pin.value.clone(), pin.certain));
+        (pin, settings.changes.iter().any(|change| change.name == "SGLANG_SIMULATE_ACC_LEN"))
+    };
+    assert_eq!(shown(INJECT), (Some(("2.27".into(), true)), false));
+    assert_eq!(shown(&format!("if probe; then {INJECT}; fi")), (Some(("2.27".into(), false)), false));
+    assert_eq!(shown("true"), (None, true));
+}
+
+#[test]
 fn the_injector_counts_only_where_it_runs_for_the_benchmark() {
     let with = |commands: &str| review(&agentic_recipe(), &submitting(&asking("2.27"), commands));
     let report = with(INJECT);
