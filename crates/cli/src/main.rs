@@ -3,6 +3,7 @@
 mod args;
 mod check;
 mod conflict;
+mod entry;
 mod fix;
 mod github;
 mod outside;
@@ -41,6 +42,7 @@ fn main() -> ExitCode {
 fn run(cli: &Cli) -> Result<bool> {
     match &cli.command {
         Command::Check(args) => return check::run(cli, args),
+        Command::Entry(change) => entry::run(cli, change)?,
         Command::Signoff(args) => signoff::draft(cli, args)?,
         Command::Verify(args) => return signoff::verify(cli, args),
         Command::List { words } => github::list::run(cli.format, words)?,

@@ -147,6 +147,23 @@ fn fix_mends_the_work_tree_once_and_the_patch_does_the_same() {
 }
 
 #[test]
+fn entry_appends_to_the_work_tree_once_and_only_prints_for_a_commit() {
+    let checkout = Checkout::new("launchers");
+    let before = checkout.read(CHANGELOG);
+    checkout.git(&["switch", "--create", "change"]);
+    checkout.edit(AMD, "v0.19.0", "v0.20.0");
+    checkout.commit("Bump the image");
+    let printed = run(&checkout, &["entry", "--head", "change"]).stdout;
+    assert!(printed.contains("v0.19.0 to ") && printed.ends_with("/pull/42\n"), "{printed}");
+    assert_eq!(checkout.read(CHANGELOG), before);
+    for expected in [printed.as_str(), ""] {
+        assert_eq!(run(&checkout, &["entry"]).stdout, expected);
+        assert_eq!(checkout.read(CHANGELOG), format!("{before}\n{printed}"));
+    }
+    assert_eq!(run(&checkout, &["check", "--fail-on", "note"]).status, Some(0));
+}
+
+#[test]
 fn fix_leaves_a_file_that_is_not_the_one_reviewed() {
     let checkout = faulty();
     checkout.append(CHANGELOG, "\n# Unsaved thoughts\n");

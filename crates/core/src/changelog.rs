@@ -1,3 +1,4 @@
-//! The changelog's merge, for a caller that has its versions at hand.
+//! Writing the changelog: a new entry, and the merge of two versions.
 
 pub use crate::change::changelog::{Unmergeable, merge};
+pub use crate::rules::NewEntry;

@@ -29,7 +29,7 @@ impl Revisions {
     }
 }
 
-/// A revision that the review has made, by applying a diff or fixes.
-pub(crate) fn made(snapshot: Snapshot) -> Rc<Revision> {
+/// A revision that the review has made, by applying a diff or fixes, or by merging.
+pub(crate) fn made(snapshot: impl Into<Rc<Snapshot>>) -> Rc<Revision> {
     Rc::new(Revision::new(Project::new(snapshot.into())))
 }

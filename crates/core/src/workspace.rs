@@ -21,6 +21,7 @@
 
 use std::rc::Rc;
 
+pub use crate::change::merge::TestMerge;
 pub use crate::change::{FoundBy, Placement};
 pub use crate::place::RevisionName;
 pub use crate::review::{BaseKind, ChangeReview, FirstReport, Progress};

@@ -134,6 +134,10 @@ export type Finding = { rule: string, severity: Severity, effect: Effect,
  */
 preexisting: boolean,
 /**
+ * The head alone does not have the fault: it arises in the merge with the base branch.
+ */
+only_in_merge?: boolean,
+/**
  * What was found and what follows from it. Names and values stand in backticks.
  */
 message: string,
@@ -190,7 +194,7 @@ excludes?: Array<string>,
 /**
  * The changelog entry that it appends, if that is what it does.
  */
-entry?: string, };
+entry?: NewEntry, };
 
 /**
  * How the commit that a diff was made from was found.
@@ -324,6 +328,15 @@ revision?: RevisionName, };
 export type KeyStatus = "added" | "edited" | "removed" | "unchanged";
 
 export type Movement = "new" | "moved" | "same";
+
+/**
+ * A changelog entry, written from what the change does.
+ */
+export type NewEntry = { text: string,
+/**
+ * If it is `append-only`, what it runs instead of the whole curve: `1 job instead of 33 jobs`.
+ */
+saving: string | null, };
 
 /**
  * Something that the review could not determine.
@@ -654,6 +667,10 @@ golden?: Golden,
  */
 changes: Array<SettingChange>,
 /**
+ * For the throughput jobs of a new key or variant.
+ */
+sibling?: Sibling,
+/**
  * `sglang`, `vllm`, `trtllm`, `atom`, or another engine's name, if it is evident.
  */
 engine: string | null, roles: Array<Role>,
@@ -666,6 +683,19 @@ gaps?: Array<string>, };
  * An error is certain; what is only likely is a warning.
  */
 export type Severity = "error" | "warning" | "note";
+
+/**
+ * How a new job differs from the nearest job of the base.
+ */
+export type Sibling = {
+/**
+ * The key that has that job. For a new variant, it is the job's own.
+ */
+config_key: string,
+/**
+ * `before` is the sibling's value. Settings that only restate each job's concurrency are left out.
+ */
+differences: Array<SettingChange>, };
 
 /**
  * Everything besides the boxes that goes into a sign-off, or decides whether it is accepted.
@@ -727,7 +757,24 @@ hunks_only: boolean,
 /**
  * How a diff was placed on its base.
  */
-placement?: Placement, };
+placement?: Placement,
+/**
+ * How the head merges into the tip, if that has moved on.
+ */
+merge?: TestMerge, };
+
+/**
+ * How the change merges into a base branch that has moved on.
+ */
+export type TestMerge = {
+/**
+ * The files that git could not merge, the changelog included.
+ */
+conflicts: Array<string>,
+/**
+ * The jobs, keys and resolutions are the merge's. They are the head's if a master config conflicts.
+ */
+gives_jobs: boolean, };
 
 /**
  * Something that happens at a line.

@@ -39,6 +39,8 @@ pub struct Cli {
 pub enum Command {
     /// Review a change: what is wrong, and what will run
     Check(CheckArgs),
+    /// Append the changelog entry that a change needs
+    Entry(ChangeArgs),
     /// Show the script or recipe that each config key runs
     Resolve {
         /// Config keys or patterns with `*` [default: every key]

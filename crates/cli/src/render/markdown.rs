@@ -39,7 +39,7 @@ pub fn report(report: &Report) -> String {
     }
     let _ =
         writeln!(text, "\nReviewed {} against {}.", code(&report.subject.head), code(&report.subject.base));
-    if let Some(note) = report.subject.placement_note() {
+    for note in report.subject.placement_note().into_iter().chain(report.subject.merge_note()) {
         let _ = writeln!(text, "{}", prose(&note));
     }
     inert(&text)

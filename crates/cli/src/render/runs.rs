@@ -35,6 +35,7 @@ pub fn resolved_key(resolutions: &[Resolution], detail: bool) -> String {
 
 pub fn sweep(report: &Report) -> String {
     let mut text = format!("{} {}", paint(BOLD, "What will run:"), report.workload(None));
+    text += &legend(report);
     let moved = report.resolutions.iter().filter(|resolution| resolution.movement == Some(Movement::Moved));
     let moved: HashSet<&String> = moved.map(|resolution| &resolution.config_key).collect();
     let (shown, rest): (Vec<&Key>, Vec<&Key>) =
@@ -97,6 +98,22 @@ fn downstream(report: &Report, keys: &[&Key]) -> String {
         let _ = write!(text, "\n    and {} more", keys.len() - SHOWN);
     }
     text
+}
+
+/// Explains the marks on concurrencies, as far as this report uses them.
+fn legend(report: &Report) -> String {
+    let has = |wanted: fn(&Point) -> bool| report.keys.iter().flat_map(|key| &key.points).any(wanted);
+    let marks = [
+        (has(|point| point.status == PointStatus::Added), "+N is new"),
+        (has(|point| point.status == PointStatus::Removed), "-N is removed"),
+        (has(|point| point.status == PointStatus::Kept && !point.runs), "(N) is kept and not run"),
+    ];
+    let used: Vec<&str> =
+        marks.into_iter().filter(|(is_used, _)| *is_used).map(|(_, meaning)| meaning).collect();
+    if used.is_empty() {
+        return String::new();
+    }
+    format!("\n  {}", paint(DIM, &format!("Concurrency {}.", used.join(", "))))
 }
 
 fn curve(points: &[Point]) -> String {

@@ -11,6 +11,7 @@ pub fn report(report: &Report) -> String {
     let mut blocks: Vec<String> =
         report.findings.iter().map(|finding| diagnostic::render(report, finding)).collect();
     blocks.extend(report.subject.placement_note().map(|note| plain(&note)));
+    blocks.extend(report.subject.merge_note().map(|note| plain(&note)));
     blocks.push(runs::sweep(report));
     let files = runs::other_files(report).map(|file| format!("{}: {}", file.path, file.summary()));
     blocks.extend(list("Other changed files", "·".to_owned(), files));

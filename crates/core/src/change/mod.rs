@@ -3,6 +3,7 @@
 pub(crate) mod changelog;
 pub(crate) mod lines;
 pub(crate) mod markers;
+pub(crate) mod merge;
 pub(crate) mod patch;
 
 use std::collections::HashMap;
@@ -56,6 +57,8 @@ pub(crate) struct Change {
     pub doubts: Vec<Doubt>,
     /// How a diff was placed on its base.
     pub placement: Option<Placement>,
+    /// The head merged into the tip, if that has moved on from the base.
+    pub merged: Option<merge::Merged>,
 }
 
 #[derive(Clone)]

@@ -22,6 +22,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use settings::describe;
 pub use settings::{JobName, Settings};
 
+use crate::change::merge::TestMerge;
 use crate::change::{FoundBy, Placement};
 use crate::checklist::Assessment;
 use crate::cookbook::CookbookTable;
@@ -77,9 +78,26 @@ pub struct Subject {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub placement: Option<Placement>,
+    /// How the head merges into the tip, if that has moved on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub merge: Option<TestMerge>,
 }
 
 impl Subject {
+    /// If the base branch has moved on, a sentence that says what the jobs were read from.
+    pub fn merge_note(&self) -> Option<String> {
+        let source = if self.merge.as_ref()?.gives_jobs {
+            "the merge with it"
+        } else {
+            "the head alone, since a master config conflicts"
+        };
+        Some(format!(
+            "The base branch is at `{}`. What will run is read from {source}.",
+            words::short(&self.tip)
+        ))
+    }
+
     /// For a diff, a sentence that says which commit it was applied to, and why that one.
     pub fn placement_note(&self) -> Option<String> {
         let placement = self.placement.as_ref()?;

@@ -3,13 +3,14 @@
 
 use std::rc::Rc;
 
+use super::assemble;
 use super::sides::Sides;
 use crate::plan::Plan;
 use crate::project::Config;
 use crate::revisions::Revisions;
 use crate::rules::{Context, Outputs};
 use crate::store::Memo;
-use crate::{FileStatus, Options};
+use crate::{Error, FileStatus, Options, Report};
 
 pub(super) struct Agenda {
     plan: Plan,
@@ -18,6 +19,8 @@ pub(super) struct Agenda {
     pub rules: Outputs,
     /// The keys that the sign-off speaks for.
     pub concerned: Memo<(), Vec<Rc<Config>>>,
+    /// That of the test merge, if there is one.
+    pub merge: Option<Box<Agenda>>,
 }
 
 impl Agenda {
@@ -38,7 +41,8 @@ impl Agenda {
             present.map(|file| file.path.clone()).collect()
         };
         files.retain(|path| !change.is_unfit(path));
-        Self { plan, configs, files, rules: Outputs::default(), concerned: Memo::default() }
+        let merge = sides.merge.as_ref().map(|merge| Box::new(Self::new(merge, options)));
+        Self { plan, configs, files, rules: Outputs::default(), concerned: Memo::default(), merge }
     }
 
     /// Lets the routes of the keys that the change concerns directly go on into other repositories.
@@ -49,7 +53,13 @@ impl Agenda {
         sides.comparison.head.project.store().follow_outside(keys.filter(is_direct));
     }
 
-    pub fn context<'a>(
+    pub fn report(&self, sides: &Sides, options: &Options, revisions: &Revisions) -> Result<Report, Error> {
+        let merge = self.merge.as_deref().zip(sides.merge.as_deref());
+        let merge = merge.map(|(agenda, sides)| (agenda.context(sides, options, revisions), agenda));
+        assemble::report(&self.context(sides, options, revisions), self, merge)
+    }
+
+    fn context<'a>(
         &'a self,
         sides: &'a Sides,
         options: &'a Options,

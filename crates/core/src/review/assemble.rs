@@ -6,7 +6,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::agenda::Agenda;
-use super::edits;
+use super::{edits, test_merge};
 use crate::compare::Coverage;
 use crate::project::{Config, Project};
 use crate::report::{self, Job, Report, Resolved, Subject};
@@ -17,9 +17,25 @@ use crate::{Error, Finding, NotChecked, checklist, group, words};
 /// Lines shown on each side of a finding's place.
 const EXCERPT_MARGIN: u32 = 2;
 
-pub(super) fn report(cx: &Context, agenda: &Agenda) -> Result<Report, Error> {
-    let Context { options, change, comparison, plan, base, head, configs, .. } = *cx;
+/// `merge` is the context and the agenda of the test merge, if there is one.
+pub(super) fn report(
+    cx: &Context,
+    agenda: &Agenda,
+    merge: Option<(Context, &Agenda)>,
+) -> Result<Report, Error> {
+    let Context { options, change, .. } = *cx;
     let mut output = rules::run(cx, &agenda.rules);
+    let test_merge = test_merge::summary(cx);
+    let gives_jobs = test_merge.as_ref().is_some_and(|merge| merge.gives_jobs);
+    // The change from which jobs start.
+    let mut sweep = *cx;
+    if let Some((in_merge, agenda)) = merge {
+        rules::reconcile(cx, &mut output, rules::run(&in_merge, &agenda.rules));
+        if gives_jobs {
+            sweep = in_merge;
+        }
+    }
+    let Context { comparison, plan, base, head, configs, .. } = sweep;
     let assessment = checklist::assess(cx, &mut output, &agenda.concerned);
     let silenced = rules::apply_settings(cx, &mut output)?;
 
@@ -36,7 +52,7 @@ pub(super) fn report(cx: &Context, agenda: &Agenda) -> Result<Report, Error> {
     let swept = plan.jobs.iter().into_group_map_by(|row| &*row.config.key);
     for config in configs {
         let swept = swept.get(&*config.key).map_or(&[][..], Vec::as_slice);
-        let coverage = cx.coverage(&config.key);
+        let coverage = sweep.coverage(&config.key);
         resolutions.extend(report::resolutions(
             head,
             Some(comparison),
@@ -45,6 +61,10 @@ pub(super) fn report(cx: &Context, agenda: &Agenda) -> Result<Report, Error> {
             swept,
             &mut not_checked,
         ));
+    }
+    let mut keys = report::keys(plan, base, head);
+    if gives_jobs {
+        test_merge::relocate(change, &mut keys, &mut resolutions);
     }
     not_checked.extend(output.not_checked);
     edits::write_patches(&change.head, &mut output.findings);
@@ -59,14 +79,15 @@ pub(super) fn report(cx: &Context, agenda: &Agenda) -> Result<Report, Error> {
             tip: change.tip.name.clone(),
             hunks_only: change.hunks_only,
             placement: change.placement.clone(),
+            merge: test_merge,
         },
         files: change.files.clone(),
         reach,
-        excerpts: excerpts(&head.project, &output.findings),
+        excerpts: excerpts(&cx.head.project, &output.findings),
         findings: output.findings,
         silenced,
         jobs: plan.jobs.iter().map(|row| Job::new(head, row)).collect(),
-        keys: report::keys(plan, base, head),
+        keys,
         resolutions,
         cookbooks: rules::cookbook_tables(cx),
         assessment,

@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use super::agenda::Agenda;
 use super::assemble;
-use super::edits::FixedFile;
+use super::edits::{FixedFile, edited};
 use super::fixing::{self, Fixes};
 use super::input::Input;
 use super::sides::Sides;
 use crate::report::{self, FileDiff, Report, Resolved};
 use crate::revisions::Revisions;
 use crate::store::{Account, Memo, Need, Supply};
-use crate::{Error, Options};
+use crate::{Error, Fix, Options};
 
 /// A result, or what to supply before asking again.
 #[derive(Clone, Debug, PartialEq)]
@@ -84,7 +84,7 @@ impl ChangeReview {
             let Self { revisions, options, .. } = review;
             let agenda = review.agenda.get(&*revisions.store, (), || Rc::new(Agenda::new(sides, options)));
             agenda.follow_outside(sides, options);
-            assemble::report(&agenda.context(sides, options, revisions), &agenda)
+            agenda.report(sides, options, revisions)
         })
     }
 
@@ -118,6 +118,11 @@ impl ChangeReview {
                 Ok(Progress::Done(files))
             }
         }
+    }
+
+    /// The head's files with one fix of this review's last report applied. The review stays as it is.
+    pub fn edited_by(&mut self, fix: &Fix) -> Result<Progress<Vec<FixedFile>>, Error> {
+        self.pass(|_, sides| Ok(edited(&sides.change.head, fix.edits.clone()).unwrap_or_default()))
     }
 
     /// The hunks of every changed file.

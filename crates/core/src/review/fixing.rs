@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::agenda::Agenda;
-use super::assemble;
 use super::edits::{FixedFile, edited};
 use super::sides::Sides;
 use crate::revisions::Revisions;
@@ -31,8 +30,7 @@ pub(super) fn fix(
 ) -> Result<(Rc<Sides>, Vec<FixedFile>), Error> {
     let mut fixed: BTreeMap<String, FixedFile> = BTreeMap::new();
     for _ in 0..ROUNDS {
-        let agenda = Agenda::new(&sides, options);
-        let findings = assemble::report(&agenda.context(&sides, options, revisions), &agenda)?.findings;
+        let findings = Agenda::new(&sides, options).report(&sides, options, revisions)?.findings;
         let head = &sides.change.head;
         let files = edited(head, compatible_edits(&findings, which)).unwrap_or_default();
         if files.is_empty() || sides.change.hunks_only || head.store.waiting() {

@@ -7,8 +7,11 @@ mod edits;
 mod fixing;
 mod input;
 #[cfg(test)]
+mod merge_tests;
+#[cfg(test)]
 mod pasted_tests;
 mod sides;
+mod test_merge;
 #[cfg(test)]
 mod tests;
 

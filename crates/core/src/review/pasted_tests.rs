@@ -89,7 +89,11 @@ impl Branch {
 }
 
 fn bumped(base: &Repo) -> Repo {
-    base.edit(AMD, "v0.19.0", "v0.20.0").entry(KEY)
+    base.edit(AMD, "v0.19.0", "v0.20.0").entry(KEY).edit(
+        CHANGELOG,
+        &format!("server\"\n  pr-link: {LINK}\n"),
+        &format!("image\"\n  pr-link: {LINK}\n"),
+    )
 }
 
 fn git_diff(base: &Repo, head: &Repo) -> String {
@@ -121,7 +125,15 @@ fn the_history_gives_the_newest_commit_that_has_the_diffs_files() {
         assert!(main.api_requests <= 10, "{}", main.api_requests);
 
         let by_commits = review_behind(&base, &bumped(&base), &main.commits[249], no_number());
-        assert_eq!(report.findings, by_commits.findings);
+        // A message can name the tip, which the two reviews call differently.
+        let gist = |report: &Report| -> Vec<_> {
+            report
+                .findings
+                .iter()
+                .map(|finding| (finding.fingerprint.clone(), finding.place.clone()))
+                .collect()
+        };
+        assert_eq!(gist(&report), gist(&by_commits));
         assert_eq!(report.not_checked, by_commits.not_checked);
         assert_eq!(report.jobs, by_commits.jobs);
         assert_eq!(report.only("changelog-behind-base").severity, Severity::Warning);

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::input::{BaseKind, Input};
+use super::test_merge;
 use crate::change::patch::{Applied, Diff, Origin};
 use crate::change::{Change, Doubt, FoundBy, Placement};
 use crate::compare::Comparison;
@@ -15,6 +16,8 @@ pub(super) struct Sides {
     pub change: Change,
     pub comparison: Comparison,
     pub tip: Rc<Revision>,
+    /// From the tip to the test merge, if there is one.
+    pub merge: Option<Box<Sides>>,
 }
 
 impl Sides {
@@ -55,6 +58,10 @@ impl Sides {
 
     fn new(base: Rc<Revision>, head: Rc<Revision>, tip: Rc<Revision>) -> Self {
         let comparison = Comparison::new(base, head);
+        let merged = test_merge::make(&comparison, &tip.project);
+        let merge = merged
+            .as_ref()
+            .map(|merged| Box::new(Self::new(tip.clone(), made(merged.snapshot.clone()), tip.clone())));
         let change = Change {
             base: comparison.base.project.snapshot.clone(),
             head: comparison.head.project.snapshot.clone(),
@@ -63,8 +70,9 @@ impl Sides {
             hunks_only: false,
             doubts: Vec::new(),
             placement: None,
+            merged,
         };
-        Self { change, comparison, tip }
+        Self { change, comparison, tip, merge }
     }
 
     fn placed(mut self, placement: Option<Placement>, doubts: Vec<Doubt>) -> Self {

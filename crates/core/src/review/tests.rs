@@ -91,16 +91,19 @@ fn a_nightly_bump_that_moves_off_a_removed_cluster() {
     let bumped = base.edit(NVIDIA, "20260705-1a2b3c4d", "20260801-5e6f7a8b");
     let moved = bumped.edit(NVIDIA, "cluster:b300-west", "cluster:b300-east");
     let report = review(&base, &moved.entry(AGENTIC).edit(CHANGELOG, LINK, "PRLINK_PLACEHOLDER"));
-    assert_eq!(rules(&report), ["changelog-bad-pr-link"]);
+    assert_eq!(rules(&report), ["changelog-bad-pr-link", "changelog-change-omitted"]);
     for fact in ["1 runner for the label `cluster:b300-east`", "whole curve"] {
         assert!(report.verified.iter().any(|line| line.contains(fact)), "{fact}: {:#?}", report.verified);
     }
-    assert_eq!(rules(&review(&base, &moved.entry(AGENTIC).edit(CHANGELOG, LINK, "XXX"))), [""; 0]);
+    assert_eq!(
+        rules(&review(&base, &moved.entry(AGENTIC).edit(CHANGELOG, LINK, "XXX"))),
+        ["changelog-change-omitted"]
+    );
     let stayed = review(&base, &bumped.entry(AGENTIC));
     assert_eq!(stayed.only("runner-label-unknown").severity, Severity::Error);
     assert_eq!(
         rules(&review(&base, &moved.entry_with(AGENTIC, "  append-only: true\n"))),
-        ["append-only-violated"]
+        ["append-only-violated", "changelog-change-omitted"]
     );
 }
 

@@ -84,6 +84,9 @@ pub struct Finding {
     pub effect: Effect,
     /// The base has the same fault.
     pub preexisting: bool,
+    /// The head alone does not have the fault: it arises in the merge with the base branch.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_in_merge: bool,
     /// What was found and what follows from it. Names and values stand in backticks.
     pub message: String,
     /// What would be right.
@@ -125,6 +128,7 @@ impl Finding {
             severity,
             effect,
             preexisting: false,
+            only_in_merge: false,
             message: message.into(),
             help: None,
             place,

@@ -23,9 +23,19 @@ pub struct Fix {
     /// The changelog entry that it appends, if that is what it does.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
-    pub entry: Option<String>,
+    pub entry: Option<NewEntry>,
     #[serde(skip)]
     pub(crate) edits: Vec<Edit>,
+}
+
+/// A changelog entry, written from what the change does.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[non_exhaustive]
+pub struct NewEntry {
+    pub text: String,
+    /// If it is `append-only`, what it runs instead of the whole curve: `1 job instead of 33 jobs`.
+    pub saving: Option<String>,
 }
 
 /// Replaces bytes of a file at the head.

@@ -9,8 +9,9 @@ use crate::words;
 const CAUSES: [RuleId; 3] =
     [RuleId::MasterSchemaViolation, RuleId::ShellBrokenContinuation, RuleId::SourcePathBroken];
 /// These rules judge those rows and commands, so they would report the same slip in other words.
-const SYMPTOMS: [RuleId; 9] = [
+const SYMPTOMS: [RuleId; 10] = [
     RuleId::AcceptanceNotGolden,
+    RuleId::ChangelogChangeOmitted,
     RuleId::ChatTemplateMissing,
     RuleId::EvalOnlyIgnored,
     RuleId::KvOffloadMismatch,

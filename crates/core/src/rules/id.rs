@@ -5,11 +5,13 @@
 #[strum(serialize_all = "kebab-case", const_into_str)]
 pub(crate) enum RuleId {
     AcceptanceNotGolden,
+    AppendOnlyPossible,
     AppendOnlyViolated,
     ArchitectureOverride,
     ArgumentInvalidJson,
     ChangelogBadPrLink,
     ChangelogBehindBase,
+    ChangelogChangeOmitted,
     ChangelogClaimMismatch,
     ChangelogCopiedDescription,
     ChangelogEntryMissing,
@@ -38,6 +40,7 @@ pub(crate) enum RuleId {
     KvOffloadMismatch,
     LauncherRejectsConfig,
     MasterSchemaViolation,
+    MergeConflict,
     ModelDeprecated,
     ParallelismMismatch,
     RecipeFieldUnknown,

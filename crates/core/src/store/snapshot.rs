@@ -57,6 +57,12 @@ impl Snapshot {
         }
     }
 
+    /// For a merge, some of whose files are those of a second snapshot.
+    pub fn also_made_from(mut self, origin: &Rc<Self>) -> Self {
+        self.origins.push(origin.clone());
+        self
+    }
+
     /// Says of a place that it is in this revision, and not at the head.
     pub fn own(&self, place: Place) -> Place {
         let revision = RevisionName { repository: None, name: self.name.clone() };

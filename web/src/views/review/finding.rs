@@ -34,6 +34,7 @@ pub fn card(finding: &Finding, report: Option<&Report>) -> Html {
                     <span class={classes!("toned", tone.class())}>{ finding.severity.name() }</span>
                     { link::rule(&finding.rule) }
                     if finding.preexisting { { Tone::Muted.pill("already on the base") } }
+                    if finding.only_in_merge { { Tone::Muted.pill("only in the merge") } }
                     { keys(&finding.config_keys) }
                 </p>
             </div>
@@ -127,6 +128,19 @@ fn fix(fix: &Fix) -> Html {
             if let Some(caveat) = fix.caveat() { <span class="hint">{ " · " }{ prose(&caveat) }</span> }
         </span>
     };
+    if let Some(entry) = &fix.entry {
+        let text = entry.text.clone();
+        let body = move |()| {
+            let line = |text| Line { numbers: &[None], text, ..Line::default() }.html(Language::Yaml);
+            html! { <div class="code">{ for text.lines().map(line) }</div> }
+        };
+        return html! {
+            <div class="fix">
+                <Fold open=true {summary} {body} />
+                <CopyButton class="small" label="Copy entry" text={entry.text.clone()} />
+            </div>
+        };
+    }
     html! {
         <div class="fix">
             <Fold {summary} body={move |()| code::patch(&patch)} />

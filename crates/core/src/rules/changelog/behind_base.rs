@@ -7,7 +7,8 @@ pub(super) const RULE: Rule = Rule {
         id: RuleId::ChangelogBehindBase.into_str(),
         summary: "The base branch has changelog entries that this branch lacks",
         explanation: "Set-up compares the changelog with the base branch's tip, not with the merge base, so entries merged \
-            since count as removed by this PR. A sweep that has already passed stays valid; the next one to start fails.",
+            since count as removed by this PR. A sweep that has already passed stays valid; the next one to start fails. \
+            Merging the base branch cures it, and `--fix` resolves the conflict that follows.",
         example: "# main gained an entry after this branch left it, and both append to the file",
     },
     scope: Scope::Change,
@@ -28,12 +29,10 @@ fn check(cx: &Context, out: &mut Output) {
             count => format!("gained {}", words::count(count, "entry")),
         };
         let message = format!(
-            "the base branch's changelog has {gained} since this branch left it, so the next sweep's set-up sees lines removed"
+            "the base branch's changelog has {gained} since this branch left it: run \
+            `git pull --no-rebase origin main` (`upstream` in a fork), then `sweepcheck check --fix`"
         );
-        out.report(
-            Finding::warning(Effect::Setup, "behind", additions.first_change(), message)
-                .help("merge the base branch, and keep this PR's entries last"),
-        );
+        out.report(Finding::warning(Effect::Setup, "behind", additions.first_change(), message));
     }
 }
 

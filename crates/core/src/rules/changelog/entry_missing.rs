@@ -2,12 +2,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::{own_link, unknown_key};
+use super::{new_entry, unknown_key};
 use crate::compare::Impact;
 use crate::expand::{self, Row};
 use crate::plan::{self, Reach};
 use crate::project::{Config, Project, Scenario};
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope};
+use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::{Place, group, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -152,39 +152,17 @@ fn report_missing(cx: &Context, missing: &[(&Reach, Place, String)], out: &mut O
         ),
     };
     let mut finding = Finding::warning(Effect::Result, keys.join(" "), place.clone(), message)
-        .help("append an entry that names what changed");
+        .help("`sweepcheck entry` appends an entry that says what changed");
     for (reach, place, why) in missing {
         finding = finding.key(&reach.config.key).related(place.clone(), why);
     }
     if let Some(path) = cx.head.project.layout.changelog.as_deref()
         && let Some(text) = cx.change.head.text(path)
     {
-        let gap = if text.is_empty() {
-            ""
-        } else {
-            &"\n\n"[(text.len() - text.trim_end_matches('\n').len()).min(2)..]
-        };
-        let names: String = keys.iter().map(|key| format!("    - {key}\n")).collect();
-        let video = missing
-            .iter()
-            .flat_map(|(reach, ..)| &reach.config.arms)
-            .any(|arm| arm.workload.scenario() == Scenario::Video);
-        let scenarios = if video {
-            format!("  scenario-type: [{}]\n", Scenario::ALL.map(Scenario::name).join(", "))
-        } else {
-            String::new()
-        };
-        let entry = format!(
-            "{gap}- config-keys:\n{names}{scenarios}  description:\n    - \"TODO: say what changed\"\n  pr-link: {}\n",
-            own_link(cx)
-        );
-        let fix = Fix::offered(
-            "append an entry, and write its description",
-            vec![Edit::new(&path.into(), text.len()..text.len(), entry)],
-        );
+        let reaches: Vec<&Reach> = missing.iter().map(|(reach, ..)| *reach).collect();
         finding = finding
             .related(Place::line(path, text.lines().count() as u32), "the entry belongs after this line")
-            .fix(fix);
+            .fix(new_entry::fix(cx, &reaches));
     }
     out.report(finding);
 }
@@ -253,10 +231,7 @@ mod tests {
         assert_eq!(review(&base, &head).only(RULE).config_keys, [KEY, "osprey-fp4-b300-sglang-agentic"]);
         assert_eq!(fixed(&base, &head, Fixes::Safe).text(CHANGELOG), base.text(CHANGELOG));
         let report = review(&base, &fixed(&base, &head, Fixes::All));
-        assert_eq!(
-            report.findings.iter().map(|finding| &*finding.rule).collect::<Vec<_>>(),
-            ["changelog-placeholder-description"]
-        );
+        assert_eq!(report.findings, []);
     }
 
     #[test]

@@ -1,12 +1,16 @@
 //! The changelog's new entries, and what the change does to its old ones.
 
+mod append_only_possible;
 mod append_only_violated;
 mod bad_pr_link;
 mod behind_base;
+mod change_omitted;
 mod claim_mismatch;
 mod copied_description;
+mod differences;
 mod entry_missing;
 mod history_edited;
+mod new_entry;
 mod not_appended;
 mod placeholder_description;
 mod rewrite;
@@ -30,10 +34,12 @@ pub(super) const RULES: &[Rule] = &[
     schema_violation::RULE,
     unknown_key::RULE,
     claim_mismatch::RULE,
+    change_omitted::RULE,
     placeholder_description::RULE,
     copied_description::RULE,
     behind_base::RULE,
     append_only_violated::RULE,
+    append_only_possible::RULE,
 ];
 
 /// The weight of a fault that only the merge script refuses, at a revision that has the script.

@@ -116,7 +116,7 @@ mod tests {
     #[test]
     fn a_slip_is_one_finding_and_its_fix_is_a_guess() {
         let base = Repo::launchers();
-        let edited = base.edit(NVIDIA, "conc-end: 16", "conc-end: 32");
+        let edited = base.edit(NVIDIA, "conc-end: 16", "conc-end: 8");
         let head = edited.entry("heron-fp8-h200-sglnag");
         let report = review(&base, &head);
         assert_eq!((report.only(RULE).effect, report.findings.len()), (Effect::Setup, 1));

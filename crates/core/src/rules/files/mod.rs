@@ -6,6 +6,7 @@ mod image_tag_mutable;
 mod image_tag_unusual;
 mod master_constraints;
 mod master_schema_violation;
+mod merge_conflict;
 mod runner_label_unknown;
 mod runners_constraints;
 mod yaml_duplicate_key;
@@ -20,6 +21,7 @@ use crate::project::Config;
 pub(super) const RULES: &[Rule] = &[
     yaml_syntax_error::RULE,
     conflict_markers::RULE,
+    merge_conflict::RULE,
     yaml_duplicate_key::RULE,
     master_schema_violation::RULE,
     runner_label_unknown::RULE,

@@ -51,6 +51,7 @@ pub fn Runs(Props { reviewed }: &Props) -> Html {
                 { figures(report) }
                 if !direct.is_empty() { { sweep::legend() } }
             </div>
+            if let Some(note) = report.subject.merge_note() { <p class="hint">{ prose(&note) }</p> }
             if report.keys.is_empty() { { status::empty("This change reaches no config key.") } }
             <div class="stack tight">
                 for (rank, index) in direct.iter().enumerate() { { key(report, *index, open(rank)) } }
