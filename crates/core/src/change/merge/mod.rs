@@ -144,7 +144,7 @@ impl Merger<'_> {
     fn remove(&mut self, path: &str) {
         let (Some(old), Some(theirs)) = (self.base.entry(path), self.tip.entry(path)) else { return };
         self.files.insert(path.to_owned(), None);
-        if theirs == old {
+        if theirs.mode == old.mode && self.tip_leaves_alone(old, theirs) {
             return;
         }
         match renames::successor(self.base, old, self.head) {
@@ -156,12 +156,21 @@ impl Merger<'_> {
         }
     }
 
+    /// Ids that differ prove nothing: GitHub gives none for the merge base's changed files.
+    fn tip_leaves_alone(&self, old: &Entry, theirs: &Entry) -> bool {
+        if old.id == theirs.id || [old.mode, theirs.mode].contains(&Mode::Submodule) {
+            return old.id == theirs.id;
+        }
+        let before = self.base.blob(old);
+        let after = self.tip.blob(theirs);
+        before.zip(after).is_some_and(|(before, after)| before.exact && before.text == after.text)
+    }
+
     fn combine(&mut self, old: Option<&Entry>, own: &Entry, theirs: &Entry, path: &str) {
         let mode = if old.is_some_and(|old| old.mode == own.mode) { theirs.mode } else { own.mode };
-        let is_as_before = |entry: &Entry| old.is_some_and(|old| old.id == entry.id);
-        let id = if is_as_before(own) {
+        let id = if old.is_some_and(|old| old.id == own.id) {
             theirs.id.clone()
-        } else if is_as_before(theirs) || theirs.id == own.id {
+        } else if theirs.id == own.id || old.is_some_and(|old| self.tip_leaves_alone(old, theirs)) {
             own.id.clone()
         } else {
             self.merge_contents(old, own, theirs)
