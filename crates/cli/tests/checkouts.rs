@@ -1,4 +1,5 @@
 //! Whose change it is, in each state and kind of checkout.
+#![allow(clippy::unwrap_used, reason = "a test's helpers may panic")]
 
 mod common;
 

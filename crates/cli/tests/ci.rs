@@ -1,4 +1,5 @@
 //! The binary inside a GitHub Actions job.
+#![allow(clippy::unwrap_used, reason = "a test's helpers may panic")]
 
 mod common;
 

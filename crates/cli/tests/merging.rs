@@ -1,4 +1,5 @@
 //! `check --fix` and the merge driver, in merges, rebases and cherry-picks.
+#![allow(clippy::unwrap_used, reason = "a test's helpers may panic")]
 
 mod common;
 

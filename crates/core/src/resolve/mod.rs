@@ -125,7 +125,7 @@ impl Revision {
 
     /// The files among `changed` that the key's jobs depend on, apart from its master.
     pub fn touches(&self, config: &Rc<Config>, changed: &ChangedPaths) -> Vec<Touch> {
-        let paths = changed.iter().map(|(path, _)| path.as_str()).collect();
+        let paths = changed.keys().map(String::as_str).collect();
         let mut touches = self.recipes.touches(&self.project, config, &paths);
         if !config.arms.iter().all(|arm| recipe::is_bound(&self.project, arm)) {
             touches.extend(launcher::touches(&self.launchers, &self.project, config, changed));

@@ -16,6 +16,8 @@ use super::{ChangedFile, changed_files};
 use crate::Place;
 use crate::store::{Entry, Memo, Mode, Snapshot};
 
+type Edits = Rc<[Replacement]>;
+
 const NAME: &str = "test merge";
 
 /// How the change merges into a base branch that has moved on.
@@ -60,7 +62,7 @@ pub(crate) struct Merged {
     /// For a file that one side renames, its path on the other.
     former_paths: HashMap<String, String>,
     /// From a file of the merge to the same file of a parent.
-    edits: Memo<(Parent, Rc<str>), Option<Rc<[Replacement]>>>,
+    edits: Memo<(Parent, Rc<str>), Option<Edits>>,
 }
 
 impl Merged {
