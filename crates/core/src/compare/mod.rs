@@ -93,6 +93,13 @@ impl Comparison {
             .get(self.head.project.store(), (row.id(), way), || self.compare_job(row, route).map(Rc::new))
     }
 
+    /// What the job ran with at the base. `None` if it is new, or could not be read there.
+    pub fn before(&self, row: &Row, route: &Route) -> Option<Rc<crate::Effective>> {
+        let old_rows = expand::rows(self.base.project.masters().get(&row.config.key)?);
+        let old = counterpart::of(&old_rows, row)?;
+        self.base.effective(&old, counterpart::route(&self.base.routes(&old), route)?)
+    }
+
     fn compare_job(&self, row: &Row, route: &Route) -> Option<JobChange> {
         let old_rows = expand::rows(self.base.project.masters().get(&row.config.key)?);
         let old = counterpart::of(&old_rows, row)?;

@@ -9,16 +9,18 @@ use crate::words;
 const CAUSES: [RuleId; 3] =
     [RuleId::MasterSchemaViolation, RuleId::ShellBrokenContinuation, RuleId::SourcePathBroken];
 /// These rules judge those rows and commands, so they would report the same slip in other words.
-const SYMPTOMS: [RuleId; 10] = [
+const SYMPTOMS: [RuleId; 12] = [
     RuleId::AcceptanceNotGolden,
     RuleId::ChangelogChangeOmitted,
     RuleId::ChatTemplateMissing,
+    RuleId::ConcurrencyOverCap,
     RuleId::EvalOnlyIgnored,
     RuleId::KvOffloadMismatch,
     RuleId::ParallelismMismatch,
     RuleId::RecipeVariantAmbiguous,
     RuleId::ShellStrayArgument,
     RuleId::ShellUndefinedVariable,
+    RuleId::SiblingSettingDiffers,
     RuleId::SpeculationMismatch,
 ];
 

@@ -117,6 +117,21 @@ fn top_of(file: &Value) -> Place {
     Place { revision: file.place.revision.clone(), ..Place::file(file.place.path.clone()) }
 }
 
+/// The name and place of each variant that a file declares. Nothing for a file that does not load.
+pub(crate) fn variant_names(snapshot: &Snapshot, path: &str) -> Vec<(String, Place)> {
+    let Ok(file) = load(snapshot, path) else { return Vec::new() };
+    let mut names = Vec::new();
+    for (name, block) in blocks(&file) {
+        if name.starts_with(ZIP) {
+            let indices = 0..zip_length(name, block).unwrap_or(0);
+            names.extend(indices.map(|index| (format!("{name}[{index}]"), block.place.clone())));
+        } else {
+            names.push((name.to_owned(), block.place.clone()));
+        }
+    }
+    names
+}
+
 fn split_index(selector: &str) -> (&str, Option<usize>) {
     let indexed = selector.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
     indexed.and_then(|(name, index)| Some((name, Some(index.parse().ok()?)))).unwrap_or((selector, None))

@@ -25,6 +25,7 @@ use std::rc::Rc;
 
 pub(crate) use bind::workers;
 use bundle::Variant;
+pub(crate) use bundle::variant_names;
 pub(crate) use checkout::{Checkout, InCheckout, follow as follow_into_checkout};
 pub(crate) use golden::{CurveQuery, NoGolden, inject_golden, is_injected};
 

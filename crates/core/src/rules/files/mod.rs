@@ -7,8 +7,10 @@ mod image_tag_unusual;
 mod master_constraints;
 mod master_schema_violation;
 mod merge_conflict;
+mod rows_duplicated;
 mod runner_label_unknown;
 mod runners_constraints;
+mod variant_unused;
 mod yaml_duplicate_key;
 mod yaml_files;
 mod yaml_syntax_error;
@@ -28,6 +30,8 @@ pub(super) const RULES: &[Rule] = &[
     image_tag_mutable::RULE,
     image_tag_unusual::RULE,
     file_unreferenced::RULE,
+    variant_unused::RULE,
+    rows_duplicated::RULE,
 ];
 
 /// The keys whose image the change sets.

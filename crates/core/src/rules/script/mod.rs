@@ -12,6 +12,7 @@ mod shell_syntax_error;
 mod shell_undefined_variable;
 mod source_path_broken;
 mod subjects;
+mod variable_unread;
 
 use super::Rule;
 
@@ -20,6 +21,7 @@ pub(super) const RULES: &[Rule] = &[
     shell_broken_continuation::RULE,
     source_path_broken::RULE,
     shell_undefined_variable::RULE,
+    variable_unread::RULE,
     shell_stray_argument::RULE,
     script_starts_nothing::RULE,
     shell_duplicate_setting::RULE,

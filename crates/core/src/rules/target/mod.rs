@@ -1,6 +1,8 @@
 //! The way from a row to its target, and whether the two agree.
 
 mod argument_invalid_json;
+mod cluster_file;
+mod concurrency_over_cap;
 #[cfg(test)]
 pub(super) mod fixtures;
 mod kv_offload_mismatch;
@@ -14,9 +16,11 @@ mod recipe_variant_ambiguous;
 mod recipe_workload_mismatch;
 mod setup_script;
 mod shape;
+mod sibling_setting_differs;
 mod speculation_mismatch;
 mod stops;
 mod target_missing;
+mod weights_mismatch;
 
 use super::Rule;
 
@@ -28,6 +32,9 @@ pub(super) const RULES: &[Rule] = &[
     recipe_image_mismatch::RULE,
     recipe_workload_mismatch::RULE,
     recipe_metadata_mismatch::RULE,
+    weights_mismatch::RULE,
+    concurrency_over_cap::RULE,
+    sibling_setting_differs::RULE,
     kv_offload_mismatch::RULE,
     argument_invalid_json::RULE,
     recipe_owned_key::RULE,

@@ -160,19 +160,8 @@ fn finding(
 
 fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> Vec<FieldCheck> {
     let effective = &*run.effective;
-    let config = &run.row.config;
-    let server = match effective.role(role) {
-        None if !config.multinode => effective.role(RoleKind::Server),
-        server => server,
-    };
     let of_recipe = |names: [String; 2]| effective.role(RoleKind::Recipe)?.arg(&[&names[0], &names[1]]);
-    let declared = Engine::of_framework(&config.framework);
-    let engine = match effective.engine_of(role) {
-        Some(own) if declared.is_some() || Some(own) != effective.engine.as_deref() => Engine::named(own),
-        _ => declared,
-    };
-    let shape = server.and_then(|server| Parallelism::of(engine?, server, effective));
-    let Some(shape) = shape else { return Vec::new() };
+    let Some((engine, _, shape)) = Parallelism::of_role(run, role) else { return Vec::new() };
     // Masters gained these fields late; before, `tp` stood for all of a server's GPUs.
     let has = |name: &str| {
         field(&worker.node, name).is_some() || cx.project().layout.generation == Generation::Fragments
@@ -181,7 +170,7 @@ fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> 
     let dp = value(shape.dp);
     let pp = value(shape.pp);
     // SGLang's attention ranks are inside its tensor parallelism.
-    let inside = engine == Some(Engine::Sglang) && shape.dp_attention.is_some_and(|on| on.value == 1);
+    let inside = engine == Engine::Sglang && shape.dp_attention.is_some_and(|on| on.value == 1);
     let mut made = Vec::new();
     let mut test = |field, stated: &dyn ToString, size: Option<Size>, agrees: &dyn Fn(u32) -> bool| {
         made.extend(size.map(|size| FieldCheck::new(field, stated.to_string(), agrees(size.value), size)));
@@ -195,7 +184,7 @@ fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> 
         let all = if has("pp") { dp } else { dp.saturating_mul(pp) };
         [tp, tp.saturating_mul(dp), tp.saturating_mul(all)]
     };
-    let tp = if engine == Some(Engine::Atom) { shape.tp.or(gpus) } else { shape.tp };
+    let tp = if engine == Engine::Atom { shape.tp.or(gpus) } else { shape.tp };
     // Masters label context-parallel prefill in more than one way, so there a difference shows nothing.
     let shows = |agrees: bool| agrees || !shape.context_parallel;
     let tp_agrees = |tp: u32| spans(tp).contains(&worker.tp);

@@ -1,3 +1,4 @@
+use super::cluster_file;
 use super::stops::{self, file_name};
 use crate::expand::Row;
 use crate::project::{Generation, Image};
@@ -50,7 +51,7 @@ fn check(cx: &Context, out: &mut Output) {
 }
 
 /// Whether two references name one image. One may be pinned by a digest that the other leaves out.
-fn same_image(a: &str, b: &str) -> bool {
+pub(super) fn same_image(a: &str, b: &str) -> bool {
     let a = Image::parse(a);
     let b = Image::parse(b);
     (a.repository, a.tag) == (b.repository, b.tag) && a.digest.zip(b.digest).is_none_or(|(a, b)| a == b)
@@ -62,18 +63,8 @@ fn is_alias(container: &str) -> bool {
 
 /// The names that the launcher maps to imported images in `srtslurm.yaml`, if all are known.
 fn registered(cx: &Context, row: &Row, route: &Route) -> Option<Vec<String>> {
-    let written = cx.side.launchers.written(cx.project(), row, route, "srtslurm.yaml")?;
-    // Its values are paths on the cluster, which stand as shell text, so it is not read as YAML.
-    let block = match written.split_once("\ncontainers:") {
-        Some((_, rest)) => rest,
-        None => written.strip_prefix("containers:")?,
-    };
-    let lines = block.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'));
-    let name = |line: &str| {
-        Some(line.split_once(": ")?.0.trim().trim_matches(['"', '\'']).to_owned())
-            .filter(|name| !name.contains('$'))
-    };
-    lines.take_while(|line| line.starts_with([' ', '$'])).map(name).collect()
+    let aliases = cluster_file::aliases(cx, row, route, "containers")?;
+    Some(aliases.into_iter().map(|(name, _)| name).collect())
 }
 
 fn main_container(cx: &Context, row: &Row, route: &Route, recipe: &Value) -> Option<Finding> {

@@ -1,5 +1,7 @@
 //! How a server is spread over its GPUs, read from its arguments in any engine's spelling.
 
+use crate::resolve::RoleKind;
+use crate::rules::FollowedJob;
 use crate::upstream::Engine;
 use crate::{Effective, Role, Setting};
 
@@ -31,8 +33,24 @@ pub(super) enum Experts<'a> {
 }
 
 impl<'a> Parallelism<'a> {
+    /// The engine, the server and its parallelism for one of the roles that a row's workers take.
+    pub fn of_role(job: &'a FollowedJob, role: RoleKind) -> Option<(Engine, &'a Role, Self)> {
+        let effective = &*job.effective;
+        let config = &job.row.config;
+        let server = match effective.role(role) {
+            None if !config.multinode => effective.role(RoleKind::Server),
+            server => server,
+        }?;
+        let declared = Engine::of_framework(&config.framework);
+        let engine = match effective.engine_of(role) {
+            Some(own) if declared.is_some() || Some(own) != effective.engine.as_deref() => Engine::named(own),
+            _ => declared,
+        }?;
+        Some((engine, server, Self::of(engine, server, effective)?))
+    }
+
     /// `None` for an engine whose arguments we do not know.
-    pub fn of(engine: Engine, role: &'a Role, effective: &Effective) -> Option<Self> {
+    fn of(engine: Engine, role: &'a Role, effective: &Effective) -> Option<Self> {
         let complete = effective.shows_servers();
         let read = |names: &[&str], default: Option<u32>| match role.arg(names) {
             None if complete => default.map(|value| Size { value, setting: None }),
