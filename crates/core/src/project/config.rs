@@ -211,9 +211,10 @@ impl Config {
 
     /// The open engine that serves it, directly or behind a router such as Dynamo.
     pub fn open_engine(&self) -> Option<Engine> {
-        [Engine::Vllm, Engine::Sglang]
-            .into_iter()
-            .find(|engine| self.framework.split('-').any(|part| part == engine.name()))
+        [Engine::Vllm, Engine::Sglang].into_iter().find(|engine| {
+            Engine::of_framework(&self.framework) == Some(*engine)
+                || self.framework.split('-').any(|part| part == engine.name())
+        })
     }
 
     pub fn is_agentic(&self) -> bool {

@@ -74,10 +74,14 @@ pub(crate) fn cache_dtype(dtype: &str) -> &str {
     }
 }
 
-/// Whether the mirrored source says how such a run selects its curve. Newer recipes draft by other
-/// methods on TokenSpeed.
-pub(crate) fn is_mirrored(engine: Engine, curve_method: &str) -> bool {
-    METHODS.contains(&curve_method) && (engine != Engine::Tokenspeed || curve_method == "mtp")
+/// Whether we know how such a run selects its curve. The mirrored source lacks TokenSpeed's DSpark,
+/// whose recipes sample their drafts and use the `probabilistic` curve.
+pub(crate) fn is_mirrored(engine: Engine, curve_method: &str, sampler: Option<&str>) -> bool {
+    match (engine, curve_method) {
+        (Engine::Tokenspeed, "dspark") => sampler.is_some(),
+        (Engine::Tokenspeed, _) => ["mtp", "dflash"].contains(&curve_method),
+        _ => METHODS.contains(&curve_method),
+    }
 }
 
 /// TileRT's method, from its `model` argument.
@@ -87,6 +91,6 @@ pub(crate) fn tilert_method(model: &str) -> &'static str {
 
 /// Whether `speculative-num-draft-tokens` must be the draft length plus one.
 pub(crate) fn needs_chain(engine: Engine, model_prefix: &str, curve_method: &str) -> bool {
-    curve_method == "mtp"
-        && (engine == Engine::Tokenspeed || (engine == Engine::Sglang && model_prefix == "qwen3.5"))
+    engine == Engine::Tokenspeed
+        || (engine == Engine::Sglang && model_prefix == "qwen3.5" && curve_method == "mtp")
 }

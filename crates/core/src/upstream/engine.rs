@@ -22,6 +22,16 @@ impl Engine {
 
     /// The engine that a master's `framework` runs.
     pub fn of_framework(framework: &str) -> Option<Self> {
+        match framework {
+            // Under Bash launchers, a key could be named for its engine's own router.
+            "sgl-router" => Some(Self::Sglang),
+            "vllm-router" => Some(Self::Vllm),
+            _ => Self::injected_for(framework),
+        }
+    }
+
+    /// The engine into which the Python launcher injects the acceptance length for this `framework`.
+    pub fn injected_for(framework: &str) -> Option<Self> {
         Self::iter().find(|engine| engine.frameworks().contains(&framework))
     }
 

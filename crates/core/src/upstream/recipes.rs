@@ -11,6 +11,20 @@ pub(crate) const VIDEO_BLOCK: &str = "configs/srt-recipes/video.yaml";
 pub(crate) const NATIVE_TELEMETRY_BLOCK: &str = "configs/srt-recipes/telemetry-native.yaml";
 pub(crate) const DCGM_TELEMETRY_BLOCK: &str = "configs/srt-recipes/telemetry-dcgm.yaml";
 
+/// From `infx/srt_slurm/video.py`: where video specs are, from the repository's root.
+pub(crate) const VIDEO_SPECS: &str = "video-generation/specs/";
+/// The options of vLLM-Omni whose product is a video server's GPUs.
+pub(crate) const VIDEO_DEGREES: [&str; 8] = [
+    "--tensor-parallel-size",
+    "--cfg-parallel-size",
+    "--usp",
+    "--ulysses-degree",
+    "--ring",
+    "--ring-degree",
+    "--data-parallel-size",
+    "--pipeline-parallel-size",
+];
+
 /// What `recipes/` stands for in a `CONFIG_FILE=` setting.
 pub(crate) const MULTI_NODE_RECIPES: &str = "benchmarks/multi_node/srt-slurm-recipes/";
 /// Set-up scripts are here or in the submodule's `configs/`, or in `patches/` under either.
@@ -42,8 +56,9 @@ pub(crate) const VERSION_VARIABLES: [(&str, &str); 2] =
     [("router", "ROUTER_VERSION"), ("kv-offload-backend", "KV_OFFLOAD_BACKEND_VERSION")];
 
 /// `INSTALLERS`: a set-up script, and the master's field and name of what it installs.
-pub(crate) const INSTALLERS: [(&str, &str, &str); 5] = [
+pub(crate) const INSTALLERS: [(&str, &str, &str); 6] = [
     ("tokenspeed-nightly.sh", "router", "smg"),
+    ("tokenspeed-nightly-rocm.sh", "router", "smg"),
     ("glm5.3-tilert-rocm.sh", "router", "tilert-pd-router"),
     ("dsv41flash-tilert-nv.sh", "router", "tilert-pd-router"),
     ("vllm-mooncake.sh", "kv-offload-backend", "mooncake"),
@@ -51,6 +66,14 @@ pub(crate) const INSTALLERS: [(&str, &str, &str); 5] = [
 ];
 /// The variable that lists packages to install, and the one among them that the master pins.
 pub(crate) const PINNED_PACKAGE: (&str, &str) = ("SETUP_PIP_PACKAGES", "vllm-router");
+
+/// Routers and offload backends that have versions of their own, and how their packages' names begin.
+pub(crate) const PACKAGES: [(&str, &str); 4] = [
+    ("vllm-router", "vllm-router"),
+    ("sglang-router", "sglang-router"),
+    ("mooncake", "mooncake-transfer-engine"),
+    ("lmcache", "lmcache"),
+];
 
 /// `BOUND_ENV`: whether the workflow sets this variable of `benchmark.env` for such a row.
 pub(crate) fn binds_variable(name: &str, agentic: bool, multinode: bool) -> bool {

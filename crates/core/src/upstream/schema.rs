@@ -107,6 +107,8 @@ pub(crate) const VERSION_IS_NO_IMAGE: Constraint = Constraint("validate_componen
 pub(crate) const WORKERS_FIT_DISAGG: Constraint = Constraint("_validate_multinode_entry_scope");
 pub(crate) const NAMES_RECIPES: Constraint = Constraint("_validate_srt_recipes");
 pub(crate) const DISTINCT_CONCURRENCIES: Constraint = Constraint("set(self.conc_list)");
+pub(crate) const CPU_POWER_NEEDS_POWER: Constraint = Constraint("_cpu_power_rides_on_power");
+pub(crate) const SIZES_IN_WORKERS: Constraint = Constraint("explicitly_single_node_fields");
 pub(crate) const DWDP_ALONE: Constraint = Constraint("DWDP");
 
 /// The generator of the `utils/` layout sizes a multi-node row's DRAM once it has this function.

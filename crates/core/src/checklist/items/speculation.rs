@@ -68,8 +68,16 @@ pub(super) fn draft_precision(judge: &Judge) -> Verdict {
     let servers = || keys.iter().flat_map(|key| key.servers());
     let settings = || servers().flat_map(|(_, role)| role.args.iter().map(move |arg| (role, arg)));
     let separate = settings().filter(|(_, arg)| {
-        arg.is_about(&["draft-model-path", "speculative-model", "speculative-config.model"])
-            || arg.name == "draft-model"
+        let name = arg.name.replace('_', "-");
+        [
+            "draft-model",
+            "draft-model-path",
+            "speculative-model",
+            "speculative-model-dir",
+            "speculative-config.model",
+        ]
+        .iter()
+        .any(|end| name.ends_with(end))
     });
     let models: Vec<&str> = separate.map(|(_, arg)| arg.value.as_str()).sorted().dedup().collect();
     let hint = if models.is_empty() { None } else { Some(words::quoted(models)) };

@@ -95,7 +95,10 @@ impl<'a> CurveQuery<'a> {
             })
             .collect();
         let unconditional = matches!(near[..], [(_, select)] if conditions(select).next().is_none());
-        if !unconditional && !method.is_empty() && !upstream::is_mirrored(self.engine, method) {
+        if !unconditional
+            && !method.is_empty()
+            && !upstream::is_mirrored(self.engine, method, self.speculation.sampler.as_deref())
+        {
             return Err(NoGolden::Unknown(format!(
                 "drafting by `{method}` on {} is new to sweepcheck",
                 self.engine

@@ -253,7 +253,10 @@ impl Recipes {
         let framework = &row.config.framework;
         if row.arm.workload == Workload::Video {
             effective.clear_gaps();
-            effective.add_gap(GapIn::Target, "a video recipe is not compared with its row and its spec");
+            effective.add_gap(
+                GapIn::Target,
+                "a video server is a free-form command, of which only the GPU count is checked",
+            );
         } else if Engine::of_framework(framework).is_none() {
             effective.add_gap(GapIn::Target,format!(
                 "`{framework}` is a framework that is new to sweepcheck, so its arguments are not compared \

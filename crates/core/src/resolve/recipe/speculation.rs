@@ -55,6 +55,8 @@ impl Speculation {
                 };
                 if engine == Engine::Sglang {
                     speculation.verify = verify("speculative-use-block-verification", "block");
+                } else if speculation.method == "dspark" && on("enable-speculative-sampling") {
+                    speculation.sampler = Some("probabilistic".into());
                 }
                 speculation
             }

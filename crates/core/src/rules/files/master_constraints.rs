@@ -38,7 +38,9 @@ pub(super) fn breaches(cx: &Context, schema: &Schema, config: &Rc<Config>) -> Ve
                 checker.recipe(arm);
                 if scenario == Scenario::Agentic {
                     checker.offload(block, arm);
+                    checker.sizes(arm);
                 }
+                checker.power(arm);
             }
         }
     }
@@ -220,6 +222,29 @@ impl Checker<'_> {
             hardware,
             arm,
             "`hardware` must be given for both `prefill` and `decode`, or for neither",
+        );
+    }
+
+    fn sizes(&mut self, arm: &Node) {
+        if !self.config.multinode {
+            return;
+        }
+        for name in ["gpus-per-worker", "pp", "dcp-size", "pcp-size"] {
+            if let Some(size) = field(arm, name) {
+                let message =
+                    format!("in a multi-node entry, `{name}` belongs in `worker`, `prefill` or `decode`");
+                self.under(upstream::SIZES_IN_WORKERS, false, size, &message);
+            }
+        }
+    }
+
+    fn power(&mut self, arm: &Node) {
+        let is_on = |name| field(arm, name).and_then(Node::as_bool) == Some(true);
+        self.under(
+            upstream::CPU_POWER_NEEDS_POWER,
+            is_on("power") || !is_on("cpu-power"),
+            arm,
+            "`cpu-power` needs `power: true`",
         );
     }
 

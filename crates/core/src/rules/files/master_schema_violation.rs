@@ -256,4 +256,15 @@ class RunnerConfig(BaseModel):
         let base = Repo::launchers().edit(AMD, "  precision: fp8\n", "");
         assert!(review(&base, &base.entry("heron-fp8-h200-sglang")).only(RULE).preexisting);
     }
+
+    #[test]
+    fn cpu_power_needs_power_and_sizes_belong_to_workers() {
+        use crate::rules::today::{AGG_KEY, MASTER, edited};
+        let with = |line: &str| {
+            edited(AGG_KEY, MASTER, "conc-list: [4, 16]", &format!("conc-list: [4, 16]\n        {line}"))
+        };
+        assert!(with("cpu-power: true").only(super::RULE.info.id).message.contains("needs `power: true`"));
+        assert!(with("dcp-size: 8").only(super::RULE.info.id).message.contains("belongs in `worker`"));
+        with("cpu-power: true\n        power: true").assert_quiet(super::RULE.info.id);
+    }
 }

@@ -25,7 +25,7 @@ pub(super) const RULE: Rule = Rule {
             is evidently the one, the run is listed as not checked.\n\n\
             The Python launcher looks the length up and injects it. There the rule reports a run for which \
             no curve or cell exists, since its job stops on the runner, and notes a pin, which is \
-            overwritten. A change that alters the length looked up for a run gets a warning.",
+            overwritten; one in `additional-settings` is a warning. A change that alters the length looked up for a run gets a warning.",
         example: "export SGLANG_SIMULATE_ACC_LEN=3.97  # with --speculative-num-steps 3 the curve says 3.39",
     },
     scope: Scope::Side,
@@ -62,7 +62,7 @@ fn check(cx: &Context, out: &mut Output) {
                 continue;
             }
             judged.push((key.clone(), judge(cx, &row, route)));
-            if let Some(finding) = overwritten(cx, &row, route) {
+            if let Some(finding) = overwritten(cx, &row, route).or_else(|| pinned_in_vain(cx, &row, route)) {
                 out.report(finding.key(key));
             }
         }
@@ -182,7 +182,7 @@ fn described(query: &CurveQuery, golden: &Golden) -> String {
 
 /// The launcher injects the length, or stops.
 fn looked_up(cx: &Context, row: &Row, route: &Route, query: &CurveQuery) -> Case {
-    if Engine::of_framework(&row.config.framework).is_none() {
+    if Engine::injected_for(&row.config.framework).is_none() {
         return Case::Unknown(format!("`{}` is a framework that is new to sweepcheck", row.config.framework));
     }
     if !row.arm.speculates() {
@@ -402,6 +402,26 @@ fn overwritten(cx: &Context, row: &Row, route: &Route) -> Option<Finding> {
     place.map(|place: Place| {
         Finding::note(Effect::Hygiene, &*place.path.clone(), place, message).help("remove it")
     })
+}
+
+/// A pin in the master, where the launcher chooses the length itself.
+fn pinned_in_vain(cx: &Context, row: &Row, route: &Route) -> Option<Finding> {
+    if !is_injected(cx, route) || route.launcher.is_some() {
+        return None;
+    }
+    let knob = upstream::knob(Engine::of_framework(&row.config.framework)?);
+    let mut names = [upstream::ASKED_LENGTH, upstream::ASKED, knob.name].into_iter();
+    let (name, (_, item)) = names.find_map(|name| Some((name, row.arm.setting(name)?)))?;
+    let message = format!(
+        "the row sets `{name}`, and the launcher takes the length from the golden curve whatever a row says"
+    );
+    let finding = Finding::warning(
+        Effect::Hygiene,
+        format!("{} {name}", row.config.key),
+        row.config.place_of(item),
+        message,
+    );
+    Some(finding.help("remove it from `additional-settings`"))
 }
 
 #[cfg(test)]

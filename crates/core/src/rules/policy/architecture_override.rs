@@ -10,7 +10,8 @@ pub(super) const RULE: Rule = Rule {
         explanation: "The checklist forbids removing FLOPs from a model, for example by running its indexer \
             only every few layers, unless the model natively supports that. Only a person can tell, so this \
             is a note that puts the setting in front of the reviewer.\n\n\
-            It looks at each server's effective settings. Finding nothing proves nothing.",
+            It looks at each server's effective settings, and leaves alone a field that only offloads weights. \
+            Finding nothing proves nothing.",
         example: "vllm serve \"$MODEL\" --hf-overrides '{\"index_topk_freq\": 4}'  # skips the indexer",
     },
     scope: Scope::Side,
@@ -19,6 +20,8 @@ pub(super) const RULE: Rule = Rule {
 };
 
 const OVERRIDES: [&str; 3] = ["hf-overrides", "model-override-args", "model-kwargs"];
+/// Fields that say where weights are kept, and change no computation.
+const PLACEMENTS: [&str; 1] = ["offload"];
 const SKIPS: [&str; 6] = [
     "index-topk",
     "use-index-cache",
@@ -53,7 +56,10 @@ fn effect(setting: &Setting) -> Option<&'static str> {
     {
         return Some("may skip part of the model's computation");
     }
-    overrides.then_some("overrides the model's own configuration")
+    if !overrides || setting.is_about(&PLACEMENTS) {
+        return None;
+    }
+    Some("overrides the model's own configuration")
 }
 
 #[cfg(test)]
@@ -73,5 +79,10 @@ mod tests {
     #[test]
     fn a_skip_that_is_off_is_left_alone() {
         with_args("use-index-cache: false").assert_quiet(ID);
+    }
+
+    #[test]
+    fn offloading_weights_changes_no_computation() {
+        with_args("hf-overrides: '{\"ple_offload_embedding\": true}'").assert_quiet(ID);
     }
 }

@@ -1,6 +1,7 @@
 use crate::project::Policy;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
-use crate::{Setting, words};
+use crate::upstream::acceptance::cache_dtype;
+use crate::{Role, Setting, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -9,7 +10,8 @@ pub(super) const RULE: Rule = Rule {
         explanation: "A draft must run as its checkpoint and the image's defaults have it. Enabling \
             `SGLANG_NVFP4_CKPT_FP8_NEXTN_MOE` is forbidden outright, and is an error. A quantization aimed at \
             the draft is a warning, as it may restate the default. A draft's dtype, or an online \
-            quantization whose exclusions may miss the draft, is a note.\n\n\
+            quantization whose exclusions may miss the draft, is a note. A KV-cache type that is the \
+            target's too is allowed.\n\n\
             The stored precision is in the checkpoint, so no search here can show that the item holds.",
         example: "env:\n  SGLANG_NVFP4_CKPT_FP8_NEXTN_MOE: \"1\"  # quantizes the draft's experts",
     },
@@ -26,7 +28,11 @@ fn check(cx: &Context, out: &mut Output) {
     }
     let forbids = cx.tip.states(Policy::DRAFT_SWITCH);
     for run in cx.followed_jobs().iter().filter(|run| run.speculates()) {
-        for setting in run.effective.servers().flat_map(|role| role.settings()) {
+        for setting in run
+            .effective
+            .servers()
+            .flat_map(|role| role.settings().filter(|setting| !is_targets_cache_type(role, setting)))
+        {
             let Some((severity, effect)) = judge(setting, forbids) else { continue };
             let shown = format!("{} = {}", setting.name, words::clipped(&setting.value));
             out.report(
@@ -42,6 +48,13 @@ fn check(cx: &Context, out: &mut Output) {
             );
         }
     }
+}
+
+/// Upstream allows one KV-cache type for the target and the draft alike.
+fn is_targets_cache_type(role: &Role, setting: &Setting) -> bool {
+    let target = role.arg(&["kv-cache-dtype", "kv_cache_config.dtype"]).and_then(Setting::known);
+    setting.is_about(&["kv-cache-dtype"])
+        && target.is_some_and(|target| cache_dtype(target) == cache_dtype(&setting.value))
 }
 
 fn judge(setting: &Setting, forbids: bool) -> Option<(Severity, &'static str)> {
@@ -68,6 +81,8 @@ fn judge(setting: &Setting, forbids: bool) -> Option<(Severity, &'static str)> {
 mod tests {
     use crate::Severity;
     use crate::rules::policy::testing::{with_args, with_env};
+    use crate::rules::today;
+    use crate::testing::{Repo, review};
 
     const ID: &str = "draft-precision";
 
@@ -86,5 +101,19 @@ mod tests {
         }
         with_args("speculative-draft-model-quantization: unquant").assert_quiet(ID);
         with_args("quantization: fp8").assert_quiet(ID);
+    }
+
+    #[test]
+    fn the_draft_may_have_the_targets_cache_type() {
+        let with = |target: &str| {
+            let base = Repo::recipes();
+            let head = base.edit(today::AGG, "kv-cache-dtype: fp8", &format!("kv-cache-dtype: {target}"));
+            review(
+                &base,
+                &head.edit(today::AGG, "method: mtp", "method: mtp\n        kv_cache_dtype: fp8_e4m3"),
+            )
+        };
+        with("fp8").assert_quiet(ID);
+        assert_eq!(with("auto").only(ID).severity, Severity::Note);
     }
 }

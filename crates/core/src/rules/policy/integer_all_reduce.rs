@@ -11,8 +11,9 @@ pub(super) const RULE: Rule = Rule {
         explanation: "Models added after the policy must not set a `QUICK_REDUCE_QUANTIZATION` variable to \
             anything but `0` or `NONE`. SGLang's ROCm images default to `INT8`, so there every worker must \
             set `ROCM_QUICK_REDUCE_QUANTIZATION=NONE`.\n\n\
-            It is an error for a model that the base branch's MODELS.md does not list yet. For a listed one \
-            it is a note, as the policy exempts those of a baseline commit that the review does not read.",
+            It is an error for a model that the base branch's MODELS.md does not list yet. One that was \
+            added by 2026-10-23 is older than the policy, and exempt. For a later one it is a note, as the policy \
+            exempts those of a baseline commit that the review does not read.",
         example: "env:\n  ROCM_QUICK_REDUCE_QUANTIZATION: INT4  # must be NONE",
     },
     scope: Scope::Side,
@@ -20,6 +21,8 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
+/// The day of the newest model in a support matrix that has no such policy yet.
+const BEFORE_ALL_REDUCE_POLICY: &str = "2026-10-23";
 const CONTROL: &str = "QUICK_REDUCE_QUANTIZATION";
 const ROCM_CONTROL: &str = "ROCM_QUICK_REDUCE_QUANTIZATION";
 
@@ -48,15 +51,18 @@ fn check(cx: &Context, out: &mut Output) {
             let prefix = &config.model_prefix;
             let models = cx.tip.models();
             let (severity, age) = match models.as_ref().map(|models| models.row(prefix)) {
-                Some(None) => {
-                    (if certain { Severity::Error } else { Severity::Warning }, "a new model".to_owned())
-                }
-                Some(Some(row)) => {
-                    (Severity::Note, format!("added {}, unless it predates the policy", row.added))
-                }
-                None => (Severity::Note, "unless it predates the policy".to_owned()),
+                Some(None) => (
+                    if certain { Severity::Error } else { Severity::Warning },
+                    "as it is a new model".to_owned(),
+                ),
+                Some(Some(row)) if is_exempt(&row.added) => continue,
+                Some(Some(row)) => (
+                    Severity::Note,
+                    format!("only if the policy is older than the model, added {}", row.added),
+                ),
+                None => (Severity::Note, "only if the policy is older than the model".to_owned()),
             };
-            let message = format!("{what}, which is forbidden for `{prefix}`, {age}");
+            let message = format!("{what}, which is forbidden for `{prefix}` {age}");
             out.report(
                 Finding::new(severity, Effect::Policy, format!("{prefix} {what}"), place, message)
                     .help("set it to `NONE` for every role")
@@ -64,6 +70,13 @@ fn check(cx: &Context, out: &mut Output) {
             );
         }
     }
+}
+
+/// Whether a model that was added on this day is known to be older than the policy.
+fn is_exempt(added: &str) -> bool {
+    added
+        .get(..BEFORE_ALL_REDUCE_POLICY.len())
+        .is_some_and(|day| day.starts_with("20") && day <= BEFORE_ALL_REDUCE_POLICY)
 }
 
 /// Only then does an unset variable mean anything: it must be read whole.
@@ -114,7 +127,10 @@ mod tests {
     }
 
     #[test]
-    fn a_listed_model_may_be_exempt() {
-        assert_eq!(with_env("ROCM_QUICK_REDUCE_QUANTIZATION: INT4").only(ID).severity, Severity::Note);
+    fn an_old_model_is_exempt_and_a_later_one_may_be() {
+        const QUANTIZED: &str = "ROCM_QUICK_REDUCE_QUANTIZATION: INT4";
+        with_env(QUANTIZED).assert_quiet(ID);
+        let base = Repo::recipes().edit(MODELS, "2026-06-20", "2026-11-04");
+        assert_eq!(review(&base, &set(&base, "env", QUANTIZED).entry(KEY)).only(ID).severity, Severity::Note);
     }
 }

@@ -1,7 +1,8 @@
+mod python_client;
+
 use std::rc::Rc;
 
-use itertools::Itertools;
-use sweepcheck_shell::{Event, Value, path};
+use sweepcheck_shell::{Event, Value};
 
 use super::subjects::{self, Followed};
 use crate::expand::Row;
@@ -23,7 +24,8 @@ pub(super) const RULE: Rule = Rule {
             rate, and with it the published throughput, is not what users would see.\n\n\
             The rule looks at the client's effective command for each row whose server drafts. \
             `--use-chat-template`, `--dsv4` and the chat endpoint of the agentic replay all count, wherever \
-            the flag was written. A recipe is reported if it turns the template off. One that leaves \
+            the flag was written. The repository's Python client is read too; AIPerf's `agentx` scenario \
+            uses the chat endpoint unless it is given another. A recipe is reported if it turns the template off. One that leaves \
             srt-slurm's default is listed as not checked, since that default is in another repository.",
         example: "run_benchmark_serving --model \"$MODEL\" --input-len \"$ISL\"  # an MTP script needs --use-chat-template",
     },
@@ -254,40 +256,12 @@ fn of_client_script(cx: &Context, row: &Row, client: &Role) -> Option<Trace> {
     let (_, name) =
         command.split_whitespace().find(|word| word.ends_with(".sh"))?.split_once("/benchmarks/")?;
     let run = cx.side.launchers.explore(project, &project.layout.path(&format!("benchmarks/{name}")))?;
-    if !row.is_agentic() {
-        return applied_by(run.with("USE_CHAT_TEMPLATE", "")?.effective().role(RoleKind::Client)?);
-    }
-    run.effective().role(RoleKind::Client).and_then(applied_by).or_else(|| {
-        // The script may only start the repository's Python client: `python3 -m infx.bench agentic`.
-        let (_, command) = run
-            .transcript
-            .commands()
-            .find(|(_, command)| command.argv.get(1).is_some_and(|word| word.text.is("-m")))?;
-        let module = command.argv.get(2)?.known()?;
-        let verb = command.argv.get(3)?.known()?;
-        let prefix = project.layout.path(&format!("{}/{}", module.replace('.', "/"), verb));
-        let sources =
-            project.snapshot.starting_with(&prefix).iter().filter(|entry| {
-                entry.path.ends_with(".py") && !path::base_name(&entry.path).starts_with("test")
-            });
-        let texts: Vec<_> = sources.map(|entry| (&entry.path, project.snapshot.text(&entry.path))).collect();
-        if jobs::edits_launching_code(cx) {
-            return None;
-        }
-        texts.into_iter().find_map(|(path, text)| {
-            Some(through_chat_endpoint(Place::line(path.as_str(), python_endpoint(&text?)?)))
-        })
-    })
-}
-
-/// The line on which Python spells out `--endpoint` with the chat endpoint, if it spells out no other.
-fn python_endpoint(source: &str) -> Option<u32> {
-    let lines = (1..).zip(source.lines()).filter(|(_, line)| !line.trim_start().starts_with('#'));
-    let words =
-        lines.flat_map(|(number, line)| line.split('"').skip(1).step_by(2).map(move |word| (number, word)));
-    let endpoints = words.tuple_windows().filter(|((_, option), _)| *option == "--endpoint");
-    let (line, endpoint) = endpoints.map(|(_, value)| value).exactly_one().ok()?;
-    if endpoint == CHAT_ENDPOINT { Some(line) } else { None }
+    let in_script =
+        if row.is_agentic() { run.effective() } else { run.with("USE_CHAT_TEMPLATE", "")?.effective() };
+    in_script
+        .role(RoleKind::Client)
+        .and_then(applied_by)
+        .or_else(|| python_client::applies_template(cx, &run))
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ pub(super) const RULE: Rule = Rule {
         explanation: "The planner works out each row's share of the node's memory, passes it as \
             `TOTAL_CPU_DRAM_GB`, and publishes it with the result. A pool of some other size makes that label \
             wrong, and the comparison between systems unfair.\n\n\
-            The script is followed a second time with another budget, and is reported if nothing that it \
+            The script is followed a second time with a budget that the pool exceeds, and is reported if nothing that it \
             starts changes. Overwriting the variable with a constant is reported too. A pool that is checked \
             against the budget, and a HiCache that is sized by ratio, are left alone.",
         example: "export LMCACHE_MAX_LOCAL_CPU_SIZE=200  # should come from $TOTAL_CPU_DRAM_GB",
@@ -95,6 +95,15 @@ fn is_pool_size(setting: &&Setting) -> bool {
         && !has(&["chunk", "page", "block", "batch"])
 }
 
+/// A budget that the pool just exceeds. A guard that lets it through does not check the pool.
+fn too_small_for(pool: &Setting, budget: u64) -> u64 {
+    const GIB: u64 = 1 << 30;
+    let digits = pool.value.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
+    let size: u64 = digits.parse().unwrap_or(0);
+    let gigabytes = if size >= GIB { size / GIB } else { size };
+    gigabytes.min(budget).saturating_sub(1).max(1)
+}
+
 fn ignored(run: &ScriptRun) -> Option<Finding> {
     let budget: u64 = run.input(BUDGET)?.known()?.parse().ok()?;
     if budget <= 1 {
@@ -108,7 +117,9 @@ fn ignored(run: &ScriptRun) -> Option<Finding> {
         .chain(&server.env)
         .filter(is_pool_size)
         .find(|setting| setting.name != BUDGET && setting.known().is_some_and(|value| value != "0"))?;
-    if !subjects::is_complete(run) || set_up(run) != set_up(&run.with(BUDGET, "1")?) {
+    if !subjects::is_complete(run)
+        || set_up(run) != set_up(&run.with(BUDGET, &too_small_for(pool, budget).to_string())?)
+    {
         return None;
     }
     let message = format!(
@@ -152,5 +163,10 @@ mod tests {
         offloading("", "--hicache-size $((TOTAL_CPU_DRAM_GB / TP))").assert_quiet(ID);
         offloading("((200 <= TOTAL_CPU_DRAM_GB)) || exit 1", "--hicache-size 200").assert_quiet(ID);
         offloading("", "--hicache-ratio 2").assert_quiet(ID);
+    }
+
+    #[test]
+    fn a_guard_that_does_not_check_the_pool_excuses_nothing() {
+        offloading("((TOTAL_CPU_DRAM_GB >= 64)) || exit 1", "--hicache-size 200").only(ID);
     }
 }

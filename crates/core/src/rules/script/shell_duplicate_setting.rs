@@ -3,9 +3,10 @@ use std::collections::HashMap;
 use sweepcheck_shell::{Event, EventKind, OddityKind, Text};
 
 use super::subjects::{self, Followed};
+use crate::project::paths::is_script;
 use crate::resolve::launcher::{self, Flag, flags, place};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
-use crate::{Place, words};
+use crate::{Place, Role, Setting, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -13,8 +14,9 @@ pub(super) const RULE: Rule = Rule {
         summary: "A flag, an export or a branch is repeated, and one copy has no effect",
         explanation: "Engines keep the last of a repeated flag, Bash the last of two exports and the first of \
             two branches with one condition. The other copy misleads whoever reads or edits it. Copies that \
-            disagree are a warning, and copies that agree a note.\n\n\
-            A default that a branch or a later `+=` overrides is left alone, as are copies on branches that \
+            disagree are a warning, and copies that agree a note. `--tp` and `--tensor-parallel-size` are one flag, \
+            also among a recipe's arguments, and a copy may come through an array.\n\n\
+            A default that a branch overrides is left alone, as are copies on branches that \
             exclude each other and flags that are meant to repeat.",
         example: "vllm serve \"$MODEL\" \\\n    --max-num-seqs 256 \\\n    --max-num-seqs 64  # 256 has no effect",
     },
@@ -25,6 +27,22 @@ pub(super) const RULE: Rule = Rule {
 
 /// Flags of which each copy adds something.
 const CUMULATIVE: [&str; 6] = ["decode", "prefill", "middleware", "worker-urls", "header", "api-key"];
+
+/// Short spellings of an engine's options, and their full names.
+const SPELLINGS: [(&[&str], &str); 6] = [
+    (&["tp", "tp-size"], "tensor-parallel-size"),
+    (&["dp", "dp-size"], "data-parallel-size"),
+    (&["pp", "pp-size"], "pipeline-parallel-size"),
+    (&["ep-size"], "expert-parallel-size"),
+    (&["dcp", "dcp-size"], "decode-context-parallel-size"),
+    (&["model"], "model-path"),
+];
+
+fn full_name(name: &str) -> String {
+    let name = name.replace('_', "-");
+    let spelt = SPELLINGS.iter().find(|(short, _)| short.contains(&name.as_str()));
+    spelt.map_or(name, |(_, full)| (*full).to_owned())
+}
 
 fn check(cx: &Context, out: &mut Output) {
     for script in
@@ -50,6 +68,62 @@ fn check(cx: &Context, out: &mut Output) {
             out.report(followed.blame(finding));
         }
     }
+    for job in cx.followed_jobs().iter().filter(|job| job.route.is_recipe()) {
+        for finding in job.effective.servers().flat_map(respelt_arguments) {
+            out.report(finding.key(&job.row.config.key));
+        }
+    }
+}
+
+/// A recipe's keys become one command's flags. An override replaces a key only in the same spelling.
+fn respelt_arguments(server: &Role) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut seen: HashMap<String, &Setting> = HashMap::new();
+    for arg in &server.args {
+        let name = full_name(&arg.name);
+        let Some(other) = seen.insert(name.clone(), arg).filter(|other| other.name != arg.name) else {
+            continue;
+        };
+        let (severity, values) = if other.value == arg.value {
+            (Severity::Note, "the same value".to_owned())
+        } else {
+            (Severity::Warning, format!("`{}` and `{}`, and only one counts", arg.value, other.value))
+        };
+        let message =
+            format!("`{}` and `{}` are one option, given twice with {values}", arg.name, other.name);
+        let finding = Finding::new(
+            severity,
+            Effect::Hygiene,
+            format!("{} {name}", arg.place.path),
+            arg.place.clone(),
+            message,
+        );
+        findings.push(
+            finding.related(other.place.clone(), "the other spelling").help("use one spelling").cause(name),
+        );
+    }
+    findings
+}
+
+/// Whether a line of a script stands outside every branch, loop and function.
+fn is_unconditional(cx: &Context, place: &Place) -> bool {
+    let Some(text) = cx.snapshot().text(&place.path) else { return false };
+    let mut depth = 0;
+    let lines = text.lines().take(place.line as usize).map(str::trim).filter(|line| !line.starts_with('#'));
+    for line in lines {
+        for keyword in line.split(';').filter_map(|statement| statement.split_whitespace().next()) {
+            match keyword {
+                "if" | "case" | "for" | "while" | "until" => depth += 1,
+                "fi" | "esac" | "done" | "}" => depth -= 1,
+                _ => {}
+            }
+        }
+        depth += i32::from(line.ends_with('{'));
+    }
+    let line = subjects::line_at(cx, place);
+    is_script(&place.path)
+        && depth == 0
+        && !["&&", "||", "; then", ";;", ":-", ":+"].iter().any(|mark| line.contains(mark))
 }
 
 /// A setting that is given twice.
@@ -114,7 +188,7 @@ fn repeated_flags(cx: &Context, followed: &Followed) -> Vec<Finding> {
             let name = format!("--{}", flag.name);
             let last = place(&flag.word.origin);
             let kept = flag.value().unwrap_or_default();
-            let Some(earlier) = seen.insert(flag.name.replace('_', "-"), flag) else { continue };
+            let Some(earlier) = seen.insert(full_name(&flag.name), flag) else { continue };
             let first = place(&earlier.word.origin);
             let lost = earlier.value().unwrap_or_default();
             // A copy in the command itself that undoes what was prepared for it is no override by design.
@@ -122,7 +196,10 @@ fn repeated_flags(cx: &Context, followed: &Followed) -> Vec<Finding> {
                 && first.line < process.event.place.line
                 && process.event.place.line <= last.line;
             let comparable = lost == kept || lost.known().and(kept.known()).is_some();
-            if comparable && (is_one_stretch(cx, &first, &last) || (undoes && lost != kept)) {
+            let are_always_given = is_unconditional(cx, &first) && is_unconditional(cx, &last);
+            if comparable
+                && (is_one_stretch(cx, &first, &last) || are_always_given || (undoes && lost != kept))
+            {
                 findings.push(twice(&name, (&lost, first), (&kept, last)));
             }
         }
@@ -203,5 +280,24 @@ mod tests {
         let before = "export A=1\nif [[ $TP == 8 ]]; then\nexport A=2\nMORE='--port 1'\nelse\nexport A=3\nfi\nexport B=1\nexport B=$B:2\npython3 -m";
         review(&base, &base.edit(PLAIN, "python3 -m", before).edit(PLAIN, "0.85 &", "0.85 $MORE &"))
             .assert_quiet(ID);
+    }
+
+    #[test]
+    fn another_spelling_and_a_copy_in_an_array_count() {
+        let base = Repo::launchers();
+        assert_eq!(
+            review(&base, &base.edit(PLAIN, "0.85 &", "0.85 --tp 2 &")).only(ID).severity,
+            Severity::Warning
+        );
+        let head = base.edit(PLAIN, "python3 -m", "MORE=(--mem-fraction-static 0.7)\npython3 -m");
+        let report = review(&base, &head.edit(PLAIN, "0.85 &", "0.85 \"${MORE[@]}\" &"));
+        assert!(report.only(ID).message.contains("`0.7` replaces this `0.85`"));
+    }
+
+    #[test]
+    fn an_override_in_another_spelling_replaces_nothing() {
+        use crate::rules::today::{DISAGG, DISAGG_KEY, edited};
+        let report = edited(DISAGG_KEY, DISAGG, "cuda-graph-max-bs: 1024", "cuda_graph_max_bs: 1024");
+        assert!(report.only(ID).message.contains("`1024` and `128`"));
     }
 }

@@ -1,6 +1,8 @@
 use super::stops::{self, file_name};
 use crate::resolve::launcher::ExitReason;
 use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope};
+use crate::upstream::Engine;
+use crate::upstream::recipes::PACKAGES;
 use crate::{Place, Role, Setting, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -10,7 +12,8 @@ pub(super) const RULE: Rule = Rule {
         explanation: "`kv-offloading` and `kv-offload-backend` label an agentic result, and only the \
             server's arguments turn offload on. The rule reports a row that declares offload when no server \
             has any, a server that offloads under `kv-offloading: none`, another backend than the declared \
-            one, and a script that exits for the row's backend.\n\n\
+            one, and a script that exits for the row's backend. Mooncake or LMCache without a `version` is a \
+            note.\n\n\
             One role with offload is enough. Scripts are followed into the shared library, and a backend \
             that is new to sweepcheck is listed as not checked.",
         example: "kv-offloading: none  # the recipe has enable-hierarchical-cache: true",
@@ -21,7 +24,8 @@ pub(super) const RULE: Rule = Rule {
 };
 
 /// The backends that we can recognise in a server's arguments.
-const KNOWN: [&str; 6] = ["hicache", "native", "vllm-native", "vllm-simple", "lmcache", "mooncake"];
+const KNOWN: [&str; 7] =
+    ["kvstore", "hicache", "native", "vllm-native", "vllm-simple", "lmcache", "mooncake"];
 /// Text in a connector's configuration, and the backends that masters call it.
 const CONNECTORS: [(&str, &[&str]); 4] = [
     ("simplecpuoffload", &["vllm-simple", "native"]),
@@ -38,6 +42,9 @@ fn check(cx: &Context, out: &mut Output) {
     {
         let key = &run.row.config.key;
         let target = run.route.target.as_deref().unwrap_or_default();
+        if let Some(finding) = unversioned(run) {
+            out.report(finding.key(key));
+        }
         if let Some(finding) = refused(cx, run, target).or_else(|| contradicted(run, target)) {
             out.report(finding.key(key).cause(&**key));
         } else if let Some(backend) = run.row.arm.kv_backend().filter(|backend| !KNOWN.contains(backend)) {
@@ -103,6 +110,13 @@ fn contradicted(run: &FollowedJob, target: &str) -> Option<Finding> {
     if found.iter().any(|(_, backends)| backends.contains(&backend)) || !run.effective.shows_servers() {
         return None;
     }
+    // TokenSpeed's store is on unless it is turned off.
+    if backend == "kvstore"
+        && run.effective.known_engine() == Some(Engine::Tokenspeed)
+        && !run.effective.servers().all(disables_kvstore)
+    {
+        return None;
+    }
     // Another tier, such as a store behind the host cache, may be set up in a way that we do not know.
     let names_it = |setting: &Setting| setting.name.to_lowercase().contains(backend);
     if run.effective.servers().flat_map(|role| role.args.iter().chain(&role.env)).any(names_it)
@@ -142,6 +156,26 @@ fn hints_at_offload(run: &FollowedJob) -> bool {
     })
 }
 
+fn disables_kvstore(server: &Role) -> bool {
+    server.arg(&["disable-kvstore"]).is_some_and(|arg| !arg.is_off())
+}
+
+/// The schema leaves `version` optional, and the masters' guide asks for it where there is one.
+fn unversioned(run: &FollowedJob) -> Option<Finding> {
+    let block = run
+        .row
+        .field("kv-offload-backend")
+        .filter(|block| block.is_map() && block.get("version").is_none())?;
+    let backend =
+        run.row.arm.kv_backend().filter(|backend| PACKAGES.iter().any(|(name, _)| name == backend))?;
+    let message = format!(
+        "`{backend}` has releases of its own, and the row does not say which one its results are from"
+    );
+    let subject = format!("{} {backend} version", run.row.config.key);
+    let finding = Finding::note(Effect::Hygiene, subject, run.row.config.place_of(block), message);
+    Some(finding.help("add its `version`").cause("version"))
+}
+
 /// The arguments that turn offload on, each with the backend names that describe it.
 fn offloads(server: &Role) -> Vec<(&Setting, &'static [&'static str])> {
     let mut found: Vec<(&Setting, &[&str])> = Vec::new();
@@ -151,6 +185,7 @@ fn offloads(server: &Role) -> Vec<(&Setting, &'static [&'static str])> {
         match name.as_str() {
             "enable-hierarchical-cache" => found.push((arg, &["hicache", "native"])),
             "hicache-storage-backend" if value == "mooncake" => found.push((arg, &["mooncake"])),
+            "kvstore-size" | "kvstore-ratio" if !disables_kvstore(server) => found.push((arg, &["kvstore"])),
             "enable-lmcache" => found.push((arg, &["lmcache"])),
             "kv-offloading-backend" if value == "lmcache" => found.push((arg, &["lmcache"])),
             "kv-cache-config.host-cache-size" => found.push((arg, &["native"])),
@@ -210,9 +245,34 @@ mod tests {
     #[test]
     fn another_backend_is_reported_and_a_new_one_is_listed() {
         let declaring = |backend| today::edited(today::B200_KEY, today::MASTER, "vllm-simple", backend);
-        assert!(declaring("lmcache").only(ID).message.contains("offloads through `vllm-simple`"));
+        assert!(
+            declaring("lmcache, version: 0.5.3").only(ID).message.contains("offloads through `vllm-simple`")
+        );
         let report = declaring("glacier");
         report.assert_quiet(ID);
         assert!(report.not_checked.iter().any(|gap| gap.what.contains("`glacier`")));
+    }
+
+    #[test]
+    fn a_backend_with_releases_of_its_own_states_one() {
+        let base = Repo::recipes().edit(today::AGG, "max-num-seqs: 32", "kv-offloading-backend: lmcache");
+        let declaring = |backend: &str| {
+            let offload = format!(
+                "kv-offloading: dram\n        kv-offload-backend: {backend}\n        conc-list: [4, 16]"
+            );
+            review(
+                &base,
+                &base.edit(today::MASTER, "kv-offloading: none\n        conc-list: [4, 16]", &offload),
+            )
+        };
+        assert_eq!(declaring("{ name: lmcache }").only(ID).help.as_deref(), Some("add its `version`"));
+        declaring("{ name: lmcache, version: 0.5.3 }").assert_quiet(ID);
+    }
+
+    #[test]
+    fn a_kvstore_offloads_unless_it_is_disabled() {
+        let with = |args| today::edited(today::AGG_KEY, today::AGG, "max-num-seqs: 32", args);
+        assert!(with("kvstore-size: 128").only(ID).message.contains("published as GPU-resident"));
+        with("kvstore-size: 128\n      disable-kvstore: true").assert_quiet(ID);
     }
 }

@@ -1,11 +1,13 @@
+use super::cluster_file;
 use super::kv_offload_mismatch::is_about_offload;
 use super::stops::{self, file_name};
 use crate::expand::{self, Row};
 use crate::project::{Config, Generation, Workload};
+use crate::resolve::RoleKind;
 use crate::resolve::recipe::Obstacle;
 use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::upstream::launch as upstream;
-use crate::{Status, words};
+use crate::{Place, Status, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -14,7 +16,8 @@ pub(super) const RULE: Rule = Rule {
         explanation: "Bash launchers list the models and frameworks whose weights their cluster holds, and \
             exit for any other. A new key needs a branch there, or its jobs fail once they have a runner. \
             An exit that depends on the cluster's state is never reported. A benchmark script's own guard \
-            that a row trips is reported too.\n\n\
+            that a row trips is reported too, and so is a recipe's `model.path` that is an alias which the \
+            launcher does not register.\n\n\
             The Python launcher takes its facts from `runners.yaml`. The rule reports a `@fabric.` \
             reference that a cluster does not set, a model that a multi-node fixed-length key newly needs \
             and the cluster does not stage, and a setting that the framework requires.",
@@ -34,7 +37,7 @@ fn check(cx: &Context, out: &mut Output) {
         out.report(finding.help(help).cause(format!("{} {}", problem.place.path, problem.message)));
     }
     for run in cx.followed_jobs() {
-        if let Some(finding) = script_refuses(cx, &run) {
+        if let Some(finding) = script_refuses(cx, &run).or_else(|| unregistered_model(cx, &run)) {
             out.report(finding);
         }
     }
@@ -77,6 +80,38 @@ fn script_refuses(cx: &Context, run: &FollowedJob) -> Option<Finding> {
             .related(exit, reason.to_string())
             .key(&run.row.config.key)
             .cause(target),
+    )
+}
+
+/// srt-slurm takes an alias that it was not given for a folder, and finds no weights there.
+fn unregistered_model(cx: &Context, run: &FollowedJob) -> Option<Finding> {
+    let path = run.effective.role(RoleKind::Recipe)?.arg(&["model.path"])?;
+    let alias = &path.value;
+    if alias.contains(['/', ':']) {
+        return None;
+    }
+    let registered = cluster_file::aliases(cx, &run.row, &run.route, "model_paths")?;
+    if registered.iter().any(|(name, _)| name == alias) {
+        return None;
+    }
+    let launcher = run.route.launcher.as_deref()?;
+    let message = format!(
+        "`{}` does not register the model `{alias}`, so the job finds no weights",
+        file_name(launcher)
+    );
+    let finding = Finding::warning(
+        Effect::Job,
+        format!("{launcher} {} {alias}", path.place.path),
+        path.place.clone(),
+        message,
+    );
+    let names = words::quoted(registered.iter().map(|(name, _)| name));
+    Some(
+        finding
+            .help(format!("use one that it registers for this key ({names}), or register this one"))
+            .related(Place::file(launcher), "this writes `model_paths`")
+            .key(&run.row.config.key)
+            .cause(alias),
     )
 }
 
@@ -208,5 +243,17 @@ mod tests {
             today::edited(today::DISAGG_KEY, today::MASTER, "framework: dynamo-sglang", "framework: tilert");
         assert!(report.only(ID).message.contains("PREFILL_IMAGE"));
         assert!(report.not_checked.iter().any(|gap| gap.what.contains("lane for `tilert`")));
+    }
+
+    #[test]
+    fn a_recipes_model_alias_must_be_registered() {
+        use super::super::fixtures::launchers::{DISAGG, DISAGG_LAUNCHER};
+        let registers =
+            "cat > srtslurm.yaml <<EOF\nmodel_paths:\n  heron-fp4: $MODEL_PATH\nEOF\nsrtctl apply";
+        let base = Repo::launchers().edit(DISAGG_LAUNCHER, "srtctl apply", registers);
+        let loading =
+            |path: &str| review(&base, &base.edit(DISAGG, "path: heron-fp4", &format!("path: {path}")));
+        assert!(loading("heron").only(ID).message.contains("does not register the model `heron`"));
+        loading("/models/heron").assert_quiet(ID);
     }
 }

@@ -5,6 +5,7 @@ mod cluster_file;
 mod concurrency_over_cap;
 #[cfg(test)]
 pub(super) mod fixtures;
+mod gpu_arithmetic;
 mod kv_offload_mismatch;
 mod launcher_rejects_config;
 mod node_capacity;
@@ -14,12 +15,14 @@ mod recipe_metadata_mismatch;
 mod recipe_owned_key;
 mod recipe_variant_ambiguous;
 mod recipe_workload_mismatch;
+mod restated;
 mod setup_script;
 mod shape;
 mod sibling_setting_differs;
 mod speculation_mismatch;
 mod stops;
 mod target_missing;
+mod video;
 mod weights_mismatch;
 
 use super::Rule;

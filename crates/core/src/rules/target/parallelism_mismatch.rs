@@ -1,9 +1,9 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::node_capacity;
 use super::shape::{Experts, Parallelism, Size};
 use super::stops::{self, file_name};
+use super::{gpu_arithmetic, node_capacity, video};
 use crate::expand::Row;
 use crate::project::{Config, Generation, Worker, Workload, field};
 use crate::resolve::RoleKind;
@@ -25,7 +25,10 @@ pub(super) const RULE: Rule = Rule {
             product, SGLang's DP attention inside `tp`, and context-parallel prefill.\n\n\
             Where the master owns GPU counts, workers must also take the recipe's roles and fit the \
             cluster's nodes, and a server must not need more GPUs than its worker has. A recipe's `nodes` and \
-            a row's `num-nodes` must have room for the workers.",
+            a row's `num-nodes` must have room for the workers. A complete recipe must give each worker the GPUs \
+            that its parallelism takes, `ep` cannot exceed those, and an aggregated recipe has no decode worker. \
+            Evals are held to the same. A video server's parallelism must come to the row's `gpus`.\n\n\
+            Nodes that no worker needs, and an all-to-all backend under `ep: 1`, are notes.",
         example: "decode: { tp: 8, ep: 1 }  # the recipe's decode role has enable-expert-parallel: true",
     },
     scope: Scope::Side,
@@ -50,9 +53,18 @@ fn check(cx: &Context, out: &mut Output) {
     stops::report(cx, out, Obstacle::Placement);
     // For each key, whether all its runs were compared and agree.
     let mut agreed: HashMap<_, bool> = HashMap::new();
-    for run in cx.followed_jobs().iter().filter(|run| run.row.arm.workload != Workload::Video) {
-        let (mut findings, compared) = disagreements(cx, run);
-        findings.splice(..0, node_capacity::shortfall(cx, run));
+    let mut notes = Vec::new();
+    for run in &cx.followed_jobs() {
+        if run.row.arm.workload == Workload::Video {
+            if let Some(finding) = video::wrong_gpus(run) {
+                out.report(finding);
+            }
+            continue;
+        }
+        let (findings, compared) = disagreements(cx, run);
+        if findings.is_empty() {
+            notes.extend(gpu_arithmetic::notes(run));
+        }
         *agreed.entry(run.row.config.key.clone()).or_insert(true) &= compared && findings.is_empty();
         for finding in findings {
             out.report(finding);
@@ -66,6 +78,9 @@ fn check(cx: &Context, out: &mut Output) {
         if let Some(&compared) = agreed.get(&config.key) {
             conclude(cx, config, compared, out);
         }
+    }
+    for note in notes {
+        out.report(note);
     }
 }
 
@@ -106,7 +121,7 @@ fn conclude(cx: &Context, config: &Rc<Config>, mut compared: bool, out: &mut Out
 fn disagreements(cx: &Context, run: &FollowedJob) -> (Vec<Finding>, bool) {
     let workers = recipe::workers(&run.row);
     let mut compared = run.effective.servers().count() == workers.len();
-    let mut findings = Vec::new();
+    let mut findings: Vec<Finding> = node_capacity::shortfall(cx, run).into_iter().collect();
     for (role, worker) in workers {
         let checks = compare(cx, run, role, worker);
         compared &= ["tp", "ep", "dp-attn"].iter().all(|name| checks.iter().any(|made| made.field == *name));
@@ -114,6 +129,9 @@ fn disagreements(cx: &Context, run: &FollowedJob) -> (Vec<Finding>, bool) {
         let starts = checks.iter().all(|made| made.starved.is_none());
         let failed = checks.into_iter().filter(|made| !made.agrees && (starts || made.starved.is_some()));
         findings.extend(failed.map(|check| finding(cx, run, role, worker, check)));
+    }
+    if findings.is_empty() {
+        findings = gpu_arithmetic::faults(run);
     }
     (findings, compared)
 }
@@ -374,12 +392,23 @@ mod tests {
                 !report.verified.iter().any(|line| line.contains("agree with what its servers are given"))
             );
         }
-        today::edited(today::AGG_KEY, today::AGG, "nodes: 2", "nodes: 3").assert_quiet(ID);
     }
 
     #[test]
     fn replicas_that_take_the_gpus_are_named() {
         let report = today::edited(today::AGG_KEY, today::AGG, "max-num-seqs: 32", "data-parallel-size: 2");
         assert!(report.only(ID).message.contains("takes 16 GPUs"));
+    }
+
+    #[test]
+    fn a_framework_that_is_named_for_its_router_runs_that_routers_engine() {
+        let base =
+            Repo::launchers().edit(launchers::MASTER, "framework: dynamo-sglang", "framework: sgl-router");
+        let head = base
+            .edit(launchers::DISAGG, "decode_workers: 2", "decode_workers: 1")
+            .entry(launchers::DISAGG_KEY);
+        let report = review(&base, &head);
+        assert!(report.only(ID).message.contains("`num-worker: 2`"));
+        assert!(!report.not_checked.iter().any(|gap| gap.why.contains("new to sweepcheck")));
     }
 }

@@ -8,12 +8,15 @@ use crate::{Place, Role, Setting, words};
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: RuleId::RecipeMetadataMismatch.into_str(),
-        summary: "The engine, router version, KV transport or model name differs between a key and its recipe",
+        summary: "An engine, version, GPU type, KV transport or model name differs between a key and what it runs",
         explanation: "`router` and `kv-p2p-transfer` are published with each result, and the recipe decides \
             what is installed and used. A version is compared only with a version, and a commit with a \
             commit. A served model name or tokenizer is compared with `model` when both are Hub names. \
             `framework` must be one that runs the recipe's engine; an unknown one is reported only if it is \
             a slip for such a one.\n\n\
+            What a recipe repeats must not go stale: its `identity`, `gpu_type` and `precision`, its router's \
+            image, and the model name that its roles and its client use. A router or offload backend that a \
+            script installs with pip must have the key's version.\n\n\
             A fragment's set-up script takes the version of the router or offload backend from the master, \
             so the planner refuses a row that does not declare it, or a package pin that differs.",
         example: "kv-p2p-transfer: nixl  # the recipe has cache_transceiver_config.backend: UCX",
@@ -38,10 +41,14 @@ const CONNECTORS: [(&str, &str); 3] =
 
 fn check(cx: &Context, out: &mut Output) {
     stops::report(cx, out, Obstacle::Component);
-    for run in cx.followed_jobs().iter().filter(|run| run.route.is_recipe()) {
-        let of_servers =
-            run.effective.servers().flat_map(|server| [transport(run, server), model_name(run, server)]);
-        for finding in of_servers.chain([router(run), framework(run)]).flatten() {
+    for run in &cx.followed_jobs() {
+        let mut findings = super::restated::stale(cx, run);
+        if run.route.is_recipe() {
+            let of_servers =
+                run.effective.servers().flat_map(|server| [transport(run, server), model_name(run, server)]);
+            findings.extend(of_servers.chain([router(run), framework(run)]).flatten());
+        }
+        for finding in findings {
             out.report(finding.key(&run.row.config.key));
         }
     }

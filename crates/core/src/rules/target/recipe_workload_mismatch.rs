@@ -5,7 +5,7 @@ use crate::project::{Generation, Workload};
 use crate::resolve::RoleKind;
 use crate::resolve::recipe::Reference;
 use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity};
-use crate::{Role, expand, words};
+use crate::{Role, Setting, expand, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -14,8 +14,9 @@ pub(super) const RULE: Rule = Rule {
         explanation: "A complete recipe carries its own `isl`, `osl` and `concurrencies`, and the launcher \
             does not pass the row's. If they differ, the job measures one workload and files it as another, \
             or leaves out points that the master promises.\n\n\
-            A recipe that several rows share may run all of their concurrencies. Agentic clients take the \
-            row's concurrency, and fragments are given the row's workload, so neither is compared.",
+            A recipe that several rows share may run all of their concurrencies. Fragments are given the \
+            row's workload, so they are not compared. An agentic client takes the row's concurrency, so a \
+            recipe that states only others gets a note.",
         example: "benchmark:\n  concurrencies: \"512x1536\"  # the row has conc-list: [512, 2048]",
     },
     scope: Scope::Side,
@@ -28,6 +29,9 @@ fn check(cx: &Context, out: &mut Output) {
         return;
     }
     for run in cx.followed_jobs().iter().filter(|run| run.route.is_recipe() && run.row.config.multinode) {
+        if let Some(finding) = copied_concurrency(run) {
+            out.report(finding.key(&run.row.config.key));
+        }
         let (Workload::Fixed { isl, osl }, Some(client)) =
             (run.row.arm.workload, run.effective.role(RoleKind::Client))
         else {
@@ -43,6 +47,36 @@ fn check(cx: &Context, out: &mut Output) {
             out.report(finding.key(key).cause(format!("concurrencies {key}")));
         }
     }
+}
+
+fn levels(setting: &Setting) -> BTreeSet<u32> {
+    setting.value.split(|c: char| !c.is_ascii_digit()).filter_map(|level| level.parse().ok()).collect()
+}
+
+/// An agentic recipe that states concurrencies, of which none is its row's.
+fn copied_concurrency(run: &FollowedJob) -> Option<Finding> {
+    let row = &run.row;
+    let setting = run.effective.role(RoleKind::Client)?.arg(&["concurrencies"])?;
+    let stated = levels(setting);
+    if !row.is_agentic()
+        || stated.is_empty()
+        || row.arm.concurrencies.iter().any(|level| stated.contains(level))
+    {
+        return None;
+    }
+    let message = format!(
+        "the recipe states concurrency {}, and its row runs {}",
+        words::listed(&stated),
+        words::listed(&row.arm.concurrencies)
+    );
+    let finding = Finding::note(
+        Effect::Hygiene,
+        format!("{} {stated:?}", setting.place.path),
+        setting.place.clone(),
+        message,
+    );
+    let finding = finding.related(row.field_place("conc-list"), "the row");
+    Some(finding.help("correct it, and check what else was sized for it").cause("agentic"))
 }
 
 fn length(run: &FollowedJob, client: &Role, name: &str, tokens: u32) -> Option<Finding> {
@@ -70,8 +104,7 @@ fn length(run: &FollowedJob, client: &Role, name: &str, tokens: u32) -> Option<F
 fn concurrencies(cx: &Context, run: &FollowedJob, client: &Role) -> Option<Finding> {
     let row = &run.row;
     let setting = client.arg(&["concurrencies"])?;
-    let levels: BTreeSet<u32> =
-        setting.value.split(|c: char| !c.is_ascii_digit()).filter_map(|level| level.parse().ok()).collect();
+    let levels = levels(setting);
     let listed: BTreeSet<u32> = row.conc.iter().copied().collect();
     if levels == listed
         || levels.is_empty()
@@ -123,6 +156,19 @@ mod tests {
     fn a_point_that_the_recipe_never_runs_is_reported() {
         let report = edited(DISAGG_KEY, MASTER, "[8, 32, 96]", "[8, 32, 128]");
         assert!(report.only(ID).message.ends_with("no result comes for 128"));
+    }
+
+    #[test]
+    fn an_agentic_recipe_that_states_another_concurrency_is_noted() {
+        let fixed = "fixed-seq-len:\n    - isl: 8192\n      osl: 1024\n      search-space:\n      - conc-list: [8, 32";
+        let base = Repo::launchers().edit(
+            MASTER,
+            fixed,
+            "agentic-coding:\n    - search-space:\n      - conc-list: [8, 32",
+        );
+        let stating = |levels| review(&base, &base.edit(DISAGG, "8x32x96", levels));
+        assert_eq!(stating("56").only(ID).severity, crate::Severity::Note);
+        stating("32").assert_quiet(ID);
     }
 
     #[test]

@@ -5,6 +5,9 @@ use crate::rules::FollowedJob;
 use crate::upstream::Engine;
 use crate::{Effective, Role, Setting};
 
+/// SGLang's arguments that spread the experts over every GPU.
+pub(super) const ALL_TO_ALL: [&str; 3] = ["moe-a2a-backend", "enable-ep-moe", "enable-deepep-moe"];
+
 /// An argument's value, and the argument itself unless the value is the engine's default.
 #[derive(Clone, Copy)]
 pub(super) struct Size<'a> {
@@ -49,6 +52,15 @@ impl<'a> Parallelism<'a> {
         Some((engine, server, Self::of(engine, server, effective)?))
     }
 
+    /// The GPUs that one server takes, if its arguments show that.
+    pub fn gpus(&self, engine: Engine) -> Option<u32> {
+        // SGLang's attention ranks are inside its tensor parallelism.
+        let is_inside = engine == Engine::Sglang && self.dp_attention?.value == 1;
+        let replicas = if is_inside { 1 } else { self.dp?.value };
+        let gpus = self.tp?.value.saturating_mul(replicas).saturating_mul(self.pp?.value);
+        if self.context_parallel { None } else { Some(gpus) }
+    }
+
     /// `None` for an engine whose arguments we do not know.
     fn of(engine: Engine, role: &'a Role, effective: &Effective) -> Option<Self> {
         let complete = effective.shows_servers();
@@ -83,9 +95,7 @@ impl<'a> Parallelism<'a> {
         Some(match engine {
             Engine::Sglang => {
                 // An all-to-all backend spreads the experts over every GPU, whatever `ep-size` says.
-                let implied = role
-                    .arg(&["moe-a2a-backend", "enable-ep-moe", "enable-deepep-moe"])
-                    .is_some_and(|arg| arg.value != "none");
+                let implied = role.arg(&ALL_TO_ALL).is_some_and(|arg| arg.value != "none");
                 let stated = size(&ep);
                 let is_implied = implied && stated.is_some_and(|ep| ep.value == 1);
                 Self { experts: if is_implied { Experts::Implied } else { Experts::Size(stated) }, ..shape }

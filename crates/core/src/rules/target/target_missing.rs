@@ -20,7 +20,8 @@ pub(super) const RULE: Rule = Rule {
             prefix, a suffix or a moved file can leave a row with nothing to run. The job finds out after \
             it has queued for GPUs. The finding lists the steps that the launcher takes and the names that \
             it tries. It is a warning when another launcher of the same label finds the target.\n\n\
-            A script of the repository that a recipe's `benchmark.command` runs must exist too.\n\n\
+            A script of the repository that a recipe's `benchmark.command` runs must exist too. So must a video row's \
+            `spec`, for the key's model, and its `set`.\n\n\
             Where masters name their recipes, the planner refuses any sweep while one key's recipe or \
             selector is missing, whether or not the sweep runs that key.\n\n\
             A recipe or set-up script that the srt-slurm checkout may hold is not an error, unless the \
@@ -51,6 +52,7 @@ fn check(cx: &Context, out: &mut Output) {
     selectors(cx, out);
     setup_script::check(cx, out);
     clients(cx, out);
+    super::video::check_specs(cx, out);
     confirm(cx, out);
 }
 
@@ -176,9 +178,10 @@ fn removed(cx: &Context, end: &DeadEnd) -> Option<Finding> {
     )
 }
 
-/// A recipe of this repository, named without the directory that the launcher copies it to.
+/// A recipe of this repository, named from elsewhere than the directory that the launcher copies it to.
 fn unprefixed(cx: &Context, end: &DeadEnd) -> Option<Finding> {
     let (named, item) = end.row.arm.setting("CONFIG_FILE")?;
+    let named = named.split_once(MULTI_NODE_RECIPES).map_or(named, |(_, below)| below);
     let path = cx.project().layout.path(&format!("{MULTI_NODE_RECIPES}{}", named.split(':').next()?));
     if end.row.eval.is_some() || !cx.snapshot().is_file(&path) {
         return None;
@@ -414,5 +417,12 @@ mod tests {
     fn a_recipes_name_needs_its_prefix() {
         let report = launchers::edited(launchers::DISAGG_KEY, launchers::MASTER, "=recipes/", "=");
         assert!(report.only(ID).help.as_ref().is_some_and(|help| help.starts_with("write `recipes/")));
+    }
+
+    #[test]
+    fn a_config_file_from_the_repositorys_root_is_not_in_the_checkout() {
+        let from_root = format!("={}", super::MULTI_NODE_RECIPES);
+        let report = launchers::edited(launchers::DISAGG_KEY, launchers::MASTER, "=recipes/", &from_root);
+        assert_eq!(report.only(ID).help.as_deref(), Some("write `recipes/sglang/heron-1p2d.yaml`"));
     }
 }

@@ -317,3 +317,11 @@ fn a_cell_that_the_change_alters_is_not_verified() {
     assert!(report.only(ID).message.contains("to 4.99"));
     assert!(!report.verified.iter().any(|line| line.contains("4.99")));
 }
+
+#[test]
+fn a_row_cannot_pin_what_the_launcher_looks_up() {
+    let worker = "gpus-per-worker: 8, tp: 8, ep: 1, dp-attn: false";
+    let pinned = format!("{worker}, additional-settings: [SYNTHETIC_ACCEPTANCE_LENGTH=3.77]");
+    let report = today::edited(today::AGG_KEY, today::MASTER, worker, &pinned);
+    assert!(report.only(ID).message.contains("`SYNTHETIC_ACCEPTANCE_LENGTH`"));
+}
