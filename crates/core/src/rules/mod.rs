@@ -14,6 +14,7 @@ mod jobs;
 mod outside;
 pub(crate) mod policy;
 mod preexisting;
+mod prose;
 mod schema;
 mod script;
 mod settings;

@@ -4,17 +4,21 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use crate::expand;
-use crate::project::{Config, Image};
+use crate::project::{ChangelogEntry, Config, Image};
 use crate::rules::policy::simulated_length;
+use crate::rules::prose::{self, tokens};
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope};
-use crate::{Place, words};
+use crate::{Place, Setting, words};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: RuleId::ChangelogClaimMismatch.into_str(),
-        summary: "A new entry states an image, acceptance length or concurrency list that the configs contradict",
-        explanation: "The description is published with the results, and often dates from an earlier push. Shortened tags \
-            pass, as do an image named for comparison and an entry that a later one of the same PR supersedes.",
+        summary: "A new entry states an image, a setting, concurrencies or a kind of sweep that the configs contradict",
+        explanation: "The description is published with the results, and often dates from an earlier push. The rule reads \
+            images, acceptance lengths, lists and ranges of concurrencies, a number beside the name of a setting, and \
+            \"evals only\" in an entry that lacks `evals-only`.\n\n\
+            Shortened tags pass, as do an image named for comparison, a concurrency that the base has, and an entry \
+            that a later one of the same PR supersedes. A value passes if any job of the entry's keys has it.",
         example: "  description:\n    - \"Update the image from v0.5.9 to v0.5.10\"  # the key now has v0.5.11",
     },
     scope: Scope::Change,
@@ -50,7 +54,10 @@ fn check(cx: &Context, out: &mut Output) {
                 claims.new_image(&words),
                 claims.old_image(&words),
                 claims.acceptance(&words),
+                claims.synthetic_length(&words),
                 claims.concurrencies(text),
+                claims.setting(&words),
+                claims.evals_only(entry, &words),
             ];
             for (claim, facts) in found.into_iter().flatten() {
                 let message = format!("the entry says that {claim}, but {}", facts[0].1);
@@ -62,11 +69,6 @@ fn check(cx: &Context, out: &mut Output) {
             }
         }
     }
-}
-
-fn tokens(text: &str) -> Vec<&str> {
-    let words = text.split(|c: char| c.is_whitespace() || ",;()`\"'=".contains(c));
-    words.map(|word| word.trim_end_matches(['.', ':', '…'])).filter(|word| !word.is_empty()).collect()
 }
 
 fn is_any(word: Option<&&str>, of: &[&str]) -> bool {
@@ -200,14 +202,11 @@ impl EntryClaims<'_> {
         let claimed = (0..words.len()).find_map(stated)?;
         let actual = self.simulated();
         let said: Vec<i64> = self.all_words.iter().filter_map(|word| value(word)).collect();
-        let fact = |(place, length): &(Place, i64)| {
-            (place.clone(), format!("the run simulates {}", *length as f64 / 100.0))
-        };
         let is_said = |(_, length): &(Place, i64)| said.contains(length) || said.contains(&(length - 100));
         if actual.is_empty() || actual.iter().any(is_said) {
             return None;
         }
-        Some((format!("the acceptance length is {claimed}"), actual.iter().map(fact).collect()))
+        Some((format!("the acceptance length is {claimed}"), actual.iter().map(simulates).collect()))
     }
 
     /// The acceptance lengths that the keys' rows run with, in hundredths.
@@ -222,37 +221,106 @@ impl EntryClaims<'_> {
             .collect()
     }
 
-    /// A bracketed list straight after "concurrency" or `conc-list`, of which the last is meant.
+    /// "Synthetic acceptance length 3", which is no other number of the entry.
+    fn synthetic_length(&self, words: &[&str]) -> Option<Contradiction> {
+        let claimed = words.windows(4).find_map(|phrase| match phrase {
+            ["synthetic", "acceptance", "length", number] => Some(*number),
+            _ => None,
+        })?;
+        let said = hundredths(claimed.parse().ok().filter(|length| (1.0..10.0).contains(length))?);
+        let actual = self.simulated();
+        if actual.is_empty() || actual.iter().any(|(_, length)| [*length, length - 100].contains(&said)) {
+            return None;
+        }
+        Some((format!("the acceptance length is {claimed}"), actual.iter().map(simulates).collect()))
+    }
+
     fn concurrencies(&self, text: &str) -> Option<Contradiction> {
-        let lower = text.to_lowercase();
-        if ["drop", "remov", "previous", "was ", "instead", "skip", "exclud", "disabl"]
+        let old = self.cx.base.project.masters();
+        let both_sides =
+            self.configs.iter().flat_map(|config| [Some(config), old.get(&config.key)]).flatten();
+        let actual: BTreeSet<u32> = both_sides.flat_map(expand::rows).flat_map(|row| row.conc).collect();
+        let lists = prose::concurrency_lists(text);
+        // A lone number is as often a point that was tried and left out.
+        let is_claim = |levels: &&Vec<u32>| levels.len() > 1 || (text.starts_with("Add") && lists.len() == 1);
+        let levels = lists
             .iter()
-            .any(|word| lower.contains(word))
-        {
-            return None;
-        }
-        let (lead, rest) = lower.rsplit_once('[')?;
-        let lead = lead.trim_end_matches([' ', ':', '=']).trim_end_matches(" to").trim_end_matches(" list");
-        let levels: Vec<u32> = rest
-            .split_once(']')?
-            .0
-            .split(',')
-            .map(|level| level.trim().parse().ok())
-            .collect::<Option<_>>()?;
-        let actual: BTreeSet<u32> =
-            self.configs.iter().flat_map(expand::rows).flat_map(|row| row.conc).collect();
-        let absent: Vec<&u32> = levels.iter().filter(|level| !actual.contains(level)).collect();
-        let about =
-            ["conc", "conc-list", "concurrency", "concurrencies"].iter().any(|word| lead.ends_with(word));
-        let fact = format!("no row of the entry's keys has concurrency {}", words::listed(&absent));
-        if !about || absent.is_empty() {
-            return None;
-        }
+            .filter(is_claim)
+            .find(|levels| levels.iter().any(|level| !actual.contains(level)))?;
+        let absent = levels.iter().filter(|level| !actual.contains(level));
+        let fact = format!("no row of the entry's keys has concurrency {}", words::listed(absent));
         Some((
-            format!("the concurrencies include {}", words::listed(&levels)),
+            format!("the concurrencies include {}", words::listed(levels)),
             vec![(self.configs[0].place.clone(), fact)],
         ))
     }
+
+    /// A number after a setting's name, or one in thousands before two of its words: "32K state checkpoints".
+    fn setting(&self, words: &[&str]) -> Option<Contradiction> {
+        let mut claims: Vec<(String, &str, bool)> = prose::stated_values(words)
+            .into_iter()
+            .map(|(name, value)| (prose::folded(name), value, true))
+            .collect();
+        for phrase in
+            words.windows(3).filter(|phrase| phrase[0].ends_with('K') && prose::is_number(phrase[0]))
+        {
+            claims.push((
+                prose::folded(&format!("{}-{}", phrase[1], phrase[2].trim_end_matches('s'))),
+                phrase[0],
+                false,
+            ));
+        }
+        if claims.is_empty() {
+            return None;
+        }
+        let jobs = Context { configs: self.configs, ..*self.cx }.followed_jobs();
+        if jobs.iter().any(|job| !job.effective.shows_servers()) {
+            return None;
+        }
+        let settings: Vec<&Setting> =
+            jobs.iter().flat_map(|job| &job.effective.roles).flat_map(|role| role.settings()).collect();
+        claims.into_iter().find_map(|(name, claimed, is_whole)| {
+            let is_named = |setting: &&&Setting| {
+                let own = prose::folded(&setting.name);
+                own == name || (!is_whole && own.starts_with(&name))
+            };
+            let named: Vec<&Setting> =
+                settings.iter().filter(is_named).copied().unique_by(|setting| &setting.value).collect();
+            let values: Vec<f64> =
+                named.iter().map(|setting| setting.known()?.parse().ok()).collect::<Option<_>>()?;
+            // The bullet may give the old value, or another key's, beside the right one.
+            let is_said = |value: &f64| words.iter().any(|word| prose::denotes(word, *value));
+            if values.iter().any(is_said) {
+                return None;
+            }
+            let first = named.first()?;
+            let fact =
+                format!("the jobs run with {}", words::listed(named.iter().map(|setting| &setting.value)));
+            Some((format!("`{}` is {claimed}", first.name), vec![(first.place.clone(), fact)]))
+        })
+    }
+
+    fn evals_only(&self, entry: &ChangelogEntry, words: &[&str]) -> Option<Contradiction> {
+        let says_so = |index: usize| {
+            let is_phrase = is_any(words.get(index), &["evals-only"])
+                || (is_any(words.get(index), &["evals"]) && is_any(words.get(index + 1), &["only"]));
+            // "For evals only" limits a setting, and not the sweep.
+            is_phrase && !is_any(words[..index].last(), &["for", "in", "to"])
+        };
+        if entry.is("evals-only") || entry.is("all-evals") || !(0..words.len()).any(says_so) {
+            return None;
+        }
+        let is_benchmarked = |config: &&Rc<Config>| {
+            self.cx.plan.jobs.iter().any(|job| job.eval.is_none() && job.config.key == config.key)
+        };
+        let config = self.configs.iter().find(is_benchmarked)?;
+        let fact = format!("it lacks `evals-only: true`, so the benchmarks of `{}` run too", config.key);
+        Some(("only evals run".to_owned(), vec![(config.place.clone(), fact)]))
+    }
+}
+
+fn simulates((place, length): &(Place, i64)) -> (Place, String) {
+    (place.clone(), format!("the run simulates {}", *length as f64 / 100.0))
 }
 
 fn hundredths(value: f64) -> i64 {
@@ -273,6 +341,14 @@ mod tests {
             ("Update the image from v0.5.7 to v0.5.11", Some("the image was `v0.5.7`")),
             ("Image: lmsysorg/sglang:v0.5.1", Some("the image is")),
             ("Sweep concurrency [4, 8, 24]", Some("has concurrency 24")),
+            ("Sweep concurrency 4, 8 and 24.", Some("has concurrency 24")),
+            ("Sweep TP4 (conc 4-512)", Some("has concurrency 512")),
+            ("Lower mem-fraction-static from 0.9 to 0.8", Some("is 0.8, but the jobs run with 0.85")),
+            ("Allow 1K max running requests", Some("`max-running-requests` is 1K")),
+            ("Rerun evals only", Some("lacks `evals-only: true`")),
+            ("Sweep concurrency 4 through 256; concurrency 512 ran out of memory", None),
+            ("Lower --mem-fraction-static 0.9 -> 0.85", None),
+            ("Lengthen the context for evals only", None),
             ("Update the image from v0.5.9 to v0.5.11", None),
             ("Image: lmsysorg/sglang:v0.5.11-cu130.", None),
             ("Faster than on lmsysorg/sglang:v0.5.2", None),
@@ -287,5 +363,21 @@ mod tests {
                 "{text}: {messages:?}"
             );
         }
+    }
+
+    #[test]
+    fn a_synthetic_length_must_be_the_one_that_is_simulated() {
+        use crate::rules::launchers::{AGENTIC, AGENTIC_KEY};
+        let base = Repo::launchers();
+        let head = base.edit(AGENTIC, "--ep-size", "--speculative-algorithm EAGLE --ep-size");
+        let head = head
+            .edit(AGENTIC, "python3 -m", "export SGLANG_SIMULATE_ACC_LEN=2.49\npython3 -m")
+            .entry(AGENTIC_KEY);
+        let saying = |length: &str| {
+            let text = format!("Use AL 2.49 (synthetic acceptance length {length})");
+            review(&base, &head.edit(CHANGELOG, "Retune the server", &text))
+        };
+        assert!(saying("3").only(super::RULE.info.id).message.ends_with("the run simulates 2.49"));
+        saying("2.49").assert_quiet(super::RULE.info.id);
     }
 }

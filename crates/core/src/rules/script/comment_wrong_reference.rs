@@ -1,3 +1,5 @@
+mod facts;
+
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
@@ -12,11 +14,13 @@ use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Sco
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
         id: RuleId::CommentWrongReference.into_str(),
-        summary: "A new comment says that a script mirrors the wrong file, or is for another model",
+        summary: "A new comment names a file, a model or a number that the files contradict",
         explanation: "Scripts are written by copying a neighbour, and the header often comes along. The next \
             person then keeps the script in step with the wrong file. The rule reads added comments, and \
             reports one that says the script mirrors a file that does not exist or that starts another \
             engine, and a header that names another of the configured models and never the script's own.\n\n\
+            In scripts and in YAML, it also reports the path of a script, recipe or curve that does not exist, \
+            and notes a setting that is given another number than on the lines below.\n\n\
             A comment that names the other engine, or that compares, is taken to mean it.",
         example: "# This script mirrors heron_fp8_h200.sh.  <- that one runs SGLang\nvllm serve \"$MODEL\"",
     },
@@ -69,6 +73,7 @@ impl Paragraph<'_> {
 }
 
 fn check(cx: &Context, out: &mut Output) {
+    facts::check(cx, out);
     let changed = cx.change.files.iter().map(|file| file.path.as_str());
     for path in changed.filter(|path| subjects::is_live(path) && is_benchmark(path)) {
         let Some(Ok(script)) = launcher::parsed(cx.snapshot(), path) else { continue };
@@ -138,12 +143,9 @@ fn reference(
     let Some(other) =
         namesakes.max_by_key(|own| (own.ends_with(name), path::dir_name(own) == path::dir_name(script)))
     else {
-        let elsewhere = ["http", "#", "branch", "upstream", "former", "removed", "old "]
-            .iter()
-            .any(|word| text.contains(word));
         let finding =
             finding(format!("the comment says that this mirrors `{name}`, which is not in the repository"));
-        if elsewhere {
+        if is_elsewhere(&text) {
             return None;
         }
         return Some(
@@ -168,6 +170,12 @@ fn reference(
             .related(Place::file(other), format!("this starts {others}"))
             .help("name the file that it does follow, or drop the reference"),
     )
+}
+
+/// Whether a comment speaks of another time or another repository.
+fn is_elsewhere(text: &str) -> bool {
+    let text = text.to_lowercase();
+    ["http", "#", "branch", "upstream", "former", "removed", "old "].iter().any(|word| text.contains(word))
 }
 
 fn letters_and_digits(text: &str) -> String {
