@@ -27,7 +27,7 @@ pub(super) const RULE: Rule = Rule {
 };
 
 /// Where recipes have said which Dynamo to install.
-const DYNAMO_SOURCES: [&str; 6] = [
+pub(super) const DYNAMO_SOURCES: [&str; 6] = [
     "dynamo.version",
     "dynamo.wheel",
     "dynamo.hash",

@@ -166,6 +166,8 @@ mod tests {
             fixed,
             "agentic-coding:\n    - search-space:\n      - conc-list: [8, 32",
         );
+        let base =
+            base.edit(".github/workflows/run-sweep.yml", "multi_node['8k1k']", "multi_node['agentic']");
         let stating = |levels| review(&base, &base.edit(DISAGG, "8x32x96", levels));
         assert_eq!(stating("56").only(ID).severity, crate::Severity::Note);
         stating("32").assert_quiet(ID);

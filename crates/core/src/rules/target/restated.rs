@@ -3,6 +3,7 @@
 use sweepcheck_shell::path::base_name;
 
 use super::recipe_image_mismatch::same_image;
+use super::recipe_metadata_mismatch::DYNAMO_SOURCES;
 use crate::project::Image;
 use crate::resolve::{RoleKind, launcher};
 use crate::rules::{Context, Effect, Finding, FollowedJob, Severity};
@@ -109,7 +110,10 @@ fn component<'a>(job: &'a FollowedJob, field: &str) -> Option<(&'a str, &'a str)
 fn dynamo_version(job: &FollowedJob, recipe: &Role) -> Option<Finding> {
     let (name, version) = component(job, "router")?;
     let stated = recipe.arg(&["identity.frameworks.dynamo"])?;
-    if name != "dynamo-router" || release(&stated.value)? == release(version)? {
+    // If it is also the version that the recipe installs, that is the finding.
+    let is_installed = recipe.arg(&DYNAMO_SOURCES).is_some_and(|source| source.value == stated.value)
+        && recipe.arg(&["dynamo.install"]).is_none_or(|install| !install.is_off());
+    if name != "dynamo-router" || is_installed || release(&stated.value)? == release(version)? {
         return None;
     }
     Some(copy(job, Severity::Warning, stated, "router", version))

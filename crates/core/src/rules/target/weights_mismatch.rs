@@ -32,27 +32,34 @@ const PRECISIONS: [&str; 4] = ["fp4", "fp8", "int4", "bf16"];
 
 fn check(cx: &Context, out: &mut Output) {
     let masters = cx.project().masters();
+    let jobs = cx.followed_jobs();
     for config in cx.configs.iter().filter(|config| config.complete && cx.is_direct(&config.key)) {
-        for finding in misnamed(cx, &masters, config) {
+        // A `framework` that the recipe contradicts is `recipe-metadata-mismatch`'s.
+        let is_contradicted = |engine: &Engine| {
+            let mut of_key =
+                jobs.iter().filter(|job| job.row.config.key == config.key && job.route.is_recipe());
+            of_key.any(|job| job.effective.known_engine() != Some(*engine))
+        };
+        let engine = Engine::of_framework(&config.framework).filter(|engine| !is_contradicted(engine));
+        for finding in misnamed(cx, &masters, config, engine) {
             out.report(finding.key(&config.key).cause(format!("name {}", config.key)));
         }
     }
-    for job in cx.followed_jobs() {
-        for finding in [precision(&job), other_weights(cx, &masters, &job)].into_iter().flatten() {
+    for job in &jobs {
+        for finding in [precision(job), other_weights(cx, &masters, job)].into_iter().flatten() {
             out.report(finding.key(&job.row.config.key));
         }
     }
 }
 
 /// The fields for which the key's name has another value of the same kind, and not their own.
-fn misnamed(cx: &Context, masters: &Masters, config: &Config) -> Vec<Finding> {
+fn misnamed(cx: &Context, masters: &Masters, config: &Config, engine: Option<Engine>) -> Vec<Finding> {
     let parts: Vec<&str> = config.key.split('-').collect();
     // The change may take away the last key that runs on some GPU, or serves some model.
     let old = cx.base.project.masters();
     let all = || masters.configs.iter().chain(&old.configs);
     let gpus: BTreeSet<&str> = all().map(|other| other.sku()).collect();
     let prefixes: BTreeSet<&str> = all().map(|other| other.model_prefix.as_str()).collect();
-    let engine = Engine::of_framework(&config.framework);
     let is_engine = |part: &str| Engine::of_framework(part).is_some();
     let mut findings = Vec::new();
     let mut compare =

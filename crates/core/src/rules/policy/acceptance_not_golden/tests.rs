@@ -325,3 +325,25 @@ fn a_row_cannot_pin_what_the_launcher_looks_up() {
     let report = today::edited(today::AGG_KEY, today::MASTER, worker, &pinned);
     assert!(report.only(ID).message.contains("`SYNTHETIC_ACCEPTANCE_LENGTH`"));
 }
+
+#[test]
+fn tokenspeeds_sampled_dspark_takes_the_probabilistic_curve() {
+    let drafting = |tokens: u32| {
+        let args = format!(
+            "tensor-parallel-size: 8\n      speculative-algorithm: DSPARK\n      speculative-num-steps: 4\n      \
+             speculative-num-draft-tokens: {tokens}\n      speculative-eagle-topk: 1\n      enable-speculative-sampling: true"
+        );
+        let base = Repo::recipes();
+        let curves =
+            base.text(IDENTITIES).replace("method: mtp", "method: dspark").replace(", verify: block", "");
+        let base = base.write(IDENTITIES, &curves);
+        let head = base.edit(today::MASTER, "vllm\n  router", "tokenspeed\n  router").edit(
+            today::AGG,
+            "engine: vllm",
+            "engine: tokenspeed",
+        );
+        review(&base, &head.edit(today::AGG, "tensor-parallel-size: 8", &args))
+    };
+    assert!(drafting(5).verified.iter().any(|line| line.contains("probabilistic-block")));
+    assert!(drafting(4).only(ID).message.contains("speculative-num-draft-tokens"));
+}
