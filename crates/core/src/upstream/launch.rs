@@ -25,3 +25,9 @@ pub(crate) const FULL_SWEEPS: [&str; 4] = [
     "non-canary-full-sweep-enabled",
 ];
 pub(crate) const TRIMMED_SWEEP: &str = "sweep-enabled";
+
+/// From `infx/bench/agentic/replay.py`: the scenario of AIPerf that replays agentic traces, as chats.
+pub(crate) const CHAT_SCENARIO: &str = "agentx";
+
+/// From `docs/MODELS.md`: the day of the newest model in a version that has no all-reduce policy yet.
+pub(crate) const BEFORE_ALL_REDUCE_POLICY: &str = "2026-10-23";

@@ -286,7 +286,7 @@ fn conditions(select: &Node) -> impl Iterator<Item = (&str, &str)> {
 /// Does to the settings what the launcher does: drops a pinned length and, in a run that
 /// simulates acceptance, sets the golden one on each role that drafts.
 pub(crate) fn inject_golden(project: &Project, row: &Row, effective: &mut Effective) {
-    let Some(engine) = Engine::of_framework(&row.config.framework) else { return };
+    let Some(engine) = Engine::injected_for(&row.config.framework) else { return };
     let knob = upstream::knob(engine);
     let simulates = row.is_agentic() && row.eval.is_none() && row.arm.speculates();
     let golden = match CurveQuery::of(row, effective) {

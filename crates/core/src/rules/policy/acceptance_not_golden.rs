@@ -120,14 +120,11 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
     }
     let complete =
         effective.as_ref().is_some_and(|effective| effective.shows_servers()) && query.speculation.certain;
-    let wrong = |subject: &str, place, message: String, help: String| {
-        let finding =
-            Finding::error(Effect::Policy, format!("{target} {subject}"), place, message).help(help);
-        Case::Wrong(Box::new(
-            finding
-                .related(query.speculation.place.clone(), "it drafts here")
-                .cause(format!("{} {subject}", row.config.key)),
-        ))
+    let fault = |subject: &str, place, message: String, help: String| {
+        Finding::error(Effect::Policy, format!("{target} {subject}"), place, message)
+            .help(help)
+            .related(query.speculation.place.clone(), "it drafts here")
+            .cause(format!("{} {subject}", row.config.key))
     };
     let golden = match query.golden(cx.tip) {
         Ok(golden) => Ok(Golden { place: cx.tip.snapshot.own(golden.place), ..golden }),
@@ -149,22 +146,28 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
             Case::Unknown("verification is adaptive, so no curve applies".into())
         }
         (Pin::Length(length, place), true) => compare(cx, &query, golden, length, place),
-        (Pin::Inert(place), true) => wrong(
+        (Pin::Inert(place), true) => Case::Wrong(Box::new(fault(
             "inert",
             place,
             "`synthetic_acceptance_length` has no effect unless `rejection_sample_method` is `synthetic`, \
              so the run uses real acceptance"
                 .into(),
             "set `rejection_sample_method` to `synthetic`".into(),
-        ),
-        (Pin::Absent, true) if complete => wrong(
-            "absent",
-            query.speculation.place.clone(),
-            "this agentic run drafts without simulated acceptance, so its result cannot be compared with \
-             others"
-                .into(),
-            how_to_pin(&query, golden.as_ref().ok()),
-        ),
+        ))),
+        (Pin::Absent, true) if complete => {
+            let message = "this agentic run drafts without simulated acceptance, so its result cannot be compared with others";
+            let mut finding = fault(
+                "absent",
+                query.speculation.place.clone(),
+                message.into(),
+                how_to_pin(&query, golden.as_ref().ok()),
+            );
+            if let Some((_, item)) = row.arm.setting(upstream::ASKED).filter(|(asked, _)| *asked == "true") {
+                let why = "the row asks for it, and the launcher does not run the injector for this job";
+                finding = finding.related(row.config.place_of(item), why);
+            }
+            Case::Wrong(Box::new(finding))
+        }
         (Pin::Absent | Pin::Unknown, true) => {
             Case::Unknown("the length that it simulates depends on what could not be followed".into())
         }

@@ -2,6 +2,7 @@ use super::{Submission, submission};
 use crate::project::Policy;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
 use crate::upstream::Engine;
+use crate::upstream::launch::BEFORE_ALL_REDUCE_POLICY;
 use crate::{Place, Role};
 
 pub(super) const RULE: Rule = Rule {
@@ -21,8 +22,6 @@ pub(super) const RULE: Rule = Rule {
     check,
 };
 
-/// The day of the newest model in a support matrix that has no such policy yet.
-const BEFORE_ALL_REDUCE_POLICY: &str = "2026-10-23";
 const CONTROL: &str = "QUICK_REDUCE_QUANTIZATION";
 const ROCM_CONTROL: &str = "ROCM_QUICK_REDUCE_QUANTIZATION";
 

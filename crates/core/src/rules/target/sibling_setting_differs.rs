@@ -19,7 +19,8 @@ pub(super) const RULE: Rule = Rule {
             A new job's siblings are the other jobs of its key. A new key's are the nearest keys of the same \
             framework and scenario; for a parser, only those of the same model. There must be at least three. \
             An old job needs none, if the change removes the setting. That is a warning when other jobs of the \
-            key keep it; all else is a note. A setting that a new entry speaks of is left alone.",
+            key keep it, except for the node; all else is a note. \
+            A setting that a new entry speaks of is left alone.",
         example: "vllm serve \"$MODEL\"  # every other fixed-length vLLM script has --no-enable-prefix-caching",
     },
     scope: Scope::Change,
@@ -38,6 +39,8 @@ struct Habit {
     scenario: Option<Scenario>,
     /// Only jobs of the same model show whether it is needed.
     of_model: bool,
+    /// How much it weighs when one job loses it and others of the key keep it.
+    partial_loss: Severity,
     /// Parts of its settings' names, by which an entry speaks of it.
     names: &'static [&'static str],
     setting: fn(&Role) -> Option<&Setting>,
@@ -48,6 +51,7 @@ const HABITS: [Habit; 5] = [
         does: "set a tool-call parser",
         scenario: Some(Scenario::Agentic),
         of_model: true,
+        partial_loss: Severity::Warning,
         names: &["parser"],
         setting: |role| {
             role.settings().find(|setting| setting.is_about(&["tool-call-parser", "tool-parser"]))
@@ -57,6 +61,7 @@ const HABITS: [Habit; 5] = [
         does: "set a reasoning parser",
         scenario: Some(Scenario::Agentic),
         of_model: true,
+        partial_loss: Severity::Warning,
         names: &["parser"],
         setting: |role| role.settings().find(|setting| setting.is_about(&["reasoning-parser"])),
     },
@@ -64,6 +69,7 @@ const HABITS: [Habit; 5] = [
         does: "require the server's metrics",
         scenario: Some(Scenario::Agentic),
         of_model: false,
+        partial_loss: Severity::Warning,
         names: &["metric"],
         setting: |role| role.var("AIPERF_REQUIRED_SERVER_METRIC_PREFIX").filter(|var| !var.is_off()),
     },
@@ -71,6 +77,7 @@ const HABITS: [Habit; 5] = [
         does: "turn prefix caching off",
         scenario: Some(Scenario::Fixed),
         of_model: false,
+        partial_loss: Severity::Warning,
         names: &["prefix cach", "radix", "block reuse"],
         setting: |role| {
             let disables = role.arg(&["no-enable-prefix-caching", "disable-radix-cache"]);
@@ -82,6 +89,7 @@ const HABITS: [Habit; 5] = [
         does: "give etcd and NATS a node of their own",
         scenario: None,
         of_model: true,
+        partial_loss: Severity::Note,
         names: &["etcd", "dedicated"],
         setting: |role| role.arg(&["infra.etcd_nats_dedicated_node"]).filter(|arg| !arg.is_off()),
     },
@@ -145,7 +153,7 @@ fn judge(cx: &Context, habit: &Habit, job: &FollowedJob, of_key: &[FollowedJob])
         let lost = habit.shown_by(&before)?;
         let is_kept = others.iter().any(|other| habit.shown_by(other).is_some());
         let (severity, rest) = if is_kept {
-            (Severity::Warning, ", while other jobs of the key still do")
+            (habit.partial_loss, ", while other jobs of the key still do")
         } else {
             (Severity::Note, "")
         };

@@ -85,8 +85,10 @@ fn misnamed(cx: &Context, masters: &Masters, config: &Config, engine: Option<Eng
     if gpus.contains(config.sku()) && config.sku().contains(|c: char| c.is_ascii_digit()) {
         compare("runner", &config.runner, &|part| gpus.contains(part), &|part| part == config.sku());
     }
-    compare("model-prefix", &config.model_prefix, &|part| prefixes.contains(part), &|_| {
+    compare("model-prefix", &config.model_prefix, &|part| prefixes.contains(part), &|part| {
+        // A key keeps its name when its model gets a point release.
         config.key.starts_with(&format!("{}-", config.model_prefix))
+            || config.model_prefix.starts_with(&format!("{part}."))
     });
     if engine.is_some() {
         compare("framework", &config.framework, &is_engine, &|part| Engine::of_framework(part) == engine);

@@ -244,6 +244,7 @@ fn the_injector_counts_only_where_it_runs_for_the_benchmark() {
     ] {
         let report = with(&commands);
         assert!(report.only(ID).message.contains("without simulated acceptance"), "{commands}");
+        assert!(report.only(ID).related.iter().any(|trace| *trace.place.path == *launchers::MASTER));
         assert!(!confirms(&report, "simulates"));
     }
     for commands in [

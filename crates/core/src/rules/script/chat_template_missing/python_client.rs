@@ -6,10 +6,8 @@ use sweepcheck_shell::path;
 use super::{CHAT_ENDPOINT, through_chat_endpoint};
 use crate::resolve::launcher::ScriptRun;
 use crate::rules::{Context, jobs};
+use crate::upstream::launch::CHAT_SCENARIO;
 use crate::{Place, Trace};
-
-/// The scenario of AIPerf that replays agentic traces, as chats.
-const CHAT_SCENARIO: &str = "agentx";
 
 pub(super) fn applies_template(cx: &Context, run: &ScriptRun) -> Option<Trace> {
     let project = cx.project();
