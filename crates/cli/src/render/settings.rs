@@ -71,7 +71,7 @@ pub fn drafting(overview: &Overview, indent: &str) -> String {
 pub fn gaps(overview: &Overview, indent: &str) -> String {
     let mut text = String::new();
     for gap in overview.gaps() {
-        let line = format!("Settings not read for {}: {}", gap.jobs, gap.value);
+        let line = format!("Not all settings were read for {}: {}", gap.jobs, gap.value);
         let _ = write!(text, "\n{indent}{} {}", paint(YELLOW, "?"), plain(&line));
     }
     text

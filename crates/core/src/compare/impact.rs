@@ -3,6 +3,9 @@
 use std::cell::LazyCell;
 use std::rc::Rc;
 
+use itertools::Itertools;
+use sweepcheck_shell::path::base_name;
+
 use super::statements::Statements;
 use super::{counterpart, settings};
 use crate::expand::{self, Row};
@@ -70,13 +73,12 @@ impl KeyPair<'_> {
     }
 }
 
-/// Every throughput job, and the eval of each entry's highest concurrency.
+/// Every throughput job, and an eval for each way through the launchers. The first of each way
+/// comes first, since an edit that alters any job mostly alters that one.
 fn jobs(config: &Rc<Config>) -> impl Iterator<Item = Row> {
-    let rows = expand::rows(config);
-    let entries = rows.chunk_by(|a, b| a.arm.index == b.arm.index);
-    let evals: Vec<Row> =
-        entries.filter_map(|rows| rows.iter().max_by_key(|row| &row.conc)).map(Row::as_eval).collect();
-    rows.into_iter().chain(evals)
+    let first = expand::one_of_each_kind(config);
+    let evals: Vec<Row> = first.iter().map(Row::as_eval).collect();
+    first.into_iter().chain(evals).chain(expand::rows(config)).unique_by(Row::id)
 }
 
 impl JobPair<'_> {
@@ -152,7 +154,7 @@ impl Runs<'_> {
         if self.lines_differ(path) || (is_followed && effects_differ && !is_explained) {
             return Impact::Alters;
         }
-        let is_run_unseen = !is_followed && either(&|run| run.names(path));
+        let is_run_unseen = !is_followed && (either(&|run| run.names(path)) || self.is_named_by_a_line(path));
         let siblings = self.head.starting_with(&path[..path.rfind('/').map_or(0, |slash| slash + 1)]);
         let may_be_imported =
             siblings.iter().any(|program| may_import(&program.path, path) && self.new.names(&program.path));
@@ -160,6 +162,15 @@ impl Runs<'_> {
             return Impact::Unknown;
         }
         Impact::None
+    }
+
+    /// Whether a line that ran names the script, which may then be run through a variable.
+    fn is_named_by_a_line(&self, script: &str) -> bool {
+        let names_it = |file: &String| {
+            let statements = Statements::of(self.head, file);
+            statements.among(self.new.lines_of(file)).iter().any(|line| line.contains(base_name(script)))
+        };
+        is_script(script) && self.new.followed.iter().filter(|file| is_script(file)).any(names_it)
     }
 
     fn lines_differ(&self, path: &str) -> bool {

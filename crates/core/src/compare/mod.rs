@@ -37,6 +37,8 @@ pub(crate) struct Comparison {
     /// Sorted by path.
     pub files: Vec<ChangedFile>,
     paths: JobFiles,
+    /// The same change on another base, from which the impact of shared files is taken.
+    original: Option<Rc<Comparison>>,
     material: Memo<String, bool>,
     keys: Memo<Rc<str>, Rc<KeyChange>>,
     jobs: Memo<JobId, Option<Rc<JobChange>>>,
@@ -61,18 +63,35 @@ impl Comparison {
             head,
             files,
             paths,
+            original: None,
             material: Memo::default(),
             keys: Memo::default(),
             jobs: Memo::default(),
         }
     }
 
+    /// The change of `original`, carried over to another base, as in a test merge. A key that is the
+    /// same in both and uses the same changed files does not have its jobs compared a second time.
+    pub fn carried_over(base: Rc<Revision>, head: Rc<Revision>, original: &Rc<Self>) -> Self {
+        Self { original: Some(original.clone()), ..Self::new(base, head) }
+    }
+
     /// What the change does to a key of the head.
     pub fn key(&self, config: &Rc<Config>) -> Rc<KeyChange> {
         self.keys.get(self.head.project.store(), config.key.clone(), || {
-            Rc::new(KeyChange::new(&self.base, &self.head, &self.paths, config, |path| {
-                self.is_material(path)
-            }))
+            let known = self.original.as_ref().and_then(|original| {
+                let masters = original.head.project.masters();
+                Some(original.key(masters.get(&config.key).filter(|own| own.node == config.node)?))
+            });
+            let is_material = |path: &str| self.is_material(path);
+            Rc::new(KeyChange::new(
+                &self.base,
+                &self.head,
+                &self.paths,
+                config,
+                known.as_deref(),
+                is_material,
+            ))
         })
     }
 

@@ -52,11 +52,13 @@ impl JobFiles {
 }
 
 impl KeyChange {
+    /// `known` is what the same edits do to the same key on another base.
     pub(super) fn new(
         base: &Revision,
         head: &Revision,
         files: &JobFiles,
         config: &Rc<Config>,
+        known: Option<&Self>,
         is_material: impl Fn(&str) -> bool,
     ) -> Self {
         let old = base.project.masters();
@@ -83,6 +85,8 @@ impl KeyChange {
                 Impact::Alters
             } else if touch.link == Link::Unfollowed {
                 Impact::Unknown
+            } else if let Some(impact) = known.and_then(|known| known.impacts.get(&touch.path)) {
+                *impact
             } else {
                 to_follow.push(touch);
                 continue;

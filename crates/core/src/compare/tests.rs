@@ -143,3 +143,22 @@ fn a_golden_value_reaches_the_jobs_that_draft_that_many_tokens() {
     assert_eq!(altered(&base, &base.edit(curve, "3.1", "3.2"), curve), [AGENTIC]);
     assert_eq!(altered(&base, &base.edit(curve, "2.5", "2.6"), curve), [""; 0]);
 }
+
+#[test]
+fn a_script_that_is_run_through_an_unknown_name_may_alter_its_key() {
+    let helper = "benchmarks/jobs/as_group.sh";
+    let base = Repo::launchers()
+        .append(PLAIN_SCRIPT, "wrapper=$(which_one jobs/as_group.sh:wrapped)\necho \"$wrapper\"\n")
+        .write(helper, "sync\n");
+    assert_eq!(reach(&review(&base, &base.append(helper, "sleep 1\n")), helper).may_alter, [PLAIN]);
+}
+
+#[test]
+fn a_recipe_whose_row_stops_short_of_it_is_not_called_unused() {
+    let recipe = "benchmarks/multi_node/srt-slurm-recipes/sglang/heron-1p2d.yaml";
+    let base = Repo::launchers().remove("runners/launch_gb200-rack.sh");
+    assert_eq!(
+        reach(&review(&base, &base.append(recipe, "slurm: {}\n")), recipe).role,
+        FileRole::NotExamined
+    );
+}

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::compare::{Comparison, Impact};
+use crate::project::Project;
 use crate::project::paths::{FileKind, is_benchmark, is_launcher};
 use crate::upstream::acceptance::CURVE_DIRS;
 use crate::{ChangedFile, NotChecked, words};
@@ -34,7 +35,7 @@ pub enum FileRole {
     Shared,
     /// A script, recipe or curve that no key leads to.
     Unused,
-    /// No job was seen to use it, and it is of a kind that is not followed.
+    /// No job was seen to use it, and following cannot rule that out.
     NotExamined,
 }
 
@@ -99,7 +100,7 @@ fn role_by_path(comparison: &Comparison, file: &ChangedFile) -> FileRole {
             is_launcher(path)
                 || (is_benchmark(path) && layout.has_bash_launchers() && !path.contains("recipes/"))
         }
-        FileKind::Recipe => true,
+        FileKind::Recipe => !is_named_by_a_row(project, path),
         FileKind::RecipeData | FileKind::Other => is_curve,
     };
     if layout.masters().contains(path) || layout.changelog.as_ref() == Some(path) {
@@ -115,6 +116,14 @@ fn role_by_path(comparison: &Comparison, file: &ChangedFile) -> FileRole {
     }
 }
 
+/// A row that names a recipe and stops short of it may still be meant to run it.
+fn is_named_by_a_row(project: &Project, recipe: &str) -> bool {
+    let Some((_, end)) = recipe.split_once("recipes/") else { return false };
+    let masters = project.masters();
+    let arms = masters.configs.iter().flat_map(|config| &config.arms);
+    arms.flat_map(|arm| arm.launch_settings()).any(|setting| setting.contains(end))
+}
+
 /// One line for all the files that were not examined.
 pub(crate) fn unexamined(files: &[FileReach]) -> Option<NotChecked> {
     let paths: Vec<&str> = files
@@ -127,6 +136,6 @@ pub(crate) fn unexamined(files: &[FileReach]) -> Option<NotChecked> {
     }
     Some(NotChecked::new(
         format!("what the change to {} does to jobs and results", words::quoted(paths)),
-        "only workflow templates, launchers, scripts, recipes and curves are followed",
+        "no job was followed to it; only workflow templates, launchers, scripts, recipes and curves can be",
     ))
 }

@@ -14,7 +14,7 @@ use crate::{ChangedFile, Error, FileStatus, Tree, words};
 
 pub(super) struct Sides {
     pub change: Change,
-    pub comparison: Comparison,
+    pub comparison: Rc<Comparison>,
     pub tip: Rc<Revision>,
     /// From the tip to the test merge, if there is one.
     pub merge: Option<Box<Sides>>,
@@ -57,11 +57,19 @@ impl Sides {
     }
 
     fn new(base: Rc<Revision>, head: Rc<Revision>, tip: Rc<Revision>) -> Self {
-        let comparison = Comparison::new(base, head);
+        let comparison = Rc::new(Comparison::new(base, head));
         let merged = test_merge::make(&comparison, &tip.project);
-        let merge = merged
-            .as_ref()
-            .map(|merged| Box::new(Self::new(tip.clone(), made(merged.snapshot.clone()), tip.clone())));
+        let merge = merged.as_ref().map(|merged| {
+            let from_tip = Comparison::carried_over(tip.clone(), made(merged.snapshot.clone()), &comparison);
+            Box::new(Self::compared(from_tip.into(), tip.clone()))
+        });
+        let mut sides = Self::compared(comparison, tip);
+        sides.change.merged = merged;
+        sides.merge = merge;
+        sides
+    }
+
+    fn compared(comparison: Rc<Comparison>, tip: Rc<Revision>) -> Self {
         let change = Change {
             base: comparison.base.project.snapshot.clone(),
             head: comparison.head.project.snapshot.clone(),
@@ -70,9 +78,9 @@ impl Sides {
             hunks_only: false,
             doubts: Vec::new(),
             placement: None,
-            merged,
+            merged: None,
         };
-        Self { change, comparison, tip, merge }
+        Self { change, comparison, tip, merge: None }
     }
 
     fn placed(mut self, placement: Option<Placement>, doubts: Vec<Doubt>) -> Self {

@@ -18,7 +18,7 @@ pub(crate) struct Context<'a> {
     /// For a revision besides the change's own, such as the commit of an earlier sweep.
     pub revisions: &'a Revisions,
     pub change: &'a Change,
-    pub comparison: &'a Comparison,
+    pub comparison: &'a Rc<Comparison>,
     pub plan: &'a Plan,
     pub base: &'a Revision,
     pub head: &'a Revision,

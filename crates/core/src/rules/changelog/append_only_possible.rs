@@ -84,7 +84,7 @@ fn plan_with(cx: &Context, changelog: &str) -> Option<Plan> {
     let old = head.file(cx.head.project.layout.changelog.as_deref()?)?;
     let entry = Entry { id: head.store.add(changelog), ..old.clone() };
     let edited = head.edited(&head.name, BTreeMap::from([(old.path.clone(), Some(entry))]));
-    Some(Plan::new(&Comparison::new(cx.comparison.base.clone(), made(edited))))
+    Some(Plan::new(&Comparison::carried_over(cx.comparison.base.clone(), made(edited), cx.comparison)))
 }
 
 fn size(cx: &Context, plan: &Plan) -> String {

@@ -44,7 +44,7 @@ pub fn settings(report: &Rc<Report>, key: &Key) -> Html {
                 }
             </h3>
             for gap in overview.gaps() {
-                <p class="unread">{ prose(&format!("Not read for {}: {}", gap.jobs, gap.value)) }</p>
+                <p class="unread">{ prose(&format!("Not all were read for {}: {}", gap.jobs, gap.value)) }</p>
             }
             { fold("Changed by this PR", changes, true, changed_table) }
             { fold("How new jobs differ from their nearest sibling", from_siblings, true, sibling_table) }
