@@ -49,7 +49,7 @@ scenario("two tabs keep each other's edits", async (page, context) => {
   await note(page).fill("From the first tab");
   await shows(other.getByRole("status"), "also edited in another tab");
   await other.getByLabel("Note on Evals").fill("From the second tab");
-  for (const tab of [page, other]) await shows(preview(tab), /From the first tab[^]*From the second tab/);
+  for (const tab of [page, other]) await shows(preview(tab), /From the second tab[^]*From the first tab/);
 });
 
 scenario("with full storage the draft is held, the reviewer is told, and it is saved once there is room", async (page) => {
@@ -144,4 +144,92 @@ scenario("a pasted sign-off is verified", async (page) => {
   await shows(page.locator(".problems"), "It would be rejected");
   await page.locator(".problems").getByText(/Show \d+ more/).click();
   await shows(page.locator(".problems li"), /template.*Pareto|Pareto.*template/);
+});
+
+const GREEN = ["single-node 8k1k / heron", "eval / heron"].map((name) => ({ name, conclusion: "success", run: 7 }));
+const SWEPT = { ...SCENE, check_runs: { "launchers-example": GREEN }, scores: { 7: [] } };
+const counter = (/** @type {Page} */ page) => page.locator(".tabs a[href$=sign-off] .counter");
+
+scenario("an untouched draft is a list to do, which the tab counts", async (page) => {
+  repository.branch("bump", "launchers", (folder) => appendFileSync(join(folder, "configs/amd-master.yaml"), "# More\n"));
+  await github.show({ ...SCENE, pulls: { 42: { head: "bump" } } });
+  await visit(page, `${LAUNCHERS}/sign-off`);
+  await shows(page.locator(".problems .open"), /\d+ things left to do/);
+  const left = Number(await counter(page).innerText());
+  await box(page).check();
+  await shows(counter(page), new RegExp(`^${left - 1}$`));
+});
+
+scenario("a fetch outlasts a change of tab, and its evidence a reload", async (page) => {
+  await github.show({ ...SWEPT, faults: [{ path: "check-runs", delay_ms: 1500 }] });
+  await visit(page, `${LAUNCHERS}/sign-off`);
+  await button(page, "Fetch CI results and comments").click();
+  await openTab(page, "Findings");
+  await openTab(page, "Sign-off");
+  await shows(preview(page), "/actions/runs/7");
+
+  await github.show(SCENE);
+  await page.reload();
+  await shows(preview(page), "/actions/runs/7");
+  await button(page, "Fetch again").click();
+  await shows(page.locator("#item-validation"), "No commit of the PR");
+});
+
+scenario("the scores' artifact is linked, and a dropped file is judged and kept", async (page) => {
+  await github.show(SWEPT);
+  await visit(page, `${LAUNCHERS}/sign-off`);
+  await button(page, "Fetch CI results and comments").click();
+  const evals = page.locator("#item-evals");
+  assert.match(String(await evals.getByRole("link", { name: "Download" }).getAttribute("href")), /runs\/7\/artifacts\/7$/);
+  await evals.locator("input[type=file]").setInputFiles({ name: "a.zip", mimeType: "", buffer: Buffer.from("PK") });
+  await shows(evals, "Cannot read a.zip");
+
+  const row = { model_prefix: "wren", hw: "H200", framework: "sglang", precision: "fp8", task: "gsm8k", conc: 4 };
+  await page.evaluate((text) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], "agg_eval_all.json"));
+    window.dispatchEvent(new DragEvent("drop", { dataTransfer }));
+  }, JSON.stringify([row]));
+  await shows(evals, "This file is not this run's");
+  await page.reload();
+  await shows(evals, "This file is not this run's");
+});
+
+scenario("a posted sign-off is offered to verify, and stays through other views", async (page) => {
+  const body = "As a PR reviewer and CODEOWNER\n- [x] All of it";
+  await github.show({ ...SCENE, pulls: { 43: { ...SCENE.pulls[43], comments: [{ author: "owner-c", body }] } } });
+  await visit(page, SIGN_OFF);
+  await button(page, "Fetch CI results and comments").click();
+  await button(page, "Verify another").click();
+  await button(page, "Use the one that owner-c posted").click();
+  await button(page, "Your draft").click();
+  await openTab(page, "Findings");
+  await openTab(page, "Sign-off");
+  await button(page, "Verify another").click();
+  assert.equal(await page.getByLabel("Sign-off to verify").inputValue(), body);
+});
+
+scenario("a box that holds by itself needs no confirming again", async (page) => {
+  const ticks = { "upstream-image": { ticked: true, commit: "earlier" }, "code-quality": { ticked: true, commit: "earlier" } };
+  const key = `sweepcheck:draft:${github.url}/semianalysisai/inferencex#42`;
+  await page.addInitScript(([name, text]) => localStorage.setItem(name, text), [key, JSON.stringify({ version: 1, ticks })]);
+  await visit(page, `${LAUNCHERS}/sign-off`);
+  await shows(page.getByRole("status"), "confirm 1 tick again");
+  assert.equal(await page.getByRole("checkbox", { name: "Upstream image" }).isChecked(), true);
+  assert.doesNotMatch(await page.locator("#item-upstream-image").innerText(), /confirm again/);
+});
+
+scenario("where no sign-off is needed, only that is said", async (page) => {
+  repository.branch("prose", "launchers", (folder) => appendFileSync(join(folder, "NOTES.md"), "More\n"));
+  await github.show({ ...SCENE, pulls: { 42: { head: "prose" } } });
+  await visit(page, `${LAUNCHERS}/sign-off`);
+  await shows(page.locator(".remark"), "none is asked to sign");
+  assert.deepEqual([await page.getByRole("checkbox").count(), await counter(page).count()], [0, 0]);
+  await button(page, "Draft one anyway").click();
+  await box(page).waitFor();
+});
+
+scenario("a diff's sign-off names no commit", async (page) => {
+  await visit(page, "#/example/recipes/sign-off");
+  await shows(preview(page), "none. The change was read as a diff against example.");
 });

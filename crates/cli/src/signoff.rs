@@ -1,8 +1,10 @@
 //! The `signoff` and `verify` commands. Neither posts anything.
 
-use anyhow::{Context, Result, bail, ensure};
+use std::path::Path;
+
+use anyhow::{Context, Error, Result, bail, ensure};
 use serde_json::json;
-use sweepcheck_core::signoff::Outcome;
+use sweepcheck_core::signoff::{Outcome, Score};
 use sweepcheck_core::workspace::ChangeReview;
 use sweepcheck_core::{Assessment, Problem};
 
@@ -17,7 +19,7 @@ pub fn draft(cli: &Cli, args: &SignoffArgs) -> Result<()> {
         matches!(cli.format, Format::Text | Format::Markdown | Format::Json),
         "`signoff` prints text or `--format json`"
     );
-    let assessment = assess(cli, &args.change, &args.words())?;
+    let assessment = assess(cli, &args.change, args.evals.as_deref(), &args.words())?;
     let answers = args.answers(&assessment)?;
     let text = assessment.draft(&answers).context("there is no template")?;
     let problems = assessment.verify(&text);
@@ -44,7 +46,7 @@ pub fn verify(cli: &Cli, args: &VerifyArgs) -> Result<bool> {
         "the sign-off and the diff cannot be the same input"
     );
     let text = stdio::read(&args.file)?;
-    let problems: Vec<Problem> = assess(cli, &args.change, &text)?.verify(&text);
+    let problems: Vec<Problem> = assess(cli, &args.change, args.evals.as_deref(), &text)?.verify(&text);
     let outcome = Outcome::of(&problems);
     match cli.format {
         Format::Text => stdio::print(&checklist::problems(&problems, Some(&args.file)))?,
@@ -55,8 +57,10 @@ pub fn verify(cli: &Cli, args: &VerifyArgs) -> Result<bool> {
 }
 
 /// `text` is what the reviewer wrote, whose recipe links are looked up.
-fn assess(cli: &Cli, change: &ChangeArgs, text: &str) -> Result<Assessment> {
+fn assess(cli: &Cli, change: &ChangeArgs, evals: Option<&Path>, text: &str) -> Result<Assessment> {
+    let scores = evals.map(scores).transpose()?;
     let mut session = source::open(cli, change, false)?;
+    session.options.scores = scores;
     github::add_evidence(&mut session.options, text)?;
     session.review.set_options(session.options.clone());
     let report = session.finish(ChangeReview::check)?;
@@ -66,4 +70,10 @@ fn assess(cli: &Cli, change: &ChangeArgs, text: &str) -> Result<Assessment> {
         report.subject.tip
     );
     Ok(report.assessment)
+}
+
+fn scores(path: &Path) -> Result<Vec<Score>> {
+    let cannot = || format!("cannot read {}", path.display());
+    let bytes = std::fs::read(path).with_context(cannot)?;
+    sweepcheck_github::read_scores(&bytes).map_err(Error::msg).with_context(cannot)
 }

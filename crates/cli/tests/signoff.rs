@@ -32,8 +32,16 @@ fn scene(recipe: &str) -> Value {
         "page_size": 2,
         "pulls": { "42": { "head": "change", "labels": ["full-sweep-enabled"], "comments": comments } },
         "check_runs": { "change~": names.map(|name| json!({ "name": name, "conclusion": "success", "run": 7 })) },
+        "scores": { "7": scores(0.96) },
         "linked": { "vllm-project/recipes#5": recipe },
     })
+}
+
+fn scores(value: f64) -> Value {
+    json!([32, 48].map(|conc| json!({
+        "model_prefix": "heron", "hw": "MI355X", "framework": "vllm", "precision": "fp8", "task": "gsm8k",
+        "conc": conc, "em_strict": value,
+    })))
 }
 
 fn on_github() -> (Checkout, Standin) {
@@ -139,4 +147,51 @@ fn no_other_output_has_the_trigger_even_when_the_pr_does() {
         let posted = standin.comments(42).pop().unwrap();
         assert!(![outcome.stdout, outcome.stderr, posted].concat().contains(TRIGGER), "{format}");
     }
+}
+
+#[test]
+fn scores_come_with_a_token_or_from_a_file_and_only_they_make_verify_green() {
+    let (checkout, standin) = on_github();
+    checkout.git(&["switch", "main"]);
+    checkout.write("utils/evals/thresholds.yaml", "default:\n  gsm8k: 0.9\n");
+    checkout.commit("Set a threshold");
+    let with_token = |args: &[&str]| {
+        Outcome::of(checkout.sweepcheck(args).env("GITHUB_API_URL", standin.url()).env("GH_TOKEN", "token"))
+    };
+    let link = format!("recipe-link={RECIPE}");
+    let judged = JUDGED.replace("evals,", "");
+    let signoff = ["signoff", "42", "--reviewer", "owner-a", "--confirm", &judged, "--link", &link];
+    let anonymous = run(&checkout, &standin, &signoff);
+    assert!(anonymous.stdout.contains("- [ ] Seen that the change passes evals"));
+    assert!(anonymous.stderr.contains("/actions/runs/7/artifacts/7\n"), "{}", anonymous.stderr);
+
+    let text = with_token(&signoff).stdout;
+    assert!(text.contains("- [x] Seen that the change passes evals"), "{text}");
+    assert!(text.contains("scores 0.9600 on `gsm8k`; the threshold is 0.9"), "{text}");
+    checkout.write("signoff.md", &text);
+    let verified = with_token(&["verify", "signoff.md", "42"]);
+    assert_eq!(verified.stdout, "Nothing found that would get this sign-off rejected\n");
+
+    let verify =
+        || run(&checkout, &standin, &["verify", "signoff.md", "42", "--evals", "scores", "--format", "json"]);
+    for (value, outcome, status) in [(0.96, "nothing-found", 0), (0.5, "rejected", 1)] {
+        checkout.write("scores", &scores(value).to_string());
+        let verified = verify();
+        assert_eq!(serde_json::from_str::<Value>(&verified.stdout).unwrap()["outcome"], outcome);
+        assert_eq!(verified.status, Some(status));
+    }
+    for (contents, cause) in [("[{}]", "not a list of eval scores"), ("PK", "the zip cannot be read")] {
+        checkout.write("scores", contents);
+        verify().assert_refused(cause);
+    }
+}
+
+#[test]
+fn where_no_sign_off_is_needed_only_that_is_said() {
+    let checkout = Checkout::with_bump();
+    checkout.git(&["switch", "-c", "prose", "main"]);
+    checkout.write("README.md", "Hello\n");
+    checkout.commit("Add a page");
+    let said = Outcome::of(&mut checkout.sweepcheck(&["signoff", "--reviewer", "owner-a"])).stderr;
+    assert!(said.ends_with("so none is asked to sign.\n") && !said.contains("--confirm"), "{said}");
 }

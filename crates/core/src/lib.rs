@@ -25,6 +25,7 @@ mod resolve;
 mod review;
 mod revisions;
 mod rules;
+mod scores;
 mod single;
 mod store;
 #[cfg(test)]
@@ -43,7 +44,8 @@ pub mod cookbook {
 
 /// Judging a sign-off.
 pub mod signoff {
-    pub use crate::checklist::Outcome;
+    pub use crate::checklist::{Outcome, Served};
+    pub use crate::scores::{Artifact, Score};
 }
 
 pub use change::{ChangedFile, FileStatus};

@@ -20,6 +20,9 @@ pub struct Options {
     /// What GitHub says of the pull request. Without it, the items that need GitHub go to the reviewer.
     #[cfg_attr(test, ts(skip))]
     pub pull: Option<crate::Pull>,
+    /// Eval scores that the reviewer gave. They are judged in place of any that were fetched.
+    #[cfg_attr(test, ts(skip))]
+    pub scores: Option<Vec<crate::signoff::Score>>,
 }
 
 pub(crate) const UPSTREAM: &str = "SemiAnalysisAI/InferenceX";

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::scores::Artifact;
 use crate::{Tree, checklist, group};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -57,6 +58,8 @@ pub struct Activity {
     pub checks: Vec<CommitChecks>,
     /// The files of the commit that has the green sweep, unless that is the head.
     pub swept: Option<Tree>,
+    /// The green sweep's eval scores.
+    pub artifact: Artifact,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -107,6 +110,11 @@ pub(crate) struct Tally<'a> {
 }
 
 impl Pull {
+    /// The id of the newest green sweep's workflow run, if it ran any eval.
+    pub fn evaluated_run(&self) -> Option<&str> {
+        checklist::Sweep::of(self).filter(|sweep| sweep.evals > 0).map(|sweep| sweep.id)
+    }
+
     /// The sign-offs that have been posted. A comment that only quotes the opening line is not one.
     pub fn signoffs(&self) -> impl Iterator<Item = &Comment> {
         let comments = self.activity.iter().flat_map(|activity| &activity.comments);

@@ -12,8 +12,8 @@ const ANONYMOUS_COMMITS: usize = 12;
 const LINKS: usize = 8;
 
 impl<T: Transport> Client<T> {
-    /// Adds the discussion, the check runs back to the newest green sweep, and the states of the
-    /// recipe links in the description. Review again with the pull request so filled in.
+    /// Adds the discussion, the check runs back to the newest green sweep, where its scores are, and
+    /// the states of the recipe links in the description. Review again with the pull request so filled in.
     pub async fn evidence(&self, repository: &Repository, pull: &mut Pull) -> Result<(), Error> {
         let number = pull.number;
         let mut activity = Activity::default();
@@ -36,6 +36,10 @@ impl<T: Transport> Client<T> {
             }
         }
         pull.activity = Some(activity);
+        if let Some(run) = pull.evaluated_run() {
+            let artifact = self.find_artifact(repository, run).await;
+            pull.activity.get_or_insert_default().artifact = artifact;
+        }
         self.look_up_links(pull, &pull.body.clone()).await
     }
 

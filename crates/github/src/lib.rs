@@ -4,6 +4,7 @@
 //! fetches what the review then asks for. Every call ends in a complete answer or in an [`Error`]
 //! that names the cause.
 
+mod artifact;
 mod cache;
 mod client;
 mod comment;
@@ -18,6 +19,7 @@ mod transport;
 mod trees;
 mod wire;
 
+pub use artifact::read_scores;
 pub use cache::Cache;
 pub use client::{Client, RateLimit};
 pub use comment::Posted;

@@ -115,6 +115,19 @@ pub(crate) struct CheckRuns {
     pub check_runs: Vec<CheckRun>,
 }
 
+#[derive(Deserialize)]
+pub(crate) struct Artifacts {
+    pub artifacts: Vec<Artifact>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Artifact {
+    pub id: u64,
+    pub name: String,
+    #[serde(default)]
+    pub expired: bool,
+}
+
 /// A comment of the conversation, a comment on a line, or a review.
 #[derive(Deserialize)]
 pub(crate) struct Comment {

@@ -1,6 +1,10 @@
 //! The endpoints under `/repos/owner/name/`, with GitHub's limits.
 
+use std::io::Cursor;
+
 use serde_json::{Value, json};
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
 
 use crate::http::{Reply, Request};
 use crate::scene::{Comment, Pull, Scene, State};
@@ -35,6 +39,8 @@ impl Api<'_> {
             ("GET", ["commits"]) => self.history(),
             ("GET", ["commits", commit, "check-runs"]) => Some(self.check_runs(commit)),
             ("GET", ["commits", revision @ ..]) => Some(Reply::new(200, self.commit(&revision.join("/"))?)),
+            ("GET", ["actions", "runs", run, "artifacts"]) => Some(self.artifacts(run.parse().ok()?)),
+            ("GET", ["actions", "artifacts", id, "zip"]) => self.artifact(id.parse().ok()?),
             ("GET", ["git", "trees", id]) => self.tree(id),
             ("GET", ["git", "blobs", id]) => Some(Reply::new(200, git.blob(id)?)),
             ("GET", ["contents", file @ ..]) => Some(Reply::new(
@@ -172,6 +178,21 @@ impl Api<'_> {
             })
             .collect();
         self.page(&runs, |page| json!({ "total_count": runs.len(), "check_runs": page }))
+    }
+
+    fn artifacts(&self, run: u64) -> Reply {
+        let listed = self.scene.scores.get(&run).map(|_| json!({ "id": run, "name": "eval_results_all" }));
+        Reply::json(&json!({ "artifacts": listed.as_slice() }))
+    }
+
+    fn artifact(&self, id: u64) -> Option<Reply> {
+        if self.request.token().is_none() {
+            return Some(Reply::refusal(401, "Requires authentication"));
+        }
+        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+        zip.start_file("agg_eval_all.json", SimpleFileOptions::default()).ok()?;
+        serde_json::to_writer(&mut zip, self.scene.scores.get(&id)?).ok()?;
+        Some(Reply::new(200, zip.finish().ok()?.into_inner()))
     }
 
     fn comment(&self, number: u32, position: usize, comment: &Comment) -> Value {

@@ -16,6 +16,8 @@ pub(crate) struct Scene {
     pub pulls: BTreeMap<u32, Pull>,
     /// By revision.
     pub check_runs: BTreeMap<String, Vec<CheckRun>>,
+    /// The rows of `agg_eval_all.json`, by the id of the workflow run, which is also its artifact's.
+    pub scores: BTreeMap<u64, serde_json::Value>,
     /// Pull requests of other repositories, by `owner/name#number`.
     pub linked: BTreeMap<String, State>,
     /// Other repositories, by `owner/name`.

@@ -83,6 +83,10 @@ title: string,
  */
 source: Place | null,
 /**
+ * The address at which the cookbook's site publishes it.
+ */
+page: string | null,
+/**
  * Major differences first.
  */
 settings: Array<CookbookSetting>, };
@@ -106,6 +110,10 @@ line?: number,
  * The file is the base branch's, and not the head's.
  */
 at_tip?: boolean,
+/**
+ * The draft quotes it, whoever ticks the box.
+ */
+quoted?: boolean,
 /**
  * The line at its commit, or a page on GitHub. Always `http` or `https`.
  */
@@ -260,6 +268,10 @@ blanks: Array<Blank>,
  * The link that the item asks for, if the review has not found it.
  */
 wants_link: string | null,
+/**
+ * Addresses that may be that link. Only the reviewer can say that one is.
+ */
+offered_links?: Array<string>,
 /**
  * What `verify` makes of `summary`, even if the box is ticked. A warning means that evidence is
  * missing or points the other way. An error is a rejection, unless the detail section explains it.
@@ -576,6 +588,15 @@ explanation: string,
  */
 example: string, };
 
+/**
+ * A model that the change serves with vLLM or SGLang.
+ */
+export type Served = { engine: string, model: string,
+/**
+ * Its page in the engine's cookbook, if that was read and has one.
+ */
+page: string | null, };
+
 export type Setting = { name: string,
 /**
  * A bare flag is `true`. Parts that only the runner knows stand as `$NAME` or `$(command)`.
@@ -712,7 +733,23 @@ source: Evidence,
 /**
  * The head that the sign-off is for.
  */
-commit: string, ownership: Ownership,
+commit: string,
+/**
+ * The revision that a pasted diff was applied to. The head is then no commit.
+ */
+applied_to: string | null,
+/**
+ * What the change does to the keys that it submits, in a sentence.
+ */
+scope: string | null,
+/**
+ * What a recipe's link can be about.
+ */
+served: Array<Served>,
+/**
+ * Where the green sweep's eval scores can be downloaded.
+ */
+artifact: string | null, ownership: Ownership,
 /**
  * What the verifier checks although no box asks for it. Their `text` is ours.
  */

@@ -3,6 +3,7 @@
 mod connection;
 mod failure;
 mod form;
+mod gathered;
 mod open;
 mod pasted;
 mod reviewer;

@@ -5,13 +5,14 @@ use std::rc::Rc;
 
 use gloo::net::http::Request;
 use serde::Deserialize;
+use sweepcheck_core::signoff::Score;
 use sweepcheck_core::workspace::BaseKind;
 use sweepcheck_core::{Input, Options, Pull, Report};
 use sweepcheck_github::{PullRef, Repository};
 
 use super::reviewer::Reviewer;
 use super::supplier::{Supplier, tree};
-use super::{Base, Connection, Failure, GitHub, Pasted};
+use super::{Base, Connection, Failure, GitHub, Pasted, gathered};
 use crate::browser::{self, worker::Worker};
 use crate::model::route::{Example, Source};
 
@@ -22,6 +23,8 @@ pub struct Reviewed {
     pub reviewer: Rc<Reviewer>,
     pub outside: Outside,
     options: Rc<Options>,
+    /// Its CI results and comments were read before the review was last opened, and may be out of date.
+    pub has_earlier_activity: bool,
     /// Where the sign-off's draft is stored.
     pub draft_key: Rc<str>,
 }
@@ -60,6 +63,8 @@ pub async fn open(
         Source::Pasted => pasted(diff, connection, progress).await?,
     };
     options.date = Some(browser::today());
+    gathered::restore(&draft_key, &mut options);
+    let has_earlier_activity = options.pull.as_ref().is_some_and(|pull| pull.activity.is_some());
     let reviewer = Rc::new(Reviewer::new(worker, input, supplier));
     let so_far = std::cell::Cell::new(0);
     let reading = |files| {
@@ -72,6 +77,7 @@ pub async fn open(
         report: first.report.into(),
         reviewer,
         outside,
+        has_earlier_activity,
         options: options.into(),
         draft_key: draft_key.into(),
     })
@@ -149,17 +155,31 @@ impl Reviewed {
         self.options.pull.as_ref()
     }
 
-    /// The review again, after asking GitHub for the PR's CI results and comments if `activity`,
-    /// and for the state of each recipe PR that `text` links.
-    pub async fn with_evidence(&self, github: &GitHub, activity: bool, text: &str) -> Result<Self, Failure> {
+    /// The eval scores that the reviewer gave.
+    pub fn scores(&self) -> Option<&Vec<Score>> {
+        self.options.scores.as_ref()
+    }
+
+    /// The review again with these scores, after asking GitHub for the PR's CI results and comments
+    /// if `activity`, and for the state of each recipe PR that `text` links.
+    pub async fn with_evidence(
+        &self,
+        github: &GitHub,
+        activity: bool,
+        text: &str,
+        scores: Option<Vec<Score>>,
+    ) -> Result<Self, Failure> {
         let mut options = Options::clone(&self.options);
+        options.scores = scores;
         if let (Some(pull), Supplier::GitHub(_, repository)) = (&mut options.pull, &self.reviewer.supplier) {
             if activity {
                 github.evidence(repository, pull).await?;
             }
             github.look_up_links(pull, text).await?;
         }
-        self.with_options(options).await
+        gathered::keep(&self.draft_key, &options);
+        let has_earlier_activity = self.has_earlier_activity && !activity;
+        Ok(Self { has_earlier_activity, ..self.with_options(options).await? })
     }
 
     /// The review again, with what other repositories add. If that fails, the review stands as it is.

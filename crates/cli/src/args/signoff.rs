@@ -28,6 +28,9 @@ pub struct SignoffArgs {
     /// Anything else for the detail section
     #[arg(long, value_name = "TEXT")]
     remark: Vec<String>,
+    /// The sweep's eval scores: its `eval_results_all` artifact, or the JSON file in that
+    #[arg(long, value_name = "FILE")]
+    pub evals: Option<PathBuf>,
     #[command(flatten)]
     pub change: ChangeArgs,
 }
@@ -36,6 +39,9 @@ pub struct SignoffArgs {
 pub struct VerifyArgs {
     /// The sign-off's text; `-` is standard input
     pub file: PathBuf,
+    /// The sweep's eval scores: its `eval_results_all` artifact, or the JSON file in that
+    #[arg(long, value_name = "FILE")]
+    pub evals: Option<PathBuf>,
     #[command(flatten)]
     pub change: ChangeArgs,
 }

@@ -66,6 +66,9 @@ pub fn add_evidence(options: &mut Options, text: &str) -> Result<()> {
     let Some(pull) = &mut options.pull else { return Ok(()) };
     let GitHub { client, repository } = GitHub::new(options.repository.as_deref())?;
     block_on(client.evidence(&repository, pull))?;
+    if options.scores.is_none() {
+        block_on(client.download_scores(&repository, pull));
+    }
     Ok(block_on(client.look_up_links(pull, text))?)
 }
 

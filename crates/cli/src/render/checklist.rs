@@ -73,7 +73,14 @@ pub fn open_items(assessment: &Assessment, answers: &Answers) -> String {
         if let Some(wanted) = &item.wants_link
             && !answers.links.contains_key(id)
         {
+            flags.extend(item.offered_links.iter().map(|link| format!("--link {id}={}", plain(link))));
             flags.push(format!("--link {id}=…  {wanted}"));
+        }
+        if let Some(artifact) = &signoff.artifact
+            && id == "evals"
+            && item.objection == Some(Severity::Warning)
+        {
+            flags.push(format!("--evals FILE  from {artifact}"));
         }
         if item.state == State::Fails || (item.state == State::Reviewer && !(decided && flags.is_empty())) {
             lines.push(headline(item));

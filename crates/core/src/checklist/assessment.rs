@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::links;
+use super::links::{self, Served};
 use super::signoff::{self, Answers, Problem};
 use super::topic::{self, Topic};
+use crate::pull::workflow_run;
 use crate::{PullState, Severity};
 
 /// What the review has to say about signing off. Its fields stand at the top of the report.
@@ -41,6 +42,10 @@ pub struct Item {
     pub blanks: Vec<Blank>,
     /// The link that the item asks for, if the review has not found it.
     pub wants_link: Option<String>,
+    /// Addresses that may be that link. Only the reviewer can say that one is.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<Vec<String>>", optional))]
+    pub offered_links: Vec<String>,
     /// What `verify` makes of `summary`, even if the box is ticked. A warning means that evidence is
     /// missing or points the other way. An error is a rejection, unless the detail section explains it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -76,6 +81,9 @@ pub struct Evidence {
     /// The file is the base branch's, and not the head's.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub at_tip: bool,
+    /// The draft quotes it, whoever ticks the box.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub quoted: bool,
     /// The line at its commit, or a page on GitHub. Always `http` or `https`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
@@ -104,6 +112,18 @@ pub struct Signoff {
     pub source: Evidence,
     /// The head that the sign-off is for.
     pub commit: String,
+    /// The revision that a pasted diff was applied to. The head is then no commit.
+    #[serde(default)]
+    pub applied_to: Option<String>,
+    /// What the change does to the keys that it submits, in a sentence.
+    #[serde(default)]
+    pub scope: Option<String>,
+    /// What a recipe's link can be about.
+    #[serde(default)]
+    pub served: Vec<Served>,
+    /// Where the green sweep's eval scores can be downloaded.
+    #[serde(default)]
+    pub artifact: Option<String>,
     pub ownership: Ownership,
     /// What the verifier checks although no box asks for it. Their `text` is ours.
     pub checks: Vec<Item>,
@@ -259,14 +279,18 @@ impl Signoff {
     /// Whether the verifier takes this as a link to a recipe, and why. Whether the recipe covers
     /// the settings is for the reviewer to judge.
     pub fn recipe_link(&self, url: &str) -> (State, String) {
-        links::judge(url.trim(), &self.linked)
+        links::judge(url.trim(), &self.linked, &self.served)
             .unwrap_or_else(|| (State::Fails, format!("It must be {}.", links::accepted())))
     }
 }
 
 impl Evidence {
     pub(super) fn text(message: impl Into<String>) -> Self {
-        Self { message: message.into(), path: None, line: None, at_tip: false, url: None }
+        Self { message: message.into(), path: None, line: None, at_tip: false, quoted: false, url: None }
+    }
+
+    pub(super) fn for_draft(self) -> Self {
+        Self { quoted: true, ..self }
     }
 
     /// The address comes from GitHub's answer, so anything but a plain web address is dropped.
@@ -277,8 +301,8 @@ impl Evidence {
 
     /// The checklist asks for a link to the run and to any waiver, whoever ticks the box.
     pub(super) fn must_be_cited(&self) -> bool {
-        self.waiver().is_some()
-            || self.url.as_ref().is_some_and(|url| url.contains("/actions/runs/") && !url.contains("/job/"))
+        let is_run = |url: &str| workflow_run(url).is_some_and(|(_, page)| page == url);
+        self.quoted || self.waiver().is_some() || self.url.as_deref().is_some_and(is_run)
     }
 
     /// The end of the path, from `waiver/`, if this points at a waiver.

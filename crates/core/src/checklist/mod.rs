@@ -6,6 +6,7 @@ mod concern;
 mod items;
 mod links;
 mod ownership;
+mod scope;
 mod signoff;
 mod template;
 #[cfg(test)]
@@ -18,7 +19,8 @@ use std::rc::Rc;
 
 pub use assessment::{Assessment, Blank, Evidence, Item, OwnerGroup, Ownership, Signoff, State};
 use items::Judge;
-pub use links::recipe_pulls;
+pub(crate) use items::Sweep;
+pub use links::{Served, recipe_pulls};
 pub use signoff::{Answers, Outcome, Problem};
 use template::Checkbox;
 use topic::Topic;
@@ -54,12 +56,16 @@ pub(crate) fn assess(cx: &Context, output: &mut Output, concerned: &Memo<(), Vec
         template: text.split(trigger::TRIGGER).map(str::to_owned).collect(),
         source: cite::tip(cx, &Place::line(path, line), "The template"),
         commit: cx.change.head.name.clone(),
+        applied_to: cx.change.placement.as_ref().map(|_| cx.change.base.name.clone()),
+        scope: scope::sentence(cx),
+        served: judge.served(),
+        artifact: pull.and_then(items::artifact_page),
         ownership: ownership::assess(cx),
         checks: judge.unboxed(),
         targets: targets(cx),
         existing: pull.map(items::posted_signoffs).unwrap_or_default(),
         signed_by: pull.iter().flat_map(|pull| pull.signoffs()).map(|posted| posted.author.clone()).collect(),
-        run: pull.and_then(items::Sweep::of).map(|sweep| sweep.id.to_owned()),
+        run: pull.and_then(Sweep::of).map(|sweep| sweep.id.to_owned()),
         linked: pull.map(|pull| pull.linked.clone()).unwrap_or_default(),
     };
     Assessment { checklist: checklist(&judge, &template::checkboxes(&text)), signoff: Some(signoff) }

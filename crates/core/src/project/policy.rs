@@ -40,6 +40,7 @@ impl Policy {
     pub const PATCHES: Self = policy("engine patches", "docs/waiver", &["waiver", "waivers", "patch", "patches"]);
     pub const RECIPE_AGREES: Self = policy("masters that disagree with their recipes", "num-worker", &[]);
     pub const REUSE_COMMAND: Self = policy("the reuse command", "/reuse-sweep-run", &["reuse"]);
+    pub const SIBLING_SCORES: Self = policy("comparing eval scores", "best sibling", &[]);
     /// The phrase is followed by one of [`CEILINGS`] and a number.
     pub const STREAM_INTERVAL: Self = policy("the stream interval", "stream interval", &["stream-interval", "stream_interval", "streaming interval"]);
     /// The phrase is followed by a publisher's name.

@@ -30,6 +30,7 @@ pub use fix::{Fix, NewEntry};
 pub(crate) use id::RuleId;
 pub(crate) use in_merge::reconcile;
 pub(crate) use outside::cookbook_tables;
+pub(crate) use outside::srt_slurm::setup_scripts as srt_slurm_scripts;
 pub(crate) use preexisting::still_matters;
 use serde::Serialize;
 pub(crate) use settings::apply as apply_settings;

@@ -11,7 +11,7 @@ mod signoff;
 use std::rc::Rc;
 
 use strum::VariantArray;
-use sweepcheck_core::{Report, Severity, State};
+use sweepcheck_core::{Report, Severity};
 use yew::prelude::*;
 
 use self::files::Files;
@@ -19,7 +19,7 @@ use self::findings::Findings;
 use self::listing::Listing;
 use self::runs::Runs;
 use self::signoff::SignOff;
-use crate::browser;
+use crate::browser::{self, drafts};
 use crate::model::route::{Position, Route, Source, View};
 use crate::session::{Action, Connection, Failure, Load, Outside, Pasted, Reviewed};
 use crate::ui::hooks::use_dispatch;
@@ -37,6 +37,9 @@ pub struct Props {
 #[component]
 pub fn ReviewPage(Props { position, review, pasted, connection }: &Props) -> Html {
     let dispatch = use_dispatch();
+    // The sign-off's tab counts what the draft leaves to do.
+    let redraw = use_force_update();
+    let onedit = Callback::from(move |()| redraw.force_update());
     let reviewed = match review {
         Load::Ready(reviewed) => Some(reviewed),
         _ => None,
@@ -47,7 +50,7 @@ pub fn ReviewPage(Props { position, review, pasted, connection }: &Props) -> Htm
             { match review {
                 Load::Working(step) => status::working(if step.is_empty() { "Reviewing" } else { step }),
                 Load::Failed(failure) => failed(failure, &position.source, &dispatch),
-                Load::Ready(reviewed) => ready(position, reviewed, pasted, connection),
+                Load::Ready(reviewed) => ready(position, reviewed, pasted, connection, onedit),
             } }
         </ContextProvider<Position>>
     }
@@ -66,23 +69,29 @@ fn failed(failure: &Failure, source: &Source, dispatch: &Callback<Action>) -> Ht
     }
 }
 
-fn ready(position: &Position, reviewed: &Reviewed, pasted: &Rc<Pasted>, connection: &Connection) -> Html {
+fn ready(
+    position: &Position,
+    reviewed: &Reviewed,
+    pasted: &Rc<Pasted>,
+    connection: &Connection,
+    onedit: Callback<()>,
+) -> Html {
     let pasted = (position.source == Source::Pasted).then(|| pasted.clone());
     html! {
         <>
             { verdict(&reviewed.report) }
             { outside(&reviewed.outside) }
             <nav class="tabs" aria-label="Review">
-                for view in View::VARIANTS { { tab(*view, position, &reviewed.report) } }
+                for view in View::VARIANTS { { tab(*view, position, reviewed) } }
             </nav>
             { match position.view {
                 View::Findings => html! { <Findings reviewed={reviewed.clone()} /> },
                 View::Files => html! { <Files reviewed={reviewed.clone()} /> },
                 View::Runs => html! { <Runs reviewed={reviewed.clone()} /> },
-                View::SignOff => html! {
-                    <SignOff reviewed={reviewed.clone()} {pasted} connection={connection.clone()} />
-                },
+                View::SignOff => Html::default(),
             } }
+            <SignOff reviewed={reviewed.clone()} {pasted} connection={connection.clone()}
+                shown={position.view == View::SignOff} {onedit} />
             { peek(position, reviewed.clone()) }
         </>
     }
@@ -121,16 +130,15 @@ fn outside(outside: &Outside) -> Html {
     }
 }
 
-fn tab(view: View, position: &Position, report: &Report) -> Html {
-    let open = |state| matches!(state, State::Fails | State::Reviewer);
+fn tab(view: View, position: &Position, reviewed: &Reviewed) -> Html {
+    let report = &reviewed.report;
     let (label, number, of) = match view {
         View::Findings => ("Findings", report.findings.len(), "findings"),
         View::Files => ("Diff", report.files.len(), "changed files"),
         View::Runs => ("What will run", report.jobs.len(), "jobs"),
         View::SignOff => {
-            let checks = report.assessment.signoff.iter().flat_map(|signoff| &signoff.checks);
-            let items = report.assessment.checklist.iter().chain(checks);
-            ("Sign-off", items.filter(|item| open(item.state)).count(), "items that need you")
+            let answers = drafts::load(&reviewed.draft_key).draft.answers("", &report.subject.head);
+            ("Sign-off", report.assessment.left(&answers).len(), "items that need you")
         }
     };
     html! {

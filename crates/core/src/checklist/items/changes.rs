@@ -6,7 +6,7 @@ use super::{Judge, Verdict, sentence};
 use crate::checklist::{Evidence, State, cite};
 use crate::project::{Policy, Standing};
 use crate::rules::policy::submitted_arms;
-use crate::rules::{Finding, RuleId, policy};
+use crate::rules::{Finding, RuleId, policy, srt_slurm_scripts};
 use crate::{Effect, FileStatus, Place, Severity, Status, words};
 
 /// Whether any key is reached, or any file changes that is not known to be only read by people.
@@ -39,7 +39,10 @@ pub(super) fn latest_template(judge: &Judge) -> Verdict {
 }
 
 pub(super) fn code_quality(judge: &Judge) -> Verdict {
-    let untidy = judge.findings.iter().filter(|finding| finding.effect == Effect::Hygiene);
+    let untidy = judge
+        .findings
+        .iter()
+        .filter(|finding| finding.effect == Effect::Hygiene && !finding.is_of(RuleId::CookbookDiffers));
     Verdict::reviewer("It needs a person's judgement.")
         .with(untidy.map(|finding| judge.cite_finding(finding)))
 }
@@ -145,6 +148,13 @@ fn unread_code(judge: &Judge) -> Vec<Evidence> {
                     format!("`{target}` was not read ({})", route.status.name()),
                 ));
             }
+        }
+        for (_, script) in srt_slurm_scripts(judge.cx, &key.runs) {
+            let url = cite::place(judge.cx, &script.place, "").url.unwrap_or_default();
+            unread.push(Evidence::page(
+                format!("srt-slurm has the set-up script `{}`", script.place.path),
+                &url,
+            ));
         }
         for run in &key.runs {
             let setup = policy::setup_scripts(judge.cx, run);

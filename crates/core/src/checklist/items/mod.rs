@@ -3,6 +3,8 @@
 
 mod changes;
 mod discussion;
+mod evals;
+mod recipe;
 mod serving;
 mod speculation;
 mod sweep;
@@ -10,13 +12,15 @@ mod sweep;
 use std::collections::HashSet;
 
 pub(super) use discussion::posted_signoffs;
-pub(super) use sweep::Sweep;
+pub(super) use evals::artifact_page;
+pub(crate) use sweep::Sweep;
 
 use itertools::Itertools;
 
 use super::topic::Topic;
-use super::{Blank, Evidence, Item, State};
+use super::{Blank, Evidence, Item, Served, State};
 use crate::checklist::cite;
+use crate::cookbook::CookbookTable;
 use crate::rules::policy::Submission;
 use crate::rules::{Context, Finding, NotChecked, Output, RuleId, policy, still_matters};
 use crate::{Severity, words};
@@ -31,6 +35,7 @@ pub(super) struct Judge<'a> {
     findings: Vec<&'a Finding>,
     /// Every key that the sign-off speaks for.
     keys: Vec<Submission>,
+    cookbooks: Vec<CookbookTable>,
 }
 
 /// An item, before it has a name.
@@ -40,6 +45,7 @@ pub(super) struct Verdict {
     evidence: Vec<Evidence>,
     blanks: Vec<(&'static str, &'static str, Option<String>)>,
     wants_link: Option<String>,
+    offered_links: Vec<String>,
     objection: Option<Severity>,
 }
 
@@ -51,6 +57,7 @@ impl Verdict {
             evidence: Vec::new(),
             blanks: Vec::new(),
             wants_link: None,
+            offered_links: Vec::new(),
             objection: None,
         }
     }
@@ -114,7 +121,7 @@ impl Verdict {
     }
 
     pub fn named(self, id: &str, title: &str, text: &str) -> Item {
-        let Self { state, summary, evidence, blanks, wants_link, objection } = self;
+        let Self { state, summary, evidence, blanks, wants_link, offered_links, objection } = self;
         let mut evidence: Vec<_> =
             evidence.into_iter().unique_by(|evidence| evidence.message.clone()).collect();
         if evidence.len() > EVIDENCE {
@@ -137,6 +144,7 @@ impl Verdict {
             evidence,
             blanks,
             wants_link,
+            offered_links,
             objection,
         }
     }
@@ -147,7 +155,17 @@ impl<'a> Judge<'a> {
     pub fn new(cx: &'a Context<'a>, output: &'a Output) -> Self {
         let concerns = |finding: &&Finding| !finding.preexisting || still_matters(cx, finding);
         let findings = output.findings.iter().filter(concerns).collect();
-        Self { cx, output, findings, keys: policy::submissions(cx) }
+        Self {
+            cx,
+            output,
+            findings,
+            keys: policy::submissions(cx),
+            cookbooks: crate::rules::cookbook_tables(cx),
+        }
+    }
+
+    pub fn served(&self) -> Vec<Served> {
+        recipe::served(self, &self.direct(|_| true).collect::<Vec<_>>())
     }
 
     /// `recipe` is the text of the template's recipe item, which says how far that item reaches.
@@ -162,7 +180,7 @@ impl<'a> Judge<'a> {
                     .objecting(Severity::Warning)
             }
             Topic::Validation => sweep::validation(self).objecting(Severity::Warning),
-            Topic::Evals => sweep::evals(self).objecting(Severity::Warning),
+            Topic::Evals => evals::evals(self),
             Topic::Pareto => changes::pareto(self),
             Topic::ChatTemplate => speculation::chat_template(self),
             Topic::DraftPrecision => speculation::draft_precision(self),
@@ -174,8 +192,8 @@ impl<'a> Judge<'a> {
             Topic::UpstreamImage => serving::upstream_image(self),
             Topic::MainBranchImage => serving::main_branch_image(self),
             Topic::EngineOrder => serving::engine_order(self),
-            Topic::Recipe => serving::recipe(self, recipe, has_link_box),
-            Topic::RecipeLink => serving::recipe_link(self, recipe),
+            Topic::Recipe => recipe::recipe(self, recipe, has_link_box),
+            Topic::RecipeLink => recipe::recipe_link(self, recipe),
             Topic::Patches => changes::patches(self),
             Topic::AppendOnly => changes::append_only(self),
         }

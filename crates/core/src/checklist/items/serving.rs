@@ -4,29 +4,14 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::{Judge, Verdict, changes};
-use crate::checklist::{Evidence, State, cite, links};
+use crate::checklist::{Evidence, State, cite};
 use crate::project::Policy;
 use crate::rules::RuleId;
 use crate::rules::policy::Submission;
 use crate::upstream::Engine;
 use crate::{Role, Setting, Severity};
 
-const NO_OPEN_ENGINE: &str = "The PR submits no vLLM or SGLang config.";
-/// The settings that define a deployment, which a recipe must cover.
-const MAJOR: [&str; 12] = [
-    "parallel",
-    "tp-size",
-    "ep-size",
-    "dp-size",
-    "dp-attention",
-    "quantization",
-    "kv-cache-dtype",
-    "backend",
-    "speculative",
-    "all2all",
-    "fusion",
-    "model-path",
-];
+pub(super) const NO_OPEN_ENGINE: &str = "The PR submits no vLLM or SGLang config.";
 
 /// For each job whose engine is evident, whether that is vLLM or SGLang. It need not be the key's `framework`.
 fn engines_are_open(key: &Submission) -> impl Iterator<Item = bool> {
@@ -34,7 +19,7 @@ fn engines_are_open(key: &Submission) -> impl Iterator<Item = bool> {
     engines.map(|engine| matches!(engine, Engine::Vllm | Engine::Sglang))
 }
 
-fn is_open(key: &Submission) -> bool {
+pub(super) fn is_open(key: &Submission) -> bool {
     key.config.open_engine().is_some() || engines_are_open(key).any(|open| open)
 }
 
@@ -43,14 +28,14 @@ fn is_vendors(key: &Submission) -> bool {
 }
 
 /// Each setting of each server.
-fn server_settings<'a>(keys: &[&'a Submission]) -> impl Iterator<Item = (&'a Role, &'a Setting)> {
+pub(super) fn server_settings<'a>(keys: &[&'a Submission]) -> impl Iterator<Item = (&'a Role, &'a Setting)> {
     let roles = keys.iter().flat_map(|key| key.servers()).map(|(_, role)| role);
     roles.flat_map(|role| role.settings().map(move |setting| (role, setting)))
 }
 
 /// `decide` gets the keys to which the item applies. If there are none it does not apply, unless
 /// a shared file that the PR changes reaches such a key.
-fn for_keys(
+pub(super) fn for_keys(
     judge: &Judge,
     applies: impl Fn(&Submission) -> bool,
     otherwise: &str,
@@ -189,50 +174,8 @@ pub(super) fn dynamo_metrics(judge: &Judge) -> Verdict {
     })
 }
 
-/// The recipe item at first covered single-node serving only; its `text` says which it is.
-fn for_recipes(judge: &Judge, text: &str, decide: impl FnOnce(&[&Submission]) -> Verdict) -> Verdict {
-    if text.contains("single-node") && !text.contains("multi-node") {
-        let applies = |key: &Submission| is_open(key) && !key.config.multinode && !key.config.disagg;
-        for_keys(judge, applies, "The PR submits no single-node vLLM or SGLang config.", decide)
-    } else {
-        for_keys(judge, is_open, NO_OPEN_ENGINE, decide)
-    }
-}
-
-pub(super) fn recipe(judge: &Judge, text: &str, has_link_box: bool) -> Verdict {
-    for_recipes(judge, text, |keys| {
-        let major = server_settings(keys).filter(|(_, setting)| setting.is_about(&MAJOR));
-        let verdict = Verdict::reviewer(
-            "Compare these settings with the upstream recipe; the changed ones come first.",
-        )
-        .with(changed_settings(judge, keys))
-        .with(major.map(|(role, setting)| cite::setting(judge.cx, &role.name, setting)));
-        if has_link_box { verdict } else { asking_for_link(judge, verdict) }
-    })
-}
-
-pub(super) fn recipe_link(judge: &Judge, text: &str) -> Verdict {
-    for_recipes(judge, text, |_| {
-        asking_for_link(
-            judge,
-            Verdict::reviewer("The detail section must link the merged or published recipe."),
-        )
-    })
-}
-
-/// The description's links are offered, but only the reviewer can say that one is the right one.
-fn asking_for_link(judge: &Judge, verdict: Verdict) -> Verdict {
-    let offered = judge.cx.options.pull.iter().flat_map(|pull| {
-        links::urls(&pull.body).filter_map(|url| {
-            let (_, standing) = links::judge(url, &pull.linked)?;
-            Some(Evidence::page(format!("The description links {url}. {standing}"), url))
-        })
-    });
-    verdict.with(offered).wanting(links::accepted())
-}
-
 /// The servers' settings that stand on lines which the PR adds to files that were there before.
-fn changed_settings(judge: &Judge, keys: &[&Submission]) -> Vec<Evidence> {
+pub(super) fn changed_settings(judge: &Judge, keys: &[&Submission]) -> Vec<Evidence> {
     let change = judge.cx.change;
     let mut added: HashMap<Rc<str>, Vec<u32>> = HashMap::new();
     let is_changed = |(_, setting): &(&Role, &Setting)| {

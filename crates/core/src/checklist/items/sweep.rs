@@ -18,12 +18,12 @@ use crate::{CheckRun, CommitChecks, Effect, Place, Pull, Severity, Tree, words};
 const RUN_LINK: &str = "the workflow run";
 
 /// The newest green sweep on a commit of the pull request.
-pub(in crate::checklist) struct Sweep<'a> {
-    commit: &'a str,
+pub(crate) struct Sweep<'a> {
+    pub commit: &'a str,
     pub id: &'a str,
-    url: &'a str,
+    pub url: &'a str,
     benchmarks: usize,
-    evals: usize,
+    pub evals: usize,
 }
 
 impl<'a> Sweep<'a> {
@@ -44,7 +44,7 @@ impl<'a> Sweep<'a> {
         runs(pull).take_while(|(_, tally)| tally.run != Some((self.id, self.url))).collect()
     }
 
-    fn cite(&self, passed: usize, planned: usize, kind: &str) -> Evidence {
+    pub(super) fn cite(&self, passed: usize, planned: usize, kind: &str) -> Evidence {
         let id = self.id;
         let commit = short(self.commit);
         Evidence::page(
@@ -85,13 +85,13 @@ pub(super) fn unfetched(judge: &Judge) -> &'static str {
 }
 
 /// Throughput jobs, and evals.
-fn planned(judge: &Judge) -> (usize, usize) {
+pub(super) fn planned(judge: &Judge) -> (usize, usize) {
     let evals = judge.cx.plan.jobs.iter().filter(|row| row.eval.is_some()).count();
     (judge.cx.plan.jobs.len() - evals, evals)
 }
 
 /// The sweep, or else the item's verdict.
-fn green_sweep<'a>(judge: &'a Judge) -> Result<(&'a Pull, Sweep<'a>), Verdict> {
+pub(super) fn green_sweep<'a>(judge: &'a Judge) -> Result<(&'a Pull, Sweep<'a>), Verdict> {
     if judge.cx.plan.additions.is_none() && judge.direct(|_| true).next().is_none() {
         return Err(Verdict::inapplicable(
             "The PR submits no config and adds no changelog entry, so no sweep runs.",
@@ -167,27 +167,8 @@ pub(super) fn validation(judge: &Judge) -> Verdict {
         .with(later)
 }
 
-/// It never holds: the scores are in an artifact, and a green job does not prove them.
-pub(super) fn evals(judge: &Judge) -> Verdict {
-    let (pull, sweep) = match green_sweep(judge) {
-        Ok(found) => found,
-        // Validation lists the jobs.
-        Err(verdict) => return Verdict { evidence: Vec::new(), ..verdict },
-    };
-    let is_oldest = pull.commits.first().is_some_and(|first| first == sweep.commit);
-    let verdict = match (sweep.evals, planned(judge).1) {
-        (0, 0) => Verdict::reviewer("The sweep plans no eval, so nothing shows the accuracy."),
-        (0, _) if is_oldest => Verdict::new(State::Fails, "The green sweep ran none of its evals."),
-        (0, _) => Verdict::reviewer("The newest green sweep ran none of its evals; an earlier one may have."),
-        _ => Verdict::reviewer(
-            "The eval jobs passed; their scores are in the run's `eval_results_all` artifact.",
-        ),
-    };
-    verdict.with([sweep.cite(sweep.evals, planned(judge).1, "eval")])
-}
-
 /// What differs between the swept commit and the head, and cannot be ruled out.
-fn later_changes(judge: &Judge, pull: &Pull, sweep: &Sweep) -> Vec<Evidence> {
+pub(super) fn later_changes(judge: &Judge, pull: &Pull, sweep: &Sweep) -> Vec<Evidence> {
     match pull.activity.as_ref().and_then(|activity| activity.swept.as_ref()) {
         _ if sweep.commit == pull.head => Vec::new(),
         Some(tree) if tree.name == sweep.commit => changes_since(judge, tree),

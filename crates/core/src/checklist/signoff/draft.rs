@@ -88,10 +88,19 @@ pub(in crate::checklist) fn draft(assessment: &Assessment, answers: &Answers) ->
 }
 
 fn details(assessment: &Assessment, signoff: &Signoff, answers: &Answers) -> Vec<String> {
-    let mut lines = vec![format!("- {COMMIT}: {}", plain(&signoff.commit))];
-    for item in &assessment.checklist {
-        lines.extend(item_details(item, is_ticked(assessment, item, answers), answers));
+    let bullet = |item: &Item| item_details(item, is_ticked(assessment, item, answers), answers);
+    let leads = |item: &&Item| matches!(item.topic(), Some(Topic::Validation | Topic::Evals));
+    let (leading, others): (Vec<&Item>, Vec<&Item>) = assessment.checklist.iter().partition(leads);
+    let mut lines = Vec::new();
+    if let Some(scope) = &signoff.scope {
+        lines.push(format!("- **Scope**: {}", prose(scope)));
     }
+    lines.extend(leading.into_iter().flat_map(bullet));
+    lines.push(match &signoff.applied_to {
+        Some(base) => format!("- {COMMIT}: none. The change was read as a diff against {}.", plain(base)),
+        None => format!("- {COMMIT}: {}", plain(&signoff.commit)),
+    });
+    lines.extend(others.into_iter().flat_map(bullet));
     for check in &signoff.checks {
         if answers.note(&check.id).is_some() || answers.links_of(&check.id).next().is_some() {
             lines.extend(item_details(check, true, answers));
@@ -137,7 +146,8 @@ fn item_details(item: &Item, ticked: bool, answers: &Answers) -> Vec<String> {
         below.push(format!("  - {}: {}", plain(&blank.label), indented(answer)));
     }
     if ticked && item.state == State::Holds && item.topic() != Some(Topic::Template) {
-        below.extend(quoted_evidence(&item.evidence, EVIDENCE_SHOWN));
+        let most = if item.topic() == Some(Topic::Evals) { usize::MAX } else { EVIDENCE_SHOWN };
+        below.extend(quoted_evidence(&item.evidence, most));
     } else {
         below.extend(quoted_evidence(
             item.evidence.iter().filter(|evidence| evidence.must_be_cited()),

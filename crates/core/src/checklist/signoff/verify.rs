@@ -185,7 +185,10 @@ impl<'a> Reading<'a> {
         let item = assessment.item("recipe-link").or_else(|| assessment.item("recipe"));
         let Some(item) = item.filter(|item| item.wants_link.is_some()) else { return };
         let judged = |text: &str| -> Vec<_> {
-            links::urls(text).filter_map(|url| links::judge(url, &self.signoff.linked)).unique().collect()
+            links::urls(text)
+                .filter_map(|url| links::judge(url, &self.signoff.linked, &self.signoff.served))
+                .unique()
+                .collect()
         };
         let found = judged(&self.details.lines.join("\n"));
         let in_template = judged(&self.signoff.template.concat());
@@ -329,6 +332,7 @@ impl<'a> Reading<'a> {
         }
         let commit = &self.signoff.commit;
         if let Some(line) = self.line_with(COMMIT)
+            && self.signoff.applied_to.is_none()
             && !self.text.contains(commit.as_str())
         {
             let message = format!("The sign-off is for another commit; the head is now `{commit}`.");

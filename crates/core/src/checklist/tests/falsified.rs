@@ -190,16 +190,6 @@ fn append_only_is_shown_for_some_key_or_not_at_all() {
 }
 
 #[test]
-fn a_sites_front_page_is_no_recipe() {
-    let signoff = assess(&Repo::launchers(), &bumped(&Repo::launchers())).signoff.unwrap();
-    let state = |url| signoff.recipe_link(url).0;
-    assert_eq!(state("https://recipes.vllm.ai/example/heron"), State::Holds);
-    assert_eq!(state("https://recipes.vllm.ai/?model=heron"), State::Reviewer);
-    assert_eq!(state("https://docs.sglang.io/cookbook/intro"), State::Reviewer);
-    assert_eq!(state("https://recipes.vllm.ai.example.org/heron"), State::Fails);
-}
-
-#[test]
 fn a_withheld_tick_needs_its_reason_too() {
     let assessment = assess(&Repo::launchers(), &bumped(&Repo::launchers()));
     let mut answers = Answers::default();

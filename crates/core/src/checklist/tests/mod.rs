@@ -3,6 +3,8 @@
 mod evidence;
 mod falsified;
 mod outcomes;
+mod recipe;
+mod scores;
 mod signoff;
 mod states;
 

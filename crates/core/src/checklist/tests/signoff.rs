@@ -19,7 +19,10 @@ pub(super) fn answered(assessment: &Assessment) -> Answers {
         answers.confirmations.insert(item.id.clone(), true);
         answers.notes.extend(item.blanks.iter().map(|blank| (blank.id.clone(), "BF16".to_owned())));
     }
-    answers.links.insert("recipe-link".into(), vec![PAGE.into()]);
+    let runs_sglang =
+        assessment.signoff.as_ref().unwrap().served.iter().any(|served| served.engine == "sglang");
+    let page = if runs_sglang { "https://docs.sglang.io/cookbook/autoregressive/Lab/Atlas" } else { PAGE };
+    answers.links.insert("recipe-link".into(), vec![page.into()]);
     answers.links.insert("validation".into(), vec!["https://example.org/actions/runs/7".into()]);
     answers
 }

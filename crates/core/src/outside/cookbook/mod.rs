@@ -7,6 +7,7 @@ mod spelling;
 mod table;
 mod vllm;
 
+pub(crate) use names::is_family;
 pub(crate) use table::Published;
 pub use table::{Agreement, CookbookSetting, CookbookTable};
 

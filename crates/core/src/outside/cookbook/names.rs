@@ -35,7 +35,7 @@ pub(super) fn like<'a>(model: &str, paths: impl Iterator<Item = &'a str>) -> Vec
 }
 
 /// Whether a name is the model's first words, as `heron-2` is of `lab/Heron-2-FP8` and not of `lab/Heron-2.5`.
-pub(super) fn is_family(name: &str, model: &str) -> bool {
+pub(crate) fn is_family(name: &str, model: &str) -> bool {
     let model = base_name(model);
     let ends = model.match_indices('-').map(|(end, _)| end).chain([model.len()]);
     ends.map(|end| squeezed(&model[..end])).contains(&squeezed(name))

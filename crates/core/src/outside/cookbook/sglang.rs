@@ -42,9 +42,15 @@ pub(super) fn published(store: &Store, config: &Config) -> Result<Published, Str
         None => of_code(remote, model, under("src/snippets/autoregressive/", "-deployment.jsx"))?,
     };
     for page in page? {
+        published.page = address(&page.place.path);
         published.text.extend(normalised(mentions::read(page.text(), Some(&page.place))));
     }
     Ok(published)
+}
+
+fn address(path: &str) -> Option<String> {
+    let (_site, page) = path.strip_suffix(".mdx")?.split_once('/')?;
+    Some(format!("https://docs.sglang.io/{page}"))
 }
 
 fn normalised(written: Vec<Stated>) -> Vec<Stated> {

@@ -20,6 +20,9 @@ pub struct CookbookTable {
     pub title: String,
     /// Absent for a pasted command.
     pub source: Option<Place>,
+    /// The address at which the cookbook's site publishes it.
+    #[serde(default)]
+    pub page: Option<String>,
     /// Major differences first.
     pub settings: Vec<CookbookSetting>,
 }
@@ -79,6 +82,7 @@ impl CookbookSetting {
 pub(crate) struct Published {
     pub(super) title: String,
     pub(super) source: Option<Place>,
+    pub(super) page: Option<String>,
     /// What its command always has.
     pub(super) command: Vec<Stated>,
     /// What the reader may choose besides, or instead.
@@ -139,6 +143,7 @@ impl Published {
             role: servers.first().map(|server| server.name.clone()).unwrap_or_default(),
             title: self.title.clone(),
             source: self.source.clone(),
+            page: self.page.clone(),
             settings,
         }
     }

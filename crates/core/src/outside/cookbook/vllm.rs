@@ -83,6 +83,7 @@ pub(super) fn published(store: &Store, config: &Config, server: &Role) -> Result
             hardware.id
         ),
         source: Some(file.line(variant.map_or(1, |own| own.span.line))),
+        page: page(&file.place.path),
         command,
         optional: normalised(optional),
         text: normalised(guide(file, &recipe)),
@@ -90,6 +91,10 @@ pub(super) fn published(store: &Store, config: &Config, server: &Role) -> Result
         code: None,
         left_open: &["tensor-parallel-size", "data-parallel-size"],
     })
+}
+
+fn page(path: &str) -> Option<String> {
+    Some(format!("https://recipes.vllm.ai/{}", path.strip_prefix("models/")?.strip_suffix(".yaml")?))
 }
 
 fn normalised(written: impl IntoIterator<Item = Stated>) -> Vec<Stated> {

@@ -11,6 +11,7 @@ use sweepcheck_core::overview::FileReach;
 use sweepcheck_core::{Job, JobKind, Key, KeyStatus, Movement, Report, Resolution, Status};
 use yew::prelude::*;
 
+pub use self::cookbook::tables as cookbook_tables;
 pub use self::settings::settings;
 use crate::session::Reviewed;
 use crate::ui::status::{self, Tone};

@@ -2,9 +2,11 @@
 
 use std::rc::Rc;
 
+use sweepcheck_core::signoff::Score;
 use sweepcheck_core::{Answers, Blank, Evidence, Item, KeyStatus, Place, Report, Signoff, State};
 use yew::prelude::*;
 
+use super::scores::Scores;
 use crate::model::draft::{Draft, Tick};
 use crate::ui::hooks::{checked, value};
 use crate::ui::status::Tone;
@@ -16,6 +18,7 @@ const EVIDENCE_SHOWN: usize = 3;
 /// The item that is judged by comparing the effective settings with upstream's recipe.
 const RECIPE: &str = "recipe";
 const RECIPE_LINK: &str = "recipe-link";
+const EVALS: &str = "evals";
 
 /// What every row is drawn from.
 pub struct Sheet<'a> {
@@ -24,12 +27,21 @@ pub struct Sheet<'a> {
     pub draft: &'a Draft,
     pub answers: &'a Answers,
     pub edit: &'a Callback<Draft>,
+    pub give_scores: &'a Callback<Vec<Score>>,
 }
 
 impl Sheet<'_> {
+    /// The earlier commit at which the box was ticked, unless it is ticked now.
+    pub fn stale(&self, item: &Item) -> Option<&str> {
+        if self.report.assessment.is_ticked(item, self.answers) {
+            return None;
+        }
+        self.draft.stale(&item.id, &self.signoff.commit)
+    }
+
     /// What needs the reviewer is laid out; the rest is a line, with its evidence folded.
     pub fn row(&self, item: &Item, boxed: bool) -> Html {
-        let stale = self.draft.stale(&item.id, &self.signoff.commit);
+        let stale = self.stale(item);
         let title = html! { <b>{ visible(&item.title) }</b> };
         let laid_out = item.state == State::Fails || boxed && item.state == State::Reviewer;
         let details = self.details(item, boxed);
@@ -53,6 +65,9 @@ impl Sheet<'_> {
                     }
                 </div>
                 <p>{ prose(&item.summary) }</p>
+                if item.id == EVALS && laid_out {
+                    <Scores artifact={self.signoff.artifact.clone()} give={self.give_scores.clone()} />
+                }
                 <Fold class="inline" {summary} body={move |()| folded.clone()}
                     open={!laid_out && !self.note(&item.id).is_empty()} />
                 if laid_out { { details } }
@@ -79,7 +94,10 @@ impl Sheet<'_> {
         html! {
             <div class="item-details">
                 if !items.is_empty() { <Capped class="evidence" {items} limit={EVIDENCE_SHOWN} /> }
-                if item.id == RECIPE { { self.effective_settings() } }
+                if item.id == RECIPE && item.state != State::NotApplicable {
+                    for key in &self.report.keys { { runs::cookbook_tables(self.report, key) } }
+                    { self.effective_settings() }
+                }
                 { self.links(item) }
                 <div class="pair">for blank in &item.blanks { { self.blank(blank) } }</div>
                 <textarea rows="1" aria-label={format!("Note on {}", item.title)} placeholder={hint}
@@ -127,12 +145,25 @@ impl Sheet<'_> {
                     <input type="text" inputmode="url" spellcheck="false" placeholder="https://…"
                         value={typed.cloned().unwrap_or_default()} {oninput} />
                 </label>
+                { for item.offered_links.iter().filter(|url| !recipes.contains(url)).map(|url| self.offer(item, url)) }
                 <div role="status">
                     for (state, why) in recipes.iter().map(|url| self.signoff.recipe_link(url)) {
                         { Tone::from(state).remark(&why) }
                     }
                 </div>
             </>
+        }
+    }
+
+    /// Adds the link to those that are typed.
+    fn offer(&self, item: &Item, url: &str) -> Html {
+        let typed = self.draft.links.get(&item.id).map_or("", String::as_str);
+        let links = format!("{typed} {url}").trim().to_owned();
+        let edit = Draft { links: [(item.id.clone(), links)].into(), ..Draft::default() };
+        html! {
+            <button type="button" class="link" onclick={self.edit.reform(move |_| edit.clone())}>
+                { "Use: " }{ visible(url) }
+            </button>
         }
     }
 

@@ -3,6 +3,7 @@
 mod evidence;
 mod item;
 mod outcome;
+mod scores;
 mod signer;
 
 use std::rc::Rc;
@@ -12,9 +13,9 @@ use wasm_bindgen::JsCast;
 use web_sys::StorageEvent;
 use yew::prelude::*;
 
-use self::evidence::FromGitHub;
+use self::evidence::{use_evidence, way_to_pull};
 use self::item::Sheet;
-use self::outcome::Outcome;
+use self::outcome::Comment;
 use crate::browser::drafts;
 use crate::browser::storage::{Storage, stored_as};
 use crate::model::draft::Draft;
@@ -38,15 +39,26 @@ pub struct Props {
     /// Present if the review is of a pasted diff.
     pub pasted: Option<Rc<Pasted>>,
     pub connection: Connection,
+    /// While another view is open it draws nothing, but keeps its state and goes on fetching.
+    pub shown: bool,
+    /// The draft has changed.
+    pub onedit: Callback<()>,
 }
 
 #[component]
-pub fn SignOff(Props { reviewed, pasted, connection }: &Props) -> Html {
+pub fn SignOff(Props { reviewed, pasted, connection, shown, onedit }: &Props) -> Html {
     let key = reviewed.draft_key.clone();
     let kept = use_state(|| drafts::load(&key));
     let shared = use_state_eq(|| false);
     let login = use_state(|| Storage::Lasting.get(LOGIN).unwrap_or_default());
-    let to_verify = use_state(|| None::<String>);
+    let other_key = format!("verify:{key}");
+    let other = use_state(|| Storage::Tab.get(&other_key).unwrap_or_default());
+    let verifying = use_state(|| false);
+    let wanted_anyway = use_state(|| !kept.draft.is_empty());
+    use_effect_with(kept.draft.clone(), {
+        let onedit = onedit.clone();
+        move |_| onedit.emit(())
+    });
     use_window_event("storage", {
         let key = key.clone();
         let kept = kept.setter();
@@ -59,13 +71,33 @@ pub fn SignOff(Props { reviewed, pasted, connection }: &Props) -> Html {
         }
     });
     let assessment = &reviewed.report.assessment;
+    let answers = kept.draft.answers(&login, &reviewed.report.subject.head);
+    let drafted = assessment.draft(&answers).unwrap_or_default();
+    let text = if *verifying { &*other } else { &drafted };
+    let is_wanted =
+        *wanted_anyway || assessment.signoff.as_ref().is_some_and(|signoff| signoff.ownership.needed);
+    let gathering = use_evidence(reviewed, connection, text, *shown && is_wanted);
+    if !shown {
+        return Html::default();
+    }
     let Some(signoff) = &assessment.signoff else {
         return status::empty(
             "There is no review checklist on this change's base, so there is nothing to sign.",
         );
     };
+    if !is_wanted {
+        return html! {
+            <div class="card padded form">
+                { Tone::Info.remark(&signoff.ownership.summary) }
+                <div class="actions">
+                    <button type="button" class="button" onclick={move |_| wanted_anyway.set(true)}>
+                        { "Draft one anyway" }
+                    </button>
+                </div>
+            </div>
+        };
+    }
 
-    let answers = kept.draft.answers(&login, &signoff.commit);
     let edit = {
         let key = key.clone();
         let kept = kept.setter();
@@ -88,11 +120,26 @@ pub fn SignOff(Props { reviewed, pasted, connection }: &Props) -> Html {
             login.set(typed);
         })
     };
-    let sheet =
-        Sheet { report: &reviewed.report, signoff, draft: &kept.draft, answers: &answers, edit: &edit };
-    let drafted = assessment.draft(&answers).unwrap_or_default();
-    let text = to_verify.as_ref().unwrap_or(&drafted);
-    let set_to_verify = to_verify.setter();
+    let on_other = {
+        let other = other.setter();
+        Callback::from(move |typed: String| {
+            // Without storage it lasts until a reload.
+            let _ = Storage::Tab.set(&other_key, &typed);
+            other.set(typed);
+        })
+    };
+    let set_verifying = verifying.setter();
+    let posted: Vec<_> = reviewed.pull().iter().flat_map(|pull| pull.signoffs()).cloned().collect();
+    let sheet = Sheet {
+        report: &reviewed.report,
+        signoff,
+        draft: &kept.draft,
+        answers: &answers,
+        edit: &edit,
+        give_scores: &gathering.give,
+    };
+    let subject = &reviewed.report.subject;
+    let number = subject.pr_number.or(subject.placement.as_ref().and_then(|placement| placement.pull));
     let cause = if pasted.is_some() { "The diff has changed" } else { "There is a new push" };
     html! {
         <div class="split even">
@@ -100,20 +147,19 @@ pub fn SignOff(Props { reviewed, pasted, connection }: &Props) -> Html {
                 <div class="stack tight">
                     if let Some(why) = kept.trouble { { unsaved(why) } }
                     if let Some(pasted) = pasted { { offer(pasted, &kept.draft, &edit) } }
-                    { to_confirm(&kept.draft, &signoff.commit, cause) }
+                    { to_confirm(&sheet, cause) }
                     if *shared { { Tone::Info.notice(html! { <p>{ SHARED }</p> }) } }
                 </div>
                 <section class="card padded form">
                     { signer::signer(signoff, &login, &on_login) }
-                    <FromGitHub reviewed={reviewed.clone()} connection={connection.clone()}
-                        text={text.clone()} />
+                    { gathering.status.clone() }
+                    if let Some(pasted) = pasted { { way_to_pull(pasted, number) } }
                 </section>
                 for (state, title) in GROUPS { { group(state, title, &sheet) } }
                 { remarks(&kept.draft, &edit, discard) }
             </div>
-            <Outcome problems={assessment.verify(text)} drafted={drafted.clone()}
-                pasted={(*to_verify).clone()}
-                onpaste={move |pasted| set_to_verify.set(pasted)} />
+            <Comment problems={assessment.verify(text)} drafted={drafted.clone()} other={(*other).clone()}
+                verifying={*verifying} {posted} onpaste={on_other} onmode={move |to| set_verifying.set(to)} />
         </div>
     }
 }
@@ -139,8 +185,8 @@ fn offer(pasted: &Pasted, draft: &Draft, edit: &Callback<Draft>) -> Html {
     })
 }
 
-fn to_confirm(draft: &Draft, head: &str, cause: &str) -> Html {
-    let stale = draft.ticks.keys().filter(|id| draft.stale(id, head).is_some()).count();
+fn to_confirm(sheet: &Sheet, cause: &str) -> Html {
+    let stale = sheet.report.assessment.checklist.iter().filter_map(|item| sheet.stale(item)).count();
     if stale == 0 {
         return Html::default();
     }

@@ -1,10 +1,11 @@
 //! The comment as it stands and what would get it rejected; or the same for one that is pasted.
 
+use sweepcheck_core::signoff::Outcome;
 use sweepcheck_core::{Problem, Severity};
 use yew::prelude::*;
 
 use crate::browser;
-use crate::ui::hooks::{some, value};
+use crate::ui::hooks::value;
 use crate::ui::status::Tone;
 use crate::ui::text::{count, prose, visible};
 use crate::ui::{Capped, CopyButton};
@@ -13,38 +14,48 @@ const PROBLEMS_SHOWN: usize = 5;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
-    /// Of `pasted`, if there is such a text.
+    /// Of `other` while `verifying`, and otherwise of `drafted`.
     pub problems: Vec<Problem>,
     pub drafted: String,
-    pub pasted: Option<String>,
-    pub onpaste: Callback<Option<String>>,
+    pub other: String,
+    pub verifying: bool,
+    /// The PR's sign-offs.
+    pub posted: Vec<sweepcheck_core::Comment>,
+    pub onpaste: Callback<String>,
+    pub onmode: Callback<bool>,
 }
 
 #[component]
-pub fn Outcome(Props { problems, drafted, pasted, onpaste }: &Props) -> Html {
-    let mode = |label: &str, to: Option<String>| {
-        let pressed = to.is_some() == pasted.is_some();
-        let onclick = some(onpaste, move |_| (!pressed).then(|| to.clone()));
-        html! { <button type="button" aria-pressed={pressed.to_string()} {onclick}>{ label }</button> }
+pub fn Comment(Props { problems, drafted, other, verifying, posted, onpaste, onmode }: &Props) -> Html {
+    let mode = |label: &str, to: bool| {
+        let pressed = (to == *verifying).to_string();
+        html! { <button type="button" aria-pressed={pressed} onclick={onmode.reform(move |_| to)}>{ label }</button> }
+    };
+    let offer = |posted: &sweepcheck_core::Comment| {
+        let body = posted.body.clone();
+        html! {
+            <button type="button" class="link" onclick={onpaste.reform(move |_| body.clone())}>
+                { visible(&format!("Use the one that {} posted", posted.author)) }
+            </button>
+        }
     };
     html! {
         <section class="card outcome" aria-label="The comment">
             <div class="card-head">
                 <div class="segments">
-                    { mode("Your draft", None) }{ mode("Verify another", Some(String::new())) }
+                    { mode("Your draft", false) }{ mode("Verify another", true) }
                 </div>
-                if pasted.is_none() {
+                if !verifying {
                     <CopyButton class="primary" label="Copy sign-off" text={drafted.clone()} />
                 }
             </div>
-            if pasted.as_ref().is_none_or(|text| !text.trim().is_empty()) {
-                { judgement(problems, pasted.is_some()) }
-            }
-            if let Some(text) = pasted {
+            if !verifying || !other.trim().is_empty() { { judgement(problems, *verifying) } }
+            if *verifying {
+                if !posted.is_empty() { <div class="actions problems">{ for posted.iter().map(offer) }</div> }
                 <textarea class="preview" aria-label="Sign-off to verify" spellcheck="false"
-                    value={text.clone()}
+                    value={other.clone()}
                     placeholder="Paste a sign-off to see what would get it rejected"
-                    oninput={onpaste.reform(|event: InputEvent| Some(value(&event)))} />
+                    oninput={onpaste.reform(|event: InputEvent| value(&event))} />
             } else {
                 <pre class="preview" tabindex="0" role="group" aria-label="Preview">
                     { for drafted.split_inclusive('\n').map(preview_line) }
@@ -70,11 +81,18 @@ fn preview_line(line: &str) -> Html {
 }
 
 fn judgement(problems: &[Problem], pasted: bool) -> Html {
+    let is_to_do = |problem: &&Problem| problem.to_do && !pasted;
+    let to_do = problems.iter().filter(is_to_do).count();
     let number = |severity| problems.iter().filter(|problem| problem.severity == severity).count();
-    let (tone, headline) = match (number(Severity::Error), number(Severity::Warning)) {
-        (0, 0) => (Tone::Good, "Nothing found that would get it rejected".to_owned()),
-        (0, doubts) => (Tone::Caution, format!("It may be rejected: {}", count(doubts, "doubt"))),
-        (errors, _) => (Tone::Bad, format!("It would be rejected, for {}", count(errors, "reason"))),
+    let reasons = number(Severity::Error) - to_do;
+    let (tone, headline) = match Outcome::of(problems) {
+        Outcome::Rejected if reasons == 0 => (Tone::Open, format!("{} left to do", count(to_do, "thing"))),
+        Outcome::Rejected => (Tone::Bad, format!("It would be rejected, for {}", count(reasons, "reason"))),
+        Outcome::NothingFound => (Tone::Good, "Nothing found that would get it rejected".to_owned()),
+        _ => (
+            Tone::Caution,
+            format!("Cannot tell yet: {} to check", count(number(Severity::Warning), "thing")),
+        ),
     };
     let items: Vec<Html> = problems.iter().map(|each| problem(each, pasted)).collect();
     html! {
@@ -95,9 +113,10 @@ fn problem(problem: &Problem, pasted: bool) -> Html {
         }
     };
     let line = if pasted { problem.line } else { None };
+    let tone = if problem.to_do && !pasted { Tone::Open } else { Tone::from(problem.severity) };
     html! {
         <li class="remark">
-            { Tone::from(problem.severity).icon() }
+            { tone.icon() }
             <span>
                 { prose(&problem.message) }{ " " }
                 if let Some(line) = line {

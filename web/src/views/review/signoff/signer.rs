@@ -21,8 +21,9 @@ pub fn signer(signoff: &Signoff, login: &str, on_login: &Callback<String>) -> Ht
                 <div role="status">{ allowed.map(|(state, why)| Tone::from(state).remark(&why)) }</div>
             </div>
             if !signoff.existing.is_empty() {
-                { Tone::Caution.notice(html! { <ul>{ for signoff.existing.iter().map(evidence) }</ul> }) }
+                { Tone::Info.notice(html! { <ul>{ for signoff.existing.iter().map(evidence) }</ul> }) }
             }
+            { signoff.advice(login).map(|advice| Tone::Caution.remark(advice)) }
         </>
     }
 }

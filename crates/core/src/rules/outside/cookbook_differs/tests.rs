@@ -113,3 +113,16 @@ fn a_pasted_command_gives_a_table_and_no_note() {
         (Agreement::Different, 0)
     );
 }
+
+#[test]
+fn the_sign_off_offers_the_page_and_quotes_the_major_differences() {
+    let assessment = of_vllm("--moe-backend novel", other("recipes")).assessment;
+    let link = assessment.checklist.iter().find(|item| item.id == "recipe-link").unwrap();
+    assert_eq!(link.offered_links, ["https://recipes.vllm.ai/example-org/Heron"]);
+    let draft = assessment.draft(&crate::Answers::default()).unwrap();
+    assert!(draft.contains("`--moe-backend novel` is `fast` there"), "{draft}");
+
+    let sglang = other("sglang").write("docs/cookbook/autoregressive/Lab/Heron.mdx", "# Heron\n");
+    let page = &of_sglang("", sglang).cookbooks[0].page;
+    assert_eq!(page.as_deref(), Some("https://docs.sglang.io/cookbook/autoregressive/Lab/Heron"));
+}
