@@ -45,7 +45,7 @@ pub(super) struct Verdict {
     evidence: Vec<Evidence>,
     blanks: Vec<(&'static str, &'static str, Option<String>)>,
     wants_link: Option<String>,
-    offered_links: Vec<String>,
+    offered_links: Box<[String]>,
     objection: Option<Severity>,
 }
 
@@ -57,7 +57,7 @@ impl Verdict {
             evidence: Vec::new(),
             blanks: Vec::new(),
             wants_link: None,
-            offered_links: Vec::new(),
+            offered_links: Box::default(),
             objection: None,
         }
     }
@@ -144,7 +144,7 @@ impl Verdict {
             evidence,
             blanks,
             wants_link,
-            offered_links,
+            offered_links: offered_links.into(),
             objection,
         }
     }
