@@ -46,7 +46,7 @@ use variables::Variable;
 const MOST_STEPS: usize = 500_000;
 /// Copying or scanning this many bytes counts as a step.
 const BYTES_PER_STEP: usize = 64;
-/// Commands, calls and expansions within each other. This fits WebAssembly's 1 MB of stack.
+/// Commands, calls and expansions within each other. This fits the WebAssembly stack.
 const DEEPEST: u32 = 100;
 const LONGEST_TEXT: usize = 1 << 20;
 const MOST_EVENTS: usize = 20_000;

@@ -6,7 +6,7 @@ use crate::value::{Place, Places};
 
 pub(super) type Parsed<T> = Result<T, ParseError>;
 
-/// Real scripts nest about a dozen deep. This keeps far inside WebAssembly's 1 MB of stack.
+/// Real scripts nest about a dozen deep. This keeps far inside the WebAssembly stack.
 const DEEPEST: u32 = 64;
 
 pub(super) struct Parser<'a> {
