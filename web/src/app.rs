@@ -13,12 +13,20 @@ use crate::views::{Bar, PasteForm, Pulls, ReviewPage, Rules, Settings};
 
 #[component]
 pub fn App() -> Html {
-    let state = use_reducer(|| State::new(browser::route(), Pasted::load(), Connection::new(Access::load())));
+    let state = use_reducer(|| {
+        State::new(
+            browser::route(),
+            Pasted::load(),
+            Connection::new(Access::load()),
+        )
+    });
     let dispatcher = state.dispatcher();
     let dispatch = use_callback((), move |action, ()| dispatcher.dispatch(action));
 
     let navigate = dispatch.clone();
-    use_window_event("hashchange", move |_| navigate.emit(Action::Navigate(browser::route())));
+    use_window_event("hashchange", move |_| {
+        navigate.emit(Action::Navigate(browser::route()))
+    });
     use_window_event("beforeunload", |leaving| {
         if drafts::any_unsaved() {
             leaving.prevent_default();
@@ -27,9 +35,12 @@ pub fn App() -> Html {
     let reviewing = review(State::clone(&state), dispatch.clone());
     use_effect_with(state.attempt, |_| spawn_scoped(reviewing));
     use_effect_with(title(&state), |title| document().set_title(title));
-    use_effect_with((std::mem::discriminant(&state.route), state.source.clone()), |_| {
-        window().scroll_to_with_x_and_y(0.0, 0.0);
-    });
+    use_effect_with(
+        (std::mem::discriminant(&state.route), state.source.clone()),
+        |_| {
+            window().scroll_to_with_x_and_y(0.0, 0.0);
+        },
+    );
 
     let connection = state.connection.clone();
     html! {
@@ -43,9 +54,16 @@ pub fn App() -> Html {
 
 async fn review(state: State, dispatch: Callback<Action>) {
     let Some(source) = &state.source else { return };
-    let show = |review| dispatch.emit(Action::Loaded { attempt: state.attempt, review });
-    let opened =
-        session::open(source, &state.connection, &state.pasted, &|step| show(Load::Working(step))).await;
+    let show = |review| {
+        dispatch.emit(Action::Loaded {
+            attempt: state.attempt,
+            review,
+        })
+    };
+    let opened = session::open(source, &state.connection, &state.pasted, &|step| {
+        show(Load::Working(step))
+    })
+    .await;
     show(opened.clone().map_or_else(Load::Failed, Load::Ready));
     if let Ok(first) = opened
         && first.outside == Outside::Reading
@@ -66,7 +84,9 @@ fn page(state: &State) -> Html {
         Route::Pulls { repository, query } => {
             html! { <Pulls repository={repository.clone()} query={query.clone()} {connection} /> }
         }
-        Route::Paste => html! { <PasteForm form={state.form.clone()} last={state.pasted.clone()} /> },
+        Route::Paste => {
+            html! { <PasteForm form={state.form.clone()} last={state.pasted.clone()} /> }
+        }
         Route::Rules { rule } => html! { <Rules rule={rule.clone()} /> },
         Route::Unknown => html! {
             <>

@@ -12,7 +12,9 @@ mod views;
 
 fn main() {
     // The worker runs this module too, and has no window.
-    if let Some(root) = web_sys::window().and_then(|window| window.document()?.get_element_by_id("app")) {
+    if let Some(root) =
+        web_sys::window().and_then(|window| window.document()?.get_element_by_id("app"))
+    {
         yew::Renderer::<app::App>::with_root(root).render();
     }
 }

@@ -12,7 +12,11 @@ use crate::source::Session;
 use crate::{conflict, fix, github, render, source, stdio};
 
 pub fn run(cli: &Cli, args: &CheckArgs) -> Result<bool> {
-    let mut session = if args.fix { fixed(cli, args)? } else { source::open(cli, &args.change, args.all)? };
+    let mut session = if args.fix {
+        fixed(cli, args)?
+    } else {
+        source::open(cli, &args.change, args.all)?
+    };
     if let Some(path) = &args.upstream_command {
         session.options.upstream_command = Some(stdio::read(path)?);
         session.review.set_options(session.options.clone());
@@ -34,7 +38,10 @@ pub fn run(cli: &Cli, args: &CheckArgs) -> Result<bool> {
         FailOn::Note => Severity::Note,
         FailOn::Never => return Ok(true),
     };
-    Ok(report.findings.iter().all(|finding| finding.severity > mildest))
+    Ok(report
+        .findings
+        .iter()
+        .all(|finding| finding.severity > mildest))
 }
 
 /// Fixes the work tree, and gives the review of the result.
@@ -61,7 +68,9 @@ fn print(report: &Report, format: Format) -> Result<()> {
         Format::Markdown => stdio::print(&render::markdown::report(report)),
         Format::Github => {
             stdio::print_exact(&render::github::annotations(report))?;
-            let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
+            let Some(path) =
+                std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty())
+            else {
                 return Ok(());
             };
             let file = OpenOptions::new().create(true).append(true).open(&path);

@@ -22,17 +22,29 @@ pub fn resolve(root: &Path, base: Option<&str>) -> Result<()> {
         return Ok(());
     }
     let mut git = Git::new(root);
-    for path in git.unmerged()?.iter().filter(|path| Path::new(path).ends_with(CHANGELOG)) {
-        let Ok(marked) = fs::read_to_string(root.join(path)) else { continue };
+    for path in git
+        .unmerged()?
+        .iter()
+        .filter(|path| Path::new(path).ends_with(CHANGELOG))
+    {
+        let Ok(marked) = fs::read_to_string(root.join(path)) else {
+            continue;
+        };
         if !marked.lines().any(is_marker) {
             continue;
         }
         match resolution(&mut git, base, path, &marked) {
             Ok(merged) => {
                 fix::replace(root, path, &marked.replace("\r\n", "\n"), &merged)?;
-                stdio::tell("resolved", &format!("the conflict in {path}; `git add` it to go on"));
+                stdio::tell(
+                    "resolved",
+                    &format!("the conflict in {path}; `git add` it to go on"),
+                );
             }
-            Err(why) => stdio::tell("note", &format!("the conflict in {path} is left alone: {why:#}")),
+            Err(why) => stdio::tell(
+                "note",
+                &format!("the conflict in {path} is left alone: {why:#}"),
+            ),
         }
     }
     Ok(())
@@ -45,15 +57,28 @@ fn is_marker(line: &str) -> bool {
 /// Made from the index's three versions, since the marked file does not show what each side removed.
 fn resolution(git: &mut Git, base: Option<&str>, path: &str, marked: &str) -> Result<String> {
     let mut stage = |number: u8| -> Result<String> {
-        let contents = git.contents(&format!(":{number}:{path}"))?.context("one side has no such file")?;
+        let contents = git
+            .contents(&format!(":{number}:{path}"))?
+            .context("one side has no such file")?;
         String::from_utf8(contents).context("one side is not UTF-8")
     };
     let [ancestor, ours, theirs] = [stage(1)?, stage(2)?, stage(3)?];
-    let known: HashSet<&str> =
-        [&ancestor, &ours, &theirs].into_iter().flat_map(|text| text.lines()).collect();
-    let is_from_git = |line: &str| known.contains(line) || is_marker(line) || line.trim().is_empty();
-    ensure!(marked.lines().all(is_from_git), "it has been edited since git marked it");
-    Ok(changelog::merge(&published(git, base, path)?, &ancestor, &ours, &theirs)?)
+    let known: HashSet<&str> = [&ancestor, &ours, &theirs]
+        .into_iter()
+        .flat_map(|text| text.lines())
+        .collect();
+    let is_from_git =
+        |line: &str| known.contains(line) || is_marker(line) || line.trim().is_empty();
+    ensure!(
+        marked.lines().all(is_from_git),
+        "it has been edited since git marked it"
+    );
+    Ok(changelog::merge(
+        &published(git, base, path)?,
+        &ancestor,
+        &ours,
+        &theirs,
+    )?)
 }
 
 /// The base branch's changelog; empty if it has none at this path.
@@ -66,12 +91,23 @@ fn published(git: &mut Git, base: Option<&str>, path: &str) -> Result<String> {
 /// Leaves the result in `ours`, and gives whether it is clean. What cannot be merged by entries is
 /// left to git's usual merge, so that a conflict has its markers.
 pub fn drive(repo: &Path, args: &MergeDriverArgs) -> Result<bool> {
-    let MergeDriverArgs { ancestor, ours, theirs, path } = args;
+    let MergeDriverArgs {
+        ancestor,
+        ours,
+        theirs,
+        path,
+    } = args;
     let by_entries = || -> Result<String> {
-        let read =
-            |file: &Path| fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()));
+        let read = |file: &Path| {
+            fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))
+        };
         let published = published(&mut Git::new(repo), None, path)?;
-        Ok(changelog::merge(&published, &read(ancestor)?, &read(ours)?, &read(theirs)?)?)
+        Ok(changelog::merge(
+            &published,
+            &read(ancestor)?,
+            &read(ours)?,
+            &read(theirs)?,
+        )?)
     };
     match by_entries() {
         Ok(merged) => {
@@ -79,10 +115,26 @@ pub fn drive(repo: &Path, args: &MergeDriverArgs) -> Result<bool> {
             Ok(true)
         }
         Err(why) => {
-            stdio::tell("note", &format!("{path} is left to git's own merge: {why:#}"));
+            stdio::tell(
+                "note",
+                &format!("{path} is left to git's own merge: {why:#}"),
+            );
             let mut merge = Command::new("git");
-            merge.args(["merge-file", "-L", "ours", "-L", "ancestor", "-L", "theirs", "--"]);
-            Ok(merge.args([ours, ancestor, theirs]).status().context("cannot run `git`")?.success())
+            merge.args([
+                "merge-file",
+                "-L",
+                "ours",
+                "-L",
+                "ancestor",
+                "-L",
+                "theirs",
+                "--",
+            ]);
+            Ok(merge
+                .args([ours, ancestor, theirs])
+                .status()
+                .context("cannot run `git`")?
+                .success())
         }
     }
 }

@@ -10,15 +10,29 @@ const RULE: &str = "changelog-entry-missing";
 
 /// Prints the entry that the change needs and, if the change is the work tree's, appends it.
 pub fn run(cli: &Cli, change: &ChangeArgs) -> Result<()> {
-    ensure!(cli.format == Format::Text, "`entry` prints the entry as it stands in the changelog");
+    ensure!(
+        cli.format == Format::Text,
+        "`entry` prints the entry as it stands in the changelog"
+    );
     let mut session = source::open(cli, change, false)?;
     let report = session.finish(ChangeReview::check)?;
-    let mut fixes = report.findings.iter().filter_map(|finding| finding.fix.as_ref());
+    let mut fixes = report
+        .findings
+        .iter()
+        .filter_map(|finding| finding.fix.as_ref());
     let Some((fix, entry)) = fixes.find_map(|fix| Some((fix, fix.entry.as_ref()?))) else {
-        if report.findings.iter().any(|finding| finding.rule == "conflict-markers") {
+        if report
+            .findings
+            .iter()
+            .any(|finding| finding.rule == "conflict-markers")
+        {
             bail!("resolve the conflicts first; `sweepcheck check --fix` resolves the changelog's");
         }
-        if let Some(doubt) = report.not_checked.iter().find(|line| line.rule.as_deref() == Some(RULE)) {
+        if let Some(doubt) = report
+            .not_checked
+            .iter()
+            .find(|line| line.rule.as_deref() == Some(RULE))
+        {
             bail!("cannot tell {}: {}", doubt.what, doubt.why);
         }
         stdio::tell("note", "no key that this change edits lacks an entry");

@@ -11,11 +11,21 @@ use tempfile::NamedTempFile;
 /// Changes no file unless every one is as it was reviewed, and replaces each in one step.
 pub fn write(root: &Path, files: &[FixedFile]) -> Result<()> {
     let mut staged = Vec::new();
-    for FixedFile { path, before, after, .. } in files {
-        staged.push((path, stage(root, path, before, after).with_context(|| format!("cannot fix {path}"))?));
+    for FixedFile {
+        path,
+        before,
+        after,
+        ..
+    } in files
+    {
+        staged.push((
+            path,
+            stage(root, path, before, after).with_context(|| format!("cannot fix {path}"))?,
+        ));
     }
     for (path, file) in staged {
-        file.persist(root.join(path)).with_context(|| format!("cannot replace {path}"))?;
+        file.persist(root.join(path))
+            .with_context(|| format!("cannot replace {path}"))?;
     }
     Ok(())
 }
@@ -23,7 +33,8 @@ pub fn write(root: &Path, files: &[FixedFile]) -> Result<()> {
 /// The same for one file.
 pub fn replace(root: &Path, path: &str, before: &str, after: &str) -> Result<()> {
     let file = stage(root, path, before, after).with_context(|| format!("cannot fix {path}"))?;
-    file.persist(root.join(path)).with_context(|| format!("cannot replace {path}"))?;
+    file.persist(root.join(path))
+        .with_context(|| format!("cannot replace {path}"))?;
     Ok(())
 }
 
@@ -37,11 +48,21 @@ fn stage(root: &Path, path: &str, before: &str, after: &str) -> Result<NamedTemp
         "the work tree's copy is not the one reviewed; `--patch` prints the fixes"
     );
     // Where git converts a checkout's line endings, the file keeps those that it has.
-    let is_converted = !is_exact && on_disk.split('\n').next().is_some_and(|line| line.ends_with('\r'));
-    let text = if is_converted { after.replace('\n', "\r\n") } else { after.to_owned() };
+    let is_converted = !is_exact
+        && on_disk
+            .split('\n')
+            .next()
+            .is_some_and(|line| line.ends_with('\r'));
+    let text = if is_converted {
+        after.replace('\n', "\r\n")
+    } else {
+        after.to_owned()
+    };
     let mut staged = NamedTempFile::new_in(path.parent().unwrap_or(root))?;
     staged.write_all(text.as_bytes())?;
-    staged.as_file().set_permissions(fs::metadata(&path)?.permissions())?;
+    staged
+        .as_file()
+        .set_permissions(fs::metadata(&path)?.permissions())?;
     staged.as_file().sync_all()?;
     Ok(staged)
 }

@@ -47,8 +47,8 @@ fn run(cli: &Cli) -> Result<bool> {
         Command::Verify(args) => return signoff::verify(cli, args),
         Command::List { words } => github::list::run(cli.format, words)?,
         Command::Resolve { keys, rev } => {
-            let resolved =
-                source::open_revision(cli, rev.as_deref())?.finish(|review| review.resolve(keys))?;
+            let resolved = source::open_revision(cli, rev.as_deref())?
+                .finish(|review| review.resolve(keys))?;
             match cli.format {
                 Format::Text => stdio::print(&render::text::resolved(&resolved, !keys.is_empty()))?,
                 Format::Json => stdio::print_json(&resolved)?,

@@ -24,10 +24,17 @@ pub fn draft(cli: &Cli, args: &SignoffArgs) -> Result<()> {
     let text = assessment.draft(&answers).context("there is no template")?;
     let problems = assessment.verify(&text);
     if cli.format == Format::Json {
-        return stdio::print_exact(&format!("{:#}\n", json!({ "signoff": text, "problems": problems })));
+        return stdio::print_exact(&format!(
+            "{:#}\n",
+            json!({ "signoff": text, "problems": problems })
+        ));
     }
     stdio::print_exact(&text)?;
-    if let Some(signoff) = assessment.signoff.as_ref().filter(|signoff| !signoff.ownership.needed) {
+    if let Some(signoff) = assessment
+        .signoff
+        .as_ref()
+        .filter(|signoff| !signoff.ownership.needed)
+    {
         stdio::tell("note", &signoff.ownership.summary);
         return Ok(());
     }
@@ -46,7 +53,8 @@ pub fn verify(cli: &Cli, args: &VerifyArgs) -> Result<bool> {
         "the sign-off and the diff cannot be the same input"
     );
     let text = stdio::read(&args.file)?;
-    let problems: Vec<Problem> = assess(cli, &args.change, args.evals.as_deref(), &text)?.verify(&text);
+    let problems: Vec<Problem> =
+        assess(cli, &args.change, args.evals.as_deref(), &text)?.verify(&text);
     let outcome = Outcome::of(&problems);
     match cli.format {
         Format::Text => stdio::print(&checklist::problems(&problems, Some(&args.file)))?,
@@ -75,5 +83,7 @@ fn assess(cli: &Cli, change: &ChangeArgs, evals: Option<&Path>, text: &str) -> R
 fn scores(path: &Path) -> Result<Vec<Score>> {
     let cannot = || format!("cannot read {}", path.display());
     let bytes = std::fs::read(path).with_context(cannot)?;
-    sweepcheck_github::read_scores(&bytes).map_err(Error::msg).with_context(cannot)
+    sweepcheck_github::read_scores(&bytes)
+        .map_err(Error::msg)
+        .with_context(cannot)
 }

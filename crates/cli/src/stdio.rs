@@ -20,7 +20,10 @@ pub fn read(path: &Path) -> Result<String> {
         Box::new(File::open(path).with_context(cannot)?)
     };
     let mut bytes = Vec::new();
-    input.take(limits::DIFF_BYTES as u64 + 1).read_to_end(&mut bytes).with_context(cannot)?;
+    input
+        .take(limits::DIFF_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .with_context(cannot)?;
     ensure!(
         bytes.len() <= limits::DIFF_BYTES,
         "{} is over the limit of {} MiB",
@@ -49,7 +52,11 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
 pub fn tell(label: &str, message: &str) {
     let style = anstyle::Style::new().bold();
     // With standard error closed, there is nobody left to tell.
-    let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}: {}", inert(&plain(message)));
+    let _ = writeln!(
+        anstream::stderr(),
+        "{style}{label}{style:#}: {}",
+        inert(&plain(message))
+    );
 }
 
 /// Text for people on standard error, beside output that is meant to be piped.
@@ -59,8 +66,13 @@ pub fn print_aside(text: &str) {
 
 /// A reader that has gone, as `head` does, is not an error.
 fn write(mut stream: impl Write, text: &str) -> Result<()> {
-    match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
+    match stream
+        .write_all(text.as_bytes())
+        .and_then(|()| stream.flush())
+    {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write the output")
+        }
         _ => Ok(()),
     }
 }

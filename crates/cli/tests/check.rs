@@ -47,7 +47,11 @@ fn findings_read_like_a_compilers() {
 #[test]
 fn concise_is_a_line_for_each_finding_and_nothing_else() {
     let outcome = run(&faulty(), &["check", "--format", "concise"]);
-    let starts: Vec<&str> = outcome.stdout.lines().map(|line| line.split_once("]: ").unwrap().0).collect();
+    let starts: Vec<&str> = outcome
+        .stdout
+        .lines()
+        .map(|line| line.split_once("]: ").unwrap().0)
+        .collect();
     assert_eq!(
         starts,
         [
@@ -56,15 +60,18 @@ fn concise_is_a_line_for_each_finding_and_nothing_else() {
         ]
     );
     let sound = run(&Checkout::with_bump(), &["check", "--format", "concise"]);
-    assert_eq!((outcome.status, sound.status, &*sound.stdout), (Some(1), Some(0), ""));
+    assert_eq!(
+        (outcome.status, sound.status, &*sound.stdout),
+        (Some(1), Some(0), "")
+    );
 }
 
 #[test]
 fn the_threshold_decides_the_exit_status() {
     let checkout = Checkout::new("launchers");
     checkout.edit(AMD, "conc-end: 48", "conc-end: 64");
-    let statuses =
-        ["error", "warning", "never"].map(|level| run(&checkout, &["check", "--fail-on", level]).status);
+    let statuses = ["error", "warning", "never"]
+        .map(|level| run(&checkout, &["check", "--fail-on", level]).status);
     assert_eq!(statuses, [Some(0), Some(1), Some(0)]);
 }
 
@@ -85,40 +92,72 @@ fn every_form_of_a_change_gives_the_same_review() {
     ] {
         fs::write(&file, checkout.git(&command.split(' ').collect::<Vec<_>>())).unwrap();
         assert_eq!(
-            review(&checkout, &["--base", "main", "--diff", file.to_str().unwrap()]),
+            review(
+                &checkout,
+                &["--base", "main", "--diff", file.to_str().unwrap()]
+            ),
             expected,
             "{command}"
         );
     }
     checkout.git(&["switch", "main"]);
-    assert_eq!(review(&checkout, &["--diff", file.to_str().unwrap()]), expected);
+    assert_eq!(
+        review(&checkout, &["--diff", file.to_str().unwrap()]),
+        expected
+    );
     fs::remove_dir_all(checkout.path().join(".git")).unwrap();
-    assert_eq!(review(&checkout, &["--diff", file.to_str().unwrap()]), expected);
+    assert_eq!(
+        review(&checkout, &["--diff", file.to_str().unwrap()]),
+        expected
+    );
 }
 
 #[test]
 fn the_work_tree_counts_with_its_untracked_files_and_is_left_alone() {
     let checkout = Checkout::new("launchers");
-    checkout.write("benchmarks/multi_node/srt-slurm-recipes/sglang/stray.yaml", "name: stray\n");
-    let before = (checkout.git(&["status", "--short"]), checkout.git(&["count-objects"]));
+    checkout.write(
+        "benchmarks/multi_node/srt-slurm-recipes/sglang/stray.yaml",
+        "name: stray\n",
+    );
+    let before = (
+        checkout.git(&["status", "--short"]),
+        checkout.git(&["count-objects"]),
+    );
     assert_eq!(review(&checkout, &[])[0][0]["rule"], "file-unreferenced");
-    assert_eq!((checkout.git(&["status", "--short"]), checkout.git(&["count-objects"])), before);
+    assert_eq!(
+        (
+            checkout.git(&["status", "--short"]),
+            checkout.git(&["count-objects"])
+        ),
+        before
+    );
 }
 
 #[test]
 fn what_cannot_be_reviewed_exits_2_with_the_cause() {
     let checkout = faulty();
-    checkout.write("change.diff", &(checkout.git(&["diff", "main"]) + "\n+stray\n"));
-    run(&checkout, &["check", "--diff", "change.diff"]).assert_refused("more lines than its header");
+    checkout.write(
+        "change.diff",
+        &(checkout.git(&["diff", "main"]) + "\n+stray\n"),
+    );
+    run(&checkout, &["check", "--diff", "change.diff"])
+        .assert_refused("more lines than its header");
     run(&checkout, &["check", "--diff", "absent.diff"]).assert_refused("cannot read absent.diff");
     run(&checkout, &["check", "--base", "nowhere"]).assert_refused("unknown revision `nowhere`");
-    run(&checkout, &["check", "--base=--output=leak", "--head=--help"])
-        .assert_refused("unknown revision `--output=leak`");
-    run(&checkout, &["resolve", "heron-fp8-mi355x-vlm"]).assert_refused(&format!("the nearest is `{KEY}`"));
+    run(
+        &checkout,
+        &["check", "--base=--output=leak", "--head=--help"],
+    )
+    .assert_refused("unknown revision `--output=leak`");
+    run(&checkout, &["resolve", "heron-fp8-mi355x-vlm"])
+        .assert_refused(&format!("the nearest is `{KEY}`"));
     run(&checkout, &["rules", "no-such-rule"]).assert_refused("there is no rule");
     let empty = tempfile::tempdir().unwrap();
-    run(&checkout, &["check", "--repo", empty.path().to_str().unwrap()])
-        .assert_refused("not an InferenceX repository");
+    run(
+        &checkout,
+        &["check", "--repo", empty.path().to_str().unwrap()],
+    )
+    .assert_refused("not an InferenceX repository");
 }
 
 #[test]
@@ -127,7 +166,11 @@ fn input_past_a_limit_is_refused() {
     checkout.write(AMD, &format!("key: {}", "[".repeat(10_000)));
     run(&checkout, &["check"]).assert_refused("nests more than 64 levels");
     checkout.git(&["restore", "."]);
-    checkout.edit(AMD, "conc-start: 8, conc-end: 48", &format!("conc-list: [{}]", "1,".repeat(100_001)));
+    checkout.edit(
+        AMD,
+        "conc-start: 8, conc-end: 48",
+        &format!("conc-list: [{}]", "1,".repeat(100_001)),
+    );
     run(&checkout, &["check"]).assert_refused("more than 100000 jobs");
 }
 
@@ -136,12 +179,18 @@ fn fix_mends_the_work_tree_once_and_the_patch_does_the_same() {
     let (right, checkout) = (Checkout::with_bump().read(CHANGELOG), faulty());
     for _ in 0..2 {
         assert_eq!(
-            (run(&checkout, &["check", "--fix"]).status, checkout.read(CHANGELOG)),
+            (
+                run(&checkout, &["check", "--fix"]).status,
+                checkout.read(CHANGELOG)
+            ),
             (Some(0), right.clone())
         );
     }
     checkout.git(&["restore", "."]);
-    checkout.write(".git/fixes.diff", &run(&checkout, &["check", "--patch"]).stdout);
+    checkout.write(
+        ".git/fixes.diff",
+        &run(&checkout, &["check", "--patch"]).stdout,
+    );
     checkout.git(&["apply", ".git/fixes.diff"]);
     assert_eq!(checkout.read(CHANGELOG), right);
 }
@@ -154,13 +203,19 @@ fn entry_appends_to_the_work_tree_once_and_only_prints_for_a_commit() {
     checkout.edit(AMD, "v0.19.0", "v0.20.0");
     checkout.commit("Bump the image");
     let printed = run(&checkout, &["entry", "--head", "change"]).stdout;
-    assert!(printed.contains("v0.19.0 to ") && printed.ends_with("/pull/42\n"), "{printed}");
+    assert!(
+        printed.contains("v0.19.0 to ") && printed.ends_with("/pull/42\n"),
+        "{printed}"
+    );
     assert_eq!(checkout.read(CHANGELOG), before);
     for expected in [printed.as_str(), ""] {
         assert_eq!(run(&checkout, &["entry"]).stdout, expected);
         assert_eq!(checkout.read(CHANGELOG), format!("{before}\n{printed}"));
     }
-    assert_eq!(run(&checkout, &["check", "--fail-on", "note"]).status, Some(0));
+    assert_eq!(
+        run(&checkout, &["check", "--fail-on", "note"]).status,
+        Some(0)
+    );
 }
 
 #[test]
@@ -176,7 +231,10 @@ fn fix_leaves_a_file_that_is_not_the_one_reviewed() {
 #[test]
 fn fix_does_not_write_through_a_link() {
     let (checkout, outside) = (faulty(), tempfile::tempdir().unwrap());
-    let (inside, target) = (checkout.path().join(CHANGELOG), outside.path().join(CHANGELOG));
+    let (inside, target) = (
+        checkout.path().join(CHANGELOG),
+        outside.path().join(CHANGELOG),
+    );
     let before = checkout.read(CHANGELOG);
     fs::write(&target, &before).unwrap();
     fs::remove_file(&inside).unwrap();
@@ -194,20 +252,29 @@ fn resolve_shows_the_chain_and_the_effective_command() {
         [&first["launcher"], &first["target"], &first["status"]],
         ["runners/launch_mi355x-lab.sh", SCRIPT, "found"]
     );
-    assert!(run(&checkout, &["resolve", KEY]).stdout.contains("tensor-parallel-size = 4"));
+    assert!(
+        run(&checkout, &["resolve", KEY])
+            .stdout
+            .contains("tensor-parallel-size = 4")
+    );
 }
 
 #[test]
 fn colour_is_for_terminals_and_for_those_who_ask() {
     let checkout = faulty();
     let coloured = |args: &[&str], variables: &[&str]| {
-        Outcome::of(checkout.sweepcheck(args).envs(variables.iter().map(|name| (name, "1"))))
-            .stdout
-            .contains('\x1b')
+        Outcome::of(
+            checkout
+                .sweepcheck(args)
+                .envs(variables.iter().map(|name| (name, "1"))),
+        )
+        .stdout
+        .contains('\x1b')
     };
     assert!(!coloured(&["check"], &[]) && coloured(&["check", "--color", "always"], &[]));
     assert!(
-        coloured(&["check"], &["CLICOLOR_FORCE"]) && !coloured(&["check"], &["CLICOLOR_FORCE", "NO_COLOR"])
+        coloured(&["check"], &["CLICOLOR_FORCE"])
+            && !coloured(&["check"], &["CLICOLOR_FORCE", "NO_COLOR"])
     );
 }
 
@@ -233,6 +300,14 @@ fn the_manuals_rule_page_is_the_rules_own_text() {
         page == include_str!("../../../docs/rules.md"),
         "run `cargo run -- rules --format markdown > docs/rules.md`"
     );
-    assert!(run(&checkout, &["rules", "changelog-bad-pr-link"]).stdout.contains("pr-link: TBD"));
-    assert!(run(&checkout, &["completions", "zsh"]).stdout.contains("--fail-on"));
+    assert!(
+        run(&checkout, &["rules", "changelog-bad-pr-link"])
+            .stdout
+            .contains("pr-link: TBD")
+    );
+    assert!(
+        run(&checkout, &["completions", "zsh"])
+            .stdout
+            .contains("--fail-on")
+    );
 }

@@ -9,11 +9,21 @@ use serde_json::Value;
 const NVIDIA: &str = "configs/nvidia-master.yaml";
 
 fn report(checkout: &Checkout, args: &[&str]) -> Value {
-    Outcome::of(checkout.sweepcheck(&["check", "--format", "json", "--pr-number", "42"]).args(args)).json()
+    Outcome::of(
+        checkout
+            .sweepcheck(&["check", "--format", "json", "--pr-number", "42"])
+            .args(args),
+    )
+    .json()
 }
 
 fn paths(report: &Value) -> Vec<&str> {
-    report["files"].as_array().unwrap().iter().map(|file| file["path"].as_str().unwrap()).collect()
+    report["files"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|file| file["path"].as_str().unwrap())
+        .collect()
 }
 
 const BUMP: [&str; 2] = [AMD, "perf-changelog.yaml"];
@@ -38,7 +48,10 @@ fn a_merge_under_way_is_reviewed_as_its_commit_will_be() {
     let after = report(&checkout, &[]);
     for report in before {
         assert_eq!(paths(&report), BUMP);
-        assert_eq!([&report["findings"], &report["jobs"]], [&after["findings"], &after["jobs"]]);
+        assert_eq!(
+            [&report["findings"], &report["jobs"]],
+            [&after["findings"], &after["jobs"]]
+        );
     }
 }
 
@@ -48,8 +61,18 @@ fn in_a_fork_the_base_is_upstreams() {
     checkout.git(&["merge", "main"]);
     checkout.git(&["update-ref", "refs/remotes/origin/main", "stale"]);
     checkout.git(&["update-ref", "refs/remotes/upstream/main", "main"]);
-    checkout.git(&["remote", "add", "origin", "git@github.com:author-a/InferenceX.git"]);
-    checkout.git(&["remote", "add", "upstream", "https://github.com/SemiAnalysisAI/InferenceX"]);
+    checkout.git(&[
+        "remote",
+        "add",
+        "origin",
+        "git@github.com:author-a/InferenceX.git",
+    ]);
+    checkout.git(&[
+        "remote",
+        "add",
+        "upstream",
+        "https://github.com/SemiAnalysisAI/InferenceX",
+    ]);
     let report = report(&checkout, &[]);
     assert_eq!(paths(&report), BUMP);
     assert_eq!(report["subject"]["repository"], "SemiAnalysisAI/InferenceX");
@@ -60,9 +83,15 @@ fn a_script_that_was_never_added_is_missing_from_the_index() {
     let checkout = Checkout::with_bump();
     checkout.git(&["rm", "--cached", SCRIPT]);
     assert_eq!(report(&checkout, &[])["findings"], Value::Array(Vec::new()));
-    assert_eq!(report(&checkout, &["--staged"])["findings"][0]["rule"], "target-missing");
+    assert_eq!(
+        report(&checkout, &["--staged"])["findings"][0]["rule"],
+        "target-missing"
+    );
     checkout.git(&["add", "--intent-to-add", SCRIPT]);
-    assert_eq!(report(&checkout, &["--staged"])["findings"][0]["rule"], "target-missing");
+    assert_eq!(
+        report(&checkout, &["--staged"])["findings"][0]["rule"],
+        "target-missing"
+    );
 }
 
 #[test]
@@ -74,7 +103,10 @@ fn a_work_tree_may_be_sparse_hold_another_repository_and_guard_its_line_endings(
     checkout.git(&["config", "core.safecrlf", "true"]);
     checkout.write("notes/today.md", "Outside the cone\r\n");
     let report = report(&checkout, &[]);
-    assert_eq!(paths(&report), [AMD, "notes/today.md", "perf-changelog.yaml"]);
+    assert_eq!(
+        paths(&report),
+        [AMD, "notes/today.md", "perf-changelog.yaml"]
+    );
     assert_eq!(report["resolutions"][0]["status"], "found");
 }
 
@@ -83,17 +115,33 @@ fn a_partial_clone_fetches_in_batches_and_only_once() {
     let origin = Checkout::with_bump();
     origin.git(&["config", "uploadpack.allowFilter", "true"]);
     let url = format!("file://{}", origin.path().display());
-    origin.git(&["clone", "--filter=blob:none", "--sparse", &url, ".git/partial"]);
+    origin.git(&[
+        "clone",
+        "--filter=blob:none",
+        "--sparse",
+        &url,
+        ".git/partial",
+    ]);
     let options = ["--repo", ".git/partial", "--base", "origin/main"];
     let in_packs = |name: &str| -> usize {
         let counts = origin.git(&["-C", ".git/partial", "count-objects", "-v"]);
-        counts.lines().find_map(|line| line.strip_prefix(name)?.parse().ok()).unwrap()
+        counts
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.parse().ok())
+            .unwrap()
     };
     let packs = in_packs("packs: ");
     let objects = in_packs("in-pack: ");
     assert_eq!(report(&origin, &options)["jobs"][0]["config_key"], KEY);
     assert!(in_packs("packs: ") - packs < in_packs("in-pack: ") - objects);
 
-    origin.git(&["-C", ".git/partial", "remote", "set-url", "origin", "file:///nowhere"]);
+    origin.git(&[
+        "-C",
+        ".git/partial",
+        "remote",
+        "set-url",
+        "origin",
+        "file:///nowhere",
+    ]);
     assert_eq!(report(&origin, &options)["jobs"][0]["config_key"], KEY);
 }

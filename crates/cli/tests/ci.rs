@@ -11,7 +11,10 @@ fn a_shallow_test_merge_is_reviewed_at_the_prs_own_head() {
     let origin = Checkout::with_bump();
     origin.edit("perf-changelog.yaml", "pull/42", "pull/41");
     origin.commit("Slip");
-    let (head, stale_base) = (origin.git(&["rev-parse", "change"]), origin.git(&["rev-parse", "main"]));
+    let (head, stale_base) = (
+        origin.git(&["rev-parse", "change"]),
+        origin.git(&["rev-parse", "main"]),
+    );
     origin.git(&["switch", "main"]);
     origin.write("NOTES.md", "Main has moved on.\n");
     origin.commit("Move on");
@@ -28,21 +31,35 @@ fn a_shallow_test_merge_is_reviewed_at_the_prs_own_head() {
     ]);
     origin.commit("Test merge");
     let url = format!("file://{}", origin.path().display());
-    origin.git(&["clone", "--depth=1", "--branch=test-merge", &url, ".git/job"]);
-    let event = json!({"pull_request": {"number": 42, "base": {"sha": stale_base}, "head": {"sha": head}}});
+    origin.git(&[
+        "clone",
+        "--depth=1",
+        "--branch=test-merge",
+        &url,
+        ".git/job",
+    ]);
+    let event =
+        json!({"pull_request": {"number": 42, "base": {"sha": stale_base}, "head": {"sha": head}}});
     origin.write(".git/event.json", &event.to_string());
 
     let mut job = origin.sweepcheck(&["check", "--format", "github"]);
-    job.current_dir(origin.path().join(".git/job")).env("GITHUB_EVENT_NAME", "pull_request");
+    job.current_dir(origin.path().join(".git/job"))
+        .env("GITHUB_EVENT_NAME", "pull_request");
     let outcome = Outcome::of(
-        job.env("GITHUB_EVENT_PATH", "../event.json").env("GITHUB_STEP_SUMMARY", "../summary.md"),
+        job.env("GITHUB_EVENT_PATH", "../event.json")
+            .env("GITHUB_STEP_SUMMARY", "../summary.md"),
     );
-    let annotation =
-        "::error file=perf-changelog.yaml,line=32,col=12,endColumn=64,title=changelog-bad-pr-link::";
-    assert!(outcome.stdout.starts_with(annotation), "{}{}", outcome.stdout, outcome.stderr);
+    let annotation = "::error file=perf-changelog.yaml,line=32,col=12,endColumn=64,title=changelog-bad-pr-link::";
+    assert!(
+        outcome.stdout.starts_with(annotation),
+        "{}{}",
+        outcome.stdout,
+        outcome.stderr
+    );
     let summary = origin.read(".git/summary.md");
     assert!(
-        summary.contains(&format!("Reviewed `{head}` against `{stale_base}`")) && summary.contains(KEY),
+        summary.contains(&format!("Reviewed `{head}` against `{stale_base}`"))
+            && summary.contains(KEY),
         "{summary}"
     );
 }
@@ -51,22 +68,32 @@ fn in_job(checkout: &Checkout, folder: &str, name: &str, event: &Value) -> Outco
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, event.to_string()).unwrap();
     let mut job = checkout.sweepcheck(&["check", "--format", "json", "--repo", folder]);
-    Outcome::of(job.env("GITHUB_EVENT_NAME", name).env("GITHUB_EVENT_PATH", file.path()))
+    Outcome::of(
+        job.env("GITHUB_EVENT_NAME", name)
+            .env("GITHUB_EVENT_PATH", file.path()),
+    )
 }
 
 #[test]
 fn a_job_whose_checkout_git_cannot_read_does_not_pass() {
     let checkout = Checkout::with_bump();
     let [base, head] = ["main", "change"].map(|branch| checkout.git(&["rev-parse", branch]));
-    let pull = json!({"pull_request": {"number": 42, "base": {"sha": base}, "head": {"sha": head}}});
+    let pull =
+        json!({"pull_request": {"number": 42, "base": {"sha": base}, "head": {"sha": head}}});
     let queue = json!({"merge_group": {"base_sha": base, "head_sha": head}});
 
     let mut refused = checkout.sweepcheck(&["check"]);
-    Outcome::of(refused.env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")).assert_refused("dubious ownership");
-    Outcome::of(checkout.sweepcheck(&["check"]).env("GITHUB_EVENT_NAME", "pull_request"))
-        .assert_refused("GITHUB_EVENT_PATH is not set");
+    Outcome::of(refused.env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1"))
+        .assert_refused("dubious ownership");
+    Outcome::of(
+        checkout
+            .sweepcheck(&["check"])
+            .env("GITHUB_EVENT_NAME", "pull_request"),
+    )
+    .assert_refused("GITHUB_EVENT_PATH is not set");
     std::fs::remove_dir_all(checkout.path().join(".git")).unwrap();
-    in_job(&checkout, ".", "pull_request", &pull).assert_refused("reading the PR from GitHub instead");
+    in_job(&checkout, ".", "pull_request", &pull)
+        .assert_refused("reading the PR from GitHub instead");
     in_job(&checkout, ".", "merge_group", &queue).assert_refused("cannot read the job's checkout");
 }
 
@@ -80,24 +107,34 @@ fn a_push_and_a_merge_group_are_reviewed_from_a_shallow_checkout() {
         json!({"ref": reference, "before": before, "after": after, "repository": {"default_branch": "main"}})
     };
     let events = [
-        ("merge_group", json!({"merge_group": {"base_sha": base, "head_sha": head}})),
+        (
+            "merge_group",
+            json!({"merge_group": {"base_sha": base, "head_sha": head}}),
+        ),
         ("push", push("main", &base, &head)),
         ("push", push("change", &none, &head)),
     ];
     for (index, (name, event)) in events.iter().enumerate() {
         let folder = format!(".git/job-{index}");
-        origin.git(&["clone", "--depth=1", &format!("file://{}", origin.path().display()), &folder]);
+        origin.git(&[
+            "clone",
+            "--depth=1",
+            &format!("file://{}", origin.path().display()),
+            &folder,
+        ]);
         let report = in_job(&origin, &folder, name, event).json();
         assert_eq!(report["subject"]["base"], base, "{event}");
         assert_eq!(report["jobs"][0]["config_key"], KEY, "{event}");
     }
-    in_job(&origin, ".", "push", &push("change", &head, &none)).assert_refused("deletes refs/heads/change");
+    in_job(&origin, ".", "push", &push("change", &head, &none))
+        .assert_refused("deletes refs/heads/change");
 }
 
 #[test]
 fn a_prs_text_stays_text_in_every_format() {
     let checkout = Checkout::with_bump();
-    let hostile = format!("x` @team <img src=x> [a](b) ##[error]c \\e[31m \\n::warning::d {TRIGGER}");
+    let hostile =
+        format!("x` @team <img src=x> [a](b) ##[error]c \\e[31m \\n::warning::d {TRIGGER}");
     checkout.edit(
         "perf-changelog.yaml",
         &format!("- {KEY}\n  description:\n    - \"Move"),
@@ -106,11 +143,27 @@ fn a_prs_text_stays_text_in_every_format() {
     for format in ["text", "concise", "markdown", "github", "sarif", "json"] {
         let output = Outcome::of(&mut checkout.sweepcheck(&["check", "--format", format])).stdout;
         assert!(output.contains("@team"), "{output}");
-        assert!(!output.contains('\x1b') && !output.contains("##[") && !output.contains(TRIGGER), "{output}");
-        assert!(!output.lines().any(|line| line.trim_start().starts_with("::warning::")), "{output}");
+        assert!(
+            !output.contains('\x1b') && !output.contains("##[") && !output.contains(TRIGGER),
+            "{output}"
+        );
+        assert!(
+            !output
+                .lines()
+                .any(|line| line.trim_start().starts_with("::warning::")),
+            "{output}"
+        );
         if format == "markdown" {
-            let outside_code: String = output.lines().flat_map(|line| line.split('`').step_by(2)).collect();
-            assert!(!["@team", "<img", "[a]"].iter().any(|markup| outside_code.contains(markup)), "{output}");
+            let outside_code: String = output
+                .lines()
+                .flat_map(|line| line.split('`').step_by(2))
+                .collect();
+            assert!(
+                !["@team", "<img", "[a]"]
+                    .iter()
+                    .any(|markup| outside_code.contains(markup)),
+                "{output}"
+            );
         }
     }
 }
@@ -130,7 +183,9 @@ fn a_sarif_result_keeps_its_fingerprint_when_lines_move() {
                 .any(|rule| rule["id"] == result["ruleId"])
         );
         (
-            result["locations"][0]["physicalLocation"]["region"]["startLine"].as_u64().unwrap(),
+            result["locations"][0]["physicalLocation"]["region"]["startLine"]
+                .as_u64()
+                .unwrap(),
             result["partialFingerprints"].clone(),
         )
     };

@@ -15,13 +15,23 @@ fn entry(key: &str, words: &str, link: &str) -> String {
 }
 
 fn check(checkout: &Checkout, args: &[&str]) -> Outcome {
-    Outcome::of(checkout.sweepcheck(&["check", "--format", "json", "--pr-number", "42"]).args(args))
+    Outcome::of(
+        checkout
+            .sweepcheck(&["check", "--format", "json", "--pr-number", "42"])
+            .args(args),
+    )
 }
 
 fn install_driver(checkout: &Checkout) {
-    let driver = format!("'{}' merge-driver %O %A %B %P", env!("CARGO_BIN_EXE_sweepcheck"));
+    let driver = format!(
+        "'{}' merge-driver %O %A %B %P",
+        env!("CARGO_BIN_EXE_sweepcheck")
+    );
     checkout.git(&["config", "merge.sweepcheck.driver", &driver]);
-    checkout.write(".git/info/attributes", &format!("{CHANGELOG} merge=sweepcheck\n"));
+    checkout.write(
+        ".git/info/attributes",
+        &format!("{CHANGELOG} merge=sweepcheck\n"),
+    );
 }
 
 /// The bump, whose entry a second commit rewords, behind a `main` that has gained an entry. With
@@ -31,7 +41,10 @@ fn behind() -> (Checkout, String) {
     checkout.edit(CHANGELOG, "a newer image", "v0.20.0");
     checkout.commit("Reword");
     checkout.git(&["switch", "main"]);
-    checkout.append(CHANGELOG, &format!("  \n{}", entry(KEY, "Another PR", &format!("{PULLS}/40"))));
+    checkout.append(
+        CHANGELOG,
+        &format!("  \n{}", entry(KEY, "Another PR", &format!("{PULLS}/40"))),
+    );
     checkout.commit("Move on");
     let own = entry(KEY, "Move to v0.20.0", &format!("{PULLS}/42"));
     let right = format!("{}\n{own}", checkout.read(CHANGELOG));
@@ -82,12 +95,19 @@ fn fix_resolves_the_conflict_however_the_branch_catches_up() {
         assert!(!way.start(&checkout));
         let outcome = check(&checkout, &["--fix"]);
         assert_eq!(outcome.status, Some(0), "{way:?}: {}", outcome.stderr);
-        assert_eq!(checkout.read(CHANGELOG).contains("\r\n"), autocrlf == "true");
+        assert_eq!(
+            checkout.read(CHANGELOG).contains("\r\n"),
+            autocrlf == "true"
+        );
         if !way.go_on(&checkout) {
             check(&checkout, &["--fix"]);
             assert!(way.go_on(&checkout));
         }
-        assert_eq!(checkout.git(&["show", &format!("HEAD:{CHANGELOG}")]), right.trim_end(), "{way:?}");
+        assert_eq!(
+            checkout.git(&["show", &format!("HEAD:{CHANGELOG}")]),
+            right.trim_end(),
+            "{way:?}"
+        );
     }
 }
 
@@ -111,15 +131,25 @@ fn a_conflict_that_needs_judgement_keeps_its_markers() {
     let marked = checkout.read(CHANGELOG);
     assert!(marked.contains("<<<<<<<"));
     let outcome = check(&checkout, &["--fix"]);
-    assert!(outcome.stderr.contains("left alone: one side edits or removes an entry"), "{}", outcome.stderr);
-    assert_eq!((outcome.status, checkout.read(CHANGELOG)), (Some(1), marked));
+    assert!(
+        outcome
+            .stderr
+            .contains("left alone: one side edits or removes an entry"),
+        "{}",
+        outcome.stderr
+    );
+    assert_eq!(
+        (outcome.status, checkout.read(CHANGELOG)),
+        (Some(1), marked)
+    );
     check(&checkout, &["--staged"]).assert_refused("unresolved conflicts, in perf-changelog.yaml");
 }
 
 /// An entry of the author's, with one of the usual slips or none.
 fn sloppy(rng: &mut Rng, words: &str) -> String {
     let key = [KEY, KEY, "heron-fp8-mi355x-vlm"][rng.usize(..3)];
-    let link = ["XXX", "TBD", &format!("{PULLS}/42"), &format!("{PULLS}/23")][rng.usize(..4)].to_owned();
+    let link =
+        ["XXX", "TBD", &format!("{PULLS}/42"), &format!("{PULLS}/23")][rng.usize(..4)].to_owned();
     let before = ["\n", "\n", "", "\n\n", "  \n"][rng.usize(..5)];
     format!("{before}{}", entry(key, words, &link))
 }
@@ -135,7 +165,11 @@ fn write_branch(checkout: &Checkout, rng: &mut Rng) -> Vec<String> {
                 *last = new;
             }
             (2, _) => {
-                checkout.edit(CHANGELOG, "pull/17\n", &format!("pull/17\n{}", sloppy(rng, &new)));
+                checkout.edit(
+                    CHANGELOG,
+                    "pull/17\n",
+                    &format!("pull/17\n{}", sloppy(rng, &new)),
+                );
                 words.push(new);
             }
             (3, _) => {
@@ -158,7 +192,11 @@ fn fix_harmlessly(checkout: &Checkout, base: &str, main: &str, case: &str) -> bo
     let outcome = check(checkout, &["--fix", "--base", base]);
     let after = checkout.read(CHANGELOG);
     let case = format!("{case}\n{}\n{before}\nbecame\n{after}", outcome.stderr);
-    assert_eq!(outcome.json(), check(checkout, &["--base", base]).json(), "{case}");
+    assert_eq!(
+        outcome.json(),
+        check(checkout, &["--base", base]).json(),
+        "{case}"
+    );
     if after.contains("<<<<<<<") || after.contains(">>>>>>>") {
         assert_eq!(after, before, "{case}");
         return false;
@@ -166,14 +204,25 @@ fn fix_harmlessly(checkout: &Checkout, base: &str, main: &str, case: &str) -> bo
     // An entry is kept byte for byte, unless the author had edited it.
     for old in main.split("- config-keys:").skip(1) {
         let old = old.trim_end();
-        assert!(after.matches(old).count() == 1 || !before.contains(old.lines().nth(3).unwrap()), "{case}");
+        assert!(
+            after.matches(old).count() == 1 || !before.contains(old.lines().nth(3).unwrap()),
+            "{case}"
+        );
     }
-    let replayed = ["REBASE_HEAD", "CHERRY_PICK_HEAD"].iter().any(|name| checkout.try_git(&["show", name]));
+    let replayed = ["REBASE_HEAD", "CHERRY_PICK_HEAD"]
+        .iter()
+        .any(|name| checkout.try_git(&["show", name]));
     for word in ["own0", "own1", "own2", "by-hand", "-vlm"] {
         // A commit that is replayed may itself reword an entry.
         let may_go = replayed && word != "by-hand";
-        assert!(may_go || after.contains(word) || !before.contains(word), "{word}: {case}");
-        assert!(word == "-vlm" || after.matches(word).count() <= 1, "{word}: {case}");
+        assert!(
+            may_go || after.contains(word) || !before.contains(word),
+            "{word}: {case}"
+        );
+        assert!(
+            word == "-vlm" || after.matches(word).count() <= 1,
+            "{word}: {case}"
+        );
     }
     true
 }
@@ -184,14 +233,22 @@ fn fix_loses_nothing_in_any_state_of_a_merge_or_rebase() {
     for seed in 0..48 {
         let mut rng = Rng::with_seed(seed);
         let checkout = Checkout::new("launchers");
-        checkout.git(&["config", "merge.conflictStyle", ["merge", "diff3", "zdiff3"][rng.usize(..3)]]);
+        checkout.git(&[
+            "config",
+            "merge.conflictStyle",
+            ["merge", "diff3", "zdiff3"][rng.usize(..3)],
+        ]);
         checkout.git(&["branch", "stale"]);
         checkout.git(&["switch", "--create", "change"]);
         let words = write_branch(&checkout, &mut rng);
         checkout.git(&["switch", "main"]);
         for number in 50..rng.usize(51..54) {
             let gap = ["\n", "  \n", "  \n\n"][rng.usize(..3)];
-            let added = entry(KEY, &format!("Merged as {number}"), &format!("{PULLS}/{number}"));
+            let added = entry(
+                KEY,
+                &format!("Merged as {number}"),
+                &format!("{PULLS}/{number}"),
+            );
             checkout.append(CHANGELOG, &format!("{gap}{added}"));
             checkout.commit("Move on");
         }
@@ -213,7 +270,10 @@ fn fix_loses_nothing_in_any_state_of_a_merge_or_rebase() {
             }
             if done {
                 let text = checkout.read(CHANGELOG);
-                assert!(words.iter().all(|word| text.contains(word)), "{case}\n{text}");
+                assert!(
+                    words.iter().all(|word| text.contains(word)),
+                    "{case}\n{text}"
+                );
                 finished += 1;
                 break;
             }

@@ -24,7 +24,9 @@ fn assert_abridged(name: &str, args: &[&str], abridge: fn(&str) -> String) {
         assert_ne!(outcome.status, Some(2), "{}", outcome.stderr);
 
         let main = checkout.git(&["rev-parse", "main"]);
-        let printed = abridge(&outcome.stdout).replace(&main, "MAIN").replace(&main[..9], "MAIN");
+        let printed = abridge(&outcome.stdout)
+            .replace(&main, "MAIN")
+            .replace(&main[..9], "MAIN");
         insta::assert_snapshot!(format!("{name}-{example}"), printed);
     }
 }
@@ -42,7 +44,10 @@ fn check_as_json() {
         let mut keys = HashSet::new();
         for resolution in report["resolutions"].as_array_mut().unwrap() {
             let kept = usize::from(keys.insert(resolution["config_key"].to_string()));
-            resolution["effective"].as_array_mut().unwrap().truncate(kept);
+            resolution["effective"]
+                .as_array_mut()
+                .unwrap()
+                .truncate(kept);
         }
         format!("{report:#}")
     });
@@ -63,7 +68,10 @@ fn check_as_sarif() {
     // docs/rules.md has the rules' texts.
     assert_abridged("sarif", &["check", "--format", "sarif"], |printed| {
         let mut log: Value = serde_json::from_str(printed).unwrap();
-        log["runs"][0]["tool"]["driver"]["rules"].as_array_mut().unwrap().truncate(1);
+        log["runs"][0]["tool"]["driver"]["rules"]
+            .as_array_mut()
+            .unwrap()
+            .truncate(1);
         format!("{log:#}")
     });
 }

@@ -50,8 +50,8 @@ pub mod signoff {
 
 pub use change::{ChangedFile, FileStatus};
 pub use checklist::{
-    Answers, Assessment, Blank, Evidence, Item, OwnerGroup, Ownership, Problem, Signoff, State, defuse,
-    recipe_pulls,
+    Answers, Assessment, Blank, Evidence, Item, OwnerGroup, Ownership, Problem, Signoff, State,
+    defuse, recipe_pulls,
 };
 pub use compare::{Movement, SettingChange};
 pub use error::Error;
@@ -59,8 +59,8 @@ pub use options::Options;
 pub use place::Place;
 pub use pull::{Activity, CheckRun, Comment, CommitChecks, Pull, PullState};
 pub use report::{
-    DiffLine, FieldChange, FileDiff, Hunk, Job, JobKind, Key, KeyStatus, Point, PointStatus, Report,
-    Resolution, Resolved, Settings, Subject,
+    DiffLine, FieldChange, FileDiff, Hunk, Job, JobKind, Key, KeyStatus, Point, PointStatus,
+    Report, Resolution, Resolved, Settings, Subject,
 };
 pub use resolve::{Effective, Golden, Role, Setting, Status, Trace};
 pub use review::{FixedFile, Fixes, Input};

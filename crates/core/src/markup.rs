@@ -8,7 +8,9 @@ pub fn plain(text: &str) -> String {
     let shown = |c: char| match c {
         '\t' | '\n' => ' ',
         '\0'..='\x1f' => char::from_u32(0x2400 + c as u32).unwrap_or(char::REPLACEMENT_CHARACTER),
-        '\x7f'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
+        '\x7f'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+            char::REPLACEMENT_CHARACTER
+        }
         _ => c,
     };
     text.chars().map(shown).collect()
@@ -17,7 +19,11 @@ pub fn plain(text: &str) -> String {
 /// Text in a code span, inside which GitHub links, mentions and renders nothing.
 pub fn code(text: &str) -> String {
     let text = plain(text).replace('`', "ˋ").replace('<', "‹");
-    if text.trim().is_empty() { String::new() } else { format!("`{text}`") }
+    if text.trim().is_empty() {
+        String::new()
+    } else {
+        format!("`{text}`")
+    }
 }
 
 /// A message whose backticks mark code. A PR can unbalance them, so any word outside them that
@@ -30,7 +36,9 @@ pub fn prose(text: &str) -> String {
             || word.to_uppercase().contains("GH-");
         !linked
             && !word.trim_end_matches(':').contains(':')
-            && word.chars().all(|c| c.is_alphanumeric() || ".,;:'\"()-/%?…→×—".contains(c))
+            && word
+                .chars()
+                .all(|c| c.is_alphanumeric() || ".,;:'\"()-/%?…→×—".contains(c))
     };
     let mut prose = String::new();
     for (index, part) in plain(text).split('`').enumerate() {
@@ -38,7 +46,15 @@ pub fn prose(text: &str) -> String {
         let part = if in_backticks {
             code(part)
         } else {
-            part.split(' ').map(|word| if harmless(word) { word.to_owned() } else { code(word) }).join(" ")
+            part.split(' ')
+                .map(|word| {
+                    if harmless(word) {
+                        word.to_owned()
+                    } else {
+                        code(word)
+                    }
+                })
+                .join(" ")
         };
         // Adjacent spans would make a double backtick.
         if prose.ends_with('`') && part.starts_with('`') {
@@ -55,7 +71,10 @@ mod tests {
 
     #[test]
     fn only_plain_words_stand_outside_code() {
-        assert_eq!(prose("`a@b` is gone: use `c`, not d."), "`a@b` is gone: use `c`, not d.");
+        assert_eq!(
+            prose("`a@b` is gone: use `c`, not d."),
+            "`a@b` is gone: use `c`, not d."
+        );
         assert_eq!(
             prose("`x` @team [a](https://b.example) <img> #1 `"),
             "`x` `@team` `[a](https://b.example)` `‹img>` `#1` "

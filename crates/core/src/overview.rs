@@ -54,9 +54,14 @@ impl<'a> Overview<'a> {
     /// The resolutions are those of one key.
     pub fn new(resolutions: impl IntoIterator<Item = &'a Resolution>) -> Self {
         let columns = |resolution: &'a Resolution| {
-            resolution.effective.iter().map(move |settings| Column { resolution, settings })
+            resolution.effective.iter().map(move |settings| Column {
+                resolution,
+                settings,
+            })
         };
-        Self { columns: resolutions.into_iter().flat_map(columns).collect() }
+        Self {
+            columns: resolutions.into_iter().flat_map(columns).collect(),
+        }
     }
 
     pub fn columns(&self) -> &[Column<'a>] {
@@ -70,23 +75,29 @@ impl<'a> Overview<'a> {
 
     /// The changes, gathered under the jobs that have them. The widest come first.
     pub fn changes(&self) -> Vec<Held<Vec<&'a SettingChange>>> {
-        self.by_jobs(
-            self.settings()
-                .flat_map(|settings| settings.changes.iter().map(move |change| (change, settings))),
-        )
+        self.by_jobs(self.settings().flat_map(|settings| {
+            settings
+                .changes
+                .iter()
+                .map(move |change| (change, settings))
+        }))
     }
 
     /// For each key that new jobs are most like, how they differ from its nearest jobs.
     pub fn siblings(&self) -> Vec<(&'a str, Vec<Held<Vec<&'a SettingChange>>>)> {
-        let with_sibling =
-            self.settings().filter_map(|settings| Some((settings.sibling.as_ref()?, settings)));
+        let with_sibling = self
+            .settings()
+            .filter_map(|settings| Some((settings.sibling.as_ref()?, settings)));
         let of_key = |group: Vec<(&'a Sibling, &'a Settings)>| {
-            let each = group
-                .iter()
-                .flat_map(|(sibling, settings)| sibling.differences.iter().map(|change| (change, *settings)));
+            let each = group.iter().flat_map(|(sibling, settings)| {
+                sibling.differences.iter().map(|change| (change, *settings))
+            });
             (group[0].0.config_key.as_str(), self.by_jobs(each))
         };
-        group::as_met(with_sibling, |(sibling, _)| &sibling.config_key).into_iter().map(of_key).collect()
+        group::as_met(with_sibling, |(sibling, _)| &sibling.config_key)
+            .into_iter()
+            .map(of_key)
+            .collect()
     }
 
     fn by_jobs(
@@ -94,37 +105,60 @@ impl<'a> Overview<'a> {
         each: impl Iterator<Item = (&'a SettingChange, &'a Settings)>,
     ) -> Vec<Held<Vec<&'a SettingChange>>> {
         let identity = |change: &&'a SettingChange| {
-            (&change.role, change.env, &change.name, &change.before, &change.after, change.uncertain)
+            (
+                &change.role,
+                change.env,
+                &change.name,
+                &change.before,
+                &change.after,
+                change.uncertain,
+            )
         };
         let mut changes = gather(each, identity);
         changes.sort_by_key(|(_, jobs)| std::cmp::Reverse(jobs.len()));
         let mut by_jobs: IndexMap<String, Vec<&SettingChange>> = IndexMap::new();
         for (change, jobs) in changes {
-            by_jobs.entry(self.name_jobs(&jobs)).or_default().push(change);
+            by_jobs
+                .entry(self.name_jobs(&jobs))
+                .or_default()
+                .push(change);
         }
-        by_jobs.into_iter().map(|(jobs, value)| Held { value, jobs }).collect()
+        by_jobs
+            .into_iter()
+            .map(|(jobs, value)| Held { value, jobs })
+            .collect()
     }
 
     /// How the throughput jobs draft. Empty if none is known to.
     pub fn drafting(&self) -> Vec<Held<Drafting<'a>>> {
-        let throughput = self.settings().filter(|settings| settings.jobs.iter().any(|job| !job.eval));
-        if !throughput.clone().any(|settings| settings.draft_length > Some(0) || settings.golden.is_some()) {
+        let throughput = self
+            .settings()
+            .filter(|settings| settings.jobs.iter().any(|job| !job.eval));
+        if !throughput
+            .clone()
+            .any(|settings| settings.draft_length > Some(0) || settings.golden.is_some())
+        {
             return Vec::new();
         }
         let drafting = |settings: &'a Settings| Drafting {
             length: settings.draft_length,
             golden: settings.golden.as_ref(),
         };
-        self.held(throughput.map(|settings| (drafting(settings), settings)), |drafting| {
-            (drafting.length, drafting.golden.map(|golden| &golden.place))
-        })
+        self.held(
+            throughput.map(|settings| (drafting(settings), settings)),
+            |drafting| (drafting.length, drafting.golden.map(|golden| &golden.place)),
+        )
     }
 
     /// Why settings could not be read.
     pub fn gaps(&self) -> Vec<Held<&'a str>> {
-        let each = self
-            .settings()
-            .flat_map(|settings| settings.effective.gaps.iter().map(move |gap| (gap.as_str(), settings)));
+        let each = self.settings().flat_map(|settings| {
+            settings
+                .effective
+                .gaps
+                .iter()
+                .map(move |gap| (gap.as_str(), settings))
+        });
         self.held(each, |gap| *gap)
     }
 
@@ -137,12 +171,14 @@ impl<'a> Overview<'a> {
                 roles.insert(role.name.as_str());
                 let args = role.args.iter().map(|arg| (false, arg));
                 for (env, setting) in args.chain(role.env.iter().map(|var| (true, var))) {
-                    let line = lines.entry((&role.name, env, &setting.name)).or_insert_with(|| Line {
-                        role: &role.name,
-                        env,
-                        name: &setting.name,
-                        values: vec![None; self.columns.len()],
-                    });
+                    let line = lines
+                        .entry((&role.name, env, &setting.name))
+                        .or_insert_with(|| Line {
+                            role: &role.name,
+                            env,
+                            name: &setting.name,
+                            values: vec![None; self.columns.len()],
+                        });
                     line.values[index] = Some(setting);
                 }
             }
@@ -168,13 +204,19 @@ impl<'a> Overview<'a> {
             .clone()
             .map(|setting| setting.map(|setting| (&setting.value, setting.certain)))
             .all_equal();
-        if is_common { values.flatten().next() } else { None }
+        if is_common {
+            values.flatten().next()
+        } else {
+            None
+        }
     }
 
     /// Whether every job that has the line's role sets it to its own concurrency.
     pub fn is_concurrency(&self, line: &Line<'a>) -> bool {
         self.with_role(line).all(|(value, settings)| {
-            let level = value.and_then(Setting::known).and_then(|value| value.parse::<u32>().ok());
+            let level = value
+                .and_then(Setting::known)
+                .and_then(|value| value.parse::<u32>().ok());
             level.is_some_and(|level| settings.jobs.iter().all(|job| job.conc == [level]))
         })
     }
@@ -182,20 +224,32 @@ impl<'a> Overview<'a> {
     /// The jobs that have a role, in words. An eval has no benchmark client, for example.
     pub fn jobs_with(&self, role: &str) -> String {
         let settings = self.settings().filter(|settings| has_role(settings, role));
-        self.name_jobs(&settings.flat_map(|settings| &settings.jobs).collect::<Vec<_>>())
+        self.name_jobs(
+            &settings
+                .flat_map(|settings| &settings.jobs)
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn with_role(
         &self,
         line: &Line<'a>,
     ) -> impl Iterator<Item = (Option<&'a Setting>, &'a Settings)> + Clone {
-        line.values.iter().copied().zip(self.settings()).filter(|(_, settings)| has_role(settings, line.role))
+        line.values
+            .iter()
+            .copied()
+            .zip(self.settings())
+            .filter(|(_, settings)| has_role(settings, line.role))
     }
 
     /// The words before a role's options, where a script starts it.
     pub fn commands(&self, role: &str) -> Vec<Held<&'a str>> {
         let each = self.settings().filter_map(|settings| {
-            let role = settings.effective.roles.iter().find(|own| own.name == role)?;
+            let role = settings
+                .effective
+                .roles
+                .iter()
+                .find(|own| own.name == role)?;
             Some((role.command.as_deref()?, settings))
         });
         self.held(each, |command| *command)
@@ -212,16 +266,23 @@ impl<'a> Overview<'a> {
     ) -> Vec<Held<T>> {
         gather(each, identity)
             .into_iter()
-            .map(|(value, jobs)| Held { value, jobs: self.name_jobs(&jobs) })
+            .map(|(value, jobs)| Held {
+                value,
+                jobs: self.name_jobs(&jobs),
+            })
             .collect()
     }
 
     /// A launcher or cluster is named only for a job that is given something else on another.
     fn name_jobs(&self, jobs: &[&JobName]) -> String {
         let chosen: HashSet<&JobName> = jobs.iter().copied().collect();
-        let all: Vec<&JobName> = self.settings().flat_map(|settings| &settings.jobs).collect();
-        let is_exactly =
-            |wanted: fn(&JobName) -> bool| all.iter().all(|job| chosen.contains(job) == wanted(job));
+        let all: Vec<&JobName> = self
+            .settings()
+            .flat_map(|settings| &settings.jobs)
+            .collect();
+        let is_exactly = |wanted: fn(&JobName) -> bool| {
+            all.iter().all(|job| chosen.contains(job) == wanted(job))
+        };
         if chosen.len() > 1 {
             if is_exactly(|_| true) {
                 return "every job".to_owned();
@@ -230,16 +291,26 @@ impl<'a> Overview<'a> {
                 return "every throughput job".to_owned();
             }
         }
-        let is_twin = |a: &JobName, b: &JobName| (&a.curve, &a.conc, a.eval) == (&b.curve, &b.conc, b.eval);
+        let is_twin =
+            |a: &JobName, b: &JobName| (&a.curve, &a.conc, a.eval) == (&b.curve, &b.conc, b.eval);
         let place = |job: &JobName| {
-            let holds_everywhere = all.iter().all(|other| !is_twin(job, other) || chosen.contains(other));
-            if holds_everywhere { None } else { job.on.clone() }
+            let holds_everywhere = all
+                .iter()
+                .all(|other| !is_twin(job, other) || chosen.contains(other));
+            if holds_everywhere {
+                None
+            } else {
+                job.on.clone()
+            }
         };
         let name = |jobs: Vec<&JobName>| match place(jobs[0]) {
             Some(on) => format!("{} on {}", describe(jobs), base_name(&on)),
             None => describe(jobs),
         };
-        group::as_met(jobs.iter().copied(), |job| place(job)).into_iter().map(name).join("; ")
+        group::as_met(jobs.iter().copied(), |job| place(job))
+            .into_iter()
+            .map(name)
+            .join("; ")
     }
 }
 
@@ -253,7 +324,10 @@ impl Drafting<'_> {
         };
         match self.golden {
             Some(golden) => {
-                format!("{length}, golden acceptance {:.2} from `{}`", golden.value, golden.curve)
+                format!(
+                    "{length}, golden acceptance {:.2} from `{}`",
+                    golden.value, golden.curve
+                )
             }
             None => length,
         }
@@ -267,7 +341,9 @@ fn gather<'a, T, K: Eq + Hash>(
 ) -> Vec<(T, Vec<&'a JobName>)> {
     let mut gathered = IndexMap::new();
     for (value, settings) in each {
-        let (_, jobs) = gathered.entry(identity(&value)).or_insert((value, Vec::new()));
+        let (_, jobs) = gathered
+            .entry(identity(&value))
+            .or_insert((value, Vec::new()));
         jobs.extend(&settings.jobs);
     }
     gathered.into_values().collect()

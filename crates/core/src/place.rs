@@ -58,7 +58,10 @@ impl Place {
 
     /// A file as a whole.
     pub(crate) fn file(path: impl Into<Rc<str>>) -> Self {
-        Self { whole_file: true, ..Self::line(path, 1) }
+        Self {
+            whole_file: true,
+            ..Self::line(path, 1)
+        }
     }
 }
 
@@ -69,7 +72,11 @@ impl fmt::Display for Place {
             write!(f, ":{}", self.line)?;
         }
         if let Some(revision) = &self.revision {
-            let repository = revision.repository.as_ref().map(|name| format!("{name}@")).unwrap_or_default();
+            let repository = revision
+                .repository
+                .as_ref()
+                .map(|name| format!("{name}@"))
+                .unwrap_or_default();
             write!(f, " at {repository}{}", crate::words::short(&revision.name))?;
         }
         Ok(())

@@ -112,7 +112,9 @@ pub(crate) struct Tally<'a> {
 impl Pull {
     /// The id of the newest green sweep's workflow run, if it ran any eval.
     pub fn evaluated_run(&self) -> Option<&str> {
-        checklist::Sweep::of(self).filter(|sweep| sweep.evals > 0).map(|sweep| sweep.id)
+        checklist::Sweep::of(self)
+            .filter(|sweep| sweep.evals > 0)
+            .map(|sweep| sweep.id)
     }
 
     /// The sign-offs that have been posted. A comment that only quotes the opening line is not one.
@@ -126,7 +128,9 @@ impl Pull {
     }
 
     pub(crate) fn label_against_reuse(&self) -> Option<&String> {
-        self.labels.iter().find(|label| ["evals-only", "agentx-fast"].contains(&label.as_str()))
+        self.labels
+            .iter()
+            .find(|label| ["evals-only", "agentx-fast"].contains(&label.as_str()))
     }
 }
 
@@ -139,7 +143,10 @@ impl CommitChecks {
     /// One for each workflow run, newest first. A restarted sweep is a run of its own.
     pub(crate) fn tallies(&self) -> Vec<Tally<'_>> {
         let runs = group::by_key(self.runs.iter().map(|job| (job.workflow_run(), job)));
-        let mut tallies: Vec<_> = runs.into_iter().map(|(run, jobs)| Tally::new(run, jobs)).collect();
+        let mut tallies: Vec<_> = runs
+            .into_iter()
+            .map(|(run, jobs)| Tally::new(run, jobs))
+            .collect();
         tallies.sort_by_key(|tally| Reverse(tally.number()));
         tallies
     }
@@ -160,13 +167,18 @@ impl<'a> Tally<'a> {
         runs.reverse();
         runs.sort_by_key(|run| (&run.name, Reverse(run.id)));
         runs.dedup_by_key(|run| &run.name);
-        let mut tally = Self { run, ..Self::default() };
+        let mut tally = Self {
+            run,
+            ..Self::default()
+        };
         for run in runs {
             let family = run.name.split_once(" /").map_or("", |(family, _)| family);
             let passed = match (family.split(' ').next(), family.rsplit(' ').next()) {
                 (_, Some("eval")) => &mut tally.evals,
                 (_, Some("canary")) => &mut tally.canaries,
-                (Some("single-node" | "multi-node" | "agentic" | "video"), _) => &mut tally.benchmarks,
+                (Some("single-node" | "multi-node" | "agentic" | "video"), _) => {
+                    &mut tally.benchmarks
+                }
                 _ => continue,
             };
             match run.conclusion.as_deref() {

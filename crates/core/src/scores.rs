@@ -47,7 +47,9 @@ pub struct Score {
 
 impl Score {
     pub(crate) fn value(&self) -> Option<f64> {
-        self.em_strict.or(self.score).filter(|value| (0.0..=1.0).contains(value))
+        self.em_strict
+            .or(self.score)
+            .filter(|value| (0.0..=1.0).contains(value))
     }
 
     /// Whether the other is better by more than twice their combined standard error.

@@ -18,14 +18,21 @@ pub struct Want {
 
 impl Want {
     pub fn new(tree: impl Into<String>, path: impl Into<String>, id: impl Into<String>) -> Self {
-        Self { tree: tree.into(), path: path.into(), id: id.into() }
+        Self {
+            tree: tree.into(),
+            path: path.into(),
+            id: id.into(),
+        }
     }
 
     fn of(need: &Need) -> Option<Self> {
         match need {
-            Need::File { repository: None, revision, path, id: Some(id) } => {
-                Some(Self::new(revision, path, id))
-            }
+            Need::File {
+                repository: None,
+                revision,
+                path,
+                id: Some(id),
+            } => Some(Self::new(revision, path, id)),
             _ => None,
         }
     }
@@ -47,7 +54,10 @@ pub struct Review {
 impl Review {
     pub fn new(input: Input, options: Options) -> Self {
         let workspace = Workspace::new();
-        let mut review = Self { review: workspace.review(input, options), workspace };
+        let mut review = Self {
+            review: workspace.review(input, options),
+            workspace,
+        };
         review.read_with(|_| None);
         review
     }
@@ -67,7 +77,9 @@ impl Review {
     pub fn read_with(&mut self, read: impl Fn(&Want) -> Option<Vec<u8>> + 'static) {
         self.workspace.read_with(move |need| match Want::of(need) {
             Some(want) => read(&want).map(Supply::Contents),
-            None => Some(Supply::Unavailable("only the change's own files were given".into())),
+            None => Some(Supply::Unavailable(
+                "only the change's own files were given".into(),
+            )),
         });
     }
 

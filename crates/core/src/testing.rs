@@ -11,7 +11,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::store::git_id;
-use crate::{Entry, Error, Finding, Fixes, Input, Mode, Options, Report, Resolved, Review, Step, Tree};
+use crate::{
+    Entry, Error, Finding, Fixes, Input, Mode, Options, Report, Resolved, Review, Step, Tree,
+};
 
 pub(crate) const PR: u32 = 42;
 pub(crate) const LINK: &str = "https://github.com/SemiAnalysisAI/InferenceX/pull/42";
@@ -33,21 +35,33 @@ impl Repo {
     }
 
     pub fn fixture(name: &str) -> Self {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures").join(name);
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("../../tests/fixtures")
+            .join(name);
         let (mut repo, mut pending) = (Self::default(), vec![root.clone()]);
         while let Some(path) = pending.pop() {
             if path.is_dir() {
                 pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
             } else {
-                let name = path.strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/");
-                repo.files.insert(name, (Mode::File, std::fs::read_to_string(&path).unwrap()));
+                let name = path
+                    .strip_prefix(&root)
+                    .unwrap()
+                    .to_str()
+                    .unwrap()
+                    .replace('\\', "/");
+                repo.files
+                    .insert(name, (Mode::File, std::fs::read_to_string(&path).unwrap()));
             }
         }
         repo
     }
 
     pub fn text(&self, path: &str) -> &str {
-        &self.files.get(path).unwrap_or_else(|| panic!("no file {path}")).1
+        &self
+            .files
+            .get(path)
+            .unwrap_or_else(|| panic!("no file {path}"))
+            .1
     }
 
     pub fn write(&self, path: &str, text: &str) -> Self {
@@ -91,13 +105,21 @@ impl Repo {
 
     /// The same, with further lines such as `"  append-only: true\n"`.
     pub fn entry_with(&self, key: &str, lines: &str) -> Self {
-        let path = self.files.keys().find(|path| path.ends_with("perf-changelog.yaml")).unwrap();
+        let path = self
+            .files
+            .keys()
+            .find(|path| path.ends_with("perf-changelog.yaml"))
+            .unwrap();
         self.append(path, &format!("\n- config-keys:\n    - \"{key}\"\n{lines}  description:\n    - \"Retune the server\"\n  pr-link: {LINK}\n"))
     }
 
     /// The line, from 1, on which `needle` first stands.
     pub fn line_of(&self, path: &str, needle: &str) -> u32 {
-        self.text(path).lines().position(|line| line.contains(needle)).unwrap() as u32 + 1
+        self.text(path)
+            .lines()
+            .position(|line| line.contains(needle))
+            .unwrap() as u32
+            + 1
     }
 
     pub fn tree(&self, name: &str) -> Tree {
@@ -106,7 +128,10 @@ impl Repo {
             mode: *mode,
             id: git_id(text),
         };
-        Tree { name: name.to_owned(), entries: self.files.iter().map(entry).collect() }
+        Tree {
+            name: name.to_owned(),
+            entries: self.files.iter().map(entry).collect(),
+        }
     }
 }
 
@@ -123,28 +148,53 @@ pub(crate) struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn new(base: &'a Repo, head: &'a Repo, tip: &'a Repo, options: Options) -> Self {
-        let input =
-            Input::Trees { base: base.tree("base"), head: head.tree("head"), tip: Some(tip.tree("tip")) };
-        Self::over(Review::new(input, options), vec![("base", base), ("head", head), ("tip", tip)])
+        let input = Input::Trees {
+            base: base.tree("base"),
+            head: head.tree("head"),
+            tip: Some(tip.tree("tip")),
+        };
+        Self::over(
+            Review::new(input, options),
+            vec![("base", base), ("head", head), ("tip", tip)],
+        )
     }
 
     pub fn of_diff(base: Option<&'a Repo>, diff: &str) -> Self {
-        let input = Input::Diff { diff: diff.to_owned(), base: base.map(|base| base.tree("base")) };
-        Self::over(Review::new(input, options()), base.map(|base| ("base", base)).into_iter().collect())
+        let input = Input::Diff {
+            diff: diff.to_owned(),
+            base: base.map(|base| base.tree("base")),
+        };
+        Self::over(
+            Review::new(input, options()),
+            base.map(|base| ("base", base)).into_iter().collect(),
+        )
     }
 
     fn over(review: Review, trees: Vec<(&'a str, &'a Repo)>) -> Self {
-        Self { review, trees, read: Vec::new(), batches: 0, largest_batch: usize::MAX }
+        Self {
+            review,
+            trees,
+            read: Vec::new(),
+            batches: 0,
+            largest_batch: usize::MAX,
+        }
     }
 
     /// Lets the review read each file the moment that it wants it.
     pub fn keep_at_hand(&mut self) {
-        let trees: BTreeMap<_, _> =
-            self.trees.iter().map(|(name, repo)| ((*name).to_owned(), (*repo).clone())).collect();
-        self.review.read_with(move |want| Some(trees[&want.tree].text(&want.path).into()));
+        let trees: BTreeMap<_, _> = self
+            .trees
+            .iter()
+            .map(|(name, repo)| ((*name).to_owned(), (*repo).clone()))
+            .collect();
+        self.review
+            .read_with(move |want| Some(trees[&want.tree].text(&want.path).into()));
     }
 
-    pub fn finish<T>(&mut self, ask: impl Fn(&mut Review) -> Result<Step<T>, Error>) -> Result<T, Error> {
+    pub fn finish<T>(
+        &mut self,
+        ask: impl Fn(&mut Review) -> Result<Step<T>, Error>,
+    ) -> Result<T, Error> {
         loop {
             let wants = match ask(&mut self.review)? {
                 Step::Done(value) => return Ok(value),
@@ -153,8 +203,13 @@ impl<'a> Session<'a> {
             assert!(!wants.is_empty(), "the review is stuck");
             self.batches += 1;
             for want in wants.into_iter().take(self.largest_batch) {
-                let (_, repo) = self.trees.iter().find(|(name, _)| *name == want.tree).unwrap();
-                self.review.supply(&want.id, repo.text(&want.path).as_bytes());
+                let (_, repo) = self
+                    .trees
+                    .iter()
+                    .find(|(name, _)| *name == want.tree)
+                    .unwrap();
+                self.review
+                    .supply(&want.id, repo.text(&want.path).as_bytes());
                 self.read.push(want.path);
             }
         }
@@ -162,7 +217,11 @@ impl<'a> Session<'a> {
 }
 
 pub(crate) fn options() -> Options {
-    Options { pr_number: Some(PR), date: Some("2026-08-01".into()), ..Options::default() }
+    Options {
+        pr_number: Some(PR),
+        date: Some("2026-08-01".into()),
+        ..Options::default()
+    }
 }
 
 pub(crate) fn review(base: &Repo, head: &Repo) -> Report {
@@ -176,31 +235,46 @@ pub(crate) fn review_with(base: &Repo, head: &Repo, options: Options) -> Report 
 
 /// The same, where the base branch has moved on to `tip`.
 pub(crate) fn review_behind(base: &Repo, head: &Repo, tip: &Repo, options: Options) -> Report {
-    let batched = Session::new(base, head, tip, options.clone()).finish(Review::check).unwrap();
+    let batched = Session::new(base, head, tip, options.clone())
+        .finish(Review::check)
+        .unwrap();
     let mut session = Session::new(base, head, tip, options);
     session.keep_at_hand();
     let immediate = session.finish(Review::check).unwrap();
-    assert_eq!(batched, immediate, "the review depends on how its files arrive");
+    assert_eq!(
+        batched, immediate,
+        "the review depends on how its files arrive"
+    );
     batched
 }
 
 /// The head after fixing, of which it is checked that fixing again changes nothing.
 pub(crate) fn fixed(base: &Repo, head: &Repo, which: Fixes) -> Repo {
-    let fix =
-        |head: &Repo| Session::new(base, head, base, options()).finish(|review| review.fix(which)).unwrap();
-    let fixed = fix(head).iter().fold(head.clone(), |repo, file| repo.write(&file.path, &file.after));
+    let fix = |head: &Repo| {
+        Session::new(base, head, base, options())
+            .finish(|review| review.fix(which))
+            .unwrap()
+    };
+    let fixed = fix(head).iter().fold(head.clone(), |repo, file| {
+        repo.write(&file.path, &file.after)
+    });
     assert_eq!(fix(&fixed), [], "fixing again changed something");
     fixed
 }
 
 pub(crate) fn resolve(repo: &Repo, key: &str) -> Resolved {
-    Session::new(repo, repo, repo, options()).finish(|review| review.resolve(&[key.to_owned()])).unwrap()
+    Session::new(repo, repo, repo, options())
+        .finish(|review| review.resolve(&[key.to_owned()]))
+        .unwrap()
 }
 
 impl Report {
     /// The findings of one rule.
     pub(crate) fn of(&self, rule: &str) -> Vec<&Finding> {
-        self.findings.iter().filter(|finding| finding.rule == rule).collect()
+        self.findings
+            .iter()
+            .filter(|finding| finding.rule == rule)
+            .collect()
     }
 
     /// The one finding of a rule.

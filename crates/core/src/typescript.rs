@@ -8,8 +8,7 @@ use ts_rs::{Config, TS, TypeVisitor};
 
 use crate::{Answers, Options, Place, Problem, Report, Resolved, RuleInfo};
 
-const HEADER: &str =
-    "// Generated from the Rust types: UPDATE_EXPECT=1 cargo test -p sweepcheck-core --lib typescript";
+const HEADER: &str = "// Generated from the Rust types: UPDATE_EXPECT=1 cargo test -p sweepcheck-core --lib typescript";
 
 struct Declarations {
     config: Config,
@@ -46,8 +45,10 @@ impl TypeVisitor for Declarations {
 
 #[test]
 fn the_package_declares_the_json_as_it_is() {
-    let mut declarations =
-        Declarations { config: Config::new().with_large_int("number"), by_name: BTreeMap::new() };
+    let mut declarations = Declarations {
+        config: Config::new().with_large_int("number"),
+        by_name: BTreeMap::new(),
+    };
     declarations.input::<Answers>();
     declarations.input::<Options>();
     declarations.visit::<Place>();

@@ -58,7 +58,10 @@ pub(crate) fn clipped(text: &str) -> String {
 pub(crate) fn without_addresses(text: &str) -> String {
     let mut parts = text.split("](");
     let first = parts.next();
-    first.into_iter().chain(parts.map(|part| part.split_once(')').map_or(part, |(_, rest)| rest))).collect()
+    first
+        .into_iter()
+        .chain(parts.map(|part| part.split_once(')').map_or(part, |(_, rest)| rest)))
+        .collect()
 }
 
 /// Whether the text has this name, and not only as part of a longer one.

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use sweepcheck_core::{Assessment, Entry, Error, Fixes, Input, Mode, Options, Report, Review, Step, Tree};
+use sweepcheck_core::{
+    Assessment, Entry, Error, Fixes, Input, Mode, Options, Report, Review, Step, Tree,
+};
 use sweepcheck_shell::{Host, Script, Start, Text, follow};
 use walkdir::WalkDir;
 
@@ -38,8 +40,12 @@ impl Reader {
                 "sequence-single.yaml",
             ],
         );
-        let places =
-            |files: &Files| files.keys().map(|path| (files.clone(), path.clone())).collect::<Vec<_>>();
+        let places = |files: &Files| {
+            files
+                .keys()
+                .map(|path| (files.clone(), path.clone()))
+                .collect::<Vec<_>>()
+        };
         match name {
             "diff" => Self::Diff(launchers),
             "yaml" => Self::Yaml([places(&launchers), places(&recipes)].concat()),
@@ -58,28 +64,56 @@ impl Reader {
     pub fn read(&self, input: &[u8]) -> bool {
         let text = String::from_utf8_lossy(input);
         match self {
-            Self::Diff(files) => [None, Some(tree(files))]
-                .map(|base| review(files, Input::Diff { diff: text.to_string(), base }, &[]).is_some())[1],
+            Self::Diff(files) => [None, Some(tree(files))].map(|base| {
+                review(
+                    files,
+                    Input::Diff {
+                        diff: text.to_string(),
+                        base,
+                    },
+                    &[],
+                )
+                .is_some()
+            })[1],
             Self::Yaml(places) => {
                 let (files, path) = &places[input.len() % places.len()];
                 replacing(files, path, input).is_some()
             }
             Self::YamlAlone => loads_alone(input),
-            Self::Shell => Script::parse("run.sh", &text)
-                .is_ok_and(|script| !follow(&script, &Start::new("run.sh", "/"), &Inputs).events.is_empty()),
+            Self::Shell => Script::parse("run.sh", &text).is_ok_and(|script| {
+                !follow(&script, &Start::new("run.sh", "/"), &Inputs)
+                    .events
+                    .is_empty()
+            }),
             Self::Signoff(assessment) => !assessment.verify(&text).is_empty(),
         }
     }
 }
 
 fn loads_alone(input: &[u8]) -> bool {
-    let master = Entry { path: "configs/amd-master.yaml".into(), mode: Mode::File, id: FUZZED.into() };
-    let tree = Tree { name: "fixture".into(), entries: vec![master] };
-    let mut review =
-        Review::new(Input::Trees { base: tree.clone(), head: tree, tip: None }, Options::default());
+    let master = Entry {
+        path: "configs/amd-master.yaml".into(),
+        mode: Mode::File,
+        id: FUZZED.into(),
+    };
+    let tree = Tree {
+        name: "fixture".into(),
+        entries: vec![master],
+    };
+    let mut review = Review::new(
+        Input::Trees {
+            base: tree.clone(),
+            head: tree,
+            tip: None,
+        },
+        Options::default(),
+    );
     review.supply(FUZZED, input);
     // No key has this name, so the file is loaded and nothing is resolved.
-    matches!(review.resolve(&["\0".to_owned()]), Err(Error::BadRequest(_)))
+    matches!(
+        review.resolve(&["\0".to_owned()]),
+        Err(Error::BadRequest(_))
+    )
 }
 
 struct Inputs;
@@ -95,9 +129,14 @@ impl Host for Inputs {
 
 /// The fixture's files whose paths end in one of these ways.
 fn fixture(name: &str, ends: &[&str]) -> Files {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures").join(name);
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../../tests/fixtures")
+        .join(name);
     let file = |entry: walkdir::DirEntry| {
-        Some((entry.path().strip_prefix(&root).ok()?.to_str()?.to_owned(), fs::read(entry.path()).ok()?))
+        Some((
+            entry.path().strip_prefix(&root).ok()?.to_str()?.to_owned(),
+            fs::read(entry.path()).ok()?,
+        ))
     };
     WalkDir::new(&root)
         .into_iter()
@@ -108,8 +147,15 @@ fn fixture(name: &str, ends: &[&str]) -> Files {
 }
 
 fn tree(files: &Files) -> Tree {
-    let entries = files.keys().map(|path| Entry { path: path.clone(), mode: Mode::File, id: path.clone() });
-    Tree { name: "fixture".into(), entries: entries.collect() }
+    let entries = files.keys().map(|path| Entry {
+        path: path.clone(),
+        mode: Mode::File,
+        id: path.clone(),
+    });
+    Tree {
+        name: "fixture".into(),
+        entries: entries.collect(),
+    }
 }
 
 /// The review of a change that sweeps two keys and gives one file these contents.
@@ -126,16 +172,25 @@ fn replacing(files: &Files, path: &str, contents: &[u8]) -> Option<Report> {
     }
     review(
         files,
-        Input::Trees { base: tree(files), head, tip: None },
+        Input::Trees {
+            base: tree(files),
+            head,
+            tip: None,
+        },
         &[(FUZZED, contents), (KEYS, &changelog)],
     )
 }
 
 fn review(files: &Files, input: Input, more: &[(&str, &[u8])]) -> Option<Report> {
     let mut review = Review::new(input, Options::default());
-    files.iter().for_each(|(path, contents)| review.supply(path, contents));
-    more.iter().for_each(|(id, contents)| review.supply(id, contents));
-    let Step::Done(report) = review.check().ok()? else { panic!("the review wants a file that no tree has") };
+    files
+        .iter()
+        .for_each(|(path, contents)| review.supply(path, contents));
+    more.iter()
+        .for_each(|(id, contents)| review.supply(id, contents));
+    let Step::Done(report) = review.check().ok()? else {
+        panic!("the review wants a file that no tree has")
+    };
     review.diff().ok()?;
     if report.findings.iter().any(|finding| finding.fix.is_some()) {
         review.fix(Fixes::All).ok()?;

@@ -26,12 +26,18 @@ impl Slot {
     pub async fn read(&self, cache: &impl Cache) -> Option<Vec<u8>> {
         let entry = cache.recall(&self.0).await?;
         let (sum, contents) = entry.split_at_checked(DIGEST_LENGTH)?;
-        if sum == self.sum(contents) { Some(contents.to_vec()) } else { None }
+        if sum == self.sum(contents) {
+            Some(contents.to_vec())
+        } else {
+            None
+        }
     }
 
     pub async fn write(&self, cache: &impl Cache, contents: &[u8]) {
         if contents.len() <= ENTRY_BYTES {
-            cache.keep(&self.0, [&self.sum(contents), contents].concat()).await;
+            cache
+                .keep(&self.0, [&self.sum(contents), contents].concat())
+                .await;
         }
     }
 

@@ -40,8 +40,19 @@ pub(crate) struct Call {
 
 impl Call {
     pub fn get(what: impl Into<String>, url: String) -> Self {
-        let request = Request { method: "GET", url, headers: Vec::new(), body: None, timeout: TIMEOUT };
-        Self { what: what.into(), request, redirects: 0, retried: false }
+        let request = Request {
+            method: "GET",
+            url,
+            headers: Vec::new(),
+            body: None,
+            timeout: TIMEOUT,
+        };
+        Self {
+            what: what.into(),
+            request,
+            redirects: 0,
+            retried: false,
+        }
     }
 
     pub fn accepting(mut self, media: &str) -> Self {
@@ -59,7 +70,12 @@ impl Call {
     /// never repeated after a failure, as it may have taken effect.
     fn goes_on(&mut self, outcome: &Result<Response, String>) -> bool {
         match outcome {
-            Ok(response @ Response { status: 301 | 302 | 307 | 308, .. }) => {
+            Ok(
+                response @ Response {
+                    status: 301 | 302 | 307 | 308,
+                    ..
+                },
+            ) => {
                 if self.redirects == REDIRECTS {
                     return false;
                 }
@@ -83,7 +99,9 @@ impl Call {
         let location = response.header("location")?;
         match origin(location) {
             Some(_) => Some(location.to_owned()),
-            None if location.starts_with('/') => Some(format!("{}{location}", origin(&self.request.url)?)),
+            None if location.starts_with('/') => {
+                Some(format!("{}{location}", origin(&self.request.url)?))
+            }
             None => None,
         }
     }
@@ -91,7 +109,11 @@ impl Call {
 
 impl<T: Transport> Client<T> {
     pub fn new(transport: T, server: Server) -> Self {
-        Self { transport, server, rate_limit: Cell::new(None) }
+        Self {
+            transport,
+            server,
+            rate_limit: Cell::new(None),
+        }
     }
 
     /// The quota, as of the latest response that stated it.
@@ -101,8 +123,11 @@ impl<T: Transport> Client<T> {
 
     /// A request for something under `/repos/owner/name/`.
     pub(crate) fn api(&self, what: impl Into<String>, repository: &Repository, path: &str) -> Call {
-        Call::get(what, format!("{}/repos/{repository}/{path}", self.server.api))
-            .accepting("application/vnd.github+json")
+        Call::get(
+            what,
+            format!("{}/repos/{repository}/{path}", self.server.api),
+        )
+        .accepting("application/vnd.github+json")
     }
 
     /// Each call's successful response, or why there is none.
@@ -110,10 +135,15 @@ impl<T: Transport> Client<T> {
         let mut pending: Vec<(usize, Call)> = calls.into_iter().enumerate().collect();
         let mut finished = Vec::new();
         while !pending.is_empty() {
-            let requests = pending.iter().map(|(_, call)| self.server.authorize(&call.request)).collect();
+            let requests = pending
+                .iter()
+                .map(|(_, call)| self.server.authorize(&call.request))
+                .collect();
             let mut outcomes = self.transport.send(requests).await.into_iter();
             for (index, mut call) in std::mem::take(&mut pending) {
-                let outcome = outcomes.next().unwrap_or_else(|| Err("the request was not sent".to_owned()));
+                let outcome = outcomes
+                    .next()
+                    .unwrap_or_else(|| Err("the request was not sent".to_owned()));
                 if call.goes_on(&outcome) {
                     pending.push((index, call));
                 } else {
@@ -142,14 +172,23 @@ impl<T: Transport> Client<T> {
         while pages.len() < PAGES {
             let response = self.one(call).await?;
             pages.push(self.parse(&what, &response)?);
-            let Some(next) = response.next_page() else { return Ok(pages) };
+            let Some(next) = response.next_page() else {
+                return Ok(pages);
+            };
             call = Call::get(&what, next.to_owned());
             call.request.headers.clone_from(&headers);
         }
-        Err(Error::BadAnswer { what, cause: format!("the list goes on past {PAGES} pages") })
+        Err(Error::BadAnswer {
+            what,
+            cause: format!("the list goes on past {PAGES} pages"),
+        })
     }
 
-    pub(crate) fn parse<J: DeserializeOwned>(&self, what: &str, response: &Response) -> Result<J, Error> {
+    pub(crate) fn parse<J: DeserializeOwned>(
+        &self,
+        what: &str,
+        response: &Response,
+    ) -> Result<J, Error> {
         serde_json::from_slice(&response.body).map_err(|error| Error::BadAnswer {
             what: what.to_owned(),
             cause: self.server.quote(&error.to_string()),
@@ -161,34 +200,63 @@ impl<T: Transport> Client<T> {
         let anonymous = !self.server.has_token();
         let response = match outcome {
             Ok(response) => response,
-            Err(cause) => return Err(Error::Connection { what, cause: self.server.quote(&cause) }),
+            Err(cause) => {
+                return Err(Error::Connection {
+                    what,
+                    cause: self.server.quote(&cause),
+                });
+            }
         };
-        let [limit, remaining, reset] =
-            ["limit", "remaining", "reset"].map(|name| response.number(&format!("x-ratelimit-{name}")));
+        let [limit, remaining, reset] = ["limit", "remaining", "reset"]
+            .map(|name| response.number(&format!("x-ratelimit-{name}")));
         if let (Some(limit), Some(remaining), Some(reset)) = (limit, remaining, reset) {
             // The responses of a batch were counted in any order.
-            let earlier = self.rate_limit.get().filter(|earlier| earlier.reset == reset);
+            let earlier = self
+                .rate_limit
+                .get()
+                .filter(|earlier| earlier.reset == reset);
             let remaining = earlier.map_or(remaining, |earlier| earlier.remaining.min(remaining));
-            self.rate_limit.set(Some(RateLimit { limit, remaining, reset }));
+            self.rate_limit.set(Some(RateLimit {
+                limit,
+                remaining,
+                reset,
+            }));
         }
         if (200..300).contains(&response.status) {
             return Ok(response);
         }
         let refusal = serde_json::from_slice::<wire::Refusal>(&response.body);
-        let message =
-            self.server.quote(refusal.as_ref().map_or("no reason given", |refusal| &refusal.message));
+        let message = self.server.quote(
+            refusal
+                .as_ref()
+                .map_or("no reason given", |refusal| &refusal.message),
+        );
         let retry_after = response.number("retry-after");
         let spent = remaining == Some(0);
         Err(match response.status {
             404 => Error::NotFound { what, anonymous },
             status @ (403 | 429)
-                if status == 429 || spent || retry_after.is_some() || message.contains("rate limit") =>
+                if status == 429
+                    || spent
+                    || retry_after.is_some()
+                    || message.contains("rate limit") =>
             {
                 let reset = if spent { reset } else { None };
-                Error::RateLimited { reset, retry_after, anonymous }
+                Error::RateLimited {
+                    reset,
+                    retry_after,
+                    anonymous,
+                }
             }
-            300..400 => Error::BadAnswer { what, cause: "its redirects lead nowhere".to_owned() },
-            status => Error::Refused { what, status, message },
+            300..400 => Error::BadAnswer {
+                what,
+                cause: "its redirects lead nowhere".to_owned(),
+            },
+            status => Error::Refused {
+                what,
+                status,
+                message,
+            },
         })
     }
 }

@@ -32,18 +32,36 @@ impl<T: Transport> Client<T> {
         let body = body(markdown);
         let thread = format!("issues/{}/comments", pull.number);
         let is_ours = |comment: &wire::Comment| {
-            comment.user.as_ref().is_some_and(|user| user.login == login)
-                && comment.body.as_ref().is_some_and(|body| body.starts_with(MARKER))
+            comment
+                .user
+                .as_ref()
+                .is_some_and(|user| user.login == login)
+                && comment
+                    .body
+                    .as_ref()
+                    .is_some_and(|body| body.starts_with(MARKER))
         };
-        let (method, path, posted): (_, _, fn(String) -> Posted) =
-            match self.comments(&pull.repository, &thread).await?.into_iter().find(is_ours) {
-                Some(old) if old.body.as_ref() == Some(&body) => return Ok(Posted::Unchanged(old.html_url)),
-                Some(old) => ("PATCH", format!("issues/comments/{}", old.id), Posted::Updated),
-                None => ("POST", thread, Posted::Created),
-            };
+        let (method, path, posted): (_, _, fn(String) -> Posted) = match self
+            .comments(&pull.repository, &thread)
+            .await?
+            .into_iter()
+            .find(is_ours)
+        {
+            Some(old) if old.body.as_ref() == Some(&body) => {
+                return Ok(Posted::Unchanged(old.html_url));
+            }
+            Some(old) => (
+                "PATCH",
+                format!("issues/comments/{}", old.id),
+                Posted::Updated,
+            ),
+            None => ("POST", thread, Posted::Created),
+        };
         let mut call = self.api(format!("the comment on {pull}"), &pull.repository, &path);
         call.request.method = method;
-        call.request.headers.push(("content-type", "application/json".to_owned()));
+        call.request
+            .headers
+            .push(("content-type", "application/json".to_owned()));
         call.request.body = Some(serde_json::json!({ "body": body }).to_string());
         match self.json::<wire::Comment>(call).await {
             Ok(comment) => Ok(posted(comment.html_url)),
@@ -69,7 +87,9 @@ fn body(markdown: &str) -> String {
         return format!("{MARKER}\n{markdown}");
     }
     let fitting = &markdown[..markdown.floor_char_boundary(BODY_BYTES)];
-    let whole_lines = fitting.rsplit_once('\n').map_or(fitting, |(lines, _)| lines);
+    let whole_lines = fitting
+        .rsplit_once('\n')
+        .map_or(fitting, |(lines, _)| lines);
     format!(
         "{MARKER}\n*This review is too long for a comment and is cut short. The job's log has all of it.*\n\n{whole_lines}"
     )

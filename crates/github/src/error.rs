@@ -26,7 +26,11 @@ pub enum Error {
     },
     /// Any other status, with GitHub's own message.
     #[error("{}", refusal(.what, *.status, .message))]
-    Refused { what: String, status: u16, message: String },
+    Refused {
+        what: String,
+        status: u16,
+        message: String,
+    },
     /// No response arrived whole, on two tries.
     #[error("the connection failed while fetching {what}: {cause}")]
     Connection { what: String, cause: String },
@@ -39,7 +43,12 @@ fn when_to_retry(retry_after: Option<u64>, reset: Option<u64>) -> String {
     match (retry_after, reset) {
         (Some(seconds), _) => format!("try again in {seconds} seconds"),
         (None, Some(time)) => {
-            format!("it resets at {:02}:{:02}:{:02} UTC", time / 3600 % 24, time / 60 % 60, time % 60)
+            format!(
+                "it resets at {:02}:{:02}:{:02} UTC",
+                time / 3600 % 24,
+                time / 60 % 60,
+                time % 60
+            )
         }
         (None, None) => "try again in a minute".to_owned(),
     }

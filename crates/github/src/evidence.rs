@@ -17,19 +17,40 @@ impl<T: Transport> Client<T> {
     pub async fn evidence(&self, repository: &Repository, pull: &mut Pull) -> Result<(), Error> {
         let number = pull.number;
         let mut activity = Activity::default();
-        for (kind, list) in [("issues", "comments"), ("pulls", "reviews"), ("pulls", "comments")] {
-            let found = self.comments(repository, &format!("{kind}/{number}/{list}")).await?;
-            let posted = found.into_iter().filter(|found| found.state.as_deref() != Some("PENDING"));
-            activity.comments.extend(posted.map(|found| comment(found, kind == "issues")));
+        for (kind, list) in [
+            ("issues", "comments"),
+            ("pulls", "reviews"),
+            ("pulls", "comments"),
+        ] {
+            let found = self
+                .comments(repository, &format!("{kind}/{number}/{list}"))
+                .await?;
+            let posted = found
+                .into_iter()
+                .filter(|found| found.state.as_deref() != Some("PENDING"));
+            activity
+                .comments
+                .extend(posted.map(|found| comment(found, kind == "issues")));
         }
-        let earlier = pull.commits.iter().rev().filter(|commit| **commit != pull.head);
-        let most = if self.server.has_token() { usize::MAX } else { ANONYMOUS_COMMITS };
+        let earlier = pull
+            .commits
+            .iter()
+            .rev()
+            .filter(|commit| **commit != pull.head);
+        let most = if self.server.has_token() {
+            usize::MAX
+        } else {
+            ANONYMOUS_COMMITS
+        };
         for commit in std::iter::once(&pull.head).chain(earlier).take(most) {
             let checks = self.checks(repository, commit).await?;
             let green = checks.is_green();
             activity.checks.push(checks);
             if green && *commit != pull.head {
-                activity.swept = self.trees(repository, [commit]).await.map(|[tree]| Some(tree))?;
+                activity.swept = self
+                    .trees(repository, [commit])
+                    .await
+                    .map(|[tree]| Some(tree))?;
             }
             if green {
                 break;
@@ -49,7 +70,10 @@ impl<T: Transport> Client<T> {
         let mut names = recipe_pulls(text);
         names.retain(|name| pull.linked.get(name) != Some(&PullState::Merged));
         for name in names.into_iter().take(LINKS) {
-            let state = match self.pull(&PullRef::parse(&name, &Repository::default())?).await {
+            let state = match self
+                .pull(&PullRef::parse(&name, &Repository::default())?)
+                .await
+            {
                 Err(Error::NotFound { .. }) if self.server.is_public() => PullState::Missing,
                 // The recipe repositories are on github.com, so another server's answer proves nothing.
                 Err(Error::NotFound { .. }) => continue,
@@ -65,14 +89,28 @@ impl<T: Transport> Client<T> {
         repository: &Repository,
         path: &str,
     ) -> Result<Vec<wire::Comment>, Error> {
-        let call = self.api("the pull request's discussion", repository, &format!("{path}?per_page=100"));
-        Ok(self.pages::<Vec<_>>(call).await?.into_iter().flatten().collect())
+        let call = self.api(
+            "the pull request's discussion",
+            repository,
+            &format!("{path}?per_page=100"),
+        );
+        Ok(self
+            .pages::<Vec<_>>(call)
+            .await?
+            .into_iter()
+            .flatten()
+            .collect())
     }
 
     async fn checks(&self, repository: &Repository, commit: &str) -> Result<CommitChecks, Error> {
         let path = format!("commits/{}/check-runs?per_page=100", escaped(commit));
-        let pages: Vec<wire::CheckRuns> =
-            self.pages(self.api(format!("the check runs of commit {commit}"), repository, &path)).await?;
+        let pages: Vec<wire::CheckRuns> = self
+            .pages(self.api(
+                format!("the check runs of commit {commit}"),
+                repository,
+                &path,
+            ))
+            .await?;
         let mut checks = CommitChecks::default();
         checks.commit = commit.to_owned();
         checks.runs = pages.into_iter().flat_map(|page| page.check_runs).collect();

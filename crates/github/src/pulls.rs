@@ -35,9 +35,20 @@ impl Summary {
     /// Whether each word of the query is in the number, title, author, branch or labels.
     /// Searching a list that is already here costs no request.
     pub fn matches(&self, query: &str) -> bool {
-        let Self { number, title, author, branch, labels, .. } = self;
-        let text = format!("#{number} {title} @{author} {branch} {}", labels.join(" ")).to_lowercase();
-        query.to_lowercase().split_whitespace().all(|word| text.contains(word))
+        let Self {
+            number,
+            title,
+            author,
+            branch,
+            labels,
+            ..
+        } = self;
+        let text =
+            format!("#{number} {title} @{author} {branch} {}", labels.join(" ")).to_lowercase();
+        query
+            .to_lowercase()
+            .split_whitespace()
+            .all(|word| text.contains(word))
     }
 }
 
@@ -45,7 +56,11 @@ impl<T: Transport> Client<T> {
     /// Every open pull request, the most recently updated first. It costs a request for each hundred.
     pub async fn list(&self, repository: &Repository) -> Result<Vec<Summary>, Error> {
         let path = "pulls?state=open&sort=updated&direction=desc&per_page=100";
-        let call = self.api(format!("the pull requests of {repository}"), repository, path);
+        let call = self.api(
+            format!("the pull requests of {repository}"),
+            repository,
+            path,
+        );
         let pages: Vec<Vec<wire::Pull>> = self.pages(call).await?;
         let summary = |pull: wire::Pull| Summary {
             number: pull.number,
@@ -57,7 +72,12 @@ impl<T: Transport> Client<T> {
             updated_at: pull.updated_at,
         };
         // One that is updated between two pages is on both.
-        Ok(pages.into_iter().flatten().unique_by(|pull| pull.number).map(summary).collect())
+        Ok(pages
+            .into_iter()
+            .flatten()
+            .unique_by(|pull| pull.number)
+            .map(summary)
+            .collect())
     }
 
     /// The pull request's three trees and its facts, normally in four requests.
@@ -73,15 +93,24 @@ impl<T: Transport> Client<T> {
             PullState::Open | PullState::Draft => &found.base.name,
             _ => &found.base.sha,
         };
-        let pull = PullRef { repository: repository.clone(), number: wanted.number };
+        let pull = PullRef {
+            repository: repository.clone(),
+            number: wanted.number,
+        };
         let comparison = self.compare(&pull, tip, &found.head.sha).await?;
-        let input = self.sides(&repository, &comparison, &found.head.sha).await?;
+        let input = self
+            .sides(&repository, &comparison, &found.head.sha)
+            .await?;
 
         let mut options = Options::default();
         options.pr_number = Some(found.number);
         options.repository = Some(repository.to_string());
         options.pull = Some(facts(found, comparison));
-        Ok(Opened { repository, input, options })
+        Ok(Opened {
+            repository,
+            input,
+            options,
+        })
     }
 
     pub(crate) async fn compare(
@@ -91,12 +120,18 @@ impl<T: Transport> Client<T> {
         head: &str,
     ) -> Result<wire::Comparison, Error> {
         let path = format!("compare/{}...{}", escaped(tip), escaped(head));
-        self.json(self.api(format!("the comparison of {pull} with `{tip}`"), &pull.repository, &path)).await
+        self.json(self.api(
+            format!("the comparison of {pull} with `{tip}`"),
+            &pull.repository,
+            &path,
+        ))
+        .await
     }
 
     pub(crate) async fn pull(&self, wanted: &PullRef) -> Result<wire::Pull, Error> {
         let path = format!("pulls/{}", wanted.number);
-        self.json(self.api(format!("pull request {wanted}"), &wanted.repository, &path)).await
+        self.json(self.api(format!("pull request {wanted}"), &wanted.repository, &path))
+            .await
     }
 }
 
@@ -113,8 +148,16 @@ fn facts(found: wire::Pull, comparison: wire::Comparison) -> Pull {
     pull.url = found.html_url;
     pull.head = found.head.sha;
     pull.base_branch = found.base.name;
-    pull.default_branch = found.base.repo.map(|repo| repo.default_branch).unwrap_or_default();
+    pull.default_branch = found
+        .base
+        .repo
+        .map(|repo| repo.default_branch)
+        .unwrap_or_default();
     pull.commit_count = comparison.total_commits;
-    pull.commits = comparison.commits.into_iter().map(|commit| commit.sha).collect();
+    pull.commits = comparison
+        .commits
+        .into_iter()
+        .map(|commit| commit.sha)
+        .collect();
     pull
 }

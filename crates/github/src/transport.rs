@@ -32,7 +32,10 @@ pub struct Response {
 
 impl Response {
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(own, _)| own.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
     }
 
     pub(crate) fn number(&self, name: &str) -> Option<u64> {
@@ -41,7 +44,10 @@ impl Response {
 
     /// The address of the next page of a list.
     pub(crate) fn next_page(&self) -> Option<&str> {
-        let next = self.header("link")?.split(',').find(|link| link.contains("rel=\"next\""))?;
+        let next = self
+            .header("link")?
+            .split(',')
+            .find(|link| link.contains("rel=\"next\""))?;
         Some(next.split_once('<')?.1.split_once('>')?.0)
     }
 }

@@ -31,21 +31,38 @@ struct Visit {
 impl<T: Transport> Client<T> {
     /// The base of a pasted diff, as its reader names it; the default branch if they name none.
     /// That costs two requests, and any other three.
-    pub async fn base(&self, repository: &Repository, typed: &str) -> Result<(Tree, BaseKind), Error> {
+    pub async fn base(
+        &self,
+        repository: &Repository,
+        typed: &str,
+    ) -> Result<(Tree, BaseKind), Error> {
         let revision = revision_name(typed)?;
         let commit = self.commit(repository, revision).await?;
-        let is_tip = revision == DEFAULT_BRANCH || commit == self.commit(repository, DEFAULT_BRANCH).await?;
+        let is_tip =
+            revision == DEFAULT_BRANCH || commit == self.commit(repository, DEFAULT_BRANCH).await?;
         let [tree] = self.trees(repository, [&commit]).await?;
-        Ok((tree, if is_tip { BaseKind::Tip } else { BaseKind::Commit }))
+        Ok((
+            tree,
+            if is_tip {
+                BaseKind::Tip
+            } else {
+                BaseKind::Commit
+            },
+        ))
     }
 
     async fn commit(&self, repository: &Repository, revision: &str) -> Result<String, Error> {
         let what = format!("`{revision}` of {repository}");
         let call = self.api(&what, repository, &format!("commits/{}", escaped(revision)));
-        let response = self.one(call.accepting("application/vnd.github.sha")).await?;
+        let response = self
+            .one(call.accepting("application/vnd.github.sha"))
+            .await?;
         let commit = String::from_utf8_lossy(response.body.trim_ascii());
         if commit.is_empty() || !commit.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-            return Err(Error::BadAnswer { what, cause: "it is not a commit's id".to_owned() });
+            return Err(Error::BadAnswer {
+                what,
+                cause: "it is not a commit's id".to_owned(),
+            });
         }
         Ok(commit.into_owned())
     }
@@ -61,13 +78,28 @@ impl<T: Transport> Client<T> {
         let tip = &comparison.base_commit.sha;
         let [head, tip] = self.trees(repository, [head, tip]).await?;
         if *merge_base == tip.name {
-            return Ok(Input::Trees { base: tip, head, tip: None });
+            return Ok(Input::Trees {
+                base: tip,
+                head,
+                tip: None,
+            });
         }
-        let base = match comparison.files.as_ref().and_then(|files| undo(files, &head, &tip, merge_base)) {
+        let base = match comparison
+            .files
+            .as_ref()
+            .and_then(|files| undo(files, &head, &tip, merge_base))
+        {
             Some((base, doubtful)) => self.settle(repository, base, &head, doubtful).await?,
-            None => self.trees(repository, [merge_base]).await.map(|[base]| base)?,
+            None => self
+                .trees(repository, [merge_base])
+                .await
+                .map(|[base]| base)?,
         };
-        Ok(Input::Trees { base, head, tip: Some(tip) })
+        Ok(Input::Trees {
+            base,
+            head,
+            tip: Some(tip),
+        })
     }
 
     /// A rename counts no changes if it has none, and also if its patch was too large to send.
@@ -81,7 +113,11 @@ impl<T: Transport> Client<T> {
     ) -> Result<Tree, Error> {
         let mut files = Vec::new();
         for (old, new) in &renames {
-            let old_id = base.entries.iter().find(|entry| entry.path == *old).map(|entry| entry.id.as_str());
+            let old_id = base
+                .entries
+                .iter()
+                .find(|entry| entry.path == *old)
+                .map(|entry| entry.id.as_str());
             let at = |revision, path, id| FileAt {
                 repository: repository.clone(),
                 revision,
@@ -104,15 +140,34 @@ impl<T: Transport> Client<T> {
     }
 
     /// Another repository's listing, in one request.
-    pub(crate) async fn outside_tree(&self, repository: &Repository, revision: &str) -> Result<Tree, Error> {
+    pub(crate) async fn outside_tree(
+        &self,
+        repository: &Repository,
+        revision: &str,
+    ) -> Result<Tree, Error> {
         let what = format!("the listing of {repository}");
-        let call = self.api(&what, repository, &format!("git/trees/{}?recursive=1", escaped(revision)));
+        let call = self.api(
+            &what,
+            repository,
+            &format!("git/trees/{}?recursive=1", escaped(revision)),
+        );
         let listing: wire::Listing = self.json(call.in_haste()).await?;
         if listing.truncated {
-            return Err(Error::BadAnswer { what, cause: "it is truncated".into() });
+            return Err(Error::BadAnswer {
+                what,
+                cause: "it is truncated".into(),
+            });
         }
-        let mut tree = Tree { name: revision.to_owned(), entries: Vec::new() };
-        let root = Visit { tree: 0, directory: String::new(), id: revision.to_owned(), recursive: true };
+        let mut tree = Tree {
+            name: revision.to_owned(),
+            entries: Vec::new(),
+        };
+        let root = Visit {
+            tree: 0,
+            directory: String::new(),
+            id: revision.to_owned(),
+            recursive: true,
+        };
         enter(&mut tree, &root, listing.tree);
         Ok(tree)
     }
@@ -124,9 +179,16 @@ impl<T: Transport> Client<T> {
         repository: &Repository,
         commits: [&str; N],
     ) -> Result<[Tree; N], Error> {
-        let mut trees = commits.map(|commit| Tree { name: commit.to_owned(), entries: Vec::new() });
-        let root =
-            |tree| Visit { tree, directory: String::new(), id: commits[tree].to_owned(), recursive: true };
+        let mut trees = commits.map(|commit| Tree {
+            name: commit.to_owned(),
+            entries: Vec::new(),
+        });
+        let root = |tree| Visit {
+            tree,
+            directory: String::new(),
+            id: commits[tree].to_owned(),
+            recursive: true,
+        };
         let what = |visit: &Visit| format!("the files of commit {}", commits[visit.tree]);
         let mut visits: Vec<Visit> = (0..N).map(root).collect();
         let mut asked = 0;
@@ -140,18 +202,30 @@ impl<T: Transport> Client<T> {
             }
             let call = |visit: &Visit| {
                 let query = if visit.recursive { "?recursive=1" } else { "" };
-                self.api(what(visit), repository, &format!("git/trees/{}{query}", escaped(&visit.id)))
+                self.api(
+                    what(visit),
+                    repository,
+                    &format!("git/trees/{}{query}", escaped(&visit.id)),
+                )
             };
             let responses = self.batch(visits.iter().map(call).collect()).await;
             for (visit, response) in std::mem::take(&mut visits).into_iter().zip(responses) {
                 let listing: wire::Listing = self.parse(&what(&visit), &response?)?;
                 match (listing.truncated, visit.recursive) {
-                    (true, true) => visits.push(Visit { recursive: false, ..visit }),
+                    (true, true) => visits.push(Visit {
+                        recursive: false,
+                        ..visit
+                    }),
                     (true, false) => {
                         let cause = format!("the listing of `/{}` is truncated", visit.directory);
-                        return Err(Error::BadAnswer { what: what(&visit), cause });
+                        return Err(Error::BadAnswer {
+                            what: what(&visit),
+                            cause,
+                        });
                     }
-                    (false, _) => visits.extend(enter(&mut trees[visit.tree], &visit, listing.tree)),
+                    (false, _) => {
+                        visits.extend(enter(&mut trees[visit.tree], &visit, listing.tree))
+                    }
                 }
             }
         }
@@ -163,18 +237,33 @@ impl<T: Transport> Client<T> {
 fn revision_name(typed: &str) -> Result<&str, Error> {
     let mut name = typed.trim();
     if name.contains("://") || name.starts_with("github.com/") {
-        let address = name.split(['?', '#']).next().unwrap_or_default().trim_end_matches('/');
+        let address = name
+            .split(['?', '#'])
+            .next()
+            .unwrap_or_default()
+            .trim_end_matches('/');
         let markers = ["/commit/", "/commits/", "/tree/", "/releases/tag/"];
         let found = markers.iter().find_map(|marker| address.split_once(marker));
         name = found.map(|(_, name)| name).ok_or_else(|| {
-            Error::BadInput(format!("{typed:?} is not the address of a commit, a branch or a tag"))
+            Error::BadInput(format!(
+                "{typed:?} is not the address of a commit, a branch or a tag"
+            ))
         })?;
     }
-    let name = ["origin/", "upstream/"].iter().find_map(|remote| name.strip_prefix(remote)).unwrap_or(name);
+    let name = ["origin/", "upstream/"]
+        .iter()
+        .find_map(|remote| name.strip_prefix(remote))
+        .unwrap_or(name);
     if name.split('/').any(|part| part.starts_with('.')) {
-        return Err(Error::BadInput(format!("{typed:?} is not a branch, tag or commit")));
+        return Err(Error::BadInput(format!(
+            "{typed:?} is not a branch, tag or commit"
+        )));
     }
-    Ok(if name.is_empty() { DEFAULT_BRANCH } else { name })
+    Ok(if name.is_empty() {
+        DEFAULT_BRANCH
+    } else {
+        name
+    })
 }
 
 /// Adds a listing's files to the tree, and gives the directories that it left unlisted.
@@ -183,9 +272,18 @@ fn enter(tree: &mut Tree, visit: &Visit, nodes: Vec<wire::Node>) -> Vec<Visit> {
     for node in nodes {
         let path = format!("{}{}", visit.directory, node.path);
         if let Some(mode) = Mode::from_git(&node.mode) {
-            tree.entries.push(Entry { path, mode, id: node.sha });
+            tree.entries.push(Entry {
+                path,
+                mode,
+                id: node.sha,
+            });
         } else if node.mode == DIRECTORY_MODE && !visit.recursive {
-            unlisted.push(Visit { tree: visit.tree, directory: path + "/", id: node.sha, recursive: true });
+            unlisted.push(Visit {
+                tree: visit.tree,
+                directory: path + "/",
+                id: node.sha,
+                recursive: true,
+            });
         }
     }
     unlisted
@@ -195,7 +293,12 @@ fn enter(tree: &mut Tree, visit: &Visit, nodes: Vec<wire::Node>) -> Vec<Visit> {
 /// old ids nor modes, so those files are named `commit:path` and have the mode that they have at
 /// the tip. With it come the renames that may or may not have kept their contents. `None` if the
 /// comparison may be incomplete, or a file changes its type.
-fn undo(files: &[wire::File], head: &Tree, tip: &Tree, merge_base: &str) -> Option<(Tree, Vec<Rename>)> {
+fn undo(
+    files: &[wire::File],
+    head: &Tree,
+    tip: &Tree,
+    merge_base: &str,
+) -> Option<(Tree, Vec<Rename>)> {
     if files.len() >= COMPARED_FILES {
         return None;
     }
@@ -225,16 +328,31 @@ fn undo(files: &[wire::File], head: &Tree, tip: &Tree, merge_base: &str) -> Opti
         }
         restored.push(Entry {
             path: path.clone(),
-            mode: later.or(new.as_ref()).map_or(Mode::File, |entry| entry.mode),
+            mode: later
+                .or(new.as_ref())
+                .map_or(Mode::File, |entry| entry.mode),
             id,
         });
     }
-    let kept = head.entries.iter().filter(|entry| kept.contains_key(entry.path.as_str())).cloned();
-    Some((Tree { name: merge_base.to_owned(), entries: kept.chain(restored).collect() }, doubtful))
+    let kept = head
+        .entries
+        .iter()
+        .filter(|entry| kept.contains_key(entry.path.as_str()))
+        .cloned();
+    Some((
+        Tree {
+            name: merge_base.to_owned(),
+            entries: kept.chain(restored).collect(),
+        },
+        doubtful,
+    ))
 }
 
 fn by_path(tree: &Tree) -> HashMap<&str, &Entry> {
-    tree.entries.iter().map(|entry| (entry.path.as_str(), entry)).collect()
+    tree.entries
+        .iter()
+        .map(|entry| (entry.path.as_str(), entry))
+        .collect()
 }
 
 #[cfg(test)]

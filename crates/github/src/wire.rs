@@ -34,7 +34,10 @@ impl Pull {
     }
 
     pub fn author(&self) -> String {
-        self.user.as_ref().map(|user| user.login.clone()).unwrap_or_default()
+        self.user
+            .as_ref()
+            .map(|user| user.login.clone())
+            .unwrap_or_default()
     }
 
     pub fn labels(&self) -> Vec<String> {

@@ -5,8 +5,13 @@ use crate::syntax::unescape;
 const DEEPEST: u32 = 16;
 
 /// Binary operators, from those that bind least.
-const LEVELS: [&[&str]; 5] =
-    [&["||"], &["&&"], &["<=", ">=", "==", "!=", "<", ">"], &["+", "-"], &["*", "/", "%"]];
+const LEVELS: [&[&str]; 5] = [
+    &["||"],
+    &["&&"],
+    &["<=", ">=", "==", "!=", "<", ">"],
+    &["+", "-"],
+    &["*", "/", "%"],
+];
 const COMPARISONS: usize = 2;
 
 /// What it prints, and its exit status. `None` for any other program.
@@ -17,13 +22,26 @@ pub(crate) fn follow(mut words: &[&str], input: Option<&str>) -> Option<(String,
         words = rest;
     }
     let [program] = words else { return None };
-    let mut reader = Reader { rest: program, variables, depth: 0, printing: false };
+    let mut reader = Reader {
+        rest: program,
+        variables,
+        depth: 0,
+        printing: false,
+    };
     let begins = reader.eat("BEGIN");
     reader.expect("{")?;
-    let outcome = if begins { reader.statement()? } else { (reader.field_of(input?)?, 0) };
+    let outcome = if begins {
+        reader.statement()?
+    } else {
+        (reader.field_of(input?)?, 0)
+    };
     reader.eat(";");
     reader.expect("}")?;
-    if reader.rest.trim().is_empty() { Some(outcome) } else { None }
+    if reader.rest.trim().is_empty() {
+        Some(outcome)
+    } else {
+        None
+    }
 }
 
 struct Reader<'a> {
@@ -36,7 +54,9 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn eat(&mut self, text: &str) -> bool {
-        let Some(rest) = self.rest.trim_start().strip_prefix(text) else { return false };
+        let Some(rest) = self.rest.trim_start().strip_prefix(text) else {
+            return false;
+        };
         self.rest = rest;
         true
     }
@@ -48,7 +68,9 @@ impl<'a> Reader<'a> {
     /// A name or a number.
     fn word(&mut self) -> &'a str {
         let rest = self.rest.trim_start();
-        let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && !"_.".contains(c)).unwrap_or(rest.len());
+        let end = rest
+            .find(|c: char| !c.is_ascii_alphanumeric() && !"_.".contains(c))
+            .unwrap_or(rest.len());
         self.rest = &rest[end..];
         &rest[..end]
     }
@@ -96,10 +118,17 @@ impl<'a> Reader<'a> {
             Some(after) => ((number as i64).to_string(), after),
             None => {
                 let (digits, after) = conversion.strip_prefix('.')?.split_once('f')?;
-                (format!("{number:.*}", digits.parse::<u8>().ok()?.into()), after)
+                (
+                    format!("{number:.*}", digits.parse::<u8>().ok()?.into()),
+                    after,
+                )
             }
         };
-        if after.contains('%') { None } else { Some([unescape(before), text, unescape(after)].concat()) }
+        if after.contains('%') {
+            None
+        } else {
+            Some([unescape(before), text, unescape(after)].concat())
+        }
     }
 
     fn expression(&mut self) -> Option<f64> {
@@ -114,7 +143,9 @@ impl<'a> Reader<'a> {
     }
 
     fn binary(&mut self, level: usize) -> Option<f64> {
-        let Some(operators) = LEVELS.get(level) else { return self.nested(Self::operand) };
+        let Some(operators) = LEVELS.get(level) else {
+            return self.nested(Self::operand);
+        };
         let mut left = self.binary(level + 1)?;
         while let Some(operator) = operators.iter().find(|operator| self.eat(operator)) {
             if level == COMPARISONS && self.printing {
@@ -156,7 +187,11 @@ impl<'a> Reader<'a> {
         if word == "int" && self.rest.starts_with('(') {
             return Some(self.nested(Self::operand)?.trunc());
         }
-        let text = self.variables.iter().rfind(|(name, _)| *name == word).map_or(word, |(_, value)| value);
+        let text = self
+            .variables
+            .iter()
+            .rfind(|(name, _)| *name == word)
+            .map_or(word, |(_, value)| value);
         // Anything but a decimal number would be compared as a string.
         if !text.chars().all(|c| c.is_ascii_digit() || "-.".contains(c)) {
             return None;
@@ -186,7 +221,11 @@ fn apply(operator: &str, a: f64, b: f64) -> Option<f64> {
         _ => truth(a > b),
     };
     // Implementations differ on division by zero, and on large numbers.
-    if result.abs() < f64::from(i32::MAX) { Some(result) } else { None }
+    if result.abs() < f64::from(i32::MAX) {
+        Some(result)
+    } else {
+        None
+    }
 }
 
 /// A number as `print` writes it: whole, or with six significant digits.
@@ -195,5 +234,9 @@ fn shown(number: f64) -> Option<String> {
         return Some((number as i64).to_string());
     }
     let rounded: f64 = format!("{number:.5e}").parse().ok()?;
-    if (1e-4..1e6).contains(&rounded.abs()) { Some(rounded.to_string()) } else { None }
+    if (1e-4..1e6).contains(&rounded.abs()) {
+        Some(rounded.to_string())
+    } else {
+        None
+    }
 }

@@ -83,18 +83,26 @@ impl Container {
             mounts: Vec::new(),
             workdir: None,
             runtime,
-            passed: if runtime == Runtime::Slurm { None } else { Some(Vec::new()) },
+            passed: if runtime == Runtime::Slurm {
+                None
+            } else {
+                Some(Vec::new())
+            },
             // `docker exec` enters a container that an earlier command set up.
             open: options.iter().any(|word| word.text.is("exec")),
             env_files: Vec::new(),
-            has_unknown_options: options.iter().any(|word| !word.certain || word.text.hides_flags()),
+            has_unknown_options: options
+                .iter()
+                .any(|word| !word.certain || word.text.hides_flags()),
             entrypoint: None,
             nodes: None,
             tasks: None,
         };
         for (index, word) in options.iter().enumerate() {
             let (flag, joined) = word.text.name_and_value();
-            let value = joined.map(|text| word.with_text(text)).or(options.get(index + 1).cloned());
+            let value = joined
+                .map(|text| word.with_text(text))
+                .or(options.get(index + 1).cloned());
             if let (Some(flag), Some(value)) = (flag.known(), value) {
                 container.take(flag, &value);
             }
@@ -108,16 +116,26 @@ impl Container {
         let start = match Runtime::of(command)? {
             Runtime::Slurm => end_of_options(argv, 1, &SLURM_SWITCHES)?,
             // The image comes between the options and the command.
-            Runtime::Docker if argv.get(1)?.text.is("run") => end_of_options(argv, 2, &DOCKER_SWITCHES)? + 1,
+            Runtime::Docker if argv.get(1)?.text.is("run") => {
+                end_of_options(argv, 2, &DOCKER_SWITCHES)? + 1
+            }
             Runtime::Docker => return None,
         };
         let container = Self::read(command, &argv[..start])?;
         let mut words = argv[start..].to_vec();
-        if let Some(program) = container.entrypoint.as_ref().filter(|program| !program.is("")) {
+        if let Some(program) = container
+            .entrypoint
+            .as_ref()
+            .filter(|program| !program.is(""))
+        {
             words.insert(0, argv[0].with_text(program.clone()));
         }
         // Options alone are for the image's own program.
-        if words.first()?.raw().starts_with('-') { None } else { Some((container, words)) }
+        if words.first()?.raw().starts_with('-') {
+            None
+        } else {
+            Some((container, words))
+        }
     }
 
     fn take(&mut self, flag: &str, value: &Value) {
@@ -126,7 +144,9 @@ impl Container {
             (Runtime::Docker, "-e" | "--env") => self.give(value),
             (Runtime::Docker, "--entrypoint") => self.entrypoint = Some(text.clone()),
             (Runtime::Docker, "--env-file") => self.env_files.push(text.clone()),
-            (Runtime::Docker, "-v" | "--volume") | (Runtime::Slurm, "--container-mounts") => self.mount(text),
+            (Runtime::Docker, "-v" | "--volume") | (Runtime::Slurm, "--container-mounts") => {
+                self.mount(text)
+            }
             (Runtime::Docker, "-w" | "--workdir") | (Runtime::Slurm, "--container-workdir") => {
                 self.workdir = Some(text.absolute(&"/".into()));
             }
@@ -149,13 +169,20 @@ impl Container {
     /// Takes `NAME` or `NAME=value`.
     pub(crate) fn give(&mut self, item: &Value) {
         let (name, mut value) = item.text.name_and_value();
-        let Some(name) = name.known() else { return self.open = true };
+        let Some(name) = name.known() else {
+            return self.open = true;
+        };
         if !item.certain {
             value = Some(Text::unknown_variable(name));
         }
         if value.is_some() {
             let place = item.origin.clone();
-            self.variables.push(Exported { name: name.into(), value, origin: place.clone(), place });
+            self.variables.push(Exported {
+                name: name.into(),
+                value,
+                origin: place.clone(),
+                place,
+            });
         } else if let Some(passed) = &mut self.passed {
             passed.push(name.to_owned());
         }
@@ -174,7 +201,9 @@ impl Container {
     }
 
     pub fn passes(&self, name: &str) -> bool {
-        self.passed.as_ref().is_none_or(|passed| passed.iter().any(|own| own == name))
+        self.passed
+            .as_ref()
+            .is_none_or(|passed| passed.iter().any(|own| own == name))
     }
 
     /// Whether it may be given further variables, as from a file.
@@ -197,13 +226,16 @@ impl Runtime {
 
 fn looks_like_docker(argv: &[Value]) -> bool {
     argv.get(1).is_some_and(|word| word.text.is("run"))
-        && argv.iter().any(|word| word.text.is("-v") || word.text.is("-e"))
+        && argv
+            .iter()
+            .any(|word| word.text.is("-v") || word.text.is("-e"))
 }
 
 /// The index of the first word from `at` on that is neither an option nor an option's value.
 fn end_of_options(argv: &[Value], mut at: usize, switches: &[&str]) -> Option<usize> {
-    let may_be_option =
-        |word: &Value| !word.certain || word.raw().starts_with('-') || word.text.known_prefix().is_empty();
+    let may_be_option = |word: &Value| {
+        !word.certain || word.raw().starts_with('-') || word.text.known_prefix().is_empty()
+    };
     loop {
         let word = argv.get(at)?;
         let raw = word.raw();

@@ -53,7 +53,11 @@ pub struct Located {
 impl Located {
     /// The host's file that it surely is.
     pub(crate) fn unchanged_source(self) -> Option<String> {
-        if self.entry == PathKind::File && self.contents.is_none() { self.source } else { None }
+        if self.entry == PathKind::File && self.contents.is_none() {
+            self.source
+        } else {
+            None
+        }
     }
 }
 
@@ -68,17 +72,34 @@ impl Files {
         if Rc::ptr_eq(&self.0, &other.0) {
             return 0;
         }
-        let shared = self.0.iter().zip(other.0.iter()).take_while(|(a, b)| Rc::ptr_eq(a, b)).count();
+        let shared = self
+            .0
+            .iter()
+            .zip(other.0.iter())
+            .take_while(|(a, b)| Rc::ptr_eq(a, b))
+            .count();
         let own = &self.0[shared..];
         let others = &other.0[shared..];
         let mut merged = self.0[..shared].to_vec();
-        let doubted = |change: &Rc<Change>| Rc::new(Change { certain: false, ..(**change).clone() });
+        let doubted = |change: &Rc<Change>| {
+            Rc::new(Change {
+                certain: false,
+                ..(**change).clone()
+            })
+        };
         for change in own {
             let twin = others.iter().find(|other| other.repeats(change));
-            merged.push(if twin.is_some_and(|twin| twin.certain) { change.clone() } else { doubted(change) });
+            merged.push(if twin.is_some_and(|twin| twin.certain) {
+                change.clone()
+            } else {
+                doubted(change)
+            });
         }
         merged.extend(
-            others.iter().filter(|other| !own.iter().any(|change| other.repeats(change))).map(doubted),
+            others
+                .iter()
+                .filter(|other| !own.iter().any(|change| other.repeats(change)))
+                .map(doubted),
         );
         let work = (merged.len() + own.len() * others.len()) / 16;
         self.0 = Rc::new(merged);
@@ -93,34 +114,48 @@ impl Change {
             && match (&self.kind, &other.kind) {
                 (Directory, Directory) | (Clone, Clone) | (Removed, Removed) => true,
                 (Copy(a), Copy(b)) => a == b,
-                (Written(a), Written(b)) => a.as_ref().map(|a| &a.text) == b.as_ref().map(|b| &b.text),
+                (Written(a), Written(b)) => {
+                    a.as_ref().map(|a| &a.text) == b.as_ref().map(|b| &b.text)
+                }
                 _ => false,
             }
     }
 }
 
-pub(crate) fn look_up(changes: &[Rc<Change>], path: &str, host: &dyn Host, hops: &mut u32) -> Located {
+pub(crate) fn look_up(
+    changes: &[Rc<Change>],
+    path: &str,
+    host: &dyn Host,
+    hops: &mut u32,
+) -> Located {
     let mut copies = Vec::new();
     // What the newest doubtful change would have left at the path.
     let mut doubtful: Option<Located> = None;
     let mut found = None;
     for (index, change) in changes.iter().enumerate().rev() {
-        let entry = |entry| Located { entry, ..Located::default() };
+        let entry = |entry| Located {
+            entry,
+            ..Located::default()
+        };
         let outcome = match (path::below(change.path.raw(), path), &change.kind) {
             (None, ChangeKind::Removed) => continue,
-            (None, _) if path::below(path, change.path.raw()).is_some() => entry(PathKind::Directory),
-            (Some(""), ChangeKind::Directory | ChangeKind::Clone) => entry(PathKind::Directory),
-            (Some(""), ChangeKind::Written(contents)) => {
-                Located { contents: contents.clone(), ..entry(PathKind::File) }
+            (None, _) if path::below(path, change.path.raw()).is_some() => {
+                entry(PathKind::Directory)
             }
+            (Some(""), ChangeKind::Directory | ChangeKind::Clone) => entry(PathKind::Directory),
+            (Some(""), ChangeKind::Written(contents)) => Located {
+                contents: contents.clone(),
+                ..entry(PathKind::File)
+            },
             // Where the host cannot see, a program may have put something there since.
             (Some(_), ChangeKind::Removed) if host.entry(path) == PathKind::Unknown => {
                 entry(PathKind::Unknown)
             }
             (Some(_), ChangeKind::Removed) => entry(PathKind::Absent),
-            (Some(_), ChangeKind::Clone) => {
-                Located { clone: Some(change.place.clone()), ..entry(PathKind::Unknown) }
-            }
+            (Some(_), ChangeKind::Clone) => Located {
+                clone: Some(change.place.clone()),
+                ..entry(PathKind::Unknown)
+            },
             (Some(rest), ChangeKind::Copy(from) | ChangeKind::Mount(from)) if *hops > 0 => {
                 *hops -= 1;
                 let from = path::absolute(from.raw(), rest);
@@ -141,13 +176,28 @@ pub(crate) fn look_up(changes: &[Rc<Change>], path: &str, host: &dyn Host, hops:
         doubtful.get_or_insert(outcome);
     }
     let mut found = found.unwrap_or_else(|| {
-        let entry = if path.contains(crate::text::HOLE) { PathKind::Unknown } else { host.entry(path) };
+        let entry = if path.contains(crate::text::HOLE) {
+            PathKind::Unknown
+        } else {
+            host.entry(path)
+        };
         let source = matches!(entry, PathKind::File | PathKind::Directory).then(|| path.to_owned());
-        Located { entry, source, ..Located::default() }
+        Located {
+            entry,
+            source,
+            ..Located::default()
+        }
     });
     if let Some(doubtful) = doubtful {
-        let entry = if doubtful.entry == found.entry { found.entry } else { PathKind::Unknown };
-        let contents = found.contents.zip(doubtful.contents).map(|(old, new)| old.either(&new, "…"));
+        let entry = if doubtful.entry == found.entry {
+            found.entry
+        } else {
+            PathKind::Unknown
+        };
+        let contents = found
+            .contents
+            .zip(doubtful.contents)
+            .map(|(old, new)| old.either(&new, "…"));
         found = Located {
             entry,
             contents,

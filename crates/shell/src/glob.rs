@@ -7,7 +7,10 @@ enum Token {
     Char(char),
     Any,
     Star,
-    Set { negated: bool, ranges: Vec<(char, char)> },
+    Set {
+        negated: bool,
+        ranges: Vec<(char, char)>,
+    },
 }
 
 impl Token {
@@ -16,7 +19,8 @@ impl Token {
             Self::Char(own) => *own == c,
             Self::Any | Self::Star => c != HOLE,
             Self::Set { negated, ranges } => {
-                c != HOLE && ranges.iter().any(|(low, high)| (*low..=*high).contains(&c)) != *negated
+                c != HOLE
+                    && ranges.iter().any(|(low, high)| (*low..=*high).contains(&c)) != *negated
             }
         }
     }
@@ -40,7 +44,13 @@ pub(crate) fn class_ranges(name: &str) -> Option<Vec<(char, char)>> {
         "punct" => "!/:@[`{~",
         _ => return None,
     };
-    Some(pairs.as_bytes().chunks(2).map(|pair| (pair[0].into(), pair[1].into())).collect())
+    Some(
+        pairs
+            .as_bytes()
+            .chunks(2)
+            .map(|pair| (pair[0].into(), pair[1].into()))
+            .collect(),
+    )
 }
 
 /// Reads a bracket expression after its `[`, and returns it with the text after its `]`.
@@ -111,7 +121,11 @@ impl Glob {
 
     /// The most characters that a match can have, if there is a most.
     pub(crate) fn width(&self) -> Option<usize> {
-        if self.0.contains(&Token::Star) { None } else { Some(self.0.len()) }
+        if self.0.contains(&Token::Star) {
+            None
+        } else {
+            Some(self.0.len())
+        }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -134,7 +148,9 @@ impl Glob {
                 (Some(token), Some(c)) if token.accepts(c) => (at, rest) = (at + 1, ahead),
                 (None, None) => return true,
                 _ => {
-                    let Some((after_star, from)) = &mut star else { return false };
+                    let Some((after_star, from)) = &mut star else {
+                        return false;
+                    };
                     if from.next().is_none() {
                         return false;
                     }
@@ -156,13 +172,16 @@ impl Glob {
         }
         let first = stretches.first()?;
         let last = stretches.last()?;
-        let possible =
-            can_start(self.0.iter(), first.chars()) && can_start(self.0.iter().rev(), last.chars().rev());
+        let possible = can_start(self.0.iter(), first.chars())
+            && can_start(self.0.iter().rev(), last.chars().rev());
         if possible { None } else { Some(false) }
     }
 }
 
-fn can_start<'a>(mut tokens: impl Iterator<Item = &'a Token>, text: impl Iterator<Item = char>) -> bool {
+fn can_start<'a>(
+    mut tokens: impl Iterator<Item = &'a Token>,
+    text: impl Iterator<Item = char>,
+) -> bool {
     for c in text {
         match tokens.next() {
             Some(Token::Star) => return true,

@@ -58,7 +58,8 @@ pub trait Host {
 
     /// Whether the variable is in the environment, so that assigning to it exports it.
     fn inherits(&self, name: &str) -> bool {
-        self.variable(name).is_some_and(|text| text.known().is_some())
+        self.variable(name)
+            .is_some_and(|text| text.known().is_some())
     }
 
     /// A variable in a container that is not given it, which its image may still set.

@@ -43,6 +43,7 @@ pub use host::{Datum, DatumKind, Host, Next, PathKind};
 pub use syntax::{Comment, Oddity, OddityKind, ParseError, Script};
 pub use text::Text;
 pub use transcript::{
-    Command, Cost, Ending, Environment, Event, EventKind, ExitCause, Exported, Frame, Status, Transcript,
+    Command, Cost, Ending, Environment, Event, EventKind, ExitCause, Exported, Frame, Status,
+    Transcript,
 };
 pub use value::{Place, Value};

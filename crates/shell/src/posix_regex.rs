@@ -31,7 +31,12 @@ pub(crate) fn compile(pattern: &str, dialect: Dialect) -> Option<Rc<Regex>> {
         }
         let build = |pattern: &String| {
             let mut builder = RegexBuilder::new(pattern);
-            builder.dot_matches_new_line(true).size_limit(LARGEST_PROGRAM).build().ok().map(Rc::new)
+            builder
+                .dot_matches_new_line(true)
+                .size_limit(LARGEST_PROGRAM)
+                .build()
+                .ok()
+                .map(Rc::new)
         };
         compiled.entry(translated).or_insert_with_key(build).clone()
     })
@@ -70,8 +75,11 @@ fn bracket<'a>(mut rest: &'a str, out: &mut String) -> Option<&'a str> {
     }
     let start = out.len();
     loop {
-        let length =
-            if rest.starts_with("[:") { rest.find(":]")? + 2 } else { rest.chars().next()?.len_utf8() };
+        let length = if rest.starts_with("[:") {
+            rest.find(":]")? + 2
+        } else {
+            rest.chars().next()?.len_utf8()
+        };
         let (item, after) = rest.split_at(length);
         rest = after;
         if item == "]" && out.len() > start {

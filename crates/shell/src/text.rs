@@ -25,7 +25,10 @@ impl Text {
         raw.push(HOLE);
         raw.extend(label.chars().filter(plain).take(64));
         raw.push(HOLE);
-        Self { raw: raw.into(), partial: true }
+        Self {
+            raw: raw.into(),
+            partial: true,
+        }
     }
 
     pub(crate) fn unknown_variable(name: &str) -> Self {
@@ -33,7 +36,10 @@ impl Text {
     }
 
     pub(crate) fn from_raw(raw: &str) -> Self {
-        Self { raw: raw.into(), partial: raw.as_bytes().contains(&0) }
+        Self {
+            raw: raw.into(),
+            partial: raw.as_bytes().contains(&0),
+        }
     }
 
     /// The text with its holes encoded.
@@ -48,12 +54,16 @@ impl Text {
 
     /// The text before the first hole.
     pub fn known_prefix(&self) -> &str {
-        self.known().or_else(|| self.raw.split(HOLE).next()).unwrap_or_default()
+        self.known()
+            .or_else(|| self.raw.split(HOLE).next())
+            .unwrap_or_default()
     }
 
     /// The text after the last hole.
     pub fn known_suffix(&self) -> &str {
-        self.known().or_else(|| self.raw.rsplit(HOLE).next()).unwrap_or_default()
+        self.known()
+            .or_else(|| self.raw.rsplit(HOLE).next())
+            .unwrap_or_default()
     }
 
     /// Whether it is certainly `other`.
@@ -72,7 +82,11 @@ impl Text {
     /// The text with `.`, `..` and repeated slashes removed, as a path seen from `base`.
     pub fn absolute(&self, base: &Self) -> Self {
         // A path that starts with a hole may be absolute, so it is kept outside every known directory.
-        let base = if self.raw.starts_with(HOLE) { "/" } else { base.raw() };
+        let base = if self.raw.starts_with(HOLE) {
+            "/"
+        } else {
+            base.raw()
+        };
         Self::from_raw(&crate::path::absolute(base, self.raw()))
     }
 
@@ -104,7 +118,15 @@ impl Text {
     /// The text, with each hole shown as `show` makes of its label.
     pub fn labelled(&self, show: impl Fn(&str) -> String) -> String {
         let parts = self.raw.split(HOLE).enumerate();
-        parts.map(|(index, part)| if index % 2 == 0 { part.to_owned() } else { show(part) }).collect()
+        parts
+            .map(|(index, part)| {
+                if index % 2 == 0 {
+                    part.to_owned()
+                } else {
+                    show(part)
+                }
+            })
+            .collect()
     }
 
     pub(crate) fn stretches(&self) -> impl Iterator<Item = &str> {
@@ -118,13 +140,23 @@ impl Text {
         }
         // Process ids and numbers are unknown, but they are never empty.
         let is_number = ["\0$$\0", "\0$!\0", "\0$((…))\0"].contains(&&*self.raw);
-        if is_number || self.stretches().any(|known| !known.is_empty()) { Some(false) } else { None }
+        if is_number || self.stretches().any(|known| !known.is_empty()) {
+            Some(false)
+        } else {
+            None
+        }
     }
 
     /// Rewrites the known stretches and keeps the holes.
     pub(crate) fn map_known(&self, mut change: impl FnMut(&str) -> String) -> Self {
         let parts: Vec<_> = (self.raw.split(HOLE).enumerate())
-            .map(|(i, part)| if i % 2 == 0 { change(part) } else { part.to_owned() })
+            .map(|(i, part)| {
+                if i % 2 == 0 {
+                    change(part)
+                } else {
+                    part.to_owned()
+                }
+            })
             .collect();
         Self::from_raw(&parts.join("\0"))
     }
@@ -138,13 +170,25 @@ impl Text {
         let kept = if ends_word(a) && ends_word(b) && a.len() != b.len() {
             same
         } else {
-            a.as_bytes()[..same].iter().rposition(u8::is_ascii_whitespace).unwrap_or(0)
+            a.as_bytes()[..same]
+                .iter()
+                .rposition(u8::is_ascii_whitespace)
+                .unwrap_or(0)
         };
-        let has_flags =
-            |rest: &str| rest.contains("…}") || rest.split_whitespace().any(|word| word.starts_with('-'));
-        let more = if has_flags(&a[kept..]) || has_flags(&b[kept..]) { "…" } else { "" };
+        let has_flags = |rest: &str| {
+            rest.contains("…}") || rest.split_whitespace().any(|word| word.starts_with('-'))
+        };
+        let more = if has_flags(&a[kept..]) || has_flags(&b[kept..]) {
+            "…"
+        } else {
+            ""
+        };
         let hole = Self::unknown_variable(&format!("{name}{more}"));
-        let gap = a[kept..].chars().chain(b[kept..].chars()).next().filter(char::is_ascii_whitespace);
+        let gap = a[kept..]
+            .chars()
+            .chain(b[kept..].chars())
+            .next()
+            .filter(char::is_ascii_whitespace);
         match gap {
             Some(_) if a[..kept].ends_with(hole.raw()) => Self::from_raw(&a[..kept]),
             // What is hidden starts with the value of the last flag, which is then no bare switch.
@@ -166,12 +210,18 @@ impl Text {
 fn hides_value(raw: &str, offset: usize) -> bool {
     let (before, after) = raw.split_at(offset);
     let is_value = |word: &str| !word.starts_with('-') && !word.contains("…}");
-    before.split_whitespace().next_back().is_some_and(|word| word.starts_with("--"))
+    before
+        .split_whitespace()
+        .next_back()
+        .is_some_and(|word| word.starts_with("--"))
         && after.split_whitespace().next().is_some_and(is_value)
 }
 
 /// Splits encoded text at separators that are outside holes.
-pub(crate) fn split_known(raw: &str, separates: impl Fn(char) -> bool) -> impl Iterator<Item = &str> {
+pub(crate) fn split_known(
+    raw: &str,
+    separates: impl Fn(char) -> bool,
+) -> impl Iterator<Item = &str> {
     let mut in_hole = false;
     raw.split(move |c| {
         in_hole ^= c == HOLE;
@@ -182,7 +232,11 @@ pub(crate) fn split_known(raw: &str, separates: impl Fn(char) -> bool) -> impl I
 impl From<&str> for Text {
     fn from(known: &str) -> Self {
         let text = Self::from_raw(known);
-        if text.partial { Self::from_raw(&known.replace(HOLE, "")) } else { text }
+        if text.partial {
+            Self::from_raw(&known.replace(HOLE, ""))
+        } else {
+            text
+        }
     }
 }
 

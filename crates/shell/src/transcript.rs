@@ -233,9 +233,15 @@ impl Command {
 
     /// The program's file name. It is empty if that is unknown.
     pub fn program(&self) -> &str {
-        let Some(word) = self.argv.first() else { return "" };
+        let Some(word) = self.argv.first() else {
+            return "";
+        };
         let name = path::base_name(word.raw());
-        if word.known().is_none() && name.contains(crate::text::HOLE) { "" } else { name }
+        if word.known().is_none() && name.contains(crate::text::HOLE) {
+            ""
+        } else {
+            name
+        }
     }
 }
 
@@ -264,7 +270,10 @@ impl Environment {
     }
 
     pub(crate) fn shared(&self, name: &str) -> Option<&Rc<Exported>> {
-        self.variables.binary_search_by(|var| (*var.name).cmp(name)).ok().map(|at| &self.variables[at])
+        self.variables
+            .binary_search_by(|var| (*var.name).cmp(name))
+            .ok()
+            .map(|at| &self.variables[at])
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Exported> {

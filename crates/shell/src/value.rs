@@ -33,7 +33,12 @@ pub struct Value {
 
 impl Value {
     pub(crate) fn new(text: Text, origin: Place) -> Self {
-        Self { text, origin, certain: true, marks: None }
+        Self {
+            text,
+            origin,
+            certain: true,
+            marks: None,
+        }
     }
 
     /// The whole text, if it is known.
@@ -43,7 +48,13 @@ impl Value {
 
     /// Where a line of the text, counted from 0, was written.
     pub fn origin_of_line(&self, index: usize) -> Place {
-        self.origin_at(self.raw().split_inclusive('\n').take(index).map(str::len).sum())
+        self.origin_at(
+            self.raw()
+                .split_inclusive('\n')
+                .take(index)
+                .map(str::len)
+                .sum(),
+        )
     }
 
     pub(crate) fn raw(&self) -> &str {
@@ -52,11 +63,21 @@ impl Value {
 
     /// The memory that it holds.
     pub(crate) fn bytes(&self) -> usize {
-        size_of::<Self>() + self.raw().len() + self.marks.as_ref().map_or(0, |marks| size_of_val(&marks[..]))
+        size_of::<Self>()
+            + self.raw().len()
+            + self
+                .marks
+                .as_ref()
+                .map_or(0, |marks| size_of_val(&marks[..]))
     }
 
     pub(crate) fn with_text(&self, text: Text) -> Self {
-        Self { text, origin: self.origin.clone(), certain: self.certain, marks: None }
+        Self {
+            text,
+            origin: self.origin.clone(),
+            certain: self.certain,
+            marks: None,
+        }
     }
 
     /// The text after an edit. A word that the edit kept keeps its origin.
@@ -71,7 +92,11 @@ impl Value {
         let mut edited = Builder::default();
         for (_, word) in words(text.raw()) {
             // Values repeat too often to be looked for further on, and flags do not.
-            let reach = if word.starts_with('-') { LONGEST_DELETION } else { 1 };
+            let reach = if word.starts_with('-') {
+                LONGEST_DELETION
+            } else {
+                1
+            };
             let is_same = |(_, own): &(usize, &str)| own.trim_end() == word.trim_end();
             if let Some(skipped) = old[next..].iter().take(reach).position(is_same) {
                 place = places.at(old[next + skipped].0);
@@ -79,7 +104,10 @@ impl Value {
             }
             edited.push(word, place);
         }
-        Self { certain: self.certain, ..edited.take(&self.origin) }
+        Self {
+            certain: self.certain,
+            ..edited.take(&self.origin)
+        }
     }
 
     /// Where each stretch of the text was written.
@@ -91,10 +119,18 @@ impl Value {
             if !mark.verbatim {
                 continue;
             }
-            let end = marks.get(index + 1).map_or(self.raw().len(), |next| next.offset);
+            let end = marks
+                .get(index + 1)
+                .map_or(self.raw().len(), |next| next.offset);
             let text = self.raw().get(mark.offset..end).unwrap_or_default();
             for ((at, _), line) in text.match_indices('\n').zip(mark.place.line + 1..) {
-                stretches.push((mark.offset + at + 1, Place { file: mark.place.file.clone(), line }));
+                stretches.push((
+                    mark.offset + at + 1,
+                    Place {
+                        file: mark.place.file.clone(),
+                        line,
+                    },
+                ));
             }
         }
         Places(stretches)
@@ -110,7 +146,10 @@ impl Value {
         if self.text == other.text {
             return self.clone();
         }
-        Self { text: self.text.either(&other.text, name), ..self.clone() }
+        Self {
+            text: self.text.either(&other.text, name),
+            ..self.clone()
+        }
     }
 
     pub(crate) fn origin_at(&self, offset: usize) -> Place {
@@ -120,7 +159,11 @@ impl Value {
         };
         let mut place = mark.place.clone();
         if mark.verbatim {
-            let between = self.raw().as_bytes().get(mark.offset..offset).unwrap_or_default();
+            let between = self
+                .raw()
+                .as_bytes()
+                .get(mark.offset..offset)
+                .unwrap_or_default();
             place.line += between.iter().filter(|&&b| b == b'\n').count() as u32;
         }
         place
@@ -178,7 +221,11 @@ impl Builder {
         let current = self.marks.last().map_or(&*first, |mark| &mark.place);
         let is_gap = |c: char| c.is_ascii_whitespace();
         if verbatim || (current != place && (self.raw.ends_with(is_gap) || raw.contains(is_gap))) {
-            self.marks.push(Mark { offset: self.raw.len(), place: place.clone(), verbatim });
+            self.marks.push(Mark {
+                offset: self.raw.len(),
+                place: place.clone(),
+                verbatim,
+            });
         }
         self.raw.push_str(raw);
     }
@@ -187,14 +234,25 @@ impl Builder {
         let start = self.raw.len();
         self.push(value.raw(), &value.origin);
         let inside = value.marks.iter().flat_map(|marks| marks.iter());
-        let shifted = |mark: &Mark| Mark { offset: start + mark.offset, ..mark.clone() };
-        self.marks.extend(inside.filter(|mark| mark.offset < value.raw().len()).map(shifted));
+        let shifted = |mark: &Mark| Mark {
+            offset: start + mark.offset,
+            ..mark.clone()
+        };
+        self.marks.extend(
+            inside
+                .filter(|mark| mark.offset < value.raw().len())
+                .map(shifted),
+        );
     }
 
     /// Adds a value that keeps its origin even in the middle of a word.
     pub(crate) fn push_placed(&mut self, value: &Value) {
         if !value.raw().is_empty() {
-            self.marks.push(Mark { offset: self.raw.len(), place: value.origin.clone(), verbatim: false });
+            self.marks.push(Mark {
+                offset: self.raw.len(),
+                place: value.origin.clone(),
+                verbatim: false,
+            });
             self.push_value(value);
         }
     }
@@ -203,9 +261,18 @@ impl Builder {
     pub(crate) fn take(&mut self, fallback: &Place) -> Value {
         let text = Text::from_raw(&self.raw);
         self.raw.clear();
-        let marks = if self.marks.is_empty() { None } else { Some(Rc::new(std::mem::take(&mut self.marks))) };
+        let marks = if self.marks.is_empty() {
+            None
+        } else {
+            Some(Rc::new(std::mem::take(&mut self.marks)))
+        };
         let origin = self.first.take().unwrap_or_else(|| fallback.clone());
-        Value { text, origin, certain: true, marks }
+        Value {
+            text,
+            origin,
+            certain: true,
+            marks,
+        }
     }
 
     pub(crate) fn trim_newlines(&mut self) {

@@ -33,19 +33,31 @@ impl Api<'_> {
             ("GET", ["pulls"]) => Some(self.list()),
             ("GET", ["pulls", number]) => Some(Reply::json(&self.pull(number.parse().ok()?)?)),
             ("GET", ["pulls", _, "comments"]) => Some(Reply::json(&json!([]))),
-            ("GET", ["pulls", number, "reviews"]) => Some(self.comments(number.parse().ok()?, true)),
-            ("GET", ["issues", number, "comments"]) => Some(self.comments(number.parse().ok()?, false)),
+            ("GET", ["pulls", number, "reviews"]) => {
+                Some(self.comments(number.parse().ok()?, true))
+            }
+            ("GET", ["issues", number, "comments"]) => {
+                Some(self.comments(number.parse().ok()?, false))
+            }
             ("GET", ["compare", range @ ..]) => self.compare(&range.join("/")),
             ("GET", ["commits"]) => self.history(),
             ("GET", ["commits", commit, "check-runs"]) => Some(self.check_runs(commit)),
-            ("GET", ["commits", revision @ ..]) => Some(Reply::new(200, self.commit(&revision.join("/"))?)),
-            ("GET", ["actions", "runs", run, "artifacts"]) => Some(self.artifacts(run.parse().ok()?)),
+            ("GET", ["commits", revision @ ..]) => {
+                Some(Reply::new(200, self.commit(&revision.join("/"))?))
+            }
+            ("GET", ["actions", "runs", run, "artifacts"]) => {
+                Some(self.artifacts(run.parse().ok()?))
+            }
             ("GET", ["actions", "artifacts", id, "zip"]) => self.artifact(id.parse().ok()?),
             ("GET", ["git", "trees", id]) => self.tree(id),
             ("GET", ["git", "blobs", id]) => Some(Reply::new(200, git.blob(id)?)),
             ("GET", ["contents", file @ ..]) => Some(Reply::new(
                 200,
-                git.blob(&format!("{}:{}", self.request.query("ref")?, file.join("/")))?,
+                git.blob(&format!(
+                    "{}:{}",
+                    self.request.query("ref")?,
+                    file.join("/")
+                ))?,
             )),
             ("POST", ["issues", number, "comments"]) => self.write(number.parse().ok()?, None),
             ("PATCH", ["issues", "comments", id]) => {
@@ -57,14 +69,25 @@ impl Api<'_> {
     }
 
     pub fn linked(&self, number: u32) -> Option<Reply> {
-        let state = *self.scene.linked.get(&format!("{}#{number}", self.repository))?;
-        let pull = Pull { head: Some("HEAD".to_owned()), state, ..Pull::default() };
+        let state = *self
+            .scene
+            .linked
+            .get(&format!("{}#{number}", self.repository))?;
+        let pull = Pull {
+            head: Some("HEAD".to_owned()),
+            state,
+            ..Pull::default()
+        };
         Some(Reply::json(&self.describe(number, &pull)?))
     }
 
     fn commit(&self, revision: &str) -> Option<String> {
         let main = self.scene.main.as_deref().unwrap_or("HEAD");
-        self.site.git.commit(if [MAIN, "HEAD"].contains(&revision) { main } else { revision })
+        self.site.git.commit(if [MAIN, "HEAD"].contains(&revision) {
+            main
+        } else {
+            revision
+        })
     }
 
     fn page_url(&self, number: u32) -> String {
@@ -73,49 +96,92 @@ impl Api<'_> {
 
     /// One page of the items, with a `Link` to the next.
     fn page<T>(&self, items: &[T], body: impl FnOnce(&[T]) -> Value) -> Reply {
-        let number =
-            |name, default| self.request.query(name).and_then(|text| text.parse().ok()).unwrap_or(default);
-        let size = number("per_page", 30).min(self.scene.page_size.unwrap_or(100)).max(1);
+        let number = |name, default| {
+            self.request
+                .query(name)
+                .and_then(|text| text.parse().ok())
+                .unwrap_or(default)
+        };
+        let size = number("per_page", 30)
+            .min(self.scene.page_size.unwrap_or(100))
+            .max(1);
         let page: usize = number("page", 1);
-        let reply = Reply::json(&body(items.chunks(size).nth(page.saturating_sub(1)).unwrap_or_default()));
+        let reply = Reply::json(&body(
+            items
+                .chunks(size)
+                .nth(page.saturating_sub(1))
+                .unwrap_or_default(),
+        ));
         if page.saturating_mul(size) >= items.len() {
             return reply;
         }
         let mut query = form_urlencoded::Serializer::new(String::new());
+        query.extend_pairs(
+            self.request
+                .parameters()
+                .filter(|(name, _)| name != "page" && name != "per_page"),
+        );
         query
-            .extend_pairs(self.request.parameters().filter(|(name, _)| name != "page" && name != "per_page"));
-        query.append_pair("per_page", &size.to_string()).append_pair("page", &(page + 1).to_string());
-        let next = format!("{}{}?{}", self.site.url, self.request.path(), query.finish());
+            .append_pair("per_page", &size.to_string())
+            .append_pair("page", &(page + 1).to_string());
+        let next = format!(
+            "{}{}?{}",
+            self.site.url,
+            self.request.path(),
+            query.finish()
+        );
         reply.with("link", format!("<{next}>; rel=\"next\""))
     }
 
     /// The commits that `sha` reaches, newest first; with a `path`, only those that touch it.
     fn history(&self) -> Option<Reply> {
         let start = self.commit(self.request.query("sha").as_deref().unwrap_or(MAIN))?;
-        let commits = self.site.git.history(&start, self.request.query("path").as_deref())?;
+        let commits = self
+            .site
+            .git
+            .history(&start, self.request.query("path").as_deref())?;
         Some(self.page(&commits, |page| json!(page)))
     }
 
     fn list(&self) -> Reply {
-        let open =
-            self.scene.pulls.iter().filter(|(_, pull)| matches!(pull.state, State::Open | State::Draft));
+        let open = self
+            .scene
+            .pulls
+            .iter()
+            .filter(|(_, pull)| matches!(pull.state, State::Open | State::Draft));
         let mut numbers: Vec<u32> = open.map(|(number, _)| *number).rev().collect();
         if self.scene.pulls.is_empty() {
             numbers = self.site.git.pull_numbers();
             numbers.sort_by(|a, b| b.cmp(a));
             numbers.truncate(LISTED);
         }
-        self.page(&numbers, |numbers| numbers.iter().filter_map(|number| self.pull(*number)).collect())
+        self.page(&numbers, |numbers| {
+            numbers
+                .iter()
+                .filter_map(|number| self.pull(*number))
+                .collect()
+        })
     }
 
     fn pull(&self, number: u32) -> Option<Value> {
-        self.describe(number, &self.scene.pulls.get(&number).cloned().unwrap_or_default())
+        self.describe(
+            number,
+            &self.scene.pulls.get(&number).cloned().unwrap_or_default(),
+        )
     }
 
     fn describe(&self, number: u32, pull: &Pull) -> Option<Value> {
-        let head = pull.head.clone().unwrap_or_else(|| format!("refs/pull/{number}/head"));
-        let facts = self.site.git.text(&["log", "-1", "--format=%H%n%cI%n%s"], &[&head, "--"])?;
-        let [sha, time, subject] = facts.splitn(3, '\n').collect::<Vec<_>>()[..] else { return None };
+        let head = pull
+            .head
+            .clone()
+            .unwrap_or_else(|| format!("refs/pull/{number}/head"));
+        let facts = self
+            .site
+            .git
+            .text(&["log", "-1", "--format=%H%n%cI%n%s"], &[&head, "--"])?;
+        let [sha, time, subject] = facts.splitn(3, '\n').collect::<Vec<_>>()[..] else {
+            return None;
+        };
         let base = pull.base.as_deref().unwrap_or(MAIN);
         let repo = |name: &str| json!({ "full_name": name, "default_branch": MAIN });
         Some(json!({
@@ -159,9 +225,14 @@ impl Api<'_> {
     fn tree(&self, id: &str) -> Option<Reply> {
         let recursive = self.request.query("recursive").is_some();
         let mut nodes = self.site.git.tree(id, recursive)?;
-        let limit = self.scene.tree_limit.filter(|limit| recursive && nodes.len() > *limit);
+        let limit = self
+            .scene
+            .tree_limit
+            .filter(|limit| recursive && nodes.len() > *limit);
         nodes.truncate(limit.unwrap_or(usize::MAX));
-        Some(Reply::json(&json!({ "sha": id, "tree": nodes, "truncated": limit.is_some() })))
+        Some(Reply::json(
+            &json!({ "sha": id, "tree": nodes, "truncated": limit.is_some() }),
+        ))
     }
 
     fn check_runs(&self, commit: &str) -> Reply {
@@ -177,11 +248,18 @@ impl Api<'_> {
                 json!({ "id": id, "name": job.name, "conclusion": job.conclusion, "details_url": url })
             })
             .collect();
-        self.page(&runs, |page| json!({ "total_count": runs.len(), "check_runs": page }))
+        self.page(
+            &runs,
+            |page| json!({ "total_count": runs.len(), "check_runs": page }),
+        )
     }
 
     fn artifacts(&self, run: u64) -> Reply {
-        let listed = self.scene.scores.get(&run).map(|_| json!({ "id": run, "name": "eval_results_all" }));
+        let listed = self
+            .scene
+            .scores
+            .get(&run)
+            .map(|_| json!({ "id": run, "name": "eval_results_all" }));
         Reply::json(&json!({ "artifacts": listed.as_slice() }))
     }
 
@@ -190,7 +268,8 @@ impl Api<'_> {
             return Some(Reply::refusal(401, "Requires authentication"));
         }
         let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-        zip.start_file("agg_eval_all.json", SimpleFileOptions::default()).ok()?;
+        zip.start_file("agg_eval_all.json", SimpleFileOptions::default())
+            .ok()?;
         serde_json::to_writer(&mut zip, self.scene.scores.get(&id)?).ok()?;
         Some(Reply::new(200, zip.finish().ok()?.into_inner()))
     }
@@ -208,30 +287,54 @@ impl Api<'_> {
     }
 
     fn comments(&self, number: u32, reviews: bool) -> Reply {
-        let all = self.scene.pulls.get(&number).into_iter().flat_map(|pull| &pull.comments).enumerate();
+        let all = self
+            .scene
+            .pulls
+            .get(&number)
+            .into_iter()
+            .flat_map(|pull| &pull.comments)
+            .enumerate();
         let wanted = all.filter(|(_, comment)| comment.review == reviews);
-        let comments: Vec<Value> =
-            wanted.map(|(position, comment)| self.comment(number, position, comment)).collect();
+        let comments: Vec<Value> = wanted
+            .map(|(position, comment)| self.comment(number, position, comment))
+            .collect();
         self.page(&comments, |page| json!(page))
     }
 
     /// Adds a comment, or edits the one at that position.
     fn write(&self, number: u32, position: Option<usize>) -> Option<Reply> {
         if self.scene.read_only || self.request.token().is_none() {
-            return Some(Reply::refusal(403, "Resource not accessible by integration"));
+            return Some(Reply::refusal(
+                403,
+                "Resource not accessible by integration",
+            ));
         }
-        let body = serde_json::from_slice::<Value>(&self.request.body).ok()?["body"].as_str()?.to_owned();
+        let body = serde_json::from_slice::<Value>(&self.request.body).ok()?["body"]
+            .as_str()?
+            .to_owned();
         if body.chars().count() > 65_536 {
             return Some(Reply::refusal(422, "Body is too long"));
         }
         let mut state = self.site.state();
         let comments = &mut state.scene.pulls.entry(number).or_default().comments;
         let position = position.unwrap_or_else(|| {
-            let author = self.scene.user.as_deref().unwrap_or("github-actions[bot]").to_owned();
-            comments.push(Comment { author, ..Comment::default() });
+            let author = self
+                .scene
+                .user
+                .as_deref()
+                .unwrap_or("github-actions[bot]")
+                .to_owned();
+            comments.push(Comment {
+                author,
+                ..Comment::default()
+            });
             comments.len() - 1
         });
         comments.get_mut(position)?.body = body;
-        Some(Reply::json(&self.comment(number, position, &comments[position])))
+        Some(Reply::json(&self.comment(
+            number,
+            position,
+            &comments[position],
+        )))
     }
 }

@@ -27,14 +27,19 @@ pub struct Standin(Arc<Site>);
 impl Standin {
     pub fn start(git_directory: &Path, scene: Value) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-        let site = Arc::new(Site::new(format!("http://{}", listener.local_addr()?), git_directory)?);
+        let site = Arc::new(Site::new(
+            format!("http://{}", listener.local_addr()?),
+            git_directory,
+        )?);
         site.stage(scene)?;
         let standin = Self(site.clone());
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 let site = site.clone();
                 // A client that hangs up is no fault of the server's.
-                std::thread::spawn(move || http::serve(stream, |request| site.answer(request)).ok());
+                std::thread::spawn(move || {
+                    http::serve(stream, |request| site.answer(request)).ok()
+                });
             }
         });
         Ok(standin)
@@ -57,7 +62,12 @@ impl Standin {
     /// The bodies of a pull request's comments.
     pub fn comments(&self, number: u32) -> Vec<String> {
         let state = self.0.state();
-        let comments = state.scene.pulls.get(&number).into_iter().flat_map(|pull| &pull.comments);
+        let comments = state
+            .scene
+            .pulls
+            .get(&number)
+            .into_iter()
+            .flat_map(|pull| &pull.comments);
         comments.map(|comment| comment.body.clone()).collect()
     }
 }

@@ -11,14 +11,20 @@ impl Other {
     pub fn raw(&self, file: &str) -> Option<Reply> {
         let git = Git(self.directory.clone());
         let at = |(end, _): (usize, &str)| {
-            git.blob(&format!("{}:{}", self.revision(&file[..end]), &file[end + 1..]))
+            git.blob(&format!(
+                "{}:{}",
+                self.revision(&file[..end]),
+                &file[end + 1..]
+            ))
         };
         Some(Reply::new(200, file.match_indices('/').find_map(at)?))
     }
 
     pub fn listing(&self, revision: &str) -> Option<Reply> {
         let nodes = Git(self.directory.clone()).tree(self.revision(revision), true)?;
-        Some(Reply::json(&json!({ "sha": revision, "tree": nodes, "truncated": false })))
+        Some(Reply::json(
+            &json!({ "sha": revision, "tree": nodes, "truncated": false }),
+        ))
     }
 
     fn revision<'a>(&'a self, name: &'a str) -> &'a str {

@@ -42,9 +42,17 @@ pub struct Logged {
 impl Site {
     pub fn new(url: String, directory: &Path) -> Result<Self> {
         let git = Git(directory.to_owned());
-        git.commit("HEAD")
-            .with_context(|| format!("{} is not a git directory with a commit", directory.display()))?;
-        Ok(Self { url, git, state: Mutex::default() })
+        git.commit("HEAD").with_context(|| {
+            format!(
+                "{} is not a git directory with a commit",
+                directory.display()
+            )
+        })?;
+        Ok(Self {
+            url,
+            git,
+            state: Mutex::default(),
+        })
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -52,7 +60,10 @@ impl Site {
     }
 
     pub fn stage(&self, scene: Value) -> Result<()> {
-        *self.state() = State { scene: serde_json::from_value(scene).context("bad scene")?, log: Vec::new() };
+        *self.state() = State {
+            scene: serde_json::from_value(scene).context("bad scene")?,
+            log: Vec::new(),
+        };
         Ok(())
     }
 
@@ -72,7 +83,10 @@ impl Site {
             ("OPTIONS", _) if raw.is_some() => return Reply::new(403, ""),
             ("OPTIONS", _) => {
                 return Reply::new(204, "")
-                    .with("access-control-allow-headers", "Authorization, Content-Type, If-None-Match")
+                    .with(
+                        "access-control-allow-headers",
+                        "Authorization, Content-Type, If-None-Match",
+                    )
                     .with("access-control-allow-methods", "GET, POST, PATCH");
             }
             _ => {}
@@ -93,7 +107,10 @@ impl Site {
             _ if spent > quota => Reply::refusal(403, "API rate limit exceeded"),
             _ => self.api(request, &path, &scene).unwrap_or_else(not_found),
         };
-        let mut reply = Reply { cut_short: fault.drop, ..reply };
+        let mut reply = Reply {
+            cut_short: fault.drop,
+            ..reply
+        };
         reply.headers.extend(fault.headers);
         if raw.is_some() {
             return reply;
@@ -109,8 +126,14 @@ impl Site {
         let mut state = self.state();
         let method = request.method.clone();
         let target = request.target.clone();
-        state.log.push(Logged { method, target, token: request.token().map(str::to_owned), api });
-        let applies = |fault: &&mut Fault| fault.times != Some(0) && request.target.contains(&fault.path);
+        state.log.push(Logged {
+            method,
+            target,
+            token: request.token().map(str::to_owned),
+            api,
+        });
+        let applies =
+            |fault: &&mut Fault| fault.times != Some(0) && request.target.contains(&fault.path);
         let fault = state.scene.faults.iter_mut().find(applies).map(|fault| {
             fault.times = fault.times.map(|times| times - 1);
             fault.clone()
@@ -120,7 +143,9 @@ impl Site {
     }
 
     fn raw(&self, file: &str, scene: &Scene) -> Option<Reply> {
-        let [owner, name, rest] = file.splitn(3, '/').collect::<Vec<_>>()[..] else { return None };
+        let [owner, name, rest] = file.splitn(3, '/').collect::<Vec<_>>()[..] else {
+            return None;
+        };
         if let Some(other) = scene.others.get(&format!("{owner}/{name}")) {
             return other.raw(rest);
         }
@@ -135,19 +160,36 @@ impl Site {
                 None => Reply::refusal(403, "Resource not accessible by integration"),
             });
         }
-        let [owner, name, rest] = path.strip_prefix("/repos/")?.splitn(3, '/').collect::<Vec<_>>()[..] else {
+        let [owner, name, rest] = path
+            .strip_prefix("/repos/")?
+            .splitn(3, '/')
+            .collect::<Vec<_>>()[..]
+        else {
             return None;
         };
-        let api = Api { site: self, scene, request, repository: format!("{owner}/{name}") };
+        let api = Api {
+            site: self,
+            scene,
+            request,
+            repository: format!("{owner}/{name}"),
+        };
         if let Some(other) = scene.others.get(&api.repository)
             && let Some(revision) = rest.strip_prefix("git/trees/")
         {
             return other.listing(revision);
         }
-        if scene.linked.keys().any(|linked| linked.starts_with(&format!("{}#", api.repository))) {
+        if scene
+            .linked
+            .keys()
+            .any(|linked| linked.starts_with(&format!("{}#", api.repository)))
+        {
             return api.linked(rest.strip_prefix("pulls/")?.parse().ok()?);
         }
-        match scene.repository.as_ref().filter(|present| **present != api.repository) {
+        match scene
+            .repository
+            .as_ref()
+            .filter(|present| **present != api.repository)
+        {
             _ if scene.private && request.token().is_none() => None,
             Some(present) => {
                 let target = request.target.replacen(&api.repository, present, 1);

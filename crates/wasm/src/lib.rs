@@ -66,7 +66,9 @@ impl Session {
     pub fn new() -> Self {
         // A trap alone would say only "unreachable".
         #[cfg(target_arch = "wasm32")]
-        std::panic::set_hook(Box::new(|panic| wasm_bindgen::throw_str(&panic.to_string())));
+        std::panic::set_hook(Box::new(|panic| {
+            wasm_bindgen::throw_str(&panic.to_string())
+        }));
         Self::default()
     }
 
@@ -77,8 +79,9 @@ impl Session {
 
     /// Takes a [`Question`] as JSON text.
     pub fn answer(&mut self, question: &str) -> String {
-        let reply =
-            serde_json::from_str(question).map_err(Box::from).and_then(|question| self.reply(question));
+        let reply = serde_json::from_str(question)
+            .map_err(Box::from)
+            .and_then(|question| self.reply(question));
         text(reply)
     }
 
@@ -92,7 +95,10 @@ impl Session {
     fn reply(&mut self, question: Question) -> Reply {
         match question {
             Question::Open(input) => {
-                self.review = Some(self.workspace.review(input.into_owned(), Options::default()));
+                self.review = Some(
+                    self.workspace
+                        .review(input.into_owned(), Options::default()),
+                );
                 done(())
             }
             Question::Check(options) => {
@@ -109,9 +115,11 @@ impl Session {
             Question::Diff => progress(self.supplied_review()?.diff()?),
             Question::File(path) => progress(self.supplied_review()?.file(&path)?),
             Question::Rules => done(sweepcheck_core::rules().collect::<Vec<_>>()),
-            Question::SignOff(assessment, answers) => {
-                done(assessment.draft(&answers).ok_or("the base branch has no review checklist")?)
-            }
+            Question::SignOff(assessment, answers) => done(
+                assessment
+                    .draft(&answers)
+                    .ok_or("the base branch has no review checklist")?,
+            ),
             Question::Verify(assessment, signoff) => done(assessment.verify(&signoff)),
         }
     }

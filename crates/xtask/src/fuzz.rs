@@ -20,7 +20,8 @@ pub fn fuzz(reader: &str, seconds: u32) -> Result<()> {
     let grown = target().join("fuzz").join(reader);
     fs::create_dir_all(&grown)?;
     let longest = if reader == "yaml-alone" { 256 } else { 4096 };
-    let limits = format!("-max_total_time={seconds} -timeout=20 -rss_limit_mb=1024 -max_len={longest}");
+    let limits =
+        format!("-max_total_time={seconds} -timeout=20 -rss_limit_mb=1024 -max_len={longest}");
     let mut fuzzer = command(target().join(host).join("debug/fuzz"), &limits);
     fuzzer
         .env("SWEEPCHECK_READER", reader)

@@ -65,12 +65,20 @@ struct Api {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Serve { port, release, api } => {
-            let profile = if release { Profile::Shipped } else { Profile::Debug };
+            let profile = if release {
+                Profile::Shipped
+            } else {
+                Profile::Debug
+            };
             serve::serve(&site::site(profile, api.url.as_deref())?, port)
         }
         Task::Dist { out, debug, api } => {
             let out = out.unwrap_or_else(|| process::root().join("dist"));
-            let profile = if debug { Profile::Debug } else { Profile::Shipped };
+            let profile = if debug {
+                Profile::Debug
+            } else {
+                Profile::Shipped
+            };
             site::write(&site::site(profile, api.url.as_deref())?, &out.join("site"))?;
             site::write(&site::package(profile)?, &out.join("package"))?;
             eprintln!("Wrote the site and the package to {}", out.display());

@@ -21,9 +21,18 @@ pub fn site(profile: Profile, api: Option<&str>) -> Result<Files> {
     let shell = shell(&fs::read_to_string(root().join("index.html"))?, api)?;
     let mut files = folder(&root().join("web/static"))?;
     files.insert("index.html".into(), shell.into());
-    files.insert("style.css".into(), folder(&root().join("web/styles"))?.into_values().flatten().collect());
+    files.insert(
+        "style.css".into(),
+        folder(&root().join("web/styles"))?
+            .into_values()
+            .flatten()
+            .collect(),
+    );
     for name in EXAMPLES {
-        files.insert(format!("examples/{name}.json"), example(name)?.to_string().into());
+        files.insert(
+            format!("examples/{name}.json"),
+            example(name)?.to_string().into(),
+        );
     }
     let bindings = wasm::build(profile)?;
     for name in ["page.js", "page_bg.wasm"] {
@@ -35,10 +44,14 @@ pub fn site(profile: Profile, api: Option<&str>) -> Result<Files> {
 pub fn package(profile: Profile) -> Result<Files> {
     let mut files = folder(&root().join("crates/wasm/js"))?;
     // As text, since the order of its export conditions matters.
-    let manifest = str::from_utf8(&files["package.json"])?.replace("0.0.0", env!("CARGO_PKG_VERSION"));
+    let manifest =
+        str::from_utf8(&files["package.json"])?.replace("0.0.0", env!("CARGO_PKG_VERSION"));
     files.insert("package.json".into(), manifest.into());
     files.insert("LICENSE".into(), read(&root().join("LICENSE"))?);
-    files.insert("README.md".into(), read(&root().join("docs/javascript.md"))?);
+    files.insert(
+        "README.md".into(),
+        read(&root().join("docs/javascript.md"))?,
+    );
     let bindings = wasm::build(profile)?;
     for name in ["core.js", "core_bg.wasm"] {
         files.insert(name.into(), read(&bindings.join(name))?);
@@ -58,16 +71,26 @@ pub fn write(files: &Files, out: &Path) -> Result<()> {
 
 /// `index.html`, with another API server allowed by its policy and listed first among its servers.
 fn shell(html: &str, api: Option<&str>) -> Result<String> {
-    let Some(api) = api.map(|api| api.trim_end_matches('/')) else { return Ok(html.to_owned()) };
-    let plain = api.chars().all(|letter| letter.is_ascii_alphanumeric() || ":/.-_".contains(letter));
+    let Some(api) = api.map(|api| api.trim_end_matches('/')) else {
+        return Ok(html.to_owned());
+    };
+    let plain = api
+        .chars()
+        .all(|letter| letter.is_ascii_alphanumeric() || ":/.-_".contains(letter));
     ensure!(
         plain && (api.starts_with("https://") || api.starts_with("http://")),
         "--api takes a URL such as https://github.example/api/v3, not `{api}`"
     );
     let origin = api.split('/').take(3).collect::<Vec<_>>().join("/");
     Ok(html
-        .replace("connect-src 'self'", &format!("connect-src 'self' {origin}"))
-        .replace(&format!("content=\"{GITHUB_API}\""), &format!("content=\"{api} {GITHUB_API}\"")))
+        .replace(
+            "connect-src 'self'",
+            &format!("connect-src 'self' {origin}"),
+        )
+        .replace(
+            &format!("content=\"{GITHUB_API}\""),
+            &format!("content=\"{api} {GITHUB_API}\""),
+        ))
 }
 
 fn example(name: &str) -> Result<Value> {

@@ -30,7 +30,11 @@ pub enum Part {
 
 /// A part that fails does not keep the others from running.
 pub fn run(parts: &[Part]) -> Result<()> {
-    let parts = if parts.is_empty() { Part::value_variants() } else { parts };
+    let parts = if parts.is_empty() {
+        Part::value_variants()
+    } else {
+        parts
+    };
     let mut failed = Vec::new();
     for part in parts {
         let name = format!("{part:?}").to_lowercase();
@@ -40,7 +44,11 @@ pub fn run(parts: &[Part]) -> Result<()> {
             failed.push(name);
         }
     }
-    ensure!(failed.is_empty(), "some checks failed. To repeat them: cargo xtask test {}", failed.join(" "));
+    ensure!(
+        failed.is_empty(),
+        "some checks failed. To repeat them: cargo xtask test {}",
+        failed.join(" ")
+    );
     eprintln!("All checks passed");
     Ok(())
 }
@@ -54,9 +62,15 @@ impl Part {
             }
             Self::Clippy => {
                 tools::cargo_component("clippy", "clippy")?;
-                execute(&mut command("cargo", "clippy --locked --workspace --all-targets -- -D warnings"))
+                execute(&mut command(
+                    "cargo",
+                    "clippy --locked --workspace --all-targets -- -D warnings",
+                ))
             }
-            Self::Rust => execute(&mut command("cargo", "test --locked --workspace --no-fail-fast")),
+            Self::Rust => execute(&mut command(
+                "cargo",
+                "test --locked --workspace --no-fail-fast",
+            )),
             Self::Js => {
                 tools::node()?;
                 wasm::build(Profile::Debug)?;
@@ -85,10 +99,15 @@ fn node_tests(folders: &[&str], profile: Profile) -> Result<()> {
 /// `node`, told where to find the browser and the programs that scripts under `tests/` start.
 pub fn node_with_browser(words: &str, profile: Profile) -> Result<Command> {
     tools::node()?;
-    execute(&mut command("cargo", "build --package sweepcheck --package sweepcheck-standin"))?;
+    execute(&mut command(
+        "cargo",
+        "build --package sweepcheck --package sweepcheck-standin",
+    ))?;
     wasm::build(profile)?;
     let mut node = command("node", words);
-    node.env("CHROMIUM", tools::chromium()?).env("SWEEPCHECK_PROFILE", format!("{profile:?}"));
-    node.env("SWEEPCHECK_PROGRAMS", target().join("debug")).env("SWEEPCHECK_XTASK", env::current_exe()?);
+    node.env("CHROMIUM", tools::chromium()?)
+        .env("SWEEPCHECK_PROFILE", format!("{profile:?}"));
+    node.env("SWEEPCHECK_PROGRAMS", target().join("debug"))
+        .env("SWEEPCHECK_XTASK", env::current_exe()?);
     Ok(node)
 }

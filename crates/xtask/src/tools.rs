@@ -32,15 +32,26 @@ pub fn wasm_cargo(words: &str) -> Result<Command> {
             "Rust's wasm target is missing. Run `rustup target add {WASM}`, or install micromamba, \
              with which this command fetches a compiler that has it"
         );
-        eprintln!("Installing Rust {CONDA_RUST} with the wasm target in {}", prefix.display());
-        let create = format!("create -y -q -c conda-forge rust={CONDA_RUST} rust-std-{WASM}={CONDA_RUST} -p");
+        eprintln!(
+            "Installing Rust {CONDA_RUST} with the wasm target in {}",
+            prefix.display()
+        );
+        let create = format!(
+            "create -y -q -c conda-forge rust={CONDA_RUST} rust-std-{WASM}={CONDA_RUST} -p"
+        );
         run(command("micromamba", &create).arg(&prefix))?;
     }
     let path = env::var_os("PATH").unwrap_or_default();
     let mut cargo = command(bin.join("cargo"), words);
-    cargo.env("PATH", env::join_paths(std::iter::once(bin).chain(env::split_paths(&path)))?);
+    cargo.env(
+        "PATH",
+        env::join_paths(std::iter::once(bin).chain(env::split_paths(&path)))?,
+    );
     // rustup points these at its own compiler's libraries.
-    cargo.env_remove("LD_LIBRARY_PATH").env_remove("DYLD_FALLBACK_LIBRARY_PATH").env_remove("CARGO");
+    cargo
+        .env_remove("LD_LIBRARY_PATH")
+        .env_remove("DYLD_FALLBACK_LIBRARY_PATH")
+        .env_remove("CARGO");
     Ok(cargo)
 }
 
@@ -48,19 +59,29 @@ pub fn wasm_cargo(words: &str) -> Result<Command> {
 pub fn cargo_component(subcommand: &str, component: &str) -> Result<()> {
     let present = || output(command("cargo", subcommand).arg("--version")).is_some();
     let add = format!("component add {component}");
-    ensure!(present() || rustup(&add) && present(), "{component} is missing. Run `rustup {add}`");
+    ensure!(
+        present() || rustup(&add) && present(),
+        "{component} is missing. Run `rustup {add}`"
+    );
     Ok(())
 }
 
 /// Makes sure of Node.js and of the packages that `tests/package.json` names.
 pub fn node() -> Result<()> {
-    let version = output(&mut command("node", "--print parseInt(process.versions.node)"));
+    let version = output(&mut command(
+        "node",
+        "--print parseInt(process.versions.node)",
+    ));
     ensure!(
         version.and_then(|major| major.parse::<u32>().ok()) >= Some(OLDEST_NODE),
         "Node.js {OLDEST_NODE} or later, with npm, is missing. Install it from https://nodejs.org"
     );
     let tests = root().join("tests");
-    let modified = |path: &str| fs::metadata(tests.join(path)).and_then(|file| file.modified()).ok();
+    let modified = |path: &str| {
+        fs::metadata(tests.join(path))
+            .and_then(|file| file.modified())
+            .ok()
+    };
     if modified("node_modules/.package-lock.json") < modified("package-lock.json") {
         run(command("npm", "ci").current_dir(&tests))?;
     }
@@ -73,13 +94,20 @@ pub fn chromium() -> Result<PathBuf> {
         let mac = PathBuf::from("/Applications/Google Chrome.app/Contents/MacOS/Google Chrome");
         env::var_os("CHROMIUM")
             .map(PathBuf::from)
-            .or_else(|| ["chromium", "chromium-browser", "google-chrome"].into_iter().find_map(on_path))
+            .or_else(|| {
+                ["chromium", "chromium-browser", "google-chrome"]
+                    .into_iter()
+                    .find_map(on_path)
+            })
             .or_else(|| mac.is_file().then_some(mac))
     };
     let is_root = || output(&mut command("id", "-u")).is_some_and(|id| id == "0");
     if find().is_none() && on_path("apt-get").is_some() && is_root() {
         eprintln!("Installing Chromium");
-        for words in ["update -q", "install -q -y --no-install-recommends chromium fonts-liberation"] {
+        for words in [
+            "update -q",
+            "install -q -y --no-install-recommends chromium fonts-liberation",
+        ] {
             run(command("apt-get", words).env("DEBIAN_FRONTEND", "noninteractive"))?;
         }
     }
@@ -95,7 +123,10 @@ fn has_wasm(rustc: &Path) -> bool {
 }
 
 fn cache() -> Result<PathBuf> {
-    match (env::var_os("XDG_CACHE_HOME").filter(|path| !path.is_empty()), env::home_dir()) {
+    match (
+        env::var_os("XDG_CACHE_HOME").filter(|path| !path.is_empty()),
+        env::home_dir(),
+    ) {
         (Some(cache), _) => Ok(Path::new(&cache).join("sweepcheck")),
         (None, Some(home)) => Ok(home.join(".cache/sweepcheck")),
         (None, None) => bail!("there is no home folder to keep tools in. Set XDG_CACHE_HOME"),
@@ -104,8 +135,13 @@ fn cache() -> Result<PathBuf> {
 
 /// Whether `rustup <words>` succeeds in time.
 fn rustup(words: &str) -> bool {
-    let Ok(mut child) = command("rustup", words).stdin(Stdio::null()).spawn() else { return false };
-    eprintln!("Trying `rustup {words}` for up to {} s", RUSTUP_PATIENCE.as_secs());
+    let Ok(mut child) = command("rustup", words).stdin(Stdio::null()).spawn() else {
+        return false;
+    };
+    eprintln!(
+        "Trying `rustup {words}` for up to {} s",
+        RUSTUP_PATIENCE.as_secs()
+    );
     let started = Instant::now();
     while started.elapsed() < RUSTUP_PATIENCE {
         if let Ok(Some(status)) = child.try_wait() {

@@ -22,11 +22,21 @@ pub fn build(profile: Profile) -> Result<PathBuf> {
         Profile::Shipped => ("wasm", "wasm"),
     };
     let packages = "--package sweepcheck-web --package sweepcheck-wasm";
-    run(&mut wasm_cargo(&format!("build --target {WASM} --profile {name} {packages}"))?)?;
+    run(&mut wasm_cargo(&format!(
+        "build --target {WASM} --profile {name} {packages}"
+    ))?)?;
     // tests/tsconfig.json names this place, so it does not follow CARGO_TARGET_DIR.
     let bindings = root().join("target/bindings").join(folder);
-    for (module, name) in [("sweepcheck-web.wasm", "page"), ("sweepcheck-package.wasm", "core")] {
-        bind(&target().join(WASM).join(folder).join(module), name, profile, &bindings)?;
+    for (module, name) in [
+        ("sweepcheck-web.wasm", "page"),
+        ("sweepcheck-package.wasm", "core"),
+    ] {
+        bind(
+            &target().join(WASM).join(folder).join(module),
+            name,
+            profile,
+            &bindings,
+        )?;
     }
     Ok(bindings)
 }

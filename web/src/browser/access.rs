@@ -18,15 +18,22 @@ pub struct Access {
 
 /// The servers that this site's security policy allows, the default first.
 pub fn servers() -> Vec<String> {
-    let tag = document().query_selector("meta[name=sweepcheck-servers]").ok().flatten();
-    let listed = tag.and_then(|tag| tag.get_attribute("content")).unwrap_or_default();
+    let tag = document()
+        .query_selector("meta[name=sweepcheck-servers]")
+        .ok()
+        .flatten();
+    let listed = tag
+        .and_then(|tag| tag.get_attribute("content"))
+        .unwrap_or_default();
     listed.split_whitespace().map(str::to_owned).collect()
 }
 
 impl Access {
     pub fn load() -> Self {
         let servers = servers();
-        let chosen = Storage::Lasting.get(SERVER).filter(|server| servers.contains(server));
+        let chosen = Storage::Lasting
+            .get(SERVER)
+            .filter(|server| servers.contains(server));
         Self::of(chosen.or(servers.into_iter().next()).unwrap_or_default())
     }
 
@@ -34,7 +41,11 @@ impl Access {
     pub fn of(server: String) -> Self {
         let key = token_key(&server);
         let kept = Storage::Lasting.get(&key);
-        Self { server, remember: kept.is_some(), token: kept.or(Storage::Tab.get(&key)).unwrap_or_default() }
+        Self {
+            server,
+            remember: kept.is_some(),
+            token: kept.or(Storage::Tab.get(&key)).unwrap_or_default(),
+        }
     }
 
     pub fn save(&self) -> Result<(), &'static str> {
@@ -42,7 +53,11 @@ impl Access {
         Storage::Tab.remove(&key);
         Storage::Lasting.remove(&key);
         if !self.token.is_empty() {
-            let storage = if self.remember { Storage::Lasting } else { Storage::Tab };
+            let storage = if self.remember {
+                Storage::Lasting
+            } else {
+                Storage::Tab
+            };
             storage.set(&key, &self.token)?;
         }
         Storage::Lasting.set(SERVER, &self.server)

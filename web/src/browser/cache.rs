@@ -26,7 +26,8 @@ async fn settled<T: JsCast>(promise: Promise) -> Result<T, JsValue> {
 
 /// A page that is served without TLS has none.
 async fn open() -> Result<web_sys::Cache, JsValue> {
-    let storage: web_sys::CacheStorage = JsValue::from(gloo::utils::window().caches()?).dyn_into()?;
+    let storage: web_sys::CacheStorage =
+        JsValue::from(gloo::utils::window().caches()?).dyn_into()?;
     settled(storage.open(&stored_as("files"))).await
 }
 
@@ -37,9 +38,10 @@ async fn read(name: &str) -> Result<Vec<u8>, JsValue> {
 
 async fn write(name: &str, entry: &mut [u8]) -> Result<(), JsValue> {
     let cache = open().await?;
-    settled::<JsValue>(
-        cache.put_with_str(&format!("/{name}"), &Response::new_with_opt_u8_array(Some(entry))?),
-    )
+    settled::<JsValue>(cache.put_with_str(
+        &format!("/{name}"),
+        &Response::new_with_opt_u8_array(Some(entry))?,
+    ))
     .await?;
     // They are listed oldest first.
     let kept: Array = settled(cache.keys()).await?;

@@ -7,7 +7,8 @@ use std::collections::HashMap;
 use super::storage::Storage;
 use crate::model::draft::Draft;
 
-const UNREADABLE: &str = "a draft that this version cannot read is stored for it, and is left as it is";
+const UNREADABLE: &str =
+    "a draft that this version cannot read is stored for it, and is left as it is";
 
 thread_local! {
     static UNSAVED: RefCell<HashMap<String, (Draft, &'static str)>> = RefCell::default();
@@ -21,7 +22,9 @@ pub struct Kept {
 }
 
 pub fn load(key: &str) -> Kept {
-    let (edits, trouble) = UNSAVED.with_borrow(|unsaved| unsaved.get(key).cloned()).unzip();
+    let (edits, trouble) = UNSAVED
+        .with_borrow(|unsaved| unsaved.get(key).cloned())
+        .unzip();
     let stored = stored(key);
     let trouble = trouble.or(stored.as_ref().err().copied());
     let mut draft = stored.unwrap_or_default();
@@ -30,7 +33,9 @@ pub fn load(key: &str) -> Kept {
 }
 
 pub fn edit(key: &str, edit: Draft) -> Kept {
-    let (mut edits, _) = UNSAVED.with_borrow_mut(|unsaved| unsaved.remove(key)).unwrap_or_default();
+    let (mut edits, _) = UNSAVED
+        .with_borrow_mut(|unsaved| unsaved.remove(key))
+        .unwrap_or_default();
     edits.apply(edit);
     let saved = stored(key).and_then(|mut draft| {
         draft.apply(edits.clone());
@@ -54,5 +59,9 @@ pub fn any_unsaved() -> bool {
 }
 
 fn stored(key: &str) -> Result<Draft, &'static str> {
-    Storage::Lasting.get(key).map_or(Ok(Draft::default()), |text| Draft::read(&text).ok_or(UNREADABLE))
+    Storage::Lasting
+        .get(key)
+        .map_or(Ok(Draft::default()), |text| {
+            Draft::read(&text).ok_or(UNREADABLE)
+        })
 }

@@ -14,7 +14,9 @@ pub struct Fetch;
 impl Transport for Fetch {
     async fn send(&self, requests: Vec<Request>) -> Vec<Result<Response, String>> {
         let sent = stream::iter(requests).map(send).buffered(PARALLEL);
-        sent.map(|outcome| outcome.map_err(|why| why.to_string())).collect().await
+        sent.map(|outcome| outcome.map_err(|why| why.to_string()))
+            .collect()
+            .await
     }
 }
 
@@ -22,11 +24,17 @@ async fn send(request: Request) -> Result<Response, gloo::net::Error> {
     let mut builder = RequestBuilder::new(&request.url)
         .method(request.method.parse().unwrap_or(Method::GET))
         .credentials(RequestCredentials::Omit)
-        .abort_signal(Some(&AbortSignal::timeout_with_f64(request.timeout.as_secs_f64() * 1000.0)));
+        .abort_signal(Some(&AbortSignal::timeout_with_f64(
+            request.timeout.as_secs_f64() * 1000.0,
+        )));
     for (name, value) in &request.headers {
         builder = builder.header(name, value);
     }
     let response = builder.body(request.body)?.send().await?;
     let headers = response.headers().entries().collect();
-    Ok(Response { status: response.status(), headers, body: response.binary().await? })
+    Ok(Response {
+        status: response.status(),
+        headers,
+        body: response.binary().await?,
+    })
 }

@@ -31,7 +31,10 @@ pub async fn copy(text: &str) -> bool {
 
 /// `YYYY-MM-DD`, in UTC.
 pub fn today() -> String {
-    String::from(Date::new_0().to_iso_string()).chars().take(10).collect()
+    String::from(Date::new_0().to_iso_string())
+        .chars()
+        .take(10)
+        .collect()
 }
 
 /// Seconds since 1970 as `HH:MM`, on the reader's clock.
@@ -46,7 +49,9 @@ pub fn minutes_since(iso_time: &str) -> usize {
 
 /// Scrolls to the element with this id, and moves the keyboard there.
 pub fn reveal(id: &str) {
-    let Some(element) = document().get_element_by_id(id) else { return };
+    let Some(element) = document().get_element_by_id(id) else {
+        return;
+    };
     element.scroll_into_view();
     if let Ok(Some(control)) = element.query_selector("summary, input, a") {
         let _ = control.unchecked_ref::<web_sys::HtmlElement>().focus();
@@ -54,5 +59,7 @@ pub fn reveal(id: &str) {
 }
 
 fn describe(error: JsValue) -> String {
-    error.dyn_ref::<js_sys::Error>().map_or_else(|| format!("{error:?}"), |error| error.message().into())
+    error
+        .dyn_ref::<js_sys::Error>()
+        .map_or_else(|| format!("{error:?}"), |error| error.message().into())
 }

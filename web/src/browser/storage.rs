@@ -20,7 +20,8 @@ impl Storage {
     /// The error says why, as a clause.
     pub fn set(self, key: &str, value: &str) -> Result<(), &'static str> {
         let area = self.area().ok_or("this browser's storage is turned off")?;
-        area.set_item(&stored_as(key), value).map_err(|_| "this browser's storage is full")
+        area.set_item(&stored_as(key), value)
+            .map_err(|_| "this browser's storage is full")
     }
 
     pub fn remove(self, key: &str) {

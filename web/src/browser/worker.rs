@@ -27,24 +27,45 @@ impl Worker {
         let on_message = EventListener::new(&worker, "message", move |event| {
             let reply = Array::from(&event.unchecked_ref::<MessageEvent>().data());
             let text = reply.get(1).as_string().unwrap_or_default();
-            let _ = answers.unbounded_send(if reply.get(0).is_truthy() { Ok(text) } else { Err(text) });
+            let _ = answers.unbounded_send(if reply.get(0).is_truthy() {
+                Ok(text)
+            } else {
+                Err(text)
+            });
         });
         let on_error = EventListener::new(&worker, "error", move |event| {
-            let why = event.dyn_ref().map_or("its script did not load".to_owned(), ErrorEvent::message);
+            let why = event
+                .dyn_ref()
+                .map_or("its script did not load".to_owned(), ErrorEvent::message);
             let _ = crashes.unbounded_send(Err(why));
         });
-        Ok(Self { worker, replies, _listeners: [on_message, on_error] })
+        Ok(Self {
+            worker,
+            replies,
+            _listeners: [on_message, on_error],
+        })
     }
 
     /// Hands over each delivery with its bytes, then asks. After an error the worker must be replaced.
-    pub async fn ask(&mut self, question: &str, deliveries: &[(String, Vec<u8>)]) -> Result<String, String> {
+    pub async fn ask(
+        &mut self,
+        question: &str,
+        deliveries: &[(String, Vec<u8>)],
+    ) -> Result<String, String> {
         let pair = |(delivery, bytes): &(String, Vec<u8>)| {
             Array::of2(&delivery.into(), &Uint8Array::from(&bytes[..]))
         };
         let deliveries: Array = deliveries.iter().map(pair).collect();
-        let message = Array::of3(&JsValue::from(question), &deliveries, &wasm_bindgen::module());
+        let message = Array::of3(
+            &JsValue::from(question),
+            &deliveries,
+            &wasm_bindgen::module(),
+        );
         self.worker.post_message(&message).map_err(describe)?;
-        self.replies.next().await.unwrap_or_else(|| Err("it has stopped".to_owned()))
+        self.replies
+            .next()
+            .await
+            .unwrap_or_else(|| Err("it has stopped".to_owned()))
     }
 }
 

@@ -39,11 +39,19 @@ impl Draft {
     /// `None` if the text is damaged, or from a later version of the page.
     pub fn read(text: &str) -> Option<Self> {
         let stored: Stored = serde_json::from_str(text).ok()?;
-        if stored.version == VERSION { Some(stored.draft) } else { None }
+        if stored.version == VERSION {
+            Some(stored.draft)
+        } else {
+            None
+        }
     }
 
     pub fn write(&self) -> String {
-        serde_json::to_string(&Stored { version: VERSION, draft: self.clone() }).unwrap_or_default()
+        serde_json::to_string(&Stored {
+            version: VERSION,
+            draft: self.clone(),
+        })
+        .unwrap_or_default()
     }
 
     pub fn apply(&mut self, edit: Self) {
@@ -67,17 +75,29 @@ impl Draft {
 
     /// The earlier commit at which this box was ticked, if it has not been confirmed since.
     pub fn stale(&self, id: &str, head: &str) -> Option<&str> {
-        self.ticks.get(id).filter(|tick| tick.ticked && tick.commit != head).map(|tick| tick.commit.as_str())
+        self.ticks
+            .get(id)
+            .filter(|tick| tick.ticked && tick.commit != head)
+            .map(|tick| tick.commit.as_str())
     }
 
     pub fn answers(&self, reviewer: &str, head: &str) -> Answers {
-        let current = self.ticks.iter().filter(|(id, _)| self.stale(id, head).is_none());
+        let current = self
+            .ticks
+            .iter()
+            .filter(|(id, _)| self.stale(id, head).is_none());
         let split = |links: &String| links.split_whitespace().map(str::to_owned).collect();
         let mut answers = Answers::default();
         answers.reviewer = reviewer.to_owned();
-        answers.confirmations.extend(current.map(|(id, tick)| (id.clone(), tick.ticked)));
+        answers
+            .confirmations
+            .extend(current.map(|(id, tick)| (id.clone(), tick.ticked)));
         answers.notes = self.notes.clone();
-        answers.links.extend(self.links.iter().map(|(id, links)| (id.clone(), split(links))));
+        answers.links.extend(
+            self.links
+                .iter()
+                .map(|(id, links)| (id.clone(), split(links))),
+        );
         answers.remarks = self.remarks.clone().unwrap_or_default();
         answers
     }
@@ -97,7 +117,10 @@ mod tests {
     fn the_first_version_reads_and_writes_unchanged() {
         let draft = Draft::read(FIRST_VERSION).unwrap();
         assert_eq!(draft.write(), FIRST_VERSION);
-        assert_eq!(draft.answers("owner-a", "aaa").links["recipe-link"].len(), 2);
+        assert_eq!(
+            draft.answers("owner-a", "aaa").links["recipe-link"].len(),
+            2
+        );
     }
 
     #[test]
@@ -111,7 +134,10 @@ mod tests {
     fn a_push_keeps_notes_and_refusals_and_drops_ticks() {
         let draft = Draft::read(FIRST_VERSION).unwrap();
         let answers = draft.answers("owner-a", "bbb");
-        assert_eq!(answers.confirmations, [("patches".to_owned(), false)].into());
+        assert_eq!(
+            answers.confirmations,
+            [("patches".to_owned(), false)].into()
+        );
         assert_eq!(answers.notes["evals"], "已核对");
         assert_eq!(draft.stale("evals", "bbb"), Some("aaa"));
     }

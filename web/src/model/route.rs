@@ -10,9 +10,14 @@ use sweepcheck_github::{PullRef, Repository};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Route {
     Review(Position),
-    Pulls { repository: Repository, query: String },
+    Pulls {
+        repository: Repository,
+        query: String,
+    },
     Paste,
-    Rules { rule: Option<String> },
+    Rules {
+        rule: Option<String>,
+    },
     Unknown,
 }
 
@@ -56,13 +61,20 @@ impl Example {
 
 impl Source {
     pub fn at(&self, view: View) -> Route {
-        Route::Review(Position { source: self.clone(), view, peek: None })
+        Route::Review(Position {
+            source: self.clone(),
+            view,
+            peek: None,
+        })
     }
 }
 
 impl Position {
     pub fn peeking(&self, peek: Option<(String, u32)>) -> Route {
-        Route::Review(Self { peek, ..self.clone() })
+        Route::Review(Self {
+            peek,
+            ..self.clone()
+        })
     }
 }
 
@@ -84,14 +96,27 @@ impl Route {
             [] => (Source::Example(Example::Recipes), parts),
             [owner, name, "pulls"] => {
                 let repository = format!("{owner}/{name}").parse().ok()?;
-                return Some(Self::Pulls { repository, query: field("q").unwrap_or_default() });
+                return Some(Self::Pulls {
+                    repository,
+                    query: field("q").unwrap_or_default(),
+                });
             }
             [owner, name, "pull", number, rest @ ..] => {
                 let repository = format!("{owner}/{name}").parse().ok()?;
-                (Source::Pull(PullRef { repository, number: number.parse().ok()? }), rest)
+                (
+                    Source::Pull(PullRef {
+                        repository,
+                        number: number.parse().ok()?,
+                    }),
+                    rest,
+                )
             }
             ["paste"] => return Some(Self::Paste),
-            ["rules", rule @ ..] => return Some(Self::Rules { rule: rule.first().map(|id| id.to_string()) }),
+            ["rules", rule @ ..] => {
+                return Some(Self::Rules {
+                    rule: rule.first().map(|id| id.to_string()),
+                });
+            }
             ["example", name, rest @ ..] => (Source::Example(name.parse().ok()?), rest),
             ["pasted", rest @ ..] => (Source::Pasted, rest),
             _ => return None,
@@ -100,7 +125,9 @@ impl Route {
             [name] => name.parse().unwrap_or(View::Findings),
             _ => View::Findings,
         };
-        let line = field("line").and_then(|line| line.parse().ok()).unwrap_or(1);
+        let line = field("line")
+            .and_then(|line| line.parse().ok())
+            .unwrap_or(1);
         let peek = field("file").map(|path| (path, line));
         Some(Self::Review(Position { source, view, peek }))
     }
@@ -115,9 +142,8 @@ impl Route {
     /// The repository that a bare PR number refers to here.
     pub fn repository(&self) -> Repository {
         match (self, self.source()) {
-            (Self::Pulls { repository, .. }, _) | (_, Some(Source::Pull(PullRef { repository, .. }))) => {
-                repository.clone()
-            }
+            (Self::Pulls { repository, .. }, _)
+            | (_, Some(Source::Pull(PullRef { repository, .. }))) => repository.clone(),
             _ => Repository::default(),
         }
     }
@@ -127,8 +153,12 @@ impl fmt::Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Review(position) => write!(f, "#/{position}"),
-            Self::Pulls { repository, query } if query.is_empty() => write!(f, "#/{repository}/pulls"),
-            Self::Pulls { repository, query } => write!(f, "#/{repository}/pulls?q={}", escaped(query)),
+            Self::Pulls { repository, query } if query.is_empty() => {
+                write!(f, "#/{repository}/pulls")
+            }
+            Self::Pulls { repository, query } => {
+                write!(f, "#/{repository}/pulls?q={}", escaped(query))
+            }
             Self::Paste => f.write_str("#/paste"),
             Self::Rules { rule: None } => f.write_str("#/rules"),
             Self::Rules { rule: Some(rule) } => write!(f, "#/rules/{rule}"),
@@ -140,20 +170,26 @@ impl fmt::Display for Route {
 impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.source {
-            Source::Pull(PullRef { repository, number }) => write!(f, "{repository}/pull/{number}")?,
+            Source::Pull(PullRef { repository, number }) => {
+                write!(f, "{repository}/pull/{number}")?
+            }
             Source::Example(example) => write!(f, "example/{}", example.name())?,
             Source::Pasted => f.write_str("pasted")?,
         }
         if self.view != View::Findings {
             write!(f, "/{}", self.view)?;
         }
-        let Some((path, line)) = &self.peek else { return Ok(()) };
+        let Some((path, line)) = &self.peek else {
+            return Ok(());
+        };
         write!(f, "?file={}&line={line}", escaped(path))
     }
 }
 
 fn escaped(text: &str) -> String {
-    form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace("%2F", "/")
+    form_urlencoded::byte_serialize(text.as_bytes())
+        .collect::<String>()
+        .replace("%2F", "/")
 }
 
 #[cfg(test)]
@@ -180,12 +216,20 @@ mod tests {
 
     #[test]
     fn no_address_is_the_example() {
-        assert_eq!(Route::parse(""), Source::Example(Example::Recipes).at(View::Findings));
+        assert_eq!(
+            Route::parse(""),
+            Source::Example(Example::Recipes).at(View::Findings)
+        );
     }
 
     #[test]
     fn a_repository_cannot_lead_to_another_path_of_the_api() {
-        for address in ["#/../user/pulls", "#/a/%2e%2e/pull/1", "#/a@b/c/pull/1", "#/a/b/pull/x"] {
+        for address in [
+            "#/../user/pulls",
+            "#/a/%2e%2e/pull/1",
+            "#/a@b/c/pull/1",
+            "#/a/b/pull/x",
+        ] {
             assert_eq!(Route::parse(address), Route::Unknown, "{address}");
         }
     }

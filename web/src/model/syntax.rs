@@ -57,13 +57,24 @@ fn next(before: &str, rest: &str, language: Language) -> (usize, Option<Token>) 
         '"' | '\'' if language != Language::Yaml || !before.ends_with(char::is_alphanumeric) => {
             (quoted(rest, first), Some(Token::Text))
         }
-        '$' if language == Language::Shell && rest.starts_with("${") => {
-            (rest.find('}').map_or(rest.len(), |end| end + 1), Some(Token::Variable))
-        }
+        '$' if language == Language::Shell && rest.starts_with("${") => (
+            rest.find('}').map_or(rest.len(), |end| end + 1),
+            Some(Token::Variable),
+        ),
         '$' if language == Language::Shell => (1 + word(&rest[1..], "_"), Some(Token::Variable)),
-        _ => match word(rest, if language == Language::Python { "_" } else { "_-./+" }) {
+        _ => match word(
+            rest,
+            if language == Language::Python {
+                "_"
+            } else {
+                "_-./+"
+            },
+        ) {
             0 => (first.len_utf8(), None),
-            length => (length, classify(&rest[..length], &rest[length..], starts_word, language)),
+            length => (
+                length,
+                classify(&rest[..length], &rest[length..], starts_word, language),
+            ),
         },
     }
 }
@@ -71,7 +82,9 @@ fn next(before: &str, rest: &str, language: Language) -> (usize, Option<Token>) 
 fn classify(word: &str, after: &str, starts_word: bool, language: Language) -> Option<Token> {
     let among = |words: &str| words.split(' ').any(|known| known == word);
     let number = word.starts_with(|first: char| first.is_ascii_digit())
-        && word.chars().all(|digit| digit.is_ascii_digit() || "._".contains(digit));
+        && word
+            .chars()
+            .all(|digit| digit.is_ascii_digit() || "._".contains(digit));
     match language {
         Language::Yaml if after == ":" || after.starts_with(": ") => Some(Token::Key),
         Language::Shell if starts_word && word.starts_with("--") => Some(Token::Key),
@@ -83,7 +96,8 @@ fn classify(word: &str, after: &str, starts_word: bool, language: Language) -> O
 }
 
 fn word(text: &str, joiners: &str) -> usize {
-    text.find(|letter: char| !letter.is_alphanumeric() && !joiners.contains(letter)).unwrap_or(text.len())
+    text.find(|letter: char| !letter.is_alphanumeric() && !joiners.contains(letter))
+        .unwrap_or(text.len())
 }
 
 /// The length of the string that starts here; one that is not closed takes the rest of the line.
@@ -101,7 +115,9 @@ fn quoted(text: &str, quote: char) -> usize {
 /// The bytes that a finding's columns stand for. Columns count characters, from 1.
 pub fn columns(line: &str, start: u32, end: u32) -> Range<usize> {
     let byte = |column: u32| {
-        line.char_indices().nth(column.saturating_sub(1) as usize).map_or(line.len(), |(at, _)| at)
+        line.char_indices()
+            .nth(column.saturating_sub(1) as usize)
+            .map_or(line.len(), |(at, _)| at)
     };
     byte(start)..byte(end)
 }
@@ -111,9 +127,19 @@ pub fn difference(line: &str, other: &str) -> Option<Range<usize>> {
     let is_break = |letter: char| !letter.is_alphanumeric() && letter != '.';
     let same = |(ours, theirs): (char, char)| (ours == theirs).then_some(ours.len_utf8());
     let prefix: usize = line.chars().zip(other.chars()).map_while(same).sum();
-    let start = line[..prefix].trim_end_matches(|letter| !is_break(letter)).len();
-    let suffix: usize = line[start..].chars().rev().zip(other[start..].chars().rev()).map_while(same).sum();
-    let end = line.len() - line[line.len() - suffix..].trim_start_matches(|letter| !is_break(letter)).len();
+    let start = line[..prefix]
+        .trim_end_matches(|letter| !is_break(letter))
+        .len();
+    let suffix: usize = line[start..]
+        .chars()
+        .rev()
+        .zip(other[start..].chars().rev())
+        .map_while(same)
+        .sum();
+    let end = line.len()
+        - line[line.len() - suffix..]
+            .trim_start_matches(|letter| !is_break(letter))
+            .len();
     let kept = line[..start].trim().len() + line[end..].trim().len();
     (start < end && kept * 4 >= end - start).then_some(start..end)
 }
@@ -123,7 +149,10 @@ mod tests {
     use super::*;
 
     fn coloured(line: &str, language: Language) -> Vec<(&str, Token)> {
-        tokens(line, language).into_iter().map(|(range, token)| (&line[range], token)).collect()
+        tokens(line, language)
+            .into_iter()
+            .map(|(range, token)| (&line[range], token))
+            .collect()
     }
 
     #[test]
@@ -158,7 +187,10 @@ mod tests {
     #[test]
     fn the_difference_is_whole_words_of_lines_that_are_alike() {
         let line = "image: sglang:v0.5.21-cu130";
-        assert_eq!(&line[difference(line, "image: sglang:v0.5.20-cu130").unwrap()], "v0.5.21");
+        assert_eq!(
+            &line[difference(line, "image: sglang:v0.5.20-cu130").unwrap()],
+            "v0.5.21"
+        );
         assert_eq!(difference("precision: fp8", "exit"), None);
     }
 }

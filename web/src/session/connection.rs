@@ -18,7 +18,10 @@ pub struct Connection {
 impl Connection {
     pub fn new(access: Access) -> Self {
         let server = Server::new(Some(&access.server), Some(&access.token));
-        Self { access, client: server.map(|server| Rc::new(Client::new(Fetch, server))) }
+        Self {
+            access,
+            client: server.map(|server| Rc::new(Client::new(Fetch, server))),
+        }
     }
 
     /// It fails if the token is malformed.

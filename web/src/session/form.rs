@@ -108,8 +108,12 @@ mod tests {
     const OTHER: &str = "--- a/b.sh\n+++ b/b.sh\n@@ -3,2 +3,2 @@\n set -u\n-TP=4\n+TP=8\n";
 
     fn after(edits: impl IntoIterator<Item = Edit>) -> Form {
-        let reviewed =
-            Pasted { diff: DIFF.into(), number: Some(42), revision: "old".into(), ..Pasted::default() };
+        let reviewed = Pasted {
+            diff: DIFF.into(),
+            number: Some(42),
+            revision: "old".into(),
+            ..Pasted::default()
+        };
         let mut form = Form::after(&reviewed.into());
         for edit in edits {
             form.apply(edit);

@@ -33,14 +33,24 @@ pub fn keep(draft_key: &str, options: &Options) {
         linked,
         scores: options.scores.clone(),
     };
-    if Storage::Tab.set(&key(draft_key), &serde_json::to_string(&gathered).unwrap_or_default()).is_err() {
+    if Storage::Tab
+        .set(
+            &key(draft_key),
+            &serde_json::to_string(&gathered).unwrap_or_default(),
+        )
+        .is_err()
+    {
         Storage::Tab.remove(&key(draft_key));
     }
 }
 
 pub fn restore(draft_key: &str, options: &mut Options) {
-    let Some(text) = Storage::Tab.get(&key(draft_key)) else { return };
-    let Ok(gathered) = serde_json::from_str::<Gathered>(&text) else { return };
+    let Some(text) = Storage::Tab.get(&key(draft_key)) else {
+        return;
+    };
+    let Ok(gathered) = serde_json::from_str::<Gathered>(&text) else {
+        return;
+    };
     if gathered.head.as_ref() != options.pull.as_ref().map(|pull| &pull.head) {
         return;
     }

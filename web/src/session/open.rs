@@ -54,7 +54,12 @@ pub async fn open(
     progress: &dyn Fn(String),
 ) -> Result<Reviewed, Failure> {
     let worker = Worker::start().map_err(Failure::Crash)?;
-    let Change { input, mut options, supplier, draft_key } = match source {
+    let Change {
+        input,
+        mut options,
+        supplier,
+        draft_key,
+    } = match source {
         Source::Pull(wanted) => {
             progress(format!("Asking GitHub about {wanted}"));
             pull(wanted, connection).await?
@@ -64,15 +69,25 @@ pub async fn open(
     };
     options.date = Some(browser::today());
     gathered::restore(&draft_key, &mut options);
-    let has_earlier_activity = options.pull.as_ref().is_some_and(|pull| pull.activity.is_some());
+    let has_earlier_activity = options
+        .pull
+        .as_ref()
+        .is_some_and(|pull| pull.activity.is_some());
     let reviewer = Rc::new(Reviewer::new(worker, input, supplier));
     let so_far = std::cell::Cell::new(0);
     let reading = |files| {
         so_far.set(so_far.get() + files);
-        progress(format!("Reading the files that matter ({} so far)", so_far.get()));
+        progress(format!(
+            "Reading the files that matter ({} so far)",
+            so_far.get()
+        ));
     };
     let first = reviewer.check_first(&options, &reading).await?;
-    let outside = if first.is_whole { Outside::Read } else { Outside::Reading };
+    let outside = if first.is_whole {
+        Outside::Read
+    } else {
+        Outside::Reading
+    };
     Ok(Reviewed {
         report: first.report.into(),
         reviewer,
@@ -101,15 +116,25 @@ async fn example(example: Example) -> Result<Change, Failure> {
         diff: String,
         files: BTreeMap<String, String>,
     }
-    let fetched =
-        async { Request::get(&format!("examples/{}.json", example.name())).send().await?.text().await };
+    let fetched = async {
+        Request::get(&format!("examples/{}.json", example.name()))
+            .send()
+            .await?
+            .text()
+            .await
+    };
     let unusable = |why: String| Failure::Input(format!("cannot load the example: {why}"));
     let text = fetched.await.map_err(|why| unusable(why.to_string()))?;
-    let Bundle { diff, files } = serde_json::from_str(&text).map_err(|why| unusable(why.to_string()))?;
+    let Bundle { diff, files } =
+        serde_json::from_str(&text).map_err(|why| unusable(why.to_string()))?;
     let mut options = Options::default();
     options.pr_number = Some(EXAMPLE_NUMBER);
     Ok(Change {
-        input: Input::Pasted { diff, base: tree("example", files.keys()), base_kind: BaseKind::Tip },
+        input: Input::Pasted {
+            diff,
+            base: tree("example", files.keys()),
+            base_kind: BaseKind::Tip,
+        },
         options,
         supplier: Supplier::Texts(files),
         draft_key: format!("draft:example/{}", example.name()),
@@ -129,25 +154,46 @@ async fn pasted(
     }
     let diff = pasted.diff.clone();
     let (input, supplier) = match (pasted.base, &pasted.folder) {
-        (Base::Folder, None) => return refuse("choose the folder again: a browser forgets it on a reload"),
+        (Base::Folder, None) => {
+            return refuse("choose the folder again: a browser forgets it on a reload");
+        }
         (Base::Folder, Some(folder)) => {
             let base = tree(&folder.name, folder.files.keys());
             (
-                Input::Pasted { diff, base, base_kind: BaseKind::FolderWithoutLinks },
+                Input::Pasted {
+                    diff,
+                    base,
+                    base_kind: BaseKind::FolderWithoutLinks,
+                },
                 Supplier::Folder(folder.clone()),
             )
         }
-        (Base::None, _) => (Input::Diff { diff, base: None }, Supplier::Texts(BTreeMap::new())),
+        (Base::None, _) => (
+            Input::Diff { diff, base: None },
+            Supplier::Texts(BTreeMap::new()),
+        ),
         (Base::GitHub, _) => {
             let github = connection.github()?;
             let repository: Repository = pasted.repository.parse()?;
             progress(format!("Asking GitHub for the files of {repository}"));
             let (base, base_kind) = github.base(&repository, &pasted.revision).await?;
             options.repository = Some(repository.to_string());
-            (Input::Pasted { diff, base, base_kind }, Supplier::GitHub(github, repository))
+            (
+                Input::Pasted {
+                    diff,
+                    base,
+                    base_kind,
+                },
+                Supplier::GitHub(github, repository),
+            )
         }
     };
-    Ok(Change { input, options, supplier, draft_key: pasted.draft_key() })
+    Ok(Change {
+        input,
+        options,
+        supplier,
+        draft_key: pasted.draft_key(),
+    })
 }
 
 impl Reviewed {
@@ -171,7 +217,9 @@ impl Reviewed {
     ) -> Result<Self, Failure> {
         let mut options = Options::clone(&self.options);
         options.scores = scores;
-        if let (Some(pull), Supplier::GitHub(_, repository)) = (&mut options.pull, &self.reviewer.supplier) {
+        if let (Some(pull), Supplier::GitHub(_, repository)) =
+            (&mut options.pull, &self.reviewer.supplier)
+        {
             if activity {
                 github.evidence(repository, pull).await?;
             }
@@ -179,13 +227,19 @@ impl Reviewed {
         }
         gathered::keep(&self.draft_key, &options);
         let has_earlier_activity = self.has_earlier_activity && !activity;
-        Ok(Self { has_earlier_activity, ..self.with_options(options).await? })
+        Ok(Self {
+            has_earlier_activity,
+            ..self.with_options(options).await?
+        })
     }
 
     /// The review again, with what other repositories add. If that fails, the review stands as it is.
     pub async fn with_outside(&self) -> Self {
         let whole = self.with_options(Options::clone(&self.options)).await;
-        whole.unwrap_or_else(|failure| Self { outside: Outside::Failed(failure), ..self.clone() })
+        whole.unwrap_or_else(|failure| Self {
+            outside: Outside::Failed(failure),
+            ..self.clone()
+        })
     }
 
     pub fn upstream_command(&self) -> &str {
@@ -201,7 +255,12 @@ impl Reviewed {
 
     async fn with_options(&self, options: Options) -> Result<Self, Failure> {
         let report = self.reviewer.check(&options).await?.into();
-        Ok(Self { report, outside: Outside::Read, options: options.into(), ..self.clone() })
+        Ok(Self {
+            report,
+            outside: Outside::Read,
+            options: options.into(),
+            ..self.clone()
+        })
     }
 }
 

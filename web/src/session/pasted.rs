@@ -55,7 +55,10 @@ impl Default for Pasted {
 impl Pasted {
     /// What this tab last reviewed, or an empty form.
     pub fn load() -> Self {
-        Storage::Tab.get(KEY).and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
+        Storage::Tab
+            .get(KEY)
+            .and_then(|text| serde_json::from_str(&text).ok())
+            .unwrap_or_default()
     }
 
     pub fn has_base_of(&self, other: &Self) -> bool {
@@ -84,7 +87,10 @@ impl Pasted {
 
     /// If it does not fit, a reload asks for the diff again, and does not show an earlier one.
     pub fn save(&self) {
-        if Storage::Tab.set(KEY, &serde_json::to_string(self).unwrap_or_default()).is_err() {
+        if Storage::Tab
+            .set(KEY, &serde_json::to_string(self).unwrap_or_default())
+            .is_err()
+        {
             Storage::Tab.remove(KEY);
         }
     }
@@ -107,7 +113,10 @@ mod tests {
 
     #[test]
     fn a_draft_is_kept_under_the_diffs_fnv_1a_hash() {
-        let pasted = Pasted { diff: "foobar".to_owned(), ..Pasted::default() };
+        let pasted = Pasted {
+            diff: "foobar".to_owned(),
+            ..Pasted::default()
+        };
         assert_eq!(pasted.draft_key(), "draft:diff/85944171f73967e8");
     }
 }

@@ -55,11 +55,16 @@ impl Reviewer {
         options: &Options,
         progress: &dyn Fn(usize),
     ) -> Result<FirstReport, Failure> {
-        self.answer(Question::CheckFirst(Cow::Borrowed(options).into()), progress).await
+        self.answer(
+            Question::CheckFirst(Cow::Borrowed(options).into()),
+            progress,
+        )
+        .await
     }
 
     pub(super) async fn check(&self, options: &Options) -> Result<Report, Failure> {
-        self.answer(Question::Check(Cow::Borrowed(options).into()), &|_| ()).await
+        self.answer(Question::Check(Cow::Borrowed(options).into()), &|_| ())
+            .await
     }
 
     pub async fn diff(&self) -> Result<Vec<FileDiff>, Failure> {
@@ -112,8 +117,18 @@ impl Reviewer {
     }
 
     async fn prepare(&self, deliveries: &[(String, Vec<u8>)]) -> Result<Worker, Failure> {
-        let mut worker = self.fresh.take().map_or_else(Worker::start, Ok).map_err(Failure::Crash)?;
-        match exchange::<()>(&mut worker, &Question::Open(Cow::Borrowed(&self.input)), deliveries).await? {
+        let mut worker = self
+            .fresh
+            .take()
+            .map_or_else(Worker::start, Ok)
+            .map_err(Failure::Crash)?;
+        match exchange::<()>(
+            &mut worker,
+            &Question::Open(Cow::Borrowed(&self.input)),
+            deliveries,
+        )
+        .await?
+        {
             Answer::Error(why) => Err(Failure::Input(why)),
             _ => Ok(worker),
         }
@@ -121,7 +136,13 @@ impl Reviewer {
 }
 
 pub async fn rules() -> Result<Vec<Rule>, Failure> {
-    match exchange(&mut Worker::start().map_err(Failure::Crash)?, &Question::Rules, &[]).await? {
+    match exchange(
+        &mut Worker::start().map_err(Failure::Crash)?,
+        &Question::Rules,
+        &[],
+    )
+    .await?
+    {
         Answer::Done(rules) => Ok(rules),
         _ => Err(Failure::Crash("it did not list the rules".to_owned())),
     }
@@ -133,7 +154,10 @@ async fn exchange<T: DeserializeOwned>(
     deliveries: &[(String, Vec<u8>)],
 ) -> Result<Answer<T>, Failure> {
     let question = serde_json::to_string(question).map_err(garbled)?;
-    let answer = worker.ask(&question, deliveries).await.map_err(Failure::Crash)?;
+    let answer = worker
+        .ask(&question, deliveries)
+        .await
+        .map_err(Failure::Crash)?;
     serde_json::from_str(&answer).map_err(garbled)
 }
 
@@ -142,7 +166,10 @@ fn delivery(need: Need, supply: Supply) -> Result<(String, Vec<u8>), Failure> {
         Supply::Contents(bytes) => (None, bytes),
         other => (Some(other), Vec::new()),
     };
-    Ok((serde_json::to_string(&Delivery { need, supply }).map_err(garbled)?, bytes))
+    Ok((
+        serde_json::to_string(&Delivery { need, supply }).map_err(garbled)?,
+        bytes,
+    ))
 }
 
 fn garbled(why: serde_json::Error) -> Failure {

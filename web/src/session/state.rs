@@ -110,7 +110,11 @@ impl Reducible for State {
                 next.start(Some(Source::Pasted));
             }
             Action::DropBase => {
-                next.pasted = Pasted { base: Base::None, ..Pasted::clone(&self.pasted) }.into();
+                next.pasted = Pasted {
+                    base: Base::None,
+                    ..Pasted::clone(&self.pasted)
+                }
+                .into();
                 next.start(Some(Source::Pasted));
             }
             Action::Connect(connection) if connection != self.connection => {

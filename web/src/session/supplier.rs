@@ -36,12 +36,28 @@ impl Supplier {
 
     async fn answer_locally(&self, need: &Need) -> Result<Supply, Failure> {
         match (self, need) {
-            (Self::Folder(folder), Need::File { repository: None, id: Some(path), .. }) => {
-                Ok(Supply::Contents(folder.read(path).await?))
-            }
-            (Self::Texts(texts), Need::File { repository: None, id: Some(path), .. }) => {
-                Ok(Supply::Contents(texts.get(path).ok_or_else(|| absent(path))?.clone().into_bytes()))
-            }
+            (
+                Self::Folder(folder),
+                Need::File {
+                    repository: None,
+                    id: Some(path),
+                    ..
+                },
+            ) => Ok(Supply::Contents(folder.read(path).await?)),
+            (
+                Self::Texts(texts),
+                Need::File {
+                    repository: None,
+                    id: Some(path),
+                    ..
+                },
+            ) => Ok(Supply::Contents(
+                texts
+                    .get(path)
+                    .ok_or_else(|| absent(path))?
+                    .clone()
+                    .into_bytes(),
+            )),
             _ => Ok(Supply::Unavailable("the base is not on GitHub".into())),
         }
     }
@@ -50,10 +66,15 @@ impl Supplier {
 impl Folder {
     /// From what a folder picker gives. `None` if that is nothing.
     pub fn new(chosen: impl Iterator<Item = web_sys::File>) -> Option<Self> {
-        let mut folder = Self { name: String::new(), files: BTreeMap::new() };
+        let mut folder = Self {
+            name: String::new(),
+            files: BTreeMap::new(),
+        };
         for file in chosen {
             // web-sys has no binding for this property.
-            let path = js_sys::Reflect::get(&file, &"webkitRelativePath".into()).ok()?.as_string()?;
+            let path = js_sys::Reflect::get(&file, &"webkitRelativePath".into())
+                .ok()?
+                .as_string()?;
             let (name, path) = path.split_once('/')?;
             name.clone_into(&mut folder.name);
             if !path.split('/').any(|part| part == ".git") {
@@ -66,18 +87,31 @@ impl Folder {
     async fn read(&self, path: &str) -> Result<Vec<u8>, Failure> {
         let file = self.files.get(path).ok_or_else(|| absent(path))?;
         if file.size() > limits::FILE_BYTES as u64 {
-            return Err(Failure::Input(format!("`{path}` is over {} MiB", limits::FILE_BYTES >> 20)));
+            return Err(Failure::Input(format!(
+                "`{path}` is over {} MiB",
+                limits::FILE_BYTES >> 20
+            )));
         }
-        let unreadable =
-            |why| format!("cannot read `{path}` ({why}). If it has changed, choose the folder again");
-        read_as_bytes(file).await.map_err(|why| Failure::Input(unreadable(why)))
+        let unreadable = |why| {
+            format!("cannot read `{path}` ({why}). If it has changed, choose the folder again")
+        };
+        read_as_bytes(file)
+            .await
+            .map_err(|why| Failure::Input(unreadable(why)))
     }
 }
 
 /// A listing in which each file's id is its path. A browser tells neither modes nor links.
 pub fn tree<'a>(name: &str, paths: impl Iterator<Item = &'a String>) -> Tree {
-    let entry = |path: &String| Entry { path: path.clone(), mode: Mode::File, id: path.clone() };
-    Tree { name: name.to_owned(), entries: paths.map(entry).collect() }
+    let entry = |path: &String| Entry {
+        path: path.clone(),
+        mode: Mode::File,
+        id: path.clone(),
+    };
+    Tree {
+        name: name.to_owned(),
+        entries: paths.map(entry).collect(),
+    }
 }
 
 fn absent(path: &str) -> Failure {

@@ -15,9 +15,16 @@ pub fn Capped(props: &Props) -> Html {
     let all = use_state(|| false);
     // A button that hides one item saves no room.
     let capped = props.items.len() > props.limit + 1;
-    let shown = if capped && !*all { props.limit } else { props.items.len() };
-    let label =
-        if *all { "Show fewer".to_owned() } else { format!("Show {} more", props.items.len() - shown) };
+    let shown = if capped && !*all {
+        props.limit
+    } else {
+        props.items.len()
+    };
+    let label = if *all {
+        "Show fewer".to_owned()
+    } else {
+        format!("Show {} more", props.items.len() - shown)
+    };
     html! {
         <ul class={props.class.clone()}>
             { for props.items[..shown].iter().cloned() }

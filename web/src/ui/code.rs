@@ -38,7 +38,10 @@ impl Line<'_> {
         };
         // Blanks that end a line matter to the changelog and after a backslash, so they are drawn.
         let text = self.text.trim_end_matches([' ', '\t']);
-        let mark = self.mark.as_ref().map_or(0..0, |mark| mark.start..mark.end.min(text.len()));
+        let mark = self
+            .mark
+            .as_ref()
+            .map_or(0..0, |mark| mark.start..mark.end.min(text.len()));
         html! {
             <div class={classes!("line", tone, self.current.then_some("current"))}>
                 for number in self.numbers { <span class="number">{ *number }</span> }
@@ -67,11 +70,20 @@ pub fn patch(patch: &str) -> Html {
             && let Some(path) = lines.next_if(|next| next.starts_with("+++ "))
         {
             language = Language::of(path);
-            rows.push(html! { <div class="gap">{ visible(path.trim_start_matches("+++ b/")) }</div> });
+            rows.push(
+                html! { <div class="gap">{ visible(path.trim_start_matches("+++ b/")) }</div> },
+            );
             lines.next_if(|next| next.starts_with("@@"));
             continue;
         }
-        let row = |text, tone| Line { text, tone, ..Line::default() }.html(language);
+        let row = |text, tone| {
+            Line {
+                text,
+                tone,
+                ..Line::default()
+            }
+            .html(language)
+        };
         rows.push(match line.split_at_checked(1) {
             Some(("+", text)) => row(text, Tone::Added),
             Some(("-", text)) => row(text, Tone::Removed),
@@ -92,7 +104,9 @@ fn coloured(text: &str, language: Language, mark: Range<usize>) -> Html {
             let end = range.end.min(within.end);
             if start < end {
                 parts.push(html! { { visible(&text[at..start]) } });
-                parts.push(html! { <span class={class(*token)}>{ visible(&text[start..end]) }</span> });
+                parts.push(
+                    html! { <span class={class(*token)}>{ visible(&text[start..end]) }</span> },
+                );
                 at = end;
             }
         }

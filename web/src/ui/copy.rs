@@ -23,7 +23,8 @@ pub fn CopyButton(props: &Props) -> Html {
     use_effect_with(*copied, {
         let copied = copied.setter();
         move |now| {
-            let reset = (*now == Some(true)).then(|| Timeout::new(CONFIRMATION_MS, move || copied.set(None)));
+            let reset = (*now == Some(true))
+                .then(|| Timeout::new(CONFIRMATION_MS, move || copied.set(None)));
             move || drop(reset)
         }
     });

@@ -19,11 +19,16 @@ pub fn Dialog(props: &Props) -> Html {
     let node = use_node_ref();
     use_effect_with(node.clone(), |node| {
         // It fails only if the dialog is open already.
-        let _ = node.cast::<HtmlDialogElement>().map(|dialog| dialog.show_modal());
+        let _ = node
+            .cast::<HtmlDialogElement>()
+            .map(|dialog| dialog.show_modal());
     });
     let close = {
         let node = node.clone();
-        Callback::from(move |_| node.cast::<HtmlDialogElement>().map_or((), |dialog| dialog.close()))
+        Callback::from(move |_| {
+            node.cast::<HtmlDialogElement>()
+                .map_or((), |dialog| dialog.close())
+        })
     };
     // The dialog's children fill it, so a click on the dialog itself is one on its backdrop.
     let outside = {

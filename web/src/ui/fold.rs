@@ -21,8 +21,13 @@ pub struct Props {
 pub fn Fold(props: &Props) -> Html {
     let open = use_state_eq(|| props.open);
     let setter = open.setter();
-    let ontoggle =
-        move |event: Event| setter.set(event.target_unchecked_into::<Element>().has_attribute("open"));
+    let ontoggle = move |event: Event| {
+        setter.set(
+            event
+                .target_unchecked_into::<Element>()
+                .has_attribute("open"),
+        )
+    };
     html! {
         <details class={classes!("fold", props.class.clone())} id={props.id.clone()} open={*open} {ontoggle}>
             <summary>{ Icon::Chevron.html() }{ props.summary.clone() }</summary>

@@ -19,7 +19,10 @@ pub fn spawn_scoped(future: impl Future<Output = ()> + 'static) -> impl FnOnce()
 /// The answer for these inputs once it has come, and a way to ask again. An answer for earlier
 /// inputs is never given.
 #[hook]
-pub fn use_answer<D, T, F>(inputs: D, ask: impl FnOnce(D) -> F + 'static) -> (Option<T>, Callback<()>)
+pub fn use_answer<D, T, F>(
+    inputs: D,
+    ask: impl FnOnce(D) -> F + 'static,
+) -> (Option<T>, Callback<()>)
 where
     D: Clone + PartialEq + 'static,
     T: Clone + 'static,
@@ -35,7 +38,10 @@ where
         spawn_scoped(async move { setter.set(Some((question, answer.await))) })
     });
     let current = answered.as_ref().filter(|(asked, _)| *asked == question);
-    (current.map(|(_, answer)| answer.clone()), Callback::from(move |()| attempt.set(*attempt + 1)))
+    (
+        current.map(|(_, answer)| answer.clone()),
+        Callback::from(move |()| attempt.set(*attempt + 1)),
+    )
 }
 
 /// Listens on the window while the component is shown. `listener` is the first render's.
@@ -43,7 +49,8 @@ where
 pub fn use_window_event(name: &'static str, listener: impl Fn(&Event) + 'static) {
     use_effect_with((), move |()| {
         let options = EventListenerOptions::enable_prevent_default();
-        let listening = EventListener::new_with_options(&gloo::utils::window(), name, options, listener);
+        let listening =
+            EventListener::new_with_options(&gloo::utils::window(), name, options, listener);
         move || drop(listening)
     });
 }
@@ -55,8 +62,13 @@ pub fn use_dispatch() -> Callback<Action> {
 
 /// The text of the `input`, `textarea` or `select` that an event came from.
 pub fn value(event: &Event) -> String {
-    let target = event.target().unwrap_or_else(|| gloo::utils::window().into());
-    js_sys::Reflect::get(&target, &"value".into()).ok().and_then(|text| text.as_string()).unwrap_or_default()
+    let target = event
+        .target()
+        .unwrap_or_else(|| gloo::utils::window().into());
+    js_sys::Reflect::get(&target, &"value".into())
+        .ok()
+        .and_then(|text| text.as_string())
+        .unwrap_or_default()
 }
 
 pub fn checked(event: &Event) -> bool {
@@ -64,7 +76,10 @@ pub fn checked(event: &Event) -> bool {
 }
 
 /// A handler that passes on only the events that `pick` makes something of.
-pub fn some<E, T: 'static>(to: &Callback<T>, pick: impl Fn(E) -> Option<T> + 'static) -> Callback<E> {
+pub fn some<E, T: 'static>(
+    to: &Callback<T>,
+    pick: impl Fn(E) -> Option<T> + 'static,
+) -> Callback<E> {
     let to = to.clone();
     Callback::from(move |event| {
         if let Some(picked) = pick(event) {

@@ -24,8 +24,15 @@ pub enum Icon {
 
 impl Icon {
     pub fn html(self) -> Html {
-        let ringed = matches!(self, Self::Error | Self::Note | Self::Pass | Self::Unknown | Self::Skip);
-        let ring = if ringed { "M8 1.5a6.5 6.5 0 1 0 0 13a6.5 6.5 0 0 0 0-13z" } else { "" };
+        let ringed = matches!(
+            self,
+            Self::Error | Self::Note | Self::Pass | Self::Unknown | Self::Skip
+        );
+        let ring = if ringed {
+            "M8 1.5a6.5 6.5 0 1 0 0 13a6.5 6.5 0 0 0 0-13z"
+        } else {
+            ""
+        };
         html! {
             <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
                 <path d={format!("{ring}{}", self.strokes())} />

@@ -24,8 +24,11 @@ pub fn PlaceLink(Props { place, children }: &Props) -> Html {
     if let Some(revision) = &place.revision {
         return elsewhere(place, revision, position, children.clone());
     }
-    let href =
-        position.map(|position| position.peeking(Some((place.path.to_string(), place.line))).to_string());
+    let href = position.map(|position| {
+        position
+            .peeking(Some((place.path.to_string(), place.line)))
+            .to_string()
+    });
     let name = || html! { { visible(&brief(place)) } };
     html! { <a class="place" {href} title={place.to_string()}>{ children.clone().unwrap_or_else(name) }</a> }
 }
@@ -33,7 +36,11 @@ pub fn PlaceLink(Props { place, children }: &Props) -> Html {
 /// The file's name, and the line unless the whole file is meant.
 fn brief(place: &Place) -> String {
     let name = file_name(&place.path);
-    if place.whole_file { name.to_owned() } else { format!("{name}:{}", place.line) }
+    if place.whole_file {
+        name.to_owned()
+    } else {
+        format!("{name}:{}", place.line)
+    }
 }
 
 /// A place that is not at the head, so that the viewer cannot show it. GitHub can, if it has the revision.
@@ -45,14 +52,24 @@ fn elsewhere(
 ) -> Html {
     let name = format!("{} at {}", brief(place), short(&revision.name));
     let label = label.unwrap_or_else(|| html! { { visible(&name) } });
-    let repository = match (&revision.repository, position.map(|position| position.source)) {
+    let repository = match (
+        &revision.repository,
+        position.map(|position| position.source),
+    ) {
         (Some(other), _) => other.clone(),
         (None, Some(Source::Pull(pull))) => pull.repository.to_string(),
         (None, _) => return html! { <span class="place">{ label }</span> },
     };
-    let path = String::from(js_sys::encode_uri(&place.path)).replace('#', "%23").replace('?', "%3F");
+    let path = String::from(js_sys::encode_uri(&place.path))
+        .replace('#', "%23")
+        .replace('?', "%3F");
     external(
-        &format!("{}/{repository}/blob/{}/{path}#L{}", site(), revision.name, place.line),
+        &format!(
+            "{}/{repository}/blob/{}/{path}#L{}",
+            site(),
+            revision.name,
+            place.line
+        ),
         "place",
         label,
     )

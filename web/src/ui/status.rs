@@ -98,13 +98,26 @@ pub struct Props {
 
 /// A failure's cause, and the ways on from it.
 #[component]
-pub fn Failed(Props { failure, retry, children }: &Props) -> Html {
+pub fn Failed(
+    Props {
+        failure,
+        retry,
+        children,
+    }: &Props,
+) -> Html {
     let settings = use_dispatch().reform(|_| Action::ShowSettings(true));
     let token = match failure {
         Failure::GitHub(
-            Error::RateLimited { anonymous: true, .. } | Error::NotFound { anonymous: true, .. },
+            Error::RateLimited {
+                anonymous: true, ..
+            }
+            | Error::NotFound {
+                anonymous: true, ..
+            },
         ) => Some("Add a token"),
-        Failure::GitHub(Error::Refused { status: 401 | 403, .. }) => Some("Change the token"),
+        Failure::GitHub(Error::Refused {
+            status: 401 | 403, ..
+        }) => Some("Change the token"),
         _ => None,
     };
     Tone::Bad.notice(html! {

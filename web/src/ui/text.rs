@@ -17,11 +17,20 @@ pub fn prose(text: &str) -> Html {
 /// A clause as a sentence starts, unless it starts with a name.
 pub fn capitalised(text: &str) -> String {
     let first = text.split([' ', ',']).next().unwrap_or_default();
-    if first == "sweepcheck" || !first.chars().all(|letter| letter.is_lowercase() || letter == '\'') {
+    if first == "sweepcheck"
+        || !first
+            .chars()
+            .all(|letter| letter.is_lowercase() || letter == '\'')
+    {
         return text.to_owned();
     }
     let mut letters = text.chars();
-    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
+    letters
+        .next()
+        .map(|first| first.to_ascii_uppercase())
+        .into_iter()
+        .chain(letters)
+        .collect()
 }
 
 /// Spells out the characters that would hide or reorder the text around them.
@@ -31,7 +40,11 @@ pub fn visible(text: &str) -> String {
         match letter {
             '\t' | '\n' => shown.push(letter),
             '\r' => shown.push('␍'),
-            '\0'..='\x1f' | '\u{200b}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' => {
+            '\0'..='\x1f'
+            | '\u{200b}'
+            | '\u{202a}'..='\u{202e}'
+            | '\u{2066}'..='\u{2069}'
+            | '\u{feff}' => {
                 shown.extend(letter.escape_unicode());
             }
             _ => shown.push(letter),
@@ -68,7 +81,12 @@ mod tests {
     #[test]
     fn only_an_ordinary_word_is_capitalised() {
         assert_eq!(capitalised("the label exists"), "The label exists");
-        for name in ["vLLM is not named", "srt-slurm may hold it", "decode: `tp`", "sweepcheck cannot"] {
+        for name in [
+            "vLLM is not named",
+            "srt-slurm may hold it",
+            "decode: `tp`",
+            "sweepcheck cannot",
+        ] {
             assert_eq!(capitalised(name), name);
         }
     }

@@ -77,9 +77,12 @@ pub fn Bar(Props { route, quota }: &Props) -> Html {
 }
 
 fn focus_on_slash(event: &Event, search: &NodeRef) {
-    let slash = event.dyn_ref::<KeyboardEvent>().is_some_and(|key| key.key() == "/");
+    let slash = event
+        .dyn_ref::<KeyboardEvent>()
+        .is_some_and(|key| key.key() == "/");
     let target = event.target_dyn_into::<Element>();
-    let typing = target.is_some_and(|target| target.matches("input, textarea, select").unwrap_or(false));
+    let typing =
+        target.is_some_and(|target| target.matches("input, textarea, select").unwrap_or(false));
     if slash
         && !typing
         && let Some(input) = search.cast::<HtmlInputElement>()
@@ -93,8 +96,14 @@ fn focus_on_slash(event: &Event, search: &NodeRef) {
 fn destination(text: &str, repository: &Repository) -> Route {
     match (PullRef::parse(text, repository), text.parse()) {
         (Ok(pull), _) => Source::Pull(pull).at(View::Findings),
-        (_, Ok(repository)) => Route::Pulls { repository, query: String::new() },
-        _ => Route::Pulls { repository: repository.clone(), query: text.to_owned() },
+        (_, Ok(repository)) => Route::Pulls {
+            repository,
+            query: String::new(),
+        },
+        _ => Route::Pulls {
+            repository: repository.clone(),
+            query: text.to_owned(),
+        },
     }
 }
 

@@ -31,7 +31,10 @@ pub fn PasteForm(Props { form, last }: &Props) -> Html {
     use_window_event("drop", {
         let edit = edit.clone();
         move |event| {
-            let files = event.unchecked_ref::<DragEvent>().data_transfer().and_then(|data| data.files());
+            let files = event
+                .unchecked_ref::<DragEvent>()
+                .data_transfer()
+                .and_then(|data| data.files());
             if read_diff(files, &edit) {
                 event.prevent_default();
             }
@@ -87,7 +90,11 @@ fn cleared(edit: &Callback<Edit>) -> Html {
 fn diff_field(diff: &str, edit: &Callback<Edit>) -> Html {
     // A textarea turns CR LF into LF, and a CR that a change adds to the changelog is a finding.
     let onpaste = some(edit, |event: Event| {
-        let text = event.unchecked_ref::<ClipboardEvent>().clipboard_data()?.get_data("text/plain").ok()?;
+        let text = event
+            .unchecked_ref::<ClipboardEvent>()
+            .clipboard_data()?
+            .get_data("text/plain")
+            .ok()?;
         let area = event.target_unchecked_into::<web_sys::HtmlTextAreaElement>();
         let selected = area.selection_end().ok()?? - area.selection_start().ok()??;
         if selected != area.text_length() {
@@ -162,9 +169,9 @@ fn github_fields(pasted: &Pasted, edit: &Callback<Edit>) -> Html {
 fn folder_field(folder: Option<&Folder>, edit: &Callback<Edit>) -> Html {
     let onchange = edit.reform(|event: Event| {
         let files = chosen(&event).into_iter();
-        Edit::Folder(Folder::new(
-            files.flat_map(|list| (0..list.length()).filter_map(move |at| list.get(at))),
-        ))
+        Edit::Folder(Folder::new(files.flat_map(|list| {
+            (0..list.length()).filter_map(move |at| list.get(at))
+        })))
     });
     let hint = match folder {
         Some(folder) => format!("{}: {}", folder.name, count(folder.files.len(), "file")),
@@ -191,11 +198,20 @@ fn chosen(event: &Event) -> Option<FileList> {
 
 /// Starts to read the first file as the diff, and says whether there was one.
 fn read_diff(files: Option<FileList>, edit: &Callback<Edit>) -> bool {
-    let Some(file) = files.and_then(|files| files.get(0)).map(gloo::file::File::from) else { return false };
+    let Some(file) = files
+        .and_then(|files| files.get(0))
+        .map(gloo::file::File::from)
+    else {
+        return false;
+    };
     let edit = edit.clone();
     spawn_local(async move {
         if file.size() > DIFF_BYTES as u64 {
-            return edit.emit(Edit::Trouble(format!("{} is over {} MiB.", file.name(), DIFF_BYTES >> 20)));
+            return edit.emit(Edit::Trouble(format!(
+                "{} is over {} MiB.",
+                file.name(),
+                DIFF_BYTES >> 20
+            )));
         }
         edit.emit(match read_as_bytes(&file).await {
             Ok(bytes) => Edit::Diff(String::from_utf8_lossy(&bytes).into_owned()),

@@ -22,22 +22,36 @@ pub struct Props {
 }
 
 #[component]
-pub fn Pulls(Props { repository, query, connection }: &Props) -> Html {
+pub fn Pulls(
+    Props {
+        repository,
+        query,
+        connection,
+    }: &Props,
+) -> Html {
     let dispatch = use_dispatch();
     let spent = dispatch.reform(|()| Action::Spent);
-    let (listed, retry) =
-        use_answer((repository.clone(), connection.clone()), |(repository, connection)| async move {
+    let (listed, retry) = use_answer(
+        (repository.clone(), connection.clone()),
+        |(repository, connection)| async move {
             let pulls = connection.github()?.list(&repository).await;
             spent.emit(());
             Ok::<_, Failure>(Rc::new(pulls?))
-        });
+        },
+    );
     let oninput = {
         let repository = repository.clone();
         dispatch.reform(move |event: InputEvent| {
-            let route = Route::Pulls { repository: repository.clone(), query: value(&event) };
+            let route = Route::Pulls {
+                repository: repository.clone(),
+                query: value(&event),
+            };
             // Each keystroke is not a step for Back. If the browser refuses, only the address is behind.
-            let _ =
-                gloo::utils::history().replace_state_with_url(&JsValue::NULL, "", Some(&route.to_string()));
+            let _ = gloo::utils::history().replace_state_with_url(
+                &JsValue::NULL,
+                "",
+                Some(&route.to_string()),
+            );
             Action::Navigate(route)
         })
     };
@@ -65,7 +79,11 @@ pub fn Pulls(Props { repository, query, connection }: &Props) -> Html {
 fn list(repository: &Repository, pulls: &[Summary], query: &str) -> Html {
     let matching: Vec<&Summary> = pulls.iter().filter(|pull| pull.matches(query)).collect();
     let total = count(pulls.len(), "open pull request");
-    let tally = if matching.len() == pulls.len() { total } else { format!("{} of {total}", matching.len()) };
+    let tally = if matching.len() == pulls.len() {
+        total
+    } else {
+        format!("{} of {total}", matching.len())
+    };
     html! {
         <section class="card">
             <p class="card-head hint" role="status">{ tally }</p>
@@ -80,7 +98,10 @@ fn list(repository: &Repository, pulls: &[Summary], query: &str) -> Html {
 }
 
 fn row(repository: &Repository, pull: &Summary) -> Html {
-    let source = Source::Pull(PullRef { repository: repository.clone(), number: pull.number });
+    let source = Source::Pull(PullRef {
+        repository: repository.clone(),
+        number: pull.number,
+    });
     let tone = if pull.draft { Tone::Muted } else { Tone::Good };
     html! {
         <li key={pull.number}>

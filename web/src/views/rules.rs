@@ -22,7 +22,9 @@ pub struct Props {
 pub fn Rules(Props { rule: wanted }: &Props) -> Html {
     let (rules, retry) = use_answer((), |()| async { session::rules().await.map(Rc::new) });
     use_effect_with((wanted.clone(), rules.is_some()), |(wanted, _)| {
-        wanted.iter().for_each(|id| browser::reveal(&format!("rule-{id}")));
+        wanted
+            .iter()
+            .for_each(|id| browser::reveal(&format!("rule-{id}")));
     });
     html! {
         <div class="narrow">

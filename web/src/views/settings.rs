@@ -39,8 +39,14 @@ pub fn Settings(props: &Props) -> Html {
         Callback::from(move |event: Event| form.set(change(Access::clone(&form), &event)))
     };
     let on_server = edit(|_, event| Access::of(value(event)));
-    let on_token = edit(|access, event| Access { token: value(event).trim().to_owned(), ..access });
-    let on_remember = edit(|access, event| Access { remember: checked(event), ..access });
+    let on_token = edit(|access, event| Access {
+        token: value(event).trim().to_owned(),
+        ..access
+    });
+    let on_remember = edit(|access, event| Access {
+        remember: checked(event),
+        ..access
+    });
     let onclose = dispatch.reform(|()| Action::ShowSettings(false));
     html! {
         <Dialog class="modal" title={html! { "GitHub access" }} {onclose}>
@@ -84,5 +90,7 @@ fn connect(access: &Access, dispatch: &Callback<Action>) -> Result<(), String> {
     let connection = Connection::new(access.clone());
     connection.github().map_err(|why| why.to_string())?;
     dispatch.emit(Action::Connect(connection));
-    access.save().map_err(|why| format!("{why}, so these settings last only until the page is reloaded"))
+    access
+        .save()
+        .map_err(|why| format!("{why}, so these settings last only until the page is reloaded"))
 }

@@ -47,24 +47,42 @@ pub struct VerifyArgs {
 }
 
 fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (id, value) = text.split_once('=').ok_or("write the item's id, then `=`, then the text")?;
+    let (id, value) = text
+        .split_once('=')
+        .ok_or("write the item's id, then `=`, then the text")?;
     Ok((id.to_owned(), value.to_owned()))
 }
 
 impl SignoffArgs {
     /// All that the reviewer wrote, in which links may stand.
     pub fn words(&self) -> String {
-        let values = self.note.iter().chain(&self.link).map(|(_, value)| value).chain(&self.remark);
+        let values = self
+            .note
+            .iter()
+            .chain(&self.link)
+            .map(|(_, value)| value)
+            .chain(&self.remark);
         values.map(|value| format!("{value}\n")).collect()
     }
 
     /// An id that the checklist lacks is refused, as its text would otherwise be lost.
     pub fn answers(&self, assessment: &Assessment) -> Result<Answers> {
-        let boxes: Vec<&str> = assessment.checklist.iter().map(|item| item.id.as_str()).collect();
-        let checks =
-            assessment.signoff.iter().flat_map(|signoff| &signoff.checks).map(|check| check.id.as_str());
+        let boxes: Vec<&str> = assessment
+            .checklist
+            .iter()
+            .map(|item| item.id.as_str())
+            .collect();
+        let checks = assessment
+            .signoff
+            .iter()
+            .flat_map(|signoff| &signoff.checks)
+            .map(|check| check.id.as_str());
         let items: Vec<&str> = boxes.iter().copied().chain(checks).collect();
-        let blanks = assessment.checklist.iter().flat_map(|item| &item.blanks).map(|blank| blank.id.as_str());
+        let blanks = assessment
+            .checklist
+            .iter()
+            .flat_map(|item| &item.blanks)
+            .map(|blank| blank.id.as_str());
         let noted: Vec<&str> = items.iter().copied().chain(blanks).collect();
         let known = |id: &String, ids: &[&str]| {
             ensure!(
@@ -86,7 +104,11 @@ impl SignoffArgs {
             *answers.notes.entry(known(id, &noted)?).or_default() += &format!("{text}\n");
         }
         for (id, url) in &self.link {
-            answers.links.entry(known(id, &items)?).or_default().push(url.clone());
+            answers
+                .links
+                .entry(known(id, &items)?)
+                .or_default()
+                .push(url.clone());
         }
         Ok(answers)
     }

@@ -14,7 +14,10 @@ const THREADS: usize = 8;
 /// itself, since it decides who gets the token.
 pub static AGENT: LazyLock<Agent> = LazyLock::new(|| {
     // The only failure is that one is installed already.
-    #[allow(deprecated, reason = "the provider with post-quantum key exchange is a large C library")]
+    #[allow(
+        deprecated,
+        reason = "the provider with post-quantum key exchange is a large C library"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
     Agent::config_builder()
         .user_agent(concat!("sweepcheck/", env!("CARGO_PKG_VERSION")))
@@ -34,7 +37,8 @@ impl Transport for Http {
         let work = || {
             let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             for index in taken.take_while(|index| *index < requests.len()) {
-                outcomes[index].get_or_init(|| exchange(&requests[index]).map_err(|error| error.to_string()));
+                outcomes[index]
+                    .get_or_init(|| exchange(&requests[index]).map_err(|error| error.to_string()));
             }
         };
         std::thread::scope(|scope| {
@@ -42,24 +46,36 @@ impl Transport for Http {
                 scope.spawn(work);
             }
         });
-        outcomes.into_iter().filter_map(OnceLock::into_inner).collect()
+        outcomes
+            .into_iter()
+            .filter_map(OnceLock::into_inner)
+            .collect()
     }
 }
 
 fn exchange(request: &Request) -> Result<Response, ureq::Error> {
-    let start = ureq::http::Request::builder().method(request.method).uri(&request.url);
-    let head = request.headers.iter().fold(start, |head, (name, value)| head.header(*name, value));
+    let start = ureq::http::Request::builder()
+        .method(request.method)
+        .uri(&request.url);
+    let head = request
+        .headers
+        .iter()
+        .fold(start, |head, (name, value)| head.header(*name, value));
     let mut response = match &request.body {
         Some(body) => run(head.body(body)?, request),
         None => run(head.body(())?, request),
     }?;
     let headers = response.headers().iter();
-    let headers =
-        headers.filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())));
+    let headers = headers
+        .filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())));
     Ok(Response {
         status: response.status().as_u16(),
         headers: headers.collect(),
-        body: response.body_mut().with_config().limit(2 * limits::FILE_BYTES as u64).read_to_vec()?,
+        body: response
+            .body_mut()
+            .with_config()
+            .limit(2 * limits::FILE_BYTES as u64)
+            .read_to_vec()?,
     })
 }
 
@@ -67,5 +83,10 @@ fn run(
     built: ureq::http::Request<impl AsSendBody>,
     request: &Request,
 ) -> Result<ureq::http::Response<Body>, ureq::Error> {
-    AGENT.run(AGENT.configure_request(built).timeout_global(Some(request.timeout)).build())
+    AGENT.run(
+        AGENT
+            .configure_request(built)
+            .timeout_global(Some(request.timeout))
+            .build(),
+    )
 }

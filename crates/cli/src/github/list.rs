@@ -11,8 +11,12 @@ use crate::stdio;
 
 pub fn run(format: Format, words: &[String]) -> Result<()> {
     let print = match format {
-        Format::Text => |pulls: &[Summary]| stdio::print(&pulls.iter().map(line).collect::<String>()),
-        Format::Json => |pulls: &[Summary]| stdio::print_json(&pulls.iter().map(object).collect::<Value>()),
+        Format::Text => {
+            |pulls: &[Summary]| stdio::print(&pulls.iter().map(line).collect::<String>())
+        }
+        Format::Json => {
+            |pulls: &[Summary]| stdio::print_json(&pulls.iter().map(object).collect::<Value>())
+        }
         _ => bail!("`list` prints `--format text` or `json`"),
     };
     let (mut pulls, query) = (GitHub::new(None)?.list()?, words.join(" "));
@@ -25,10 +29,20 @@ pub fn run(format: Format, words: &[String]) -> Result<()> {
 
 fn line(pull: &Summary) -> String {
     let draft = if pull.draft { ", draft" } else { "" };
-    plain(&format!("#{:<5} {} ({}{draft})", pull.number, pull.title, pull.author)) + "\n"
+    plain(&format!(
+        "#{:<5} {} ({}{draft})",
+        pull.number, pull.title, pull.author
+    )) + "\n"
 }
 
 fn object(pull: &Summary) -> Value {
-    let Summary { number, title, author, labels, draft, .. } = pull;
+    let Summary {
+        number,
+        title,
+        author,
+        labels,
+        draft,
+        ..
+    } = pull;
     json!({ "number": number, "title": title, "author": author, "labels": labels, "draft": draft })
 }

@@ -34,8 +34,14 @@ impl GitHub {
             .map(str::to_owned)
             .or_else(|| variable("GH_REPO"))
             .or_else(|| variable("GITHUB_REPOSITORY"));
-        let repository = name.map(|name| name.parse()).transpose()?.unwrap_or_default();
-        Ok(Self { client: Client::new(Http, server), repository })
+        let repository = name
+            .map(|name| name.parse())
+            .transpose()?
+            .unwrap_or_default();
+        Ok(Self {
+            client: Client::new(Http, server),
+            repository,
+        })
     }
 
     pub fn list(&self) -> Result<Vec<Summary>> {
@@ -46,10 +52,17 @@ impl GitHub {
     pub fn open(&mut self, pull: &str) -> Result<Opened> {
         let opened = block_on(self.client.open(&PullRef::parse(pull, &self.repository)?))?;
         self.repository = opened.repository.clone();
-        if let Some(quota) = self.client.rate_limit().filter(|quota| quota.remaining < LOW_QUOTA) {
+        if let Some(quota) = self
+            .client
+            .rate_limit()
+            .filter(|quota| quota.remaining < LOW_QUOTA)
+        {
             stdio::tell(
                 "note",
-                &format!("{} of GitHub's {} requests an hour are left", quota.remaining, quota.limit),
+                &format!(
+                    "{} of GitHub's {} requests an hour are left",
+                    quota.remaining, quota.limit
+                ),
             );
         }
         Ok(opened)
@@ -63,7 +76,9 @@ impl GitHub {
 /// If the change came from GitHub, adds its sign-off evidence and the states of the recipe links
 /// in the text.
 pub fn add_evidence(options: &mut Options, text: &str) -> Result<()> {
-    let Some(pull) = &mut options.pull else { return Ok(()) };
+    let Some(pull) = &mut options.pull else {
+        return Ok(());
+    };
     let GitHub { client, repository } = GitHub::new(options.repository.as_deref())?;
     block_on(client.evidence(&repository, pull))?;
     if options.scores.is_none() {
@@ -74,8 +89,9 @@ pub fn add_evidence(options: &mut Options, text: &str) -> Result<()> {
 
 /// Puts the Markdown in the pull request's one sweepcheck comment.
 pub fn comment(options: &Options, markdown: &str) -> Result<()> {
-    let number =
-        options.pr_number.context("`--comment` needs a pull request: name one, or give `--pr-number`")?;
+    let number = options
+        .pr_number
+        .context("`--comment` needs a pull request: name one, or give `--pr-number`")?;
     let GitHub { client, repository } = GitHub::new(options.repository.as_deref())?;
     let outcome = match block_on(client.comment(&PullRef { repository, number }, markdown))? {
         Posted::Created(url) => format!("posted {url}"),

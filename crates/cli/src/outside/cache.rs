@@ -10,8 +10,14 @@ use sweepcheck_github::Cache;
 use crate::github::Http;
 
 fn folder() -> Option<PathBuf> {
-    let named = std::env::var_os("SWEEPCHECK_CACHE").filter(|path| !path.is_empty()).map(PathBuf::from);
-    Some(named.or_else(|| Some(dirs::cache_dir()?.join("sweepcheck")))?.join("files-1"))
+    let named = std::env::var_os("SWEEPCHECK_CACHE")
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from);
+    Some(
+        named
+            .or_else(|| Some(dirs::cache_dir()?.join("sweepcheck")))?
+            .join("files-1"),
+    )
 }
 
 impl Cache for Http {
@@ -29,9 +35,12 @@ impl Cache for Http {
 
 fn write(folder: &Path, name: &str, entry: &[u8], most: usize) -> io::Result<()> {
     fs::create_dir_all(folder)?;
-    let files = fs::read_dir(folder)?
-        .flatten()
-        .map(|file| (file.metadata().and_then(|own| own.modified()).ok(), file.path()));
+    let files = fs::read_dir(folder)?.flatten().map(|file| {
+        (
+            file.metadata().and_then(|own| own.modified()).ok(),
+            file.path(),
+        )
+    });
     for (_, oldest) in files.sorted().rev().skip(most - 1) {
         fs::remove_file(oldest)?;
     }

@@ -47,13 +47,31 @@ impl WithOutside {
         for (name, directory) in &args.with {
             let git = Git::new(directory);
             // Git would otherwise read the repository that a plain folder happens to be in.
-            let is_repository = directory.is_dir() && git.prefix().is_ok_and(|prefix| prefix.is_empty());
-            ensure!(is_repository, "`--with {name}`: {} is not a git directory", directory.display());
+            let is_repository =
+                directory.is_dir() && git.prefix().is_ok_and(|prefix| prefix.is_empty());
+            ensure!(
+                is_repository,
+                "`--with {name}`: {} is not a git directory",
+                directory.display()
+            );
             directories.insert(name.to_string().to_lowercase(), git);
         }
-        let github = if args.online || is_from_github { Some(GitHub::new(None)?) } else { None };
-        let registries = if args.online { Some(Registries::new()) } else { None };
-        Ok(Self { own, directories, github, registries })
+        let github = if args.online || is_from_github {
+            Some(GitHub::new(None)?)
+        } else {
+            None
+        };
+        let registries = if args.online {
+            Some(Registries::new())
+        } else {
+            None
+        };
+        Ok(Self {
+            own,
+            directories,
+            github,
+            registries,
+        })
     }
 
     fn is_for_github(&self, need: &Need) -> bool {
@@ -64,12 +82,17 @@ impl WithOutside {
     /// `None` for what is asked in a batch.
     fn answer_at_once(&mut self, need: &Need) -> Option<Supply> {
         if matches!(need, Need::Image { .. }) && self.registries.is_none() {
-            return Some(Supply::Unavailable("registries are asked only with `--online`".into()));
+            return Some(Supply::Unavailable(
+                "registries are asked only with `--online`".into(),
+            ));
         }
-        match self.directories.get_mut(&need.other_repository()?.to_lowercase()) {
-            Some(git) => {
-                Some(read(git, need).unwrap_or_else(|error| Supply::Unavailable(format!("{error:#}"))))
-            }
+        match self
+            .directories
+            .get_mut(&need.other_repository()?.to_lowercase())
+        {
+            Some(git) => Some(
+                read(git, need).unwrap_or_else(|error| Supply::Unavailable(format!("{error:#}"))),
+            ),
             None if self.github.is_some() => None,
             None => Some(Supply::Unavailable(
                 "other repositories are read only with `--with` or `--online`".into(),
@@ -82,13 +105,19 @@ fn read(git: &mut Git, need: &Need) -> Result<Supply> {
     match need {
         Need::File { revision, path, .. } => {
             // In a clone, most branches are only the remote's.
-            let commit = git.find_commit(revision)?.or(git.find_commit(&format!("origin/{revision}"))?);
-            let Some(commit) = commit else { return Ok(Supply::Absent) };
-            Ok(git.contents(&format!("{commit}:{path}"))?.map_or(Supply::Absent, Supply::Contents))
+            let commit = git
+                .find_commit(revision)?
+                .or(git.find_commit(&format!("origin/{revision}"))?);
+            let Some(commit) = commit else {
+                return Ok(Supply::Absent);
+            };
+            Ok(git
+                .contents(&format!("{commit}:{path}"))?
+                .map_or(Supply::Absent, Supply::Contents))
         }
-        Need::Listing { revision, .. } => {
-            Ok(Supply::Listing(git.tree_of(Head::from(Some(revision.as_str())))?))
-        }
+        Need::Listing { revision, .. } => Ok(Supply::Listing(
+            git.tree_of(Head::from(Some(revision.as_str())))?,
+        )),
         _ => Ok(Supply::Absent),
     }
 }
@@ -114,7 +143,14 @@ impl Source for WithOutside {
         if let Some(registries) = &self.registries {
             supplies.extend(images.iter().cloned().zip(registries.answer(&images)));
         }
-        needs.iter().map(|need| supplies.remove(need).context("a source left a need unanswered")).collect()
+        needs
+            .iter()
+            .map(|need| {
+                supplies
+                    .remove(need)
+                    .context("a source left a need unanswered")
+            })
+            .collect()
     }
 
     fn is_local(&self) -> bool {

@@ -9,9 +9,17 @@ pub fn report(report: &Report) -> String {
 }
 
 fn line(finding: &Finding) -> String {
-    let Finding { place, rule, message, .. } = finding;
+    let Finding {
+        place,
+        rule,
+        message,
+        ..
+    } = finding;
     let severity = finding.severity.name();
-    let mut line = format!("{place}:{}: {severity}[{rule}]: {message}", place.column.unwrap_or(1));
+    let mut line = format!(
+        "{place}:{}: {severity}[{rule}]: {message}",
+        place.column.unwrap_or(1)
+    );
     if let Some(help) = &finding.help {
         line += &format!("; {help}");
     }

@@ -12,14 +12,26 @@ pub fn lines(table: &CookbookTable) -> Vec<String> {
         .sorted()
         .map(|(agreement, count)| format!("{count} {}", agreement.label()))
         .join(", ");
-    let mut lines = vec![format!("`{}` ({}) beside {}: {counts}", table.config_key, table.role, table.title)];
-    lines
-        .extend(table.settings.iter().filter(|setting| is_pasted || setting.is_major_difference()).map(line));
+    let mut lines = vec![format!(
+        "`{}` ({}) beside {}: {counts}",
+        table.config_key, table.role, table.title
+    )];
+    lines.extend(
+        table
+            .settings
+            .iter()
+            .filter(|setting| is_pasted || setting.is_major_difference())
+            .map(line),
+    );
     lines
 }
 
 fn line(setting: &CookbookSetting) -> String {
-    let ours = if setting.ours.is_empty() { "(not set)".to_owned() } else { setting.ours.join(", ") };
+    let ours = if setting.ours.is_empty() {
+        "(not set)".to_owned()
+    } else {
+        setting.ours.join(", ")
+    };
     let mut line = format!("  `{} {ours}`: {}", setting.name, setting.agreement.label());
     if setting.agreement != Agreement::Same && !setting.theirs.is_empty() {
         line += &format!("; there it is `{}`", setting.theirs.join(", "));

@@ -15,7 +15,12 @@ pub fn annotations(report: &Report) -> String {
         report.workload(None),
         report.not_checked.len()
     );
-    report.findings.iter().map(annotation).chain([closing]).collect()
+    report
+        .findings
+        .iter()
+        .map(annotation)
+        .chain([closing])
+        .collect()
 }
 
 fn annotation(finding: &Finding) -> String {
@@ -35,16 +40,34 @@ fn annotation(finding: &Finding) -> String {
     } else {
         format!(",line={}{columns}", place.line)
     };
-    let mut lines =
-        vec![finding.message.clone(), format!("Effect: {}", finding.effect.prediction(finding.severity))];
+    let mut lines = vec![
+        finding.message.clone(),
+        format!("Effect: {}", finding.effect.prediction(finding.severity)),
+    ];
     if let Some(help) = &finding.help {
         lines.push(format!("Help: {help}"));
     }
-    lines.extend(finding.related.iter().map(|trace| format!("{}: {}", trace.place, trace.message)));
-    let message: String =
-        lines.iter().map(|line| plain(line)).join("\n").chars().take(MESSAGE_CHARS).collect();
-    let file = escape(&plain(&place.path)).replace(':', "%3A").replace(',', "%2C");
-    format!("::{level} file={file}{position},title={}::{}\n", finding.rule, escape(&message))
+    lines.extend(
+        finding
+            .related
+            .iter()
+            .map(|trace| format!("{}: {}", trace.place, trace.message)),
+    );
+    let message: String = lines
+        .iter()
+        .map(|line| plain(line))
+        .join("\n")
+        .chars()
+        .take(MESSAGE_CHARS)
+        .collect();
+    let file = escape(&plain(&place.path))
+        .replace(':', "%3A")
+        .replace(',', "%2C");
+    format!(
+        "::{level} file={file}{position},title={}::{}\n",
+        finding.rule,
+        escape(&message)
+    )
 }
 
 fn escape(text: &str) -> String {

@@ -8,12 +8,20 @@ const WIDTH: usize = 96;
 
 pub fn list(rules: &[RuleInfo]) -> String {
     let width = rules.iter().map(|rule| rule.id.len()).max().unwrap_or(0);
-    rules.iter().map(|rule| format!("{BOLD}{:width$}{BOLD:#}  {}\n", rule.id, rule.summary)).collect()
+    rules
+        .iter()
+        .map(|rule| format!("{BOLD}{:width$}{BOLD:#}  {}\n", rule.id, rule.summary))
+        .collect()
 }
 
 pub fn page(rule: &RuleInfo) -> String {
     let explanation: Vec<String> = rule.explanation.trim().split("\n\n").map(wrapped).collect();
-    let example: String = rule.example.trim_end().lines().map(|line| format!("    {line}\n")).collect();
+    let example: String = rule
+        .example
+        .trim_end()
+        .lines()
+        .map(|line| format!("    {line}\n"))
+        .collect();
     format!(
         "{BOLD}{}{BOLD:#}: {}\n\n{}\n\n{BOLD}Example{BOLD:#}\n\n{example}",
         rule.id,
@@ -25,7 +33,12 @@ pub fn page(rule: &RuleInfo) -> String {
 pub fn manual(rules: &[RuleInfo]) -> String {
     let row = |rule: &RuleInfo| format!("| [`{0}`](#{0}) | {1} |\n", rule.id, rule.summary);
     let section = |rule: &RuleInfo| {
-        format!("\n## {}\n\n{}\n\n```\n{}\n```\n", rule.id, rule.explanation.trim(), rule.example.trim_end())
+        format!(
+            "\n## {}\n\n{}\n\n```\n{}\n```\n",
+            rule.id,
+            rule.explanation.trim(),
+            rule.example.trim_end()
+        )
     };
     let rows: String = rules.iter().map(row).collect();
     let sections: String = rules.iter().map(section).collect();

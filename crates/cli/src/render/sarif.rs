@@ -6,8 +6,12 @@ use sweepcheck_core::{Finding, Place, Report, RuleInfo, Trace};
 
 use super::escape::plain;
 
-const ESCAPED_IN_PATHS: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 /// GitHub refuses longer descriptions.
 const DESCRIPTION_CHARS: usize = 1024;
 
@@ -39,14 +43,29 @@ fn rule(rule: RuleInfo) -> Value {
 }
 
 fn result(finding: &Finding) -> Value {
-    let help = finding.help.as_ref().map(|help| format!(" Help: {help}.")).unwrap_or_default();
-    let related = finding.related.iter().enumerate().map(|(id, Trace { place, message: text, .. })| {
-        match place.revision {
-            // A physical location is always one of the head's.
-            Some(_) => json!({"id": id, "message": message(&format!("{place}: {text}"))}),
-            None => json!({"id": id, "physicalLocation": location(place), "message": message(text)}),
-        }
-    });
+    let help = finding
+        .help
+        .as_ref()
+        .map(|help| format!(" Help: {help}."))
+        .unwrap_or_default();
+    let related = finding.related.iter().enumerate().map(
+        |(
+            id,
+            Trace {
+                place,
+                message: text,
+                ..
+            },
+        )| {
+            match place.revision {
+                // A physical location is always one of the head's.
+                Some(_) => json!({"id": id, "message": message(&format!("{place}: {text}"))}),
+                None => {
+                    json!({"id": id, "physicalLocation": location(place), "message": message(text)})
+                }
+            }
+        },
+    );
     json!({
         "ruleId": finding.rule,
         "level": finding.severity.name(),
@@ -60,7 +79,10 @@ fn result(finding: &Finding) -> Value {
 
 /// In a SARIF message, square brackets make a link and braces a placeholder.
 fn message(text: &str) -> Value {
-    let text = plain(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    let text = plain(text)
+        .replace('\\', "\\\\")
+        .replace('[', "\\[")
+        .replace(']', "\\]");
     json!({"text": text.replace('{', "{{").replace('}', "}}")})
 }
 
@@ -69,10 +91,12 @@ fn location(place: &Place) -> Value {
     if let Some(revision) = &place.revision
         && let Some(repository) = &revision.repository
     {
-        uri = format!("https://github.com/{repository}/blob/{}/{uri}", revision.name);
+        uri = format!(
+            "https://github.com/{repository}/blob/{}/{uri}",
+            revision.name
+        );
     }
-    let mut region =
-        json!({"startLine": place.line, "endLine": place.line, "startColumn": place.column.unwrap_or(1)});
+    let mut region = json!({"startLine": place.line, "endLine": place.line, "startColumn": place.column.unwrap_or(1)});
     if let Some(end) = place.end_column {
         region["endColumn"] = end.into();
     }

@@ -16,7 +16,12 @@ const VALUE_WIDTH: usize = 64;
 pub fn difference(name: &str, before: Option<&str>, after: Option<&str>) -> String {
     match (before, after) {
         (Some(before), Some(after)) => {
-            format!("~ {}: {} → {}", plain(name), paint(RED, before), paint(GREEN, after))
+            format!(
+                "~ {}: {} → {}",
+                plain(name),
+                paint(RED, before),
+                paint(GREEN, after)
+            )
         }
         (Some(before), None) => paint(RED, &format!("- {name}: {before}")),
         (None, after) => paint(GREEN, &format!("+ {name}: {}", after.unwrap_or_default())),
@@ -26,11 +31,17 @@ pub fn difference(name: &str, before: Option<&str>, after: Option<&str>) -> Stri
 pub fn changes(overview: &Overview) -> String {
     let mut text = differences(&overview.changes(), "Changed for", "    ");
     for (key, groups) in overview.siblings() {
-        let verb = if groups.is_empty() { "are given the same as" } else { "differ from" };
+        let verb = if groups.is_empty() {
+            "are given the same as"
+        } else {
+            "differ from"
+        };
         let _ = write!(
             text,
             "\n    {}",
-            plain(&format!("New jobs {verb} the nearest jobs of {key} at the base"))
+            plain(&format!(
+                "New jobs {verb} the nearest jobs of {key} at the base"
+            ))
         );
         text += &differences(&groups, "For", "      ");
     }
@@ -42,7 +53,11 @@ fn differences(groups: &[Held<Vec<&SettingChange>>], title: &str, indent: &str) 
     let mut count = 0;
     for group in groups {
         if count < SHOWN_CHANGES {
-            let _ = write!(text, "\n{indent}{}", paint(DIM, &format!("{title} {}:", group.jobs)));
+            let _ = write!(
+                text,
+                "\n{indent}{}",
+                paint(DIM, &format!("{title} {}:", group.jobs))
+            );
         }
         for change in &group.value {
             count += 1;
@@ -54,7 +69,11 @@ fn differences(groups: &[Held<Vec<&SettingChange>>], title: &str, indent: &str) 
         }
     }
     if count > SHOWN_CHANGES {
-        let _ = write!(text, "\n{indent}and {} more settings", count - SHOWN_CHANGES);
+        let _ = write!(
+            text,
+            "\n{indent}and {} more settings",
+            count - SHOWN_CHANGES
+        );
     }
     text
 }
@@ -62,8 +81,12 @@ fn differences(groups: &[Held<Vec<&SettingChange>>], title: &str, indent: &str) 
 pub fn drafting(overview: &Overview, indent: &str) -> String {
     let mut text = String::new();
     for drafting in overview.drafting() {
-        let _ =
-            write!(text, "\n{indent}{}: {}", plain(&drafting.value.summary()), paint(DIM, &drafting.jobs));
+        let _ = write!(
+            text,
+            "\n{indent}{}: {}",
+            plain(&drafting.value.summary()),
+            paint(DIM, &drafting.jobs)
+        );
     }
     text
 }
@@ -83,7 +106,12 @@ pub fn values(overview: &Overview) -> String {
     for lines in overview.lines().chunk_by(|a, b| a.role == b.role) {
         let role = lines[0].role;
         let jobs = overview.jobs_with(role);
-        let _ = write!(text, "\n  {} {}", paint(BOLD, role), paint(DIM, &format!("of {jobs}")));
+        let _ = write!(
+            text,
+            "\n  {} {}",
+            paint(BOLD, role),
+            paint(DIM, &format!("of {jobs}"))
+        );
         for command in overview.commands(role) {
             let _ = write!(text, "\n    {}", plain(command.value));
             if command.jobs != jobs {
@@ -100,18 +128,28 @@ pub fn values(overview: &Overview) -> String {
 fn line_values<'a>(overview: &Overview<'a>, line: &Line<'a>) -> String {
     let name = name(line.env, line.name);
     if let Some(setting) = overview.common(line) {
-        return format!("\n    {}", placed(&format!("{name} = {}", setting.value), setting));
+        return format!(
+            "\n    {}",
+            placed(&format!("{name} = {}", setting.value), setting)
+        );
     }
     let values = overview.values(line);
     if let Some(first) = values.first()
         && overview.is_concurrency(line)
     {
-        return format!("\n    {}", placed(&format!("{name} = each job's concurrency"), first.value));
+        return format!(
+            "\n    {}",
+            placed(&format!("{name} = each job's concurrency"), first.value)
+        );
     }
     let mut text = String::new();
     for held in values {
         let value = placed(&format!("{name} = {}", held.value.value), held.value);
-        let _ = write!(text, "\n    {value} {}", plain(&format!("for {}", held.jobs)));
+        let _ = write!(
+            text,
+            "\n    {value} {}",
+            plain(&format!("for {}", held.jobs))
+        );
     }
     text
 }
@@ -119,7 +157,11 @@ fn line_values<'a>(overview: &Overview<'a>, line: &Line<'a>) -> String {
 fn placed(text: &str, setting: &Setting) -> String {
     let file = setting.place.path.rsplit('/').next().unwrap_or_default();
     let place = paint(DIM, &format!("{file}:{}", setting.place.line));
-    format!("{:<VALUE_WIDTH$} {place}{}", plain(text), doubt(!setting.certain))
+    format!(
+        "{:<VALUE_WIDTH$} {place}{}",
+        plain(text),
+        doubt(!setting.certain)
+    )
 }
 
 fn name(env: bool, name: &str) -> String {
@@ -127,5 +169,9 @@ fn name(env: bool, name: &str) -> String {
 }
 
 fn doubt(uncertain: bool) -> String {
-    if uncertain { paint(YELLOW, " (depends on the runner)") } else { String::new() }
+    if uncertain {
+        paint(YELLOW, " (depends on the runner)")
+    } else {
+        String::new()
+    }
 }

@@ -82,7 +82,9 @@ pub fn read() -> Result<Option<Event>> {
         "push" => of_push(payload(&name)?)?,
         _ => return Ok(None),
     };
-    event.repository = event.repository.or_else(|| std::env::var("GITHUB_REPOSITORY").ok());
+    event.repository = event
+        .repository
+        .or_else(|| std::env::var("GITHUB_REPOSITORY").ok());
     Ok(Some(event))
 }
 
@@ -106,22 +108,41 @@ fn of_pull((event, repository): (PullEvent, Repository)) -> Event {
 
 fn of_queue((event, repository): (QueueEvent, Repository)) -> Event {
     let MergeGroup { base_sha, head_sha } = event.merge_group;
-    Event { base: Base::Commit(base_sha), head: head_sha, pull: None, repository: repository.full_name }
+    Event {
+        base: Base::Commit(base_sha),
+        head: head_sha,
+        pull: None,
+        repository: repository.full_name,
+    }
 }
 
 /// A push to the default branch is the commits that it adds. Any other is its whole branch.
 fn of_push((push, repository): (Push, Repository)) -> Result<Event> {
     let is_commit = |id: &str| id.bytes().any(|digit| digit != b'0');
-    ensure!(is_commit(&push.after), "this push deletes {}, so there is nothing to review", push.reference);
-    let branch = repository.default_branch.context("the `push` event names no default branch")?;
+    ensure!(
+        is_commit(&push.after),
+        "this push deletes {}, so there is nothing to review",
+        push.reference
+    );
+    let branch = repository
+        .default_branch
+        .context("the `push` event names no default branch")?;
     let branch = format!("refs/heads/{branch}");
     let base = if push.reference == branch {
-        ensure!(is_commit(&push.before), "this push creates {branch}, so there is no base to compare with");
+        ensure!(
+            is_commit(&push.before),
+            "this push creates {branch}, so there is no base to compare with"
+        );
         Base::Commit(push.before)
     } else {
         Base::Branch(branch)
     };
-    Ok(Event { base, head: push.after, pull: None, repository: repository.full_name })
+    Ok(Event {
+        base,
+        head: push.after,
+        pull: None,
+        repository: repository.full_name,
+    })
 }
 
 impl Event {
@@ -149,12 +170,19 @@ impl Event {
             }
         };
         let is_id = |id: &str| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit());
-        ensure!(is_id(&tip) && is_id(&self.head), "the event names no commits");
+        ensure!(
+            is_id(&tip) && is_id(&self.head),
+            "the event names no commits"
+        );
         let input = deepened(&mut git, &tip, &self.head)?;
         let mut options = Options::default();
         options.pr_number = self.pull;
         options.repository.clone_from(&self.repository);
-        Ok(Opened { input, options, source: Box::new(git) })
+        Ok(Opened {
+            input,
+            options,
+            source: Box::new(git),
+        })
     }
 }
 
@@ -169,7 +197,8 @@ fn deepened(git: &mut Git, tip: &str, head: &str) -> Result<Input> {
             fetch.push(depth);
         }
         fetch.extend(["origin", tip, head]);
-        git.run(&fetch).context("the checkout lacks the change's merge base")?;
+        git.run(&fetch)
+            .context("the checkout lacks the change's merge base")?;
     }
     git.change(Some(tip), Head::Revision(head))
 }

@@ -21,8 +21,10 @@ impl Folder {
     /// Links are listed, never followed: the core follows them, and only within the listing.
     pub fn tree(&self) -> Result<Tree> {
         let mut entries = Vec::new();
-        for found in
-            WalkDir::new(&self.0).min_depth(1).into_iter().filter_entry(|found| found.file_name() != ".git")
+        for found in WalkDir::new(&self.0)
+            .min_depth(1)
+            .into_iter()
+            .filter_entry(|found| found.file_name() != ".git")
         {
             let found = found?;
             let mode = match found.file_type() {
@@ -30,11 +32,21 @@ impl Folder {
                 kind if kind.is_file() => Mode::File,
                 _ => continue,
             };
-            let path =
-                found.path().strip_prefix(&self.0)?.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-            entries.push(Entry { id: path.clone(), path, mode });
+            let path = found
+                .path()
+                .strip_prefix(&self.0)?
+                .to_string_lossy()
+                .replace(std::path::MAIN_SEPARATOR, "/");
+            entries.push(Entry {
+                id: path.clone(),
+                path,
+                mode,
+            });
         }
-        Ok(Tree { name: self.0.display().to_string(), entries })
+        Ok(Tree {
+            name: self.0.display().to_string(),
+            entries,
+        })
     }
 
     fn read(&self, id: &str) -> std::io::Result<Vec<u8>> {
@@ -43,7 +55,9 @@ impl Folder {
             return Ok(fs::read_link(path)?.into_os_string().into_encoded_bytes());
         }
         let mut bytes = Vec::new();
-        File::open(path)?.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        File::open(path)?
+            .take(limits::FILE_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 }
@@ -55,9 +69,14 @@ impl Source for Folder {
 
     fn answer(&mut self, needs: &[Need]) -> Result<Vec<Supply>> {
         let answer = |need: &Need| match need {
-            Need::File { repository: None, id: Some(id), .. } => {
-                self.read(id).map(Supply::Contents).with_context(|| format!("cannot read {id}"))
-            }
+            Need::File {
+                repository: None,
+                id: Some(id),
+                ..
+            } => self
+                .read(id)
+                .map(Supply::Contents)
+                .with_context(|| format!("cannot read {id}")),
             _ => Ok(Supply::Unavailable("only a folder was given".into())),
         };
         needs.iter().map(answer).collect()

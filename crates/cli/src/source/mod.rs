@@ -30,10 +30,17 @@ pub fn open(cli: &Cli, change: &ChangeArgs, all: bool) -> Result<Session> {
     let options = &mut opened.options;
     options.all |= all;
     options.pr_number = cli.pr_number.or(options.pr_number);
-    options.date =
-        Some(cli.date.unwrap_or_else(|| Timestamp::now().to_zoned(TimeZone::UTC).date()).to_string());
+    options.date = Some(
+        cli.date
+            .unwrap_or_else(|| Timestamp::now().to_zoned(TimeZone::UTC).date())
+            .to_string(),
+    );
     let is_from_github = opened.options.pull.is_some();
-    opened.source = Box::new(WithOutside::new(opened.source, is_from_github, &cli.outside)?);
+    opened.source = Box::new(WithOutside::new(
+        opened.source,
+        is_from_github,
+        &cli.outside,
+    )?);
     Ok(Session::new(opened))
 }
 
@@ -41,7 +48,11 @@ pub fn open(cli: &Cli, change: &ChangeArgs, all: bool) -> Result<Session> {
 pub fn open_revision(cli: &Cli, rev: Option<&str>) -> Result<Session> {
     let (tree, source) = snapshot(&cli.repo, rev)?;
     let source = Box::new(WithOutside::new(source, false, &cli.outside)?);
-    Ok(Session::new(Opened { input: unchanged(tree), options: Options::default(), source }))
+    Ok(Session::new(Opened {
+        input: unchanged(tree),
+        options: Options::default(),
+        source,
+    }))
 }
 
 /// The folder that `--fix` writes to.
@@ -49,14 +60,21 @@ pub fn work_tree(repo: &Path) -> Result<PathBuf> {
     if is_plain_folder(repo)? {
         return Ok(repo.to_owned());
     }
-    Git::new(repo)
-        .top_level()
-        .with_context(|| format!("{} has no work tree to fix; `--patch` prints the fixes", repo.display()))
+    Git::new(repo).top_level().with_context(|| {
+        format!(
+            "{} has no work tree to fix; `--patch` prints the fixes",
+            repo.display()
+        )
+    })
 }
 
 fn find(repo: &Path, change: &ChangeArgs) -> Result<Opened> {
     let base = change.base.as_deref();
-    let head = if change.staged { Head::Index } else { change.head.as_deref().into() };
+    let head = if change.staged {
+        Head::Index
+    } else {
+        change.head.as_deref().into()
+    };
     if let Some(pr) = &change.pr {
         return open_pull(pr);
     }
@@ -65,7 +83,11 @@ fn find(repo: &Path, change: &ChangeArgs) -> Result<Opened> {
         let base_kind = base_kind(repo, base)?;
         let (base, source) = snapshot(repo, base)?;
         return Ok(Opened {
-            input: Input::Pasted { diff, base, base_kind },
+            input: Input::Pasted {
+                diff,
+                base,
+                base_kind,
+            },
             options: local_options(repo),
             source,
         });
@@ -78,12 +100,20 @@ fn find(repo: &Path, change: &ChangeArgs) -> Result<Opened> {
             return open_event(repo, &event);
         }
         if is_plain_folder(repo)? {
-            ensure!(!change.staged, "`--staged` needs a git checkout, and {} is none", repo.display());
+            ensure!(
+                !change.staged,
+                "`--staged` needs a git checkout, and {} is none",
+                repo.display()
+            );
             // A folder has no history to compare with, so all of it is under review.
             let (tree, source) = snapshot(repo, None)?;
             let mut options = Options::default();
             options.all = true;
-            return Ok(Opened { input: unchanged(tree), options, source });
+            return Ok(Opened {
+                input: unchanged(tree),
+                options,
+                source,
+            });
         }
     }
     ensure!(repo.is_dir(), "{} is not a folder", repo.display());
@@ -92,7 +122,11 @@ fn find(repo: &Path, change: &ChangeArgs) -> Result<Opened> {
         let options = scope.spawn(|| local_options(repo));
         (git.change(base, head), options.join().unwrap_or_default())
     });
-    Ok(Opened { input: input?, options, source: Box::new(git) })
+    Ok(Opened {
+        input: input?,
+        options,
+        source: Box::new(git),
+    })
 }
 
 fn open_event(repo: &Path, event: &Event) -> Result<Opened> {
@@ -100,15 +134,24 @@ fn open_event(repo: &Path, event: &Event) -> Result<Opened> {
         Ok(opened) => return Ok(opened),
         Err(error) => error,
     };
-    let Some(pull) = event.pull() else { return Err(error) };
-    stdio::tell("note", &format!("{error:#}; reading the PR from GitHub instead"));
+    let Some(pull) = event.pull() else {
+        return Err(error);
+    };
+    stdio::tell(
+        "note",
+        &format!("{error:#}; reading the PR from GitHub instead"),
+    );
     open_pull(&pull)
 }
 
 fn open_pull(pr: &str) -> Result<Opened> {
     let mut github = GitHub::new(None)?;
     let sweepcheck_github::Opened { input, options, .. } = github.open(pr)?;
-    Ok(Opened { input, options, source: Box::new(github) })
+    Ok(Opened {
+        input,
+        options,
+        source: Box::new(github),
+    })
 }
 
 fn local_options(repo: &Path) -> Options {
@@ -118,7 +161,11 @@ fn local_options(repo: &Path) -> Options {
 }
 
 fn unchanged(tree: Tree) -> Input {
-    Input::Trees { base: tree.clone(), head: tree, tip: None }
+    Input::Trees {
+        base: tree.clone(),
+        head: tree,
+        tip: None,
+    }
 }
 
 fn base_kind(repo: &Path, rev: Option<&str>) -> Result<BaseKind> {
@@ -126,7 +173,11 @@ fn base_kind(repo: &Path, rev: Option<&str>) -> Result<BaseKind> {
         return Ok(BaseKind::Folder);
     }
     let is_tip = Git::new(repo).is_default_branch(rev.unwrap_or("HEAD"))?;
-    Ok(if is_tip { BaseKind::Tip } else { BaseKind::Commit })
+    Ok(if is_tip {
+        BaseKind::Tip
+    } else {
+        BaseKind::Commit
+    })
 }
 
 fn snapshot(repo: &Path, rev: Option<&str>) -> Result<(Tree, Box<dyn Source>)> {
@@ -141,10 +192,14 @@ fn snapshot(repo: &Path, rev: Option<&str>) -> Result<(Tree, Box<dyn Source>)> {
 /// Whether the folder is in no git repository, or is a project of its own inside an unrelated one.
 fn is_plain_folder(repo: &Path) -> Result<bool> {
     ensure!(repo.is_dir(), "{} is not a folder", repo.display());
-    let is_project = ["perf-changelog.yaml", "inferencex-e2e"].iter().any(|name| repo.join(name).exists());
+    let is_project = ["perf-changelog.yaml", "inferencex-e2e"]
+        .iter()
+        .any(|name| repo.join(name).exists());
     match Git::new(repo).prefix() {
         Ok(prefix) => Ok(is_project && !["", "inferencex-e2e/"].contains(&prefix.as_str())),
-        Err(refusal) if repo.join(".git").exists() => Err(refusal.context("cannot read the checkout")),
+        Err(refusal) if repo.join(".git").exists() => {
+            Err(refusal.context("cannot read the checkout"))
+        }
         Err(_) => Ok(true),
     }
 }

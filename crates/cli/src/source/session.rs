@@ -47,16 +47,32 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(Opened { input, options, source }: Opened) -> Self {
+    pub fn new(
+        Opened {
+            input,
+            options,
+            source,
+        }: Opened,
+    ) -> Self {
         let workspace = Workspace::new();
         let source = Rc::new(RefCell::new(source));
         let at_hand = Rc::downgrade(&source);
         workspace.read_with(move |need| {
-            let source = at_hand.upgrade().filter(|source| source.borrow().has_at_hand(need))?;
+            let source = at_hand
+                .upgrade()
+                .filter(|source| source.borrow().has_at_hand(need))?;
             // What fails here is asked for again in `finish`, which reports why.
-            source.borrow_mut().answer(std::slice::from_ref(need)).ok()?.pop()
+            source
+                .borrow_mut()
+                .answer(std::slice::from_ref(need))
+                .ok()?
+                .pop()
         });
-        Self { review: workspace.review(input, options.clone()), options, source }
+        Self {
+            review: workspace.review(input, options.clone()),
+            options,
+            source,
+        }
     }
 
     /// For a process that is about to end, which frees the review far sooner than dropping it
@@ -66,7 +82,10 @@ impl Session {
     }
 
     /// Asks, and supplies what is needed, until there is an answer.
-    pub fn finish<T>(&mut self, ask: impl Fn(&mut ChangeReview) -> Result<Progress<T>, Error>) -> Result<T> {
+    pub fn finish<T>(
+        &mut self,
+        ask: impl Fn(&mut ChangeReview) -> Result<Progress<T>, Error>,
+    ) -> Result<T> {
         loop {
             let needs = match ask(&mut self.review)? {
                 Progress::Done(answer) => return Ok(answer),

@@ -1,5 +1,9 @@
 //! A git repository made from a fixture, and the binary run on it.
-#![allow(dead_code, clippy::unwrap_used, reason = "each test binary uses a part of this, and may panic")]
+#![allow(
+    dead_code,
+    clippy::unwrap_used,
+    reason = "each test binary uses a part of this, and may panic"
+)]
 
 use std::fs;
 use std::path::Path;
@@ -25,9 +29,13 @@ impl Checkout {
     /// The fixture, committed on `main`.
     pub fn new(fixture: &str) -> Self {
         let checkout = Self(TempDir::new().unwrap());
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures").join(fixture);
-        for file in
-            walkdir::WalkDir::new(&root).into_iter().flatten().filter(|entry| entry.file_type().is_file())
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("../../tests/fixtures")
+            .join(fixture);
+        for file in walkdir::WalkDir::new(&root)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file())
         {
             let path = file.path().strip_prefix(&root).unwrap().to_str().unwrap();
             checkout.write(path, &fs::read_to_string(file.path()).unwrap());
@@ -96,7 +104,10 @@ impl Checkout {
     /// The binary, on a fixed day. Until `GITHUB_API_URL` is set again it refuses to reach any server.
     pub fn sweepcheck(&self, args: &[&str]) -> Command {
         let mut command = self.command(env!("CARGO_BIN_EXE_sweepcheck"));
-        command.args(["--date", "2026-08-01"]).args(args).env("GITHUB_API_URL", "none");
+        command
+            .args(["--date", "2026-08-01"])
+            .args(args)
+            .env("GITHUB_API_URL", "none");
         command
             .env("SWEEPCHECK_REGISTRY_MIRROR", "none")
             .env("SWEEPCHECK_CACHE", self.path().join(".git/cache"));
@@ -106,8 +117,13 @@ impl Checkout {
     /// No token, proxy, workflow or git setting of the machine's gets through.
     fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.path()).env_clear().env("GIT_CONFIG_NOSYSTEM", "1");
-        command.envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "LLVM_PROFILE_FILE"));
+        command
+            .current_dir(self.path())
+            .env_clear()
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        command.envs(
+            std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "LLVM_PROFILE_FILE"),
+        );
         command
     }
 }
@@ -115,13 +131,19 @@ impl Checkout {
 impl Outcome {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Self { status: output.status.code(), stdout, stderr }
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self {
+            status: output.status.code(),
+            stdout,
+            stderr,
+        }
     }
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}", self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}: {}", self.stderr))
     }
 
     /// It could not review, printed no result, and named the cause.

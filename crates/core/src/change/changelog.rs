@@ -39,10 +39,20 @@ pub(crate) fn is_link(line: &str) -> bool {
 impl EntryText<'_> {
     /// Whether the two are versions of one entry: they link to the same PR, or differ only in their links.
     pub fn resembles(&self, other: &EntryText) -> bool {
-        let is_to_a_pr = |line: &&&str| is_link(line) && line.ends_with(|last: char| last.is_ascii_digit());
-        let same_pr = self.filled.iter().filter(is_to_a_pr).any(|link| other.filled.contains(link));
+        let is_to_a_pr =
+            |line: &&&str| is_link(line) && line.ends_with(|last: char| last.is_ascii_digit());
+        let same_pr = self
+            .filled
+            .iter()
+            .filter(is_to_a_pr)
+            .any(|link| other.filled.contains(link));
         let is_content = |line: &&&str| !is_link(line);
-        same_pr || self.filled.iter().filter(is_content).eq(other.filled.iter().filter(is_content))
+        same_pr
+            || self
+                .filled
+                .iter()
+                .filter(is_content)
+                .eq(other.filled.iter().filter(is_content))
     }
 }
 
@@ -54,16 +64,33 @@ pub(crate) fn entries(text: &str) -> Vec<EntryText<'_>> {
         if is_header(line) {
             starts.push(comment.unwrap_or(offset));
         }
-        comment = if line.starts_with('#') { comment.or(Some(offset)) } else { None };
+        comment = if line.starts_with('#') {
+            comment.or(Some(offset))
+        } else {
+            None
+        };
         offset += line.len();
     }
     starts.push(text.len());
     let entry = |(start, end)| {
         let text: &str = &text[start..end];
-        let filled = text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
-        EntryText { text, start, filled }
+        let filled = text
+            .lines()
+            .map(str::trim_end)
+            .filter(|line| !line.is_empty())
+            .collect();
+        EntryText {
+            text,
+            start,
+            filled,
+        }
     };
-    starts.into_iter().tuple_windows().map(entry).filter(|entry| !entry.filled.is_empty()).collect()
+    starts
+        .into_iter()
+        .tuple_windows()
+        .map(entry)
+        .filter(|entry| !entry.filled.is_empty())
+        .collect()
 }
 
 /// The entries that `others` lacks. Of an entry that stands more often than there, the last copies.
@@ -122,7 +149,10 @@ pub(crate) fn unmarked(base: &str, head: &str) -> Option<String> {
     let added = without(&branch, &old);
     let lacking = without(&old, &branch);
     let is_edit = |entry: &EntryText| lacking.iter().any(|old| old.resembles(entry));
-    if !without(&main, &old).is_empty() || !without(&old, &main).is_empty() || added.iter().any(is_edit) {
+    if !without(&main, &old).is_empty()
+        || !without(&old, &main).is_empty()
+        || added.iter().any(is_edit)
+    {
         return None;
     }
     with_new_entries(base, &added)
@@ -139,7 +169,12 @@ fn with_new_entries(base: &str, added: &[EntryText]) -> Option<String> {
 /// Merges two versions of the changelog entry by entry: the file of the side that is nearer to the
 /// base branch, byte for byte, and then the other side's entries. `published` is the base branch's
 /// changelog, which tells the sides apart, in a merge as in a rebase.
-pub fn merge(published: &str, ancestor: &str, ours: &str, theirs: &str) -> Result<String, Unmergeable> {
+pub fn merge(
+    published: &str,
+    ancestor: &str,
+    ours: &str,
+    theirs: &str,
+) -> Result<String, Unmergeable> {
     if markers::any(ours) || markers::any(theirs) {
         return Err(Unmergeable::Markers);
     }
@@ -150,8 +185,11 @@ pub fn merge(published: &str, ancestor: &str, ours: &str, theirs: &str) -> Resul
         let own = without(&gained, &published).len();
         (gained.len() - own, own == 0, gained.len())
     };
-    let [main_text, branch_text] =
-        if nearness(theirs) > nearness(ours) { [theirs, ours] } else { [ours, theirs] };
+    let [main_text, branch_text] = if nearness(theirs) > nearness(ours) {
+        [theirs, ours]
+    } else {
+        [ours, theirs]
+    };
     let main = entries(main_text);
     let branch = entries(branch_text);
 
@@ -175,7 +213,10 @@ pub fn merge(published: &str, ancestor: &str, ours: &str, theirs: &str) -> Resul
     tail.extend(added);
     tail.sort_by_key(|entry| branch.iter().rposition(|own| own.filled == entry.filled));
     let kept = &main_text[..main[first].start];
-    let kept = kept.strip_suffix('\n').filter(|text| text.ends_with('\n')).unwrap_or(kept);
+    let kept = kept
+        .strip_suffix('\n')
+        .filter(|text| text.ends_with('\n'))
+        .unwrap_or(kept);
     Ok(appended(kept, tail.iter().map(|entry| entry.text)))
 }
 
@@ -187,15 +228,26 @@ mod tests {
     fn log(words: &str) -> String {
         let entry = |word: &str| {
             let number = word.as_bytes()[0];
-            format!("- config-keys:\n    - key\n  description:\n    - {word}\n  pr-link: pull/{number}\n")
+            format!(
+                "- config-keys:\n    - key\n  description:\n    - {word}\n  pr-link: pull/{number}\n"
+            )
         };
         words.split_whitespace().map(entry).join("\n")
     }
 
-    fn merged(published: &str, ancestor: &str, main: &str, branch: &str) -> Result<String, Unmergeable> {
+    fn merged(
+        published: &str,
+        ancestor: &str,
+        main: &str,
+        branch: &str,
+    ) -> Result<String, Unmergeable> {
         let [published, ancestor, main, branch] = [published, ancestor, main, branch].map(log);
         let result = merge(&published, &ancestor, &main, &branch);
-        assert_eq!(result, merge(&published, &ancestor, &branch, &main), "the order of the sides matters");
+        assert_eq!(
+            result,
+            merge(&published, &ancestor, &branch, &main),
+            "the order of the sides matters"
+        );
         result
     }
 
@@ -210,21 +262,38 @@ mod tests {
 
     #[test]
     fn a_later_commit_may_edit_or_remove_the_branchs_own_entry() {
-        assert_eq!(merged("a b", "a x y", "a b x y", "a x2 y"), Ok(log("a b x2 y")));
+        assert_eq!(
+            merged("a b", "a x y", "a b x y", "a x2 y"),
+            Ok(log("a b x2 y"))
+        );
         assert_eq!(merged("a b", "a x", "a b x", "a"), Ok(log("a b")));
     }
 
     #[test]
     fn what_needs_judgement_is_refused() {
-        assert_eq!(merged("a b c", "a b", "a b c", "a2 b x"), Err(Unmergeable::EditsHistory));
-        assert_eq!(merged("a b", "a x", "a b x2", "a x3"), Err(Unmergeable::SameEntry));
-        assert_eq!(merge("", "", "<<<<<<< HEAD\n", ""), Err(Unmergeable::Markers));
+        assert_eq!(
+            merged("a b c", "a b", "a b c", "a2 b x"),
+            Err(Unmergeable::EditsHistory)
+        );
+        assert_eq!(
+            merged("a b", "a x", "a b x2", "a x3"),
+            Err(Unmergeable::SameEntry)
+        );
+        assert_eq!(
+            merge("", "", "<<<<<<< HEAD\n", ""),
+            Err(Unmergeable::Markers)
+        );
     }
 
     #[test]
     fn a_marked_conflict_is_resolved_only_if_one_side_is_the_base() {
         let marked = |ours: &str, theirs: &str| {
-            format!("{}\n<<<<<<< HEAD\n{}=======\n{}>>>>>>> main\n", log("a"), log(ours), log(theirs))
+            format!(
+                "{}\n<<<<<<< HEAD\n{}=======\n{}>>>>>>> main\n",
+                log("a"),
+                log(ours),
+                log(theirs)
+            )
         };
         assert_eq!(unmarked(&log("a b"), &marked("x", "b")), Some(log("a b x")));
         assert_eq!(unmarked(&log("a b"), &marked("b", "x")), Some(log("a b x")));

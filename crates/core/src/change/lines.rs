@@ -20,12 +20,21 @@ pub(crate) fn replacements(old: &str, new: &str) -> Vec<Replacement> {
     // Far enough before the first difference that no hunk can slide there, so the bulk of a
     // long file that was appended to is never hashed.
     const MARGIN: usize = 1000;
-    let common = old.split_inclusive('\n').zip(new.split_inclusive('\n')).take_while(|(a, b)| a == b).count();
+    let common = old
+        .split_inclusive('\n')
+        .zip(new.split_inclusive('\n'))
+        .take_while(|(a, b)| a == b)
+        .count();
     let skipped = common.saturating_sub(MARGIN);
     let offset: usize = old.split_inclusive('\n').take(skipped).map(str::len).sum();
     let input = InternedInput::new(&old[offset..], &new[offset..]);
     let mut diff = Diff::compute(Algorithm::Myers, &input);
     diff.postprocess_lines(&input);
     let shift = |range: Range<u32>| range.start as usize + skipped..range.end as usize + skipped;
-    diff.hunks().map(|hunk| Replacement { old: shift(hunk.before), new: shift(hunk.after) }).collect()
+    diff.hunks()
+        .map(|hunk| Replacement {
+            old: shift(hunk.before),
+            new: shift(hunk.after),
+        })
+        .collect()
 }

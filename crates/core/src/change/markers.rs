@@ -7,11 +7,14 @@ pub(crate) const CLOSING: &str = ">>>>>>>";
 
 /// Whether the line is this marker, with or without a label.
 pub(crate) fn is(line: &str, marker: &str) -> bool {
-    line.trim_end().strip_prefix(marker).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+    line.trim_end()
+        .strip_prefix(marker)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
 }
 
 pub(crate) fn any(text: &str) -> bool {
-    text.lines().any(|line| is(line, OPENING) || is(line, CLOSING))
+    text.lines()
+        .any(|line| is(line, OPENING) || is(line, CLOSING))
 }
 
 /// The text with each conflict settled for our side, and for theirs. `None` if the markers do not pair up.
@@ -27,7 +30,9 @@ pub(crate) fn sides(text: &str) -> Option<[String; 2]> {
     let mut theirs = String::new();
     let mut part = Part::Shared;
     for line in text.split_inclusive('\n') {
-        let marker = [OPENING, ANCESTOR, MIDDLE, CLOSING].into_iter().find(|marker| is(line, marker));
+        let marker = [OPENING, ANCESTOR, MIDDLE, CLOSING]
+            .into_iter()
+            .find(|marker| is(line, marker));
         match (part, marker) {
             (Part::Shared, Some(OPENING)) => part = Part::Ours,
             (Part::Ours, Some(ANCESTOR)) => part = Part::Ancestor,

@@ -98,33 +98,50 @@ pub enum FoundBy {
 impl Change {
     /// Whether the file's part of a diff could not be applied.
     pub fn is_unfit(&self, path: &str) -> bool {
-        self.placement.iter().flat_map(|placement| &placement.unfit).any(|unfit| unfit == path)
+        self.placement
+            .iter()
+            .flat_map(|placement| &placement.unfit)
+            .any(|unfit| unfit == path)
     }
 
     pub fn file(&self, path: &str) -> Option<&ChangedFile> {
-        let found = self.files.binary_search_by(|file| file.path.as_str().cmp(path));
+        let found = self
+            .files
+            .binary_search_by(|file| file.path.as_str().cmp(path));
         found.ok().map(|index| &self.files[index])
     }
 
     /// The lines, from 1, that the change adds to a file at the head.
     pub fn added_lines(&self, path: &str) -> Vec<u32> {
-        let Some(file) = self.file(path) else { return Vec::new() };
+        let Some(file) = self.file(path) else {
+            return Vec::new();
+        };
         let old = self.base.text(file.base_path());
         let new = self.head.text(path);
         let changes = lines::replacements(&old.unwrap_or_default(), &new.unwrap_or_default());
-        changes.into_iter().flat_map(|change| change.new).map(|line| line as u32 + 1).collect()
+        changes
+            .into_iter()
+            .flat_map(|change| change.new)
+            .map(|line| line as u32 + 1)
+            .collect()
     }
 
     /// The old and the new path of each renamed file.
     pub fn renames(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.files.iter().filter_map(|file| Some((file.old_path.as_deref()?, file.path.as_str())))
+        self.files
+            .iter()
+            .filter_map(|file| Some((file.old_path.as_deref()?, file.path.as_str())))
     }
 }
 
 /// A rename is a removed and an added file with the same contents or, failing that, the same
 /// name. Listings alone decide, so every source of a change gives the same answer.
 pub(crate) fn changed_files(base: &Snapshot, head: &Snapshot) -> Vec<ChangedFile> {
-    let file = |entry: &Entry, status| ChangedFile { path: entry.path.clone(), status, old_path: None };
+    let file = |entry: &Entry, status| ChangedFile {
+        path: entry.path.clone(),
+        status,
+        old_path: None,
+    };
     let mut files = Vec::new();
     let mut added = Vec::new();
     for entry in head.entries() {
@@ -134,8 +151,11 @@ pub(crate) fn changed_files(base: &Snapshot, head: &Snapshot) -> Vec<ChangedFile
             None => added.push(entry),
         }
     }
-    let mut removed: Vec<&Entry> =
-        base.entries().iter().filter(|entry| head.entry(&entry.path).is_none()).collect();
+    let mut removed: Vec<&Entry> = base
+        .entries()
+        .iter()
+        .filter(|entry| head.entry(&entry.path).is_none())
+        .collect();
     let by_contents: fn(&Entry) -> &str = |entry| &entry.id;
     let by_name: fn(&Entry) -> &str = |entry| entry.path.rsplit('/').next().unwrap_or_default();
     for mark in [by_contents, by_name] {
@@ -144,8 +164,13 @@ pub(crate) fn changed_files(base: &Snapshot, head: &Snapshot) -> Vec<ChangedFile
             gone.entry(mark(entry)).or_default().push(entry);
         }
         added.retain(|entry| {
-            let Some(old) = gone.get_mut(mark(entry)).and_then(Vec::pop) else { return true };
-            files.push(ChangedFile { old_path: Some(old.path.clone()), ..file(entry, FileStatus::Renamed) });
+            let Some(old) = gone.get_mut(mark(entry)).and_then(Vec::pop) else {
+                return true;
+            };
+            files.push(ChangedFile {
+                old_path: Some(old.path.clone()),
+                ..file(entry, FileStatus::Renamed)
+            });
             false
         });
         removed.extend(gone.into_values().flatten());

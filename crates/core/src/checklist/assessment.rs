@@ -183,7 +183,10 @@ impl Assessment {
     /// The items, and the checks that have no box, which were shown not to hold.
     pub fn failing(&self) -> impl Iterator<Item = &Item> {
         let checks = self.signoff.iter().flat_map(|signoff| &signoff.checks);
-        self.checklist.iter().chain(checks).filter(|item| item.state == State::Fails)
+        self.checklist
+            .iter()
+            .chain(checks)
+            .filter(|item| item.state == State::Fails)
     }
 
     /// Whether the draft ticks this box: the reviewer's word decides, and otherwise only what holds
@@ -194,7 +197,11 @@ impl Assessment {
 
     /// The items and checks that fail, or that wait for the reviewer. None, if no sign-off is needed.
     pub fn left<'a>(&'a self, answers: &Answers) -> Vec<&'a Item> {
-        let Some(signoff) = self.signoff.as_ref().filter(|signoff| signoff.ownership.needed) else {
+        let Some(signoff) = self
+            .signoff
+            .as_ref()
+            .filter(|signoff| signoff.ownership.needed)
+        else {
             return Vec::new();
         };
         let waits = |item: &Item| {
@@ -203,9 +210,14 @@ impl Assessment {
                 && !self.is_ticked(item, answers)
                 && answers.note(&item.id).is_none()
         };
-        let boxes = self.checklist.iter().filter(|item| item.state == State::Fails || waits(item));
-        let checks =
-            signoff.checks.iter().filter(|check| check.state == State::Fails || check.objection.is_some());
+        let boxes = self
+            .checklist
+            .iter()
+            .filter(|item| item.state == State::Fails || waits(item));
+        let checks = signoff
+            .checks
+            .iter()
+            .filter(|check| check.state == State::Fails || check.objection.is_some());
         boxes.chain(checks).collect()
     }
 
@@ -227,18 +239,35 @@ impl Ownership {
     /// only for paths that the change leaves alone.
     pub fn may_sign(&self, login: &str) -> (State, String) {
         let login = login.trim().trim_start_matches('@');
-        let is_signer =
-            |owner: &String| owner.strip_prefix('@').is_some_and(|name| name.eq_ignore_ascii_case(login));
+        let is_signer = |owner: &String| {
+            owner
+                .strip_prefix('@')
+                .is_some_and(|name| name.eq_ignore_ascii_case(login))
+        };
         let is_opaque = |owner: &&String| owner.contains('/') || !owner.starts_with('@');
         let mut answer = if self.groups.is_empty() {
-            (State::NotApplicable, "No changed path has an owner.".to_owned())
+            (
+                State::NotApplicable,
+                "No changed path has an owner.".to_owned(),
+            )
         } else {
-            (State::Holds, format!("`{login}` can sign for every changed path."))
+            (
+                State::Holds,
+                format!("`{login}` can sign for every changed path."),
+            )
         };
         let owns_other_paths = self.everyone.iter().any(is_signer)
-            && !self.groups.iter().flat_map(|group| &group.owners).any(is_signer);
+            && !self
+                .groups
+                .iter()
+                .flat_map(|group| &group.owners)
+                .any(is_signer);
         for group in &self.groups {
-            let eligible = if group.pattern == "*" { &self.everyone } else { &group.owners };
+            let eligible = if group.pattern == "*" {
+                &self.everyone
+            } else {
+                &group.owners
+            };
             if eligible.iter().any(is_signer) {
                 continue;
             }
@@ -250,7 +279,8 @@ impl Ownership {
                 }
                 _ => {
                     let owners = crate::words::quoted(&group.owners);
-                    let why = format!("`{login}` does not own `{path}`, which belongs to {owners}.");
+                    let why =
+                        format!("`{login}` does not own `{path}`, which belongs to {owners}.");
                     return (State::Fails, why);
                 }
             }
@@ -269,7 +299,11 @@ impl Signoff {
     /// What to tell this reviewer, if a sign-off that is already posted is theirs.
     pub fn advice(&self, login: &str) -> Option<&'static str> {
         let login = login.trim().trim_start_matches('@');
-        if self.signed_by.iter().any(|author| author.eq_ignore_ascii_case(login)) {
+        if self
+            .signed_by
+            .iter()
+            .any(|author| author.eq_ignore_ascii_case(login))
+        {
             Some("You have posted a sign-off: edit it, and post no other.")
         } else {
             None
@@ -286,17 +320,30 @@ impl Signoff {
 
 impl Evidence {
     pub(super) fn text(message: impl Into<String>) -> Self {
-        Self { message: message.into(), path: None, line: None, at_tip: false, quoted: false, url: None }
+        Self {
+            message: message.into(),
+            path: None,
+            line: None,
+            at_tip: false,
+            quoted: false,
+            url: None,
+        }
     }
 
     pub(super) fn for_draft(self) -> Self {
-        Self { quoted: true, ..self }
+        Self {
+            quoted: true,
+            ..self
+        }
     }
 
     /// The address comes from GitHub's answer, so anything but a plain web address is dropped.
     pub(super) fn page(message: impl Into<String>, url: &str) -> Self {
         let is_plain = links::urls(url).next() == Some(url);
-        Self { url: is_plain.then(|| url.to_owned()), ..Self::text(message) }
+        Self {
+            url: is_plain.then(|| url.to_owned()),
+            ..Self::text(message)
+        }
     }
 
     /// The checklist asks for a link to the run and to any waiver, whoever ticks the box.

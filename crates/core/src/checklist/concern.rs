@@ -17,6 +17,8 @@ pub(super) fn keys(cx: &Context) -> Vec<Rc<Config>> {
         reach.touches.iter().all(|touch| is_launcher(&touch.path))
             && cx.comparison.run_as_before(&expand::sample(&reach.config))
     };
-    let concerned = reached.iter().filter(|reach| reach.is_direct() || !compares || !is_unaltered(reach));
+    let concerned = reached
+        .iter()
+        .filter(|reach| reach.is_direct() || !compares || !is_unaltered(reach));
     concerned.map(|reach| reach.config.clone()).collect()
 }

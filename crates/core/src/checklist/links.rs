@@ -51,7 +51,9 @@ pub(super) fn urls(text: &str) -> impl Iterator<Item = &str> {
     words.filter_map(|word| {
         let is_recipes = |cookbook: &Cookbook| {
             word.starts_with(cookbook.site)
-                || word.strip_prefix("github.com/").is_some_and(|path| path.starts_with(cookbook.repository))
+                || word
+                    .strip_prefix("github.com/")
+                    .is_some_and(|path| path.starts_with(cookbook.repository))
         };
         let start = if COOKBOOKS.iter().any(is_recipes) {
             0
@@ -82,7 +84,11 @@ fn recipe_pull(url: &str) -> Option<String> {
 /// The pull requests of the recipe repositories that a text links, as `owner/name#number`.
 /// Their states belong in [`crate::Pull::linked`].
 pub fn recipe_pulls(text: &str) -> Vec<String> {
-    urls(text).filter_map(recipe_pull).sorted().dedup().collect()
+    urls(text)
+        .filter_map(recipe_pull)
+        .sorted()
+        .dedup()
+        .collect()
 }
 
 /// Whether the link is one that the verifier takes; `None` if it is not a recipe's at all.
@@ -92,16 +98,34 @@ pub(super) fn judge(
     served: &[Served],
 ) -> Option<(State, String)> {
     let address = bare(url);
-    let address = format!("{}/", address.split(['?', '#']).next()?.trim_end_matches('/'));
+    let address = format!(
+        "{}/",
+        address.split(['?', '#']).next()?.trim_end_matches('/')
+    );
     let pull = recipe_pull(url);
     let (cookbook, page) = COOKBOOKS.iter().find_map(|cookbook| {
-        let is_its_pull = pull.as_ref().is_some_and(|pull| pull.starts_with(cookbook.repository));
-        Some((cookbook, if is_its_pull { "" } else { cookbook.page(&address)? }))
+        let is_its_pull = pull
+            .as_ref()
+            .is_some_and(|pull| pull.starts_with(cookbook.repository));
+        Some((
+            cookbook,
+            if is_its_pull {
+                ""
+            } else {
+                cookbook.page(&address)?
+            },
+        ))
     })?;
-    let own: Vec<&Served> = served.iter().filter(|served| served.engine == cookbook.engine).collect();
+    let own: Vec<&Served> = served
+        .iter()
+        .filter(|served| served.engine == cookbook.engine)
+        .collect();
     if own.is_empty() && !served.is_empty() {
         let engine = cookbook.engine;
-        return Some((State::Fails, format!("That is a recipe for `{engine}`, which the PR does not run.")));
+        return Some((
+            State::Fails,
+            format!("That is a recipe for `{engine}`, which the PR does not run."),
+        ));
     }
     Some(match pull {
         Some(pull) => judge_pull(&pull, linked),
@@ -116,14 +140,20 @@ impl Cookbook {
             return Some(page.trim_end_matches('/'));
         }
         let path = address.strip_prefix(&format!("github.com/{}/blob/main/", self.repository))?;
-        let file = self.folders.iter().find_map(|folder| path.strip_prefix(folder))?;
+        let file = self
+            .folders
+            .iter()
+            .find_map(|folder| path.strip_prefix(folder))?;
         Some(file.rsplit_once('.')?.0)
     }
 }
 
 fn judge_page(cookbook: &Cookbook, page: &str, served: &[&Served]) -> (State, String) {
     if page.is_empty() || page == "intro" {
-        return (State::Fails, "This is the site's front page, and not one recipe's.".to_owned());
+        return (
+            State::Fails,
+            "This is the site's front page, and not one recipe's.".to_owned(),
+        );
     }
     if served.is_empty() {
         return (
@@ -136,7 +166,10 @@ fn judge_page(cookbook: &Cookbook, page: &str, served: &[&Served]) -> (State, St
     for Served { model, page, .. } in served {
         match page {
             Some(page) if bare(page) == address => {
-                return (State::Holds, format!("This is the cookbook's page for `{model}`."));
+                return (
+                    State::Holds,
+                    format!("This is the cookbook's page for `{model}`."),
+                );
             }
             None if is_family(name, model) => {
                 return (
@@ -150,14 +183,33 @@ fn judge_page(cookbook: &Cookbook, page: &str, served: &[&Served]) -> (State, St
     // The letters that a model's name starts with, which its whole series shares.
     let series = |path: &str| {
         let name = path.rsplit('/').next().unwrap_or(path);
-        name.chars().take_while(char::is_ascii_alphabetic).collect::<String>().to_lowercase()
+        name.chars()
+            .take_while(char::is_ascii_alphabetic)
+            .collect::<String>()
+            .to_lowercase()
     };
-    let Some(related) = served.iter().find(|served| series(&served.model) == series(name)) else {
+    let Some(related) = served
+        .iter()
+        .find(|served| series(&served.model) == series(name))
+    else {
         let models = words::quoted(served.iter().map(|served| &served.model).unique());
-        return (State::Fails, format!("`{name}` is not a page for {models}."));
+        return (
+            State::Fails,
+            format!("`{name}` is not a page for {models}."),
+        );
     };
-    let known = related.page.as_ref().map(|page| format!(", which is {page}")).unwrap_or_default();
-    (State::Reviewer, format!("`{name}` may not be the page for `{}`{known}.", related.model))
+    let known = related
+        .page
+        .as_ref()
+        .map(|page| format!(", which is {page}"))
+        .unwrap_or_default();
+    (
+        State::Reviewer,
+        format!(
+            "`{name}` may not be the page for `{}`{known}.",
+            related.model
+        ),
+    )
 }
 
 fn judge_pull(pull: &str, linked: &BTreeMap<String, PullState>) -> (State, String) {
@@ -167,7 +219,10 @@ fn judge_pull(pull: &str, linked: &BTreeMap<String, PullState>) -> (State, Strin
         Some(PullState::Draft) => (State::Fails, "is still a draft"),
         Some(PullState::Closed) => (State::Fails, "was closed without merging"),
         Some(PullState::Missing) => (State::Fails, "does not exist"),
-        None => (State::Reviewer, "must be merged, and its state has not been looked up"),
+        None => (
+            State::Reviewer,
+            "must be merged, and its state has not been looked up",
+        ),
     };
     (state, format!("`{pull}` {clause}."))
 }

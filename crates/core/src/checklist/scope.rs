@@ -9,9 +9,10 @@ pub(super) fn sentence(cx: &Context) -> Option<String> {
         let change = cx.comparison.key(config);
         let deed = match &change.before {
             None => ("adds", format!(" on `{}`", config.image)),
-            Some(before) if before.image != config.image => {
-                ("moves", format!(" from `{}` to `{}`", before.image, config.image))
-            }
+            Some(before) if before.image != config.image => (
+                "moves",
+                format!(" from `{}` to `{}`", before.image, config.image),
+            ),
             Some(_) if change.edited => ("edits", String::new()),
             Some(_) if !change.touches.is_empty() => ("changes the files of", String::new()),
             Some(_) => ("reruns", String::new()),
@@ -22,5 +23,9 @@ pub(super) fn sentence(cx: &Context) -> Option<String> {
         .into_iter()
         .map(|((verb, ending), keys)| format!("{verb} {}{ending}", words::quoted(keys)))
         .collect();
-    if clauses.is_empty() { None } else { Some(format!("The PR {}.", clauses.join("; "))) }
+    if clauses.is_empty() {
+        None
+    } else {
+        Some(format!("The PR {}.", clauses.join("; ")))
+    }
 }

@@ -46,7 +46,13 @@ const fn known(
     tokens: &'static [&'static str],
     mentions: &'static [&'static str],
 ) -> Known {
-    Known { topic, id, title, tokens, mentions }
+    Known {
+        topic,
+        id,
+        title,
+        tokens,
+        mentions,
+    }
 }
 
 /// The first match wins, so an item that speaks of another's subject in passing comes before it.
@@ -76,15 +82,26 @@ const KNOWN: &[Known] = &[
 
 pub(super) fn recognise(text: &str) -> Option<&'static Known> {
     let text = text.to_lowercase();
-    KNOWN.iter().find(|known| known.tokens.iter().any(|token| text.contains(token)))
+    KNOWN
+        .iter()
+        .find(|known| known.tokens.iter().any(|token| text.contains(token)))
 }
 
 /// The topic of each of a template's boxes. Where several have one topic's words, nothing says
 /// which of them our evidence answers, so none of them is recognised.
 pub(super) fn assign(boxes: &[Checkbox]) -> Vec<Option<&'static Known>> {
-    let found: Vec<_> = boxes.iter().map(|checkbox| recognise(checkbox.text)).collect();
-    let is_alone =
-        |known: &&Known| found.iter().flatten().filter(|other| other.topic == known.topic).count() == 1;
+    let found: Vec<_> = boxes
+        .iter()
+        .map(|checkbox| recognise(checkbox.text))
+        .collect();
+    let is_alone = |known: &&Known| {
+        found
+            .iter()
+            .flatten()
+            .filter(|other| other.topic == known.topic)
+            .count()
+            == 1
+    };
     found.iter().map(|known| known.filter(is_alone)).collect()
 }
 
@@ -93,7 +110,10 @@ pub(super) fn name(text: &str) -> (String, String) {
     const TITLE_WORDS: usize = 8;
     let visible = words::without_addresses(&super::defuse(text)).replace(['[', '*', '`'], "");
     let opening: Vec<&str> = visible.split_whitespace().take(TITLE_WORDS).collect();
-    (format!("item-{}", &fingerprint(&[text])[..6]), format!("{}…", opening.join(" ")))
+    (
+        format!("item-{}", &fingerprint(&[text])[..6]),
+        format!("{}…", opening.join(" ")),
+    )
 }
 
 pub(super) fn by_id(id: &str) -> Option<&'static Known> {

@@ -11,8 +11,11 @@ pub fn defuse(text: &str) -> Cow<'_, str> {
     const BEFORE: usize = "As a PR".len();
     let windows = text.as_bytes().windows(TRIGGER.len()).enumerate();
     let mut defused = Cow::Borrowed(text);
-    for (start, _) in windows.filter(|(_, window)| window.eq_ignore_ascii_case(TRIGGER.as_bytes())) {
-        defused.to_mut().replace_range(start + BEFORE..=start + BEFORE, "-");
+    for (start, _) in windows.filter(|(_, window)| window.eq_ignore_ascii_case(TRIGGER.as_bytes()))
+    {
+        defused
+            .to_mut()
+            .replace_range(start + BEFORE..=start + BEFORE, "-");
     }
     defused
 }

@@ -16,25 +16,45 @@ pub(super) fn of(old_rows: &[Row], row: &Row) -> Option<Row> {
             && old.topology() == topology
     };
     // One key can run the same point with several recipes.
-    let likeness =
-        |old: &&Row| (old.arm.node == row.arm.node, recipe(old) == recipe(row), old.conc == row.conc);
+    let likeness = |old: &&Row| {
+        (
+            old.arm.node == row.arm.node,
+            recipe(old) == recipe(row),
+            old.conc == row.conc,
+        )
+    };
     let is_taken = |old: &Row| {
         let has_its_recipe = |arm: &Rc<Arm>| {
             arm.index != row.arm.index
                 && arm.workload == old.arm.workload
                 && recipe_of(arm) == recipe(old)
-                && arm.concurrencies.iter().any(|level| old.conc.contains(level))
+                && arm
+                    .concurrencies
+                    .iter()
+                    .any(|level| old.conc.contains(level))
         };
         recipe(old) != recipe(row) && row.config.arms.iter().any(has_its_recipe)
     };
-    let old = old_rows.iter().rev().filter(is_same_job).filter(|old| !is_taken(old)).max_by_key(likeness)?;
-    Some(Row { eval: row.eval.clone(), ..old.clone() })
+    let old = old_rows
+        .iter()
+        .rev()
+        .filter(is_same_job)
+        .filter(|old| !is_taken(old))
+        .max_by_key(likeness)?;
+    Some(Row {
+        eval: row.eval.clone(),
+        ..old.clone()
+    })
 }
 
 /// The old route on the same launcher or cluster, or else the first.
 pub(super) fn route<'a>(old_routes: &'a [Route], route: &Route) -> Option<&'a Route> {
     let likeness = |old: &&Route| {
-        (old.launcher == route.launcher, old.cluster == route.cluster, old.target == route.target)
+        (
+            old.launcher == route.launcher,
+            old.cluster == route.cluster,
+            old.target == route.target,
+        )
     };
     old_routes.iter().rev().max_by_key(likeness)
 }

@@ -51,10 +51,18 @@ impl KeyPair<'_> {
         let old_rows = self.before.map(expand::rows).unwrap_or_default();
         for row in jobs(self.config) {
             let old_row = counterpart::of(&old_rows, &row);
-            let old_routes = old_row.as_ref().map(|old| self.base.routes(old)).unwrap_or_default();
+            let old_routes = old_row
+                .as_ref()
+                .map(|old| self.base.routes(old))
+                .unwrap_or_default();
             for route in self.head.routes(&row).iter() {
                 let old = old_row.as_ref().zip(counterpart::route(&old_routes, route));
-                let job = JobPair { key: self, old, row: &row, route };
+                let job = JobPair {
+                    key: self,
+                    old,
+                    row: &row,
+                    route,
+                };
                 for (impact, of_job) in impacts.iter_mut().zip(job.impacts(touches)) {
                     *impact = of_job.max(*impact);
                 }
@@ -78,7 +86,11 @@ impl KeyPair<'_> {
 fn jobs(config: &Rc<Config>) -> impl Iterator<Item = Row> {
     let first = expand::one_of_each_kind(config);
     let evals: Vec<Row> = first.iter().map(Row::as_eval).collect();
-    first.into_iter().chain(evals).chain(expand::rows(config)).unique_by(Row::id)
+    first
+        .into_iter()
+        .chain(evals)
+        .chain(expand::rows(config))
+        .unique_by(Row::id)
 }
 
 impl JobPair<'_> {
@@ -91,7 +103,9 @@ impl JobPair<'_> {
             _ => None,
         };
         let is_explained = self.key.changes_itself
-            || touches.iter().any(|touch| runs_for(touch).is_some_and(|runs| runs.lines_differ(&touch.path)));
+            || touches
+                .iter()
+                .any(|touch| runs_for(touch).is_some_and(|runs| runs.lines_differ(&touch.path)));
         let impact = |touch: &&Touch| match runs_for(touch) {
             // A script may take its settings from the file.
             Some(_) if is_yaml(&touch.path) && self.on_settings(&touch.path) == Impact::Alters => {
@@ -108,7 +122,10 @@ impl JobPair<'_> {
         Runs {
             base: &base.project.snapshot,
             head: &head.project.snapshot,
-            old: self.old.map(|(row, route)| base.footprint(row, route, with_script)).unwrap_or_default(),
+            old: self
+                .old
+                .map(|(row, route)| base.footprint(row, route, with_script))
+                .unwrap_or_default(),
             new: head.footprint(self.row, self.route, with_script),
         }
     }
@@ -125,8 +142,12 @@ impl JobPair<'_> {
         let changes = settings::changes(&old, &new, &base.project.snapshot);
         let old_golden = self.old.and_then(|(row, route)| base.golden(row, route));
         let golden = head.golden(self.row, self.route);
-        let is_its_curve = old_golden.iter().chain(&golden).any(|golden| *golden.place.path == *path);
-        let golden_differs = old_golden.map(|golden| golden.value) != golden.map(|golden| golden.value);
+        let is_its_curve = old_golden
+            .iter()
+            .chain(&golden)
+            .any(|golden| *golden.place.path == *path);
+        let golden_differs =
+            old_golden.map(|golden| golden.value) != golden.map(|golden| golden.value);
         // An index of curves chooses among them, and is no curve itself.
         let moves_golden = golden_differs && (is_its_curve || !self.key.changes_itself);
         if moves_golden || changes.iter().any(|change| *change.place.path == *path) {
@@ -154,11 +175,19 @@ impl Runs<'_> {
         if self.lines_differ(path) || (is_followed && effects_differ && !is_explained) {
             return Impact::Alters;
         }
-        let is_run_unseen = !is_followed && (either(&|run| run.names(path)) || self.is_named_by_a_line(path));
-        let siblings = self.head.starting_with(&path[..path.rfind('/').map_or(0, |slash| slash + 1)]);
-        let may_be_imported =
-            siblings.iter().any(|program| may_import(&program.path, path) && self.new.names(&program.path));
-        if is_run_unseen || may_be_imported || either(&|run| run.is_open) || (is_followed && effects_differ) {
+        let is_run_unseen =
+            !is_followed && (either(&|run| run.names(path)) || self.is_named_by_a_line(path));
+        let siblings = self
+            .head
+            .starting_with(&path[..path.rfind('/').map_or(0, |slash| slash + 1)]);
+        let may_be_imported = siblings
+            .iter()
+            .any(|program| may_import(&program.path, path) && self.new.names(&program.path));
+        if is_run_unseen
+            || may_be_imported
+            || either(&|run| run.is_open)
+            || (is_followed && effects_differ)
+        {
             return Impact::Unknown;
         }
         Impact::None
@@ -168,9 +197,18 @@ impl Runs<'_> {
     fn is_named_by_a_line(&self, script: &str) -> bool {
         let names_it = |file: &String| {
             let statements = Statements::of(self.head, file);
-            statements.among(self.new.lines_of(file)).iter().any(|line| line.contains(base_name(script)))
+            statements
+                .among(self.new.lines_of(file))
+                .iter()
+                .any(|line| line.contains(base_name(script)))
         };
-        is_script(script) && self.new.followed.iter().filter(|file| is_script(file)).any(names_it)
+        is_script(script)
+            && self
+                .new
+                .followed
+                .iter()
+                .filter(|file| is_script(file))
+                .any(names_it)
     }
 
     fn lines_differ(&self, path: &str) -> bool {

@@ -17,7 +17,8 @@ pub(super) fn is_material(file: &ChangedFile, base: &Snapshot, head: &Snapshot) 
         return base.text(file.base_path()) != head.text(path);
     }
     // A script that moves must find its library by another path.
-    let counts = |statement: &&str| file.status != FileStatus::Renamed || !statement.starts_with("source ");
+    let counts =
+        |statement: &&str| file.status != FileStatus::Renamed || !statement.starts_with("source ");
     let old = Statements::of(base, file.base_path());
     let new = Statements::of(head, path);
     old.all().filter(counts).ne(new.all().filter(counts))

@@ -73,50 +73,74 @@ impl Comparison {
     /// The change of `original`, carried over to another base, as in a test merge. A key that is the
     /// same in both and uses the same changed files does not have its jobs compared a second time.
     pub fn carried_over(base: Rc<Revision>, head: Rc<Revision>, original: &Rc<Self>) -> Self {
-        Self { original: Some(original.clone()), ..Self::new(base, head) }
+        Self {
+            original: Some(original.clone()),
+            ..Self::new(base, head)
+        }
     }
 
     /// What the change does to a key of the head.
     pub fn key(&self, config: &Rc<Config>) -> Rc<KeyChange> {
-        self.keys.get(self.head.project.store(), config.key.clone(), || {
-            let known = self.original.as_ref().and_then(|original| {
-                let masters = original.head.project.masters();
-                Some(original.key(masters.get(&config.key).filter(|own| own.node == config.node)?))
-            });
-            let is_material = |path: &str| self.is_material(path);
-            Rc::new(KeyChange::new(
-                &self.base,
-                &self.head,
-                &self.paths,
-                config,
-                known.as_deref(),
-                is_material,
-            ))
-        })
+        self.keys
+            .get(self.head.project.store(), config.key.clone(), || {
+                let known = self.original.as_ref().and_then(|original| {
+                    let masters = original.head.project.masters();
+                    Some(
+                        original.key(
+                            masters
+                                .get(&config.key)
+                                .filter(|own| own.node == config.node)?,
+                        ),
+                    )
+                });
+                let is_material = |path: &str| self.is_material(path);
+                Rc::new(KeyChange::new(
+                    &self.base,
+                    &self.head,
+                    &self.paths,
+                    config,
+                    known.as_deref(),
+                    is_material,
+                ))
+            })
     }
 
     /// Whether the file changes in more than its place, comments and blank lines.
     pub fn is_material(&self, path: &str) -> bool {
-        self.material.get(self.head.project.store(), path.to_owned(), || {
-            let file = self.files.iter().find(|file| file.path == path);
-            file.is_some_and(|file| {
-                material::is_material(file, &self.base.project.snapshot, &self.head.project.snapshot)
+        self.material
+            .get(self.head.project.store(), path.to_owned(), || {
+                let file = self.files.iter().find(|file| file.path == path);
+                file.is_some_and(|file| {
+                    material::is_material(
+                        file,
+                        &self.base.project.snapshot,
+                        &self.head.project.snapshot,
+                    )
+                })
             })
-        })
     }
 
     /// `None` if the job is new.
     pub fn job(&self, row: &Row, route: &Route) -> Option<Rc<JobChange>> {
-        let way = [&route.launcher, &route.cluster, &route.target, &route.variant].map(Clone::clone);
+        let way = [
+            &route.launcher,
+            &route.cluster,
+            &route.target,
+            &route.variant,
+        ]
+        .map(Clone::clone);
         self.jobs
-            .get(self.head.project.store(), (row.id(), way), || self.compare_job(row, route).map(Rc::new))
+            .get(self.head.project.store(), (row.id(), way), || {
+                self.compare_job(row, route).map(Rc::new)
+            })
     }
 
     /// What the job ran with at the base. `None` if it is new, or could not be read there.
     pub fn before(&self, row: &Row, route: &Route) -> Option<Rc<crate::Effective>> {
         let old_rows = expand::rows(self.base.project.masters().get(&row.config.key)?);
         let old = counterpart::of(&old_rows, row)?;
-        self.base.effective(&old, counterpart::route(&self.base.routes(&old), route)?)
+        self.base
+            .effective(&old, counterpart::route(&self.base.routes(&old), route)?)
     }
 
     fn compare_job(&self, row: &Row, route: &Route) -> Option<JobChange> {
@@ -145,12 +169,21 @@ impl Comparison {
     }
 
     /// The first of these rows that the base has too and runs with other settings, and one such setting.
-    pub fn first_altered(&self, rows: impl IntoIterator<Item = Row>) -> Option<(Row, SettingChange)> {
+    pub fn first_altered(
+        &self,
+        rows: impl IntoIterator<Item = Row>,
+    ) -> Option<(Row, SettingChange)> {
         for row in rows {
             for route in self.head.routes(&row).iter() {
-                let Some(job) = self.job(&row, route) else { continue };
+                let Some(job) = self.job(&row, route) else {
+                    continue;
+                };
                 // One that is still set has a line at the head to show.
-                if let Some(change) = job.settings.iter().min_by_key(|change| change.after.is_none()) {
+                if let Some(change) = job
+                    .settings
+                    .iter()
+                    .min_by_key(|change| change.after.is_none())
+                {
                     return Some((row, change.clone()));
                 }
             }
@@ -162,7 +195,10 @@ impl Comparison {
     pub fn run_as_before(&self, rows: &[Row]) -> bool {
         let is_unaltered = |job: Rc<JobChange>| !job.rerouted && job.settings.is_empty();
         rows.iter().all(|row| {
-            self.head.routes(row).iter().all(|route| self.job(row, route).is_some_and(is_unaltered))
+            self.head
+                .routes(row)
+                .iter()
+                .all(|route| self.job(row, route).is_some_and(is_unaltered))
         })
     }
 
@@ -176,9 +212,14 @@ impl Comparison {
     pub fn status(&self, route: &Route) -> Status {
         let base = &self.base.project.snapshot;
         let head = &self.head.project.snapshot;
-        let is_removed = route.target.as_ref().is_some_and(|path| base.is_file(path) && !head.is_file(path));
-        let launcher_changes =
-            route.launcher.as_ref().is_some_and(|path| self.files.iter().any(|file| file.path == *path));
+        let is_removed = route
+            .target
+            .as_ref()
+            .is_some_and(|path| base.is_file(path) && !head.is_file(path));
+        let launcher_changes = route
+            .launcher
+            .as_ref()
+            .is_some_and(|path| self.files.iter().any(|file| file.path == *path));
         if route.status == Status::External && is_removed && !launcher_changes {
             return Status::Missing;
         }

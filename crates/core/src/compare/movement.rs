@@ -55,8 +55,16 @@ pub(super) fn of(
     let targets = |side: &Revision, rows: &[Row]| {
         let mut targets = BTreeSet::new();
         for other in rows {
-            let other = if row.eval.is_some() { other.as_eval() } else { other.clone() };
-            targets.extend(side.routes(&other).iter().filter_map(|route| route.target.clone()));
+            let other = if row.eval.is_some() {
+                other.as_eval()
+            } else {
+                other.clone()
+            };
+            targets.extend(
+                side.routes(&other)
+                    .iter()
+                    .filter_map(|route| route.target.clone()),
+            );
         }
         targets
     };
@@ -68,10 +76,20 @@ pub(super) fn of(
         None => old_targets.is_empty() && old_row.is_some(),
     };
     if is_same {
-        return Some(RouteChange { movement: Movement::Same, moved_from: Vec::new() });
+        return Some(RouteChange {
+            movement: Movement::Same,
+            moved_from: Vec::new(),
+        });
     }
     let new_targets = targets(head, &coverage.rows(&row.config));
     let moved_from: Vec<String> = old_targets.difference(&new_targets).cloned().collect();
-    let movement = if moved_from.is_empty() { Movement::New } else { Movement::Moved };
-    Some(RouteChange { movement, moved_from })
+    let movement = if moved_from.is_empty() {
+        Movement::New
+    } else {
+        Movement::Moved
+    };
+    Some(RouteChange {
+        movement,
+        moved_from,
+    })
 }

@@ -31,12 +31,15 @@ impl JobFiles {
         let mut changed = Self::default();
         for file in files {
             // Only a changed recipe can name a new set-up script, so the others need not be read for it.
-            let is_new_setup = file.status == FileStatus::Added && paths::is_setup_script(&file.path);
+            let is_new_setup =
+                file.status == FileStatus::Added && paths::is_setup_script(&file.path);
             if file.status != FileStatus::Removed && !is_new_setup {
                 changed.at_head.insert(file.path.clone(), file.status);
             }
             if matches!(file.status, FileStatus::Removed | FileStatus::Renamed) {
-                changed.gone.insert(file.base_path().to_owned(), FileStatus::Removed);
+                changed
+                    .gone
+                    .insert(file.base_path().to_owned(), FileStatus::Removed);
             }
         }
         let layouts = [&base.layout, &head.layout];
@@ -44,7 +47,8 @@ impl JobFiles {
             .iter()
             .flat_map(|layout| layout.masters().into_iter().chain(layout.changelog.clone()))
             .collect();
-        let is_read_by_jobs = |path: &String| !path.ends_with(".md") && !compared_apart.contains(path);
+        let is_read_by_jobs =
+            |path: &String| !path.ends_with(".md") && !compared_apart.contains(path);
         changed.at_head.retain(|path, _| is_read_by_jobs(path));
         changed.gone.retain(|path, _| is_read_by_jobs(path));
         changed
@@ -95,25 +99,53 @@ impl KeyChange {
         }
         if !to_follow.is_empty() {
             let changes_itself = edited || impacts.values().any(|impact| *impact == Impact::Alters);
-            let pair = KeyPair { base, head, before: before.as_ref(), config, changes_itself };
-            impacts.extend(to_follow.iter().map(|touch| touch.path.clone()).zip(pair.impacts(&to_follow)));
+            let pair = KeyPair {
+                base,
+                head,
+                before: before.as_ref(),
+                config,
+                changes_itself,
+            };
+            impacts.extend(
+                to_follow
+                    .iter()
+                    .map(|touch| touch.path.clone())
+                    .zip(pair.impacts(&to_follow)),
+            );
         }
         if let Some(runners) = relabelled(&base.project, &head.project, &config.runner) {
             impacts.insert(runners.path.clone(), Impact::Alters);
             touches.push(runners);
             touches.sort();
         }
-        Self { before, edited, touches, impacts }
+        Self {
+            before,
+            edited,
+            touches,
+            impacts,
+        }
     }
 }
 
 fn touches_of(side: &Revision, config: &Rc<Config>, paths: &ChangedPaths) -> Vec<Touch> {
-    if paths.is_empty() { Vec::new() } else { side.touches(config, paths) }
+    if paths.is_empty() {
+        Vec::new()
+    } else {
+        side.touches(config, paths)
+    }
 }
 
 /// `runners.yaml`, if the label's runners, hardware or clusters differ between the sides.
 fn relabelled(base: &Project, head: &Project, label: &str) -> Option<Touch> {
-    let id = |project: &Project| Some(project.snapshot.file(&project.layout.runners()?)?.id.clone());
+    let id = |project: &Project| {
+        Some(
+            project
+                .snapshot
+                .file(&project.layout.runners()?)?
+                .id
+                .clone(),
+        )
+    };
     if id(base) == id(head) {
         return None;
     }

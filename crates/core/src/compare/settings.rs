@@ -35,15 +35,27 @@ const ROW: &str = "row";
 /// `base` holds the files that `old` was read from.
 pub(super) fn changes(old: &Effective, new: &Effective, base: &Snapshot) -> Vec<SettingChange> {
     let mut changes = Vec::new();
-    for role in new.roles.iter().chain(&old.roles).map(|role| &role.name).unique() {
+    for role in new
+        .roles
+        .iter()
+        .chain(&old.roles)
+        .map(|role| &role.name)
+        .unique()
+    {
         // A role that a gap hides on one side would show every setting of the other as changed.
-        let hides =
-            |side: &Effective| !side.gaps.is_empty() && side.roles.iter().all(|own| own.name != *role);
+        let hides = |side: &Effective| {
+            !side.gaps.is_empty() && side.roles.iter().all(|own| own.name != *role)
+        };
         if hides(old) || hides(new) {
             continue;
         }
         for env in [false, true] {
-            for mut change in differences(role, settings(old, role, env), settings(new, role, env), base) {
+            for mut change in differences(
+                role,
+                settings(old, role, env),
+                settings(new, role, env),
+                base,
+            ) {
                 change.env = env;
                 change.uncertain |= change.before.is_none() && may_hide(old, role);
                 change.uncertain |= change.after.is_none() && may_hide(new, role);
@@ -59,7 +71,12 @@ pub(super) fn field_changes(old: &Row, new: &Row, base: &Snapshot) -> Vec<Settin
     differences(ROW, &fields(old), &fields(new), base)
 }
 
-fn differences(role: &str, old: &[Setting], new: &[Setting], base: &Snapshot) -> Vec<SettingChange> {
+fn differences(
+    role: &str,
+    old: &[Setting],
+    new: &[Setting],
+    base: &Snapshot,
+) -> Vec<SettingChange> {
     let mut changes = Vec::new();
     for first in new.iter().chain(old).unique_by(|setting| &setting.name) {
         let before = old.iter().rfind(|setting| setting.name == first.name);
@@ -86,7 +103,12 @@ fn differences(role: &str, old: &[Setting], new: &[Setting], base: &Snapshot) ->
 /// A search-space entry's fields under dotted names, and each of its `additional-settings` under its own.
 fn fields(row: &Row) -> Vec<Setting> {
     let mut settings = Vec::new();
-    for (name, value) in row.arm.node.fields().filter(|(name, _)| !name.starts_with("conc-")) {
+    for (name, value) in row
+        .arm
+        .node
+        .fields()
+        .filter(|(name, _)| !name.starts_with("conc-"))
+    {
         flatten(&row.config, name, value, &mut settings);
     }
     settings
@@ -104,7 +126,9 @@ fn flatten(config: &Config, name: &str, node: &Node, settings: &mut Vec<Setting>
             settings.push(Setting::new(variable, value, config.place_of(item)));
         }
     } else {
-        let value = node.text().map_or_else(|| node.to_json().to_string(), str::to_owned);
+        let value = node
+            .text()
+            .map_or_else(|| node.to_json().to_string(), str::to_owned);
         settings.push(Setting::new(name, value, config.place_of(node)));
     }
 }

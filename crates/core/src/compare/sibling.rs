@@ -25,7 +25,9 @@ pub struct Sibling {
 /// `None` if no job is alike, or the new job only adds a concurrency to what its key already runs.
 pub(super) fn of(base: &Revision, head: &Revision, row: &Row, route: &Route) -> Option<Sibling> {
     let masters = base.project.masters();
-    let own = masters.get(&row.config.key).filter(|own| has_scenario(own, row));
+    let own = masters
+        .get(&row.config.key)
+        .filter(|own| has_scenario(own, row));
     let config = own.or_else(|| nearest_key(&masters.configs, row))?;
     let old = nearest_row(config, row)?;
     let old_routes = base.routes(&old);
@@ -38,14 +40,24 @@ pub(super) fn of(base: &Revision, head: &Revision, row: &Row, route: &Route) -> 
     let after = head.effective(row, route)?;
     let mut differences = settings::changes(&before, &after, &base.project.snapshot);
     let is_level_of = |value: &Option<String>, row: &Row| {
-        value.as_ref().and_then(|value| value.parse().ok()).is_some_and(|level: u32| row.conc == [level])
+        value
+            .as_ref()
+            .and_then(|value| value.parse().ok())
+            .is_some_and(|level: u32| row.conc == [level])
     };
-    differences.retain(|change| !(is_level_of(&change.before, &old) && is_level_of(&change.after, row)));
-    Some(Sibling { config_key: config.key.to_string(), differences })
+    differences
+        .retain(|change| !(is_level_of(&change.before, &old) && is_level_of(&change.after, row)));
+    Some(Sibling {
+        config_key: config.key.to_string(),
+        differences,
+    })
 }
 
 fn has_scenario(config: &Config, row: &Row) -> bool {
-    config.arms.iter().any(|arm| arm.workload.scenario() == row.arm.workload.scenario())
+    config
+        .arms
+        .iter()
+        .any(|arm| arm.workload.scenario() == row.arm.workload.scenario())
 }
 
 /// Among the keys of the same framework and shape, the most alike; on a tie, the latest.
@@ -62,7 +74,10 @@ fn nearest_key<'a>(configs: &'a [Rc<Config>], row: &Row) -> Option<&'a Rc<Config
             has_scenario(config, row),
             config.disagg == new.disagg,
             config.sku() == new.sku(),
-            config.arms.iter().any(|arm| arm.speculates() == row.arm.speculates()),
+            config
+                .arms
+                .iter()
+                .any(|arm| arm.speculates() == row.arm.speculates()),
             config.precision == new.precision,
             Reverse(strsim::levenshtein(&config.key, &new.key)),
         )

@@ -15,7 +15,9 @@ pub(super) struct Statements(Vec<String>);
 impl Statements {
     /// Empty if there is no such file.
     pub fn of(snapshot: &Snapshot, path: &str) -> Rc<Self> {
-        snapshot.parsed(path, |_, text| Self::read(text)).unwrap_or_default()
+        snapshot
+            .parsed(path, |_, text| Self::read(text))
+            .unwrap_or_default()
     }
 
     fn read(text: &str) -> Self {
@@ -36,15 +38,23 @@ impl Statements {
     }
 
     pub fn all(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str).filter(|statement| !statement.is_empty())
+        self.0
+            .iter()
+            .map(String::as_str)
+            .filter(|statement| !statement.is_empty())
     }
 
     /// Those at these lines, from 1. If there are any, Slurm has read the file's directives too.
     pub fn among(&self, lines: impl Iterator<Item = u32>) -> BTreeSet<&str> {
-        let mut found: BTreeSet<&str> =
-            lines.filter_map(|line| self.0.get(line.checked_sub(1)? as usize)).map(String::as_str).collect();
+        let mut found: BTreeSet<&str> = lines
+            .filter_map(|line| self.0.get(line.checked_sub(1)? as usize))
+            .map(String::as_str)
+            .collect();
         if !found.is_empty() {
-            found.extend(self.all().filter(|statement| statement.starts_with(DIRECTIVE)));
+            found.extend(
+                self.all()
+                    .filter(|statement| statement.starts_with(DIRECTIVE)),
+            );
         }
         found
     }
@@ -58,5 +68,8 @@ fn code(line: &str) -> &str {
     if line.starts_with('#') && !line.starts_with(DIRECTIVE) {
         return "";
     }
-    line.split(" # ").next().unwrap_or_default().trim_end_matches(' ')
+    line.split(" # ")
+        .next()
+        .unwrap_or_default()
+        .trim_end_matches(' ')
 }

@@ -26,23 +26,39 @@ fn altered(base: &Repo, head: &Repo, path: &str) -> Vec<String> {
 #[test]
 fn a_branch_of_a_launcher_reaches_only_the_keys_that_take_it() {
     let base = Repo::launchers();
-    let head =
-        base.edit(H200, "srun ", "if [[ $SPEC_DECODING == mtp ]]; then\n    export DRAFTS=1\nfi\nsrun ");
+    let head = base.edit(
+        H200,
+        "srun ",
+        "if [[ $SPEC_DECODING == mtp ]]; then\n    export DRAFTS=1\nfi\nsrun ",
+    );
     let report = review(&base, &head);
     assert_eq!(report.only("changelog-entry-missing").config_keys, [MTP]);
     assert_eq!(report.keys.len(), 1);
-    assert_eq!(altered(&base, &base.edit(H200, "PORT=8888", "PORT=9999"), H200), [PLAIN, MTP]);
+    assert_eq!(
+        altered(&base, &base.edit(H200, "PORT=8888", "PORT=9999"), H200),
+        [PLAIN, MTP]
+    );
 }
 
 #[test]
 fn what_a_launcher_does_after_its_hand_off_counts_and_so_does_a_comment_that_cuts_a_command() {
     let base = Repo::launchers();
-    assert_eq!(altered(&base, &base.append(H200, "cp results.json ..\n"), H200), [PLAIN, MTP]);
     assert_eq!(
-        altered(&base, &base.edit(H200, "    --export", "    # All of it.\n    --export"), H200),
+        altered(&base, &base.append(H200, "cp results.json ..\n"), H200),
         [PLAIN, MTP]
     );
-    assert_eq!(altered(&base, &base.append(H200, "# The end.\n"), H200), [""; 0]);
+    assert_eq!(
+        altered(
+            &base,
+            &base.edit(H200, "    --export", "    # All of it.\n    --export"),
+            H200
+        ),
+        [PLAIN, MTP]
+    );
+    assert_eq!(
+        altered(&base, &base.append(H200, "# The end.\n"), H200),
+        [""; 0]
+    );
 }
 
 #[test]
@@ -51,48 +67,80 @@ fn an_edit_of_the_library_reaches_the_jobs_that_run_it() {
     let edited = |from, to| altered(&base, &base.edit(LIBRARY, from, to), LIBRARY);
     assert_eq!(edited("--benchmark-duration", "--duration"), [AGENTIC]);
     assert_eq!(
-        edited("    local options=()", "    local options=()\n    if (( CONC == 48 )); then sync; fi"),
+        edited(
+            "    local options=()",
+            "    local options=()\n    if (( CONC == 48 )); then sync; fi"
+        ),
         [AMD]
     );
     assert_eq!(edited("gsm8k", "gpqa"), [AMD, PLAIN, MTP]);
-    assert_eq!(edited("run_eval() {", "unused() {\n    sync\n}\n\n# Scores.\nrun_eval() {"), [""; 0]);
+    assert_eq!(
+        edited(
+            "run_eval() {",
+            "unused() {\n    sync\n}\n\n# Scores.\nrun_eval() {"
+        ),
+        [""; 0]
+    );
 }
 
 #[test]
 fn a_condition_that_only_the_runner_decides_counts_when_it_is_edited() {
     let guard = "if (( $(nproc) > 8 )); then\n    sync\nfi\nsrun ";
     let base = Repo::launchers().edit(H200, "srun ", guard);
-    assert_eq!(altered(&base, &base.edit(H200, "> 8", "> 16"), H200), [PLAIN, MTP]);
+    assert_eq!(
+        altered(&base, &base.edit(H200, "> 8", "> 16"), H200),
+        [PLAIN, MTP]
+    );
 }
 
 #[test]
 fn a_scripts_name_does_not_say_whose_it_is() {
     let wrapper = "bash \"$(dirname \"$0\")/heron_fp8_h200.sh\"\n";
     let base = Repo::launchers().write("benchmarks/single_node/osprey_fp4_b300.sh", wrapper);
-    assert_eq!(altered(&base, &base.edit(PLAIN_SCRIPT, "0.85", "0.9"), PLAIN_SCRIPT), [PLAIN, AGENTIC]);
+    assert_eq!(
+        altered(&base, &base.edit(PLAIN_SCRIPT, "0.85", "0.9"), PLAIN_SCRIPT),
+        [PLAIN, AGENTIC]
+    );
 }
 
 #[test]
 fn of_two_helpers_with_one_name_the_one_in_the_named_folder_is_meant() {
     let [used, other] = ["benchmarks/jobs/submit.sh", "benchmarks/other/submit.sh"];
     let base = Repo::launchers()
-        .append(PLAIN_SCRIPT, "cd /workspace/benchmarks/jobs\nbash ./submit.sh\n")
+        .append(
+            PLAIN_SCRIPT,
+            "cd /workspace/benchmarks/jobs\nbash ./submit.sh\n",
+        )
         .write(used, "sync\n")
         .write(other, "sync\n");
-    let report = review(&base, &base.append(used, "sleep 1\n").append(other, "sleep 1\n"));
+    let report = review(
+        &base,
+        &base.append(used, "sleep 1\n").append(other, "sleep 1\n"),
+    );
     assert_eq!(reach(&report, used).alters, [PLAIN]);
     assert_eq!(reach(&report, other).role, FileRole::Unused);
 }
 
 #[test]
 fn keys_that_could_not_be_followed_are_told_apart_in_one_note() {
-    let [client, module] = ["utils/bench_serving/benchmark_serving.py", "utils/bench_serving/requests.py"];
-    let base = Repo::launchers().write(client, "pass\n").write(module, "pass\n");
-    let head = base.append(module, "TIMEOUT = 1\n").edit(LIBRARY, "--benchmark-duration", "--duration");
+    let [client, module] = [
+        "utils/bench_serving/benchmark_serving.py",
+        "utils/bench_serving/requests.py",
+    ];
+    let base = Repo::launchers()
+        .write(client, "pass\n")
+        .write(module, "pass\n");
+    let head =
+        base.append(module, "TIMEOUT = 1\n")
+            .edit(LIBRARY, "--benchmark-duration", "--duration");
     let report = review(&base, &head);
     assert_eq!(reach(&report, module).may_alter, [AMD, PLAIN, MTP]);
-    let unfollowed: Vec<&str> =
-        report.keys.iter().filter(|key| key.unfollowed).map(|key| &*key.config_key).collect();
+    let unfollowed: Vec<&str> = report
+        .keys
+        .iter()
+        .filter(|key| key.unfollowed)
+        .map(|key| &*key.config_key)
+        .collect();
     assert_eq!(unfollowed, [AMD, PLAIN, MTP]);
 
     let note = report.only("changelog-entry-missing");
@@ -110,10 +158,18 @@ fn the_sweeps_workflow_may_alter_every_key() {
     let workflow = ".github/workflows/run-sweep.yml";
     let base = Repo::launchers();
     assert_eq!(
-        reach(&review(&base, &base.append(workflow, "env:\n  RETRIES: 2\n")), workflow).may_alter.len(),
+        reach(
+            &review(&base, &base.append(workflow, "env:\n  RETRIES: 2\n")),
+            workflow
+        )
+        .may_alter
+        .len(),
         5
     );
-    assert_eq!(review(&base, &base.append(workflow, "# A remark.\n")).keys, []);
+    assert_eq!(
+        review(&base, &base.append(workflow, "# A remark.\n")).keys,
+        []
+    );
 }
 
 #[test]
@@ -121,7 +177,10 @@ fn every_changed_file_is_accounted_for() {
     let base = Repo::launchers();
     let head = base
         .write("utils/process_result.py", "pass\n")
-        .write("golden_al_distribution/kite_mtp.yaml", "kite:\n  thinking_on: {1: 1.5}\n")
+        .write(
+            "golden_al_distribution/kite_mtp.yaml",
+            "kite:\n  thinking_on: {1: 1.5}\n",
+        )
         .append("MODELS.md", "More.\n")
         .edit(PLAIN_SCRIPT, "0.85", "0.9")
         .entry(PLAIN);
@@ -129,7 +188,12 @@ fn every_changed_file_is_accounted_for() {
     let roles: Vec<FileRole> = report.reach.iter().map(|file| file.role).collect();
     use FileRole::*;
     assert_eq!(roles, [Documentation, Target, Unused, Config, NotExamined]);
-    assert!(report.not_checked.iter().any(|line| line.what.contains("`utils/process_result.py`")));
+    assert!(
+        report
+            .not_checked
+            .iter()
+            .any(|line| line.what.contains("`utils/process_result.py`"))
+    );
 }
 
 #[test]
@@ -138,19 +202,39 @@ fn a_golden_value_reaches_the_jobs_that_draft_that_many_tokens() {
     let drafts = "sglang.launch_server --speculative-algorithm NEXTN --speculative-num-steps 3";
     let base = Repo::launchers()
         .write(curve, "osprey:\n  thinking_on:\n    2: 2.5\n    3: 3.1\n")
-        .edit("benchmarks/single_node/osprey_fp4_b300.sh", "sglang.launch_server", drafts)
-        .edit("configs/nvidia-master.yaml", "kv-offloading: none", "spec-decoding: mtp, kv-offloading: none");
-    assert_eq!(altered(&base, &base.edit(curve, "3.1", "3.2"), curve), [AGENTIC]);
-    assert_eq!(altered(&base, &base.edit(curve, "2.5", "2.6"), curve), [""; 0]);
+        .edit(
+            "benchmarks/single_node/osprey_fp4_b300.sh",
+            "sglang.launch_server",
+            drafts,
+        )
+        .edit(
+            "configs/nvidia-master.yaml",
+            "kv-offloading: none",
+            "spec-decoding: mtp, kv-offloading: none",
+        );
+    assert_eq!(
+        altered(&base, &base.edit(curve, "3.1", "3.2"), curve),
+        [AGENTIC]
+    );
+    assert_eq!(
+        altered(&base, &base.edit(curve, "2.5", "2.6"), curve),
+        [""; 0]
+    );
 }
 
 #[test]
 fn a_script_that_is_run_through_an_unknown_name_may_alter_its_key() {
     let helper = "benchmarks/jobs/as_group.sh";
     let base = Repo::launchers()
-        .append(PLAIN_SCRIPT, "wrapper=$(which_one jobs/as_group.sh:wrapped)\necho \"$wrapper\"\n")
+        .append(
+            PLAIN_SCRIPT,
+            "wrapper=$(which_one jobs/as_group.sh:wrapped)\necho \"$wrapper\"\n",
+        )
         .write(helper, "sync\n");
-    assert_eq!(reach(&review(&base, &base.append(helper, "sleep 1\n")), helper).may_alter, [PLAIN]);
+    assert_eq!(
+        reach(&review(&base, &base.append(helper, "sleep 1\n")), helper).may_alter,
+        [PLAIN]
+    );
 }
 
 #[test]

@@ -40,17 +40,26 @@ impl Row {
         extend(&mut fields, self.topology_fields());
         extend(&mut fields, self.workload_fields(project));
         for name in upstream::COPIED_FIELDS {
-            extend(&mut fields, json!({ name: self.field(name).map(Node::to_json) }));
+            extend(
+                &mut fields,
+                json!({ name: self.field(name).map(Node::to_json) }),
+            );
         }
         if let Some(eval) = &self.eval {
             fields.remove("require-power");
-            extend(&mut fields, json!({"run-eval": true, "eval-only": true, "eval-conc": eval.conc}));
+            extend(
+                &mut fields,
+                json!({"run-eval": true, "eval-only": true, "eval-conc": eval.conc}),
+            );
             if config.multinode && eval.conc.is_none() {
                 extend(&mut fields, json!({"eval-all-concs": true}));
             }
             if project.layout.generation > Generation::Scripts {
                 let (framework, suite) = eval.suite.unwrap_or(upstream::DEFAULT_EVAL);
-                extend(&mut fields, json!({"eval-framework": framework, "eval-suite": suite}));
+                extend(
+                    &mut fields,
+                    json!({"eval-framework": framework, "eval-suite": suite}),
+                );
             }
         }
         fields
@@ -63,8 +72,14 @@ impl Row {
         let Some(dir) = self.config.node.get("srt-recipe-dir").and_then(Node::text) else {
             return Some(reference.to_owned());
         };
-        let nodes = if self.config.multinode { "multi" } else { "single" };
-        Some(format!("benchmarks/{nodes}_node/srt-slurm-recipes/{dir}/{reference}"))
+        let nodes = if self.config.multinode {
+            "multi"
+        } else {
+            "single"
+        };
+        Some(format!(
+            "benchmarks/{nodes}_node/srt-slurm-recipes/{dir}/{reference}"
+        ))
     }
 
     fn topology_fields(&self) -> Value {
@@ -121,14 +136,21 @@ impl Row {
         if !self.is_agentic() {
             return None;
         }
-        Some(self.field("duration").and_then(Node::as_u32).unwrap_or(upstream::AGENTIC_SECONDS))
+        Some(
+            self.field("duration")
+                .and_then(Node::as_u32)
+                .unwrap_or(upstream::AGENTIC_SECONDS),
+        )
     }
 
     /// The host memory that an agentic row may offload to, where the planner computes it.
     /// An error is the reason for which the planner stops.
     pub fn dram_gb(&self, project: &Project) -> Result<Option<u64>, String> {
         let workers = self.arm.workers();
-        let Some(worker) = workers.first().filter(|worker| self.is_agentic() && worker.gpus.is_none()) else {
+        let Some(worker) = workers
+            .first()
+            .filter(|worker| self.is_agentic() && worker.gpus.is_none())
+        else {
             return Ok(None);
         };
         if let Some(stated) = self.field("total-cpu-dram-gb").and_then(Node::as_u32) {
@@ -137,14 +159,18 @@ impl Row {
         if self.arm.kv_offloading() == "none" {
             return Ok(Some(0));
         }
-        let (Some(share), Some(runners)) =
-            (self.field("dram-utilization").and_then(Node::as_f64), project.runners())
-        else {
+        let (Some(share), Some(runners)) = (
+            self.field("dram-utilization").and_then(Node::as_f64),
+            project.runners(),
+        ) else {
             return Ok(None);
         };
         let runner = &self.config.runner;
         let fact = |name: &str| {
-            let stated = self.field(name).and_then(Node::as_u32).or_else(|| runners.hardware(runner, name));
+            let stated = self
+                .field(name)
+                .and_then(Node::as_u32)
+                .or_else(|| runners.hardware(runner, name));
             stated
                 .filter(|value| *value > 0)
                 .ok_or_else(|| format!("`{}` gives no `{name}` for `{runner}`", runners.path))
@@ -162,7 +188,12 @@ impl Row {
                 "a server of {gpus} GPUs does not fit the {per_node}-GPU nodes of `{runner}`"
             ));
         }
-        Ok(Some(upstream::dram_gb(mib, share, gpus.min(per_node), per_node)))
+        Ok(Some(upstream::dram_gb(
+            mib,
+            share,
+            gpus.min(per_node),
+            per_node,
+        )))
     }
 
     fn experiment_name(&self) -> String {
@@ -189,7 +220,11 @@ impl Row {
                 } else {
                     String::new()
                 };
-                format!("{prefix}_tp{}_conc{}{offload}{drafting}", worker.tp, levels.join("x"))
+                format!(
+                    "{prefix}_tp{}_conc{}{offload}{drafting}",
+                    worker.tp,
+                    levels.join("x")
+                )
             }
             (Workload::Agentic, Topology::Multi { prefill, decode }) => {
                 let offload = offload.trim_end_matches("_kvnone");
@@ -226,13 +261,29 @@ fn role(worker: &Worker) -> Fields {
     extend(&mut fields, worker.node.to_json());
     fields.extend(parallelism(worker));
     let settings: Vec<Value> = worker.settings.iter().map(Node::to_json).collect();
-    extend(&mut fields, json!({"num-worker": worker.count, "additional-settings": settings}));
+    extend(
+        &mut fields,
+        json!({"num-worker": worker.count, "additional-settings": settings}),
+    );
     fields
 }
 
 fn role_tag(worker: &Worker) -> String {
-    let ep = if worker.ep == 1 { String::new() } else { format!("ep{}", worker.ep) };
-    let dwdp = worker.node.get("dwdp-size").and_then(Node::as_u32).filter(|size| *size > 1);
+    let ep = if worker.ep == 1 {
+        String::new()
+    } else {
+        format!("ep{}", worker.ep)
+    };
+    let dwdp = worker
+        .node
+        .get("dwdp-size")
+        .and_then(Node::as_u32)
+        .filter(|size| *size > 1);
     let dwdp = dwdp.map(|size| format!("dwdp{size}")).unwrap_or_default();
-    format!("{}x{}{ep}{}{dwdp}", worker.count, worker.tp, if worker.dp_attn { "dpa" } else { "" })
+    format!(
+        "{}x{}{ep}{}{dwdp}",
+        worker.count,
+        worker.tp,
+        if worker.dp_attn { "dpa" } else { "" }
+    )
 }

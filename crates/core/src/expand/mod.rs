@@ -34,7 +34,11 @@ pub(crate) type RowId = (Rc<str>, usize, Vec<u32>, Option<Eval>);
 
 /// A config's throughput rows, in upstream's order.
 pub(crate) fn rows(config: &Rc<Config>) -> Vec<Row> {
-    config.arms.iter().flat_map(|arm| rows_of(config, arm)).collect()
+    config
+        .arms
+        .iter()
+        .flat_map(|arm| rows_of(config, arm))
+        .collect()
 }
 
 pub(crate) fn rows_of(config: &Rc<Config>, arm: &Rc<Arm>) -> impl Iterator<Item = Row> {
@@ -43,9 +47,17 @@ pub(crate) fn rows_of(config: &Rc<Config>, arm: &Rc<Arm>) -> impl Iterator<Item 
         Workload::Agentic => false,
         Workload::Video => true,
     };
-    let size = if batched { arm.concurrencies.len().max(1) } else { 1 };
-    let row =
-        |conc: &[u32]| Row { config: config.clone(), arm: arm.clone(), conc: conc.to_vec(), eval: None };
+    let size = if batched {
+        arm.concurrencies.len().max(1)
+    } else {
+        1
+    };
+    let row = |conc: &[u32]| Row {
+        config: config.clone(),
+        arm: arm.clone(),
+        conc: conc.to_vec(),
+        eval: None,
+    };
     arm.concurrencies.chunks(size).map(row)
 }
 
@@ -57,7 +69,10 @@ pub(crate) fn sample(config: &Rc<Config>) -> Vec<Row> {
 
 /// The same, where only the part of each setting that `kind` keeps tells rows apart.
 pub(crate) fn sample_by(config: &Rc<Config>, kind: fn(&str) -> &str) -> Vec<Row> {
-    let firsts = config.arms.iter().filter_map(|arm| Some((arm, rows_of(config, arm).next()?)));
+    let firsts = config
+        .arms
+        .iter()
+        .filter_map(|arm| Some((arm, rows_of(config, arm).next()?)));
     let distinct = firsts.unique_by(|(arm, _)| {
         let named: Vec<&str> = arm.launch_settings().map(kind).collect();
         (arm.workload.scenario(), &arm.spec_decoding, named)
@@ -67,13 +82,25 @@ pub(crate) fn sample_by(config: &Rc<Config>, kind: fn(&str) -> &str) -> Vec<Row>
 
 impl Row {
     pub fn id(&self) -> RowId {
-        (self.config.key.clone(), self.arm.index, self.conc.clone(), self.eval.clone())
+        (
+            self.config.key.clone(),
+            self.arm.index,
+            self.conc.clone(),
+            self.eval.clone(),
+        )
     }
 
     /// The eval-only job of the same point.
     pub fn as_eval(&self) -> Self {
-        let conc = if self.config.multinode { self.conc.iter().copied().max() } else { None };
-        Self { eval: Some(Eval { conc, suite: None }), ..self.clone() }
+        let conc = if self.config.multinode {
+            self.conc.iter().copied().max()
+        } else {
+            None
+        };
+        Self {
+            eval: Some(Eval { conc, suite: None }),
+            ..self.clone()
+        }
     }
 
     pub fn is_agentic(&self) -> bool {
@@ -94,33 +121,48 @@ impl Row {
 
     /// Where [`Row::field`] finds its value; the entry's place if nowhere.
     pub fn field_place(&self, name: &str) -> Place {
-        self.field(name).map_or_else(|| self.place(), |node| self.config.place_of(node))
+        self.field(name)
+            .map_or_else(|| self.place(), |node| self.config.place_of(node))
     }
 
     /// The GPUs that the row's servers use, as far as the master tells.
     pub fn gpus(&self) -> u32 {
-        let each =
-            self.arm.workers().into_iter().map(|worker| worker.count.saturating_mul(worker.gpus_used()));
+        let each = self
+            .arm
+            .workers()
+            .into_iter()
+            .map(|worker| worker.count.saturating_mul(worker.gpus_used()));
         each.fold(0, u32::saturating_add)
     }
 
     /// `TP8 EP8 DPA`, or `1P×TP4 + 2D×TP8`, and how the row drafts and offloads.
     pub fn topology(&self) -> String {
         let mut label = match &self.arm.topology {
-            Topology::Single(worker) if self.arm.workload == Workload::Video => format!("{} GPUs", worker.tp),
+            Topology::Single(worker) if self.arm.workload == Workload::Video => {
+                format!("{} GPUs", worker.tp)
+            }
             Topology::Single(worker) => shape(worker),
             Topology::Multi { prefill, decode } if decode.count == 0 => {
                 format!("{}×{}", prefill.count, shape(prefill))
             }
             Topology::Multi { prefill, decode } => {
-                format!("{}P×{} + {}D×{}", prefill.count, shape(prefill), decode.count, shape(decode))
+                format!(
+                    "{}P×{} + {}D×{}",
+                    prefill.count,
+                    shape(prefill),
+                    decode.count,
+                    shape(decode)
+                )
             }
         };
         if self.arm.speculates() {
             label = format!("{label}, {}", self.arm.spec_decoding);
         }
         if self.arm.kv_offloading() != "none" {
-            label = format!("{label}, {} offload", self.arm.kv_backend().unwrap_or(self.arm.kv_offloading()));
+            label = format!(
+                "{label}, {} offload",
+                self.arm.kv_backend().unwrap_or(self.arm.kv_offloading())
+            );
         }
         label
     }
@@ -128,14 +170,28 @@ impl Row {
     /// The row in a few words, for messages: `8k1k TP8 at concurrency 4`.
     pub fn label(&self) -> String {
         let levels = crate::words::listed(&self.conc);
-        format!("{} {} at concurrency {levels}", self.arm.workload.label(), self.topology())
+        format!(
+            "{} {} at concurrency {levels}",
+            self.arm.workload.label(),
+            self.topology()
+        )
     }
 }
 
 fn shape(worker: &Worker) -> String {
-    let others = [("EP", worker.ep), ("PP", worker.pp), ("DCP", worker.dcp), ("PCP", worker.pcp)];
+    let others = [
+        ("EP", worker.ep),
+        ("PP", worker.pp),
+        ("DCP", worker.dcp),
+        ("PCP", worker.pcp),
+    ];
     let mut parts = vec![format!("TP{}", worker.tp)];
-    parts.extend(others.iter().filter(|(_, size)| *size > 1).map(|(name, size)| format!("{name}{size}")));
+    parts.extend(
+        others
+            .iter()
+            .filter(|(_, size)| *size > 1)
+            .map(|(name, size)| format!("{name}{size}")),
+    );
     if worker.dp_attn {
         parts.push("DPA".to_owned());
     }
@@ -145,8 +201,10 @@ fn shape(worker: &Worker) -> String {
 /// A row for each way through the launchers. Rows that differ only in the name of their recipe,
 /// or in a number, go the same way.
 pub(crate) fn one_of_each_kind(config: &Rc<Config>) -> Vec<Row> {
-    sample_by(config, |setting| match setting.rsplit_once('/').or(setting.split_once('=')) {
-        Some((start, _)) => start,
-        None => setting,
+    sample_by(config, |setting| {
+        match setting.rsplit_once('/').or(setting.split_once('=')) {
+            Some((start, _)) => start,
+            None => setting,
+        }
     })
 }

@@ -38,7 +38,10 @@ pub(super) struct Call<'a> {
 
 impl Module {
     pub fn read(remote: Remote, file: RemoteFile) -> Result<Self, String> {
-        Ok(Self { statements: remote.parsed(&file, parse)?, file })
+        Ok(Self {
+            statements: remote.parsed(&file, parse)?,
+            file,
+        })
     }
 
     /// Those of these files that are there.
@@ -46,20 +49,31 @@ impl Module {
         remote: Remote,
         paths: impl IntoIterator<Item = P>,
     ) -> Result<Vec<Self>, String> {
-        remote.find_all(paths)?.into_iter().map(|file| Self::read(remote, file)).collect()
+        remote
+            .find_all(paths)?
+            .into_iter()
+            .map(|file| Self::read(remote, file))
+            .collect()
     }
 
     /// Every statement, at any depth.
     pub fn statements(&self) -> Vec<&Statement> {
-        self.statements.iter().flat_map(Statement::with_descendants).collect()
+        self.statements
+            .iter()
+            .flat_map(Statement::with_descendants)
+            .collect()
     }
 
     pub fn classes(&self) -> impl Iterator<Item = (&str, &Statement)> {
-        self.statements.iter().filter_map(|statement| Some((statement.declares("class")?, statement)))
+        self.statements
+            .iter()
+            .filter_map(|statement| Some((statement.declares("class")?, statement)))
     }
 
     pub fn class(&self, name: &str) -> Option<&Statement> {
-        self.classes().find(|(own, _)| *own == name).map(|(_, class)| class)
+        self.classes()
+            .find(|(own, _)| *own == name)
+            .map(|(_, class)| class)
     }
 
     /// For each `from a.b import c, d` at the top, `a/b.py` and the names.
@@ -71,16 +85,25 @@ impl Module {
                 return None;
             }
             let parts: Vec<&str> = rest[..import].iter().filter_map(Token::word).collect();
-            let names = tokens::flattened(&rest[import + 1..]).filter_map(Token::word).collect();
+            let names = tokens::flattened(&rest[import + 1..])
+                .filter_map(Token::word)
+                .collect();
             Some((format!("{}.py", parts.join("/")), names))
         })
     }
 
     /// The value of a name that is given one at the top, and is not added to there.
     pub fn constant(&self, name: &str) -> Option<&[Token]> {
-        let mut uses = self.statements.iter().filter(|statement| statement.tokens[0].is_word(name));
+        let mut uses = self
+            .statements
+            .iter()
+            .filter(|statement| statement.tokens[0].is_word(name));
         let (_, value) = uses.next()?.assignment()?;
-        if uses.next().is_none() { Some(value) } else { None }
+        if uses.next().is_none() {
+            Some(value)
+        } else {
+            None
+        }
     }
 }
 
@@ -95,18 +118,39 @@ pub(super) fn strings(modules: &[Module], expression: &[Token]) -> Option<Vec<St
     let mut pending = vec![(expression, 0)];
     let mut followed = std::collections::HashSet::new();
     while let Some((expression, hops)) = pending.pop() {
-        for part in expression.split(|token| [',', '|', '+'].iter().any(|sign| token.is_sign(*sign))) {
+        for part in
+            expression.split(|token| [',', '|', '+'].iter().any(|sign| token.is_sign(*sign)))
+        {
             match part {
                 [] => {}
-                [Token { kind: Kind::Text(text), .. }] => strings.push(text.clone()),
-                [Token { kind: Kind::Group(_, inside), .. }] => pending.push((inside, hops)),
+                [
+                    Token {
+                        kind: Kind::Text(text),
+                        ..
+                    },
+                ] => strings.push(text.clone()),
+                [
+                    Token {
+                        kind: Kind::Group(_, inside),
+                        ..
+                    },
+                ] => pending.push((inside, hops)),
                 [none] if none.is_word("None") => strings.push("None".to_owned()),
-                [Token { kind: Kind::Word(name), .. }] if hops < HOPS => {
+                [
+                    Token {
+                        kind: Kind::Word(name),
+                        ..
+                    },
+                ] if hops < HOPS => {
                     if followed.insert(name) {
                         pending.push((constant(modules, name)?, hops + 1));
                     }
                 }
-                [wrapper, group] if ["Literal", "Optional"].iter().any(|name| wrapper.is_word(name)) => {
+                [wrapper, group]
+                    if ["Literal", "Optional"]
+                        .iter()
+                        .any(|name| wrapper.is_word(name)) =>
+                {
                     pending.push((group.group('[')?, hops));
                 }
                 _ => return None,
@@ -118,7 +162,9 @@ pub(super) fn strings(modules: &[Module], expression: &[Token]) -> Option<Vec<St
 
 impl Statement {
     pub fn with_descendants(&self) -> Vec<&Self> {
-        std::iter::once(self).chain(self.body.iter().flat_map(Self::with_descendants)).collect()
+        std::iter::once(self)
+            .chain(self.body.iter().flat_map(Self::with_descendants))
+            .collect()
     }
 
     /// The name after `class` or `def`.
@@ -131,7 +177,10 @@ impl Statement {
 
     /// The words in a class's parentheses.
     pub fn bases(&self) -> impl Iterator<Item = &str> {
-        self.tokens.iter().flat_map(Token::inside).filter_map(Token::word)
+        self.tokens
+            .iter()
+            .flat_map(Token::inside)
+            .filter_map(Token::word)
     }
 
     /// `name = value` or `name: annotation = value`.
@@ -150,7 +199,9 @@ impl Statement {
     }
 
     fn field(&self) -> Option<Field<'_>> {
-        let [name, colon, rest @ ..] = &self.tokens[..] else { return None };
+        let [name, colon, rest @ ..] = &self.tokens[..] else {
+            return None;
+        };
         if !colon.is_sign(':') || rest.is_empty() {
             return None;
         }
@@ -170,13 +221,20 @@ pub(super) fn calls(tokens: &[Token]) -> Vec<Call<'_>> {
     let mut calls = Vec::new();
     for level in tokens::levels(tokens) {
         for (index, pair) in level.windows(2).enumerate() {
-            let (Some(name), Some(arguments)) = (pair[0].word(), pair[1].group('(')) else { continue };
+            let (Some(name), Some(arguments)) = (pair[0].word(), pair[1].group('(')) else {
+                continue;
+            };
             let receiver = match &level[..index] {
                 [.., keyword] if keyword.is_word("def") => continue,
                 [.., receiver, dot] if dot.is_sign('.') => receiver.word(),
                 _ => None,
             };
-            calls.push(Call { receiver, name, line: pair[0].line, arguments });
+            calls.push(Call {
+                receiver,
+                name,
+                line: pair[0].line,
+                arguments,
+            });
         }
     }
     calls
@@ -185,8 +243,10 @@ pub(super) fn calls(tokens: &[Token]) -> Vec<Call<'_>> {
 impl<'a> Call<'a> {
     /// The arguments that are neither `name=value` nor `**more`.
     pub fn positional(&self) -> impl Iterator<Item = &'a [Token]> + use<'a> {
-        let is_named =
-            |item: &[Token]| item.get(1).is_some_and(|sign| sign.is_sign('=') || sign.is_sign('*'));
+        let is_named = |item: &[Token]| {
+            item.get(1)
+                .is_some_and(|sign| sign.is_sign('=') || sign.is_sign('*'))
+        };
         tokens::items(self.arguments).take_while(move |item| !is_named(item))
     }
 
@@ -221,7 +281,10 @@ fn block(
     }
     let mut statements = Vec::new();
     while let Some((indent, tokens)) = lines.next_if(|(indent, _)| *indent >= least) {
-        statements.push(Statement { tokens, body: block(lines, indent + 1, depth + 1)? });
+        statements.push(Statement {
+            tokens,
+            body: block(lines, indent + 1, depth + 1)?,
+        });
     }
     Some(statements)
 }

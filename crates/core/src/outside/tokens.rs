@@ -37,7 +37,11 @@ pub(super) enum Kind {
 
 impl Token {
     pub fn word(&self) -> Option<&str> {
-        if let Kind::Word(word) = &self.kind { Some(word) } else { None }
+        if let Kind::Word(word) = &self.kind {
+            Some(word)
+        } else {
+            None
+        }
     }
 
     pub fn is_word(&self, word: &str) -> bool {
@@ -45,7 +49,11 @@ impl Token {
     }
 
     pub fn text(&self) -> Option<&str> {
-        if let Kind::Text(text) = &self.kind { Some(text) } else { None }
+        if let Kind::Text(text) = &self.kind {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn is_sign(&self, sign: char) -> bool {
@@ -62,18 +70,27 @@ impl Token {
 
     /// What stands inside it, if it is a group of any kind.
     pub fn inside(&self) -> &[Token] {
-        if let Kind::Group(_, inside) = &self.kind { inside } else { &[] }
+        if let Kind::Group(_, inside) = &self.kind {
+            inside
+        } else {
+            &[]
+        }
     }
 }
 
 /// The parts between commas.
 pub(super) fn items(tokens: &[Token]) -> impl Iterator<Item = &[Token]> {
-    tokens.split(|token| token.is_sign(',')).filter(|item| !item.is_empty())
+    tokens
+        .split(|token| token.is_sign(','))
+        .filter(|item| !item.is_empty())
 }
 
 /// The keys and values of the `{…}` that these tokens are.
 pub(super) fn entries(tokens: &[Token]) -> impl Iterator<Item = (&str, &[Token])> {
-    let inside = tokens.first().and_then(|token| token.group('{')).unwrap_or_default();
+    let inside = tokens
+        .first()
+        .and_then(|token| token.group('{'))
+        .unwrap_or_default();
     items(inside).filter_map(|item| match item {
         [key, colon, value @ ..] if colon.is_sign(':') => Some((key.text().or(key.word())?, value)),
         _ => None,
@@ -81,12 +98,18 @@ pub(super) fn entries(tokens: &[Token]) -> impl Iterator<Item = (&str, &[Token])
 }
 
 pub(super) fn entry<'a>(tokens: &'a [Token], key: &str) -> Option<&'a [Token]> {
-    entries(tokens).find(|(own, _)| *own == key).map(|(_, value)| value)
+    entries(tokens)
+        .find(|(own, _)| *own == key)
+        .map(|(_, value)| value)
 }
 
 /// The value of the one string that these tokens are.
 pub(super) fn text(tokens: &[Token]) -> Option<&str> {
-    if let [token] = tokens { token.text() } else { None }
+    if let [token] = tokens {
+        token.text()
+    } else {
+        None
+    }
 }
 
 /// These tokens, and the inside of each group at any depth.
@@ -94,7 +117,12 @@ pub(super) fn levels(tokens: &[Token]) -> Vec<&[Token]> {
     let mut levels = vec![tokens];
     let mut next = 0;
     while let Some(level) = levels.get(next) {
-        levels.extend(level.iter().map(Token::inside).filter(|inside| !inside.is_empty()));
+        levels.extend(
+            level
+                .iter()
+                .map(Token::inside)
+                .filter(|inside| !inside.is_empty()),
+        );
         next += 1;
     }
     levels
@@ -107,7 +135,12 @@ pub(super) fn flattened(tokens: &[Token]) -> impl Iterator<Item = &Token> {
 
 /// `None` if a string or a bracket is left open.
 pub(super) fn read(source: &str, language: Language) -> Option<Vec<Token>> {
-    Reader { chars: source.chars().peekable(), line: 1, language }.until(None, 0)
+    Reader {
+        chars: source.chars().peekable(),
+        line: 1,
+        language,
+    }
+    .until(None, 0)
 }
 
 struct Reader<'a> {
@@ -183,14 +216,20 @@ impl Reader<'_> {
     /// A word, or the string that it is the prefix of.
     fn word(&mut self, first: char) -> Option<Kind> {
         let mut word = String::from(first);
-        word.extend(std::iter::from_fn(|| self.chars.next_if(|next| is_of_a_word(*next))));
+        word.extend(std::iter::from_fn(|| {
+            self.chars.next_if(|next| is_of_a_word(*next))
+        }));
         let is_prefix = word.len() <= 2 && word.chars().all(|letter| "rbfuRBFU".contains(letter));
         if self.language == Language::Python
             && is_prefix
             && let Some(quote) = self.chars.next_if(|next| ['"', '\''].contains(next))
         {
             let text = self.string(quote)?;
-            return Some(if word.contains(['f', 'F']) { Kind::Template } else { Kind::Text(text) });
+            return Some(if word.contains(['f', 'F']) {
+                Kind::Template
+            } else {
+                Kind::Text(text)
+            });
         }
         Some(Kind::Word(word))
     }
@@ -233,7 +272,9 @@ mod tests {
 
     fn strings(source: &str, language: Language) -> Vec<(String, u32)> {
         let tokens = read(source, language).unwrap();
-        flattened(&tokens).filter_map(|token| Some((token.text()?.to_owned(), token.line))).collect()
+        flattened(&tokens)
+            .filter_map(|token| Some((token.text()?.to_owned(), token.line)))
+            .collect()
     }
 
     #[test]
@@ -244,7 +285,10 @@ mod tests {
             [("a'(".into(), 2), ("x\n\"y".into(), 3), (String::new(), 4)]
         );
         let script = "/* it's **/ { a: `x\n'`, // (\n b: '#//' }";
-        assert_eq!(strings(script, Language::JavaScript), [("x\n'".into(), 1), ("#//".into(), 3)]);
+        assert_eq!(
+            strings(script, Language::JavaScript),
+            [("x\n'".into(), 1), ("#//".into(), 3)]
+        );
     }
 
     #[test]

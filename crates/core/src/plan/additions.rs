@@ -44,7 +44,10 @@ impl Lines {
             *offset += line.len();
             Some(*offset)
         });
-        Self { starts: std::iter::once(0).chain(ends).collect(), text }
+        Self {
+            starts: std::iter::once(0).chain(ends).collect(),
+            text,
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -78,13 +81,20 @@ impl Lines {
     /// The block that holds a line.
     pub fn block(&self, line: usize) -> Range<usize> {
         let with_comment = |header: usize| {
-            (0..header).rev().take_while(|above| self.line(*above).starts_with('#')).last().unwrap_or(header)
+            (0..header)
+                .rev()
+                .take_while(|above| self.line(*above).starts_with('#'))
+                .last()
+                .unwrap_or(header)
         };
         let own = (line..self.count())
             .find(|below| !self.line(*below).starts_with('#'))
             .filter(|below| self.is_header(*below))
             .unwrap_or(line);
-        let start = (0..=own).rev().find(|above| self.is_header(*above)).map_or(0, with_comment);
+        let start = (0..=own)
+            .rev()
+            .find(|above| self.is_header(*above))
+            .map_or(0, with_comment);
         start
             ..(own + 1..self.count())
                 .find(|below| self.is_header(*below))
@@ -97,7 +107,11 @@ impl Additions {
     /// `None` if the change leaves the changelog alone, so that no sweep starts.
     pub fn read(base: &Project, head: &Project) -> Option<Self> {
         let path = head.layout.changelog.as_deref()?;
-        let before = base.layout.changelog.as_deref().and_then(|path| base.snapshot.file(path));
+        let before = base
+            .layout
+            .changelog
+            .as_deref()
+            .and_then(|path| base.snapshot.file(path));
         if before.map(|entry| &entry.id) == head.snapshot.file(path).map(|entry| &entry.id) {
             return None;
         }
@@ -110,7 +124,10 @@ impl Additions {
         let old = Lines::new(old?);
         let replacements = lines::replacements(&old.text, &new.text);
         let blocks = touched_blocks(&old, &new, &replacements);
-        let added: Vec<usize> = replacements.iter().flat_map(|change| change.new.clone()).collect();
+        let added: Vec<usize> = replacements
+            .iter()
+            .flat_map(|change| change.new.clone())
+            .collect();
         let (origins, as_added) = load(&new, added);
         head.snapshot.refuse_over_limit(path, &as_added);
         let mut additions = Self {
@@ -150,7 +167,10 @@ impl Additions {
 
     /// Whether something is added, and upstream cannot read it as a list of entries.
     pub fn is_garbled(&self) -> bool {
-        !self.as_added.as_ref().is_ok_and(|document| document.root.is_null() || is_entries(&document.root))
+        !self
+            .as_added
+            .as_ref()
+            .is_ok_and(|document| document.root.is_null() || is_entries(&document.root))
     }
 
     /// The non-blank lines that are removed: each one's index at the base, and where it would be now.
@@ -163,16 +183,22 @@ impl Additions {
     }
 
     pub fn added_lines(&self) -> impl Iterator<Item = usize> {
-        self.replacements.iter().flat_map(|change| change.new.clone())
+        self.replacements
+            .iter()
+            .flat_map(|change| change.new.clone())
     }
 
     /// Whether a merge conflict's marker is among the added lines, which then say little else.
     pub fn adds_conflict(&self) -> bool {
-        self.added_lines().any(|line| markers::is(self.new.line(line), markers::OPENING))
+        self.added_lines()
+            .any(|line| markers::is(self.new.line(line), markers::OPENING))
     }
 
     pub fn new_blocks(&self) -> impl Iterator<Item = Range<usize>> {
-        self.blocks.iter().filter(|block| block.new).map(|block| block.lines.clone())
+        self.blocks
+            .iter()
+            .filter(|block| block.new)
+            .map(|block| block.lines.clone())
     }
 
     /// The place of the head's line with this index.
@@ -181,17 +207,28 @@ impl Additions {
     }
 
     pub fn first_change(&self) -> Place {
-        self.at(self.replacements.first().map_or(0, |change| change.new.start))
+        self.at(self
+            .replacements
+            .first()
+            .map_or(0, |change| change.new.start))
     }
 
     fn origin(&self, node: &Node) -> Option<(usize, usize)> {
-        self.origins.get(node.span.line.checked_sub(1)? as usize).copied()
+        self.origins
+            .get(node.span.line.checked_sub(1)? as usize)
+            .copied()
     }
 
     /// Where a node of an entry stands in the file.
     pub fn place(&self, node: &Node) -> Place {
-        let line = self.origin(node).map_or_else(|| self.first_change(), |(line, _)| self.at(line)).line;
-        Place { line, ..node.place(&self.path) }
+        let line = self
+            .origin(node)
+            .map_or_else(|| self.first_change(), |(line, _)| self.at(line))
+            .line;
+        Place {
+            line,
+            ..node.place(&self.path)
+        }
     }
 
     /// The span of a node of an entry, as offsets in the file, if its lines are adjacent there.
@@ -209,7 +246,8 @@ impl Additions {
             end: shift(node.span.end, true)?,
             ..node.span
         };
-        (span.end.checked_sub(span.start) == node.span.end.checked_sub(node.span.start)).then_some(span)
+        (span.end.checked_sub(span.start) == node.span.end.checked_sub(node.span.start))
+            .then_some(span)
     }
 }
 
@@ -217,7 +255,10 @@ fn is_entries(root: &Node) -> bool {
     root.is_list() && root.items().iter().all(Node::is_map)
 }
 
-fn load(file: &Lines, lines: Vec<usize>) -> (Vec<(usize, usize)>, Result<yaml::Document, yaml::Fault>) {
+fn load(
+    file: &Lines,
+    lines: Vec<usize>,
+) -> (Vec<(usize, usize)>, Result<yaml::Document, yaml::Fault>) {
     let mut text = String::new();
     let mut origins = Vec::new();
     for line in lines {
@@ -230,15 +271,19 @@ fn load(file: &Lines, lines: Vec<usize>) -> (Vec<(usize, usize)>, Result<yaml::D
 fn touched_blocks(old: &Lines, new: &Lines, replacements: &[Replacement]) -> Vec<Block> {
     // Each block, with its non-blank lines added less those removed.
     let mut blocks: Vec<(Range<usize>, isize)> = Vec::new();
-    let mut count = |line: usize, gain: isize| match blocks.last_mut().filter(|(lines, _)| line < lines.end) {
-        Some((_, total)) => *total += gain,
-        None => blocks.push((new.block(line), gain)),
-    };
+    let mut count =
+        |line: usize, gain: isize| match blocks.last_mut().filter(|(lines, _)| line < lines.end) {
+            Some((_, total)) => *total += gain,
+            None => blocks.push((new.block(line), gain)),
+        };
     for change in replacements {
         // Each added line replaces a removed one, as long as there are any.
         let mut removed = change.old.clone().filter(|line| !old.is_blank(*line));
         for line in change.new.clone() {
-            count(line, isize::from(!new.is_blank(line) && removed.next().is_none()));
+            count(
+                line,
+                isize::from(!new.is_blank(line) && removed.next().is_none()),
+            );
         }
         if removed.next().is_some() && change.new.end > 0 {
             count(change.new.end - 1, 0);
@@ -246,7 +291,10 @@ fn touched_blocks(old: &Lines, new: &Lines, replacements: &[Replacement]) -> Vec
     }
     let block = |(lines, gain): (Range<usize>, isize)| {
         let filled = lines.clone().filter(|line| !new.is_blank(*line)).count();
-        Block { new: gain * 2 > filled as isize && lines.clone().any(|line| new.is_header(line)), lines }
+        Block {
+            new: gain * 2 > filled as isize && lines.clone().any(|line| new.is_header(line)),
+            lines,
+        }
     };
     blocks.into_iter().map(block).collect()
 }

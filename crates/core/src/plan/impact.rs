@@ -35,10 +35,17 @@ impl Reach {
     }
 }
 
-pub(super) fn reached(comparison: &Comparison, entries: &[ChangelogEntry], jobs: &[Row]) -> Vec<Reach> {
+pub(super) fn reached(
+    comparison: &Comparison,
+    entries: &[ChangelogEntry],
+    jobs: &[Row],
+) -> Vec<Reach> {
     let masters = comparison.head.project.masters();
-    let named: HashSet<Rc<str>> =
-        entries.iter().flat_map(|entry| entry.configs(&masters)).map(|config| config.key.clone()).collect();
+    let named: HashSet<Rc<str>> = entries
+        .iter()
+        .flat_map(|entry| entry.configs(&masters))
+        .map(|config| config.key.clone())
+        .collect();
     let running: HashSet<&str> = jobs.iter().map(|row| &*row.config.key).collect();
     let reach = |config: &Rc<Config>| {
         let change = comparison.key(config);

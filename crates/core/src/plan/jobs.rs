@@ -15,7 +15,10 @@ type Claims = HashSet<(Rc<str>, Scenario)>;
 
 pub(super) fn started(entries: &[ChangelogEntry], base: &Revision, head: &Revision) -> Vec<Row> {
     let masters = head.project.masters();
-    let mut entries: Vec<&ChangelogEntry> = entries.iter().filter(|entry| !entry.is("retired")).collect();
+    let mut entries: Vec<&ChangelogEntry> = entries
+        .iter()
+        .filter(|entry| !entry.is("retired"))
+        .collect();
     entries.sort_by_key(|entry| !entry.is("all-evals"));
     let mut throughput = Vec::new();
     let mut evaluated = Vec::new();
@@ -34,11 +37,16 @@ pub(super) fn started(entries: &[ChangelogEntry], base: &Revision, head: &Revisi
         if entry.is("append-only") || entry.is("no-evals") {
             continue;
         }
-        let least_ep = field(&entry.node, "eval-min-prefill-ep").and_then(Node::as_u32).unwrap_or(0);
+        let least_ep = field(&entry.node, "eval-min-prefill-ep")
+            .and_then(Node::as_u32)
+            .unwrap_or(0);
         let wide_enough = |row: &Row| !matches!(&row.arm.topology, Topology::Multi { prefill, .. } if prefill.ep < least_ep);
         for rows in claim(entry, &configs, &mut evaluated_keys) {
-            evaluated
-                .extend(evals::select(head, &rows, entry.is("all-evals")).into_iter().filter(wide_enough));
+            evaluated.extend(
+                evals::select(head, &rows, entry.is("all-evals"))
+                    .into_iter()
+                    .filter(wide_enough),
+            );
         }
     }
     throughput.extend(evals::without_collisions(&head.project, evaluated));
@@ -55,5 +63,8 @@ fn claim(entry: &ChangelogEntry, configs: &[Rc<Config>], claims: &mut Claims) ->
         rows.retain(|row| scenarios.contains(&row.arm.workload.scenario()));
         claimed.push((scenarios, rows));
     }
-    group::by_key(claimed).into_values().map(|rows| rows.into_iter().flatten().collect()).collect()
+    group::by_key(claimed)
+        .into_values()
+        .map(|rows| rows.into_iter().flatten().collect())
+        .collect()
 }

@@ -37,15 +37,34 @@ impl Plan {
         let Comparison { base, head, .. } = comparison;
         let store = head.project.store();
         let additions = Additions::read(&base.project, &head.project).filter(|additions| {
-            let names = additions.entries.iter().map(|entry| entry.keys().len().max(1)).sum();
-            within(store, names, limits::ENTRY_NAMES, "keys are named by the new entries")
+            let names = additions
+                .entries
+                .iter()
+                .map(|entry| entry.keys().len().max(1))
+                .sum();
+            within(
+                store,
+                names,
+                limits::ENTRY_NAMES,
+                "keys are named by the new entries",
+            )
         });
-        let entries = additions.as_ref().map_or(&[][..], |additions| &additions.entries);
+        let entries = additions
+            .as_ref()
+            .map_or(&[][..], |additions| &additions.entries);
         let mut jobs = jobs::started(entries, base, head);
         let mut reached = impact::reached(comparison, entries, &jobs);
-        let arms = reached.iter().filter(|reach| reach.is_direct()).flat_map(|reach| &reach.config.arms);
+        let arms = reached
+            .iter()
+            .filter(|reach| reach.is_direct())
+            .flat_map(|reach| &reach.config.arms);
         let points = arms.map(|arm| arm.concurrencies.len()).sum();
-        if !within(store, points, limits::SWEEP_POINTS, "jobs belong to the keys under review") {
+        if !within(
+            store,
+            points,
+            limits::SWEEP_POINTS,
+            "jobs belong to the keys under review",
+        ) {
             jobs.clear();
             reached.clear();
         }
@@ -53,9 +72,18 @@ impl Plan {
             .iter()
             .flat_map(|additions| append_only::breaches(additions, &base.project, &head.project))
             .collect();
-        let by_key =
-            reached.iter().enumerate().map(|(index, reach)| (reach.config.key.clone(), index)).collect();
-        Self { additions: additions.map(Rc::new), jobs, reached, append_only_breaches, by_key }
+        let by_key = reached
+            .iter()
+            .enumerate()
+            .map(|(index, reach)| (reach.config.key.clone(), index))
+            .collect();
+        Self {
+            additions: additions.map(Rc::new),
+            jobs,
+            reached,
+            append_only_breaches,
+            by_key,
+        }
     }
 
     pub fn reach(&self, key: &str) -> Option<&Reach> {
@@ -63,7 +91,9 @@ impl Plan {
     }
 
     pub fn entries(&self) -> &[ChangelogEntry] {
-        self.additions.as_ref().map_or(&[], |additions| &additions.entries)
+        self.additions
+            .as_ref()
+            .map_or(&[], |additions| &additions.entries)
     }
 }
 

@@ -114,7 +114,9 @@ impl Workload {
     /// `8k1k`, `agentic` and so on.
     pub fn label(self) -> String {
         match self {
-            Self::Fixed { isl, osl } if [1024, 8192].contains(&isl) && [1024, 8192].contains(&osl) => {
+            Self::Fixed { isl, osl }
+                if [1024, 8192].contains(&isl) && [1024, 8192].contains(&osl) =>
+            {
                 format!("{}k{}k", isl / 1024, osl / 1024)
             }
             Self::Fixed { isl, osl } => format!("{isl}_{osl}"),
@@ -128,9 +130,15 @@ impl Workload {
 pub(crate) fn field<'a>(node: &'a Node, name: &str) -> Option<&'a Node> {
     let spelled = |key: &str| {
         key.len() == name.len()
-            && key.bytes().zip(name.bytes()).all(|pair| pair.0 == pair.1 || pair == (b'_', b'-'))
+            && key
+                .bytes()
+                .zip(name.bytes())
+                .all(|pair| pair.0 == pair.1 || pair == (b'_', b'-'))
     };
-    node.fields().find(|(key, _)| spelled(key)).map(|(_, value)| value).filter(|value| !value.is_null())
+    node.fields()
+        .find(|(key, _)| spelled(key))
+        .map(|(_, value)| value)
+        .filter(|value| !value.is_null())
 }
 
 fn number(node: &Node, name: &str) -> Option<u32> {
@@ -159,7 +167,10 @@ impl Config {
             value.unwrap_or_default().to_owned()
         };
         let scenarios = node.get("scenarios");
-        let names = scenarios.iter().flat_map(|scenarios| scenarios.fields()).map(|(name, _)| name);
+        let names = scenarios
+            .iter()
+            .flat_map(|scenarios| scenarios.fields())
+            .map(|(name, _)| name);
         let mut config = Self {
             key: key.text().unwrap_or_default().into(),
             place: key.place(path),
@@ -218,7 +229,9 @@ impl Config {
     }
 
     pub fn is_agentic(&self) -> bool {
-        self.arms.iter().any(|arm| arm.workload == Workload::Agentic)
+        self.arms
+            .iter()
+            .any(|arm| arm.workload == Workload::Agentic)
     }
 
     /// The GPU that its runner label names: `b200` for `b200-multinode` and `cluster:b200-east`.
@@ -231,24 +244,45 @@ impl Config {
 impl Arm {
     /// What it tells a launcher beyond its shape: its workers' additional settings, and its recipe.
     pub fn launch_settings(&self) -> impl Iterator<Item = &str> {
-        let workers = self.workers().into_iter().flat_map(|worker| &worker.settings);
-        workers.chain(self.node.get("srt-recipe")).filter_map(Node::text)
+        let workers = self
+            .workers()
+            .into_iter()
+            .flat_map(|worker| &worker.settings);
+        workers
+            .chain(self.node.get("srt-recipe"))
+            .filter_map(Node::text)
     }
 
-    fn read(index: usize, scenario: Scenario, multinode: bool, block: &Node, node: &Node) -> Option<Self> {
+    fn read(
+        index: usize,
+        scenario: Scenario,
+        multinode: bool,
+        block: &Node,
+        node: &Node,
+    ) -> Option<Self> {
         let workload = match scenario {
-            Scenario::Fixed => Workload::Fixed { isl: number(block, "isl")?, osl: number(block, "osl")? },
+            Scenario::Fixed => Workload::Fixed {
+                isl: number(block, "isl")?,
+                osl: number(block, "osl")?,
+            },
             Scenario::Agentic => Workload::Agentic,
             Scenario::Video => Workload::Video,
         };
         let topology = if scenario == Scenario::Video {
             let gpus = number(node, "gpus")?;
-            Topology::Single(Worker { gpus: Some(gpus), ..Worker::with_tp(node, gpus) })
+            Topology::Single(Worker {
+                gpus: Some(gpus),
+                ..Worker::with_tp(node, gpus)
+            })
         } else if !multinode {
             Topology::Single(Worker::read(node)?)
         } else if let Some(worker) = node.get("worker") {
             let prefill = Worker::read(worker)?;
-            let decode = Worker { count: 0, settings: Vec::new(), ..prefill.clone() };
+            let decode = Worker {
+                count: 0,
+                settings: Vec::new(),
+                ..prefill.clone()
+            };
             Topology::Multi { prefill, decode }
         } else {
             Topology::Multi {
@@ -256,7 +290,10 @@ impl Arm {
                 decode: Worker::read(node.get("decode")?)?,
             }
         };
-        let spec_decoding = field(node, "spec-decoding").and_then(Node::text).unwrap_or("none").to_owned();
+        let spec_decoding = field(node, "spec-decoding")
+            .and_then(Node::text)
+            .unwrap_or("none")
+            .to_owned();
         Some(Self {
             index,
             node: node.clone(),
@@ -269,7 +306,8 @@ impl Arm {
     }
 
     pub fn names_recipe(&self) -> bool {
-        self.launch_settings().any(|setting| setting.contains(".yaml"))
+        self.launch_settings()
+            .any(|setting| setting.contains(".yaml"))
     }
 
     pub fn speculates(&self) -> bool {
@@ -278,7 +316,9 @@ impl Arm {
 
     /// `none`, `dram`, or something newer.
     pub fn kv_offloading(&self) -> &str {
-        field(&self.node, "kv-offloading").and_then(Node::text).unwrap_or("none")
+        field(&self.node, "kv-offloading")
+            .and_then(Node::text)
+            .unwrap_or("none")
     }
 
     /// The backend's name, from a plain string or from a `{name, version}` block.
@@ -297,7 +337,11 @@ impl Arm {
 
     /// The value that `additional-settings` gives a variable, and the item that does so.
     pub fn setting(&self, name: &str) -> Option<(&str, &Node)> {
-        let mut items = self.workers().into_iter().flat_map(|worker| &worker.settings).rev();
+        let mut items = self
+            .workers()
+            .into_iter()
+            .flat_map(|worker| &worker.settings)
+            .rev();
         items.find_map(|item| Some((item.text()?.strip_prefix(name)?.strip_prefix('=')?, item)))
     }
 }
@@ -319,25 +363,35 @@ impl Worker {
             pcp: size("pcp-size"),
             dp_attn: switch(node, "dp-attn"),
             gpus: number(node, "gpus-per-worker"),
-            settings: field(node, "additional-settings").map(Node::items).unwrap_or_default().to_vec(),
+            settings: field(node, "additional-settings")
+                .map(Node::items)
+                .unwrap_or_default()
+                .to_vec(),
         }
     }
 
     /// The GPUs of one server: as stated, or else as its parallelism implies.
     pub fn gpus_each(&self) -> u32 {
-        self.gpus.unwrap_or(self.tp.saturating_mul(self.pp).saturating_mul(self.pcp))
+        self.gpus
+            .unwrap_or(self.tp.saturating_mul(self.pp).saturating_mul(self.pcp))
     }
 
     /// The same, counting what upstream's planner does not: each expert-parallel rank has a GPU.
     pub fn gpus_used(&self) -> u32 {
-        self.gpus.unwrap_or(self.gpus_each().max(self.ep.saturating_mul(self.pp)))
+        self.gpus
+            .unwrap_or(self.gpus_each().max(self.ep.saturating_mul(self.pp)))
     }
 }
 
 /// The list, or the range: it doubles from its start, and ends exactly on its end.
 fn concurrencies(node: &Node) -> Option<Vec<u32>> {
     if let Some(list) = field(node, "conc-list").filter(|list| !list.items().is_empty()) {
-        return list.items().iter().take(limits::POINTS + 1).map(Node::as_u32).collect();
+        return list
+            .items()
+            .iter()
+            .take(limits::POINTS + 1)
+            .map(Node::as_u32)
+            .collect();
     }
     let start = number(node, "conc-start")?;
     let end = number(node, "conc-end")?;

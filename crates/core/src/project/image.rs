@@ -16,10 +16,15 @@ impl<'a> Image<'a> {
             Some((name, digest)) => (name, Some(digest)),
             None => (reference, None),
         };
-        let (repository, tag) =
-            name.rsplit_once(':').filter(|(_, tag)| !tag.contains(['/', '#'])).unwrap_or((name, ""));
+        let (repository, tag) = name
+            .rsplit_once(':')
+            .filter(|(_, tag)| !tag.contains(['/', '#']))
+            .unwrap_or((name, ""));
         Self {
-            repository: repository.replace('#', "/").trim_start_matches("docker.io/").to_owned(),
+            repository: repository
+                .replace('#', "/")
+                .trim_start_matches("docker.io/")
+                .to_owned(),
             tag,
             digest,
         }
@@ -32,8 +37,16 @@ mod tests {
 
     #[test]
     fn every_spelling_gives_the_same_parts() {
-        let expected = Image { repository: "lab/engine".into(), tag: "v1", digest: None };
-        for reference in ["lab/engine:v1", "docker.io#lab/engine:v1", "docker://docker.io/lab/engine:v1"] {
+        let expected = Image {
+            repository: "lab/engine".into(),
+            tag: "v1",
+            digest: None,
+        };
+        for reference in [
+            "lab/engine:v1",
+            "docker.io#lab/engine:v1",
+            "docker://docker.io/lab/engine:v1",
+        ] {
             assert_eq!(Image::parse(reference), expected);
         }
     }

@@ -32,7 +32,12 @@ impl MasterFile {
         }
         let root = snapshot.yaml_root(path).filter(Node::is_map)?;
         snapshot.parsed(path, |path, _| {
-            Self(root.pairs().iter().map(|(key, node)| Rc::new(Config::read(path, key, node))).collect())
+            Self(
+                root.pairs()
+                    .iter()
+                    .map(|(key, node)| Rc::new(Config::read(path, key, node)))
+                    .collect(),
+            )
         })
     }
 }
@@ -47,17 +52,26 @@ impl Config {
 impl Masters {
     pub(super) fn read(snapshot: &Snapshot, layout: &Layout) -> Self {
         let mut masters = Self::default();
-        for path in layout.masters().into_iter().filter(|path| snapshot.is_file(path)) {
+        for path in layout
+            .masters()
+            .into_iter()
+            .filter(|path| snapshot.is_file(path))
+        {
             match MasterFile::read(snapshot, &path) {
                 Some(file) => file.0.iter().for_each(|config| masters.add(config)),
                 None => masters.unreadable.push(path),
             }
         }
-        let mut workers =
-            masters.configs.iter().flat_map(|config| &config.arms).flat_map(|arm| arm.workers());
+        let mut workers = masters
+            .configs
+            .iter()
+            .flat_map(|config| &config.arms)
+            .flat_map(|arm| arm.workers());
         masters.counts_gpus = workers.any(|worker| worker.node.get("gpus-per-worker").is_some());
         if let Some(why) = masters.excess() {
-            snapshot.store.refuse(Error::TooLarge(format!("the master configs expand to more than {why}")));
+            snapshot.store.refuse(Error::TooLarge(format!(
+                "the master configs expand to more than {why}"
+            )));
             return Self::default();
         }
         masters
@@ -74,10 +88,12 @@ impl Masters {
         let mut points = 0;
         let mut bytes = 0;
         for config in &self.configs {
-            let shared = config.key.len() as u64 + copied(&config.node, ["scenarios", "seq-len-configs"]);
+            let shared =
+                config.key.len() as u64 + copied(&config.node, ["scenarios", "seq-len-configs"]);
             for arm in &config.arms {
                 points += arm.concurrencies.len();
-                bytes += arm.concurrencies.len() as u64 * (shared + copied(&arm.node, ["conc-list", ""]));
+                bytes += arm.concurrencies.len() as u64
+                    * (shared + copied(&arm.node, ["conc-list", ""]));
             }
         }
         if points > limits::POINTS {
@@ -107,7 +123,10 @@ impl Masters {
         if !pattern.contains('*') {
             return self.get(pattern).into_iter().collect();
         }
-        self.configs.iter().filter(|config| words::wildcard(pattern, &config.key)).collect()
+        self.configs
+            .iter()
+            .filter(|config| words::wildcard(pattern, &config.key))
+            .collect()
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &str> {

@@ -38,7 +38,12 @@ pub(crate) struct Project {
 impl Project {
     pub fn new(snapshot: Rc<Snapshot>) -> Self {
         let layout = Layout::detect(&snapshot);
-        Self { snapshot, layout, masters: Memo::default(), runners: Memo::default() }
+        Self {
+            snapshot,
+            layout,
+            masters: Memo::default(),
+            runners: Memo::default(),
+        }
     }
 
     pub fn store(&self) -> &Store {
@@ -46,13 +51,18 @@ impl Project {
     }
 
     pub fn masters(&self) -> Rc<Masters> {
-        self.masters.get(self.store(), (), || Rc::new(Masters::read(&self.snapshot, &self.layout)))
+        self.masters.get(self.store(), (), || {
+            Rc::new(Masters::read(&self.snapshot, &self.layout))
+        })
     }
 
     /// `None` if the file is absent or does not load.
     pub fn runners(&self) -> Option<Rc<Runners>> {
         self.runners.get(self.store(), (), || {
-            let path = self.layout.runners().filter(|path| !self.snapshot.is_excerpt(path))?;
+            let path = self
+                .layout
+                .runners()
+                .filter(|path| !self.snapshot.is_excerpt(path))?;
             let root = self.snapshot.yaml_root(&path)?;
             Some(Rc::new(Runners::read(path.into(), root)))
         })
@@ -67,7 +77,10 @@ impl Project {
         let known = self.layout.masters();
         let dir = self.layout.configs.as_deref();
         let beside = dir.iter().flat_map(|dir| {
-            self.snapshot.starting_with(dir).iter().filter(|entry| !entry.path[dir.len()..].contains('/'))
+            self.snapshot
+                .starting_with(dir)
+                .iter()
+                .filter(|entry| !entry.path[dir.len()..].contains('/'))
         });
         beside
             .map(|entry| entry.path.clone())
@@ -76,24 +89,42 @@ impl Project {
     }
 
     pub fn models(&self) -> Option<Rc<Models>> {
-        self.snapshot.parsed(&self.document("MODELS.md")?, |path, text| Models::read(path, text))
+        self.snapshot
+            .parsed(&self.document("MODELS.md")?, |path, text| {
+                Models::read(path, text)
+            })
     }
 
     pub fn owners(&self) -> Option<Rc<Owners>> {
-        let path = owners::LOCATIONS.into_iter().find(|path| self.snapshot.is_file(path))?;
-        self.snapshot.parsed(path, |path, text| Owners::read(path, text))
+        let path = owners::LOCATIONS
+            .into_iter()
+            .find(|path| self.snapshot.is_file(path))?;
+        self.snapshot
+            .parsed(path, |path, text| Owners::read(path, text))
     }
 
     /// The document of this name. Documents have moved before, so any of the usual folders will do.
     fn document(&self, name: &str) -> Option<String> {
         let root = &self.layout.root;
-        let folders = [&format!("{root}docs/"), root, "docs/", "", ".github/", ".github/workflows/"];
-        folders.into_iter().map(|folder| format!("{folder}{name}")).find(|path| self.snapshot.is_file(path))
+        let folders = [
+            &format!("{root}docs/"),
+            root,
+            "docs/",
+            "",
+            ".github/",
+            ".github/workflows/",
+        ];
+        folders
+            .into_iter()
+            .map(|folder| format!("{folder}{name}"))
+            .find(|path| self.snapshot.is_file(path))
     }
 
     /// The path and the text of the review checklist.
     pub fn checklist(&self) -> Option<(String, Rc<str>)> {
-        let path = self.document(policy::CHECKLIST).filter(|path| !self.snapshot.is_excerpt(path))?;
+        let path = self
+            .document(policy::CHECKLIST)
+            .filter(|path| !self.snapshot.is_excerpt(path))?;
         self.snapshot.text(&path).map(|text| (path, text))
     }
 

@@ -6,8 +6,9 @@ use std::rc::Rc;
 use super::{Arm, Config};
 use crate::Place;
 
-const MONTHS: [&str; 12] =
-    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+const MONTHS: [&str; 12] = [
+    "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
+];
 const PRECISIONS: [&str; 6] = ["bf16", "fp16", "fp8", "fp4", "int8", "int4"];
 
 /// Words with which the active cell can name a scenario that is not active.
@@ -56,7 +57,10 @@ pub(crate) struct Ruling {
 
 impl Models {
     pub(super) fn read(path: &Rc<str>, text: &str) -> Self {
-        let mut models = Self { path: path.clone(), ..Self::default() };
+        let mut models = Self {
+            path: path.clone(),
+            ..Self::default()
+        };
         let mut header = Vec::new();
         let mut last_day = None;
         let mut in_comment = false;
@@ -78,12 +82,30 @@ impl Models {
                 header = cells.iter().map(|cell| cell.to_lowercase()).collect();
                 continue;
             }
-            let cell = |name: &str| Some(cells.get(header.iter().position(|own| own == name)?)?.clone());
-            let prefixes = |cell: String| cell.split('`').skip(1).step_by(2).map(str::to_owned).collect();
+            let cell = |name: &str| {
+                Some(
+                    cells
+                        .get(header.iter().position(|own| own == name)?)?
+                        .clone(),
+                )
+            };
+            let prefixes = |cell: String| {
+                cell.split('`')
+                    .skip(1)
+                    .step_by(2)
+                    .map(str::to_owned)
+                    .collect()
+            };
             if let (Some(names), Some(active)) = (cell("prefix"), cell("active scenarios")) {
                 let added = cell("date added").unwrap_or_default();
                 let deprecated = cell("deprecated scenarios").unwrap_or_default();
-                models.rows.push(ModelRow { prefixes: prefixes(names), added, active, deprecated, line });
+                models.rows.push(ModelRow {
+                    prefixes: prefixes(names),
+                    added,
+                    active,
+                    deprecated,
+                    line,
+                });
             } else if let (Some(name), Some(status)) = (cell("scenario"), cell("status")) {
                 if status.starts_with("Deprecated") {
                     models.scenarios.push((name, status, line));
@@ -91,27 +113,45 @@ impl Models {
             } else if let (Some(names), Some(subject), Some(last_day)) =
                 (cell("model"), cell("deprecated"), last_day.clone())
             {
-                models.notices.push(Notice { prefixes: prefixes(names), subject, last_day, line });
+                models.notices.push(Notice {
+                    prefixes: prefixes(names),
+                    subject,
+                    last_day,
+                    line,
+                });
             }
         }
         models
     }
 
     pub fn row(&self, prefix: &str) -> Option<&ModelRow> {
-        self.rows.iter().find(|row| row.prefixes.iter().any(|own| own == prefix))
+        self.rows
+            .iter()
+            .find(|row| row.prefixes.iter().any(|own| own == prefix))
     }
 
     /// How one arm of a config stands on a day, given as `YYYY-MM-DD`.
     pub fn ruling(&self, config: &Config, arm: &Arm, day: &str) -> Ruling {
         let prefix = &config.model_prefix;
         let scenario = arm.workload.label();
-        let ruling =
-            |standing, line, says| Ruling { standing, place: Place::line(self.path.clone(), line), says };
-        let concerns = |subject: &str| has_word(subject, &scenario) || has_word(subject, &config.precision);
-        let mut notices = self.notices.iter().filter(|notice| notice.prefixes.contains(prefix));
-        if let Some(notice) = notices.find(|notice| *notice.last_day < *day && concerns(&notice.subject)) {
-            let says =
-                format!("the last day for \"{}\" on `{prefix}` was {}", notice.subject, notice.last_day);
+        let ruling = |standing, line, says| Ruling {
+            standing,
+            place: Place::line(self.path.clone(), line),
+            says,
+        };
+        let concerns =
+            |subject: &str| has_word(subject, &scenario) || has_word(subject, &config.precision);
+        let mut notices = self
+            .notices
+            .iter()
+            .filter(|notice| notice.prefixes.contains(prefix));
+        if let Some(notice) =
+            notices.find(|notice| *notice.last_day < *day && concerns(&notice.subject))
+        {
+            let says = format!(
+                "the last day for \"{}\" on `{prefix}` was {}",
+                notice.subject, notice.last_day
+            );
             return ruling(Standing::Deprecated, notice.line, says);
         }
         let row = self.row(prefix);
@@ -122,13 +162,27 @@ impl Models {
             .find(|(name, status, _)| has_word(name, &scenario) && has_begun(status, day));
         match (row, retired) {
             (_, Some((name, status, line))) if !listed => {
-                let since = date(status).map(|since| format!(" since {since}")).unwrap_or_default();
-                ruling(Standing::Deprecated, *line, format!("\"{name}\" is deprecated for all models{since}"))
+                let since = date(status)
+                    .map(|since| format!(" since {since}"))
+                    .unwrap_or_default();
+                ruling(
+                    Standing::Deprecated,
+                    *line,
+                    format!("\"{name}\" is deprecated for all models{since}"),
+                )
             }
-            (Some(row), _) => ruling(row.standing(config, arm, day), row.line, row.describe(prefix)),
+            (Some(row), _) => ruling(
+                row.standing(config, arm, day),
+                row.line,
+                row.describe(prefix),
+            ),
             (None, _) => {
                 let says = format!("the support matrix has no row for `{prefix}`");
-                Ruling { standing: Standing::Unclear, place: Place::file(self.path.clone()), says }
+                Ruling {
+                    standing: Standing::Unclear,
+                    place: Place::file(self.path.clone()),
+                    says,
+                }
             }
         }
     }
@@ -137,7 +191,13 @@ impl Models {
 impl ModelRow {
     fn standing(&self, config: &Config, arm: &Arm, day: &str) -> Standing {
         let scenario = arm.workload.label();
-        let from = |text: &str| if has_begun(text, day) { Standing::Deprecated } else { Standing::Unclear };
+        let from = |text: &str| {
+            if has_begun(text, day) {
+                Standing::Deprecated
+            } else {
+                Standing::Unclear
+            }
+        };
         let withdrawn = clause(&self.deprecated, &scenario);
         let Some(active) = clause(&self.active, &scenario) else {
             let is_retired = self.active.starts_with(['—', '-']) || self.active.starts_with("None");
@@ -146,7 +206,11 @@ impl ModelRow {
             }
             return withdrawn.map_or(Standing::Unclear, from);
         };
-        if active.split_once("until ").and_then(|(_, rest)| date(rest)).is_some_and(|last| last < day) {
+        if active
+            .split_once("until ")
+            .and_then(|(_, rest)| date(rest))
+            .is_some_and(|last| last < day)
+        {
             return Standing::Deprecated;
         }
         if let Some(dropped) =
@@ -154,13 +218,17 @@ impl ModelRow {
         {
             return from(dropped);
         }
-        let is_limited =
-            PRECISIONS.iter().any(|precision| has_word(&outside_brackets(&self.active), precision));
+        let is_limited = PRECISIONS
+            .iter()
+            .any(|precision| has_word(&outside_brackets(&self.active), precision));
         let allows = |part: &str| has_word(part, &config.precision) && !part.contains("retired");
         // An arm that is deprecated while its scenario is active is the one that does not draft.
-        let needs_draft = withdrawn.is_some() || active.contains(" only") && !active.contains("-only");
+        let needs_draft =
+            withdrawn.is_some() || active.contains(" only") && !active.contains("-only");
         let is_denied = active.contains("~~")
-            || DENIALS.iter().any(|word| has_word(&outside_brackets(active), word))
+            || DENIALS
+                .iter()
+                .any(|word| has_word(&outside_brackets(active), word))
             || POSTPONEMENTS.iter().any(|word| has_word(active, word))
             || (!active.contains("until ") && !has_begun(active, day));
         if is_denied
@@ -174,8 +242,15 @@ impl ModelRow {
     }
 
     fn describe(&self, prefix: &str) -> String {
-        let deprecated = if self.deprecated.is_empty() { "nothing" } else { &self.deprecated };
-        format!("`{prefix}` has as active \"{}\", and as deprecated \"{deprecated}\"", self.active)
+        let deprecated = if self.deprecated.is_empty() {
+            "nothing"
+        } else {
+            &self.deprecated
+        };
+        format!(
+            "`{prefix}` has as active \"{}\", and as deprecated \"{deprecated}\"",
+            self.active
+        )
     }
 }
 
@@ -190,17 +265,24 @@ fn clause<'a>(cell: &'a str, word: &str) -> Option<&'a str> {
         };
         depth == 0 && [',', ';'].contains(&c)
     });
-    parts.map(str::trim).find(|part| has_word(&outside_brackets(part), word))
+    parts
+        .map(str::trim)
+        .find(|part| has_word(&outside_brackets(part), word))
 }
 
 fn outside_brackets(text: &str) -> String {
     let mut parts = text.split('(');
     let first = parts.next();
-    first.into_iter().chain(parts.filter_map(|part| Some(part.rsplit_once(')')?.1))).collect()
+    first
+        .into_iter()
+        .chain(parts.filter_map(|part| Some(part.rsplit_once(')')?.1)))
+        .collect()
 }
 
 fn has_word(text: &str, word: &str) -> bool {
-    text.split(|c: char| !c.is_alphanumeric()).any(|own| own.eq_ignore_ascii_case(word)) && !word.is_empty()
+    text.split(|c: char| !c.is_alphanumeric())
+        .any(|own| own.eq_ignore_ascii_case(word))
+        && !word.is_empty()
 }
 
 /// Whether the text's first date has come, or it has none.
@@ -211,18 +293,29 @@ fn has_begun(text: &str, day: &str) -> bool {
 /// The first `YYYY-MM-DD`.
 fn date(text: &str) -> Option<&str> {
     let shape = |word: &&str| word.split('-').map(str::len).eq([4, 2, 2]);
-    text.split(|c: char| !c.is_ascii_digit() && c != '-').find(shape)
+    text.split(|c: char| !c.is_ascii_digit() && c != '-')
+        .find(shape)
 }
 
 /// `2026-08-03`, from a heading that ends in `August 3, 2026`.
 fn spelt_date(heading: &str) -> Option<String> {
-    let mut words = heading.split([' ', ',']).filter(|word| !word.is_empty()).rev();
+    let mut words = heading
+        .split([' ', ','])
+        .filter(|word| !word.is_empty())
+        .rev();
     let (year, day): (u16, u8) = (words.next()?.parse().ok()?, words.next()?.parse().ok()?);
     let month = words.next()?.to_lowercase();
-    Some(format!("{year}-{:02}-{day:02}", MONTHS.iter().position(|own| month.starts_with(own))? + 1))
+    Some(format!(
+        "{year}-{:02}-{day:02}",
+        MONTHS.iter().position(|own| month.starts_with(own))? + 1
+    ))
 }
 
 /// A cell without its links' addresses and its bold marks.
 fn unlinked(cell: &str) -> String {
-    crate::words::without_addresses(cell).replace("**", "").replace('[', "").trim().to_owned()
+    crate::words::without_addresses(cell)
+        .replace("**", "")
+        .replace('[', "")
+        .trim()
+        .to_owned()
 }

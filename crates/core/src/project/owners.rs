@@ -25,7 +25,9 @@ impl Owners {
         let line = |(number, line): (u32, &str)| {
             // An escaped space is part of the pattern.
             let line = line.replace("\\ ", "\0");
-            let mut words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
+            let mut words = line
+                .split_whitespace()
+                .take_while(|word| !word.starts_with('#'));
             let pattern = words.next()?.replace('\0', " ");
             let owners: Vec<String> = words.map(str::to_owned).collect();
             let valid = !pattern.starts_with('!')
@@ -34,9 +36,18 @@ impl Owners {
             if !valid {
                 return None;
             }
-            Some(OwnerLine { pattern, owners, place: Place::line(path.clone(), number) })
+            Some(OwnerLine {
+                pattern,
+                owners,
+                place: Place::line(path.clone(), number),
+            })
         };
-        Self { lines: (1..).zip(text.trim_start_matches('\u{feff}').lines()).filter_map(line).collect() }
+        Self {
+            lines: (1..)
+                .zip(text.trim_start_matches('\u{feff}').lines())
+                .filter_map(line)
+                .collect(),
+        }
     }
 
     /// The last line that matches; it alone decides.
@@ -48,7 +59,10 @@ impl Owners {
 /// As in gitignore, except that a final `*` covers a folder's own files and not those below it.
 fn covers(pattern: &str, path: &str) -> bool {
     let anchored = pattern.trim_end_matches('/').contains('/');
-    let mut segments: Vec<&str> = pattern.split('/').filter(|segment| !segment.is_empty()).collect();
+    let mut segments: Vec<&str> = pattern
+        .split('/')
+        .filter(|segment| !segment.is_empty())
+        .collect();
     if !anchored {
         segments.insert(0, "**");
     }
@@ -67,13 +81,19 @@ fn covers(pattern: &str, path: &str) -> bool {
 fn matched_depths(segments: &[&str], names: &[&str]) -> Vec<usize> {
     let mut depths = vec![0];
     for segment in segments {
-        let Some(&shallowest) = depths.first() else { break };
+        let Some(&shallowest) = depths.first() else {
+            break;
+        };
         depths = if *segment == "**" {
             (shallowest..=names.len()).collect()
         } else {
             let glob = WildMatch::new(segment);
             let fits = |depth: &usize| names.get(*depth).is_some_and(|name| glob.matches(name));
-            depths.into_iter().filter(fits).map(|depth| depth + 1).collect()
+            depths
+                .into_iter()
+                .filter(fits)
+                .map(|depth| depth + 1)
+                .collect()
         };
     }
     depths
@@ -115,6 +135,9 @@ mod tests {
         let text = "\u{feff}* @all\r\n/a/ @one @two # why\n/a/free\n!/a/x @no\n/a/[x] @no\n/a/x nobody\nmy\\ file @three\n";
         let owners = Owners::read(&"CODEOWNERS".into(), text);
         let of = |path| owners.of(path).unwrap().owners.join(" ");
-        assert_eq!([of("z"), of("a/x"), of("a/free"), of("my file")], ["@all", "@one @two", "", "@three"]);
+        assert_eq!(
+            [of("z"), of("a/x"), of("a/free"), of("my file")],
+            ["@all", "@one @two", "", "@three"]
+        );
     }
 }

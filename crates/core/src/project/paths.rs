@@ -33,7 +33,9 @@ impl FileKind {
 }
 
 pub(crate) fn is_script(path: &str) -> bool {
-    [".sh", ".slurm", ".sbatch"].iter().any(|end| path.ends_with(end))
+    [".sh", ".slurm", ".sbatch"]
+        .iter()
+        .any(|end| path.ends_with(end))
 }
 
 pub(crate) fn is_yaml(path: &str) -> bool {

@@ -22,8 +22,16 @@ pub(crate) struct Policy {
     mentions: &'static [&'static str],
 }
 
-const fn policy(subject: &'static str, phrase: &'static str, mentions: &'static [&'static str]) -> Policy {
-    Policy { subject, phrase, mentions }
+const fn policy(
+    subject: &'static str,
+    phrase: &'static str,
+    mentions: &'static [&'static str],
+) -> Policy {
+    Policy {
+        subject,
+        phrase,
+        mentions,
+    }
 }
 
 #[rustfmt::skip]
@@ -57,22 +65,40 @@ struct Flattened(Rc<str>);
 impl Project {
     /// The checklist and then the verifier's prompt, flattened; each is read only when reached.
     fn policy_documents(&self) -> impl Iterator<Item = Rc<str>> {
-        let paths = [self.document(CHECKLIST), self.document(PROMPT).or_else(|| self.document(WORKFLOW))];
-        let flatten = |text: &str| text.to_lowercase().replace("**", "").split_whitespace().join(" ");
+        let paths = [
+            self.document(CHECKLIST),
+            self.document(PROMPT).or_else(|| self.document(WORKFLOW)),
+        ];
+        let flatten = |text: &str| {
+            text.to_lowercase()
+                .replace("**", "")
+                .split_whitespace()
+                .join(" ")
+        };
         paths.into_iter().flatten().filter_map(move |path| {
-            Some(self.snapshot.parsed(&path, |_, text| Flattened(flatten(text).into()))?.0.clone())
+            Some(
+                self.snapshot
+                    .parsed(&path, |_, text| Flattened(flatten(text).into()))?
+                    .0
+                    .clone(),
+            )
         })
     }
 
     /// Whether the documents state the policy in the words that we know.
     pub fn states(&self, policy: Policy) -> bool {
-        self.policy_documents().any(|text| text.contains(policy.phrase))
+        self.policy_documents()
+            .any(|text| text.contains(policy.phrase))
     }
 
     /// Whether they speak of its subject at all.
     pub fn mentions(&self, policy: Policy) -> bool {
-        let speaks =
-            |text: Rc<str>| policy.mentions.iter().any(|words| crate::words::has_whole(&text, words));
+        let speaks = |text: Rc<str>| {
+            policy
+                .mentions
+                .iter()
+                .any(|words| crate::words::has_whole(&text, words))
+        };
         self.states(policy) || self.policy_documents().any(speaks)
     }
 
@@ -94,8 +120,14 @@ impl Project {
     pub fn stream_ceiling(&self) -> Option<u32> {
         let mut ceilings = Vec::new();
         for sentence in self.terms(Policy::STREAM_INTERVAL) {
-            for (_, rest) in CEILINGS.iter().filter_map(|words| sentence.split_once(words)) {
-                let digits = rest.trim_start().split(|c: char| !c.is_ascii_digit()).next();
+            for (_, rest) in CEILINGS
+                .iter()
+                .filter_map(|words| sentence.split_once(words))
+            {
+                let digits = rest
+                    .trim_start()
+                    .split(|c: char| !c.is_ascii_digit())
+                    .next();
                 ceilings.extend(digits.and_then(|digits| digits.parse::<u32>().ok()));
             }
         }

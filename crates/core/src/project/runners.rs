@@ -28,9 +28,18 @@ impl Runners {
         let label = |(name, runners): &(Node, Node)| Label {
             name: name.text().unwrap_or_default().to_owned(),
             place: name.place(&path),
-            runners: runners.items().iter().filter_map(Node::text).map(str::to_owned).collect(),
+            runners: runners
+                .items()
+                .iter()
+                .filter_map(Node::text)
+                .map(str::to_owned)
+                .collect(),
         };
-        Self { labels: pairs.iter().map(label).collect(), path, root }
+        Self {
+            labels: pairs.iter().map(label).collect(),
+            path,
+            root,
+        }
     }
 
     pub fn label(&self, name: &str) -> Option<&Label> {
@@ -39,10 +48,22 @@ impl Runners {
 
     /// The clusters that a label's jobs can land on: each one's id and its record in `clusters`.
     pub fn clusters(&self, label: &str) -> Vec<(&str, &Node)> {
-        let Some(label) = self.label(label) else { return Vec::new() };
-        let shares = |other: &&Label| other.runners.iter().any(|runner| label.runners.contains(runner));
-        let ids = self.labels.iter().filter(shares).filter_map(|other| other.name.strip_prefix(CLUSTER));
-        ids.filter_map(|id| Some((id, self.root.at(&["clusters", id])?))).collect()
+        let Some(label) = self.label(label) else {
+            return Vec::new();
+        };
+        let shares = |other: &&Label| {
+            other
+                .runners
+                .iter()
+                .any(|runner| label.runners.contains(runner))
+        };
+        let ids = self
+            .labels
+            .iter()
+            .filter(shares)
+            .filter_map(|other| other.name.strip_prefix(CLUSTER));
+        ids.filter_map(|id| Some((id, self.root.at(&["clusters", id])?)))
+            .collect()
     }
 
     /// A number that describes the label's machines, such as `gpus-per-node`, if they agree on it.
@@ -51,7 +72,9 @@ impl Runners {
             return value.as_u32();
         }
         let clusters = self.clusters(label);
-        let mut values = clusters.iter().map(|(_, cluster)| cluster.get(fact).and_then(Node::as_u32));
+        let mut values = clusters
+            .iter()
+            .map(|(_, cluster)| cluster.get(fact).and_then(Node::as_u32));
         values.all_equal_value().ok()?
     }
 }

@@ -39,15 +39,37 @@ pub(crate) fn file_diff(change: &Change, file: &ChangedFile) -> FileDiff {
     let old = change.base.entry(file.base_path()).filter(is_file);
     let new = change.head.entry(&file.path).filter(is_file);
     if change.is_unfit(&file.path) {
-        return FileDiff { file: file.clone(), binary: true, hunks: Vec::new() };
+        return FileDiff {
+            file: file.clone(),
+            binary: true,
+            hunks: Vec::new(),
+        };
     }
     if old.zip(new).is_some_and(|(old, new)| old.id == new.id) {
-        return FileDiff { file: file.clone(), binary: false, hunks: Vec::new() };
+        return FileDiff {
+            file: file.clone(),
+            binary: false,
+            hunks: Vec::new(),
+        };
     }
-    let old = old.and_then(|entry| change.base.blob(entry)).map(|blob| blob.text).unwrap_or_default();
-    let new = new.and_then(|entry| change.head.blob(entry)).map(|blob| blob.text).unwrap_or_default();
+    let old = old
+        .and_then(|entry| change.base.blob(entry))
+        .map(|blob| blob.text)
+        .unwrap_or_default();
+    let new = new
+        .and_then(|entry| change.head.blob(entry))
+        .map(|blob| blob.text)
+        .unwrap_or_default();
     let binary = old.contains('\0') || new.contains('\0');
-    FileDiff { file: file.clone(), binary, hunks: if binary { Vec::new() } else { hunks(&old, &new) } }
+    FileDiff {
+        file: file.clone(),
+        binary,
+        hunks: if binary {
+            Vec::new()
+        } else {
+            hunks(&old, &new)
+        },
+    }
 }
 
 fn hunks(old: &str, new: &str) -> Vec<Hunk> {
@@ -64,7 +86,9 @@ fn hunks(old: &str, new: &str) -> Vec<Hunk> {
                 new: number(at + to - from),
                 text: old[at].to_owned(),
             };
-            lines.extend((shown..change.old.start).map(|at| same(at, change.old.start, change.new.start)));
+            lines.extend(
+                (shown..change.old.start).map(|at| same(at, change.old.start, change.new.start)),
+            );
             lines.extend(change.old.clone().map(|at| DiffLine {
                 old: number(at),
                 new: None,
@@ -85,14 +109,18 @@ fn hunks(old: &str, new: &str) -> Vec<Hunk> {
         }
         Hunk { lines }
     };
-    replacements.chunk_by(|a, b| b.old.start - a.old.end <= 2 * CONTEXT).map(hunk).collect()
+    replacements
+        .chunk_by(|a, b| b.old.start - a.old.end <= 2 * CONTEXT)
+        .map(hunk)
+        .collect()
 }
 
 /// The edit of one file, in the form that `git apply` takes.
 pub(crate) fn unified(path: &str, old: &str, new: &str) -> String {
     let mut patch = format!("--- a/{path}\n+++ b/{path}\n");
     for hunk in hunks(old, new) {
-        let range = |numbers: Vec<u32>| format!("{},{}", numbers.first().unwrap_or(&0), numbers.len());
+        let range =
+            |numbers: Vec<u32>| format!("{},{}", numbers.first().unwrap_or(&0), numbers.len());
         let before = range(hunk.lines.iter().filter_map(|line| line.old).collect());
         let after = range(hunk.lines.iter().filter_map(|line| line.new).collect());
         let _ = writeln!(patch, "@@ -{before} +{after} @@");
@@ -102,7 +130,11 @@ pub(crate) fn unified(path: &str, old: &str, new: &str) -> String {
                 (_, None) => '-',
                 _ => ' ',
             };
-            let ending = if line.text.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+            let ending = if line.text.ends_with('\n') {
+                ""
+            } else {
+                "\n\\ No newline at end of file\n"
+            };
             let _ = write!(patch, "{sign}{}{ending}", line.text);
         }
     }

@@ -54,7 +54,9 @@ impl FileReach {
             (_, [], []) => "no job was seen to do anything else now".to_owned(),
             (_, alters, []) => format!("alters {}", keys(alters)),
             (_, [], may_alter) => format!("may alter {}", keys(may_alter)),
-            (_, alters, may_alter) => format!("alters {}, and may alter {}", keys(alters), keys(may_alter)),
+            (_, alters, may_alter) => {
+                format!("alters {}, and may alter {}", keys(alters), keys(may_alter))
+            }
         }
     }
 }
@@ -71,9 +73,13 @@ pub(crate) fn reach(comparison: &Comparison, file: &ChangedFile) -> FileReach {
     }
     for config in &comparison.head.project.masters().configs {
         let change = comparison.key(config);
-        let touches =
-            change.touches.iter().filter(|touch| [&file.path, file.base_path()].contains(&&*touch.path));
-        let Some(touch) = touches.max_by_key(|touch| change.impacts[&touch.path]) else { continue };
+        let touches = change
+            .touches
+            .iter()
+            .filter(|touch| [&file.path, file.base_path()].contains(&&*touch.path));
+        let Some(touch) = touches.max_by_key(|touch| change.impacts[&touch.path]) else {
+            continue;
+        };
         if !touch.is_shared() {
             reach.role = FileRole::Target;
         } else if reach.role != FileRole::Target {
@@ -93,8 +99,10 @@ fn role_by_path(comparison: &Comparison, file: &ChangedFile) -> FileRole {
     let path = &file.path;
     let project = &comparison.head.project;
     let layout = &project.layout;
-    let is_curve =
-        CURVE_DIRS.iter().any(|dir| path.starts_with(&layout.path(dir))) && path.ends_with(".yaml");
+    let is_curve = CURVE_DIRS
+        .iter()
+        .any(|dir| path.starts_with(&layout.path(dir)))
+        && path.ends_with(".yaml");
     let is_followed = match FileKind::of(path) {
         FileKind::Script => {
             is_launcher(path)
@@ -118,10 +126,13 @@ fn role_by_path(comparison: &Comparison, file: &ChangedFile) -> FileRole {
 
 /// A row that names a recipe and stops short of it may still be meant to run it.
 fn is_named_by_a_row(project: &Project, recipe: &str) -> bool {
-    let Some((_, end)) = recipe.split_once("recipes/") else { return false };
+    let Some((_, end)) = recipe.split_once("recipes/") else {
+        return false;
+    };
     let masters = project.masters();
     let arms = masters.configs.iter().flat_map(|config| &config.arms);
-    arms.flat_map(|arm| arm.launch_settings()).any(|setting| setting.contains(end))
+    arms.flat_map(|arm| arm.launch_settings())
+        .any(|setting| setting.contains(end))
 }
 
 /// One line for all the files that were not examined.
@@ -135,7 +146,10 @@ pub(crate) fn unexamined(files: &[FileReach]) -> Option<NotChecked> {
         return None;
     }
     Some(NotChecked::new(
-        format!("what the change to {} does to jobs and results", words::quoted(paths)),
+        format!(
+            "what the change to {} does to jobs and results",
+            words::quoted(paths)
+        ),
         "no job was followed to it; only workflow templates, launchers, scripts, recipes and curves can be",
     ))
 }

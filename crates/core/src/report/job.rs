@@ -33,8 +33,17 @@ impl Job {
         {
             fields.insert("node-count".into(), nodes.into());
         }
-        let kind = if row.eval.is_some() { JobKind::Eval } else { JobKind::Throughput };
-        Self { config_key: row.config.key.to_string(), kind, gpus: side.gpus(row), row: fields }
+        let kind = if row.eval.is_some() {
+            JobKind::Eval
+        } else {
+            JobKind::Throughput
+        };
+        Self {
+            config_key: row.config.key.to_string(),
+            kind,
+            gpus: side.gpus(row),
+            row: fields,
+        }
     }
 
     /// GPUs times the duration, if this is a throughput job whose row states one.

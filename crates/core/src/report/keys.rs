@@ -99,7 +99,13 @@ pub(crate) fn keys(plan: &Plan, base: &Revision, head: &Revision) -> Vec<Key> {
     let mut keys: Vec<Key> = plan
         .reached
         .iter()
-        .map(|reach| reached([base, head], reach, jobs.get(&*reach.config.key).map_or(&[], Vec::as_slice)))
+        .map(|reach| {
+            reached(
+                [base, head],
+                reach,
+                jobs.get(&*reach.config.key).map_or(&[], Vec::as_slice),
+            )
+        })
         .collect();
     let new = head.project.masters();
     for config in &base.project.masters().configs {
@@ -136,10 +142,18 @@ fn reached(sides: [&Revision; 2], reach: &Reach, jobs: &[&Row]) -> Key {
         (true, Some(_)) => KeyStatus::Edited,
     };
     Key {
-        through: reach.touches.iter().map(|touch| touch.path.to_string()).collect(),
+        through: reach
+            .touches
+            .iter()
+            .map(|touch| touch.path.to_string())
+            .collect(),
         shared_only: !reach.is_direct(),
         unfollowed: !reach.is_direct() && reach.impact() == Impact::Unknown,
-        changes: reach.before.iter().flat_map(|before| changes(before, &reach.config)).collect(),
+        changes: reach
+            .before
+            .iter()
+            .flat_map(|before| changes(before, &reach.config))
+            .collect(),
         points: if reach.is_direct() {
             points(sides, reach.before.as_ref(), Some(&reach.config), jobs)
         } else {
@@ -152,18 +166,32 @@ fn reached(sides: [&Revision; 2], reach: &Reach, jobs: &[&Row]) -> Key {
 /// Where a key has several scenario blocks, a block's fields are named after its workload.
 fn changes(old: &Config, new: &Config) -> Vec<FieldChange> {
     let mut changes = changed_fields(&old.node, &new.node);
-    let blocks: Vec<&Rc<Arm>> =
-        new.arms.iter().unique_by(|arm| (arm.workload, arm.block.span.start)).collect();
+    let blocks: Vec<&Rc<Arm>> = new
+        .arms
+        .iter()
+        .unique_by(|arm| (arm.workload, arm.block.span.start))
+        .collect();
     for arm in &blocks {
         let is_like = |old: &&Rc<Arm>| old.workload == arm.workload;
         // Several blocks can have one workload. The one that held the same entry is this one.
-        let likeness =
-            |old: &&Rc<Arm>| (old.block == arm.block, old.node == arm.node, old.index == arm.index);
-        let Some(before) = old.arms.iter().rev().filter(is_like).max_by_key(likeness) else { continue };
+        let likeness = |old: &&Rc<Arm>| {
+            (
+                old.block == arm.block,
+                old.node == arm.node,
+                old.index == arm.index,
+            )
+        };
+        let Some(before) = old.arms.iter().rev().filter(is_like).max_by_key(likeness) else {
+            continue;
+        };
         for mut change in changed_fields(&before.block, &arm.block) {
             if blocks.len() > 1 {
-                change.name =
-                    format!("{} ({}, line {})", change.name, arm.workload.label(), arm.block.span.line);
+                change.name = format!(
+                    "{} ({}, line {})",
+                    change.name,
+                    arm.workload.label(),
+                    arm.block.span.line
+                );
             }
             changes.push(change);
         }
@@ -172,10 +200,18 @@ fn changes(old: &Config, new: &Config) -> Vec<FieldChange> {
 }
 
 fn changed_fields(old: &Node, new: &Node) -> Vec<FieldChange> {
-    let names: BTreeSet<&str> = old.fields().chain(new.fields()).map(|(name, _)| name).collect();
-    let shown = |node: &Node| node.text().map_or_else(|| node.to_json().to_string(), str::to_owned);
+    let names: BTreeSet<&str> = old
+        .fields()
+        .chain(new.fields())
+        .map(|(name, _)| name)
+        .collect();
+    let shown = |node: &Node| {
+        node.text()
+            .map_or_else(|| node.to_json().to_string(), str::to_owned)
+    };
     let differing = names.into_iter().filter(|name| {
-        !["scenarios", "seq-len-configs", "search-space"].contains(name) && old.get(name) != new.get(name)
+        !["scenarios", "seq-len-configs", "search-space"].contains(name)
+            && old.get(name) != new.get(name)
     });
     differing
         .map(|name| FieldChange {
@@ -187,9 +223,14 @@ fn changed_fields(old: &Node, new: &Node) -> Vec<FieldChange> {
 }
 
 fn ids(row: &Row) -> impl Iterator<Item = PointId> {
-    let levels =
-        row.eval.as_ref().and_then(|eval| eval.conc).map_or_else(|| row.conc.clone(), |level| vec![level]);
-    levels.into_iter().map(|level| (row.arm.workload.label(), row.topology(), level))
+    let levels = row
+        .eval
+        .as_ref()
+        .and_then(|eval| eval.conc)
+        .map_or_else(|| row.conc.clone(), |level| vec![level]);
+    levels
+        .into_iter()
+        .map(|level| (row.arm.workload.label(), row.topology(), level))
 }
 
 fn points(
@@ -202,7 +243,8 @@ fn points(
     let new = after.map(expand::rows).unwrap_or_default();
     let at_base: HashSet<PointId> = old.iter().flat_map(ids).collect();
     let at_head: HashSet<PointId> = new.iter().flat_map(ids).collect();
-    let (evals, benchmarks): (Vec<&Row>, Vec<&Row>) = jobs.iter().partition(|row| row.eval.is_some());
+    let (evals, benchmarks): (Vec<&Row>, Vec<&Row>) =
+        jobs.iter().partition(|row| row.eval.is_some());
     let benchmarked: HashSet<PointId> = benchmarks.into_iter().flat_map(ids).collect();
     let evaluated: HashSet<PointId> = evals.into_iter().flat_map(ids).collect();
 
@@ -215,12 +257,27 @@ fn points(
         let runs = benchmarked.contains(&id);
         let evaluated = evaluated.contains(&id);
         let (workload, topology, conc) = id;
-        Point { workload, topology, conc, gpus, status, runs, evaluated }
+        Point {
+            workload,
+            topology,
+            conc,
+            gpus,
+            status,
+            runs,
+            evaluated,
+        }
     };
-    let sized =
-        new.iter().map(|row| (row, head.gpus(row))).chain(old.iter().map(|row| (row, base.gpus(row))));
+    let sized = new
+        .iter()
+        .map(|row| (row, head.gpus(row)))
+        .chain(old.iter().map(|row| (row, base.gpus(row))));
     let all = sized.flat_map(|(row, gpus)| ids(row).map(move |id| (id, gpus)));
     let points = all.unique_by(|(id, _)| id.clone()).map(point);
-    let curves = group::as_met(points, |point| (point.workload.clone(), point.topology.clone()));
-    curves.into_iter().flat_map(|curve| curve.into_iter().sorted_by_key(|point| point.conc)).collect()
+    let curves = group::as_met(points, |point| {
+        (point.workload.clone(), point.topology.clone())
+    });
+    curves
+        .into_iter()
+        .flat_map(|curve| curve.into_iter().sorted_by_key(|point| point.conc))
+        .collect()
 }

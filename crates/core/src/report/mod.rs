@@ -120,7 +120,10 @@ impl Subject {
 
 impl Report {
     pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.severity == severity).count()
+        self.findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count()
     }
 
     /// The text of a finding's place. There is none for a whole file, or for another revision's line.
@@ -132,22 +135,39 @@ impl Report {
     }
 
     pub fn resolutions_of<'a>(&'a self, key: &'a Key) -> impl Iterator<Item = &'a Resolution> {
-        self.resolutions.iter().filter(|resolution| resolution.config_key == key.config_key)
+        self.resolutions
+            .iter()
+            .filter(|resolution| resolution.config_key == key.config_key)
     }
 
     /// The size of the sweep, or of one key's part in it: `12 throughput jobs, 2 evals, …`.
     pub fn workload(&self, key: Option<&Key>) -> String {
-        let jobs: Vec<&Job> =
-            self.jobs.iter().filter(|job| key.is_none_or(|key| key.config_key == job.config_key)).collect();
+        let jobs: Vec<&Job> = self
+            .jobs
+            .iter()
+            .filter(|job| key.is_none_or(|key| key.config_key == job.config_key))
+            .collect();
         let Some(widest) = jobs.iter().map(|job| job.gpus).max() else {
-            return if self.subject.hunks_only { "unknown without a base" } else { "no jobs" }.to_owned();
+            return if self.subject.hunks_only {
+                "unknown without a base"
+            } else {
+                "no jobs"
+            }
+            .to_owned();
         };
         let evals = jobs.iter().filter(|job| job.kind == JobKind::Eval).count();
         let hours: f64 = jobs.iter().filter_map(|job| job.gpu_hours()).sum();
-        let hours = if hours > 0.0 { format!(", at least {hours:.0} GPU-hours") } else { String::new() };
+        let hours = if hours > 0.0 {
+            format!(", at least {hours:.0} GPU-hours")
+        } else {
+            String::new()
+        };
         let throughput = words::count(jobs.len() - evals, "throughput job");
         let evals = words::count(evals, "eval");
-        format!("{throughput} and {evals} on up to {} each{hours}", words::count(widest as usize, "GPU"))
+        format!(
+            "{throughput} and {evals} on up to {} each{hours}",
+            words::count(widest as usize, "GPU")
+        )
     }
 
     /// One line that says whether anything blocks.
@@ -157,14 +177,22 @@ impl Report {
             .into_iter()
             .map(|severity| (self.count(severity), severity))
             .filter(|(count, _)| *count > 0);
-        let mut counts: Vec<String> =
-            present.map(|(count, severity)| words::count(count, severity.name())).collect();
+        let mut counts: Vec<String> = present
+            .map(|(count, severity)| words::count(count, severity.name()))
+            .collect();
         if self.silenced > 0 {
             counts.push(format!("{} silenced", self.silenced));
         }
-        let counts = if counts.is_empty() { String::new() } else { format!(" ({})", counts.join(", ")) };
+        let counts = if counts.is_empty() {
+            String::new()
+        } else {
+            format!(" ({})", counts.join(", "))
+        };
         let worst = |severity| {
-            let findings = self.findings.iter().filter(|finding| finding.severity == severity);
+            let findings = self
+                .findings
+                .iter()
+                .filter(|finding| finding.severity == severity);
             findings.map(|finding| finding.effect).min()
         };
         if let Some(effect) = worst(Severity::Error) {
@@ -173,16 +201,25 @@ impl Report {
         if self.subject.hunks_only {
             return format!("No error in the hunks; most checks need a base{counts}");
         }
-        let unfit = self.subject.placement.as_ref().map_or(0, |placement| placement.unfit.len());
+        let unfit = self
+            .subject
+            .placement
+            .as_ref()
+            .map_or(0, |placement| placement.unfit.len());
         if unfit > 0 {
             let unfit = words::count(unfit, "file");
-            return format!("No error in what fits the base; {unfit} of the diff did not fit{counts}");
+            return format!(
+                "No error in what fits the base; {unfit} of the diff did not fit{counts}"
+            );
         }
         if let Some(effect) = worst(Severity::Warning).filter(|effect| *effect != Effect::Hygiene) {
             return format!("At risk: {}{counts}", effect.prediction(Severity::Warning));
         }
         if let Some(item) = self.assessment.failing().next() {
-            return format!("At risk: the sign-off's item \"{}\" fails{counts}", item.title);
+            return format!(
+                "At risk: the sign-off's item \"{}\" fails{counts}",
+                item.title
+            );
         }
         format!("Nothing found that blocks{counts}")
     }

@@ -72,13 +72,20 @@ pub(crate) fn resolutions(
         Vec::new()
     };
     rows.extend(swept.iter().copied().cloned());
-    let jobs = rows.into_iter().map(|row| (row, true)).chain(other_evals.into_iter().map(|row| (row, false)));
+    let jobs = rows
+        .into_iter()
+        .map(|row| (row, true))
+        .chain(other_evals.into_iter().map(|row| (row, false)));
 
     let mut found = IndexMap::new();
     for (row, is_job) in jobs.unique_by(|(row, _)| row.id()) {
         for route in head.routes(&row).iter() {
             let resolution = found
-                .entry((route.launcher.clone(), route.target.clone(), route.variant.clone()))
+                .entry((
+                    route.launcher.clone(),
+                    route.target.clone(),
+                    route.variant.clone(),
+                ))
                 .or_insert_with(|| Resolution::new(&row, route, comparison, coverage));
             if let Some(cluster) = &route.cluster
                 && !resolution.clusters.contains(cluster)
@@ -95,9 +102,16 @@ pub(crate) fn resolutions(
     }
     let mut resolutions: Vec<Resolution> = found.into_values().collect();
     for resolution in &mut resolutions {
-        let throughput = resolution.effective.iter().filter(|settings| !settings.is_for_evals());
-        resolution.golden =
-            throughput.map(|settings| &settings.golden).all_equal_value().ok().cloned().flatten();
+        let throughput = resolution
+            .effective
+            .iter()
+            .filter(|settings| !settings.is_for_evals());
+        resolution.golden = throughput
+            .map(|settings| &settings.golden)
+            .all_equal_value()
+            .ok()
+            .cloned()
+            .flatten();
         not_checked.extend(resolution.unread());
     }
     resolutions
@@ -135,13 +149,29 @@ impl Resolution {
     /// What of its jobs' settings could not be read, and why.
     fn unread(&self) -> Vec<NotChecked> {
         let key = &self.config_key;
-        let launcher = self.launcher.as_ref().map(|path| format!(" through `{path}`")).unwrap_or_default();
-        let problem = self.problem.as_ref().map(|problem| problem.message.as_str());
+        let launcher = self
+            .launcher
+            .as_ref()
+            .map(|path| format!(" through `{path}`"))
+            .unwrap_or_default();
+        let problem = self
+            .problem
+            .as_ref()
+            .map(|problem| problem.message.as_str());
         let line = match self.status {
             Status::Found => {
-                let what = format!("part of what `{}` runs", self.target.as_deref().unwrap_or_default());
-                let gaps = self.effective.iter().flat_map(|settings| &settings.effective.gaps);
-                return gaps.unique().map(|why| NotChecked::new(&what, why)).collect();
+                let what = format!(
+                    "part of what `{}` runs",
+                    self.target.as_deref().unwrap_or_default()
+                );
+                let gaps = self
+                    .effective
+                    .iter()
+                    .flat_map(|settings| &settings.effective.gaps);
+                return gaps
+                    .unique()
+                    .map(|why| NotChecked::new(&what, why))
+                    .collect();
             }
             Status::Unknown => NotChecked::new(
                 format!("what `{key}` runs{launcher}"),

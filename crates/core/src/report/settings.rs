@@ -58,8 +58,15 @@ pub struct JobName {
 }
 
 impl Settings {
-    pub(super) fn of_job(head: &Revision, comparison: Option<&Comparison>, row: &Row, route: &Route) -> Self {
-        let effective = head.effective(row, route).unwrap_or_else(Revision::unreadable);
+    pub(super) fn of_job(
+        head: &Revision,
+        comparison: Option<&Comparison>,
+        row: &Row,
+        route: &Route,
+    ) -> Self {
+        let effective = head
+            .effective(row, route)
+            .unwrap_or_else(Revision::unreadable);
         let change = comparison.and_then(|comparison| comparison.job(row, route));
         let name = JobName {
             curve: curve(row),
@@ -121,10 +128,16 @@ pub(crate) fn describe<'a>(jobs: impl IntoIterator<Item = &'a JobName>) -> Strin
         levels.sort_unstable();
         levels.dedup();
         let kind = if jobs[0].eval { "eval of " } else { "" };
-        format!("{kind}{} at concurrency {}", jobs[0].curve, words::all_listed(levels))
+        format!(
+            "{kind}{} at concurrency {}",
+            jobs[0].curve,
+            words::all_listed(levels)
+        )
     };
-    let curves: Vec<String> =
-        group::as_met(jobs, |job| (&job.curve, job.eval)).into_iter().map(curve).collect();
+    let curves: Vec<String> = group::as_met(jobs, |job| (&job.curve, job.eval))
+        .into_iter()
+        .map(curve)
+        .collect();
     curves.join("; ")
 }
 
@@ -134,9 +147,21 @@ fn curve(row: &Row) -> String {
     let has_twin = row.config.arms.iter().any(|arm| {
         arm.index != row.arm.index
             && arm.workload == row.arm.workload
-            && arm.concurrencies.iter().any(|level| row.arm.concurrencies.contains(level))
-            && Row { arm: arm.clone(), ..row.clone() }.topology() == topology
+            && arm
+                .concurrencies
+                .iter()
+                .any(|level| row.arm.concurrencies.contains(level))
+            && Row {
+                arm: arm.clone(),
+                ..row.clone()
+            }
+            .topology()
+                == topology
     });
-    let line = if has_twin { format!(" (line {})", row.place().line) } else { String::new() };
+    let line = if has_twin {
+        format!(" (line {})", row.place().line)
+    } else {
+        String::new()
+    };
     format!("{} {topology}{line}", row.arm.workload.label())
 }

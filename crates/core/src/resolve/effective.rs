@@ -26,7 +26,12 @@ pub struct Effective {
 /// Two are equal when a report shows them alike.
 impl PartialEq for Effective {
     fn eq(&self, other: &Self) -> bool {
-        let Self { engine, roles, gaps, gaps_in: _ } = self;
+        let Self {
+            engine,
+            roles,
+            gaps,
+            gaps_in: _,
+        } = self;
         *engine == other.engine && *roles == other.roles && *gaps == other.gaps
     }
 }
@@ -64,7 +69,10 @@ impl RoleKind {
     }
 
     pub fn is_server(self) -> bool {
-        matches!(self, Self::Server | Self::Agg | Self::Prefill | Self::Decode)
+        matches!(
+            self,
+            Self::Server | Self::Agg | Self::Prefill | Self::Decode
+        )
     }
 }
 
@@ -105,14 +113,27 @@ pub struct Setting {
 /// Two are equal when a report shows them alike.
 impl PartialEq for Setting {
     fn eq(&self, other: &Self) -> bool {
-        let Self { name, value, certain, place, option: _ } = self;
-        *name == other.name && *value == other.value && *certain == other.certain && *place == other.place
+        let Self {
+            name,
+            value,
+            certain,
+            place,
+            option: _,
+        } = self;
+        *name == other.name
+            && *value == other.value
+            && *certain == other.certain
+            && *place == other.place
     }
 }
 
 impl Effective {
     pub(super) fn new(engine: Option<&str>, roles: Vec<Role>) -> Self {
-        Self { engine: engine.map(str::to_owned), roles, ..Self::default() }
+        Self {
+            engine: engine.map(str::to_owned),
+            roles,
+            ..Self::default()
+        }
     }
 
     /// Notes something that could not be followed, unless it repeats the last note.
@@ -138,7 +159,10 @@ impl Effective {
     /// in the benchmark client's command does not count.
     pub(crate) fn shows_servers(&self) -> bool {
         self.decoder().is_some()
-            && self.gaps_in.iter().all(|gap| *gap == GapIn::Role(RoleKind::Client))
+            && self
+                .gaps_in
+                .iter()
+                .all(|gap| *gap == GapIn::Role(RoleKind::Client))
             && self.servers().all(|role| role.arg(&["config"]).is_none())
     }
 
@@ -149,9 +173,13 @@ impl Effective {
 
     /// The name of the engine that a recipe gives one of its roles.
     pub(crate) fn engine_of(&self, role: RoleKind) -> Option<&str> {
-        let names = [format!("roles.{role}.engine"), format!("roles.{role}.engine.type")];
+        let names = [
+            format!("roles.{role}.engine"),
+            format!("roles.{role}.engine.type"),
+        ];
         let own = self.role(RoleKind::Recipe)?.arg(&[&names[0], &names[1]]);
-        own.map(|engine| engine.value.as_str()).or(self.engine.as_deref())
+        own.map(|engine| engine.value.as_str())
+            .or(self.engine.as_deref())
     }
 
     pub(crate) fn role(&self, kind: RoleKind) -> Option<&Role> {
@@ -159,18 +187,22 @@ impl Effective {
     }
 
     pub(crate) fn servers(&self) -> impl Iterator<Item = &Role> {
-        self.roles.iter().filter(|role| role.kind().is_some_and(RoleKind::is_server))
+        self.roles
+            .iter()
+            .filter(|role| role.kind().is_some_and(RoleKind::is_server))
     }
 
     /// The server that generates tokens.
     pub(crate) fn decoder(&self) -> Option<&Role> {
-        self.role(RoleKind::Decode).or_else(|| self.servers().next())
+        self.role(RoleKind::Decode)
+            .or_else(|| self.servers().next())
     }
 
     /// Engines gain new ways to ask for drafting, so the absence of the known ones is not enough.
     pub(crate) fn cannot_draft(&self) -> bool {
-        let only_tunes =
-            |name: &str| self.known_engine() == Some(Engine::Sglang) && SGLANG_TUNING.contains(&name);
+        let only_tunes = |name: &str| {
+            self.known_engine() == Some(Engine::Sglang) && SGLANG_TUNING.contains(&name)
+        };
         let may_draft = |arg: &Setting| hints_at_drafting(&arg.name) && !only_tunes(&arg.name);
         self.shows_servers() && !self.servers().flat_map(|role| &role.args).any(may_draft)
     }
@@ -178,7 +210,12 @@ impl Effective {
 
 impl Role {
     pub(super) fn new(kind: RoleKind, args: Vec<Setting>, env: Vec<Setting>) -> Self {
-        Self { name: kind.to_string(), command: None, args, env }
+        Self {
+            name: kind.to_string(),
+            command: None,
+            args,
+            env,
+        }
     }
 
     /// `None` only for a role that was read from another version's report.
@@ -189,9 +226,11 @@ impl Role {
     /// The last argument with any of these names; `-` and `_` count as the same.
     pub(crate) fn arg(&self, names: &[&str]) -> Option<&Setting> {
         let fold = |byte: u8| if byte == b'_' { b'-' } else { byte };
-        self.args
-            .iter()
-            .rfind(|arg| names.iter().any(|name| name.bytes().map(fold).eq(arg.name.bytes().map(fold))))
+        self.args.iter().rfind(|arg| {
+            names
+                .iter()
+                .any(|name| name.bytes().map(fold).eq(arg.name.bytes().map(fold)))
+        })
     }
 
     pub(crate) fn var(&self, name: &str) -> Option<&Setting> {
@@ -204,7 +243,11 @@ impl Role {
 
     /// The setting with which this role simulates acceptance.
     pub(crate) fn knob(&self, knob: Knob) -> Option<Setting> {
-        if knob.env { self.var(knob.name).cloned() } else { self.nested(knob.name) }
+        if knob.env {
+            self.var(knob.name).cloned()
+        } else {
+            self.nested(knob.name)
+        }
     }
 
     /// An argument by its dotted name, also where the part after the dot is a field of JSON text.
@@ -215,20 +258,36 @@ impl Role {
         let (outer, field) = name.split_once('.')?;
         let json = self.arg(&[outer])?;
         // A script's JSON may hold unknown parts, so it cannot be parsed whole.
-        let rest =
-            json.value.split_once(&format!("\"{field}\""))?.1.trim_start().strip_prefix(':')?.trim_start();
+        let rest = json
+            .value
+            .split_once(&format!("\"{field}\""))?
+            .1
+            .trim_start()
+            .strip_prefix(':')?
+            .trim_start();
         let value = match rest.strip_prefix('"') {
             Some(quoted) => quoted.split('"').next()?,
             None => rest.split([',', '}']).next()?.trim(),
         };
         let certain = json.certain || (json.value.contains('$') && !value.contains('$'));
-        Some(Setting { name: name.to_owned(), value: value.to_owned(), certain, ..json.clone() })
+        Some(Setting {
+            name: name.to_owned(),
+            value: value.to_owned(),
+            certain,
+            ..json.clone()
+        })
     }
 }
 
 impl Setting {
     pub(crate) fn new(name: impl Into<String>, value: impl Into<String>, place: Place) -> Self {
-        Self { name: name.into(), value: value.into(), certain: true, place, option: None }
+        Self {
+            name: name.into(),
+            value: value.into(),
+            certain: true,
+            place,
+            option: None,
+        }
     }
 
     /// The option that gives it, as written: a script's `--speculative-config` or `-tp`, or a key
@@ -240,7 +299,11 @@ impl Setting {
 
     /// The value, if it is certain.
     pub(crate) fn known(&self) -> Option<&str> {
-        if self.certain { Some(&self.value) } else { None }
+        if self.certain {
+            Some(&self.value)
+        } else {
+            None
+        }
     }
 
     /// Whether the name has any of these parts, which are given in lower case with `-` for `_`.
@@ -250,7 +313,9 @@ impl Setting {
     }
 
     pub(crate) fn is_off(&self) -> bool {
-        ["", "0", "false", "no", "off", "none"].iter().any(|off| self.value.eq_ignore_ascii_case(off))
+        ["", "0", "false", "no", "off", "none"]
+            .iter()
+            .any(|off| self.value.eq_ignore_ascii_case(off))
     }
 
     /// Why Python would refuse a value that is evidently meant as a JSON object.
@@ -260,7 +325,9 @@ impl Setting {
         // In a script, text that stops short has been split by the shell, which is another fault.
         let is_whole = text.ends_with('}') || !self.place.path.ends_with(".sh");
         // Python's reader takes the numbers, and a launcher may fill in a variable.
-        let is_plain = !["NaN", "Infinity", "$"].iter().any(|word| text.contains(word));
+        let is_plain = !["NaN", "Infinity", "$"]
+            .iter()
+            .any(|word| text.contains(word));
         if !opens || !is_whole || !is_plain {
             return None;
         }
@@ -270,7 +337,9 @@ impl Setting {
 
 pub(crate) fn hints_at_drafting(text: &str) -> bool {
     let text = text.to_lowercase();
-    ["specul", "spec-", "spec_", "draft", "mtp"].iter().any(|hint| text.contains(hint))
+    ["specul", "spec-", "spec_", "draft", "mtp"]
+        .iter()
+        .any(|hint| text.contains(hint))
 }
 
 /// What tunes SGLang's drafting, and does nothing without `speculative-algorithm`.

@@ -46,7 +46,10 @@ impl Revision {
         let routes = self.own_routes(row);
         let leaves = routes.iter().any(|route| route.status == Status::External);
         if leaves && self.project.store().follows_outside(&row.config.key) {
-            return routes.iter().map(|route| recipe::follow_into_checkout(&self.project, route)).collect();
+            return routes
+                .iter()
+                .map(|route| recipe::follow_into_checkout(&self.project, route))
+                .collect();
         }
         routes
     }
@@ -58,7 +61,10 @@ impl Revision {
                 self.recipes.routes(&self.project, row).into()
             } else {
                 let routes = self.launchers.routes(&self.project, row);
-                routes.into_iter().map(|route| route.unless_hidden(&self.project.snapshot)).collect()
+                routes
+                    .into_iter()
+                    .map(|route| route.unless_hidden(&self.project.snapshot))
+                    .collect()
             }
         })
     }
@@ -88,7 +94,10 @@ impl Revision {
     /// What stands for the settings of a target that was found and cannot be read.
     pub fn unreadable() -> Rc<Effective> {
         let mut effective = Effective::default();
-        effective.add_gap(GapIn::Target, "the script could not be read whole, or does not parse");
+        effective.add_gap(
+            GapIn::Target,
+            "the script could not be read whole, or does not parse",
+        );
         Rc::new(effective)
     }
 
@@ -107,7 +116,8 @@ impl Revision {
         if !row.is_agentic() || row.eval.is_some() {
             return None;
         }
-        self.recipes.golden(&self.project, row, &*self.effective(row, route)?)
+        self.recipes
+            .golden(&self.project, row, &*self.effective(row, route)?)
     }
 
     /// What a job does in Bash. The script after the launcher is followed only `with_script`.
@@ -115,7 +125,8 @@ impl Revision {
         let mut footprint = if recipe::is_bound(&self.project, &row.arm) {
             launcher::Footprint::unknown()
         } else {
-            self.launchers.footprint(&self.project, row, route, with_script)
+            self.launchers
+                .footprint(&self.project, row, route, with_script)
         };
         if with_script && let Some(client) = self.client(row, route) {
             footprint.extend(client.footprint(&self.project.snapshot));
@@ -127,8 +138,17 @@ impl Revision {
     pub fn touches(&self, config: &Rc<Config>, changed: &ChangedPaths) -> Vec<Touch> {
         let paths = changed.keys().map(String::as_str).collect();
         let mut touches = self.recipes.touches(&self.project, config, &paths);
-        if !config.arms.iter().all(|arm| recipe::is_bound(&self.project, arm)) {
-            touches.extend(launcher::touches(&self.launchers, &self.project, config, changed));
+        if !config
+            .arms
+            .iter()
+            .all(|arm| recipe::is_bound(&self.project, arm))
+        {
+            touches.extend(launcher::touches(
+                &self.launchers,
+                &self.project,
+                config,
+                changed,
+            ));
         }
         touches.extend(self.client_touches(config, changed));
         touches

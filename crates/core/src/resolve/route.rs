@@ -30,7 +30,17 @@ pub(crate) struct Route {
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::IntoStaticStr,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
 )]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
@@ -65,7 +75,10 @@ pub struct Trace {
 
 impl Trace {
     pub(crate) fn new(place: Place, message: impl Into<String>) -> Self {
-        Self { place, message: message.into() }
+        Self {
+            place,
+            message: message.into(),
+        }
     }
 }
 
@@ -86,7 +99,10 @@ impl Route {
     }
 
     pub fn unknown(place: Place, why: impl Into<String>) -> Self {
-        Self { problem: Some(Trace::new(place, why)), ..Self::new(Status::Unknown) }
+        Self {
+            problem: Some(Trace::new(place, why)),
+            ..Self::new(Status::Unknown)
+        }
     }
 
     /// Whether its target is a recipe and not a script. The recipe may be outside the repository.
@@ -135,7 +151,10 @@ pub(crate) enum Link {
 
 impl Touch {
     pub fn new(path: &str, link: Link) -> Self {
-        Self { path: path.into(), link }
+        Self {
+            path: path.into(),
+            link,
+        }
     }
 
     /// Whether the file serves keys in general.

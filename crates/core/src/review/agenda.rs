@@ -25,37 +25,72 @@ pub(super) struct Agenda {
 
 impl Agenda {
     pub fn new(sides: &Sides, options: &Options) -> Self {
-        let Sides { change, comparison, .. } = sides;
+        let Sides {
+            change, comparison, ..
+        } = sides;
         // The plan rests on this repository alone.
         comparison.head.project.store().follow_outside([]);
         let plan = Plan::new(comparison);
         let configs = if options.all {
             comparison.head.project.masters().configs.clone()
         } else {
-            plan.reached.iter().map(|reach| reach.config.clone()).collect()
+            plan.reached
+                .iter()
+                .map(|reach| reach.config.clone())
+                .collect()
         };
         let mut files: Vec<String> = if options.all {
-            change.head.entries().iter().map(|entry| entry.path.clone()).collect()
+            change
+                .head
+                .entries()
+                .iter()
+                .map(|entry| entry.path.clone())
+                .collect()
         } else {
-            let present = change.files.iter().filter(|file| file.status != FileStatus::Removed);
+            let present = change
+                .files
+                .iter()
+                .filter(|file| file.status != FileStatus::Removed);
             present.map(|file| file.path.clone()).collect()
         };
         files.retain(|path| !change.is_unfit(path));
-        let merge = sides.merge.as_ref().map(|merge| Box::new(Self::new(merge, options)));
-        Self { plan, configs, files, rules: Outputs::default(), concerned: Memo::default(), merge }
+        let merge = sides
+            .merge
+            .as_ref()
+            .map(|merge| Box::new(Self::new(merge, options)));
+        Self {
+            plan,
+            configs,
+            files,
+            rules: Outputs::default(),
+            concerned: Memo::default(),
+            merge,
+        }
     }
 
     /// Lets the routes of the keys that the change concerns directly go on into other repositories.
     pub fn follow_outside(&self, sides: &Sides, options: &Options) {
         let keys = self.configs.iter().map(|config| config.key.clone());
-        let is_direct =
-            |key: &Rc<str>| options.all || self.plan.reach(key).is_some_and(|reach| reach.is_direct());
-        sides.comparison.head.project.store().follow_outside(keys.filter(is_direct));
+        let is_direct = |key: &Rc<str>| {
+            options.all || self.plan.reach(key).is_some_and(|reach| reach.is_direct())
+        };
+        sides
+            .comparison
+            .head
+            .project
+            .store()
+            .follow_outside(keys.filter(is_direct));
     }
 
-    pub fn report(&self, sides: &Sides, options: &Options, revisions: &Revisions) -> Result<Report, Error> {
+    pub fn report(
+        &self,
+        sides: &Sides,
+        options: &Options,
+        revisions: &Revisions,
+    ) -> Result<Report, Error> {
         let merge = self.merge.as_deref().zip(sides.merge.as_deref());
-        let merge = merge.map(|(agenda, sides)| (agenda.context(sides, options, revisions), agenda));
+        let merge =
+            merge.map(|(agenda, sides)| (agenda.context(sides, options, revisions), agenda));
         assemble::report(&self.context(sides, options, revisions), self, merge)
     }
 

@@ -23,7 +23,9 @@ pub(super) fn report(
     agenda: &Agenda,
     merge: Option<(Context, &Agenda)>,
 ) -> Result<Report, Error> {
-    let Context { options, change, .. } = *cx;
+    let Context {
+        options, change, ..
+    } = *cx;
     let mut output = rules::run(cx, &agenda.rules);
     let test_merge = test_merge::summary(cx);
     let gives_jobs = test_merge.as_ref().is_some_and(|merge| merge.gives_jobs);
@@ -35,16 +37,31 @@ pub(super) fn report(
             sweep = in_merge;
         }
     }
-    let Context { comparison, plan, base, head, configs, .. } = sweep;
+    let Context {
+        comparison,
+        plan,
+        base,
+        head,
+        configs,
+        ..
+    } = sweep;
     let assessment = checklist::assess(cx, &mut output, &agenda.concerned);
     let silenced = rules::apply_settings(cx, &mut output)?;
 
     let mut not_checked = unread(&head.project, configs);
     not_checked.extend(other_masters(cx));
-    not_checked.extend(change.doubts.iter().map(|doubt| NotChecked::new(&doubt.what, &doubt.why)));
+    not_checked.extend(
+        change
+            .doubts
+            .iter()
+            .map(|doubt| NotChecked::new(&doubt.what, &doubt.why)),
+    );
     let mut reach = Vec::new();
     if !change.hunks_only {
-        let fitting = change.files.iter().filter(|file| !change.is_unfit(&file.path));
+        let fitting = change
+            .files
+            .iter()
+            .filter(|file| !change.is_unfit(&file.path));
         reach.extend(fitting.map(|file| report::files::reach(comparison, file)));
     }
     not_checked.extend(report::files::unexamined(&reach));
@@ -99,23 +116,42 @@ pub(super) fn report(
 pub(super) fn resolved(side: &Revision, keys: &[String]) -> Result<Resolved, Error> {
     let masters = side.project.masters();
     if let Some(unknown) = keys.iter().find(|key| masters.matching(key).is_empty()) {
-        let hint = match (masters.unreadable.first(), words::nearest(unknown, masters.keys(), 4).first()) {
+        let hint = match (
+            masters.unreadable.first(),
+            words::nearest(unknown, masters.keys(), 4).first(),
+        ) {
             (Some(path), _) => format!("; {path} does not load"),
             (None, Some((_, key))) => format!("; the nearest is `{key}`"),
             (None, None) => String::new(),
         };
-        return Err(Error::BadRequest(format!("no master config has the key `{unknown}`{hint}")));
+        return Err(Error::BadRequest(format!(
+            "no master config has the key `{unknown}`{hint}"
+        )));
     }
-    let named =
-        |config: &&Rc<Config>| keys.is_empty() || keys.iter().any(|key| words::wildcard(key, &config.key));
+    let named = |config: &&Rc<Config>| {
+        keys.is_empty() || keys.iter().any(|key| words::wildcard(key, &config.key))
+    };
     let configs: Vec<Rc<Config>> = masters.configs.iter().filter(named).cloned().collect();
-    side.project.store().follow_outside(configs.iter().map(|config| config.key.clone()));
+    side.project
+        .store()
+        .follow_outside(configs.iter().map(|config| config.key.clone()));
     let mut not_checked = unread(&side.project, &configs);
     let mut resolutions = Vec::new();
     for config in &configs {
-        resolutions.extend(report::resolutions(side, None, config, Coverage::Every, &[], &mut not_checked));
+        resolutions.extend(report::resolutions(
+            side,
+            None,
+            config,
+            Coverage::Every,
+            &[],
+            &mut not_checked,
+        ));
     }
-    Ok(Resolved { schema_version: report::SCHEMA_VERSION, resolutions, not_checked: distinct(not_checked) })
+    Ok(Resolved {
+        schema_version: report::SCHEMA_VERSION,
+        resolutions,
+        not_checked: distinct(not_checked),
+    })
 }
 
 /// The parts of a revision, and of these configs, that could not be read at all.
@@ -123,10 +159,18 @@ fn unread(project: &Project, configs: &[Rc<Config>]) -> Vec<NotChecked> {
     let masters = project.masters();
     let files = masters.unreadable.iter();
     let mut unread: Vec<_> = files
-        .map(|path| NotChecked::new(format!("the keys of `{path}`"), "the file could not be loaded whole"))
+        .map(|path| {
+            NotChecked::new(
+                format!("the keys of `{path}`"),
+                "the file could not be loaded whole",
+            )
+        })
         .collect();
     if project.layout.configs.is_none() {
-        unread.push(NotChecked::new("config keys, jobs and targets", "no master config was found"));
+        unread.push(NotChecked::new(
+            "config keys, jobs and targets",
+            "no master config was found",
+        ));
     }
     for config in configs {
         let key = &config.key;
@@ -148,7 +192,12 @@ fn unread(project: &Project, configs: &[Rc<Config>]) -> Vec<NotChecked> {
 }
 
 fn other_masters(cx: &Context) -> Vec<NotChecked> {
-    let examined = cx.head.project.other_masters().into_iter().filter(|path| cx.files.contains(path));
+    let examined = cx
+        .head
+        .project
+        .other_masters()
+        .into_iter()
+        .filter(|path| cx.files.contains(path));
     examined
         .map(|path| {
             NotChecked::new(
@@ -161,13 +210,17 @@ fn other_masters(cx: &Context) -> Vec<NotChecked> {
 
 /// Each line once, whichever keys it was said of.
 fn distinct(lines: Vec<NotChecked>) -> Vec<NotChecked> {
-    lines.into_iter().unique_by(|line| (line.what.clone(), line.why.clone(), line.rule.clone())).collect()
+    lines
+        .into_iter()
+        .unique_by(|line| (line.what.clone(), line.why.clone(), line.rule.clone()))
+        .collect()
 }
 
 fn excerpts(head: &Project, findings: &[Finding]) -> BTreeMap<String, BTreeMap<u32, String>> {
     let mut wanted = Vec::new();
     for finding in findings {
-        let places = std::iter::once(&finding.place).chain(finding.related.iter().map(|trace| &trace.place));
+        let places =
+            std::iter::once(&finding.place).chain(finding.related.iter().map(|trace| &trace.place));
         for place in places.filter(|place| place.revision.is_none() && !place.whole_file) {
             let near = place.line.saturating_sub(EXCERPT_MARGIN)..=place.line + EXCERPT_MARGIN;
             wanted.extend(near.map(|number| (&*place.path, number)));
@@ -176,8 +229,12 @@ fn excerpts(head: &Project, findings: &[Finding]) -> BTreeMap<String, BTreeMap<u
     let mut excerpts: BTreeMap<String, BTreeMap<u32, String>> = BTreeMap::new();
     for (path, numbers) in group::by_key(wanted) {
         let numbers: HashSet<u32> = numbers.into_iter().collect();
-        let Some(text) = head.snapshot.text(path) else { continue };
-        let lines = (1..).zip(text.lines()).filter(|(number, _)| numbers.contains(number));
+        let Some(text) = head.snapshot.text(path) else {
+            continue;
+        };
+        let lines = (1..)
+            .zip(text.lines())
+            .filter(|(number, _)| numbers.contains(number));
         let lines = lines.map(|(number, line)| (number, line.to_owned()));
         excerpts.entry(path.to_owned()).or_default().extend(lines);
     }

@@ -45,7 +45,14 @@ pub struct ChangeReview {
 
 impl ChangeReview {
     pub(crate) fn new(revisions: Rc<Revisions>, input: Input, options: Options) -> Self {
-        Self { revisions, account: Rc::default(), input, options, sides: None, agenda: Memo::default() }
+        Self {
+            revisions,
+            account: Rc::default(),
+            input,
+            options,
+            sides: None,
+            agenda: Memo::default(),
+        }
     }
 
     /// Replaces the options; what has been read and resolved is kept.
@@ -81,8 +88,12 @@ impl ChangeReview {
 
     fn report(&mut self) -> Result<Progress<Report>, Error> {
         self.pass(|review, sides| {
-            let Self { revisions, options, .. } = review;
-            let agenda = review.agenda.get(&*revisions.store, (), || Rc::new(Agenda::new(sides, options)));
+            let Self {
+                revisions, options, ..
+            } = review;
+            let agenda = review.agenda.get(&*revisions.store, (), || {
+                Rc::new(Agenda::new(sides, options))
+            });
             agenda.follow_outside(sides, options);
             agenda.report(sides, options, revisions)
         })
@@ -96,7 +107,10 @@ impl ChangeReview {
         store.put_off_outside(true);
         Ok(match self.report()? {
             Progress::Needs(needs) => Progress::Needs(needs),
-            Progress::Done(report) => Progress::Done(FirstReport { report, is_whole: !store.has_put_off() }),
+            Progress::Done(report) => Progress::Done(FirstReport {
+                report,
+                is_whole: !store.has_put_off(),
+            }),
         })
     }
 
@@ -108,8 +122,9 @@ impl ChangeReview {
     /// Applies fixes to the head until none is left, and gives the files that changed. From then
     /// on, this review is of the fixed head.
     pub fn fix(&mut self, which: Fixes) -> Result<Progress<Vec<FixedFile>>, Error> {
-        let progress =
-            self.pass(|review, sides| fixing::fix(sides.clone(), &review.options, &review.revisions, which))?;
+        let progress = self.pass(|review, sides| {
+            fixing::fix(sides.clone(), &review.options, &review.revisions, which)
+        })?;
         match progress {
             Progress::Needs(needs) => Ok(Progress::Needs(needs)),
             Progress::Done((sides, files)) => {
@@ -128,7 +143,12 @@ impl ChangeReview {
     /// The hunks of every changed file.
     pub fn diff(&mut self) -> Result<Progress<Vec<FileDiff>>, Error> {
         self.pass(|_, sides| {
-            Ok(sides.change.files.iter().map(|file| report::file_diff(&sides.change, file)).collect())
+            Ok(sides
+                .change
+                .files
+                .iter()
+                .map(|file| report::file_diff(&sides.change, file))
+                .collect())
         })
     }
 

@@ -31,7 +31,9 @@ impl FixedFile {
 pub(super) fn write_patches(head: &Snapshot, findings: &mut [Finding]) {
     let mut written: Vec<(usize, Vec<Stretch>)> = Vec::new();
     for (index, finding) in findings.iter_mut().enumerate() {
-        let Some(mut fix) = finding.fix.take() else { continue };
+        let Some(mut fix) = finding.fix.take() else {
+            continue;
+        };
         if written.len() == FIXES {
             continue;
         }
@@ -47,9 +49,16 @@ pub(super) fn write_patches(head: &Snapshot, findings: &mut [Finding]) {
     }
     for (index, own) in &written {
         let clashes = |(other, stretches): &&(usize, Vec<Stretch>)| {
-            other != index && own.iter().cartesian_product(stretches).any(|(a, b)| a.is_near(b))
+            other != index
+                && own
+                    .iter()
+                    .cartesian_product(stretches)
+                    .any(|(a, b)| a.is_near(b))
         };
-        let rules = written.iter().filter(clashes).map(|(other, _)| findings[*other].rule.clone());
+        let rules = written
+            .iter()
+            .filter(clashes)
+            .map(|(other, _)| findings[*other].rule.clone());
         let rules = rules.unique().collect();
         if let Some(fix) = &mut findings[*index].fix {
             fix.excludes = rules;
@@ -74,7 +83,10 @@ impl Stretch {
 
 fn stretches(file: &FixedFile) -> impl Iterator<Item = Stretch> {
     let changes = lines::replacements(&file.before, &file.after);
-    changes.into_iter().map(|change| Stretch { path: file.path.clone(), lines: change.old })
+    changes.into_iter().map(|change| Stretch {
+        path: file.path.clone(),
+        lines: change.old,
+    })
 }
 
 /// `None` if the edits overlap, or a file's bytes are not all known as text.
@@ -82,7 +94,9 @@ pub(super) fn edited(head: &Snapshot, mut edits: Vec<Edit>) -> Option<Vec<FixedF
     edits.sort_by_key(|edit| (edit.path.clone(), edit.range.start, edit.range.end));
     let mut files = Vec::new();
     for edits in edits.chunk_by(|a, b| a.path == b.path) {
-        let entry = head.file(&edits[0].path).filter(|entry| !head.is_excerpt(&entry.path))?;
+        let entry = head
+            .file(&edits[0].path)
+            .filter(|entry| !head.is_excerpt(&entry.path))?;
         let before = head.blob(entry).filter(|blob| blob.exact)?.text;
         let mut after = String::with_capacity(before.len());
         let mut done = 0;
@@ -93,7 +107,11 @@ pub(super) fn edited(head: &Snapshot, mut edits: Vec<Edit>) -> Option<Vec<FixedF
         }
         after += before.get(done..)?;
         if *after != *before {
-            files.push(FixedFile { path: entry.path.clone(), before: before.to_string(), after });
+            files.push(FixedFile {
+                path: entry.path.clone(),
+                before: before.to_string(),
+                after,
+            });
         }
     }
     Some(files)

@@ -30,7 +30,9 @@ pub(super) fn fix(
 ) -> Result<(Rc<Sides>, Vec<FixedFile>), Error> {
     let mut fixed: BTreeMap<String, FixedFile> = BTreeMap::new();
     for _ in 0..ROUNDS {
-        let findings = Agenda::new(&sides, options).report(&sides, options, revisions)?.findings;
+        let findings = Agenda::new(&sides, options)
+            .report(&sides, options, revisions)?
+            .findings;
         let head = &sides.change.head;
         let files = edited(head, compatible_edits(&findings, which)).unwrap_or_default();
         if files.is_empty() || sides.change.hunks_only || head.store.waiting() {
@@ -39,7 +41,11 @@ pub(super) fn fix(
         let mut entries = BTreeMap::new();
         for file in files {
             let id = head.store.add(&file.after);
-            entries.insert(file.path.clone(), head.entry(&file.path).map(|old| Entry { id, ..old.clone() }));
+            entries.insert(
+                file.path.clone(),
+                head.entry(&file.path)
+                    .map(|old| Entry { id, ..old.clone() }),
+            );
             fixed
                 .entry(file.path.clone())
                 .and_modify(|earlier| earlier.after.clone_from(&file.after))
@@ -55,7 +61,12 @@ fn compatible_edits(findings: &[Finding], which: Fixes) -> Vec<Edit> {
     let mut edits: Vec<Edit> = Vec::new();
     for fix in findings.iter().filter_map(|finding| finding.fix.as_ref()) {
         let is_wanted = fix.safe || which == Fixes::All;
-        if is_wanted && !fix.edits.iter().any(|edit| edits.iter().any(|taken| collide(edit, taken))) {
+        if is_wanted
+            && !fix
+                .edits
+                .iter()
+                .any(|edit| edits.iter().any(|taken| collide(edit, taken)))
+        {
             edits.extend(fix.edits.iter().cloned());
         }
     }

@@ -10,12 +10,20 @@ use crate::Tree;
 #[non_exhaustive]
 pub enum Input {
     /// The merge base, the head, and the base branch's tip if it has moved on from the merge base.
-    Trees { base: Tree, head: Tree, tip: Option<Tree> },
+    Trees {
+        base: Tree,
+        head: Tree,
+        tip: Option<Tree>,
+    },
     /// A unified diff over a base that is [`BaseKind::Commit`]. Without a base, only what the
     /// hunks show is checked.
     Diff { diff: String, base: Option<Tree> },
     /// A unified diff, made from this base or from a commit before it.
-    Pasted { diff: String, base: Tree, base_kind: BaseKind },
+    Pasted {
+        diff: String,
+        base: Tree,
+        base_kind: BaseKind,
+    },
 }
 
 /// What is known of a diff's base.

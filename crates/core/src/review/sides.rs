@@ -26,16 +26,21 @@ impl Sides {
         let sides = match input {
             Input::Trees { base, head, tip } => {
                 let base = revisions.shared(base);
-                let tip = tip.as_ref().map_or_else(|| base.clone(), |tip| revisions.shared(tip));
+                let tip = tip
+                    .as_ref()
+                    .map_or_else(|| base.clone(), |tip| revisions.shared(tip));
                 Self::new(base, revisions.private(head), tip)
             }
             Input::Diff { diff, base: None } => return Self::of_hunks(diff, revisions),
-            Input::Diff { diff, base: Some(base) } => {
-                Self::of_diff(diff, base, BaseKind::Commit, pull, revisions)?
-            }
-            Input::Pasted { diff, base, base_kind } => {
-                Self::of_diff(diff, base, *base_kind, pull, revisions)?
-            }
+            Input::Diff {
+                diff,
+                base: Some(base),
+            } => Self::of_diff(diff, base, BaseKind::Commit, pull, revisions)?,
+            Input::Pasted {
+                diff,
+                base,
+                base_kind,
+            } => Self::of_diff(diff, base, *base_kind, pull, revisions)?,
         };
         let is_inferencex = |side: &Revision| {
             let layout = &side.project.layout;
@@ -60,7 +65,8 @@ impl Sides {
         let comparison = Rc::new(Comparison::new(base, head));
         let merged = test_merge::make(&comparison, &tip.project);
         let merge = merged.as_ref().map(|merged| {
-            let from_tip = Comparison::carried_over(tip.clone(), made(merged.snapshot.clone()), &comparison);
+            let from_tip =
+                Comparison::carried_over(tip.clone(), made(merged.snapshot.clone()), &comparison);
             Box::new(Self::compared(from_tip.into(), tip.clone()))
         });
         let mut sides = Self::compared(comparison, tip);
@@ -80,14 +86,27 @@ impl Sides {
             placement: None,
             merged: None,
         };
-        Self { change, comparison, tip, merge: None }
+        Self {
+            change,
+            comparison,
+            tip,
+            merge: None,
+        }
     }
 
     fn placed(mut self, placement: Option<Placement>, doubts: Vec<Doubt>) -> Self {
         // A file that did not fit is still one that the change edits, and that has owners.
         for path in placement.iter().flat_map(|placement| &placement.unfit) {
-            if let Err(at) = self.change.files.binary_search_by(|file| file.path.cmp(path)) {
-                let file = ChangedFile { path: path.clone(), status: FileStatus::Modified, old_path: None };
+            if let Err(at) = self
+                .change
+                .files
+                .binary_search_by(|file| file.path.cmp(path))
+            {
+                let file = ChangedFile {
+                    path: path.clone(),
+                    status: FileStatus::Modified,
+                    old_path: None,
+                };
                 self.change.files.insert(at, file);
             }
         }
@@ -120,7 +139,11 @@ impl Sides {
         };
         let diff = Diff::read(diff, Some(&tip.project.snapshot))?;
         let has_history = matches!(kind, BaseKind::Tip | BaseKind::Commit);
-        let origin = if has_history { origin(&diff, &tip, pull)? } else { None };
+        let origin = if has_history {
+            origin(&diff, &tip, pull)?
+        } else {
+            None
+        };
         let (base, found_by, pull) = match origin {
             // Nothing is asked of the tip while the search goes on.
             _ if revisions.store.waiting() => return Ok(Self::new(tip.clone(), tip.clone(), tip)),
@@ -131,9 +154,21 @@ impl Sides {
             Some(Origin::Earlier(tree)) => (revisions.shared(&tree), FoundBy::History, None),
             None => (tip.clone(), FoundBy::Nothing, None),
         };
-        let Applied { head, unfit, mut doubts, .. } = diff.apply(&base.project.snapshot)?;
+        let Applied {
+            head,
+            unfit,
+            mut doubts,
+            ..
+        } = diff.apply(&base.project.snapshot)?;
         doubts.extend(base_doubts(kind, words::short(&tip.project.snapshot.name)));
-        Ok(Self::new(base, made(head), tip).placed(Some(Placement { found_by, pull, unfit }), doubts))
+        Ok(Self::new(base, made(head), tip).placed(
+            Some(Placement {
+                found_by,
+                pull,
+                unfit,
+            }),
+            doubts,
+        ))
     }
 }
 
@@ -158,7 +193,8 @@ fn base_doubts(kind: BaseKind, name: &str) -> Vec<Doubt> {
     if kind == BaseKind::FolderWithoutLinks {
         doubts.push(Doubt {
             what: "launchers, scripts and recipes that are symbolic links".into(),
-            why: "a browser leaves them out of a folder; use a base on GitHub, or the binary".into(),
+            why: "a browser leaves them out of a folder; use a base on GitHub, or the binary"
+                .into(),
         });
     }
     doubts

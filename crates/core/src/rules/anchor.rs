@@ -27,14 +27,23 @@ fn corrected(cx: &Context, place: &Place) -> Option<Place> {
     if place.whole_file || snapshot.is_excerpt(&place.path) {
         return None;
     }
-    let within = |found: Place| Some(Place { revision: place.revision.clone(), ..found });
+    let within = |found: Place| {
+        Some(Place {
+            revision: place.revision.clone(),
+            ..found
+        })
+    };
     let is_link = snapshot.entry(&place.path)?.mode == Mode::Symlink;
     let text = snapshot.text(&place.path)?;
     if is_link || text.is_empty() || (place.line == 1 && text.starts_with("#!")) {
         return within(Place::file(place.path.clone()));
     }
     let lines = text.lines().take(place.line as usize).count() as u32;
-    if lines < place.line { within(Place::line(place.path.clone(), lines)) } else { None }
+    if lines < place.line {
+        within(Place::line(place.path.clone(), lines))
+    } else {
+        None
+    }
 }
 
 #[cfg(test)]
@@ -47,25 +56,49 @@ mod tests {
         let base = Repo::launchers();
         let head = base.append(launchers::MASTER, "open: [1,\n");
         let report = review(&base, &head);
-        assert_eq!(report.only("yaml-syntax-error").place.line, head.line_of(launchers::MASTER, "open: ["));
+        assert_eq!(
+            report.only("yaml-syntax-error").place.line,
+            head.line_of(launchers::MASTER, "open: [")
+        );
     }
 
     #[test]
     fn a_script_as_a_whole_is_not_its_first_line() {
         let base = Repo::launchers();
-        let report =
-            review(&base, &base.write("benchmarks/single_node/heron_fp8_new.sh", base.text(launchers::H200)));
+        let report = review(
+            &base,
+            &base.write(
+                "benchmarks/single_node/heron_fp8_new.sh",
+                base.text(launchers::H200),
+            ),
+        );
         let place = &report.only("file-unreferenced").place;
-        assert_eq!((place.to_string().as_str(), report.line_at(place)), (&*place.path, None));
+        assert_eq!(
+            (place.to_string().as_str(), report.line_at(place)),
+            (&*place.path, None)
+        );
     }
 
     #[test]
     fn a_deleted_file_is_cited_at_the_base() {
         let base = Repo::launchers();
         let report = review(&base, &base.remove(launchers::H200));
-        let related = report.findings.iter().flat_map(|finding| &finding.related).map(|trace| &trace.place);
-        let places = report.findings.iter().map(|finding| &finding.place).chain(related);
-        let deleted: Vec<_> = places.filter(|place| &*place.path == launchers::H200).collect();
-        assert!(!deleted.is_empty() && deleted.iter().all(|place| place.revision.is_some()), "{deleted:?}");
+        let related = report
+            .findings
+            .iter()
+            .flat_map(|finding| &finding.related)
+            .map(|trace| &trace.place);
+        let places = report
+            .findings
+            .iter()
+            .map(|finding| &finding.place)
+            .chain(related);
+        let deleted: Vec<_> = places
+            .filter(|place| &*place.path == launchers::H200)
+            .collect();
+        assert!(
+            !deleted.is_empty() && deleted.iter().all(|place| place.revision.is_some()),
+            "{deleted:?}"
+        );
     }
 }

@@ -43,7 +43,11 @@ impl FollowedJob {
     /// Whether the row says that it drafts, or any server's settings suggest so.
     pub fn speculates(&self) -> bool {
         let hints = |arg: &Setting| arg.is_about(&["speculative", "with-mtp"]) && !arg.is_off();
-        self.row.arm.speculates() || self.effective.servers().any(|role| role.args.iter().any(hints))
+        self.row.arm.speculates()
+            || self
+                .effective
+                .servers()
+                .any(|role| role.args.iter().any(hints))
     }
 }
 
@@ -69,11 +73,17 @@ impl<'a> Context<'a> {
     /// gives one row for each scenario and way of drafting. `Row::as_eval` gives a row's eval,
     /// and `plan.jobs` the evals that will really run.
     pub fn rows(&self) -> impl Iterator<Item = Row> {
-        self.configs.iter().flat_map(|config| self.coverage(&config.key).rows(config))
+        self.configs
+            .iter()
+            .flat_map(|config| self.coverage(&config.key).rows(config))
     }
 
     pub fn coverage(&self, key: &str) -> Coverage {
-        if self.is_direct(key) { Coverage::Every } else { Coverage::Sample }
+        if self.is_direct(key) {
+            Coverage::Every
+        } else {
+            Coverage::Sample
+        }
     }
 
     /// [`Context::rows`], with each route whose target was found and could be read.
@@ -81,7 +91,11 @@ impl<'a> Context<'a> {
         let mut runs = Vec::new();
         for row in self.rows() {
             for route in self.side.routes(&row).iter() {
-                let run = |effective| FollowedJob { row: row.clone(), route: route.clone(), effective };
+                let run = |effective| FollowedJob {
+                    row: row.clone(),
+                    route: route.clone(),
+                    effective,
+                };
                 runs.extend(self.side.effective(&row, route).map(run));
             }
         }

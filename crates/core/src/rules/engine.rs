@@ -42,15 +42,24 @@ pub(crate) fn run(cx: &Context, outputs: &Outputs) -> Output {
 
 pub(super) fn rank(findings: &mut [Finding]) {
     findings.sort_by_key(|finding| {
-        (finding.severity, finding.preexisting, finding.effect, finding.place.clone())
+        (
+            finding.severity,
+            finding.preexisting,
+            finding.effect,
+            finding.place.clone(),
+        )
     });
 }
 
 /// What the rule says of this change, without the old faults that don't concern it.
 fn judge(rule: &Rule, cx: &Context) -> Output {
     let mut output = check(rule, cx);
-    let is_unproven =
-        |finding: &mut Finding| finding.absent.as_ref().is_some_and(|path| cx.snapshot().may_hide(path));
+    let is_unproven = |finding: &mut Finding| {
+        finding
+            .absent
+            .as_ref()
+            .is_some_and(|path| cx.snapshot().may_hide(path))
+    };
     let unproven: Vec<Finding> = output.findings.extract_if(.., is_unproven).collect();
     for path in unproven.into_iter().filter_map(|finding| finding.absent) {
         output.skip(format!("whether `{path}` exists"), HIDDEN_LINK);
@@ -61,16 +70,24 @@ fn judge(rule: &Rule, cx: &Context) -> Output {
     for finding in &mut output.findings {
         super::outside::srt_slurm::bring_home(cx, finding);
     }
-    let is_settled = |finding: &mut Finding| finding.preexisting && !preexisting::still_matters(cx, finding);
+    let is_settled =
+        |finding: &mut Finding| finding.preexisting && !preexisting::still_matters(cx, finding);
     let settled = output.findings.extract_if(.., is_settled).collect();
     for finding in &mut output.findings {
         anchor(cx, finding);
     }
-    Output { settled, findings: merge(output.findings), ..output }
+    Output {
+        settled,
+        findings: merge(output.findings),
+        ..output
+    }
 }
 
 fn check(rule: &Rule, cx: &Context) -> Output {
-    let mut output = Output { rule: rule.info.id, ..Output::default() };
+    let mut output = Output {
+        rule: rule.info.id,
+        ..Output::default()
+    };
     (rule.check)(cx, &mut output);
     output
 }
@@ -79,7 +96,10 @@ pub(super) fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort_by_key(|finding| (finding.preexisting, finding.severity));
     let mut by_cause: IndexMap<(Effect, String), Finding> = IndexMap::new();
     for mut finding in findings {
-        let cause = finding.cause.clone().unwrap_or_else(|| finding.subject.clone());
+        let cause = finding
+            .cause
+            .clone()
+            .unwrap_or_else(|| finding.subject.clone());
         finding.fingerprint = fingerprint(&[&finding.rule, &cause]);
         match by_cause.entry((finding.effect, cause)) {
             Entry::Occupied(first) => absorb(first.into_mut(), finding),
@@ -91,9 +111,12 @@ pub(super) fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
         finding.config_keys.sort();
         finding.config_keys.dedup();
         let mut seen = HashSet::from([finding.place.clone()]);
-        finding.related.retain(|trace| seen.insert(trace.place.clone()));
+        finding
+            .related
+            .retain(|trace| seen.insert(trace.place.clone()));
         if let Some(fix) = &mut finding.fix {
-            fix.edits.sort_by_key(|edit| (edit.path.clone(), edit.range.start));
+            fix.edits
+                .sort_by_key(|edit| (edit.path.clone(), edit.range.start));
             fix.edits.dedup();
         }
     }
@@ -101,7 +124,11 @@ pub(super) fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
 }
 
 fn absorb(first: &mut Finding, other: Finding) {
-    let message = if other.message == first.message { "the same here".to_owned() } else { other.message };
+    let message = if other.message == first.message {
+        "the same here".to_owned()
+    } else {
+        other.message
+    };
     first.related.push(Trace::new(other.place, message));
     first.related.extend(other.related);
     first.config_keys.extend(other.config_keys);

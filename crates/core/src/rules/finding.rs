@@ -9,7 +9,17 @@ use crate::{Place, Trace};
 
 /// An error is certain; what is only likely is a warning.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::IntoStaticStr,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
 )]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
@@ -59,8 +69,12 @@ impl Effect {
             (_, Severity::Note) => "worth a look, but nothing is known to go wrong",
             (Self::Setup, Severity::Error) => "the sweep's set-up would refuse the PR",
             (Self::Setup, Severity::Warning) => "the sweep's set-up may refuse the PR",
-            (Self::Job, Severity::Error) => "a job would fail or never start, after queueing for GPUs",
-            (Self::Job, Severity::Warning) => "a job may fail or never start, after queueing for GPUs",
+            (Self::Job, Severity::Error) => {
+                "a job would fail or never start, after queueing for GPUs"
+            }
+            (Self::Job, Severity::Warning) => {
+                "a job may fail or never start, after queueing for GPUs"
+            }
             (Self::Result, Severity::Error) => {
                 "jobs would pass and publish a wrong, stale or mislabelled number"
             }
@@ -238,7 +252,12 @@ impl Hash for NotChecked {
 
 impl NotChecked {
     pub(crate) fn new(what: impl Into<String>, why: impl Into<String>) -> Self {
-        Self { what: what.into(), why: why.into(), rule: None, key: None }
+        Self {
+            what: what.into(),
+            why: why.into(),
+            rule: None,
+            key: None,
+        }
     }
 
     pub(crate) fn is_of(&self, rule: RuleId) -> bool {
@@ -279,7 +298,10 @@ pub(crate) struct Output {
 
 impl Output {
     pub fn report(&mut self, finding: Finding) {
-        self.findings.push(Finding { rule: self.rule.to_owned(), ..finding });
+        self.findings.push(Finding {
+            rule: self.rule.to_owned(),
+            ..finding
+        });
     }
 
     /// Lines with the same text are shown once, so leave the key out of it where that reads well.
@@ -300,7 +322,10 @@ impl Output {
     }
 
     pub fn skip(&mut self, what: impl Into<String>, why: impl Into<String>) {
-        self.not_checked.push(NotChecked { rule: Some(self.rule.to_owned()), ..NotChecked::new(what, why) });
+        self.not_checked.push(NotChecked {
+            rule: Some(self.rule.to_owned()),
+            ..NotChecked::new(what, why)
+        });
     }
 
     /// As [`Output::skip`], for a doubt that leaves the rule's word on other keys standing.
@@ -324,7 +349,11 @@ mod tests {
     fn the_verdict_agrees_with_the_worst_finding() {
         let base = Repo::launchers();
         let verdict = |runner: &str| {
-            let head = base.edit("configs/amd-master.yaml", "runner: mi355x", &format!("runner: {runner}"));
+            let head = base.edit(
+                "configs/amd-master.yaml",
+                "runner: mi355x",
+                &format!("runner: {runner}"),
+            );
             review(&base, &head.entry("heron-fp8-mi355x-vllm")).verdict()
         };
         assert!(verdict("cluster:none").starts_with("Blocked: a job would fail"));
@@ -334,8 +363,19 @@ mod tests {
 
     #[test]
     fn a_note_predicts_no_harm_whatever_its_effect() {
-        let effects = [Effect::Setup, Effect::Job, Effect::Result, Effect::Merge, Effect::Policy];
-        assert!(effects.map(|effect| effect.prediction(Severity::Note)).iter().all_equal());
+        let effects = [
+            Effect::Setup,
+            Effect::Job,
+            Effect::Result,
+            Effect::Merge,
+            Effect::Policy,
+        ];
+        assert!(
+            effects
+                .map(|effect| effect.prediction(Severity::Note))
+                .iter()
+                .all_equal()
+        );
     }
 
     #[test]
@@ -344,7 +384,12 @@ mod tests {
         output.skip_key("heron", "the draft", "it is elsewhere");
         output.skip_key("osprey", "the draft", "it is elsewhere");
         output.skip_key("osprey", "the image", "it is elsewhere");
-        let lines: Vec<&str> = output.not_checked.iter().unique().map(|line| line.what.as_str()).collect();
+        let lines: Vec<&str> = output
+            .not_checked
+            .iter()
+            .unique()
+            .map(|line| line.what.as_str())
+            .collect();
         assert_eq!(lines, ["the draft", "the image"]);
     }
 }

@@ -53,7 +53,9 @@ impl Fix {
             return None;
         }
         let others = words::quoted(&self.excludes);
-        Some(format!("its patch excludes that of {others}; `sweepcheck check --patch` combines them"))
+        Some(format!(
+            "its patch excludes that of {others}; `sweepcheck check --patch` combines them"
+        ))
     }
 
     pub(crate) fn safe(title: impl Into<String>, edits: Vec<Edit>) -> Self {
@@ -68,23 +70,39 @@ impl Fix {
     }
 
     pub(crate) fn offered(title: impl Into<String>, edits: Vec<Edit>) -> Self {
-        Self { safe: false, ..Self::safe(title, edits) }
+        Self {
+            safe: false,
+            ..Self::safe(title, edits)
+        }
     }
 }
 
 impl Edit {
     pub fn new(path: &Rc<str>, range: Range<usize>, text: impl Into<String>) -> Self {
-        Self { path: path.clone(), range, text: text.into() }
+        Self {
+            path: path.clone(),
+            range,
+            text: text.into(),
+        }
     }
 
     /// Gives a one-line YAML scalar another value, inside the quotes that it has.
-    pub fn scalar(path: &Rc<str>, file: &str, span: crate::yaml::Span, value: &str) -> Option<Self> {
+    pub fn scalar(
+        path: &Rc<str>,
+        file: &str,
+        span: crate::yaml::Span,
+        value: &str,
+    ) -> Option<Self> {
         let range = span.start as usize..span.end as usize;
         let old = file.get(range.clone())?;
         if old.is_empty() || old.starts_with(['&', '!', '|', '>']) {
             return None;
         }
         let quote = usize::from(old.starts_with(['"', '\'']));
-        Some(Self::new(path, range.start + quote..range.end - quote, value))
+        Some(Self::new(
+            path,
+            range.start + quote..range.end - quote,
+            value,
+        ))
     }
 }

@@ -6,8 +6,11 @@ use super::{NotChecked, Output, RuleId, Severity};
 use crate::words;
 
 /// An error of these rules leaves a key's rows or commands other than their author meant.
-const CAUSES: [RuleId; 3] =
-    [RuleId::MasterSchemaViolation, RuleId::ShellBrokenContinuation, RuleId::SourcePathBroken];
+const CAUSES: [RuleId; 3] = [
+    RuleId::MasterSchemaViolation,
+    RuleId::ShellBrokenContinuation,
+    RuleId::SourcePathBroken,
+];
 /// These rules judge those rows and commands, so they would report the same slip in other words.
 const SYMPTOMS: [RuleId; 12] = [
     RuleId::AcceptanceNotGolden,
@@ -30,19 +33,28 @@ pub(super) fn drop(output: &mut Output) {
             && !finding.preexisting
             && CAUSES.iter().any(|rule| finding.is_of(*rule))
     });
-    let spoilt: BTreeSet<String> = causes.flat_map(|finding| finding.config_keys.clone()).collect();
+    let spoilt: BTreeSet<String> = causes
+        .flat_map(|finding| finding.config_keys.clone())
+        .collect();
     if spoilt.is_empty() {
         return;
     }
-    let all_spoilt = |keys: &[String]| !keys.is_empty() && keys.iter().all(|key| spoilt.contains(key));
+    let all_spoilt =
+        |keys: &[String]| !keys.is_empty() && keys.iter().all(|key| spoilt.contains(key));
     output.findings.retain(|finding| {
         !(SYMPTOMS.iter().any(|rule| finding.is_of(*rule)) && all_spoilt(&finding.config_keys))
     });
     output.verified.retain(|verified| {
         !(SYMPTOMS.iter().any(|rule| verified.is_of(*rule)) && all_spoilt(verified.key.as_slice()))
     });
-    let what = format!("whether the rows of {} agree with what they run", words::quoted(&spoilt));
-    output.not_checked.push(NotChecked::new(what, "an error above garbles them; mend it first"));
+    let what = format!(
+        "whether the rows of {} agree with what they run",
+        words::quoted(&spoilt)
+    );
+    output.not_checked.push(NotChecked::new(
+        what,
+        "an error above garbles them; mend it first",
+    ));
 }
 
 #[cfg(test)]
@@ -60,10 +72,19 @@ mod tests {
         );
         let report = review(&base, &head.entry(key));
         assert_eq!(
-            report.findings.iter().map(|finding| &*finding.rule).collect::<Vec<_>>(),
+            report
+                .findings
+                .iter()
+                .map(|finding| &*finding.rule)
+                .collect::<Vec<_>>(),
             ["shell-broken-continuation"]
         );
-        assert!(report.not_checked.iter().any(|item| item.what.contains(key)));
+        assert!(
+            report
+                .not_checked
+                .iter()
+                .any(|item| item.what.contains(key))
+        );
         assert!(!report.verified.iter().any(|line| line.contains("agree")));
     }
 

@@ -20,7 +20,9 @@ const OF_FORM: [RuleId; 9] = [
 
 /// Adds what only the merge breaks, and takes away what it mends. `cx` is the head's.
 pub(crate) fn reconcile(cx: &Context, at_head: &mut Output, mut in_merge: Output) {
-    let Some(merged) = &cx.change.merged else { return };
+    let Some(merged) = &cx.change.merged else {
+        return;
+    };
     for finding in in_merge.findings.iter_mut().chain(&mut in_merge.settled) {
         merged.relocate(&mut finding.place);
         for trace in &mut finding.related {
@@ -32,7 +34,9 @@ pub(crate) fn reconcile(cx: &Context, at_head: &mut Output, mut in_merge: Output
         changelog == Some(&*finding.place.path) && OF_FORM.iter().any(|rule| finding.is_of(*rule))
     };
     // An unsettled conflict can be settled in many ways, so the merge is then only a guide.
-    let is_exact = merged.open_conflicts().all(|conflict| conflict.place.path.ends_with(".md"));
+    let is_exact = merged
+        .open_conflicts()
+        .all(|conflict| conflict.place.path.ends_with(".md"));
 
     let mut broken = Vec::new();
     for finding in &in_merge.findings {
@@ -53,20 +57,27 @@ pub(crate) fn reconcile(cx: &Context, at_head: &mut Output, mut in_merge: Output
     }
     at_head.findings.extend(broken);
     at_head.verified.retain(|holds| {
-        in_merge.verified.iter().any(|also| also.rule == holds.rule && also.key == holds.key)
+        in_merge
+            .verified
+            .iter()
+            .any(|also| also.rule == holds.rule && also.key == holds.key)
     });
 }
 
 /// A fingerprint can hold a path or a value that the base branch has changed, so likeness counts too.
 fn has(output: &Output, finding: &Finding) -> bool {
     let is_alike = |other: &Finding| {
-        let shares_a_key = other.config_keys.iter().any(|key| finding.config_keys.contains(key));
+        let shares_a_key = other
+            .config_keys
+            .iter()
+            .any(|key| finding.config_keys.contains(key));
         other.rule == finding.rule
             && other.severity == finding.severity
             && (other.place == finding.place || shares_a_key)
     };
     let mut all = output.findings.iter().chain(&output.settled);
-    all.any(|other| other.fingerprint == finding.fingerprint) || output.findings.iter().any(is_alike)
+    all.any(|other| other.fingerprint == finding.fingerprint)
+        || output.findings.iter().any(is_alike)
 }
 
 fn only_in_merge(cx: &Context, merged: &Merged, mut finding: Finding) -> Finding {
@@ -74,7 +85,8 @@ fn only_in_merge(cx: &Context, merged: &Merged, mut finding: Finding) -> Finding
     finding.message = format!("once merged with the base branch, {}", finding.message);
     // Its edits are to files that the head does not have in that form.
     finding.fix = None;
-    let mut places = std::iter::once(&finding.place).chain(finding.related.iter().map(|trace| &trace.place));
+    let mut places =
+        std::iter::once(&finding.place).chain(finding.related.iter().map(|trace| &trace.place));
     if places.any(|place| merged.is_in_conflict(&place.path)) {
         finding.severity = Severity::Warning;
     }
@@ -83,15 +95,24 @@ fn only_in_merge(cx: &Context, merged: &Merged, mut finding: Finding) -> Finding
     {
         finding.related.retain(|trace| trace.place != own);
         let at_tip = std::mem::replace(&mut finding.place, own);
-        finding.related.insert(0, Trace::new(at_tip, "on the base branch"));
+        finding
+            .related
+            .insert(0, Trace::new(at_tip, "on the base branch"));
     }
     finding
 }
 
 fn place_at_head(cx: &Context, finding: &Finding) -> Option<Place> {
-    if let Some(trace) = finding.related.iter().find(|trace| trace.place.revision.is_none()) {
+    if let Some(trace) = finding
+        .related
+        .iter()
+        .find(|trace| trace.place.revision.is_none())
+    {
         return Some(trace.place.clone());
     }
     let masters = cx.head.project.masters();
-    finding.config_keys.iter().find_map(|key| Some(masters.get(key)?.place.clone()))
+    finding
+        .config_keys
+        .iter()
+        .find_map(|key| Some(masters.get(key)?.place.clone()))
 }

@@ -13,28 +13,59 @@ use crate::{Place, Status, expand};
 /// Runs the rule again at the base, over only the keys that it found fault with.
 pub(super) fn mark(cx: &Context, findings: &mut [Finding], check: impl Fn(&Context) -> Output) {
     let masters = cx.base.project.masters();
-    let keys: BTreeSet<&str> =
-        findings.iter().flat_map(|finding| &finding.config_keys).map(String::as_str).collect();
-    let configs: Vec<_> = keys.into_iter().filter_map(|key| masters.get(key).cloned()).collect();
-    let at_base =
-        |path: &String| cx.change.file(path).map_or(path.as_str(), |file| file.base_path()).to_owned();
-    let files: Vec<String> =
-        cx.files.iter().map(at_base).filter(|path| cx.change.base.is_file(path)).collect();
-    let before = check(&Context { side: cx.base, configs: &configs, files: &files, ..*cx });
+    let keys: BTreeSet<&str> = findings
+        .iter()
+        .flat_map(|finding| &finding.config_keys)
+        .map(String::as_str)
+        .collect();
+    let configs: Vec<_> = keys
+        .into_iter()
+        .filter_map(|key| masters.get(key).cloned())
+        .collect();
+    let at_base = |path: &String| {
+        cx.change
+            .file(path)
+            .map_or(path.as_str(), |file| file.base_path())
+            .to_owned()
+    };
+    let files: Vec<String> = cx
+        .files
+        .iter()
+        .map(at_base)
+        .filter(|path| cx.change.base.is_file(path))
+        .collect();
+    let before = check(&Context {
+        side: cx.base,
+        configs: &configs,
+        files: &files,
+        ..*cx
+    });
 
     let renamed: HashMap<&str, &str> = cx.change.renames().collect();
     let mut known: HashMap<String, HashSet<&str>> = HashMap::new();
     for old in &before.findings {
         let paths: BTreeSet<&str> = places(old).map(|place| &*place.path).collect();
-        let subject = paths.into_iter().fold(old.subject.clone(), |subject, path| {
-            let new = renamed.get(path).map(|new| (*new).to_owned()).or_else(|| successor(cx, old, path));
-            new.map_or_else(|| subject.clone(), |new| subject.replace(path, &new))
-        });
-        known.entry(subject).or_default().extend(old.config_keys.iter().map(String::as_str));
+        let subject = paths
+            .into_iter()
+            .fold(old.subject.clone(), |subject, path| {
+                let new = renamed
+                    .get(path)
+                    .map(|new| (*new).to_owned())
+                    .or_else(|| successor(cx, old, path));
+                new.map_or_else(|| subject.clone(), |new| subject.replace(path, &new))
+            });
+        known
+            .entry(subject)
+            .or_default()
+            .extend(old.config_keys.iter().map(String::as_str));
     }
     for finding in findings {
         let covers = |keys: &HashSet<&str>| {
-            keys.is_empty() || finding.config_keys.iter().all(|key| keys.contains(key.as_str()))
+            keys.is_empty()
+                || finding
+                    .config_keys
+                    .iter()
+                    .all(|key| keys.contains(key.as_str()))
         };
         finding.preexisting =
             known.get(&finding.subject).is_some_and(covers) || was_out_of_sight(cx, finding);
@@ -46,7 +77,10 @@ fn places(finding: &Finding) -> impl Iterator<Item = &Place> {
 }
 
 fn routes(side: &Revision, config: &Rc<Config>) -> Vec<Route> {
-    expand::sample(config).iter().flat_map(|row| side.routes(row).to_vec()).collect()
+    expand::sample(config)
+        .iter()
+        .flat_map(|row| side.routes(row).to_vec())
+        .collect()
 }
 
 /// The new file that a finding's key runs in place of a removed one: the same script, renamed and edited.
@@ -55,8 +89,14 @@ fn successor(cx: &Context, old: &Finding, path: &str) -> Option<String> {
         return None;
     }
     let reach = cx.plan.reach(old.config_keys.first()?)?;
-    let targets = routes(cx.head, &reach.config).into_iter().filter_map(|route| route.target);
-    targets.filter(|target| !cx.change.base.is_file(target)).unique().exactly_one().ok()
+    let targets = routes(cx.head, &reach.config)
+        .into_iter()
+        .filter_map(|route| route.target);
+    targets
+        .filter(|target| !cx.change.base.is_file(target))
+        .unique()
+        .exactly_one()
+        .ok()
 }
 
 /// Whether the fault lies wholly in files that the change leaves alone, and the base shows no
@@ -64,8 +104,11 @@ fn successor(cx: &Context, old: &Finding, path: &str) -> Option<String> {
 fn was_out_of_sight(cx: &Context, finding: &Finding) -> bool {
     let unfollowed = |key: &String| {
         let before = cx.plan.reach(key).and_then(|reach| reach.before.as_ref());
-        before
-            .is_some_and(|config| routes(cx.base, config).iter().all(|route| route.status == Status::Unknown))
+        before.is_some_and(|config| {
+            routes(cx.base, config)
+                .iter()
+                .all(|route| route.status == Status::Unknown)
+        })
     };
     let untouched = places(finding).all(|place| cx.change.file(&place.path).is_none());
     let of_the_file = finding.effect == Effect::Hygiene
@@ -90,8 +133,10 @@ mod tests {
 
     #[test]
     fn a_fault_stays_old_when_its_script_is_renamed_and_edited() {
-        let (old, new) =
-            ("benchmarks/single_node/heron_fp8_mi355x.sh", "benchmarks/single_node/heron_fp8_mi355x_vllm.sh");
+        let (old, new) = (
+            "benchmarks/single_node/heron_fp8_mi355x.sh",
+            "benchmarks/single_node/heron_fp8_mi355x_vllm.sh",
+        );
         let base = Repo::launchers().edit(old, "check_env_vars", "check_env_vars UNHEARD_OF");
         let head = base.rename(old, new).edit(new, "0.9", "0.8").edit(
             "runners/launch_mi355x-lab.sh",
@@ -99,7 +144,9 @@ mod tests {
             "mi355x_${FRAMEWORK}.sh",
         );
         assert!(
-            review(&base, &head.entry("heron-fp8-mi355x-vllm")).only("shell-undefined-variable").preexisting
+            review(&base, &head.entry("heron-fp8-mi355x-vllm"))
+                .only("shell-undefined-variable")
+                .preexisting
         );
     }
 }

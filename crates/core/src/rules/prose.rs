@@ -3,12 +3,17 @@
 /// The words of a text, without the punctuation around them.
 pub(super) fn tokens(text: &str) -> Vec<&str> {
     let words = text.split(|c: char| c.is_whitespace() || ",;()`\"'=".contains(c));
-    words.map(|word| word.trim_end_matches(['.', ':', '…'])).filter(|word| !word.is_empty()).collect()
+    words
+        .map(|word| word.trim_end_matches(['.', ':', '…']))
+        .filter(|word| !word.is_empty())
+        .collect()
 }
 
 /// A setting's name in one spelling: lower case, with `-` between its words and none before them.
 pub(super) fn folded(name: &str) -> String {
-    name.trim_start_matches('-').to_lowercase().replace('_', "-")
+    name.trim_start_matches('-')
+        .to_lowercase()
+        .replace('_', "-")
 }
 
 /// Whether a number as written, such as `0.90` or `32K`, can stand for this one.
@@ -21,9 +26,10 @@ fn readings(written: &str) -> Vec<f64> {
         return Vec::new();
     }
     match written.strip_suffix(['K', 'k']) {
-        Some(digits) => {
-            digits.parse().map(|number: f64| vec![number * 1000.0, number * 1024.0]).unwrap_or_default()
-        }
+        Some(digits) => digits
+            .parse()
+            .map(|number: f64| vec![number * 1000.0, number * 1024.0])
+            .unwrap_or_default(),
         None => written.parse().into_iter().collect(),
     }
 }
@@ -36,7 +42,11 @@ pub(super) fn is_number(written: &str) -> bool {
 /// or `max-num-seqs from 32 to 64`.
 pub(super) fn stated_values<'a>(words: &[&'a str]) -> Vec<(&'a str, &'a str)> {
     let mut stated = Vec::new();
-    for (index, name) in words.iter().enumerate().filter(|(_, name)| folded(name).contains('-')) {
+    for (index, name) in words
+        .iter()
+        .enumerate()
+        .filter(|(_, name)| folded(name).contains('-'))
+    {
         let (value, rest) = match &words[index + 1..] {
             ["from", _, "to" | "->" | "→", value, rest @ ..]
             | [_, "to" | "->" | "→", value, rest @ ..]
@@ -45,8 +55,9 @@ pub(super) fn stated_values<'a>(words: &[&'a str]) -> Vec<(&'a str, &'a str)> {
             [] => continue,
         };
         // A formula follows, or the rest of a number with a thousands separator.
-        let goes_on =
-            rest.first().is_some_and(|next| ["*", "x", "×", "+", "/"].contains(next) || is_number(next));
+        let goes_on = rest
+            .first()
+            .is_some_and(|next| ["*", "x", "×", "+", "/"].contains(next) || is_number(next));
         if is_number(value) && !goes_on {
             stated.push((*name, value));
         }
@@ -58,22 +69,31 @@ pub(super) fn stated_values<'a>(words: &[&'a str]) -> Vec<(&'a str, &'a str)> {
 pub(super) fn concurrency_lists(text: &str) -> Vec<Vec<u32>> {
     const NAMES: [&str; 4] = ["conc", "conc-list", "concurrency", "concurrencies"];
     let text = text.to_lowercase().replace(',', " , ");
-    let words = text.split(|c: char| c.is_whitespace() || "[]=`".contains(c)).filter(|word| !word.is_empty());
+    let words = text
+        .split(|c: char| c.is_whitespace() || "[]=`".contains(c))
+        .filter(|word| !word.is_empty());
     let words: Vec<&str> = words.collect();
     let mut lists = Vec::new();
-    for (index, _) in
-        words.iter().enumerate().filter(|(_, word)| NAMES.contains(&word.trim_matches(['(', ':'])))
+    for (index, _) in words
+        .iter()
+        .enumerate()
+        .filter(|(_, word)| NAMES.contains(&word.trim_matches(['(', ':'])))
     {
         let mut levels = Vec::new();
         let mut expects_number = true;
-        for word in words[index + 1..].iter().skip_while(|word| ["list", "to"].contains(word)) {
+        for word in words[index + 1..]
+            .iter()
+            .skip_while(|word| ["list", "to"].contains(word))
+        {
             if !levels.is_empty() && [",", "and", "to", "through"].contains(word) {
                 expects_number = true;
                 continue;
             }
             let bare = word.trim_end_matches(['.', ';', ':', ')']);
-            let numbers: Option<Vec<u32>> =
-                bare.split(['-', '–', '/']).map(|part| part.parse().ok()).collect();
+            let numbers: Option<Vec<u32>> = bare
+                .split(['-', '–', '/'])
+                .map(|part| part.parse().ok())
+                .collect();
             match numbers {
                 Some(numbers) if expects_number => levels.extend(numbers),
                 _ => break,
@@ -100,7 +120,10 @@ mod tests {
     fn concurrencies_are_read_as_people_write_them() {
         for (text, expected) in [
             ("Sweep concurrency 1, 2, and 8.", vec![vec![1, 2, 8]]),
-            ("TP4 (conc 4-64); TP8 at conc-list [128,256]", vec![vec![4, 64], vec![128, 256]]),
+            (
+                "TP4 (conc 4-64); TP8 at conc-list [128,256]",
+                vec![vec![4, 64], vec![128, 256]],
+            ),
             ("concurrency 2 through 24, 8 GPUs", vec![vec![2, 24]]),
             ("concurrency 64 640/640 requests", vec![vec![64]]),
             ("twice the concurrency, 16384 tokens at most", vec![]),
@@ -118,7 +141,13 @@ mod tests {
             ("MAX_NUM_SEQS=2 * CONC", None),
             ("max-num-seqs 1,024", None),
         ] {
-            assert_eq!(stated_values(&tokens(text)).first().map(|(_, value)| *value), expected, "{text}");
+            assert_eq!(
+                stated_values(&tokens(text))
+                    .first()
+                    .map(|(_, value)| *value),
+                expected,
+                "{text}"
+            );
         }
     }
 }

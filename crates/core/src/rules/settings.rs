@@ -64,10 +64,16 @@ impl Directive {
                 Value::String(_) => {}
                 Value::Bool(word) => *value = word.to_string().into(),
                 Value::Number(number) => *value = number.to_string().into(),
-                _ => return Err(format!("`{}` takes text", name.as_str().unwrap_or_default())),
+                _ => {
+                    return Err(format!(
+                        "`{}` takes text",
+                        name.as_str().unwrap_or_default()
+                    ));
+                }
             }
         }
-        let directive: Self = serde_yaml::from_value(fields.into()).map_err(|error| error.to_string())?;
+        let directive: Self =
+            serde_yaml::from_value(fields.into()).map_err(|error| error.to_string())?;
         directive.validate(list)?;
         Ok(Self { line, ..directive })
     }
@@ -76,11 +82,17 @@ impl Directive {
     fn matches(&self, finding: &Finding) -> bool {
         let keys = |pattern: &String| {
             !finding.config_keys.is_empty()
-                && finding.config_keys.iter().all(|key| words::wildcard(pattern, key))
+                && finding
+                    .config_keys
+                    .iter()
+                    .all(|key| words::wildcard(pattern, key))
         };
         self.rule == finding.rule
             && self.key.as_ref().is_none_or(keys)
-            && self.path.as_ref().is_none_or(|pattern| words::wildcard(pattern, &finding.place.path))
+            && self
+                .path
+                .as_ref()
+                .is_none_or(|pattern| words::wildcard(pattern, &finding.place.path))
     }
 
     fn validate(&self, list: List) -> Result<(), String> {
@@ -96,7 +108,9 @@ impl Directive {
             return Err("its `reason` is empty".into());
         }
         if self.level.is_some() != (list == List::Severity) {
-            return Err("`level` belongs in each item of `severity`, and in none of `silence`".into());
+            return Err(
+                "`level` belongs in each item of `severity`, and in none of `silence`".into(),
+            );
         }
         if list == List::Silence && self.key.is_none() && self.path.is_none() {
             return Err("a silence needs a `key` or a `path`".into());
@@ -109,13 +123,21 @@ impl Directive {
         let masters = cx.head.project.masters();
         let key = |pattern: &String| {
             masters.matching(pattern).is_empty()
-                || masters.matching(pattern).iter().any(|config| cx.is_direct(&config.key))
+                || masters
+                    .matching(pattern)
+                    .iter()
+                    .any(|config| cx.is_direct(&config.key))
         };
         let exists = |pattern: &String| {
-            cx.change.head.entries().iter().any(|entry| words::wildcard(pattern, &entry.path))
+            cx.change
+                .head
+                .entries()
+                .iter()
+                .any(|entry| words::wildcard(pattern, &entry.path))
         };
-        let path =
-            |pattern: &String| !exists(pattern) || cx.files.iter().any(|file| words::wildcard(pattern, file));
+        let path = |pattern: &String| {
+            !exists(pattern) || cx.files.iter().any(|file| words::wildcard(pattern, file))
+        };
         self.key.as_ref().is_none_or(key) && self.path.as_ref().is_none_or(path)
     }
 }
@@ -134,15 +156,21 @@ fn parse(text: &str) -> Result<Value, serde_yaml::Error> {
 }
 
 fn read(snapshot: &Snapshot) -> Result<HouseRules, Error> {
-    let refuse =
-        |line: u32, why: &str| Error::BadRequest(format!("{PATH} in {}: line {line}: {why}", snapshot.name));
+    let refuse = |line: u32, why: &str| {
+        Error::BadRequest(format!("{PATH} in {}: line {line}: {why}", snapshot.name))
+    };
     let mut settings = HouseRules::default();
     if snapshot.is_excerpt(PATH) {
         return Ok(settings);
     }
-    let (Some(text), Some(loaded)) = (snapshot.text(PATH), snapshot.yaml(PATH)) else { return Ok(settings) };
+    let (Some(text), Some(loaded)) = (snapshot.text(PATH), snapshot.yaml(PATH)) else {
+        return Ok(settings);
+    };
     // serde_yaml's values have no positions, so lines come from the document.
-    let document = loaded.as_ref().as_ref().map_err(|fault| refuse(fault.line, &fault.message))?;
+    let document = loaded
+        .as_ref()
+        .as_ref()
+        .map_err(|fault| refuse(fault.line, &fault.message))?;
     if let Some((_, again)) = document.duplicates.first() {
         let why = format!("`{}` is stated twice", again.text().unwrap_or_default());
         return Err(refuse(again.span.line, &why));
@@ -151,7 +179,12 @@ fn read(snapshot: &Snapshot) -> Result<HouseRules, Error> {
     let lists = match parse(&text).map_err(|error| refuse(root.span.line, &error.to_string()))? {
         Value::Null => return Ok(settings),
         Value::Mapping(lists) => lists,
-        _ => return Err(refuse(root.span.line, "the file is a mapping with `severity` and `silence`")),
+        _ => {
+            return Err(refuse(
+                root.span.line,
+                "the file is a mapping with `severity` and `silence`",
+            ));
+        }
     };
     for (name, items) in lists {
         let entry = name.as_str().and_then(|name| root.entry(name));
@@ -161,7 +194,8 @@ fn read(snapshot: &Snapshot) -> Result<HouseRules, Error> {
         let list: List = serde_yaml::from_value(name).map_err(malformed)?;
         let items: Option<Vec<Value>> = serde_yaml::from_value(items).map_err(malformed)?;
         for (item, Node { span, .. }) in items.into_iter().flatten().zip(written) {
-            let directive = Directive::read(item, list, span.line).map_err(|why| refuse(span.line, &why))?;
+            let directive =
+                Directive::read(item, list, span.line).map_err(|why| refuse(span.line, &why))?;
             match list {
                 List::Severity => settings.severity.push(directive),
                 List::Silence => settings.silence.push(directive),
@@ -185,26 +219,45 @@ fn in_force(cx: &Context) -> Result<HouseRules, Error> {
 pub(crate) fn apply(cx: &Context, output: &mut Output) -> Result<usize, Error> {
     let settings = in_force(cx)?;
     for silence in &settings.silence {
-        if !output.findings.iter().chain(&output.settled).any(|finding| silence.matches(finding))
+        if !output
+            .findings
+            .iter()
+            .chain(&output.settled)
+            .any(|finding| silence.matches(finding))
             && silence.is_under_review(cx)
         {
             let scope = words::quoted(silence.key.iter().chain(&silence.path));
-            let message = format!("the silence of `{}` for {scope} matches nothing", silence.rule);
-            let mut finding =
-                Finding::note(Effect::Hygiene, &message, Place::line(PATH, silence.line), &message)
-                    .help("remove it");
+            let message = format!(
+                "the silence of `{}` for {scope} matches nothing",
+                silence.rule
+            );
+            let mut finding = Finding::note(
+                Effect::Hygiene,
+                &message,
+                Place::line(PATH, silence.line),
+                &message,
+            )
+            .help("remove it");
             finding.rule = RuleId::SilenceUnused.into_str().to_owned();
             output.findings.extend(super::engine::merge(vec![finding]));
         }
     }
     for finding in &mut output.findings {
-        let last = settings.severity.iter().rfind(|directive| directive.matches(finding));
+        let last = settings
+            .severity
+            .iter()
+            .rfind(|directive| directive.matches(finding));
         if let Some(level) = last.and_then(|directive| directive.level) {
             finding.severity = level;
         }
     }
     let before = output.findings.len();
-    output.findings.retain(|finding| !settings.silence.iter().any(|silence| silence.matches(finding)));
+    output.findings.retain(|finding| {
+        !settings
+            .silence
+            .iter()
+            .any(|silence| silence.matches(finding))
+    });
     super::engine::rank(&mut output.findings);
     Ok(before - output.findings.len())
 }
@@ -224,7 +277,8 @@ mod tests {
         - {<<: [*b]}\n";
 
     fn tagged(repo: &Repo, tag: &str) -> Repo {
-        repo.edit("configs/amd-master.yaml", "v0.19.0", tag).entry("heron-fp8-mi355x-vllm")
+        repo.edit("configs/amd-master.yaml", "v0.19.0", tag)
+            .entry("heron-fp8-mi355x-vllm")
     }
 
     #[test]
@@ -241,7 +295,11 @@ mod tests {
             let base = Repo::launchers().write(PATH, &text);
             let report = review(&base, &tagged(&base, "latest"));
             assert_eq!(
-                (report.silenced, report.of("image-tag-mutable").len(), report.of("silence-unused").len()),
+                (
+                    report.silenced,
+                    report.of("image-tag-mutable").len(),
+                    report.of("silence-unused").len()
+                ),
                 (1, 0, 0)
             );
         }
@@ -251,7 +309,12 @@ mod tests {
     fn an_empty_file_changes_nothing() {
         for text in ["", "# Nothing yet\n", "---\n", "silence:\nseverity: ~\n"] {
             let base = Repo::launchers().write(PATH, text);
-            assert_eq!(review(&base, &tagged(&base, "latest")).of("image-tag-mutable").len(), 1);
+            assert_eq!(
+                review(&base, &tagged(&base, "latest"))
+                    .of("image-tag-mutable")
+                    .len(),
+                1
+            );
         }
     }
 
@@ -259,7 +322,9 @@ mod tests {
     fn a_change_cannot_silence_its_own_findings() {
         let base = Repo::launchers();
         assert_eq!(
-            review(&base, &tagged(&base, "latest").write(PATH, SILENCE)).of("image-tag-mutable").len(),
+            review(&base, &tagged(&base, "latest").write(PATH, SILENCE))
+                .of("image-tag-mutable")
+                .len(),
             1
         );
     }
@@ -267,16 +332,26 @@ mod tests {
     #[test]
     fn a_dead_silence_is_reported_when_its_key_is_under_review() {
         let base = Repo::launchers().write(PATH, SILENCE);
-        assert_eq!(review(&base, &tagged(&base, "v0.20.0")).only("silence-unused").place.line, 2);
+        assert_eq!(
+            review(&base, &tagged(&base, "v0.20.0"))
+                .only("silence-unused")
+                .place
+                .line,
+            2
+        );
         review(&base, &base.entry("heron-fp8-h200-sglang")).assert_quiet("silence-unused");
     }
 
     #[test]
     fn a_severity_can_be_raised() {
-        let base = Repo::launchers()
-            .write(PATH, "severity:\n  - {rule: image-tag-mutable, level: error, reason: House rule}\n");
+        let base = Repo::launchers().write(
+            PATH,
+            "severity:\n  - {rule: image-tag-mutable, level: error, reason: House rule}\n",
+        );
         assert_eq!(
-            review(&base, &tagged(&base, "latest")).only("image-tag-mutable").severity,
+            review(&base, &tagged(&base, "latest"))
+                .only("image-tag-mutable")
+                .severity,
             Severity::Error
         );
     }
@@ -288,23 +363,52 @@ mod tests {
                 SILENCE.replace("mutable", "mutabel"),
                 "line 2: there is no rule `image-tag-mutabel`; the nearest",
             ),
-            (SILENCE.replace("    reason: Day zero\n", ""), "missing field `reason`"),
-            (SILENCE.replace("    key: heron-*-vllm\n", ""), "needs a `key` or a `path`"),
-            (SILENCE.replace("silence", "ignore"), "line 1: unknown field `ignore`"),
-            (SILENCE.replace("key:", "keys:"), "line 2: unknown field `keys`"),
-            (SILENCE.replace("Day zero", "[Day zero]"), "line 2: `reason` takes text"),
-            (format!("{SILENCE}    key: other\n"), "line 5: `key` is stated twice"),
+            (
+                SILENCE.replace("    reason: Day zero\n", ""),
+                "missing field `reason`",
+            ),
+            (
+                SILENCE.replace("    key: heron-*-vllm\n", ""),
+                "needs a `key` or a `path`",
+            ),
+            (
+                SILENCE.replace("silence", "ignore"),
+                "line 1: unknown field `ignore`",
+            ),
+            (
+                SILENCE.replace("key:", "keys:"),
+                "line 2: unknown field `keys`",
+            ),
+            (
+                SILENCE.replace("Day zero", "[Day zero]"),
+                "line 2: `reason` takes text",
+            ),
+            (
+                format!("{SILENCE}    key: other\n"),
+                "line 5: `key` is stated twice",
+            ),
             (
                 "severity:\n- {rule: image-tag-mutable, level: fatal}".into(),
                 "line 2: unknown variant `fatal`",
             ),
-            ("silence: image-tag-mutable".into(), "line 1: invalid type: string"),
-            ("silence: [image-tag-mutable]".into(), "line 1: an item is a mapping"),
-            ("- rule: image-tag-mutable".into(), "line 1: the file is a mapping"),
+            (
+                "silence: image-tag-mutable".into(),
+                "line 1: invalid type: string",
+            ),
+            (
+                "silence: [image-tag-mutable]".into(),
+                "line 1: an item is a mapping",
+            ),
+            (
+                "- rule: image-tag-mutable".into(),
+                "line 1: the file is a mapping",
+            ),
         ] {
             let repo = Repo::launchers().write(PATH, &text);
-            let error =
-                Session::new(&repo, &repo, &repo, options()).finish(Review::check).unwrap_err().to_string();
+            let error = Session::new(&repo, &repo, &repo, options())
+                .finish(Review::check)
+                .unwrap_err()
+                .to_string();
             assert!(error.contains(cause), "{error}");
         }
     }

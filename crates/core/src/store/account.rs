@@ -45,7 +45,10 @@ impl Account {
         let excess = if bytes.len() > limits::FILE_BYTES {
             format!("is over {} MiB", limits::FILE_BYTES >> 20)
         } else if self.bytes.get() > limits::TOTAL_BYTES {
-            format!("takes the files to read past {} MiB in all", limits::TOTAL_BYTES >> 20)
+            format!(
+                "takes the files to read past {} MiB in all",
+                limits::TOTAL_BYTES >> 20
+            )
         } else if bytes.len() > limits::LINES && lines() > limits::LINES {
             format!("has more than {} lines", limits::LINES)
         } else {
@@ -55,11 +58,17 @@ impl Account {
     }
 
     pub fn followed(&self, revision: &Snapshot) -> Cost {
-        self.followed.borrow().get(&ptr::from_ref(revision)).copied().unwrap_or_default()
+        self.followed
+            .borrow()
+            .get(&ptr::from_ref(revision))
+            .copied()
+            .unwrap_or_default()
     }
 
     pub fn set_followed(&self, revision: &Snapshot, cost: Cost) {
-        self.followed.borrow_mut().insert(ptr::from_ref(revision), cost);
+        self.followed
+            .borrow_mut()
+            .insert(ptr::from_ref(revision), cost);
     }
 
     /// Takes back the bytes of a run that is not kept.
@@ -73,7 +82,9 @@ impl Account {
         self.yaml_nodes.set(self.yaml_nodes.get() + nodes);
         let limit = limits::TOTAL_YAML_NODES;
         if self.yaml_nodes.get() > limit {
-            return Err(Error::TooLarge(format!("the YAML to read has more than {limit} values in all")));
+            return Err(Error::TooLarge(format!(
+                "the YAML to read has more than {limit} values in all"
+            )));
         }
         Ok(())
     }

@@ -20,7 +20,11 @@ pub(crate) struct Blob {
 impl Blob {
     pub(super) fn new(bytes: &[u8]) -> Self {
         let text = String::from_utf8_lossy(bytes);
-        Self { exact: matches!(text, Cow::Borrowed(_)), text: text.into(), parses: Rc::default() }
+        Self {
+            exact: matches!(text, Cow::Borrowed(_)),
+            text: text.into(),
+            parses: Rc::default(),
+        }
     }
 
     /// What `parse` makes of the path and the text. It runs once for each type and path.
@@ -32,7 +36,10 @@ impl Blob {
     ) -> Option<Rc<T>> {
         let path: Rc<str> = path.into();
         let key = (TypeId::of::<T>(), path.clone());
-        self.parses.get(pass, key, || Rc::new(parse(&path, &self.text))).downcast().ok()
+        self.parses
+            .get(pass, key, || Rc::new(parse(&path, &self.text)))
+            .downcast()
+            .ok()
     }
 }
 

@@ -56,7 +56,13 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
         } else {
             Lasts::Always
         };
-        self.0.borrow_mut().insert(key, Remembered { value: value.clone(), lasts });
+        self.0.borrow_mut().insert(
+            key,
+            Remembered {
+                value: value.clone(),
+                lasts,
+            },
+        );
         value
     }
 }

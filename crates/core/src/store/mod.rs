@@ -77,7 +77,9 @@ impl Store {
     pub fn put_off_outside(&self, put_off: bool) {
         let account = self.account();
         if account.put_off.get().is_some() != put_off {
-            account.put_off.set(if put_off { Some(false) } else { None });
+            account
+                .put_off
+                .set(if put_off { Some(false) } else { None });
             self.pass.next_turn();
         }
     }
@@ -88,7 +90,9 @@ impl Store {
 
     /// Names the keys whose routes are followed into other repositories.
     pub fn follow_outside(&self, keys: impl IntoIterator<Item = Rc<str>>) {
-        self.account().keys_followed_outside.replace(keys.into_iter().collect());
+        self.account()
+            .keys_followed_outside
+            .replace(keys.into_iter().collect());
     }
 
     /// Whatever rests on the answer holds for this review alone.
@@ -107,7 +111,11 @@ impl Store {
             self.pass.next_turn();
         }
         if let (Supply::Unavailable(why), Some(origin)) = (&supply, need.origin()) {
-            self.account().outages.borrow_mut().entry(origin).or_insert_with(|| why.clone());
+            self.account()
+                .outages
+                .borrow_mut()
+                .entry(origin)
+                .or_insert_with(|| why.clone());
             return;
         }
         let answer = match supply {
@@ -137,7 +145,9 @@ impl Store {
     }
 
     fn has_contents(&self, id: &str) -> bool {
-        self.kept.borrow().contains_key(&Key::Contents(id.to_owned()))
+        self.kept
+            .borrow()
+            .contains_key(&Key::Contents(id.to_owned()))
     }
 
     fn blob_of(&self, bytes: &[u8]) -> Result<Kept, Denial> {
@@ -166,13 +176,18 @@ impl Store {
         if let Some(denial) = self.not_to_be_asked(&need) {
             return Some(Err(denial));
         }
-        let at_hand = self.source.borrow().as_ref().and_then(|source| source(&need));
+        let at_hand = self
+            .source
+            .borrow()
+            .as_ref()
+            .and_then(|source| source(&need));
         let Some(supply) = at_hand else {
             self.pass.ask(need);
             return None;
         };
         self.supply(&need, supply);
-        self.known(key).or_else(|| self.not_to_be_asked(&need).map(Err))
+        self.known(key)
+            .or_else(|| self.not_to_be_asked(&need).map(Err))
     }
 
     fn not_to_be_asked(&self, need: &Need) -> Option<Denial> {
@@ -215,7 +230,8 @@ impl Store {
             path: path.clone(),
             id: Some(id.clone()),
         };
-        let unreadable = |why: &str| Error::Unavailable(format!("cannot read {path} at {revision}: {why}"));
+        let unreadable =
+            |why: &str| Error::Unavailable(format!("cannot read {path} at {revision}: {why}"));
         let refusal = match self.answer(&Key::Contents(id.clone()), need)? {
             Ok(Kept::Blob(blob)) => return Some(blob),
             Ok(_) => unreadable(WRONG_KIND),
@@ -248,7 +264,10 @@ impl Store {
     }
 
     pub fn listing(&self, repository: Option<&str>, revision: &str) -> Result<Rc<Tree>, Lack> {
-        let need = Need::Listing { repository: repository.map(str::to_owned), revision: revision.to_owned() };
+        let need = Need::Listing {
+            repository: repository.map(str::to_owned),
+            revision: revision.to_owned(),
+        };
         match self.ask(need)? {
             Kept::Listing(tree) => Ok(tree),
             _ => Err(Lack::Unavailable(WRONG_KIND.into())),
@@ -256,21 +275,31 @@ impl Store {
     }
 
     pub fn history(&self, revision: &str, path: &str) -> Result<Rc<[Version]>, Lack> {
-        match self.ask(Need::History { revision: revision.to_owned(), path: path.to_owned() })? {
+        match self.ask(Need::History {
+            revision: revision.to_owned(),
+            path: path.to_owned(),
+        })? {
             Kept::History(versions) => Ok(versions),
             _ => Err(Lack::Unavailable(WRONG_KIND.into())),
         }
     }
 
     pub fn merge_base(&self, revision: &str, pull: u32) -> Result<String, Lack> {
-        match self.ask(Need::MergeBase { revision: revision.to_owned(), pull })? {
+        match self.ask(Need::MergeBase {
+            revision: revision.to_owned(),
+            pull,
+        })? {
             Kept::Commit(commit) => Ok(commit),
             _ => Err(Lack::Unavailable(WRONG_KIND.into())),
         }
     }
 
     pub fn image(&self, registry: &str, name: &str, reference: &str) -> Result<(), Lack> {
-        let need = Need::Image { registry: registry.into(), name: name.into(), reference: reference.into() };
+        let need = Need::Image {
+            registry: registry.into(),
+            name: name.into(),
+            reference: reference.into(),
+        };
         match self.ask(need)? {
             Kept::Present => Ok(()),
             _ => Err(Lack::Unavailable(WRONG_KIND.into())),

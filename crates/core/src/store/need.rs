@@ -21,7 +21,10 @@ pub enum Need {
     },
     /// The files of a commit, branch or tag. Answer with [`Supply::Listing`].
     #[non_exhaustive]
-    Listing { repository: Option<String>, revision: String },
+    Listing {
+        repository: Option<String>,
+        revision: String,
+    },
     /// The versions that a file had before `revision`. Answer with [`Supply::History`].
     #[non_exhaustive]
     History { revision: String, path: String },
@@ -50,7 +53,9 @@ impl Need {
     /// The other repository that it is about.
     pub fn other_repository(&self) -> Option<&str> {
         match self {
-            Self::File { repository, .. } | Self::Listing { repository, .. } => repository.as_deref(),
+            Self::File { repository, .. } | Self::Listing { repository, .. } => {
+                repository.as_deref()
+            }
             _ => None,
         }
     }
@@ -61,16 +66,34 @@ impl Need {
 
     pub(super) fn origin(&self) -> Option<Origin> {
         match self {
-            Self::File { repository: Some(name), .. } => Some(Origin::Files(name.clone())),
-            Self::Listing { repository: Some(name), .. } => Some(Origin::Listings(name.clone())),
+            Self::File {
+                repository: Some(name),
+                ..
+            } => Some(Origin::Files(name.clone())),
+            Self::Listing {
+                repository: Some(name),
+                ..
+            } => Some(Origin::Listings(name.clone())),
             _ => None,
         }
     }
 
     /// For another repository's file at a commit or a release, a name under which to cache it.
     pub fn lasting_name(&self) -> Option<String> {
-        let Self::File { repository: Some(repository), revision, path, .. } = self else { return None };
-        if super::remote::is_fixed(revision) { Some(format!("{repository}/{revision}/{path}")) } else { None }
+        let Self::File {
+            repository: Some(repository),
+            revision,
+            path,
+            ..
+        } = self
+        else {
+            return None;
+        };
+        if super::remote::is_fixed(revision) {
+            Some(format!("{repository}/{revision}/{path}"))
+        } else {
+            None
+        }
     }
 }
 
@@ -105,7 +128,10 @@ pub struct Version {
 
 impl Version {
     pub fn new(commit: impl Into<String>, id: Option<String>) -> Self {
-        Self { commit: commit.into(), id }
+        Self {
+            commit: commit.into(),
+            id,
+        }
     }
 }
 

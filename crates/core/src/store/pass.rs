@@ -65,7 +65,10 @@ impl Pass {
 
     pub(super) fn ask(&self, need: Need) {
         self.miss();
-        self.needs.borrow_mut().entry(Key::of(&need)).or_insert(need);
+        self.needs
+            .borrow_mut()
+            .entry(Key::of(&need))
+            .or_insert(need);
     }
 
     pub(super) fn has_needs(&self) -> bool {

@@ -25,7 +25,11 @@ impl<'a> Remote<'a> {
     pub const DEFAULT_BRANCH: &'static str = "HEAD";
 
     pub fn new(store: &'a Store, repository: &'a str, revision: &'a str) -> Self {
-        Self { store, repository, revision }
+        Self {
+            store,
+            repository,
+            revision,
+        }
     }
 
     /// Whether its files are the same tomorrow.
@@ -36,16 +40,30 @@ impl<'a> Remote<'a> {
     /// `None` if there is no such file, or no such revision.
     pub fn find(&self, path: &str) -> Result<Option<RemoteFile>, String> {
         // The change under review may have chosen all three, and they become part of an address.
-        if let Some(odd) = [self.repository, self.revision, path].into_iter().find(|name| !is_plain(name)) {
-            return Err(format!("`{}` is not a name that can be looked up", words::clipped(odd)));
+        if let Some(odd) = [self.repository, self.revision, path]
+            .into_iter()
+            .find(|name| !is_plain(name))
+        {
+            return Err(format!(
+                "`{}` is not a name that can be looked up",
+                words::clipped(odd)
+            ));
         }
-        match self.store.file(Some(self.repository), self.revision, path, None) {
+        match self
+            .store
+            .file(Some(self.repository), self.revision, path, None)
+        {
             Ok(blob) => {
-                let name =
-                    RevisionName { repository: Some(self.repository.into()), name: self.revision.into() };
+                let name = RevisionName {
+                    repository: Some(self.repository.into()),
+                    name: self.revision.into(),
+                };
                 Ok(Some(RemoteFile {
                     blob,
-                    place: Place { revision: Some(name.into()), ..Place::file(path) },
+                    place: Place {
+                        revision: Some(name.into()),
+                        ..Place::file(path)
+                    },
                 }))
             }
             Err(Lack::Absent) => Ok(None),
@@ -55,7 +73,8 @@ impl<'a> Remote<'a> {
     }
 
     pub fn file(&self, path: &str) -> Result<RemoteFile, String> {
-        self.find(path)?.ok_or_else(|| format!("{self} has no `{path}`"))
+        self.find(path)?
+            .ok_or_else(|| format!("{self} has no `{path}`"))
     }
 
     /// Those of these files that are there. All are asked for in one batch.
@@ -63,17 +82,22 @@ impl<'a> Remote<'a> {
         &self,
         paths: impl IntoIterator<Item = P>,
     ) -> Result<Vec<RemoteFile>, String> {
-        let found: Vec<_> = paths.into_iter().map(|path| self.find(path.as_ref())).collect();
+        let found: Vec<_> = paths
+            .into_iter()
+            .map(|path| self.find(path.as_ref()))
+            .collect();
         found.into_iter().filter_map(Result::transpose).collect()
     }
 
     /// On GitHub this costs an API request, where a file costs none.
     pub fn listing(&self) -> Result<Rc<Tree>, String> {
-        self.store.listing(Some(self.repository), self.revision).map_err(|lack| match lack {
-            Lack::Absent => format!("{} was not found", self.repository),
-            Lack::Pending => PENDING.into(),
-            Lack::Unavailable(why) => why,
-        })
+        self.store
+            .listing(Some(self.repository), self.revision)
+            .map_err(|lack| match lack {
+                Lack::Absent => format!("{} was not found", self.repository),
+                Lack::Pending => PENDING.into(),
+                Lack::Unavailable(why) => why,
+            })
     }
 
     /// What `parse` makes of a file. It runs once for each type `T`.
@@ -82,15 +106,22 @@ impl<'a> Remote<'a> {
         file: &RemoteFile,
         parse: impl FnOnce(&str) -> Option<T>,
     ) -> Result<Rc<T>, String> {
-        let parsed = file.blob.parsed(self.store, &file.place.path, |_, text| parse(text).map(Rc::new));
+        let parsed = file.blob.parsed(self.store, &file.place.path, |_, text| {
+            parse(text).map(Rc::new)
+        });
         let parsed = parsed.and_then(|parsed| Option::clone(&parsed));
         parsed.ok_or_else(|| {
-            format!("`{}` of {self} is in a form that sweepcheck cannot read", file.place.path)
+            format!(
+                "`{}` of {self} is in a form that sweepcheck cannot read",
+                file.place.path
+            )
         })
     }
 
     pub fn yaml(&self, file: &RemoteFile) -> Result<Rc<yaml::Node>, String> {
-        self.parsed(file, |text| Some(yaml::parse(text).ok()?.root).filter(yaml::Node::is_map))
+        self.parsed(file, |text| {
+            Some(yaml::parse(text).ok()?.root).filter(yaml::Node::is_map)
+        })
     }
 }
 
@@ -99,7 +130,12 @@ impl std::fmt::Display for Remote<'_> {
         if self.revision == Self::DEFAULT_BRANCH {
             return f.write_str(self.repository);
         }
-        write!(f, "{} at `{}`", self.repository, words::short(self.revision))
+        write!(
+            f,
+            "{} at `{}`",
+            self.repository,
+            words::short(self.revision)
+        )
     }
 }
 
@@ -109,7 +145,10 @@ impl RemoteFile {
     }
 
     pub fn line(&self, line: u32) -> Place {
-        Place { revision: self.place.revision.clone(), ..Place::line(self.place.path.clone(), line) }
+        Place {
+            revision: self.place.revision.clone(),
+            ..Place::line(self.place.path.clone(), line)
+        }
     }
 }
 
@@ -119,14 +158,20 @@ const PENDING: &str = "it has yet to be supplied";
 fn is_plain(name: &str) -> bool {
     let is_plain_part = |part: &str| !["", ".", ".."].contains(&part) && !part.starts_with('-');
     name.split('/').all(is_plain_part)
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-+=,".contains(&byte))
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"/._-+=,".contains(&byte))
 }
 
 /// Whether a revision is named by a commit's id or a release's tag.
 pub(super) fn is_fixed(revision: &str) -> bool {
     let is_commit = revision.len() >= 7 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
     let mut numbers = revision.strip_prefix('v').unwrap_or_default().split('.');
-    let is_release = (0..3).all(|_| numbers.next().is_some_and(|number| number.parse::<u32>().is_ok()));
+    let is_release = (0..3).all(|_| {
+        numbers
+            .next()
+            .is_some_and(|number| number.parse::<u32>().is_ok())
+    });
     is_commit || is_release
 }
 
@@ -136,13 +181,22 @@ mod tests {
 
     #[test]
     fn only_commits_and_releases_are_fixed() {
-        assert_eq!(["217f9438", "v1.0.25", "v0.5.8.post1"].map(is_fixed), [true; 3]);
-        assert_eq!(["HEAD", "main", "v1", "v1.2.x", "v0.20.0-fixes", "bed"].map(is_fixed), [false; 6]);
+        assert_eq!(
+            ["217f9438", "v1.0.25", "v0.5.8.post1"].map(is_fixed),
+            [true; 3]
+        );
+        assert_eq!(
+            ["HEAD", "main", "v1", "v1.2.x", "v0.20.0-fixes", "bed"].map(is_fixed),
+            [false; 6]
+        );
     }
 
     #[test]
     fn a_name_cannot_leave_its_repository() {
         assert!(is_plain("team/topic-1.2"));
-        assert_eq!(["../other", "a//b", "/a", "a?b", "a%2f", "--all", "HEAD:x"].map(is_plain), [false; 7]);
+        assert_eq!(
+            ["../other", "a//b", "/a", "a?b", "a%2f", "--all", "HEAD:x"].map(is_plain),
+            [false; 7]
+        );
     }
 }

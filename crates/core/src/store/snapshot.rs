@@ -8,7 +8,8 @@ use crate::place::RevisionName;
 use crate::{Error, Place, limits, yaml};
 
 /// Why what [`Snapshot::may_hide`] is not checked.
-pub(crate) const HIDDEN_LINK: &str = "it may be a symbolic link, which a browser leaves out of a folder";
+pub(crate) const HIDDEN_LINK: &str =
+    "it may be a symbolic link, which a browser leaves out of a folder";
 
 type Loaded = Result<yaml::Document, yaml::Fault>;
 
@@ -46,14 +47,23 @@ impl Snapshot {
     /// This snapshot with some paths replaced, or removed where they have no entry. Contents that
     /// it lacks must be in the store.
     pub fn edited(self: &Rc<Self>, name: &str, edits: BTreeMap<String, Option<Entry>>) -> Self {
-        let kept = self.entries.iter().filter(|entry| !edits.contains_key(&entry.path));
+        let kept = self
+            .entries
+            .iter()
+            .filter(|entry| !edits.contains_key(&entry.path));
         let mut entries: Vec<Entry> = kept.cloned().collect();
         entries.extend(edits.into_values().flatten());
         Self {
             origins: vec![self.clone()],
             excerpted: self.excerpted.clone(),
             hides_links: self.hides_links,
-            ..Self::new(Tree { name: name.to_owned(), entries }, &self.store)
+            ..Self::new(
+                Tree {
+                    name: name.to_owned(),
+                    entries,
+                },
+                &self.store,
+            )
         }
     }
 
@@ -65,8 +75,14 @@ impl Snapshot {
 
     /// Says of a place that it is in this revision, and not at the head.
     pub fn own(&self, place: Place) -> Place {
-        let revision = RevisionName { repository: None, name: self.name.clone() };
-        Place { revision: Some(revision.into()), ..place }
+        let revision = RevisionName {
+            repository: None,
+            name: self.name.clone(),
+        };
+        Place {
+            revision: Some(revision.into()),
+            ..place
+        }
     }
 
     pub fn entries(&self) -> &[Entry] {
@@ -75,13 +91,17 @@ impl Snapshot {
 
     /// The entry at exactly this path; links are not followed.
     pub fn entry(&self, path: &str) -> Option<&Entry> {
-        let found = self.entries.binary_search_by(|entry| entry.path.as_str().cmp(path));
+        let found = self
+            .entries
+            .binary_search_by(|entry| entry.path.as_str().cmp(path));
         found.ok().map(|index| &self.entries[index])
     }
 
     /// The entries whose path starts with `prefix`. End it with `/` for a directory.
     pub fn starting_with(&self, prefix: &str) -> &[Entry] {
-        let rest = &self.entries[self.entries.partition_point(|entry| entry.path.as_str() < prefix)..];
+        let rest = &self.entries[self
+            .entries
+            .partition_point(|entry| entry.path.as_str() < prefix)..];
         &rest[..rest.partition_point(|entry| entry.path.starts_with(prefix))]
     }
 
@@ -105,7 +125,9 @@ impl Snapshot {
             }
             real.push_str(&part);
             if self.has_links
-                && let Some(link) = self.entry(&real).filter(|entry| entry.mode == Mode::Symlink)
+                && let Some(link) = self
+                    .entry(&real)
+                    .filter(|entry| entry.mode == Mode::Symlink)
             {
                 let target = self.blob(link)?.text;
                 links += 1;
@@ -122,7 +144,9 @@ impl Snapshot {
     /// The regular file that the path leads to, through any links.
     pub fn file(&self, path: &str) -> Option<&Entry> {
         let regular = |entry: &&Entry| matches!(entry.mode, Mode::File | Mode::Executable);
-        self.entry(path).filter(regular).or_else(|| self.entry(&self.real_path(path)?).filter(regular))
+        self.entry(path)
+            .filter(regular)
+            .or_else(|| self.entry(&self.real_path(path)?).filter(regular))
     }
 
     pub fn is_file(&self, path: &str) -> bool {
@@ -130,8 +154,9 @@ impl Snapshot {
     }
 
     pub fn is_dir(&self, path: &str) -> bool {
-        self.real_path(path)
-            .is_some_and(|real| real.is_empty() || !self.starting_with(&format!("{real}/")).is_empty())
+        self.real_path(path).is_some_and(|real| {
+            real.is_empty() || !self.starting_with(&format!("{real}/")).is_empty()
+        })
     }
 
     /// Whether a path that is not listed may be there all the same, as a symbolic link.
@@ -150,7 +175,10 @@ impl Snapshot {
     pub fn blob(&self, entry: &Entry) -> Option<Blob> {
         if !self.origins.is_empty() && !self.store.has_contents(&entry.id) {
             for origin in &self.origins {
-                let mut candidates = origin.entry(&entry.path).into_iter().chain(origin.entries());
+                let mut candidates = origin
+                    .entry(&entry.path)
+                    .into_iter()
+                    .chain(origin.entries());
                 if let Some(inherited) = candidates.find(|old| old.id == entry.id) {
                     return origin.blob(inherited);
                 }
@@ -198,7 +226,8 @@ impl Snapshot {
         if let Err(fault) = parsed
             && fault.over_limit
         {
-            self.store.refuse(Error::TooLarge(format!("{path}: {}", fault.message)));
+            self.store
+                .refuse(Error::TooLarge(format!("{path}: {}", fault.message)));
         }
     }
 

@@ -23,8 +23,14 @@ impl YamlVersions {
             return Ok(document);
         }
         let document = yaml::parse(text)?;
-        let first = || First { text: text.clone(), document: document.clone() };
-        self.0.borrow_mut().entry(path.clone()).or_insert_with(first);
+        let first = || First {
+            text: text.clone(),
+            document: document.clone(),
+        };
+        self.0
+            .borrow_mut()
+            .entry(path.clone())
+            .or_insert_with(first);
         Ok(document)
     }
 }

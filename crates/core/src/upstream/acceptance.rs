@@ -14,7 +14,8 @@ pub(crate) const SPARES_EVALS: &str = r#"if _enabled("EVAL_ONLY"):"#;
 /// The variables with which a row asks.
 pub(crate) const ASKED: &str = "SYNTHETIC_ACCEPTANCE";
 pub(crate) const ASKED_LENGTH: &str = "SYNTHETIC_ACCEPTANCE_LENGTH";
-pub(crate) const CURVE_DIRS: [&str; 2] = ["infx/golden_al_distribution/", "golden_al_distribution/"];
+pub(crate) const CURVE_DIRS: [&str; 2] =
+    ["infx/golden_al_distribution/", "golden_al_distribution/"];
 pub(crate) const IDENTITIES: &str = "identities.yaml";
 /// The part of a curve that sweeps use.
 pub(crate) const THINKING_MODE: &str = "thinking_on";
@@ -34,8 +35,17 @@ pub(crate) struct Knob {
 
 /// `build_overrides`
 pub(crate) fn knob(engine: Engine) -> Knob {
-    let arg = |name| Knob { name, env: false, offset: 0.0, companions: &[] };
-    let var = |name, companions| Knob { env: true, companions, ..arg(name) };
+    let arg = |name| Knob {
+        name,
+        env: false,
+        offset: 0.0,
+        companions: &[],
+    };
+    let var = |name, companions| Knob {
+        env: true,
+        companions,
+        ..arg(name)
+    };
     match engine {
         Engine::Sglang => var(
             "SGLANG_SIMULATE_ACC_LEN",
@@ -44,8 +54,14 @@ pub(crate) fn knob(engine: Engine) -> Knob {
                 ("SGLANG_SIMULATE_ACC_TOKEN_MODE", "real-draft-token"),
             ],
         ),
-        Engine::Tilert => var("TILERT_SIMULATE_ACC_LEN", &[("TILERT_SIMULATE_ACC_METHOD", "match-expected")]),
-        Engine::Trtllm => Knob { offset: 1.0, ..var("TLLM_SPEC_DECODE_FORCE_NUM_ACCEPTED_TOKENS", &[]) },
+        Engine::Tilert => var(
+            "TILERT_SIMULATE_ACC_LEN",
+            &[("TILERT_SIMULATE_ACC_METHOD", "match-expected")],
+        ),
+        Engine::Trtllm => Knob {
+            offset: 1.0,
+            ..var("TLLM_SPEC_DECODE_FORCE_NUM_ACCEPTED_TOKENS", &[])
+        },
         Engine::Vllm => arg("speculative-config.synthetic_acceptance_length"),
         Engine::Atom => arg("spec-decode-acceptance-length"),
         Engine::Tokenspeed => arg("synthetic-acceptance-length"),
@@ -62,7 +78,11 @@ pub(crate) fn curve_method<'a>(model_prefix: &str, method: &'a str) -> &'a str {
 }
 
 pub(crate) fn draft_family(draft_model: &str) -> &'static str {
-    if draft_model.to_lowercase().contains("gqa") { "gqa" } else { "default" }
+    if draft_model.to_lowercase().contains("gqa") {
+        "gqa"
+    } else {
+        "default"
+    }
 }
 
 /// `DTYPE_ALIASES`

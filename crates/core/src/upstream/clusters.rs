@@ -17,12 +17,24 @@ pub(crate) const SLURM: &str = "slurm";
 pub(crate) const POSITIVE: [&str; 2] = ["gpus-per-node", "available-cpu-dram-mib"];
 
 pub(crate) const RECORDS: [Record; 4] = [
-    Record { path: &[], required: &["labels", "clusters"], optional: &[] },
+    Record {
+        path: &[],
+        required: &["labels", "clusters"],
+        optional: &[],
+    },
     Record {
         path: &["clusters", "*"],
         required: &["gpus-per-node", "arch", "scheduler"],
         optional: &[SLURM, "available-cpu-dram-mib", "env", "models"],
     },
-    Record { path: &["clusters", "*", "models"], required: &[], optional: &["entries", "download-root"] },
-    Record { path: &["clusters", "*", "models", "entries", "*"], required: &["root", "dir"], optional: &[] },
+    Record {
+        path: &["clusters", "*", "models"],
+        required: &[],
+        optional: &["entries", "download-root"],
+    },
+    Record {
+        path: &["clusters", "*", "models", "entries", "*"],
+        required: &["root", "dir"],
+        optional: &[],
+    },
 ];

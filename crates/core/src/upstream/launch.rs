@@ -14,8 +14,12 @@ pub(crate) fn required_setting(framework: &str) -> Option<&'static str> {
 }
 
 /// The packages whose Python decides what a job is given, and which we mirror in part.
-pub(crate) const MIRRORED: [&str; 4] =
-    ["infx/launch/", "infx/srt_slurm/", "infx/golden_al_distribution/", "infx/bench/"];
+pub(crate) const MIRRORED: [&str; 4] = [
+    "infx/launch/",
+    "infx/srt_slurm/",
+    "infx/golden_al_distribution/",
+    "infx/bench/",
+];
 
 /// The labels that start a full sweep. Set-up refuses a PR with two of them, or one and [`TRIMMED_SWEEP`].
 pub(crate) const FULL_SWEEPS: [&str; 4] = [

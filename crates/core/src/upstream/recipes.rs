@@ -31,8 +31,13 @@ pub(crate) const MULTI_NODE_RECIPES: &str = "benchmarks/multi_node/srt-slurm-rec
 pub(crate) const SETUP_SCRIPTS: &str = "benchmarks/multi_node/srt-slurm-recipes/configs/";
 pub(crate) const SUBMODULE: &str = "utils/srt-slurm";
 /// Code that every job runs through.
-pub(crate) const LAUNCHER_CODE: [&str; 5] =
-    ["infx/launch/", "infx/srt_slurm/", "infx/clusters/", "infx/bench/", SUBMODULE];
+pub(crate) const LAUNCHER_CODE: [&str; 5] = [
+    "infx/launch/",
+    "infx/srt_slurm/",
+    "infx/clusters/",
+    "infx/bench/",
+    SUBMODULE,
+];
 
 /// Begins a value that the cluster's `fabric` record supplies.
 pub(crate) const FABRIC: &str = "@fabric.";
@@ -52,8 +57,10 @@ pub(crate) const OWNED_KEYS: [&[&str]; 9] = [
 pub(crate) const OWNED_ON_ONE_NODE: &[&str] = &["telemetry", "required"];
 
 /// `VERSION_ENV`: a master's field, and the variable that carries its version.
-pub(crate) const VERSION_VARIABLES: [(&str, &str); 2] =
-    [("router", "ROUTER_VERSION"), ("kv-offload-backend", "KV_OFFLOAD_BACKEND_VERSION")];
+pub(crate) const VERSION_VARIABLES: [(&str, &str); 2] = [
+    ("router", "ROUTER_VERSION"),
+    ("kv-offload-backend", "KV_OFFLOAD_BACKEND_VERSION"),
+];
 
 /// `INSTALLERS`: a set-up script, and the master's field and name of what it installs.
 pub(crate) const INSTALLERS: [(&str, &str, &str); 6] = [
@@ -97,5 +104,7 @@ pub(crate) fn binds_variable(name: &str, agentic: bool, multinode: bool) -> bool
 
 /// `TP` for `PREFILL_TP` and `DECODE_TP`.
 pub(crate) fn without_role(variable: &str) -> Option<&str> {
-    variable.strip_prefix("PREFILL_").or_else(|| variable.strip_prefix("DECODE_"))
+    variable
+        .strip_prefix("PREFILL_")
+        .or_else(|| variable.strip_prefix("DECODE_"))
 }

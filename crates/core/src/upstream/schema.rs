@@ -1,7 +1,10 @@
 //! From `infx/matrix/validation.py`: what we assume of the schema beyond what we can read there.
 
 /// Where a revision keeps its validator, from the project's root, newest first.
-pub(crate) const VALIDATORS: [&str; 2] = ["infx/matrix/validation.py", "utils/matrix_logic/validation.py"];
+pub(crate) const VALIDATORS: [&str; 2] = [
+    "infx/matrix/validation.py",
+    "utils/matrix_logic/validation.py",
+];
 
 /// The models that a changelog entry, a single-node key and a multi-node key must fit.
 pub(crate) const ENTRY: &str = "ChangelogEntry";
@@ -112,8 +115,10 @@ pub(crate) const SIZES_IN_WORKERS: Constraint = Constraint("explicitly_single_no
 pub(crate) const DWDP_ALONE: Constraint = Constraint("DWDP");
 
 /// The generator of the `utils/` layout sizes a multi-node row's DRAM once it has this function.
-pub(crate) const SIZES_MULTI_NODE_DRAM: (&str, &str) =
-    ("utils/matrix_logic/generate_sweep_configs.py", "def worker_gpus_per_node");
+pub(crate) const SIZES_MULTI_NODE_DRAM: (&str, &str) = (
+    "utils/matrix_logic/generate_sweep_configs.py",
+    "def worker_gpus_per_node",
+);
 
 /// Entry fields that exclude one another.
 pub(crate) const EVAL_SELECTION: [&str; 3] = ["evals-only", "all-evals", "eval-min-prefill-ep"];

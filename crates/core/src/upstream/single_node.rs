@@ -32,11 +32,19 @@ pub(crate) struct Constraint {
 pub(crate) const DATA_PARALLEL: &str = "data-parallel-size";
 
 const fn stated(names: &'static [&'static str], wants: Wants) -> Constraint {
-    Constraint { names, wants, required: true }
+    Constraint {
+        names,
+        wants,
+        required: true,
+    }
 }
 
 const fn optional(names: &'static [&'static str], wants: Wants) -> Constraint {
-    Constraint { names, wants, required: false }
+    Constraint {
+        names,
+        wants,
+        required: false,
+    }
 }
 
 /// `parallelism_constraints` and `DCP_FLAGS`. `None` for an engine that they lack.

@@ -40,7 +40,13 @@ pub(super) fn ends_word(c: char) -> bool {
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, mark: Mark { line: 1, ..Mark::default() } }
+        Self {
+            text,
+            mark: Mark {
+                line: 1,
+                ..Mark::default()
+            },
+        }
     }
 
     pub fn rest(&self) -> &'a str {
@@ -62,7 +68,9 @@ impl<'a> Cursor<'a> {
 
     /// Passes one character that is not a line break.
     pub fn advance(&mut self) {
-        let Some(c) = self.rest().chars().next() else { return };
+        let Some(c) = self.rest().chars().next() else {
+            return;
+        };
         self.mark.offset += c.len_utf8();
         if c != BYTE_ORDER_MARK {
             self.mark.column += 1;
@@ -116,7 +124,11 @@ impl<'a> Cursor<'a> {
         self.mark.line += u32::from(is_pair || c == '\n');
         self.mark.column = 0;
         self.mark.line_start = self.mark.offset;
-        Some(if matches!(c, '\u{2028}' | '\u{2029}') { c } else { '\n' })
+        Some(if matches!(c, '\u{2028}' | '\u{2029}') {
+            c
+        } else {
+            '\n'
+        })
     }
 
     /// Whether `---` or `...` begins the line here.
@@ -124,7 +136,10 @@ impl<'a> Cursor<'a> {
         if self.mark.column > 0 {
             return false;
         }
-        let after = self.rest().strip_prefix("---").or_else(|| self.rest().strip_prefix("..."));
+        let after = self
+            .rest()
+            .strip_prefix("---")
+            .or_else(|| self.rest().strip_prefix("..."));
         after.is_some_and(|after| after.chars().next().is_none_or(ends_word))
     }
 

@@ -12,20 +12,33 @@ pub(crate) struct Fault {
 
 impl Fault {
     pub(super) fn at(line: u32, message: impl Into<String>) -> Self {
-        Self { message: message.into(), line, context: None, over_limit: false }
+        Self {
+            message: message.into(),
+            line,
+            context: None,
+            over_limit: false,
+        }
     }
 
     pub(super) fn limit(line: u32, message: String) -> Self {
-        Self { over_limit: true, ..Self::at(line, message) }
+        Self {
+            over_limit: true,
+            ..Self::at(line, message)
+        }
     }
 
     pub(super) fn within(self, construct: &'static str, line: u32) -> Self {
-        Self { context: Some((construct, line)), ..self }
+        Self {
+            context: Some((construct, line)),
+            ..self
+        }
     }
 
     /// The fault of a text in which a byte that is not UTF-8 has been replaced, if one has.
     pub fn of_encoding(text: &str) -> Option<Self> {
-        let index = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER))?;
+        let index = text
+            .lines()
+            .position(|line| line.contains(char::REPLACEMENT_CHARACTER))?;
         Some(Self::at(index as u32 + 1, "found a byte that is not UTF-8"))
     }
 }

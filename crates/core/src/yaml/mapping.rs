@@ -28,7 +28,9 @@ impl<'a> Identity<'a> {
             Some(Scalar::Null) => Self::Null,
             Some(Scalar::Bool(value)) => Self::Integer(value.into()),
             Some(Scalar::Int(value)) => Self::Integer(value),
-            Some(Scalar::Float(value)) if value == (value as i64) as f64 => Self::Integer(value as i64),
+            Some(Scalar::Float(value)) if value == (value as i64) as f64 => {
+                Self::Integer(value as i64)
+            }
             Some(Scalar::Float(value)) => Self::Fraction(value.to_bits()),
             Some(Scalar::Date) => Self::Date(text),
             _ => Self::Text(text),
@@ -45,10 +47,14 @@ pub(super) fn build(
     /// Up to this many keys, comparing each with each is quicker than hashing them.
     const FEW: usize = 16;
     if let Some((key, _)) = stated.iter().find(|(key, _)| key.text().is_none()) {
-        return Err(Fault::at(key.span.line, "found a list or mapping used as a key"));
+        return Err(Fault::at(
+            key.span.line,
+            "found a list or mapping used as a key",
+        ));
     }
     // In quotes it is an ordinary key.
-    let is_merge = |key: &Node| source.get(key.span.start as usize..key.span.end as usize) == Some(MERGE);
+    let is_merge =
+        |key: &Node| source.get(key.span.start as usize..key.span.end as usize) == Some(MERGE);
     let keys = || stated.iter().map(|(key, _)| key);
     let differ = |(a, b)| Identity::of(a) != Identity::of(b);
     if stated.len() <= FEW && !keys().any(is_merge) && keys().tuple_combinations().all(differ) {
@@ -56,11 +62,24 @@ pub(super) fn build(
     }
     let mut pairs = IndexMap::new();
     for (key, value) in stated.iter().filter(|(key, _)| is_merge(key)) {
-        let sources = if value.is_list() { value.items() } else { std::slice::from_ref(value) };
+        let sources = if value.is_list() {
+            value.items()
+        } else {
+            std::slice::from_ref(value)
+        };
         if !sources.iter().all(Node::is_map) {
-            return Err(Fault::at(key.span.line, "expected a mapping or a list of mappings after `<<`"));
+            return Err(Fault::at(
+                key.span.line,
+                "expected a mapping or a list of mappings after `<<`",
+            ));
         }
-        pairs.extend(sources.iter().rev().flat_map(Node::pairs).map(|pair| (Identity::of(&pair.0), pair)));
+        pairs.extend(
+            sources
+                .iter()
+                .rev()
+                .flat_map(Node::pairs)
+                .map(|pair| (Identity::of(&pair.0), pair)),
+        );
     }
     let mut seen = HashMap::new();
     for pair @ (key, _) in stated.iter().filter(|(key, _)| !is_merge(key)) {

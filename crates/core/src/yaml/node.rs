@@ -39,12 +39,16 @@ pub(crate) enum Data {
 impl Node {
     /// The key and the value of a mapping's entry.
     pub fn entry(&self, key: &str) -> Option<&(Node, Node)> {
-        self.pairs().iter().find(|(name, _)| name.text() == Some(key))
+        self.pairs()
+            .iter()
+            .find(|(name, _)| name.text() == Some(key))
     }
 
     /// The value of a mapping's entry; a null counts as absent.
     pub fn get(&self, key: &str) -> Option<&Node> {
-        self.entry(key).map(|(_, value)| value).filter(|value| !value.is_null())
+        self.entry(key)
+            .map(|(_, value)| value)
+            .filter(|value| !value.is_null())
     }
 
     /// The value at a path of keys through nested mappings.
@@ -62,7 +66,9 @@ impl Node {
 
     /// A mapping's entries by the text of their keys.
     pub fn fields(&self) -> impl Iterator<Item = (&str, &Node)> {
-        self.pairs().iter().filter_map(|(key, value)| Some((key.text()?, value)))
+        self.pairs()
+            .iter()
+            .filter_map(|(key, value)| Some((key.text()?, value)))
     }
 
     /// A list's items; nothing for any other node.
@@ -149,7 +155,10 @@ impl Node {
         match &self.data {
             Data::Scalar(_, text) => text.len() + 1,
             Data::List(items) => items.iter().map(Self::bytes).sum(),
-            Data::Map(pairs) => pairs.iter().map(|(key, value)| key.bytes() + value.bytes()).sum(),
+            Data::Map(pairs) => pairs
+                .iter()
+                .map(|(key, value)| key.bytes() + value.bytes())
+                .sum(),
         }
     }
 
@@ -167,7 +176,12 @@ impl Node {
     }
 
     pub fn place(&self, path: &Rc<str>) -> Place {
-        let Span { line, column, end_column, .. } = self.span;
+        let Span {
+            line,
+            column,
+            end_column,
+            ..
+        } = self.span;
         let mut place = Place::line(path.clone(), line.max(1));
         if end_column > column {
             place.column = Some(column);
@@ -184,7 +198,10 @@ impl Node {
             Data::Scalar(Scalar::Float(value), _) => (*value).into(),
             Data::Scalar(_, text) => (**text).into(),
             Data::List(items) => items.iter().map(Self::to_json).collect(),
-            Data::Map(_) => self.fields().map(|(key, value)| (key, value.to_json())).collect(),
+            Data::Map(_) => self
+                .fields()
+                .map(|(key, value)| (key, value.to_json()))
+                .collect(),
         }
     }
 }
@@ -194,14 +211,21 @@ impl PartialEq for Node {
         match (&self.data, &other.data) {
             (Data::Scalar(a, a_text), Data::Scalar(b, b_text)) => {
                 let textual = matches!(a, Scalar::Str | Scalar::Date);
-                let is_nan = |scalar: &Scalar| matches!(scalar, Scalar::Float(value) if value.is_nan());
+                let is_nan =
+                    |scalar: &Scalar| matches!(scalar, Scalar::Float(value) if value.is_nan());
                 (a == b && (!textual || a_text == b_text)) || (is_nan(a) && is_nan(b))
             }
             (Data::List(a), Data::List(b)) => Rc::ptr_eq(a, b) || a == b,
             (Data::Map(a), Data::Map(b)) => {
                 // Keys are rarely moved, so they are sorted only if they stand in another order.
                 let in_order = || a.iter().zip(b.iter()).all(|(a, b)| a.0 == b.0);
-                let same = || if in_order() { a == b } else { by_key(a).eq(by_key(b)) };
+                let same = || {
+                    if in_order() {
+                        a == b
+                    } else {
+                        by_key(a).eq(by_key(b))
+                    }
+                };
                 Rc::ptr_eq(a, b) || (a.len() == b.len() && same())
             }
             _ => false,

@@ -36,7 +36,10 @@ pub(crate) fn parse(text: &str) -> Result<Document, Fault> {
         text,
         token: scanner.next()?,
         scanner,
-        last_end: Mark { line: 1, ..Mark::default() },
+        last_end: Mark {
+            line: 1,
+            ..Mark::default()
+        },
         handles: HashMap::new(),
         anchors: HashMap::new(),
         duplicates: Vec::new(),
@@ -46,7 +49,12 @@ pub(crate) fn parse(text: &str) -> Result<Document, Fault> {
     };
     let root = parser.document()?;
     let linked = !parser.anchors.is_empty() || !parser.handles.is_empty() || text.contains(MERGE);
-    Ok(Document { root, duplicates: parser.duplicates, linked, nodes: parser.nodes })
+    Ok(Document {
+        root,
+        duplicates: parser.duplicates,
+        linked,
+        nodes: parser.nodes,
+    })
 }
 
 struct Parser<'a> {
@@ -99,7 +107,9 @@ impl Slot {
             Self::Root => &[Sign::DocumentStart, Sign::DocumentEnd, Sign::End],
             Self::BlockItem => &[Sign::Dash, Sign::Key, Sign::Value, Sign::BlockEnd],
             Self::BlockKey | Self::BlockValue => &[Sign::Key, Sign::Value, Sign::BlockEnd],
-            Self::FlowKey | Self::FlowValue => &[Sign::Value, Sign::Comma, Sign::CloseList, Sign::CloseMap],
+            Self::FlowKey | Self::FlowValue => {
+                &[Sign::Value, Sign::Comma, Sign::CloseList, Sign::CloseMap]
+            }
         }
     }
 }
@@ -126,7 +136,10 @@ impl<'a> Parser<'a> {
     }
 
     fn missing(&self, what: &str) -> Fault {
-        Fault::at(self.token.start.line, format!("did not find the expected {what}"))
+        Fault::at(
+            self.token.start.line,
+            format!("did not find the expected {what}"),
+        )
     }
 
     fn document(&mut self) -> Result<Node, Fault> {
@@ -143,9 +156,10 @@ impl<'a> Parser<'a> {
         while self.eat(Sign::DocumentEnd)? {}
         match self.sign() {
             Some(Sign::End) => Ok(root),
-            Some(Sign::DocumentStart) => {
-                Err(Fault::at(self.token.start.line, "found a second document where one is expected"))
-            }
+            Some(Sign::DocumentStart) => Err(Fault::at(
+                self.token.start.line,
+                "found a second document where one is expected",
+            )),
             _ => Err(self.missing("end of the document")),
         }
     }
@@ -157,11 +171,16 @@ impl<'a> Parser<'a> {
         while let Content::Directive(directive) = &self.token.content {
             let is_repeated = match directive {
                 Directive::Version => std::mem::replace(&mut has_version, true),
-                Directive::Tag { handle, prefix } => self.handles.insert(handle, prefix.clone()).is_some(),
+                Directive::Tag { handle, prefix } => {
+                    self.handles.insert(handle, prefix.clone()).is_some()
+                }
                 Directive::Other => false,
             };
             if is_repeated {
-                return Err(Fault::at(self.token.start.line, "found a directive a second time"));
+                return Err(Fault::at(
+                    self.token.start.line,
+                    "found a directive a second time",
+                ));
             }
             any = true;
             self.advance()?;
@@ -171,11 +190,17 @@ impl<'a> Parser<'a> {
 
     fn null(&mut self, at: Mark) -> Node {
         self.nodes += 1;
-        Node { data: Data::Scalar(Scalar::Null, "".into()), span: span(at, at) }
+        Node {
+            data: Data::Scalar(Scalar::Null, "".into()),
+            span: span(at, at),
+        }
     }
 
     fn node_or_null(&mut self, slot: Slot, depth: usize) -> Result<Node, Fault> {
-        if self.sign().is_some_and(|sign| slot.closers().contains(&sign)) {
+        if self
+            .sign()
+            .is_some_and(|sign| slot.closers().contains(&sign))
+        {
             self.within_limits(depth)?;
             return Ok(self.null(self.last_end));
         }
@@ -185,10 +210,16 @@ impl<'a> Parser<'a> {
     fn within_limits(&self, depth: usize) -> Result<(), Fault> {
         let line = self.token.start.line;
         if self.nodes >= limits::YAML_NODES {
-            return Err(Fault::limit(line, format!("it has more than {} values", limits::YAML_NODES)));
+            return Err(Fault::limit(
+                line,
+                format!("it has more than {} values", limits::YAML_NODES),
+            ));
         }
         if depth > limits::YAML_DEPTH {
-            return Err(Fault::limit(line, format!("it nests more than {} levels deep", limits::YAML_DEPTH)));
+            return Err(Fault::limit(
+                line,
+                format!("it nests more than {} levels deep", limits::YAML_DEPTH),
+            ));
         }
         Ok(())
     }
@@ -210,7 +241,10 @@ impl<'a> Parser<'a> {
             Some(Sign::OpenMap) => self.flow_map(depth + 1)?,
             _ => self.scalar(slot, tag.as_deref(), anchor.is_some())?,
         };
-        let node = Node { data, span: span(start, self.last_end) };
+        let node = Node {
+            data,
+            span: span(start, self.last_end),
+        };
         if let Some(tag) = tag
             && node.scalar().is_none()
             && !takes_tag(&node, &tag)
@@ -218,8 +252,11 @@ impl<'a> Parser<'a> {
             return Err(unconstructible(start.line, &tag));
         }
         if let Some(name) = anchor {
-            let anchored =
-                Anchored { node: node.clone(), size: self.weight() - before, height: height(&node) };
+            let anchored = Anchored {
+                node: node.clone(),
+                size: self.weight() - before,
+                height: height(&node),
+            };
             self.anchors.insert(name, Some(anchored));
         }
         Ok(node)
@@ -234,17 +271,23 @@ impl<'a> Parser<'a> {
             match &self.token.content {
                 Content::Anchor(name) if anchor.is_none() => {
                     if self.anchors.insert(name, None).is_some() {
-                        return Err(Fault::at(line, format!("found the anchor `&{name}` a second time")));
+                        return Err(Fault::at(
+                            line,
+                            format!("found the anchor `&{name}` a second time"),
+                        ));
                     }
                     anchor = Some(*name);
                 }
                 Content::Tag(Tag { handle, suffix }) if tag.is_none() => {
-                    let prefix = match (handle, handle.and_then(|handle| self.handles.get(handle))) {
+                    let prefix = match (handle, handle.and_then(|handle| self.handles.get(handle)))
+                    {
                         (_, Some(declared)) => declared,
                         (None, _) => "",
                         (Some("!"), _) => "!",
                         (Some("!!"), _) => STANDARD,
-                        (Some(handle), _) => return Err(unconstructible(line, &format!("{handle}{suffix}"))),
+                        (Some(handle), _) => {
+                            return Err(unconstructible(line, &format!("{handle}{suffix}")));
+                        }
                     };
                     tag = Some(format!("{prefix}{suffix}"));
                 }
@@ -265,7 +308,10 @@ impl<'a> Parser<'a> {
             None if !plain => Some(Scalar::Str),
             None | Some("!") if text == MERGE || text == "=" => {
                 if !slot.is_key() {
-                    return Err(Fault::at(line, format!("`{text}` needs quotes to be a value")));
+                    return Err(Fault::at(
+                        line,
+                        format!("`{text}` needs quotes to be a value"),
+                    ));
                 }
                 Some(Scalar::Str)
             }
@@ -276,8 +322,13 @@ impl<'a> Parser<'a> {
             },
         };
         let Some(scalar) = scalar else {
-            let kind = tag.and_then(|tag| tag.strip_prefix(STANDARD)).unwrap_or("date or number");
-            return Err(Fault::at(line, format!("`{}` is not a valid {kind}", words::clipped(text))));
+            let kind = tag
+                .and_then(|tag| tag.strip_prefix(STANDARD))
+                .unwrap_or("date or number");
+            return Err(Fault::at(
+                line,
+                format!("`{}` is not a valid {kind}", words::clipped(text)),
+            ));
         };
         let data = Data::Scalar(scalar, text.into());
         self.bytes += text.len();
@@ -297,12 +348,20 @@ impl<'a> Parser<'a> {
         let anchored = match self.anchors.get(name) {
             Some(Some(anchored)) => anchored,
             Some(None) => return Err(Fault::limit(line, format!("`&{name}` contains itself"))),
-            None => return Err(Fault::at(line, format!("found the undefined alias `*{name}`"))),
+            None => {
+                return Err(Fault::at(
+                    line,
+                    format!("found the undefined alias `*{name}`"),
+                ));
+            }
         };
         self.within_limits(depth + anchored.height)?;
         self.aliased += anchored.size;
         if self.aliased > limits::YAML_ALIASED_NODES {
-            let message = format!("its aliases expand to more than {} values", limits::YAML_ALIASED_NODES);
+            let message = format!(
+                "its aliases expand to more than {} values",
+                limits::YAML_ALIASED_NODES
+            );
             return Err(Fault::limit(line, message));
         }
         Ok(anchored.node.clone())
@@ -322,7 +381,9 @@ impl<'a> Parser<'a> {
         let line = self.advance()?.start.line;
         let list = self.dashed_items(depth)?;
         if !self.eat(Sign::BlockEnd)? {
-            return Err(self.missing("`-` of a list item").within("in the list", line));
+            return Err(self
+                .missing("`-` of a list item")
+                .within("in the list", line));
         }
         Ok(list)
     }
@@ -350,7 +411,11 @@ impl<'a> Parser<'a> {
     }
 
     fn map(&mut self, pairs: Vec<(Node, Node)>) -> Result<Data, Fault> {
-        Ok(Data::Map(mapping::build(self.text, pairs, &mut self.duplicates)?))
+        Ok(Data::Map(mapping::build(
+            self.text,
+            pairs,
+            &mut self.duplicates,
+        )?))
     }
 
     fn flow_list(&mut self, depth: usize) -> Result<Data, Fault> {
@@ -361,7 +426,10 @@ impl<'a> Parser<'a> {
             }
             let pair = parser.pair(Slot::FlowKey, Slot::FlowValue, depth + 1)?;
             parser.nodes += 1;
-            Ok(Node { data: parser.map(vec![pair])?, span: span(start, parser.token.start) })
+            Ok(Node {
+                data: parser.map(vec![pair])?,
+                span: span(start, parser.token.start),
+            })
         })?;
         Ok(Data::List(items.into()))
     }
@@ -371,7 +439,10 @@ impl<'a> Parser<'a> {
             if parser.eat(Sign::Key)? {
                 return parser.pair(Slot::FlowKey, Slot::FlowValue, depth);
             }
-            Ok((parser.node(Slot::FlowKey, depth)?, parser.null(parser.token.start)))
+            Ok((
+                parser.node(Slot::FlowKey, depth)?,
+                parser.null(parser.token.start),
+            ))
         })?;
         self.map(pairs)
     }
@@ -400,18 +471,26 @@ fn takes_tag(node: &Node, tag: &str) -> bool {
     match tag.strip_prefix(STANDARD) {
         Some("seq") => node.is_list(),
         Some("map" | "set") => node.is_map(),
-        Some("omap" | "pairs") => node.is_list() && node.items().iter().all(|item| item.pairs().len() == 1),
+        Some("omap" | "pairs") => {
+            node.is_list() && node.items().iter().all(|item| item.pairs().len() == 1)
+        }
         _ => tag == "!",
     }
 }
 
 fn unconstructible(line: u32, tag: &str) -> Fault {
     let tag = tag.replace(STANDARD, "!!");
-    Fault::at(line, format!("found the tag `{tag}`, which a safe loader cannot construct here"))
+    Fault::at(
+        line,
+        format!("found the tag `{tag}`, which a safe loader cannot construct here"),
+    )
 }
 
 fn height(node: &Node) -> usize {
-    let children = node.items().iter().chain(node.pairs().iter().map(|(_, value)| value));
+    let children = node
+        .items()
+        .iter()
+        .chain(node.pairs().iter().map(|(_, value)| value));
     children.map(|child| height(child) + 1).max().unwrap_or(0)
 }
 
@@ -421,6 +500,10 @@ fn span(start: Mark, end: Mark) -> Span {
         end: end.offset as u32,
         line: start.line,
         column: start.column as u32 + 1,
-        end_column: if start.line_start == end.line_start { end.column as u32 + 1 } else { 0 },
+        end_column: if start.line_start == end.line_start {
+            end.column as u32 + 1
+        } else {
+            0
+        },
     }
 }

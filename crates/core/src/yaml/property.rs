@@ -32,7 +32,9 @@ pub(super) fn anchor<'a>(cursor: &mut Cursor<'a>) -> Result<&'a str, Fault> {
     let name = cursor.take_while(is_name);
     let next = cursor.peek();
     if name.is_empty() || !(ends_word(next) || "?:,]}%@`".contains(next)) {
-        return Err(cursor.fault(format!("expected a name of letters and digits after `{sign}`")));
+        return Err(cursor.fault(format!(
+            "expected a name of letters and digits after `{sign}`"
+        )));
     }
     Ok(name)
 }
@@ -48,11 +50,21 @@ fn read_tag<'a>(cursor: &mut Cursor<'a>) -> Option<Tag<'a>> {
     let start = cursor.mark;
     cursor.advance();
     if ends_word(cursor.peek()) {
-        return Some(Tag { handle: None, suffix: "!".to_owned() });
+        return Some(Tag {
+            handle: None,
+            suffix: "!".to_owned(),
+        });
     }
     if cursor.eat('<') {
         let suffix = uri(cursor)?;
-        return if cursor.eat('>') { Some(Tag { handle: None, suffix }) } else { None };
+        return if cursor.eat('>') {
+            Some(Tag {
+                handle: None,
+                suffix,
+            })
+        } else {
+            None
+        };
     }
     let mut word = cursor.rest().chars().take_while(|c| !ends_word(*c));
     if word.any(|c| c == '!') {
@@ -61,7 +73,10 @@ fn read_tag<'a>(cursor: &mut Cursor<'a>) -> Option<Tag<'a>> {
             return None;
         }
     }
-    Some(Tag { handle: Some(cursor.since(start)), suffix: uri(cursor)? })
+    Some(Tag {
+        handle: Some(cursor.since(start)),
+        suffix: uri(cursor)?,
+    })
 }
 
 fn uri(cursor: &mut Cursor) -> Option<String> {
@@ -75,7 +90,8 @@ fn uri(cursor: &mut Cursor) -> Option<String> {
 
 /// A line that begins with `%`.
 pub(super) fn directive<'a>(cursor: &mut Cursor<'a>) -> Result<Directive<'a>, Fault> {
-    read_directive(cursor).ok_or_else(|| cursor.fault("found a `%` that begins no well-formed directive"))
+    read_directive(cursor)
+        .ok_or_else(|| cursor.fault("found a `%` that begins no well-formed directive"))
 }
 
 fn read_directive<'a>(cursor: &mut Cursor<'a>) -> Option<Directive<'a>> {
@@ -100,7 +116,10 @@ fn read_directive<'a>(cursor: &mut Cursor<'a>) -> Option<Directive<'a>> {
             if !is_handle || cursor.spaces().is_empty() {
                 return None;
             }
-            Directive::Tag { handle, prefix: uri(cursor)? }
+            Directive::Tag {
+                handle,
+                prefix: uri(cursor)?,
+            }
         }
         _ => {
             cursor.rest_of_line();
@@ -110,5 +129,9 @@ fn read_directive<'a>(cursor: &mut Cursor<'a>) -> Option<Directive<'a>> {
     if cursor.peek() == ' ' {
         cursor.skip_spaces_and_comment();
     }
-    if ends_line(cursor.peek()) { Some(directive) } else { None }
+    if ends_line(cursor.peek()) {
+        Some(directive)
+    } else {
+        None
+    }
 }

@@ -7,13 +7,19 @@ use super::cursor::{Cursor, END, Mark, ends_line, ends_word, is_blank};
 
 /// A plain scalar and its end. It goes on over lines that are indented by `indent` or more. The
 /// cursor is left past the white space that follows.
-pub(super) fn plain<'a>(cursor: &mut Cursor<'a>, in_flow: bool, indent: usize) -> (Cow<'a, str>, Mark) {
+pub(super) fn plain<'a>(
+    cursor: &mut Cursor<'a>,
+    in_flow: bool,
+    indent: usize,
+) -> (Cow<'a, str>, Mark) {
     let mut text = Cow::Borrowed(plain_word(cursor, in_flow));
     loop {
         let end = cursor.mark;
         let mut gap = Cow::Borrowed(cursor.spaces());
         if let Some(first) = cursor.line_break() {
-            let Some(further) = empty_lines(cursor, |c| c == ' ') else { return (text, end) };
+            let Some(further) = empty_lines(cursor, |c| c == ' ') else {
+                return (text, end);
+            };
             gap = folded(first, further).into();
         }
         if gap.is_empty() || cursor.peek() == '#' || (!in_flow && cursor.mark.column < indent) {
@@ -31,8 +37,13 @@ fn plain_word<'a>(cursor: &mut Cursor<'a>, in_flow: bool) -> &'a str {
     let is_punctuation = |c| in_flow && matches!(c, ',' | '[' | ']' | '{' | '}');
     let start = cursor.mark;
     loop {
-        cursor.take_while(|c| !(is_blank(c) || c == ':' || is_punctuation(c) || (in_flow && c == '?')));
-        if cursor.peek() != ':' || ends_word(cursor.peek_second()) || is_punctuation(cursor.peek_second()) {
+        cursor.take_while(|c| {
+            !(is_blank(c) || c == ':' || is_punctuation(c) || (in_flow && c == '?'))
+        });
+        if cursor.peek() != ':'
+            || ends_word(cursor.peek_second())
+            || is_punctuation(cursor.peek_second())
+        {
             return cursor.since(start);
         }
         cursor.advance();
@@ -72,7 +83,8 @@ fn inside_quotes(cursor: &mut Cursor) -> Result<String, Fault> {
     let quote = cursor.peek();
     cursor.advance();
     let continued = |cursor: &mut Cursor| {
-        empty_lines(cursor, is_blank).ok_or_else(|| cursor.fault("found a document marker inside quotes"))
+        empty_lines(cursor, is_blank)
+            .ok_or_else(|| cursor.fault("found a document marker inside quotes"))
     };
     let is_escape = |c| quote == '"' && c == '\\';
     let mut text = String::new();
@@ -172,8 +184,10 @@ pub(super) fn block(cursor: &mut Cursor, least_indent: usize) -> Result<(String,
         if !continues(cursor) {
             break;
         }
-        let joins =
-            folds && last_break == Some('\n') && !line.starts_with(is_blank) && !is_blank(cursor.peek());
+        let joins = folds
+            && last_break == Some('\n')
+            && !line.starts_with(is_blank)
+            && !is_blank(cursor.peek());
         if !joins {
             text.extend(last_break);
         } else if gap.breaks.is_empty() {
@@ -197,7 +211,9 @@ fn block_header(cursor: &mut Cursor) -> Result<(Chomping, Option<usize>), Fault>
         match cursor.peek() {
             '+' if chomping == Chomping::Clip => chomping = Chomping::Keep,
             '-' if chomping == Chomping::Clip => chomping = Chomping::Strip,
-            digit @ '1'..='9' if increment.is_none() => increment = Some(digit as usize - '0' as usize),
+            digit @ '1'..='9' if increment.is_none() => {
+                increment = Some(digit as usize - '0' as usize)
+            }
             _ => break,
         }
         cursor.advance();
@@ -222,11 +238,17 @@ struct BlockGap {
 
 impl BlockGap {
     fn read(cursor: &mut Cursor, indent: usize) -> Self {
-        let mut gap = Self { breaks: String::new(), widest: 0, end: cursor.mark };
+        let mut gap = Self {
+            breaks: String::new(),
+            widest: 0,
+            end: cursor.mark,
+        };
         loop {
             while cursor.mark.column < indent && cursor.eat(' ') {}
             gap.widest = gap.widest.max(cursor.mark.column);
-            let Some(line_break) = cursor.line_break() else { return gap };
+            let Some(line_break) = cursor.line_break() else {
+                return gap;
+            };
             gap.breaks.push(line_break);
             gap.end = cursor.mark;
         }

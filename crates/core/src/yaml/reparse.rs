@@ -12,10 +12,12 @@ pub(crate) fn reparse(text: &str, like: &str, known: &Document) -> Option<Docume
     let pairs = known.root.pairs();
     let start = |pair: &(Node, Node)| pair.0.span.start as usize;
     let begins_line = |pair: &(Node, Node)| {
-        pair.0.span.column == 1 && (start(pair) == 0 || like.as_bytes().get(start(pair) - 1) == Some(&b'\n'))
+        pair.0.span.column == 1
+            && (start(pair) == 0 || like.as_bytes().get(start(pair) - 1) == Some(&b'\n'))
     };
-    let independent =
-        |document: &Document| !document.linked && document.duplicates.is_empty() && document.root.is_map();
+    let independent = |document: &Document| {
+        !document.linked && document.duplicates.is_empty() && document.root.is_map()
+    };
     if !independent(known)
         || known.root.span.start as usize != start(pairs.first()?)
         || !pairs.iter().all(begins_line)
@@ -32,7 +34,9 @@ pub(crate) fn reparse(text: &str, like: &str, known: &Document) -> Option<Docume
         .take_while(same)
         .count();
     // The first entry to parse begins, and the first one to keep is preceded, by bytes in common.
-    let first = pairs.partition_point(|pair| (pair.0.span.end as usize) < prefix).checked_sub(1)?;
+    let first = pairs
+        .partition_point(|pair| (pair.0.span.end as usize) < prefix)
+        .checked_sub(1)?;
     let kept = pairs.partition_point(|pair| start(pair) <= like.len() - suffix);
     let from = start(&pairs[first]);
     let to = pairs.get(kept).map_or(like.len(), start);
@@ -43,21 +47,38 @@ pub(crate) fn reparse(text: &str, like: &str, known: &Document) -> Option<Docume
             || text.contains("\n---")
             || text.contains("\n...")
     };
-    let middle = parse(new).ok().filter(|middle| independent(middle) && !unusual(old) && !unusual(new))?;
+    let middle = parse(new)
+        .ok()
+        .filter(|middle| independent(middle) && !unusual(old) && !unusual(new))?;
 
     let lines = |text: &str| text.matches('\n').count() as u32;
     let inside = (from as u32, pairs[first].0.span.line - 1);
-    let after = ((new.len() as u32).wrapping_sub(old.len() as u32), lines(new).wrapping_sub(lines(old)));
+    let after = (
+        (new.len() as u32).wrapping_sub(old.len() as u32),
+        lines(new).wrapping_sub(lines(old)),
+    );
     let mut all = pairs[..first].to_vec();
-    all.extend(middle.root.pairs().iter().map(|pair| moved_pair(pair, inside)));
+    all.extend(
+        middle
+            .root
+            .pairs()
+            .iter()
+            .map(|pair| moved_pair(pair, inside)),
+    );
     all.extend(pairs[kept..].iter().map(|pair| moved_pair(pair, after)));
     let nodes = known.nodes + middle.nodes;
     if nodes > limits::YAML_NODES || !all.iter().map(|(key, _)| Identity::of(key)).all_unique() {
         return None;
     }
-    let span = Span { end: known.root.span.end.wrapping_add(after.0), ..known.root.span };
+    let span = Span {
+        end: known.root.span.end.wrapping_add(after.0),
+        ..known.root.span
+    };
     Some(Document {
-        root: Node { data: Data::Map(all.into()), span },
+        root: Node {
+            data: Data::Map(all.into()),
+            span,
+        },
         duplicates: Vec::new(),
         linked: false,
         nodes,
@@ -76,7 +97,9 @@ fn moved(node: &Node, by: (u32, u32)) -> Node {
         Data::Map(pairs) => Data::Map(pairs.iter().map(|pair| moved_pair(pair, by)).collect()),
         scalar @ Data::Scalar(..) => scalar.clone(),
     };
-    let Span { start, end, line, .. } = node.span;
+    let Span {
+        start, end, line, ..
+    } = node.span;
     Node {
         data,
         span: Span {
@@ -94,24 +117,36 @@ mod tests {
 
     /// The text and the position of every node below this one, in order.
     fn positions(node: &Node) -> Vec<(Option<&str>, Span)> {
-        let children = node.pairs().iter().flat_map(|(key, value)| [key, value]).chain(node.items());
-        children.flat_map(|child| [vec![(child.text(), child.span)], positions(child)].concat()).collect()
+        let children = node
+            .pairs()
+            .iter()
+            .flat_map(|(key, value)| [key, value])
+            .chain(node.items());
+        children
+            .flat_map(|child| [vec![(child.text(), child.span)], positions(child)].concat())
+            .collect()
     }
 
-    const TEXT: &str = "# 头\na:\n  x: [1, 2]\n\nb: |\n  text\nc:\n- y: \"q\"\n# note\nd: {z: 1}\ne:\n";
+    const TEXT: &str =
+        "# 头\na:\n  x: [1, 2]\n\nb: |\n  text\nc:\n- y: \"q\"\n# note\nd: {z: 1}\ne:\n";
 
     #[test]
     fn every_small_edit_loads_as_it_would_whole() {
         let known = parse(TEXT).unwrap();
         let mut reused = 0;
-        let cuts: Vec<usize> = (0..=TEXT.len()).filter(|at| TEXT.is_char_boundary(*at)).collect();
+        let cuts: Vec<usize> = (0..=TEXT.len())
+            .filter(|at| TEXT.is_char_boundary(*at))
+            .collect();
         for (index, from) in cuts.iter().enumerate() {
             for to in cuts.iter().skip(index).take(8) {
-                for insert in
-                    ["", " ", "\n", "k", "\"", "#", "\nn: 1\n", "\na: 1\n", "&r ", "\n---\n", "[", "\r"]
-                {
+                for insert in [
+                    "", " ", "\n", "k", "\"", "#", "\nn: 1\n", "\na: 1\n", "&r ", "\n---\n", "[",
+                    "\r",
+                ] {
                     let text = format!("{}{insert}{}", &TEXT[..*from], &TEXT[*to..]);
-                    let Some(quick) = reparse(&text, TEXT, &known) else { continue };
+                    let Some(quick) = reparse(&text, TEXT, &known) else {
+                        continue;
+                    };
                     let whole = parse(&text).unwrap();
                     assert_eq!(quick.root, whole.root, "{text:?}");
                     assert_eq!(positions(&quick.root), positions(&whole.root), "{text:?}");

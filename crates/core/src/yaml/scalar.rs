@@ -44,13 +44,19 @@ impl Scalar {
         const DATE_LENGTH: usize = "2026-01-02".len();
         match text {
             "" | "~" | "null" | "Null" | "NULL" => Some(Self::Null),
-            "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Some(Self::Bool(true)),
+            "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => {
+                Some(Self::Bool(true))
+            }
             "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => {
                 Some(Self::Bool(false))
             }
-            _ if !text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => Some(Self::Str),
+            _ if !text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => {
+                Some(Self::Str)
+            }
             // The commonest number needs no pattern.
-            _ if !text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit()) => integer(text),
+            _ if !text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit()) => {
+                integer(text)
+            }
             _ if INTEGER.is_match(text) => integer(text),
             _ if FLOAT.is_match(text) => float(text),
             _ if text.len() >= DATE_LENGTH && TIMESTAMP.is_match(text) => timestamp(text),
@@ -63,9 +69,9 @@ impl Scalar {
         Some(match tag {
             "str" | "binary" => |_| Some(Self::Str),
             "null" => |_| Some(Self::Null),
-            "bool" => {
-                |text| Self::of_plain(&text.to_lowercase()).filter(|read| matches!(read, Self::Bool(_)))
-            }
+            "bool" => |text| {
+                Self::of_plain(&text.to_lowercase()).filter(|read| matches!(read, Self::Bool(_)))
+            },
             "int" => integer,
             "float" => float,
             "timestamp" => timestamp,
@@ -77,7 +83,12 @@ impl Scalar {
 /// The sign, and the rest without its underscores.
 fn signed(text: &str) -> (i8, String) {
     let sign = if text.starts_with('-') { -1 } else { 1 };
-    (sign, text.strip_prefix(['-', '+']).unwrap_or(text).replace('_', ""))
+    (
+        sign,
+        text.strip_prefix(['-', '+'])
+            .unwrap_or(text)
+            .replace('_', ""),
+    )
 }
 
 fn integer(text: &str) -> Option<Scalar> {
@@ -95,7 +106,9 @@ fn integer(text: &str) -> Option<Scalar> {
         }
         let mut part: i128 = 0;
         for digit in sixtieths.chars() {
-            part = part.saturating_mul(radix.into()).saturating_add(digit.to_digit(radix)?.into());
+            part = part
+                .saturating_mul(radix.into())
+                .saturating_add(digit.to_digit(radix)?.into());
         }
         total = total.saturating_mul(60).saturating_add(part);
     }
@@ -108,14 +121,21 @@ fn float(text: &str) -> Option<Scalar> {
     let value = match &*body {
         ".inf" => f64::INFINITY,
         ".nan" => f64::NAN,
-        _ => body.split(':').try_fold(0.0, |total, part| Some(total * 60.0 + part.parse::<f64>().ok()?))?,
+        _ => body.split(':').try_fold(0.0, |total, part| {
+            Some(total * 60.0 + part.parse::<f64>().ok()?)
+        })?,
     };
     Some(Scalar::Float(value * f64::from(sign)))
 }
 
 fn timestamp(text: &str) -> Option<Scalar> {
     let parts = TIMESTAMP.captures(text)?;
-    let part = |name| parts.name(name).and_then(|digits| digits.as_str().parse::<u32>().ok()).unwrap_or(0);
+    let part = |name| {
+        parts
+            .name(name)
+            .and_then(|digits| digits.as_str().parse::<u32>().ok())
+            .unwrap_or(0)
+    };
     let year = part("year");
     let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
     let days = match part("month") {
@@ -127,7 +147,11 @@ fn timestamp(text: &str) -> Option<Scalar> {
     let is_day = year > 0 && (1..=days).contains(&part("day"));
     let is_time = part("hour") < 24 && part("minute") < 60 && part("second") < 60;
     let is_zone = part("zone_hour") * 60 + part("zone_minute") < 24 * 60;
-    if is_day && is_time && is_zone { Some(Scalar::Date) } else { None }
+    if is_day && is_time && is_zone {
+        Some(Scalar::Date)
+    } else {
+        None
+    }
 }
 
 #[cfg(test)]

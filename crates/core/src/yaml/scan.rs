@@ -46,7 +46,11 @@ pub(super) struct Token<'a> {
 impl Token<'_> {
     /// One that takes up no text.
     fn implied(sign: Sign, at: Mark) -> Self {
-        Self { content: Content::Sign(sign), start: at, end: at }
+        Self {
+            content: Content::Sign(sign),
+            start: at,
+            end: at,
+        }
     }
 }
 
@@ -64,9 +68,8 @@ struct Candidate {
 impl Candidate {
     fn give_up(&self, line: u32) -> Result<(), Fault> {
         if self.required {
-            return Err(
-                Fault::at(line, "did not find the `:` after a key").within("in the key", self.mark.line)
-            );
+            return Err(Fault::at(line, "did not find the `:` after a key")
+                .within("in the key", self.mark.line));
         }
         Ok(())
     }
@@ -104,7 +107,10 @@ impl<'a> Scanner<'a> {
     pub fn next(&mut self) -> Result<Token<'a>, Fault> {
         loop {
             self.drop_stale_candidates()?;
-            let may_be_key = self.candidates.front().is_some_and(|first| first.number == self.taken);
+            let may_be_key = self
+                .candidates
+                .front()
+                .is_some_and(|first| first.number == self.taken);
             if !may_be_key && let Some(token) = self.ready.pop_front() {
                 self.taken += 1;
                 return Ok(token);
@@ -136,7 +142,11 @@ impl<'a> Scanner<'a> {
             first @ ('-' | '.') if self.cursor.at_document_marker() => {
                 self.end_document()?;
                 self.cursor.take_while(|c| c == first);
-                Content::Sign(if first == '-' { Sign::DocumentStart } else { Sign::DocumentEnd })
+                Content::Sign(if first == '-' {
+                    Sign::DocumentStart
+                } else {
+                    Sign::DocumentEnd
+                })
             }
             '[' => self.open_bracket(Sign::OpenList)?,
             '{' => self.open_bracket(Sign::OpenMap)?,
@@ -155,7 +165,9 @@ impl<'a> Scanner<'a> {
             '|' | '>' if !self.in_flow() => return self.block_scalar(),
             '\t' => return Err(self.cursor.fault("found a tab outside quotes")),
             first @ ('|' | '>' | '%' | '@' | '`') => {
-                return Err(self.cursor.fault(format!("a value without quotes cannot begin with {first}")));
+                return Err(self
+                    .cursor
+                    .fault(format!("a value without quotes cannot begin with {first}")));
             }
             first @ ('*' | '&' | '!' | '\'' | '"') => {
                 self.add_candidate()?;
@@ -163,12 +175,19 @@ impl<'a> Scanner<'a> {
                     '*' => Content::Alias(property::anchor(&mut self.cursor)?),
                     '&' => Content::Anchor(property::anchor(&mut self.cursor)?),
                     '!' => Content::Tag(property::tag(&mut self.cursor)?),
-                    _ => Content::Scalar { text: quoting::quoted(&mut self.cursor)?.into(), plain: false },
+                    _ => Content::Scalar {
+                        text: quoting::quoted(&mut self.cursor)?.into(),
+                        plain: false,
+                    },
                 }
             }
             _ => return self.plain_scalar(),
         };
-        self.ready.push_back(Token { content, start, end: self.cursor.mark });
+        self.ready.push_back(Token {
+            content,
+            start,
+            end: self.cursor.mark,
+        });
         Ok(())
     }
 
@@ -192,7 +211,11 @@ impl<'a> Scanner<'a> {
         let indent = self.inner_indent();
         let (text, end) = quoting::plain(&mut self.cursor, in_flow, indent);
         self.key_allowed = self.cursor.mark.line_start != end.line_start;
-        self.ready.push_back(Token { content: Content::Scalar { text, plain: true }, start, end });
+        self.ready.push_back(Token {
+            content: Content::Scalar { text, plain: true },
+            start,
+            end,
+        });
         Ok(())
     }
 
@@ -203,7 +226,10 @@ impl<'a> Scanner<'a> {
         let indent = self.inner_indent().max(1);
         let (text, end) = quoting::block(&mut self.cursor, indent)?;
         self.ready.push_back(Token {
-            content: Content::Scalar { text: text.into(), plain: false },
+            content: Content::Scalar {
+                text: text.into(),
+                plain: false,
+            },
             start,
             end,
         });
@@ -232,11 +258,15 @@ impl<'a> Scanner<'a> {
 
     fn colon(&mut self) -> Result<Content<'a>, Fault> {
         let Some(key) = self.take_candidate() else {
-            self.begin_entry(Sign::BlockMap, "mapping values are not allowed in this context")?;
+            self.begin_entry(
+                Sign::BlockMap,
+                "mapping values are not allowed in this context",
+            )?;
             return self.separator(Sign::Value, !self.in_flow());
         };
         let position = key.number - self.taken;
-        self.ready.insert(position, Token::implied(Sign::Key, key.mark));
+        self.ready
+            .insert(position, Token::implied(Sign::Key, key.mark));
         self.open_block(Sign::BlockMap, key.mark, position);
         self.separator(Sign::Value, false)
     }
@@ -260,7 +290,8 @@ impl<'a> Scanner<'a> {
     /// Closes the blocks at this column and further in.
     fn close_blocks(&mut self, from: usize) {
         while !self.in_flow() && self.indents.pop_if(|column| *column >= from).is_some() {
-            self.ready.push_back(Token::implied(Sign::BlockEnd, self.cursor.mark));
+            self.ready
+                .push_back(Token::implied(Sign::BlockEnd, self.cursor.mark));
         }
     }
 
@@ -287,7 +318,11 @@ impl<'a> Scanner<'a> {
     }
 
     fn take_candidate(&mut self) -> Option<Candidate> {
-        if self.candidates.back()?.depth == self.depth { self.candidates.pop_back() } else { None }
+        if self.candidates.back()?.depth == self.depth {
+            self.candidates.pop_back()
+        } else {
+            None
+        }
     }
 
     fn drop_candidate(&mut self) -> Result<(), Fault> {
@@ -300,7 +335,8 @@ impl<'a> Scanner<'a> {
     fn drop_stale_candidates(&mut self) -> Result<(), Fault> {
         let now = self.cursor.mark;
         while let Some(oldest) = self.candidates.front()
-            && (oldest.mark.line_start != now.line_start || now.column > oldest.mark.column + LONGEST_KEY)
+            && (oldest.mark.line_start != now.line_start
+                || now.column > oldest.mark.column + LONGEST_KEY)
         {
             oldest.give_up(now.line)?;
             self.candidates.pop_front();

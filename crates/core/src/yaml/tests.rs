@@ -7,7 +7,10 @@ use super::parse;
 #[test]
 fn own_keys_win_over_merged_ones_without_being_duplicates() {
     let document = parse("a: &a {x: 1, y: 2}\nb: {<<: *a, y: 3}\n").unwrap();
-    assert_eq!(document.root.get("b").unwrap().to_json(), json!({"x": 1, "y": 3}));
+    assert_eq!(
+        document.root.get("b").unwrap().to_json(),
+        json!({"x": 1, "y": 3})
+    );
     assert!(document.duplicates.is_empty());
 }
 
@@ -36,14 +39,24 @@ fn refuses_what_pyyaml_refuses() {
 
 #[test]
 fn takes_what_pyyaml_takes() {
-    for text in ["a: \"x\ty\" # a\ttab\n", "\u{feff}a: 1\nb: 2\n", "a: |\n  text", "a: [1,\n2]\n"] {
+    for text in [
+        "a: \"x\ty\" # a\ttab\n",
+        "\u{feff}a: 1\nb: 2\n",
+        "a: |\n  text",
+        "a: [1,\n2]\n",
+    ] {
         assert!(parse(text).unwrap().root.get("a").is_some(), "{text}");
     }
 }
 
 #[test]
 fn columns_count_characters() {
-    let node = parse("名前: 値です\n").unwrap().root.get("名前").unwrap().clone();
+    let node = parse("名前: 値です\n")
+        .unwrap()
+        .root
+        .get("名前")
+        .unwrap()
+        .clone();
     assert_eq!((node.span.column, node.span.end_column), (5, 8));
 }
 
@@ -51,22 +64,49 @@ fn columns_count_characters() {
 fn bombs_and_deep_nests_are_over_the_limit() {
     let mut bomb = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n".to_owned();
     for level in 1..9 {
-        bomb += &format!("a{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 9].join(", "));
+        bomb += &format!(
+            "a{level}: &a{level} [{}]\n",
+            vec![format!("*a{}", level - 1); 9].join(", ")
+        );
     }
     assert!(parse(&bomb).unwrap_err().over_limit);
-    assert!(parse(&format!("[&a {}{}]", "x".repeat(100_000), ", *a".repeat(200))).unwrap_err().over_limit);
+    assert!(
+        parse(&format!(
+            "[&a {}{}]",
+            "x".repeat(100_000),
+            ", *a".repeat(200)
+        ))
+        .unwrap_err()
+        .over_limit
+    );
     assert!(parse(&"[".repeat(50_000)).unwrap_err().over_limit);
 }
 
 #[test]
 fn punctuation_inside_brackets_is_pyyamls_and_not_libyamls() {
     let loaded = |text| parse(text).map(|document| document.root.to_json()).ok();
-    assert_eq!(loaded("{ tp: 8, conc-list:[1, 2] }"), Some(json!({"tp": 8, "conc-list": [1, 2]})));
-    assert_eq!(loaded("{a:, b:{c: 1}}"), Some(json!({"a": null, "b": {"c": 1}})));
-    assert_eq!(loaded("[a:b, c: d, ? e, -f]"), Some(json!(["a:b", {"c": "d"}, {"e": null}, "-f"])));
-    for text in
-        ["a: [x, !y, z]", "[what?, b]", "[http://a/b?c]", "[a,, b]", "[: a]", "[a}", "{a: 1]", "[- a]"]
-    {
+    assert_eq!(
+        loaded("{ tp: 8, conc-list:[1, 2] }"),
+        Some(json!({"tp": 8, "conc-list": [1, 2]}))
+    );
+    assert_eq!(
+        loaded("{a:, b:{c: 1}}"),
+        Some(json!({"a": null, "b": {"c": 1}}))
+    );
+    assert_eq!(
+        loaded("[a:b, c: d, ? e, -f]"),
+        Some(json!(["a:b", {"c": "d"}, {"e": null}, "-f"]))
+    );
+    for text in [
+        "a: [x, !y, z]",
+        "[what?, b]",
+        "[http://a/b?c]",
+        "[a,, b]",
+        "[: a]",
+        "[a}",
+        "{a: 1]",
+        "[- a]",
+    ] {
         assert_eq!(loaded(text), None, "{text}");
     }
 }
@@ -107,9 +147,9 @@ fn a_value_that_cannot_be_constructed_is_a_fault_at_its_line() {
 
 #[test]
 fn tags_and_quotes_decide_what_a_scalar_is() {
-    let text =
-        "{=: '=', '<<': 1, a: !!int '0x10', b: !!str 1, c: ! '1', d: !!float 1, e: !!bool yEs, f: !!null x}";
-    let expected = json!({"=": "=", "<<": 1, "a": 16, "b": "1", "c": 1, "d": 1.0, "e": true, "f": null});
+    let text = "{=: '=', '<<': 1, a: !!int '0x10', b: !!str 1, c: ! '1', d: !!float 1, e: !!bool yEs, f: !!null x}";
+    let expected =
+        json!({"=": "=", "<<": 1, "a": 16, "b": "1", "c": 1, "d": 1.0, "e": true, "f": null});
     assert_eq!(parse(text).unwrap().root.to_json(), expected);
     let declared = "%YAML 1.1\n%TAG !y! tag:yaml.org,2002:\n%OTHER x\n--- !y!str 1\n...\n";
     assert_eq!(parse(declared).unwrap().root.to_json(), json!("1"));
@@ -132,7 +172,11 @@ fn each_style_folds_its_lines() {
         ("|+1\r\n  a\r\n\r\n", " a\n\n"),
         (">-\n  a\n  b\n\n  c\n   d\n", "a b\nc\n d"),
     ] {
-        assert_eq!(parse(&format!("k: {text}")).unwrap().root.to_json(), json!({"k": value}), "{text}");
+        assert_eq!(
+            parse(&format!("k: {text}")).unwrap().root.to_json(),
+            json!({"k": value}),
+            "{text}"
+        );
     }
 }
 
@@ -146,7 +190,10 @@ fn lines_are_counted_as_git_counts_them() {
 fn a_key_must_meet_its_colon_soon() {
     assert!(parse(&format!("{}: 1", "k".repeat(1024))).is_ok());
     assert!(parse(&format!("{}: 1", "k".repeat(1025))).is_err());
-    assert_eq!(parse("a: 1\nb\nc: 2\n").unwrap_err().context, Some(("in the key", 2)));
+    assert_eq!(
+        parse("a: 1\nb\nc: 2\n").unwrap_err().context,
+        Some(("in the key", 2))
+    );
 }
 
 #[test]

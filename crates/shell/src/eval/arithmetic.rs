@@ -39,12 +39,24 @@ impl Shell<'_> {
     pub(super) fn arithmetic(&mut self, raw: &str) -> Number {
         let raw = raw.trim();
         if raw.bytes().all(|byte| byte.is_ascii_digit()) {
-            return if raw.is_empty() { Some(0) } else { literal(raw) };
+            return if raw.is_empty() {
+                Some(0)
+            } else {
+                literal(raw)
+            };
         }
         self.spend(raw.len() / 16);
-        let mut reader = Reader { shell: self, rest: raw, effects: Some(true) };
+        let mut reader = Reader {
+            shell: self,
+            rest: raw,
+            effects: Some(true),
+        };
         let number = reader.sequence()?;
-        if reader.rest.trim_start().is_empty() { number } else { None }
+        if reader.rest.trim_start().is_empty() {
+            number
+        } else {
+            None
+        }
     }
 
     pub(super) fn arithmetic_word(&mut self, word: &Word) -> Number {
@@ -53,13 +65,25 @@ impl Shell<'_> {
     }
 
     pub(super) fn arithmetic_text(&mut self, raw: &str) -> Text {
-        self.arithmetic(raw).map_or_else(|| Text::unknown("$((…))"), |number| number.to_string().into())
+        self.arithmetic(raw).map_or_else(
+            || Text::unknown("$((…))"),
+            |number| number.to_string().into(),
+        )
     }
 }
 
 fn literal(text: &str) -> Number {
-    let (radix, digits) = match (text.split_once('#'), text.strip_prefix("0x").or(text.strip_prefix("0X"))) {
-        (Some((radix, digits)), _) => (radix.parse().ok().filter(|radix| (2..=36).contains(radix))?, digits),
+    let (radix, digits) = match (
+        text.split_once('#'),
+        text.strip_prefix("0x").or(text.strip_prefix("0X")),
+    ) {
+        (Some((radix, digits)), _) => (
+            radix
+                .parse()
+                .ok()
+                .filter(|radix| (2..=36).contains(radix))?,
+            digits,
+        ),
         (_, Some(digits)) => (16, digits),
         _ => (if text.starts_with('0') { 8 } else { 10 }, text),
     };
@@ -109,7 +133,9 @@ type Target<'a> = (&'a str, Option<&'a str>);
 
 impl<'a> Reader<'a, '_> {
     fn eat(&mut self, text: &str) -> bool {
-        let Some(rest) = self.rest.trim_start().strip_prefix(text) else { return false };
+        let Some(rest) = self.rest.trim_start().strip_prefix(text) else {
+            return false;
+        };
         self.rest = rest;
         true
     }
@@ -118,7 +144,11 @@ impl<'a> Reader<'a, '_> {
         let rest = self.rest;
         let effects = self.effects;
         let (number, left) = self.shell.deeper(|shell| {
-            let mut reader = Reader { shell, rest, effects };
+            let mut reader = Reader {
+                shell,
+                rest,
+                effects,
+            };
             (read(&mut reader), reader.rest.len())
         })?;
         self.rest = &rest[rest.len() - left..];
@@ -149,15 +179,20 @@ impl<'a> Reader<'a, '_> {
     fn assignment(&mut self) -> Option<Number> {
         let start = self.rest;
         if let Some(target) = self.target() {
-            let operator =
-                ["", "+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^"].into_iter().find(|operator| {
+            let operator = ["", "+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^"]
+                .into_iter()
+                .find(|operator| {
                     let after = self.rest.trim_start().strip_prefix(operator);
                     after.is_some_and(|after| after.starts_with('=') && !after.starts_with("=="))
                 });
-            if let Some(operator) = operator.filter(|operator| self.eat(operator) && self.eat("=")) {
+            if let Some(operator) = operator.filter(|operator| self.eat(operator) && self.eat("="))
+            {
                 let right = self.nested(|reader| reader.assignment())?;
-                let number =
-                    if operator.is_empty() { right } else { apply(operator, self.load(target), right) };
+                let number = if operator.is_empty() {
+                    right
+                } else {
+                    apply(operator, self.load(target), right)
+                };
                 self.save(target, number);
                 return Some(number);
             }
@@ -180,8 +215,11 @@ impl<'a> Reader<'a, '_> {
         let mut left = self.unary()?;
         loop {
             let rest = self.rest.trim_start();
-            let next = OPERATORS.into_iter().find(|(operator, _)| rest.starts_with(operator));
-            let Some((operator, precedence)) = next.filter(|(_, precedence)| *precedence >= lowest) else {
+            let next = OPERATORS
+                .into_iter()
+                .find(|(operator, _)| rest.starts_with(operator));
+            let Some((operator, precedence)) = next.filter(|(_, precedence)| *precedence >= lowest)
+            else {
                 return Some(left);
             };
             self.eat(operator);
@@ -190,8 +228,9 @@ impl<'a> Reader<'a, '_> {
                 "||" => left.map(|number| number == 0),
                 _ => Some(true),
             };
-            let right =
-                self.only_if(needed, |reader| reader.binary(precedence + u8::from(operator != "**")))?;
+            let right = self.only_if(needed, |reader| {
+                reader.binary(precedence + u8::from(operator != "**"))
+            })?;
             left = apply(operator, left, right);
         }
     }
@@ -205,12 +244,15 @@ impl<'a> Reader<'a, '_> {
         }
         self.rest = start;
         if let Some(sign) = ["-", "+", "!", "~"].into_iter().find(|sign| self.eat(sign)) {
-            return Some(self.nested(|reader| reader.unary())?.map(|number| match sign {
-                "-" => number.wrapping_neg(),
-                "!" => (number == 0).into(),
-                "~" => !number,
-                _ => number,
-            }));
+            return Some(
+                self.nested(|reader| reader.unary())?
+                    .map(|number| match sign {
+                        "-" => number.wrapping_neg(),
+                        "!" => (number == 0).into(),
+                        "~" => !number,
+                        _ => number,
+                    }),
+            );
         }
         if self.eat("(") {
             let number = self.nested(|reader| reader.sequence())?;
@@ -228,11 +270,18 @@ impl<'a> Reader<'a, '_> {
             .next()
             .filter(|token| !token.is_empty())?;
         self.rest = &rest[token.len()..];
-        if token.contains(HOLE) { Some(None) } else { literal(token).map(Some) }
+        if token.contains(HOLE) {
+            Some(None)
+        } else {
+            literal(token).map(Some)
+        }
     }
 
     fn step(&mut self) -> Option<i64> {
-        [("++", 1), ("--", -1)].into_iter().find(|(operator, _)| self.eat(operator)).map(|(_, step)| step)
+        [("++", 1), ("--", -1)]
+            .into_iter()
+            .find(|(operator, _)| self.eat(operator))
+            .map(|(_, step)| step)
     }
 
     fn target(&mut self) -> Option<Target<'a>> {
@@ -241,7 +290,9 @@ impl<'a> Reader<'a, '_> {
         if name.is_empty() {
             return None;
         }
-        let indexed = after.strip_prefix('[').and_then(|inside| inside.split_once(']'));
+        let indexed = after
+            .strip_prefix('[')
+            .and_then(|inside| inside.split_once(']'));
         self.rest = indexed.map_or(after, |(_, after)| after);
         Some((name, indexed.map(|(index, _)| index)))
     }
@@ -280,7 +331,8 @@ impl<'a> Reader<'a, '_> {
         let value = self.shell.value(text);
         match index {
             Some(index) => drop(
-                self.shell.deeper(|shell| shell.assign_item(&name, &Text::from_raw(index), value, false)),
+                self.shell
+                    .deeper(|shell| shell.assign_item(&name, &Text::from_raw(index), value, false)),
             ),
             None => self.shell.set(&name, Data::Scalar(value)),
         }

@@ -20,7 +20,11 @@ impl Shell<'_> {
         let mut atoms = Vec::new();
         for part in &word.parts {
             match part {
-                Part::Literal { text, quoted: false, .. } => atoms.extend(text.raw().chars().map(Atom::Char)),
+                Part::Literal {
+                    text,
+                    quoted: false,
+                    ..
+                } => atoms.extend(text.raw().chars().map(Atom::Char)),
                 part => atoms.push(Atom::Part(part)),
             }
         }
@@ -44,7 +48,8 @@ impl Shell<'_> {
         let mut opens = (0..atoms.len()).filter(|&at| matches!(atoms[at], Atom::Char('{')));
         let (open, close, alternatives) = opens.find_map(|open| {
             self.spend(atoms.len() / 16);
-            group(&atoms[open + 1..]).map(|(length, alternatives)| (open, open + 1 + length, alternatives))
+            group(&atoms[open + 1..])
+                .map(|(length, alternatives)| (open, open + 1 + length, alternatives))
         })?;
         if !self.spend(alternatives.len() * (1 + atoms.len() / 4)) {
             return None;
@@ -84,25 +89,56 @@ fn group<'a>(atoms: &[Atom<'a>]) -> Option<(usize, Vec<Vec<Atom<'a>>>)> {
 fn range<'a>(atoms: &[Atom]) -> Option<Vec<Vec<Atom<'a>>>> {
     let text: String = atoms
         .iter()
-        .map(|atom| if let Atom::Char(c) = atom { Some(*c) } else { None })
+        .map(|atom| {
+            if let Atom::Char(c) = atom {
+                Some(*c)
+            } else {
+                None
+            }
+        })
         .collect::<Option<_>>()?;
     let mut bounds = text.splitn(3, "..");
     let first = bounds.next()?;
     let last = bounds.next()?;
-    let step = bounds.next().unwrap_or("1").parse::<i32>().ok()?.unsigned_abs().max(1);
+    let step = bounds
+        .next()
+        .unwrap_or("1")
+        .parse::<i32>()
+        .ok()?
+        .unsigned_abs()
+        .max(1);
     let letter = |bound: &str| {
-        bound.parse::<char>().ok().filter(char::is_ascii_alphabetic).map(|c| i64::from(c as u8))
+        bound
+            .parse::<char>()
+            .ok()
+            .filter(char::is_ascii_alphabetic)
+            .map(|c| i64::from(c as u8))
     };
     let number = |bound: &str| bound.parse::<i32>().ok().map(i64::from);
     let letters = letter(first).zip(letter(last));
     let (from, to) = letters.or(number(first).zip(number(last)))?;
-    let padded = [first, last].iter().any(|bound| bound.len() > 1 && bound.starts_with('0'));
-    let width = if padded { first.len().max(last.len()) } else { 0 };
+    let padded = [first, last]
+        .iter()
+        .any(|bound| bound.len() > 1 && bound.starts_with('0'));
+    let width = if padded {
+        first.len().max(last.len())
+    } else {
+        0
+    };
     let count = (from.abs_diff(to) / u64::from(step)).min(MOST_IN_RANGE) as i64;
     let items = (0..=count).map(|index| from + index * i64::from(step) * (to - from).signum());
-    let text =
-        |n: i64| if letters.is_some() { char::from(n as u8).to_string() } else { format!("{n:0width$}") };
-    Some(items.map(|n| text(n).chars().map(Atom::Char).collect()).collect())
+    let text = |n: i64| {
+        if letters.is_some() {
+            char::from(n as u8).to_string()
+        } else {
+            format!("{n:0width$}")
+        }
+    };
+    Some(
+        items
+            .map(|n| text(n).chars().map(Atom::Char).collect())
+            .collect(),
+    )
 }
 
 fn assemble(atoms: &[Atom], line: u32) -> Word {
@@ -112,10 +148,25 @@ fn assemble(atoms: &[Atom], line: u32) -> Word {
         chars => {
             let text: String = chars
                 .iter()
-                .filter_map(|atom| if let Atom::Char(c) = atom { Some(c) } else { None })
+                .filter_map(|atom| {
+                    if let Atom::Char(c) = atom {
+                        Some(c)
+                    } else {
+                        None
+                    }
+                })
                 .collect();
-            Part::Literal { text: text.into(), quoted: false, line, origin: None }
+            Part::Literal {
+                text: text.into(),
+                quoted: false,
+                line,
+                origin: None,
+            }
         }
     });
-    Word { line, parts: parts.collect(), special: true }
+    Word {
+        line,
+        parts: parts.collect(),
+        special: true,
+    }
 }

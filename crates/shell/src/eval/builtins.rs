@@ -36,7 +36,9 @@ impl Shell<'_> {
             "getopts" => return Some(self.getopts(args)),
             "let" => {
                 return Some(Status::of(
-                    args.iter().fold(None, |_, arg| self.arithmetic(arg.raw())).map(|number| number != 0),
+                    args.iter()
+                        .fold(None, |_, arg| self.arithmetic(arg.raw()))
+                        .map(|number| number != 0),
                 ));
             }
             "exit" => self.exit(self.status_argument(args), ExitCause::Exit),
@@ -44,7 +46,9 @@ impl Shell<'_> {
             "break" | "continue" => {
                 self.state.status = Status::OK;
                 self.jump(
-                    args.first().and_then(|levels| levels.raw().parse().ok()).unwrap_or(1),
+                    args.first()
+                        .and_then(|levels| levels.raw().parse().ok())
+                        .unwrap_or(1),
                     name == "continue",
                 );
             }
@@ -59,8 +63,10 @@ impl Shell<'_> {
 
     /// The builtins that run something else, and leave its status.
     fn run_other(&mut self, name: &str, args: &[Value]) {
-        let only_asks =
-            name == "type" || args.first().is_some_and(|flag| flag.raw().eq_ignore_ascii_case("-v"));
+        let only_asks = name == "type"
+            || args
+                .first()
+                .is_some_and(|flag| flag.raw().eq_ignore_ascii_case("-v"));
         match name {
             "source" | "." => self.source(args),
             "eval" => self.eval(args),
@@ -71,7 +77,8 @@ impl Shell<'_> {
             }
             _ if only_asks => {
                 let names = args.iter().filter(|arg| !arg.raw().starts_with('-'));
-                let defined = all(names.map(|name| self.state.functions.get(name.raw()).map(|_| true)));
+                let defined =
+                    all(names.map(|name| self.state.functions.get(name.raw()).map(|_| true)));
                 self.print(&self.value(Text::unknown(&format!("$({name})"))));
                 self.state.status = Status::of(defined);
             }
@@ -80,7 +87,9 @@ impl Shell<'_> {
     }
 
     fn status_argument(&self, args: &[Value]) -> Status {
-        let Some(code) = args.first() else { return self.state.status };
+        let Some(code) = args.first() else {
+            return self.state.status;
+        };
         match code.raw().parse::<i64>() {
             Ok(code) => Status::Code(code as u8),
             Err(_) => Status::Unknown,
@@ -90,13 +99,16 @@ impl Shell<'_> {
     fn return_from_call(&mut self, args: &[Value]) -> Status {
         self.state.status = self.status_argument(args);
         // The caller is about to exit, so this branch need not blur what the others know.
-        let is_fatal =
-            self.state.options.errexit && !self.tested && self.state.status.succeeded() == Some(false);
+        let is_fatal = self.state.options.errexit
+            && !self.tested
+            && self.state.status.succeeded() == Some(false);
         if is_fatal && !self.certain() && !self.calls.is_empty() {
             self.exit(self.state.status, ExitCause::Errexit);
             return self.state.status;
         }
-        let Some(mut call) = self.calls.pop() else { return Status::Code(2) };
+        let Some(mut call) = self.calls.pop() else {
+            return Status::Code(2);
+        };
         self.park(&mut call.returns);
         self.calls.push(call);
         self.state.status
@@ -122,8 +134,9 @@ impl Shell<'_> {
 
     fn set_options(&mut self, args: &[Value]) {
         let mut rest = args;
-        while let Some((flags, after)) =
-            rest.split_first().filter(|(flags, _)| flags.raw().starts_with(['-', '+']))
+        while let Some((flags, after)) = rest
+            .split_first()
+            .filter(|(flags, _)| flags.raw().starts_with(['-', '+']))
         {
             rest = after;
             if flags.text.is("--") {
@@ -140,7 +153,11 @@ impl Shell<'_> {
     /// Applies a word such as `-euo`, and returns the arguments that it did not take.
     pub(super) fn set_flags<'a>(&mut self, flags: &str, mut rest: &'a [Value]) -> &'a [Value] {
         for flag in flags.chars().skip(1) {
-            let name = if flag == 'o' { rest.split_off_first().map_or("", Value::raw) } else { "" };
+            let name = if flag == 'o' {
+                rest.split_off_first().map_or("", Value::raw)
+            } else {
+                ""
+            };
             let options = &mut self.state.options;
             let option = match (flag, name) {
                 ('e', _) | (_, "errexit") => &mut options.errexit,
@@ -171,11 +188,15 @@ impl Shell<'_> {
         };
         let own = self.state.args.clone();
         self.spend(own.len() / 16);
-        let (rest, status) = match count.filter(|count| own.iter().take(*count).all(|arg| arg.certain)) {
-            Some(count) if count > own.len() => return Status::Code(1),
-            Some(count) => (own[count..].to_vec(), Status::OK),
-            None => (vec![self.value(Text::unknown("$…")).doubted()], Status::Unknown),
-        };
+        let (rest, status) =
+            match count.filter(|count| own.iter().take(*count).all(|arg| arg.certain)) {
+                Some(count) if count > own.len() => return Status::Code(1),
+                Some(count) => (own[count..].to_vec(), Status::OK),
+                None => (
+                    vec![self.value(Text::unknown("$…")).doubted()],
+                    Status::Unknown,
+                ),
+            };
         self.state.args = Rc::new(rest);
         status
     }
@@ -184,7 +205,12 @@ impl Shell<'_> {
         if args.len() == 2 && self.state.args.is_empty() {
             return Status::Code(1);
         }
-        for name in args.get(1).and_then(Value::known).into_iter().chain(["OPTARG", "OPTIND"]) {
+        for name in args
+            .get(1)
+            .and_then(Value::known)
+            .into_iter()
+            .chain(["OPTARG", "OPTIND"])
+        {
             self.set_unknown(&name.into());
         }
         Status::Unknown

@@ -66,9 +66,18 @@ impl Shell<'_> {
         let mut expanded = Vec::with_capacity(args.len());
         for arg in args {
             match arg {
-                Declared::Word(word) => expanded
-                    .extend(self.expand_words(std::slice::from_ref(word)).into_iter().map(Argument::Word)),
-                Declared::Assignment(to @ Assignment { value: Assigned::Scalar(word), index: None, .. }) => {
+                Declared::Word(word) => expanded.extend(
+                    self.expand_words(std::slice::from_ref(word))
+                        .into_iter()
+                        .map(Argument::Word),
+                ),
+                Declared::Assignment(
+                    to @ Assignment {
+                        value: Assigned::Scalar(word),
+                        index: None,
+                        ..
+                    },
+                ) => {
                     expanded.push(Argument::Scalar(to, self.expand_text(word)));
                 }
                 Declared::Assignment(to) => expanded.push(Argument::Other(to)),
@@ -76,8 +85,15 @@ impl Shell<'_> {
         }
         let is_local = !matches!(builtin, "export" | "readonly");
         let function = self.calls.iter().rposition(|call| call.is_function);
-        let scope = if is_local { function.map(|index| index + 1) } else { None };
-        let mut declaration = Declaration { scope, ..Declaration::default() };
+        let scope = if is_local {
+            function.map(|index| index + 1)
+        } else {
+            None
+        };
+        let mut declaration = Declaration {
+            scope,
+            ..Declaration::default()
+        };
         if builtin == "export" {
             declaration.exported = Some(true);
         }
@@ -103,9 +119,15 @@ impl Shell<'_> {
 
     /// Keeps the variable that a new local hides, to put it back when the call ends.
     fn hide(&mut self, declaration: &Declaration, name: &Rc<str>) {
-        let Some(call) = declaration.scope.and_then(|scope| self.calls.get_mut(scope - 1)) else { return };
+        let Some(call) = declaration
+            .scope
+            .and_then(|scope| self.calls.get_mut(scope - 1))
+        else {
+            return;
+        };
         if !call.hidden.iter().any(|(hidden, _)| hidden == name) {
-            call.hidden.push((name.clone(), self.state.variables.get(name).cloned()));
+            call.hidden
+                .push((name.clone(), self.state.variables.get(name).cloned()));
         }
     }
 
@@ -117,7 +139,8 @@ impl Shell<'_> {
     fn declare_scalar(&mut self, declaration: &Declaration, to: &Assignment, value: Value) {
         self.hide(declaration, &to.name);
         // What is written through a reference cannot be seen, so its target is no longer known.
-        if declaration.attribute == Some(Attribute::Opaque) && self.state.variables.get(value.raw()).is_some()
+        if declaration.attribute == Some(Attribute::Opaque)
+            && self.state.variables.get(value.raw()).is_some()
         {
             self.set(&value.raw().into(), Data::Unknown);
         }
@@ -163,7 +186,9 @@ impl Shell<'_> {
                     source: old.source.clone(),
                     exported: true,
                 };
-                self.state.functions.put(&name.into(), Some(Rc::new(function)));
+                self.state
+                    .functions
+                    .put(&name.into(), Some(Rc::new(function)));
             }
             Some(_) => self.print_line(crate::Text::unknown("$(declare)").raw()),
         }
@@ -176,8 +201,11 @@ impl Shell<'_> {
                 _ if functions => drop(self.state.functions.put(&name.into(), None)),
                 Some((array, _)) => self.set(&array.into(), Data::Unknown),
                 None if is_name(name) => {
-                    let variable =
-                        Variable { exported: false, attribute: Attribute::Plain, ..self.blank(name) };
+                    let variable = Variable {
+                        exported: false,
+                        attribute: Attribute::Plain,
+                        ..self.blank(name)
+                    };
                     self.store(&name.into(), Some(Rc::new(variable)));
                 }
                 None => {}

@@ -36,12 +36,20 @@ impl Shell<'_> {
             let (_, file) = self.locate(&argv[0].text);
             self.load(&file)?;
         }
-        Some(Remote { container, argv, is_batch })
+        Some(Remote {
+            container,
+            argv,
+            is_batch,
+        })
     }
 
     /// Follows what is started. Nothing of it comes back: not its output, its status or its files.
     pub(super) fn follow_remote(&mut self, remote: Remote) {
-        let Remote { mut container, argv, is_batch } = remote;
+        let Remote {
+            mut container,
+            argv,
+            is_batch,
+        } = remote;
         self.read_env_files(&mut container);
         if is_batch {
             return self.inside(&container, |shell| {
@@ -75,7 +83,10 @@ impl Shell<'_> {
                 continue;
             };
             self.spend_bytes(contents.raw().len());
-            for line in contents.text.split('\n').filter(|line| !line.is("") && !line.raw().starts_with('#'))
+            for line in contents
+                .text
+                .split('\n')
+                .filter(|line| !line.is("") && !line.raw().starts_with('#'))
             {
                 container.give(&contents.with_text(line));
             }
@@ -91,16 +102,23 @@ impl Shell<'_> {
             ("SLURM_JOB_NUM_NODES", &container.nodes),
             ("SLURM_NTASKS", &container.tasks),
         ] {
-            let count = count.clone().unwrap_or_else(|| Text::unknown_variable(name));
+            let count = count
+                .clone()
+                .unwrap_or_else(|| Text::unknown_variable(name));
             self.provide(name, count, &container.place);
         }
     }
 
     /// The rank of each task that `srun` starts.
     fn ranks(&self, container: &Container) -> Vec<Text> {
-        let count = container.tasks.clone().or_else(|| Some(self.scalar("SLURM_NTASKS")?.text));
+        let count = container
+            .tasks
+            .clone()
+            .or_else(|| Some(self.scalar("SLURM_NTASKS")?.text));
         match count.and_then(|count| count.known()?.parse().ok()) {
-            Some(count @ 1..=MOST_TASKS) => (0..count).map(|rank| rank.to_string().into()).collect(),
+            Some(count @ 1..=MOST_TASKS) => {
+                (0..count).map(|rank| rank.to_string().into()).collect()
+            }
             _ => vec![Text::unknown_variable(RANK)],
         }
     }
@@ -121,8 +139,10 @@ impl Shell<'_> {
     fn set_up(&mut self, container: &Container) {
         self.state.input = None;
         if let Some(passed) = &container.passed {
-            let values: Vec<_> =
-                passed.iter().filter_map(|name| Some((name, self.exported(name)?))).collect();
+            let values: Vec<_> = passed
+                .iter()
+                .filter_map(|name| Some((name, self.exported(name)?)))
+                .collect();
             self.state.variables = Default::default();
             self.state.functions = Default::default();
             self.state.environment = None;
@@ -136,7 +156,11 @@ impl Shell<'_> {
             self.lose_sight();
         }
         for variable in &container.variables {
-            self.provide(&variable.name, variable.value.clone().unwrap_or_default(), &variable.place);
+            self.provide(
+                &variable.name,
+                variable.value.clone().unwrap_or_default(),
+                &variable.place,
+            );
         }
         for (from, to) in &container.mounts {
             if from != to {
@@ -146,13 +170,20 @@ impl Shell<'_> {
         if let Some(workdir) = &container.workdir {
             self.state.cwd = workdir.clone();
         } else if container.runtime == Runtime::Docker {
-            self.state.cwd = [Text::from("/"), Text::unknown_variable("PWD")].into_iter().collect();
+            self.state.cwd = [Text::from("/"), Text::unknown_variable("PWD")]
+                .into_iter()
+                .collect();
         }
     }
 
     fn provide(&mut self, name: &str, text: Text, place: &Place) {
         let data = Data::Scalar(Value::new(text, place.clone()));
-        let variable = Variable { data, exported: true, place: place.clone(), ..self.blank(name) };
+        let variable = Variable {
+            data,
+            exported: true,
+            place: place.clone(),
+            ..self.blank(name)
+        };
         self.store(&name.into(), Some(Rc::new(variable)));
     }
 }

@@ -84,9 +84,14 @@ impl Fields {
 impl Shell<'_> {
     pub(super) fn expand_text(&mut self, word: &Word) -> Value {
         match word.parts.as_slice() {
-            [Part::Literal { text, quoted, origin, .. }]
-                if !(word.special || (*quoted && text.raw().contains('\n'))) =>
-            {
+            [
+                Part::Literal {
+                    text,
+                    quoted,
+                    origin,
+                    ..
+                },
+            ] if !(word.special || (*quoted && text.raw().contains('\n'))) => {
                 Value::new(text.clone(), self.written_at(origin.as_ref(), word.line))
             }
             [Part::Parameter { parameter, .. }] => match self.parameter(parameter) {
@@ -123,7 +128,10 @@ impl Shell<'_> {
         self.expand_fields(words.iter(), Mode::Words)
     }
 
-    pub(super) fn expand_list<'w>(&mut self, words: impl ExactSizeIterator<Item = &'w Word>) -> Vec<Value> {
+    pub(super) fn expand_list<'w>(
+        &mut self,
+        words: impl ExactSizeIterator<Item = &'w Word>,
+    ) -> Vec<Value> {
         self.expand_fields(words, Mode::Items)
     }
 
@@ -138,7 +146,12 @@ impl Shell<'_> {
             match word.parts.as_slice() {
                 _ if !self.spend(1) => break,
                 [Part::Literal { .. }] if !word.special => fields.done.push(self.expand_text(word)),
-                [Part::Parameter { parameter, quoted: true }] => match self.parameter(parameter) {
+                [
+                    Part::Parameter {
+                        parameter,
+                        quoted: true,
+                    },
+                ] => match self.parameter(parameter) {
                     Expansion::One(mut value) => {
                         value.certain = true;
                         fields.done.push(value);
@@ -150,8 +163,15 @@ impl Shell<'_> {
                     }
                 },
                 _ => {
-                    let alternatives = if word.special { self.expand_braces(word) } else { None };
-                    for word in alternatives.as_deref().unwrap_or(std::slice::from_ref(word)) {
+                    let alternatives = if word.special {
+                        self.expand_braces(word)
+                    } else {
+                        None
+                    };
+                    for word in alternatives
+                        .as_deref()
+                        .unwrap_or(std::slice::from_ref(word))
+                    {
                         self.add_word(&mut fields, word, false);
                         self.end_field(&mut fields, word.line);
                     }
@@ -162,9 +182,15 @@ impl Shell<'_> {
     }
 
     fn end_field(&mut self, fields: &mut Fields, line: u32) {
-        let pattern =
-            if fields.wild.is_empty() || self.state.options.noglob { None } else { Some(fields.pattern()) };
-        let has_star = fields.wild.drain(..).any(|range| fields.current.raw()[range].contains('*'));
+        let pattern = if fields.wild.is_empty() || self.state.options.noglob {
+            None
+        } else {
+            Some(fields.pattern())
+        };
+        let has_star = fields
+            .wild
+            .drain(..)
+            .any(|range| fields.current.raw()[range].contains('*'));
         let doubtful = std::mem::take(&mut fields.doubtful);
         if !std::mem::take(&mut fields.started) || !self.spend(1) {
             return;
@@ -178,11 +204,15 @@ impl Shell<'_> {
         };
         match self.glob(&pattern) {
             Some(paths) if !paths.is_empty() || self.state.options.nullglob => {
-                fields.done.extend(paths.into_iter().map(|path| field.with_text(path.into())));
+                fields
+                    .done
+                    .extend(paths.into_iter().map(|path| field.with_text(path.into())));
             }
             // Brackets alone are far more often JSON or a Python extra than a pattern for files.
             None if has_star => {
-                let unknown = field.text.map_known(|known| known.replace('*', Text::unknown("…").raw()));
+                let unknown = field
+                    .text
+                    .map_known(|known| known.replace('*', Text::unknown("…").raw()));
                 fields.done.push(field.with_text(unknown).doubted());
             }
             _ => fields.done.push(field),
@@ -194,7 +224,12 @@ impl Shell<'_> {
         for (index, part) in word.parts.iter().enumerate() {
             let before = fields.current.raw().len();
             match part {
-                Part::Literal { text, quoted: true, line, origin } => {
+                Part::Literal {
+                    text,
+                    quoted: true,
+                    line,
+                    origin,
+                } => {
                     let place = self.written_at(origin.as_ref(), *line);
                     fields.started = true;
                     match fields.mode {
@@ -205,11 +240,14 @@ impl Shell<'_> {
                 Part::Literal { text, line, .. } if in_operand => {
                     self.add_value(fields, &Value::new(text.clone(), self.at(*line)), false)
                 }
-                Part::Literal { text, line, origin, .. } => {
+                Part::Literal {
+                    text, line, origin, ..
+                } => {
                     let mut raw = text.raw();
                     if index == 0 && (raw == "~" || raw.starts_with("~/")) {
-                        let home =
-                            self.scalar("HOME").unwrap_or_else(|| self.value(Text::unknown_variable("HOME")));
+                        let home = self
+                            .scalar("HOME")
+                            .unwrap_or_else(|| self.value(Text::unknown_variable("HOME")));
                         self.add_value(fields, &home, true);
                         raw = &raw[1..];
                     }
@@ -313,7 +351,8 @@ impl Shell<'_> {
 
     /// The characters of `IFS`.
     pub(super) fn separators(&self) -> Text {
-        self.scalar("IFS").map_or_else(|| " \t\n".into(), |ifs| ifs.text)
+        self.scalar("IFS")
+            .map_or_else(|| " \t\n".into(), |ifs| ifs.text)
     }
 
     fn split_fields(&mut self, fields: &mut Fields, value: &Value) {
@@ -325,11 +364,14 @@ impl Shell<'_> {
         let mut after_blank = false;
         for piece in split_known(raw, |c| separators.contains(c)) {
             if !piece.is_empty() {
-                fields.doubtful |= !value.certain || (fields.mode == Mode::Items && piece.contains(HOLE));
+                fields.doubtful |=
+                    !value.certain || (fields.mode == Mode::Items && piece.contains(HOLE));
                 fields.push_unquoted(piece, &value.origin_at(offset));
                 after_blank = false;
             }
-            let Some(separator) = raw[offset + piece.len()..].chars().next() else { break };
+            let Some(separator) = raw[offset + piece.len()..].chars().next() else {
+                break;
+            };
             offset += piece.len() + separator.len_utf8();
             if separator.is_ascii_whitespace() {
                 after_blank |= fields.started;

@@ -67,7 +67,17 @@ impl Shell<'_> {
     fn git(&mut self, args: &[Value]) -> Option<Status> {
         let args = Arguments::read(
             args,
-            &["-b", "--branch", "--depth", "-c", "-C", "--origin", "-o", "--reference", "--filter"],
+            &[
+                "-b",
+                "--branch",
+                "--depth",
+                "-c",
+                "-C",
+                "--origin",
+                "-o",
+                "--reference",
+                "--filter",
+            ],
         );
         let directory = match args.operands.as_slice() {
             [verb, _, directory] if verb.is("clone") => (*directory).clone(),
@@ -87,15 +97,22 @@ impl Shell<'_> {
         if program != "rsync" && args.has('t', "target-directory") {
             return Status::Unknown;
         }
-        let Some((target, sources)) = args.operands.split_last() else { return Status::Unknown };
+        let Some((target, sources)) = args.operands.split_last() else {
+            return Status::Unknown;
+        };
         let (destination, existing) = self.locate(target);
         let mut status = Status::Unknown;
         for source in sources {
             let from = match program {
                 "ln" if args.has('s', "symbolic")
-                    && source.raw().starts_with(|c| c != '/' && c != crate::text::HOLE) =>
+                    && source
+                        .raw()
+                        .starts_with(|c| c != '/' && c != crate::text::HOLE) =>
                 {
-                    Text::from_raw(&path::absolute(path::dir_name(destination.raw()), source.raw()))
+                    Text::from_raw(&path::absolute(
+                        path::dir_name(destination.raw()),
+                        source.raw(),
+                    ))
                 }
                 _ => self.absolute(source),
             };
@@ -110,7 +127,11 @@ impl Shell<'_> {
                 || (target.raw().ends_with('/')
                     && (existing.entry != PathKind::Absent || copied != PathKind::Directory));
             let inside = is_directory && !contents_only && !args.has('T', "no-target-directory");
-            let name = if inside { path::base_name(from.raw()) } else { "" };
+            let name = if inside {
+                path::base_name(from.raw())
+            } else {
+                ""
+            };
             self.change(
                 Text::from_raw(&path::absolute(destination.raw(), name)),
                 ChangeKind::Copy(from.clone()),

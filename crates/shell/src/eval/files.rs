@@ -20,7 +20,13 @@ impl Shell<'_> {
     pub(super) fn locate(&mut self, path: &Text) -> (Text, Located) {
         let absolute = self.absolute(path);
         if path.is("") {
-            return (path.clone(), Located { entry: PathKind::Absent, ..Located::default() });
+            return (
+                path.clone(),
+                Located {
+                    entry: PathKind::Absent,
+                    ..Located::default()
+                },
+            );
         }
         let mut hops = MOST_HOPS;
         let file = look_up(&self.state.files.0, absolute.raw(), self.host, &mut hops);
@@ -32,12 +38,25 @@ impl Shell<'_> {
         if self.state.files.0.len() >= MOST_CHANGES {
             self.give_up("it changes files more than 2,000 times");
         }
-        let contents = if let ChangeKind::Written(Some(value)) = &kind { value.bytes() } else { 0 };
+        let contents = if let ChangeKind::Written(Some(value)) = &kind {
+            value.bytes()
+        } else {
+            0
+        };
         // A command that has seen the list keeps its own copy.
         let files = &self.state.files.0;
-        let copied = if Rc::strong_count(files) > 1 { size_of_val(&files[..]) } else { 0 };
+        let copied = if Rc::strong_count(files) > 1 {
+            size_of_val(&files[..])
+        } else {
+            0
+        };
         if self.keep(size_of::<Change>() + path.raw().len() + contents + copied) {
-            let change = Change { path, kind, place: self.place.clone(), certain: true };
+            let change = Change {
+                path,
+                kind,
+                place: self.place.clone(),
+                certain: true,
+            };
             Rc::make_mut(&mut self.state.files.0).push(Rc::new(change));
         }
     }
@@ -52,16 +71,22 @@ impl Shell<'_> {
         let glob = Glob::new(name)?;
         let absolute = path::absolute(self.state.cwd.raw(), &directory);
         let touches = |change: &Rc<Change>| {
-            path::below(&absolute, change.path.raw()).or(path::below(change.path.raw(), &absolute)).is_some()
+            path::below(&absolute, change.path.raw())
+                .or(path::below(change.path.raw(), &absolute))
+                .is_some()
         };
         if absolute.contains(crate::text::HOLE) || self.state.files.0.iter().any(touches) {
             return None;
         }
         let names = self.host.list(&absolute)?;
         self.spend(names.len());
-        let matching = names
-            .iter()
-            .filter(|entry| (name.starts_with('.') || !entry.starts_with('.')) && glob.matches(entry));
-        Some(matching.map(|entry| format!("{directory}{entry}")).collect())
+        let matching = names.iter().filter(|entry| {
+            (name.starts_with('.') || !entry.starts_with('.')) && glob.matches(entry)
+        });
+        Some(
+            matching
+                .map(|entry| format!("{directory}{entry}"))
+                .collect(),
+        )
     }
 }

@@ -34,13 +34,17 @@ impl Shell<'_> {
     }
 
     fn statement(&mut self, statement: &Statement) {
-        self.testing(!statement.rest.is_empty(), |shell| shell.pipeline(&statement.first));
+        self.testing(!statement.rest.is_empty(), |shell| {
+            shell.pipeline(&statement.first)
+        });
         // Those that have succeeded wait for the next `&&`, and those that have failed for the next `||`.
         let mut waiting = [Waiting::default(), Waiting::default()];
         for (index, (wanted, pipeline)) in statement.rest.iter().enumerate() {
             self.keep_if(*wanted, &mut waiting[usize::from(!wanted)]);
             self.rejoin(std::mem::take(&mut waiting[usize::from(*wanted)]));
-            self.testing(index + 1 < statement.rest.len(), |shell| shell.pipeline(pipeline));
+            self.testing(index + 1 < statement.rest.len(), |shell| {
+                shell.pipeline(pipeline)
+            });
         }
         waiting.into_iter().for_each(|waiting| self.rejoin(waiting));
     }
@@ -63,10 +67,12 @@ impl Shell<'_> {
         if !self.running() {
             return;
         }
-        self.testing(pipeline.negated, |shell| match pipeline.commands.as_slice() {
-            [] => shell.state.status = Status::OK,
-            [only] => shell.command(only),
-            [first @ .., last] => shell.pipe(first, last),
+        self.testing(pipeline.negated, |shell| {
+            match pipeline.commands.as_slice() {
+                [] => shell.state.status = Status::OK,
+                [only] => shell.command(only),
+                [first @ .., last] => shell.pipe(first, last),
+            }
         });
         if pipeline.negated {
             self.state.status = Status::of(self.state.status.succeeded().map(|outcome| !outcome));
@@ -92,7 +98,9 @@ impl Shell<'_> {
     pub(super) fn command(&mut self, command: &Command) {
         self.place.line = command.line;
         self.deeper(|shell| match &command.kind {
-            Kind::Simple { assignments, words } => shell.simple(assignments, words, &command.redirects),
+            Kind::Simple { assignments, words } => {
+                shell.simple(assignments, words, &command.redirects)
+            }
             kind => shell.redirected(&command.redirects, |shell| shell.compound(kind)),
         });
         let is_leaf = matches!(
@@ -119,7 +127,11 @@ impl Shell<'_> {
             Kind::Group(list) => self.list(list),
             Kind::Subshell(list) => self.subshell(|shell| shell.list(list)),
             Kind::If { arms, otherwise } => self.if_chain(arms, otherwise),
-            Kind::While { wanted, condition, body } => self.while_loop(*wanted, condition, body),
+            Kind::While {
+                wanted,
+                condition,
+                body,
+            } => self.while_loop(*wanted, condition, body),
             Kind::For { name, words, body } => self.for_loop(name, words.as_deref(), body),
             Kind::Count { clauses, body } => self.count_loop(clauses, body),
             Kind::Case { subject, arms } => self.case(subject, arms),
@@ -136,8 +148,12 @@ impl Shell<'_> {
             self.give_up("it defines thousands of functions");
         }
         let source = self.process.sources.last().cloned().unwrap_or_default();
-        let function =
-            Function { body: body.clone(), file: self.place.file.clone(), source, exported: false };
+        let function = Function {
+            body: body.clone(),
+            file: self.place.file.clone(),
+            source,
+            exported: false,
+        };
         self.state.functions.put(name, Some(Rc::new(function)));
         self.state.status = Status::OK;
     }
@@ -153,7 +169,11 @@ impl Shell<'_> {
     }
 
     pub(super) fn exit(&mut self, status: Status, cause: ExitCause) {
-        self.emit(EventKind::Exit { status, cause, nested: self.subshells > 0 });
+        self.emit(EventKind::Exit {
+            status,
+            cause,
+            nested: self.subshells > 0,
+        });
         self.leave(status);
     }
 
@@ -272,7 +292,11 @@ impl Shell<'_> {
     }
 
     fn matches_any(&mut self, subject: &Value, patterns: &[Word]) -> Option<bool> {
-        super::test::any(patterns.iter().map(|pattern| self.matches(subject, pattern)))
+        super::test::any(
+            patterns
+                .iter()
+                .map(|pattern| self.matches(subject, pattern)),
+        )
     }
 }
 

@@ -47,7 +47,12 @@ fn next_field<'a>(line: &'a str, separators: &str) -> (&'a str, &'a str) {
     let is_blank = |c: char| c.is_ascii_whitespace() && separators.contains(c);
     let (field, rest) = line.split_at(line.find(|c| separators.contains(c)).unwrap_or(line.len()));
     let rest = rest.trim_start_matches(is_blank);
-    (field, rest.strip_prefix(|c| separators.contains(c)).unwrap_or(rest).trim_start_matches(is_blank))
+    (
+        field,
+        rest.strip_prefix(|c| separators.contains(c))
+            .unwrap_or(rest)
+            .trim_start_matches(is_blank),
+    )
 }
 
 impl Shell<'_> {
@@ -56,12 +61,20 @@ impl Shell<'_> {
         if request.names.is_empty() {
             request.names.push("REPLY".into());
         }
-        let input =
-            self.state.input.take().filter(|input| !request.unusual && self.spend_bytes(input.raw().len()));
-        let line = input.as_ref().map(|input| input.raw().split_inclusive('\n').next().unwrap_or_default());
+        let input = self
+            .state
+            .input
+            .take()
+            .filter(|input| !request.unusual && self.spend_bytes(input.raw().len()));
+        let line = input
+            .as_ref()
+            .map(|input| input.raw().split_inclusive('\n').next().unwrap_or_default());
         // In a list such as `a:$PORT,b:$PORT`, an unknown part is taken to hold no separator.
         let is_list = |line: &str| {
-            request.array && self.separators().is(",") && line.ends_with('\n') && !line.starts_with(HOLE)
+            request.array
+                && self.separators().is(",")
+                && line.ends_with('\n')
+                && !line.starts_with(HOLE)
         };
         let (Some(input), Some(line)) = (
             &input,
@@ -70,7 +83,11 @@ impl Shell<'_> {
             }),
         ) else {
             for name in &request.names {
-                if request.array { self.set(name, Data::Unknown) } else { self.set_unknown(name) }
+                if request.array {
+                    self.set(name, Data::Unknown)
+                } else {
+                    self.set_unknown(name)
+                }
             }
             return Status::Unknown;
         };
@@ -84,7 +101,8 @@ impl Shell<'_> {
             let mut fields = Vec::new();
             while !rest.is_empty() && (request.array || fields.is_empty()) {
                 let (field, after) = next_field(rest, separators);
-                let takes_rest = !request.array && index + 1 == request.names.len() && !after.is_empty();
+                let takes_rest =
+                    !request.array && index + 1 == request.names.len() && !after.is_empty();
                 fields.push(input.with_text(Text::from_raw(if takes_rest { rest } else { field })));
                 rest = after;
             }
@@ -103,18 +121,32 @@ impl Shell<'_> {
 
     pub(super) fn mapfile(&mut self, args: &[Value]) {
         let request = Request::new(args, 't');
-        let input = self.state.input.take().filter(|input| !request.unusual && input.known().is_some());
+        let input = self
+            .state
+            .input
+            .take()
+            .filter(|input| !request.unusual && input.known().is_some());
         let data = match input {
             Some(input) => {
-                let lines = input
-                    .raw()
-                    .split_inclusive('\n')
-                    .map(|line| if request.raw { line.trim_end_matches('\n') } else { line });
+                let lines = input.raw().split_inclusive('\n').map(|line| {
+                    if request.raw {
+                        line.trim_end_matches('\n')
+                    } else {
+                        line
+                    }
+                });
                 Data::List(lines.map(|line| input.with_text(line.into())).collect())
             }
             None => Data::Unknown,
         };
         self.spend(data.weight() * 4);
-        self.set(&request.names.first().cloned().unwrap_or_else(|| "MAPFILE".into()), data);
+        self.set(
+            &request
+                .names
+                .first()
+                .cloned()
+                .unwrap_or_else(|| "MAPFILE".into()),
+            data,
+        );
     }
 }

@@ -13,9 +13,10 @@ pub(super) const PROGRAMS: [&str; 3] = ["python", "python3", "awk"];
 impl Shell<'_> {
     pub(super) fn python(&mut self, args: &[Value]) -> Option<Status> {
         let (source, argv) = match args {
-            [flag, source, rest @ ..] if flag.text.is("-c") => {
-                (source.clone(), std::iter::once(flag).chain(rest).cloned().collect())
-            }
+            [flag, source, rest @ ..] if flag.text.is("-c") => (
+                source.clone(),
+                std::iter::once(flag).chain(rest).cloned().collect(),
+            ),
             [flag, ..] if !flag.text.is("-") => return None,
             _ => (self.state.input.take()?, args.to_vec()),
         };
@@ -30,7 +31,9 @@ impl Shell<'_> {
     }
 
     pub(super) fn awk(&mut self, args: &[Value]) -> Option<Status> {
-        let known = args.iter().map(|arg| if arg.certain { arg.known() } else { None });
+        let known = args
+            .iter()
+            .map(|arg| if arg.certain { arg.known() } else { None });
         let words: Vec<_> = known.collect::<Option<_>>()?;
         let input = self.state.input.clone();
         let input = input.as_ref().and_then(Value::known);
@@ -55,7 +58,10 @@ impl Surroundings for Shell<'_> {
         }
         let environment = self.environment();
         let set = environment.iter().filter_map(|variable| {
-            Some((variable.name.clone(), Value::new(variable.value.clone()?, variable.origin.clone())))
+            Some((
+                variable.name.clone(),
+                Value::new(variable.value.clone()?, variable.origin.clone()),
+            ))
         });
         Some(set.collect())
     }

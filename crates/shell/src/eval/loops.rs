@@ -34,7 +34,10 @@ impl Shell<'_> {
 
     fn round(&mut self, body: &List) {
         self.list(body);
-        let continues = self.loops.last_mut().map(|level| std::mem::take(&mut level.continues));
+        let continues = self
+            .loops
+            .last_mut()
+            .map(|level| std::mem::take(&mut level.continues));
         self.rejoin(continues.unwrap_or_default());
     }
 
@@ -43,7 +46,11 @@ impl Shell<'_> {
         if go_on == Some(true) || !self.running() {
             return;
         }
-        let staying = if go_on.is_none() { Some(self.fork()) } else { None };
+        let staying = if go_on.is_none() {
+            Some(self.fork())
+        } else {
+            None
+        };
         self.state.status = status;
         self.jump(1, false);
         if let Some(state) = staying {
@@ -56,7 +63,11 @@ impl Shell<'_> {
         let mut loops = std::mem::take(&mut self.loops);
         let target = loops.len().saturating_sub(levels.max(1));
         if let Some(level) = loops.get_mut(target) {
-            self.park(if continuing { &mut level.continues } else { &mut level.breaks });
+            self.park(if continuing {
+                &mut level.continues
+            } else {
+                &mut level.breaks
+            });
         }
         self.loops = loops;
     }
@@ -82,7 +93,10 @@ impl Shell<'_> {
             }
         }
         // With no way out found, the loop may still end in a way that the evaluator cannot see.
-        let has_way_out = self.loops.last().is_some_and(|level| level.breaks.state.is_some());
+        let has_way_out = self
+            .loops
+            .last()
+            .is_some_and(|level| level.breaks.state.is_some());
         self.alive &= !has_way_out;
     }
 
@@ -111,7 +125,11 @@ impl Shell<'_> {
             shell.repeat(|shell| {
                 let status = shell.state.status;
                 shell.testing(true, |shell| shell.list(condition));
-                let go_on = shell.state.status.succeeded().map(|outcome| outcome == wanted);
+                let go_on = shell
+                    .state
+                    .status
+                    .succeeded()
+                    .map(|outcome| outcome == wanted);
                 shell.leave_unless(go_on, status);
                 shell.round(body);
                 go_on
@@ -186,7 +204,13 @@ impl Shell<'_> {
     }
 
     /// Follows the body for an item that may stand for none or many.
-    fn any_number_of_rounds(&mut self, name: &Rc<str>, item: crate::Value, body: &List, recorded: bool) {
+    fn any_number_of_rounds(
+        &mut self,
+        name: &Rc<str>,
+        item: crate::Value,
+        body: &List,
+        recorded: bool,
+    ) {
         self.set_loop_variable(name, item.clone());
         let mut over = super::Waiting::default();
         self.settle(recorded, |shell| {

@@ -84,14 +84,20 @@ impl Start {
 
 /// Follows `script`. It always returns, if need be with [`Ending::Limit`].
 pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Transcript {
-    let place = Place { file: script.name.clone(), line: 1 };
+    let place = Place {
+        file: script.name.clone(),
+        line: 1,
+    };
     let mut shell = Shell {
         host,
         state: State::new(start, &place),
         alive: true,
         rivals: 0,
         place,
-        process: Process { name: start.name.clone(), sources: vec![start.name.clone()] },
+        process: Process {
+            name: start.name.clone(),
+            sources: vec![start.name.clone()],
+        },
         exits: Exits::default(),
         calls: Vec::new(),
         loops: Vec::new(),
@@ -118,7 +124,10 @@ pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Transcript {
     shell.collect_exits();
     shell.events.shrink_to_fit();
     let finished = Ending::Finished(shell.state.status);
-    let cost = Cost { steps: shell.steps.min(MOST_STEPS), bytes: shell.kept };
+    let cost = Cost {
+        steps: shell.steps.min(MOST_STEPS),
+        bytes: shell.kept,
+    };
     Transcript {
         events: shell.events,
         lines: shell.lines.into_iter().collect(),
@@ -214,7 +223,10 @@ impl Shell<'_> {
     }
 
     fn at(&self, line: u32) -> Place {
-        Place { file: self.place.file.clone(), line }
+        Place {
+            file: self.place.file.clone(),
+            line,
+        }
     }
 
     fn value(&self, text: impl Into<Text>) -> Value {
@@ -240,7 +252,10 @@ impl Shell<'_> {
     }
 
     fn give_up(&mut self, reason: &'static str) {
-        self.limit.get_or_insert_with(|| Ending::Limit { place: self.place.clone(), reason });
+        self.limit.get_or_insert_with(|| Ending::Limit {
+            place: self.place.clone(),
+            reason,
+        });
     }
 
     /// Charges work to the budget, and says whether to go on.
@@ -303,8 +318,11 @@ impl Shell<'_> {
     /// Splits on an unknown status: this branch goes on with the wanted outcome.
     fn split(&mut self, wanted: bool) -> State {
         let mut other = self.fork();
-        let (own, others) =
-            if wanted { (Status::OK, Status::Failure) } else { (Status::Failure, Status::OK) };
+        let (own, others) = if wanted {
+            (Status::OK, Status::Failure)
+        } else {
+            (Status::Failure, Status::OK)
+        };
         self.state.status = own;
         other.status = others;
         other
@@ -351,7 +369,9 @@ impl Shell<'_> {
         let exits = std::mem::take(&mut self.exits);
         self.rejoin(exits.others);
         match exits.failed {
-            Some(failed) if self.alive => self.state.status = self.state.status.either(failed.status),
+            Some(failed) if self.alive => {
+                self.state.status = self.state.status.either(failed.status)
+            }
             Some(failed) => self.absorb(failed),
             None => {}
         }

@@ -30,14 +30,17 @@ enum Found {
 impl Shell<'_> {
     pub(super) fn parameter<'w>(&mut self, parameter: &'w Parameter) -> Expansion<'w> {
         let expansion = match parameter {
-            Parameter { subscript: None, operation: Operation::None, .. } => {
-                Some(self.expand_parameter(parameter))
-            }
+            Parameter {
+                subscript: None,
+                operation: Operation::None,
+                ..
+            } => Some(self.expand_parameter(parameter)),
             _ => self.deeper(|shell| shell.expand_parameter(parameter)),
         };
         match expansion {
             Some(Expansion::Each(items))
-                if &*parameter.name == "*" || matches!(parameter.subscript, Some(Subscript::Joined)) =>
+                if &*parameter.name == "*"
+                    || matches!(parameter.subscript, Some(Subscript::Joined)) =>
             {
                 let separator: String = self.separators().known_prefix().chars().take(1).collect();
                 Expansion::One(self.join(&items, &separator))
@@ -51,16 +54,31 @@ impl Shell<'_> {
         let (name, found) = self.find(parameter);
         let here = |shell: &Self, text: Text| Value::new(text, shell.at(line));
         let unknown = |shell: &Self| here(shell, Text::unknown_variable(&name));
-        if let Operation::Default { operator, colon, word } = &parameter.operation {
+        if let Operation::Default {
+            operator,
+            colon,
+            word,
+        } = &parameter.operation
+        {
             let is_empty = |value: &Value| *colon && value.text.is("");
             if parameter.indirect
-                && (matches!(found, Found::Unset) || matches!(&found, Found::One(value) if is_empty(value)))
+                && (matches!(found, Found::Unset)
+                    || matches!(&found, Found::One(value) if is_empty(value)))
             {
-                self.emit_at(line, EventKind::Unset { name: name.clone(), fatal: false });
+                self.emit_at(
+                    line,
+                    EventKind::Unset {
+                        name: name.clone(),
+                        fatal: false,
+                    },
+                );
             }
             return self.default(&name, found, (*operator, *colon), word, line);
         }
-        let spreads = matches!(parameter.subscript, Some(Subscript::Each | Subscript::Joined));
+        let spreads = matches!(
+            parameter.subscript,
+            Some(Subscript::Each | Subscript::Joined)
+        );
         let value = match (found, &parameter.operation) {
             (Found::Unknown, Operation::None) if spreads => {
                 return Expansion::Each(vec![unknown(self).doubted()]);
@@ -84,13 +102,20 @@ impl Shell<'_> {
             }
             (Found::Each(items), operation) => {
                 return Expansion::Each(
-                    items.iter().map(|item| self.operate(item, operation, &name)).collect(),
+                    items
+                        .iter()
+                        .map(|item| self.operate(item, operation, &name))
+                        .collect(),
                 );
             }
             (Found::One(value), _) => value,
             (Found::Unset, _) => {
                 self.read_unset(&name, line);
-                let text = if matches!(parameter.operation, Operation::Length) { "0" } else { "" };
+                let text = if matches!(parameter.operation, Operation::Length) {
+                    "0"
+                } else {
+                    ""
+                };
                 return Expansion::One(here(self, text.into()));
             }
         };
@@ -131,13 +156,21 @@ impl Shell<'_> {
                 Data::Unset => Vec::new(),
                 Data::Scalar(value) if keys => vec![key("0".into(), value)],
                 Data::Scalar(value) => vec![value.clone()],
-                Data::List(items) if keys => {
-                    items.iter().enumerate().map(|(at, item)| key(at.to_string().into(), item)).collect()
-                }
+                Data::List(items) if keys => items
+                    .iter()
+                    .enumerate()
+                    .map(|(at, item)| key(at.to_string().into(), item))
+                    .collect(),
                 Data::List(items) => items.clone(),
                 Data::Map(entries) => entries
                     .iter()
-                    .map(|(name, item)| if keys { key(name.clone(), item) } else { item.clone() })
+                    .map(|(name, item)| {
+                        if keys {
+                            key(name.clone(), item)
+                        } else {
+                            item.clone()
+                        }
+                    })
                     .collect(),
                 Data::Unknown => return Found::Unknown,
             })
@@ -166,9 +199,10 @@ impl Shell<'_> {
             b"$" => here(Text::unknown("$$")),
             b"!" => here(Text::unknown("$!")),
             [b'0'..=b'9', ..] => match name.parse::<usize>() {
-                Ok(number) if args.iter().take(number).all(|arg| arg.certain) => {
-                    args.get(number.wrapping_sub(1)).cloned().map_or(Found::Unset, Found::One)
-                }
+                Ok(number) if args.iter().take(number).all(|arg| arg.certain) => args
+                    .get(number.wrapping_sub(1))
+                    .cloned()
+                    .map_or(Found::Unset, Found::One),
                 _ => Found::Unknown,
             },
             b"#" | b"-" | b"" => Found::Unknown,
@@ -218,8 +252,14 @@ impl Shell<'_> {
             (_, Some(false), _) => {
                 let message = self.expand_text(word).text;
                 self.place.line = line;
-                self.emit(EventKind::Unset { name: name.clone(), fatal: true });
-                self.emit(EventKind::Echo { text: message, stderr: true });
+                self.emit(EventKind::Unset {
+                    name: name.clone(),
+                    fatal: true,
+                });
+                self.emit(EventKind::Echo {
+                    text: message,
+                    stderr: true,
+                });
                 self.exit(Status::Code(1), ExitCause::Missing(name.clone()));
                 Expansion::One(unknown)
             }
@@ -229,14 +269,23 @@ impl Shell<'_> {
         }
     }
 
-    fn range(&mut self, size: usize, offset: &Word, length: Option<&Word>) -> Option<std::ops::Range<usize>> {
+    fn range(
+        &mut self,
+        size: usize,
+        offset: &Word,
+        length: Option<&Word>,
+    ) -> Option<std::ops::Range<usize>> {
         let size = size as i64;
         let offset = self.arithmetic_word(offset)?;
         let start = if offset < 0 { size + offset } else { offset };
         let end = match length {
-            Some(length) => self
-                .arithmetic_word(length)
-                .map(|length| if length < 0 { size + length } else { start.saturating_add(length) })?,
+            Some(length) => self.arithmetic_word(length).map(|length| {
+                if length < 0 {
+                    size + length
+                } else {
+                    start.saturating_add(length)
+                }
+            })?,
             None => size,
         };
         if !(0..=size).contains(&start) {
@@ -249,8 +298,11 @@ impl Shell<'_> {
     }
 
     fn operate(&mut self, value: &Value, operation: &Operation, name: &str) -> Value {
-        let result =
-            if self.spend_bytes(value.raw().len()) { self.operated(&value.text, operation) } else { None };
+        let result = if self.spend_bytes(value.raw().len()) {
+            self.operated(&value.text, operation)
+        } else {
+            None
+        };
         value.edited(result.unwrap_or_else(|| Text::unknown_variable(name)))
     }
 
@@ -260,11 +312,22 @@ impl Shell<'_> {
             Operation::Slice { offset, length } => {
                 let known = text.known()?;
                 let range = self.range(known.chars().count(), offset, length.as_ref())?;
-                Some(known.chars().skip(range.start).take(range.len()).collect::<String>().into())
+                Some(
+                    known
+                        .chars()
+                        .skip(range.start)
+                        .take(range.len())
+                        .collect::<String>()
+                        .into(),
+                )
             }
             Operation::Case { upper, all } => {
                 // As in the C locale, which is a container's.
-                let change = if *upper { str::to_ascii_uppercase } else { str::to_ascii_lowercase };
+                let change = if *upper {
+                    str::to_ascii_uppercase
+                } else {
+                    str::to_ascii_lowercase
+                };
                 if *all {
                     return Some(text.map_known(change));
                 }
@@ -272,11 +335,19 @@ impl Shell<'_> {
                 let (first, rest) = known.split_at(known.chars().next().map_or(0, char::len_utf8));
                 Some((change(first) + rest).into())
             }
-            Operation::Trim { suffix, longest, pattern } => {
+            Operation::Trim {
+                suffix,
+                longest,
+                pattern,
+            } => {
                 let glob = Glob::new(self.expand_pattern(pattern).raw())?;
                 self.trim(text, &glob, *suffix, *longest)
             }
-            Operation::Replace { mode, pattern, with } => {
+            Operation::Replace {
+                mode,
+                pattern,
+                with,
+            } => {
                 let glob = Glob::new(self.expand_pattern(pattern).raw())?;
                 let with = self.expand_text(with).text;
                 self.replace(text.known()?, &glob, *mode, with.raw())
@@ -286,36 +357,64 @@ impl Shell<'_> {
     }
 
     /// The length of the start, or the end, of `text` that matches.
-    fn matching_length(&mut self, text: &str, glob: &Glob, at_end: bool, longest: bool) -> Option<usize> {
-        let part = |length: usize| if at_end { text.get(text.len() - length..) } else { text.get(..length) };
-        let most = glob.width().map_or(text.len(), |width| text.len().min(width * 4));
+    fn matching_length(
+        &mut self,
+        text: &str,
+        glob: &Glob,
+        at_end: bool,
+        longest: bool,
+    ) -> Option<usize> {
+        let part = |length: usize| {
+            if at_end {
+                text.get(text.len() - length..)
+            } else {
+                text.get(..length)
+            }
+        };
+        let most = glob
+            .width()
+            .map_or(text.len(), |width| text.len().min(width * 4));
         let mut lengths = 0..=most;
         let matches = |length: &usize| {
             self.spend(length * (1 + glob.len()) / 1024)
                 && part(*length).is_some_and(|part| glob.matches(part))
         };
-        if longest { lengths.rfind(matches) } else { lengths.find(matches) }
+        if longest {
+            lengths.rfind(matches)
+        } else {
+            lengths.find(matches)
+        }
     }
 
     fn trim(&mut self, text: &Text, glob: &Glob, suffix: bool, longest: bool) -> Option<Text> {
         let raw = text.raw();
-        let edge = if suffix { text.known_suffix() } else { text.known_prefix() };
+        let edge = if suffix {
+            text.known_suffix()
+        } else {
+            text.known_prefix()
+        };
         let length = self.matching_length(edge, glob, suffix, longest);
         // With a hole, the answer is known only if no match could reach into it.
-        let within =
-            glob.width().is_some_and(|width| width <= edge.chars().count()) || (length.is_some() && !longest);
+        let within = glob
+            .width()
+            .is_some_and(|width| width <= edge.chars().count())
+            || (length.is_some() && !longest);
         let length = length.unwrap_or(0);
         if !within && edge.len() != raw.len() {
             return None;
         }
-        Some(Text::from_raw(if suffix { &raw[..raw.len() - length] } else { &raw[length..] }))
+        Some(Text::from_raw(if suffix {
+            &raw[..raw.len() - length]
+        } else {
+            &raw[length..]
+        }))
     }
 
     fn replace(&mut self, text: &str, glob: &Glob, mode: u8, with: &str) -> Option<Text> {
         let replaced = match mode {
-            b'#' => {
-                self.matching_length(text, glob, false, true).map(|length| [with, &text[length..]].concat())
-            }
+            b'#' => self
+                .matching_length(text, glob, false, true)
+                .map(|length| [with, &text[length..]].concat()),
             b'%' => self
                 .matching_length(text, glob, true, true)
                 .map(|length| [&text[..text.len() - length], with].concat()),
@@ -325,7 +424,10 @@ impl Shell<'_> {
                 let mut out = String::new();
                 let mut rest = text;
                 while let Some(c) = rest.chars().next() {
-                    match self.matching_length(rest, glob, false, true).filter(|length| *length > 0) {
+                    match self
+                        .matching_length(rest, glob, false, true)
+                        .filter(|length| *length > 0)
+                    {
                         Some(length) => {
                             let excess = out.len().saturating_sub(super::LONGEST_TEXT);
                             if !self.spend_bytes(excess + with.len() + 16) {

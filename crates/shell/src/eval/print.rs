@@ -13,13 +13,17 @@ const WIDEST: usize = 4096;
 impl Shell<'_> {
     pub(super) fn echo(&mut self, args: &[Value]) {
         let is_flags = |arg: &&Value| {
-            arg.raw()
-                .strip_prefix('-')
-                .is_some_and(|flags| !flags.is_empty() && flags.chars().all(|flag| "neE".contains(flag)))
+            arg.raw().strip_prefix('-').is_some_and(|flags| {
+                !flags.is_empty() && flags.chars().all(|flag| "neE".contains(flag))
+            })
         };
         let (flags, words) = args.split_at(args.iter().take_while(is_flags).count());
         let has = |flag| flags.iter().any(|flags| flags.raw().contains(flag));
-        let mut line = if let [only] = words { only.clone() } else { self.join(words, " ") };
+        let mut line = if let [only] = words {
+            only.clone()
+        } else {
+            self.join(words, " ")
+        };
         if has('e') {
             line = line.with_text(line.text.map_known(unescape));
         }
@@ -35,8 +39,12 @@ impl Shell<'_> {
             _ => (None, args),
         };
         let args = &args[usize::from(args.first().is_some_and(|first| first.text.is("--")))..];
-        let Some((format, args)) = args.split_first() else { return };
-        let text = self.format(format, args).unwrap_or_else(|| self.value(Text::unknown("$(printf)")));
+        let Some((format, args)) = args.split_first() else {
+            return;
+        };
+        let text = self
+            .format(format, args)
+            .unwrap_or_else(|| self.value(Text::unknown("$(printf)")));
         match target {
             Some(name) if is_name(name) => self.set(&name.into(), Data::Scalar(text)),
             Some(_) => {}
@@ -67,8 +75,15 @@ impl Shell<'_> {
                     literal(&mut out, "%");
                     continue;
                 }
-                let arg = args.split_off_first().cloned().unwrap_or_else(|| self.value(""));
-                let text = if arg.certain { convert(&arg.text, modifiers, conversion) } else { None };
+                let arg = args
+                    .split_off_first()
+                    .cloned()
+                    .unwrap_or_else(|| self.value(""));
+                let text = if arg.certain {
+                    convert(&arg.text, modifiers, conversion)
+                } else {
+                    None
+                };
                 out.push_value(&arg.edited(text.unwrap_or_else(|| Text::unknown("$(printf)"))));
                 if out.raw().len() > super::LONGEST_TEXT {
                     return None;
@@ -92,25 +107,42 @@ fn convert(arg: &Text, modifiers: &str, conversion: char) -> Option<Text> {
         if arg.is("") {
             Some(0)
         } else {
-            arg.known()?.parse::<i64>().ok().filter(|n| *n == 0 || !arg.raw().starts_with('0'))
+            arg.known()?
+                .parse::<i64>()
+                .ok()
+                .filter(|n| *n == 0 || !arg.raw().starts_with('0'))
         }
     };
     let text = match (conversion, precision) {
         ('s', None) => arg.clone(),
-        ('s', Some(most)) => arg.known()?.chars().take(most.into()).collect::<String>().into(),
+        ('s', Some(most)) => arg
+            .known()?
+            .chars()
+            .take(most.into())
+            .collect::<String>()
+            .into(),
         ('b', None) => arg.map_known(unescape),
         ('q', None) if arg.is("") => "''".into(),
         ('q', None) if !arg.raw().contains(['\n', '\t']) => arg.map_known(quote),
         ('d' | 'i', None) => integer()?.to_string().into(),
         ('x', None) => format!("{:x}", integer()?).into(),
-        ('f', _) => format!("{:.*}", precision.unwrap_or(6).into(), arg.known()?.parse::<f64>().ok()?).into(),
+        ('f', _) => format!(
+            "{:.*}",
+            precision.unwrap_or(6).into(),
+            arg.known()?.parse::<f64>().ok()?
+        )
+        .into(),
         _ => return None,
     };
     if width.is_empty() {
         return Some(text);
     }
     let text = text.known()?;
-    let size = width.trim_start_matches('-').parse().ok().filter(|size| *size <= WIDEST)?;
+    let size = width
+        .trim_start_matches('-')
+        .parse()
+        .ok()
+        .filter(|size| *size <= WIDEST)?;
     Some(
         match width.as_bytes()[0] {
             b'-' => format!("{text:<size$}"),

@@ -33,12 +33,19 @@ impl Shell<'_> {
             files: self.state.files.clone(),
         });
         let next = self.host.next(&command);
-        let remote = if next == Next::Follow { self.remote(&command) } else { None };
+        let remote = if next == Next::Follow {
+            self.remote(&command)
+        } else {
+            None
+        };
         command.entered = remote.is_some();
         self.sleeps += u32::from(command.program() == "sleep");
         // The effects need the words after the event has taken the command.
-        let argv =
-            if next == Next::Follow && has_effects(&command) { Some(command.argv.clone()) } else { None };
+        let argv = if next == Next::Follow && has_effects(&command) {
+            Some(command.argv.clone())
+        } else {
+            None
+        };
         let label = if self.sink == Sink::Captured {
             Some(Text::unknown(&format!("$({})", command.program())))
         } else {
@@ -66,7 +73,8 @@ impl Shell<'_> {
     /// Ends the run if nothing is in doubt, or else just this branch.
     fn stop(&mut self) {
         if self.certain() {
-            self.limit.get_or_insert(crate::Ending::Finished(Status::Unknown));
+            self.limit
+                .get_or_insert(crate::Ending::Finished(Status::Unknown));
         }
         self.leave(Status::Unknown);
     }
@@ -76,7 +84,10 @@ impl Shell<'_> {
         let mut at = 0;
         let mut wrapped = false;
         while let [word, next, ..] = &argv[at..] {
-            let setting = word.text.split_once('=').filter(|(name, _)| wrapped && is_name(name.raw()));
+            let setting = word
+                .text
+                .split_once('=')
+                .filter(|(name, _)| wrapped && is_name(name.raw()));
             match (word.raw(), setting) {
                 ("env" | "/usr/bin/env" | "nohup" | "setsid" | "sudo", _) => wrapped = true,
                 (_, Some((name, value))) => {
@@ -84,7 +95,11 @@ impl Shell<'_> {
                     if word.origin.file == self.place.file {
                         self.place.line = word.origin.line;
                     }
-                    let data = if word.certain { Data::Scalar(word.with_text(value)) } else { Data::Unknown };
+                    let data = if word.certain {
+                        Data::Scalar(word.with_text(value))
+                    } else {
+                        Data::Unknown
+                    };
                     self.export_for_command(&name.raw().into(), data, saved);
                     self.place.line = line;
                 }
@@ -108,7 +123,9 @@ impl Shell<'_> {
             "python" | "python3" => self.python(args),
             "awk" => self.awk(args),
             name if name.ends_with(".sh") => self.deeper(|shell| shell.bash(argv))?,
-            name => self.file_tool(name, args).or_else(|| self.text_tool(name, args)),
+            name => self
+                .file_tool(name, args)
+                .or_else(|| self.text_tool(name, args)),
         }
     }
 
@@ -120,9 +137,9 @@ impl Shell<'_> {
         }
         let (flags, rest) = args.split_at_checked(at)?;
         let has = |letter| {
-            flags
-                .iter()
-                .any(|flag| is_flag(flag) && !flag.raw().starts_with("--") && flag.raw().contains(letter))
+            flags.iter().any(|flag| {
+                is_flag(flag) && !flag.raw().starts_with("--") && flag.raw().contains(letter)
+            })
         };
         let (script, name, args) = match rest {
             _ if has('n') => return None,
@@ -148,14 +165,25 @@ impl Shell<'_> {
 
     /// Follows a script in a new shell, which sees only what is exported.
     fn child(&mut self, script: &Script, name: Text, mut flags: &[Value], args: &[Value]) {
-        let outer = std::mem::replace(&mut self.process, Process { name: name.clone(), sources: Vec::new() });
+        let outer = std::mem::replace(
+            &mut self.process,
+            Process {
+                name: name.clone(),
+                sources: Vec::new(),
+            },
+        );
         let tested = std::mem::take(&mut self.tested);
         let calls = std::mem::take(&mut self.calls);
         self.subshell(|shell| {
             let variables = std::mem::take(&mut shell.state.variables);
             let functions = std::mem::take(&mut shell.state.functions);
-            for (name, variable) in variables.iter().filter(|(_, variable)| variable.affects_environment()) {
-                let data = if variable.exported && !matches!(variable.data, Data::List(_) | Data::Map(_)) {
+            for (name, variable) in variables
+                .iter()
+                .filter(|(_, variable)| variable.affects_environment())
+            {
+                let data = if variable.exported
+                    && !matches!(variable.data, Data::List(_) | Data::Map(_))
+                {
                     variable.data.clone()
                 } else {
                     Data::Unset
@@ -177,7 +205,11 @@ impl Shell<'_> {
             shell.state.args = Rc::new(args.to_vec());
             shell.state.status = Status::OK;
             while let Some((flag, rest)) = flags.split_first() {
-                flags = if flag.raw().starts_with("--") { rest } else { shell.set_flags(flag.raw(), rest) };
+                flags = if flag.raw().starts_with("--") {
+                    rest
+                } else {
+                    shell.set_flags(flag.raw(), rest)
+                };
             }
             shell.enter(None, &script.name, &name, |shell| shell.list(&script.body));
         });
@@ -203,24 +235,41 @@ impl Shell<'_> {
     }
 
     pub(super) fn source(&mut self, args: &[Value]) {
-        let Some((name, args)) = args.split_first() else { return self.state.status = Status::Code(2) };
+        let Some((name, args)) = args.split_first() else {
+            return self.state.status = Status::Code(2);
+        };
         let (path, file) = self.locate(&name.text);
         let script = self.load(&file);
-        self.state.status = if file.entry == PathKind::Absent { Status::Code(1) } else { Status::Unknown };
+        self.state.status = if file.entry == PathKind::Absent {
+            Status::Code(1)
+        } else {
+            Status::Unknown
+        };
         // These only put a virtual environment or a tool on the path.
-        let is_tool = ["/activate", "/env"].iter().any(|end| path.known_suffix().ends_with(end));
+        let is_tool = ["/activate", "/env"]
+            .iter()
+            .any(|end| path.known_suffix().ends_with(end));
         if script.is_none() && file.entry != PathKind::Absent && !is_tool {
             self.lose_sight();
         }
-        self.emit(EventKind::Source { path, file: Box::new(file), followed: script.is_some() });
+        self.emit(EventKind::Source {
+            path,
+            file: Box::new(file),
+            followed: script.is_some(),
+        });
         let Some(script) = script else { return };
         let outer_args = if args.is_empty() {
             None
         } else {
-            Some(std::mem::replace(&mut self.state.args, Rc::new(args.to_vec())))
+            Some(std::mem::replace(
+                &mut self.state.args,
+                Rc::new(args.to_vec()),
+            ))
         };
         self.state.status = Status::OK;
-        self.enter(None, &script.name, &name.text, |shell| shell.list(&script.body));
+        self.enter(None, &script.name, &name.text, |shell| {
+            shell.list(&script.body)
+        });
         if let Some(args) = outer_args {
             self.state.args = args;
         }

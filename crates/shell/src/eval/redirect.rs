@@ -31,7 +31,10 @@ impl Shell<'_> {
     pub(super) fn print(&mut self, value: &Value) {
         match self.sink {
             Sink::Terminal | Sink::Errors => {
-                self.emit(EventKind::Echo { text: value.text.clone(), stderr: self.sink == Sink::Errors });
+                self.emit(EventKind::Echo {
+                    text: value.text.clone(),
+                    stderr: self.sink == Sink::Errors,
+                });
             }
             Sink::Captured => {
                 let output = self.state.output.get_or_insert_default();
@@ -60,7 +63,9 @@ impl Shell<'_> {
         let outer_output = self.state.output.take();
         work(self);
         self.sink = outer_sink;
-        std::mem::replace(&mut self.state.output, outer_output).map(Rc::unwrap_or_clone).unwrap_or_default()
+        std::mem::replace(&mut self.state.output, outer_output)
+            .map(Rc::unwrap_or_clone)
+            .unwrap_or_default()
     }
 
     pub(super) fn finish(&self, mut builder: Builder) -> Value {
@@ -131,23 +136,48 @@ impl Shell<'_> {
                     "/dev/null" => *output = Output::To(Sink::Nowhere),
                     "/dev/stderr" => *output = Output::To(Sink::Errors),
                     "/dev/stdout" => {}
-                    _ => *output = Output::File { path, append: *append },
+                    _ => {
+                        *output = Output::File {
+                            path,
+                            append: *append,
+                        }
+                    }
                 }
                 None
             }
         };
-        if redirect.descriptor == 0 { Some(input) } else { None }
+        if redirect.descriptor == 0 {
+            Some(input)
+        } else {
+            None
+        }
     }
 
     pub(super) fn write_file(&mut self, path: &Text, text: Value, append: bool) {
         let path = self.absolute(path);
-        let existing = if append { Some(self.locate(&path).1) } else { None };
+        let existing = if append {
+            Some(self.locate(&path).1)
+        } else {
+            None
+        };
         let contents = match existing {
             None => Some(text.clone()),
-            Some(Located { contents: Some(before), .. }) => Some(self.concatenate(&before, &text)),
-            Some(Located { entry: PathKind::Absent, .. }) => Some(text.clone()),
-            Some(Located { source: None, clone: None, .. }) => {
-                let unknown = [Text::unknown("…"), "\n".into()].into_iter().collect::<Text>();
+            Some(Located {
+                contents: Some(before),
+                ..
+            }) => Some(self.concatenate(&before, &text)),
+            Some(Located {
+                entry: PathKind::Absent,
+                ..
+            }) => Some(text.clone()),
+            Some(Located {
+                source: None,
+                clone: None,
+                ..
+            }) => {
+                let unknown = [Text::unknown("…"), "\n".into()]
+                    .into_iter()
+                    .collect::<Text>();
                 Some(self.concatenate(&self.value(unknown), &text))
             }
             // Adding to a file leaves it the file that it was.

@@ -13,14 +13,21 @@ use crate::value::Value;
 pub(super) type Saved = Vec<(Rc<str>, Option<Rc<Variable>>)>;
 
 impl Shell<'_> {
-    pub(super) fn simple(&mut self, assignments: &[Assignment], words: &[Word], redirects: &[Redirect]) {
+    pub(super) fn simple(
+        &mut self,
+        assignments: &[Assignment],
+        words: &[Word],
+        redirects: &[Redirect],
+    ) {
         self.substituted = false;
         let argv = self.expand_words(words);
         if !self.running() {
             return;
         }
         if argv.is_empty() {
-            assignments.iter().for_each(|assignment| self.assign(assignment));
+            assignments
+                .iter()
+                .for_each(|assignment| self.assign(assignment));
             if !self.substituted {
                 self.state.status = Status::OK;
             }
@@ -43,7 +50,11 @@ impl Shell<'_> {
     }
 
     pub(super) fn export_for_command(&mut self, name: &Rc<str>, data: Data, saved: &mut Saved) {
-        let variable = Variable { data, exported: true, ..self.blank(name) };
+        let variable = Variable {
+            data,
+            exported: true,
+            ..self.blank(name)
+        };
         saved.push((name.clone(), self.store(name, Some(Rc::new(variable)))));
     }
 
@@ -54,7 +65,11 @@ impl Shell<'_> {
     }
 
     fn run(&mut self, mut argv: Vec<Value>) {
-        match argv.first().and_then(|name| self.state.functions.get(name.raw())).cloned() {
+        match argv
+            .first()
+            .and_then(|name| self.state.functions.get(name.raw()))
+            .cloned()
+        {
             Some(function) => {
                 let name = argv.remove(0).raw().into();
                 self.call(&name, &function, Rc::new(argv));
@@ -67,7 +82,9 @@ impl Shell<'_> {
         if !self.running() {
             return;
         }
-        let Some((name, args)) = argv.split_first() else { return };
+        let Some((name, args)) = argv.split_first() else {
+            return;
+        };
         match self.builtin(name.raw(), args) {
             Some(status) if self.alive => self.state.status = status,
             Some(_) => {}
@@ -78,14 +95,24 @@ impl Shell<'_> {
     fn call(&mut self, name: &Rc<str>, function: &Function, args: Rc<Vec<Value>>) {
         // Recursion that an unknown drives, as over a tree of processes, has no end to follow it to.
         let frames = std::iter::successors(self.frame.as_deref(), |frame| frame.parent.as_deref());
-        if !self.certain() && frames.filter(|frame| frame.function.as_ref() == Some(name)).count() >= 2 {
+        if !self.certain()
+            && frames
+                .filter(|frame| frame.function.as_ref() == Some(name))
+                .count()
+                >= 2
+        {
             self.print(&self.value(crate::Text::unknown(&format!("$({name})"))));
             return self.state.status = Status::Unknown;
         }
-        self.emit(EventKind::Call { name: name.clone(), args: args.clone() });
+        self.emit(EventKind::Call {
+            name: name.clone(),
+            args: args.clone(),
+        });
         let outer_args = std::mem::replace(&mut self.state.args, args);
         let outer_loops = std::mem::take(&mut self.loops);
-        self.enter(Some(name), &function.file, &function.source, |shell| shell.command(&function.body));
+        self.enter(Some(name), &function.file, &function.source, |shell| {
+            shell.command(&function.body)
+        });
         self.loops = outer_loops;
         self.state.args = outer_args;
         if self.state.status.succeeded() == Some(false) {
@@ -110,7 +137,10 @@ impl Shell<'_> {
         }));
         self.place.file = file.clone();
         self.process.sources.push(source.clone());
-        self.calls.push(Call { is_function: function.is_some(), ..Call::default() });
+        self.calls.push(Call {
+            is_function: function.is_some(),
+            ..Call::default()
+        });
         work(self);
         let call = self.calls.pop().unwrap_or_default();
         self.rejoin(call.returns);

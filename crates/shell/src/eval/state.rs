@@ -62,8 +62,17 @@ impl State {
             environment: None,
             open: false,
             isolated: false,
-            args: Rc::new(start.args.iter().map(|arg| Value::new(arg.clone(), place.clone())).collect()),
-            options: Options { errexit: start.errexit, ..Options::default() },
+            args: Rc::new(
+                start
+                    .args
+                    .iter()
+                    .map(|arg| Value::new(arg.clone(), place.clone()))
+                    .collect(),
+            ),
+            options: Options {
+                errexit: start.errexit,
+                ..Options::default()
+            },
             status: Status::OK,
             cwd: start.cwd.clone(),
             previous_cwd: None,
@@ -78,7 +87,8 @@ impl State {
         let work = self.merge_variables(other) + self.files.merge(&other.files);
         for name in self.functions.differences(&other.functions) {
             if self.functions.get(&name).is_none() {
-                self.functions.put(&name, other.functions.get(&name).cloned());
+                self.functions
+                    .put(&name, other.functions.get(&name).cloned());
             }
         }
         if !same_list(&self.args, &other.args) {
@@ -98,17 +108,26 @@ impl State {
         own.nullglob &= others.nullglob;
         self.status = self.status.either(other.status);
         if self.cwd != other.cwd {
-            self.cwd = [Text::from("/"), Text::unknown_variable("PWD")].into_iter().collect();
+            self.cwd = [Text::from("/"), Text::unknown_variable("PWD")]
+                .into_iter()
+                .collect();
         }
-        self.previous_cwd.take_if(|own| other.previous_cwd.as_ref() != Some(own));
-        self.input.take_if(|own| other.input.as_ref().is_none_or(|others| others.text != own.text));
+        self.previous_cwd
+            .take_if(|own| other.previous_cwd.as_ref() != Some(own));
+        self.input.take_if(|own| {
+            other
+                .input
+                .as_ref()
+                .is_none_or(|others| others.text != own.text)
+        });
         work + self.merge_output(other)
     }
 
     fn merge_variables(&mut self, other: &Self) -> usize {
         let mut work = 1;
         for name in self.variables.differences(&other.variables) {
-            let merged = Variable::either(self.variables.get(&name), other.variables.get(&name), &name);
+            let merged =
+                Variable::either(self.variables.get(&name), other.variables.get(&name), &name);
             work += merged.as_ref().map_or(1, |variable| variable.data.weight());
             if [merged.as_ref(), self.variables.get(&name)]
                 .into_iter()
@@ -123,14 +142,35 @@ impl State {
     }
 
     fn merge_output(&mut self, other: &Self) -> usize {
-        let printed = |state: &Self| state.output.as_ref().map_or("", |output| output.raw()).len();
-        if self.output.as_ref().map(|own| own.raw()) != other.output.as_ref().map(|others| others.raw()) {
-            let nowhere = Place { file: "".into(), line: 0 };
-            let value = |state: &Self| state.output.as_deref().cloned().unwrap_or_default().take(&nowhere);
+        let printed = |state: &Self| {
+            state
+                .output
+                .as_ref()
+                .map_or("", |output| output.raw())
+                .len()
+        };
+        if self.output.as_ref().map(|own| own.raw())
+            != other.output.as_ref().map(|others| others.raw())
+        {
+            let nowhere = Place {
+                file: "".into(),
+                line: 0,
+            };
+            let value = |state: &Self| {
+                state
+                    .output
+                    .as_deref()
+                    .cloned()
+                    .unwrap_or_default()
+                    .take(&nowhere)
+            };
             let own = value(self);
             let others = value(other);
-            let longer_first =
-                if own.raw().is_empty() { others.either(&own, "…") } else { own.either(&others, "…") };
+            let longer_first = if own.raw().is_empty() {
+                others.either(&own, "…")
+            } else {
+                own.either(&others, "…")
+            };
             let mut output = Builder::default();
             output.push_value(&longer_first);
             self.output = Some(Rc::new(output));
@@ -145,6 +185,10 @@ impl State {
             _ => false,
         };
         same_list(&self.args, &earlier.args)
-            && self.variables.differences(&earlier.variables).iter().all(same)
+            && self
+                .variables
+                .differences(&earlier.variables)
+                .iter()
+                .all(same)
     }
 }

@@ -32,7 +32,10 @@ fn entries<T>(bucket: &Bucket<T>) -> &[(Rc<str>, Rc<T>)] {
 }
 
 fn find<'a, T>(bucket: &'a Bucket<T>, name: &str) -> Option<&'a Rc<T>> {
-    entries(bucket).iter().find(|(key, _)| **key == *name).map(|(_, value)| value)
+    entries(bucket)
+        .iter()
+        .find(|(key, _)| **key == *name)
+        .map(|(_, value)| value)
 }
 
 impl<T> Table<T> {
@@ -49,7 +52,8 @@ impl<T> Table<T> {
 
     /// Sets or removes a name, and returns what it held.
     pub fn put(&mut self, name: &Rc<str>, value: Option<Rc<T>>) -> Option<Rc<T>> {
-        let bucket = Rc::make_mut(Rc::make_mut(&mut self.0)[bucket_of(name)].get_or_insert_default());
+        let bucket =
+            Rc::make_mut(Rc::make_mut(&mut self.0)[bucket_of(name)].get_or_insert_default());
         match (bucket.iter().position(|(key, _)| key == name), value) {
             (Some(at), Some(value)) => Some(std::mem::replace(&mut bucket[at].1, value)),
             (Some(at), None) => Some(bucket.swap_remove(at).1),
@@ -77,7 +81,9 @@ impl<T> Table<T> {
             let changed = entries(own)
                 .iter()
                 .filter(|(name, value)| !find(others, name).is_some_and(|v| Rc::ptr_eq(v, value)));
-            let added = entries(others).iter().filter(|(name, _)| find(own, name).is_none());
+            let added = entries(others)
+                .iter()
+                .filter(|(name, _)| find(own, name).is_none());
             names.extend(changed.chain(added).map(|(name, _)| name.clone()));
         }
         names

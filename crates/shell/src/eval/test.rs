@@ -100,7 +100,10 @@ impl Shell<'_> {
             }
         }
         if let Some(state) = decided_early {
-            self.rejoin(super::Waiting { state: Some(state), arrivals: 1 });
+            self.rejoin(super::Waiting {
+                state: Some(state),
+                arrivals: 1,
+            });
         }
         outcome
     }
@@ -135,10 +138,17 @@ impl Shell<'_> {
     fn matches_regex(&mut self, subject: &Value, pattern: &Word) -> Option<bool> {
         let pattern = self.expand_pattern(pattern);
         let affordable = self.spend(pattern.raw().len() * (1 + subject.raw().len() / 64));
-        let regex = if affordable { posix_regex::compile(pattern.raw(), Dialect::Extended) } else { None };
+        let regex = if affordable {
+            posix_regex::compile(pattern.raw(), Dialect::Extended)
+        } else {
+            None
+        };
         let groups = regex.zip(subject.known()).map(|(regex, text)| {
             let groups = regex.captures(text).map(|found| {
-                found.iter().map(|group| group.map_or("", |group| group.as_str())).collect::<Vec<_>>()
+                found
+                    .iter()
+                    .map(|group| group.map_or("", |group| group.as_str()))
+                    .collect::<Vec<_>>()
             });
             groups
                 .unwrap_or_default()
@@ -147,7 +157,10 @@ impl Shell<'_> {
                 .collect::<Vec<_>>()
         });
         let matched = groups.as_ref().map(|groups| !groups.is_empty());
-        self.set(&"BASH_REMATCH".into(), groups.map_or(Data::Unknown, Data::List));
+        self.set(
+            &"BASH_REMATCH".into(),
+            groups.map_or(Data::Unknown, Data::List),
+        );
         matched
     }
 
@@ -155,22 +168,23 @@ impl Shell<'_> {
         match operator {
             b'z' => operand.is_empty(),
             b'n' => not(operand.is_empty()),
-            b'v' => {
-                self.inspect(
-                    operand.known().filter(|name| is_name(name))?,
-                    self.place.line,
-                    |data| match data {
-                        Data::Unset => Some(false),
-                        Data::Scalar(_) => Some(true),
-                        _ => None,
-                    },
-                )
-            }
+            b'v' => self.inspect(
+                operand.known().filter(|name| is_name(name))?,
+                self.place.line,
+                |data| match data {
+                    Data::Unset => Some(false),
+                    Data::Scalar(_) => Some(true),
+                    _ => None,
+                },
+            ),
             b'o' | b't' | b'R' => None,
             _ => {
                 let (path, file) = self.locate(operand);
                 let entry = file.entry;
-                self.emit(EventKind::FileTest { path, file: Box::new(file) });
+                self.emit(EventKind::FileTest {
+                    path,
+                    file: Box::new(file),
+                });
                 match (operator, entry) {
                     (_, PathKind::Unknown) => None,
                     (_, PathKind::Absent) => Some(false),
@@ -205,7 +219,9 @@ impl Shell<'_> {
             [operator, operand] if is_unary_test(operator.raw()) => {
                 Status::of(self.unary(operator.raw().as_bytes()[1], &operand.text))
             }
-            _ => self.deeper(|shell| shell.compound_test(args)).unwrap_or(Status::Unknown),
+            _ => self
+                .deeper(|shell| shell.compound_test(args))
+                .unwrap_or(Status::Unknown),
         }
     }
 
@@ -213,12 +229,12 @@ impl Shell<'_> {
         let has = |word: &str| args.iter().any(|arg| arg.text.is(word));
         match args {
             _ if has("(") => Status::Unknown,
-            _ if has("-o") => {
-                Status::of(any(args.split(|arg| arg.text.is("-o")).map(|term| self.test(term).succeeded())))
-            }
-            _ if has("-a") => {
-                Status::of(all(args.split(|arg| arg.text.is("-a")).map(|term| self.test(term).succeeded())))
-            }
+            _ if has("-o") => Status::of(any(args
+                .split(|arg| arg.text.is("-o"))
+                .map(|term| self.test(term).succeeded()))),
+            _ if has("-a") => Status::of(all(args
+                .split(|arg| arg.text.is("-a"))
+                .map(|term| self.test(term).succeeded()))),
             [bang, rest @ ..] if bang.text.is("!") => match self.test(rest) {
                 Status::Code(2) => Status::Code(2),
                 status => Status::of(not(status.succeeded())),

@@ -14,8 +14,8 @@ use crate::transcript::Status;
 use crate::value::Value;
 
 pub(super) const PROGRAMS: [&str; 17] = [
-    "mktemp", "cat", "tee", "basename", "dirname", "realpath", "readlink", "seq", "tr", "sed", "cut", "head",
-    "tail", "sort", "paste", "grep", "wc",
+    "mktemp", "cat", "tee", "basename", "dirname", "realpath", "readlink", "seq", "tr", "sed",
+    "cut", "head", "tail", "sort", "paste", "grep", "wc",
 ];
 
 const LONGEST_SEQUENCE: usize = 20_000;
@@ -27,7 +27,9 @@ impl Shell<'_> {
         }
         let words: Vec<_> = args.iter().map(Value::raw).collect();
         let has_known_name = |path: &str| {
-            Text::from_raw(path.trim_end_matches('/')).known_suffix().contains('/')
+            Text::from_raw(path.trim_end_matches('/'))
+                .known_suffix()
+                .contains('/')
                 || !path.contains(crate::text::HOLE)
         };
         match (program, words.as_slice()) {
@@ -35,7 +37,11 @@ impl Shell<'_> {
             ("basename", [path]) if has_known_name(path) => self.print_line(path::base_name(path)),
             ("basename", [path, suffix]) if has_known_name(path) => {
                 let name = path::base_name(path);
-                self.print_line(name.strip_suffix(suffix).filter(|stem| !stem.is_empty()).unwrap_or(name));
+                self.print_line(
+                    name.strip_suffix(suffix)
+                        .filter(|stem| !stem.is_empty())
+                        .unwrap_or(name),
+                );
             }
             ("dirname", [path] | ["--", path]) if has_known_name(path) => {
                 self.print_line(path::dir_name(path))
@@ -45,9 +51,15 @@ impl Shell<'_> {
             }
             ("mktemp", _) => {
                 self.temporaries += 1;
-                let number =
-                    if self.temporaries > 1 { format!("#{}", self.temporaries) } else { String::new() };
-                self.print_line(&format!("/tmp/{}", Text::unknown(&format!("$(mktemp{number})")).raw()));
+                let number = if self.temporaries > 1 {
+                    format!("#{}", self.temporaries)
+                } else {
+                    String::new()
+                };
+                self.print_line(&format!(
+                    "/tmp/{}",
+                    Text::unknown(&format!("$(mktemp{number})")).raw()
+                ));
             }
             ("seq", _) => {
                 let text = sequence(&words).filter(|text| self.spend(text.len() / 4))?;
@@ -79,7 +91,8 @@ impl Shell<'_> {
     /// Prints what a filter makes of its input.
     fn filtered(&mut self, program: &str, args: &[Value], input: &Value) -> Option<Status> {
         let words: Vec<_> = args.iter().map(Value::known).collect::<Option<_>>()?;
-        let cost = input.known()?.len() * (16 + words.iter().map(|word| word.len()).sum::<usize>()) / 256;
+        let cost =
+            input.known()?.len() * (16 + words.iter().map(|word| word.len()).sum::<usize>()) / 256;
         if !self.spend(cost) {
             return None;
         }
@@ -95,16 +108,21 @@ impl Shell<'_> {
 
     fn pass_on(&mut self, program: &str, args: &[Value]) -> Option<()> {
         let text = match args {
-            [file] if program == "cat" && !file.text.is("-") => self.locate(&file.text).1.contents?,
-            [_, _, ..] if program == "cat" => return None,
-            _ => {
-                self.state.input.take().unwrap_or_else(|| self.value(Text::unknown(&format!("$({program})"))))
+            [file] if program == "cat" && !file.text.is("-") => {
+                self.locate(&file.text).1.contents?
             }
+            [_, _, ..] if program == "cat" => return None,
+            _ => self
+                .state
+                .input
+                .take()
+                .unwrap_or_else(|| self.value(Text::unknown(&format!("$({program})")))),
         };
         if program == "tee" {
             let append = args.iter().any(|arg| arg.text.is("-a"));
-            for file in
-                args.iter().filter(|arg| !arg.raw().starts_with('-') && !arg.raw().starts_with("/dev/"))
+            for file in args
+                .iter()
+                .filter(|arg| !arg.raw().starts_with('-') && !arg.raw().starts_with("/dev/"))
             {
                 self.write_file(&file.text, text.clone(), append);
             }
@@ -115,7 +133,9 @@ impl Shell<'_> {
 }
 
 fn lines<T: AsRef<str>>(lines: impl IntoIterator<Item = T>) -> String {
-    lines.into_iter().fold(String::new(), |text, line| text + line.as_ref() + "\n")
+    lines
+        .into_iter()
+        .fold(String::new(), |text, line| text + line.as_ref() + "\n")
 }
 
 /// Splits `-d ,` or `-d,` off the front of the arguments.
@@ -129,22 +149,33 @@ fn option<'a, 'b>(name: &str, words: &'b [&'a str]) -> Option<(&'a str, &'b [&'a
 
 fn sequence(words: &[&str]) -> Option<String> {
     let (separator, words) = option("-s", words).unwrap_or(("\n", words));
-    let numbers: Vec<i64> =
-        words.iter().map(|word| word.parse::<i32>().ok().map(i64::from)).collect::<Option<_>>()?;
+    let numbers: Vec<i64> = words
+        .iter()
+        .map(|word| word.parse::<i32>().ok().map(i64::from))
+        .collect::<Option<_>>()?;
     let (first, step, last) = match numbers[..] {
         [last] => (1, 1, last),
         [first, last] => (first, 1, last),
         [first, step, last] if step != 0 => (first, step, last),
         _ => return None,
     };
-    let count = if (last - first) * step.signum() < 0 { 0 } else { (last - first) / step + 1 };
-    if count > LONGEST_SEQUENCE as i64 || separator.len() >= 16 || separator.contains(crate::text::HOLE) {
+    let count = if (last - first) * step.signum() < 0 {
+        0
+    } else {
+        (last - first) / step + 1
+    };
+    if count > LONGEST_SEQUENCE as i64
+        || separator.len() >= 16
+        || separator.contains(crate::text::HOLE)
+    {
         return None;
     }
     if count == 0 {
         return Some(String::new());
     }
-    Some(lines([(0..count).map(|index| first + index * step).join(separator)]))
+    Some(lines([(0..count)
+        .map(|index| first + index * step)
+        .join(separator)]))
 }
 
 fn filter(program: &str, words: &[&str], input: &str) -> Option<String> {
@@ -173,12 +204,17 @@ fn filter(program: &str, words: &[&str], input: &str) -> Option<String> {
                 .filter(|(count, rest)| rest.is_empty() && !count.starts_with('+'))?;
             let count = count.parse::<usize>().ok()?;
             let all = input.split_inclusive('\n');
-            let skipped = if program == "tail" { all.clone().count().saturating_sub(count) } else { 0 };
+            let skipped = if program == "tail" {
+                all.clone().count().saturating_sub(count)
+            } else {
+                0
+            };
             Some(all.skip(skipped).take(count).collect())
         }
         ("sort", ["-n"] | ["-nu" | "-un"] | ["-n", "-u"] | ["-u", "-n"]) => {
-            let mut numbers: Vec<(i64, &str)> =
-                all().map(|line| Some((line.parse().ok()?, line))).collect::<Option<_>>()?;
+            let mut numbers: Vec<(i64, &str)> = all()
+                .map(|line| Some((line.parse().ok()?, line)))
+                .collect::<Option<_>>()?;
             numbers.sort();
             if words != ["-n"] {
                 numbers.dedup_by_key(|(number, _)| *number);
@@ -194,13 +230,19 @@ fn filter(program: &str, words: &[&str], input: &str) -> Option<String> {
             Some(lines([all().join(separator)]))
         }
         ("grep", [flags @ .., pattern])
-            if flags
-                .iter()
-                .all(|flags| flags.starts_with('-') && flags.chars().all(|flag| "-qEv".contains(flag))) =>
+            if flags.iter().all(|flags| {
+                flags.starts_with('-') && flags.chars().all(|flag| "-qEv".contains(flag))
+            }) =>
         {
             let has = |flag| flags.iter().any(|flags| flags.contains(flag));
-            let regex =
-                posix_regex::compile(pattern, if has('E') { Dialect::Extended } else { Dialect::Basic })?;
+            let regex = posix_regex::compile(
+                pattern,
+                if has('E') {
+                    Dialect::Extended
+                } else {
+                    Dialect::Basic
+                },
+            )?;
             Some(lines(all().filter(|line| regex.is_match(line) != has('v'))))
         }
         ("wc", ["-l"]) => Some(lines([input.matches('\n').count().to_string()])),
@@ -217,17 +259,30 @@ fn characters(set: &str) -> Option<Vec<char>> {
     while all.len() < 1024
         && let Some(first) = rest.chars().next()
     {
-        if let Some((name, after)) = rest.strip_prefix("[:").and_then(|class| class.split_once(":]")) {
-            all.extend(crate::glob::class_ranges(name)?.into_iter().flat_map(|(low, high)| low..=high));
+        if let Some((name, after)) = rest
+            .strip_prefix("[:")
+            .and_then(|class| class.split_once(":]"))
+        {
+            all.extend(
+                crate::glob::class_ranges(name)?
+                    .into_iter()
+                    .flat_map(|(low, high)| low..=high),
+            );
             rest = after;
             continue;
         }
         rest = &rest[first.len_utf8()..];
-        let last = rest.strip_prefix('-').and_then(|after| after.chars().next());
+        let last = rest
+            .strip_prefix('-')
+            .and_then(|after| after.chars().next());
         rest = &rest[last.map_or(0, |last| 1 + last.len_utf8())..];
         all.extend((first..=last.unwrap_or(first)).take(1024));
     }
-    if rest.is_empty() && all.iter().all(char::is_ascii) { Some(all) } else { None }
+    if rest.is_empty() && all.iter().all(char::is_ascii) {
+        Some(all)
+    } else {
+        None
+    }
 }
 
 fn cut(words: &[&str], input: &str) -> Option<String> {
@@ -235,24 +290,40 @@ fn cut(words: &[&str], input: &str) -> Option<String> {
     let (fields, _) = option("-f", words).filter(|(_, rest)| rest.is_empty())?;
     let (first, last) = fields.split_once('-').unwrap_or((fields, fields));
     let first = first.parse::<usize>().ok()?.checked_sub(1)?;
-    let last = if last.is_empty() { usize::MAX } else { last.parse().ok()? };
+    let last = if last.is_empty() {
+        usize::MAX
+    } else {
+        last.parse().ok()?
+    };
     let select = |line: &str| line.split(separator).take(last).skip(first).join(separator);
-    Some(lines(
-        input
-            .split_terminator('\n')
-            .map(|line| if line.contains(separator) { select(line) } else { line.to_owned() }),
-    ))
+    Some(lines(input.split_terminator('\n').map(|line| {
+        if line.contains(separator) {
+            select(line)
+        } else {
+            line.to_owned()
+        }
+    })))
 }
 
 /// `sed` with one `s` command.
 fn substitute(words: &[&str], input: &str) -> Option<String> {
     let (script, flags) = words.split_last()?;
-    if !flags.iter().all(|flag| ["-E", "-r", "-e", "-n"].contains(flag)) {
+    if !flags
+        .iter()
+        .all(|flag| ["-E", "-r", "-e", "-n"].contains(flag))
+    {
         return None;
     }
-    let dialect =
-        if flags.contains(&"-E") || flags.contains(&"-r") { Dialect::Extended } else { Dialect::Basic };
-    let delimiter = script.strip_prefix('s')?.chars().next().filter(char::is_ascii_punctuation)?;
+    let dialect = if flags.contains(&"-E") || flags.contains(&"-r") {
+        Dialect::Extended
+    } else {
+        Dialect::Basic
+    };
+    let delimiter = script
+        .strip_prefix('s')?
+        .chars()
+        .next()
+        .filter(char::is_ascii_punctuation)?;
     let mut escaped = false;
     let parts: Vec<_> = (script[2..].split(|c| {
         let splits = c == delimiter && !escaped;
@@ -260,7 +331,9 @@ fn substitute(words: &[&str], input: &str) -> Option<String> {
         splits
     }))
     .collect();
-    let [pattern, replacement, options] = parts[..] else { return None };
+    let [pattern, replacement, options] = parts[..] else {
+        return None;
+    };
     if !options.chars().all(|option| "gp".contains(option)) {
         return None;
     }
@@ -272,9 +345,13 @@ fn substitute(words: &[&str], input: &str) -> Option<String> {
     let mut out = String::new();
     for line in input.split_inclusive('\n') {
         let (text, end) = line.split_at(line.trim_end_matches('\n').len());
-        let copies =
-            usize::from(!flags.contains(&"-n")) + usize::from(options.contains('p') && regex.is_match(text));
-        let replaced = regex.replacen(text, usize::from(!options.contains('g')), replacement.as_str());
+        let copies = usize::from(!flags.contains(&"-n"))
+            + usize::from(options.contains('p') && regex.is_match(text));
+        let replaced = regex.replacen(
+            text,
+            usize::from(!options.contains('g')),
+            replacement.as_str(),
+        );
         out.push_str(&[&replaced, end].concat().repeat(copies));
     }
     Some(out)

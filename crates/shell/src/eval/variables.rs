@@ -29,7 +29,10 @@ impl Data {
             (Self::Scalar(a), Self::Scalar(b)) => a.text == b.text,
             (Self::List(a), Self::List(b)) => same_list(a, b),
             (Self::Map(a), Self::Map(b)) => {
-                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && same_item(&a.1, &b.1))
+                a.len() == b.len()
+                    && a.iter()
+                        .zip(b)
+                        .all(|(a, b)| a.0 == b.0 && same_item(&a.1, &b.1))
             }
             _ => false,
         }
@@ -98,7 +101,12 @@ impl Variable {
             _ if self.inherited => (None, &self.place),
             _ => return None,
         };
-        Some(Exported { name: name.clone(), value, place: self.place.clone(), origin: origin.clone() })
+        Some(Exported {
+            name: name.clone(),
+            value,
+            place: self.place.clone(),
+            origin: origin.clone(),
+        })
     }
 
     pub fn either(a: Option<&Rc<Self>>, b: Option<&Rc<Self>>, name: &str) -> Option<Rc<Self>> {
@@ -112,7 +120,13 @@ impl Variable {
             }
             _ => (Data::Unknown, first.exported),
         };
-        Some(Rc::new(Self { data, exported, place: first.place.clone(), read: Cell::new(true), ..**first }))
+        Some(Rc::new(Self {
+            data,
+            exported,
+            place: first.place.clone(),
+            read: Cell::new(true),
+            ..**first
+        }))
     }
 }
 
@@ -148,7 +162,15 @@ impl Shell<'_> {
         let data = Data::Unset;
         let attribute = Attribute::Plain;
         let place = self.place.clone();
-        Variable { data, exported: inherited, inherited, attribute, scope: 0, place, read: Cell::new(true) }
+        Variable {
+            data,
+            exported: inherited,
+            inherited,
+            attribute,
+            scope: 0,
+            place,
+            read: Cell::new(true),
+        }
     }
 
     /// A variable that the script has not set.
@@ -156,12 +178,21 @@ impl Shell<'_> {
         let scalar = |text: Text| Data::Scalar(Value::new(text, self.at(line)));
         match name {
             "PWD" => scalar(self.state.cwd.clone()),
-            "OLDPWD" => self.state.previous_cwd.clone().map_or(Data::Unknown, scalar),
+            "OLDPWD" => self
+                .state
+                .previous_cwd
+                .clone()
+                .map_or(Data::Unknown, scalar),
             "IFS" => scalar(" \t\n".into()),
             "LINENO" => scalar(line.to_string().into()),
-            "BASH_SOURCE" => {
-                Data::List(self.process.sources.iter().rev().map(|path| self.value(path.clone())).collect())
-            }
+            "BASH_SOURCE" => Data::List(
+                self.process
+                    .sources
+                    .iter()
+                    .rev()
+                    .map(|path| self.value(path.clone()))
+                    .collect(),
+            ),
             _ => match self.given(name) {
                 Some(text) if text.is_empty().is_none() => Data::Unknown,
                 Some(text) => scalar(text),
@@ -172,7 +203,11 @@ impl Shell<'_> {
     }
 
     fn given(&self, name: &str) -> Option<Text> {
-        if self.state.isolated { self.host.image_variable(name) } else { self.host.variable(name) }
+        if self.state.isolated {
+            self.host.image_variable(name)
+        } else {
+            self.host.variable(name)
+        }
     }
 
     /// A variable as a program that starts now would have it.
@@ -201,17 +236,25 @@ impl Shell<'_> {
         self.inspect(name, self.place.line, |data| match data {
             Data::Unset => None,
             Data::Scalar(value) => Some(value.clone()),
-            Data::List(items) if items.first().is_none_or(|item| item.certain) => items.first().cloned(),
+            Data::List(items) if items.first().is_none_or(|item| item.certain) => {
+                items.first().cloned()
+            }
             _ => Some(self.value(Text::unknown_variable(name))),
         })
     }
 
     /// Replaces a variable's entry, and returns the old one.
-    pub(super) fn store(&mut self, name: &Rc<str>, variable: Option<Rc<Variable>>) -> Option<Rc<Variable>> {
+    pub(super) fn store(
+        &mut self,
+        name: &Rc<str>,
+        variable: Option<Rc<Variable>>,
+    ) -> Option<Rc<Variable>> {
         if self.state.variables.is_full(name) {
             self.give_up("it sets thousands of variables");
         }
-        let visible = variable.as_ref().is_some_and(|variable| variable.affects_environment());
+        let visible = variable
+            .as_ref()
+            .is_some_and(|variable| variable.affects_environment());
         let old = self.state.variables.put(name, variable);
         if visible || old.as_ref().is_some_and(|old| old.affects_environment()) {
             self.state.environment = None;
@@ -223,7 +266,10 @@ impl Shell<'_> {
     pub(super) fn modify(&mut self, name: &Rc<str>, change: impl FnOnce(&mut Variable)) {
         let mut variable = match self.store(name, None) {
             Some(variable) => variable,
-            None => Rc::new(Variable { data: self.ambient(name, self.place.line), ..self.fresh(name) }),
+            None => Rc::new(Variable {
+                data: self.ambient(name, self.place.line),
+                ..self.fresh(name)
+            }),
         };
         if Rc::strong_count(&variable) > 1 {
             self.spend(variable.data.weight());
@@ -239,16 +285,23 @@ impl Shell<'_> {
     /// A variable's attributes, with no value.
     pub(super) fn blank(&self, name: &str) -> Variable {
         match self.state.variables.get(name) {
-            Some(old) => {
-                Variable { data: Data::Unset, place: self.place.clone(), read: Cell::new(true), ..**old }
-            }
+            Some(old) => Variable {
+                data: Data::Unset,
+                place: self.place.clone(),
+                read: Cell::new(true),
+                ..**old
+            },
             None => self.fresh(name),
         }
     }
 
     pub(super) fn set(&mut self, name: &Rc<str>, data: Data) {
         let mut variable = self.blank(name);
-        variable.data = if variable.attribute == Attribute::Opaque { Data::Unknown } else { data };
+        variable.data = if variable.attribute == Attribute::Opaque {
+            Data::Unknown
+        } else {
+            data
+        };
         variable.exported |= self.state.options.allexport;
         self.store(name, Some(Rc::new(variable)));
     }
@@ -279,8 +332,16 @@ impl Shell<'_> {
     ) {
         let name = &to.name;
         let mut variable = declared(self.blank(name));
-        let old = self.state.variables.get(name).filter(|old| old.scope == variable.scope).cloned();
-        if old.as_ref().is_some_and(|old| matches!(old.data, Data::List(_) | Data::Map(_))) {
+        let old = self
+            .state
+            .variables
+            .get(name)
+            .filter(|old| old.scope == variable.scope)
+            .cloned();
+        if old
+            .as_ref()
+            .is_some_and(|old| matches!(old.data, Data::List(_) | Data::Map(_)))
+        {
             return self.assign_item(name, &"0".into(), value, to.append);
         }
         let before = if to.append { self.scalar(name) } else { None };
@@ -297,14 +358,27 @@ impl Shell<'_> {
         variable.place = self.at(to.line);
         variable.read.set(false);
         if variable.scope == 0 {
-            let unread = old.filter(|old| !old.read.get()).map(|old| old.place.clone());
+            let unread = old
+                .filter(|old| !old.read.get())
+                .map(|old| old.place.clone());
             let name = name.clone();
             let value = value.text.clone();
             let exported = variable.exported;
-            self.emit_at(to.line, EventKind::Assign { name, value, exported, unread });
+            self.emit_at(
+                to.line,
+                EventKind::Assign {
+                    name,
+                    value,
+                    exported,
+                    unread,
+                },
+            );
         }
-        variable.data =
-            if variable.attribute == Attribute::Opaque { Data::Unknown } else { Data::Scalar(value) };
+        variable.data = if variable.attribute == Attribute::Opaque {
+            Data::Unknown
+        } else {
+            Data::Scalar(value)
+        };
         self.store(name, Some(Rc::new(variable)));
     }
 
@@ -318,10 +392,21 @@ impl Shell<'_> {
     }
 
     fn assign_array(&mut self, to: &Assignment, items: &[(Option<Word>, Word)]) {
-        let is_map = self.state.variables.get(&to.name).is_some_and(|old| matches!(old.data, Data::Map(_)));
+        let is_map = self
+            .state
+            .variables
+            .get(&to.name)
+            .is_some_and(|old| matches!(old.data, Data::Map(_)));
         if is_map || items.iter().any(|(key, _)| key.is_some()) {
             if !to.append {
-                self.set(&to.name, if is_map { Data::Map(Vec::new()) } else { Data::List(Vec::new()) });
+                self.set(
+                    &to.name,
+                    if is_map {
+                        Data::Map(Vec::new())
+                    } else {
+                        Data::List(Vec::new())
+                    },
+                );
             }
             for (key, word) in items {
                 let key = match key {
@@ -350,14 +435,21 @@ impl Shell<'_> {
         });
     }
 
-    pub(super) fn assign_item(&mut self, name: &Rc<str>, key: &Text, mut value: Value, append: bool) {
+    pub(super) fn assign_item(
+        &mut self,
+        name: &Rc<str>,
+        key: &Text,
+        mut value: Value,
+        append: bool,
+    ) {
         if append && let Some(before) = self.item(name, key, self.place.line) {
             value = self.concatenate(&before, &value);
         }
         let index = if self.inspect(name, self.place.line, Data::may_have_keys) {
             None
         } else {
-            self.arithmetic(key.raw()).and_then(|index| usize::try_from(index).ok())
+            self.arithmetic(key.raw())
+                .and_then(|index| usize::try_from(index).ok())
         };
         self.modify(name, |variable| {
             match std::mem::take(&mut variable.data) {
@@ -385,18 +477,28 @@ impl Shell<'_> {
 
     /// What `${name[key]}` gives. `None` if it is unset.
     pub(super) fn item(&mut self, name: &str, key: &Text, line: u32) -> Option<Value> {
-        let (is_map, weight) = self.inspect(name, line, |data| (data.may_have_keys(), data.weight()));
+        let (is_map, weight) =
+            self.inspect(name, line, |data| (data.may_have_keys(), data.weight()));
         self.spend(weight / 8);
-        let index = if is_map { None } else { self.arithmetic(key.raw()) };
+        let index = if is_map {
+            None
+        } else {
+            self.arithmetic(key.raw())
+        };
         self.inspect(name, line, |data| match (data, index) {
             (Data::Unset, _) => None,
-            (Data::Map(entries), _) if key.known().is_some() => {
-                entries.iter().find(|(own, _)| own == key).map(|(_, value)| value.clone())
-            }
+            (Data::Map(entries), _) if key.known().is_some() => entries
+                .iter()
+                .find(|(own, _)| own == key)
+                .map(|(_, value)| value.clone()),
             (Data::Scalar(value), Some(0 | -1)) => Some(value.clone()),
             (Data::Scalar(_), Some(_)) => None,
             (Data::List(items), Some(index)) if items.iter().all(|item| item.certain) => {
-                let index = if index < 0 { index + items.len() as i64 } else { index };
+                let index = if index < 0 {
+                    index + items.len() as i64
+                } else {
+                    index
+                };
                 items.get(usize::try_from(index).ok()?).cloned()
             }
             _ => Some(Value::new(Text::unknown_variable(name), self.at(line))),
@@ -410,13 +512,15 @@ impl Shell<'_> {
         let mut variables = Vec::new();
         let mut bytes = 0;
         for (name, variable) in self.state.variables.iter() {
-            let Some(exported) = variable.as_exported(name) else { continue };
+            let Some(exported) = variable.as_exported(name) else {
+                continue;
+            };
             // Few variables change between two commands, so they share the rest.
             match self.last_environment.shared(name) {
                 Some(earlier) if **earlier == exported => variables.push(earlier.clone()),
                 _ => {
-                    bytes +=
-                        size_of::<Exported>() + exported.value.as_ref().map_or(0, |text| text.raw().len());
+                    bytes += size_of::<Exported>()
+                        + exported.value.as_ref().map_or(0, |text| text.raw().len());
                     variables.push(Rc::new(exported));
                 }
             }
@@ -424,8 +528,11 @@ impl Shell<'_> {
         variables.sort_by(|a, b| a.name.cmp(&b.name));
         self.spend(variables.len() / 4);
         self.keep(size_of_val(&variables[..]) + bytes);
-        let environment =
-            Environment { variables: variables.into(), open: self.state.open, isolated: self.state.isolated };
+        let environment = Environment {
+            variables: variables.into(),
+            open: self.state.open,
+            isolated: self.state.isolated,
+        };
         self.last_environment = environment.clone();
         self.state.environment.insert(environment).clone()
     }
@@ -433,10 +540,19 @@ impl Shell<'_> {
     /// Notes the expansion of a variable that is not set, which ends the shell under `set -u`.
     pub(super) fn read_unset(&mut self, name: &Rc<str>, line: u32) {
         let fatal = self.state.options.nounset;
-        self.emit_at(line, EventKind::Unset { name: name.clone(), fatal });
+        self.emit_at(
+            line,
+            EventKind::Unset {
+                name: name.clone(),
+                fatal,
+            },
+        );
         if fatal {
             self.place.line = line;
-            self.exit(Status::Code(1), crate::transcript::ExitCause::Missing(name.clone()));
+            self.exit(
+                Status::Code(1),
+                crate::transcript::ExitCause::Missing(name.clone()),
+            );
         }
     }
 }
@@ -458,16 +574,33 @@ pub(super) fn either_list(a: &[Value], b: &[Value], name: &str) -> Vec<Value> {
         item
     };
     let start = a.iter().zip(b).take_while(agree).count();
-    let end = a[start..].iter().rev().zip(b[start..].iter().rev()).take_while(agree).count();
+    let end = a[start..]
+        .iter()
+        .rev()
+        .zip(b[start..].iter().rev())
+        .take_while(agree)
+        .count();
     let only_a = &a[start..a.len() - end];
     let only_b = &b[start..b.len() - end];
     let is_flag = |item: &Value| item.raw().starts_with('-');
     let alike = only_a.len() == only_b.len()
-        && only_a.iter().zip(only_b).all(|pair| agree(&pair) || !(is_flag(pair.0) || is_flag(pair.1)));
+        && only_a
+            .iter()
+            .zip(only_b)
+            .all(|pair| agree(&pair) || !(is_flag(pair.0) || is_flag(pair.1)));
     if alike {
         return a.iter().zip(b).map(both).collect();
     }
-    let doubtful = only_a.iter().chain(only_b).map(|item| item.clone().doubted());
+    let doubtful = only_a
+        .iter()
+        .chain(only_b)
+        .map(|item| item.clone().doubted());
     let ending = a[a.len() - end..].iter().zip(&b[b.len() - end..]).map(both);
-    a.iter().zip(b).take(start).map(both).chain(doubtful).chain(ending).collect()
+    a.iter()
+        .zip(b)
+        .take(start)
+        .map(both)
+        .chain(doubtful)
+        .chain(ending)
+        .collect()
 }

@@ -11,7 +11,9 @@ const DEEPEST: u32 = 12;
 const LEVELS: [&[&str]; 5] = [
     &["or"],
     &["and"],
-    &["==", "!=", "<=", ">=", "<", ">", "in", "not in", "is not", "is"],
+    &[
+        "==", "!=", "<=", ">=", "<", ">", "in", "not in", "is not", "is",
+    ],
     &["+", "-"],
     &["*", "//", "/", "%"],
 ];
@@ -49,7 +51,10 @@ pub(super) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(tokens: &'a [Token]) -> Self {
-        Self { rest: tokens, depth: 0 }
+        Self {
+            rest: tokens,
+            depth: 0,
+        }
     }
 
     pub fn is_done(&self) -> bool {
@@ -91,7 +96,11 @@ impl<'a> Cursor<'a> {
         while self.eat(",") {
             items.push(self.expression()?);
         }
-        if items.len() == 1 { items.pop() } else { Some(Expression::List(items)) }
+        if items.len() == 1 {
+            items.pop()
+        } else {
+            Some(Expression::List(items))
+        }
     }
 
     pub fn expression(&mut self) -> Option<Expression> {
@@ -102,7 +111,11 @@ impl<'a> Cursor<'a> {
             }
             let test = cursor.binary(0)?.into();
             cursor.expect("else")?;
-            Some(Expression::Choice { test, then: then.into(), otherwise: cursor.expression()?.into() })
+            Some(Expression::Choice {
+                test,
+                then: then.into(),
+                otherwise: cursor.expression()?.into(),
+            })
         })
     }
 
@@ -117,9 +130,13 @@ impl<'a> Cursor<'a> {
     }
 
     fn binary(&mut self, level: usize) -> Option<Expression> {
-        let Some(operators) = LEVELS.get(level) else { return self.unary() };
+        let Some(operators) = LEVELS.get(level) else {
+            return self.unary();
+        };
         if level == COMPARISONS && self.eat("not") {
-            return Some(Expression::Not(self.nested(|cursor| cursor.binary(level))?.into()));
+            return Some(Expression::Not(
+                self.nested(|cursor| cursor.binary(level))?.into(),
+            ));
         }
         let mut left = self.binary(level + 1)?;
         while let Some(operator) = operators.iter().find(|operator| self.eat(operator)) {
@@ -167,11 +184,19 @@ impl<'a> Cursor<'a> {
                 None => args.push(value),
             }
         }
-        Some(Expression::Call { callee: callee.into(), args, keywords })
+        Some(Expression::Call {
+            callee: callee.into(),
+            args,
+            keywords,
+        })
     }
 
     /// Items with commas between them, and then `closer`.
-    pub fn until<T>(&mut self, closer: &str, item: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+    pub fn until<T>(
+        &mut self,
+        closer: &str,
+        item: impl Fn(&mut Self) -> Option<T>,
+    ) -> Option<Vec<T>> {
         let mut items = Vec::new();
         while !self.eat(closer) {
             items.push(item(self)?);
@@ -187,9 +212,12 @@ impl<'a> Cursor<'a> {
         Some(match self.rest.split_off_first()? {
             Token::Constant(constant) => Expression::Constant(constant.clone()),
             Token::Name(name) => Expression::Name(name.clone()),
-            Token::Format(parts) => {
-                Expression::Format(parts.iter().map(|part| whole(part, self.depth)).collect::<Option<_>>()?)
-            }
+            Token::Format(parts) => Expression::Format(
+                parts
+                    .iter()
+                    .map(|part| whole(part, self.depth))
+                    .collect::<Option<_>>()?,
+            ),
             Token::Symbol("(") => {
                 let inner = self.expressions()?;
                 self.expect(")")?;
@@ -208,7 +236,14 @@ impl<'a> Cursor<'a> {
 
 /// The expression that takes up all the tokens.
 pub(super) fn whole(tokens: &[Token], depth: u32) -> Option<Expression> {
-    let mut cursor = Cursor { rest: tokens, depth };
+    let mut cursor = Cursor {
+        rest: tokens,
+        depth,
+    };
     let expression = cursor.expression()?;
-    if cursor.is_done() { Some(expression) } else { None }
+    if cursor.is_done() {
+        Some(expression)
+    } else {
+        None
+    }
 }

@@ -49,7 +49,10 @@ impl<'a> Interpreter<'a> {
 
     pub fn run(mut self, program: &[Statement]) -> Option<(Value, u8)> {
         // Such a program asks whether the machine has a module.
-        if program.iter().all(|statement| matches!(statement, Statement::Import(_))) {
+        if program
+            .iter()
+            .all(|statement| matches!(statement, Statement::Import(_)))
+        {
             return None;
         }
         let status = match self.block(program) {
@@ -62,11 +65,18 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn object(&self, kind: Kind) -> Object {
-        Object { kind, place: self.place.clone() }
+        Object {
+            kind,
+            place: self.place.clone(),
+        }
     }
 
     pub fn charge(&mut self, steps: usize) -> Outcome<()> {
-        if self.outside.charge(steps) { Ok(()) } else { Err(Jump::Unknown) }
+        if self.outside.charge(steps) {
+            Ok(())
+        } else {
+            Err(Jump::Unknown)
+        }
     }
 
     /// Charges for having made or searched a value.
@@ -95,7 +105,11 @@ impl<'a> Interpreter<'a> {
     }
 
     fn block(&mut self, block: &[Statement]) -> Outcome<()> {
-        self.deeper(|this| block.iter().try_for_each(|statement| this.statement(statement)))
+        self.deeper(|this| {
+            block
+                .iter()
+                .try_for_each(|statement| this.statement(statement))
+        })
     }
 
     fn statement(&mut self, statement: &Statement) -> Outcome<()> {
@@ -129,7 +143,11 @@ impl<'a> Interpreter<'a> {
                 }
                 self.block(otherwise)?;
             }
-            Statement::For { target, items, body } => {
+            Statement::For {
+                target,
+                items,
+                body,
+            } => {
                 for item in self.evaluate(items)?.items()? {
                     self.assign(target, item)?;
                     match self.block(body) {
@@ -161,13 +179,17 @@ impl<'a> Interpreter<'a> {
         let earlier = std::mem::take(&mut self.may_have_raised);
         let outcome = self.block(body);
         // What one assignment stores is unknown either way. Any other doubt changes the program's course.
-        let is_harmless =
-            matches!((body, &handler.body[..]), ([Statement::Assign { .. }], [Statement::Pass]));
+        let is_harmless = matches!(
+            (body, &handler.body[..]),
+            ([Statement::Assign { .. }], [Statement::Pass])
+        );
         if self.may_have_raised && !is_harmless {
             return Err(Jump::Unknown);
         }
         self.may_have_raised = earlier;
-        let Err(Jump::Raise(class)) = outcome else { return outcome };
+        let Err(Jump::Raise(class)) = outcome else {
+            return outcome;
+        };
         if !handler.catches.is_empty() && !handler.catches.iter().any(|caught| &**caught == class) {
             return Err(Jump::Unknown);
         }
@@ -204,8 +226,14 @@ impl<'a> Interpreter<'a> {
 
     /// Changes a dictionary that has just one name, so that no other name need see the change.
     fn store(&mut self, whole: &Expression, key: Object, value: Object) -> Outcome<()> {
-        let Expression::Name(name) = whole else { return Err(Jump::Unknown) };
-        let Some(Object { kind: Kind::Dict(entries), .. }) = self.scope().get_mut(name) else {
+        let Expression::Name(name) = whole else {
+            return Err(Jump::Unknown);
+        };
+        let Some(Object {
+            kind: Kind::Dict(entries),
+            ..
+        }) = self.scope().get_mut(name)
+        else {
             return Err(Jump::Unknown);
         };
         let entries = Rc::get_mut(entries).ok_or(Jump::Unknown)?;
@@ -233,7 +261,10 @@ impl<'a> Interpreter<'a> {
     }
 
     fn evaluate_all(&mut self, expressions: &[Expression]) -> Outcome<Vec<Object>> {
-        expressions.iter().map(|expression| self.evaluate(expression)).collect()
+        expressions
+            .iter()
+            .map(|expression| self.evaluate(expression))
+            .collect()
     }
 
     fn compute(&mut self, expression: &Expression) -> Outcome {
@@ -267,12 +298,20 @@ impl<'a> Interpreter<'a> {
                 _ => Err(Jump::Unknown),
             },
             Expression::Index(whole, key) => match (self.evaluate(whole)?, self.evaluate(key)?) {
-                (Object { kind: Kind::Library(name), .. }, key) if &*name == "os.environ" => {
-                    self.variable(&key)?.ok_or(Jump::Raise("KeyError"))
-                }
+                (
+                    Object {
+                        kind: Kind::Library(name),
+                        ..
+                    },
+                    key,
+                ) if &*name == "os.environ" => self.variable(&key)?.ok_or(Jump::Raise("KeyError")),
                 (whole, key) => operators::subscript(&whole, &key),
             },
-            Expression::Call { callee, args, keywords } => self.call(callee, args, keywords),
+            Expression::Call {
+                callee,
+                args,
+                keywords,
+            } => self.call(callee, args, keywords),
             Expression::Not(inner) => {
                 let inner = self.evaluate(inner)?;
                 Ok(inner.with(Kind::Bool(!inner.truth()?)))
@@ -283,13 +322,25 @@ impl<'a> Interpreter<'a> {
             }
             Expression::Binary(operator @ ("and" | "or"), left, right) => {
                 let left = self.evaluate(left)?;
-                if left.truth()? == (*operator == "or") { Ok(left) } else { self.evaluate(right) }
+                if left.truth()? == (*operator == "or") {
+                    Ok(left)
+                } else {
+                    self.evaluate(right)
+                }
             }
             Expression::Binary(operator, left, right) => {
                 operators::apply(operator, &self.evaluate(left)?, &self.evaluate(right)?)
             }
-            Expression::Choice { test, then, otherwise } => {
-                let chosen = if self.evaluate(test)?.truth()? { then } else { otherwise };
+            Expression::Choice {
+                test,
+                then,
+                otherwise,
+            } => {
+                let chosen = if self.evaluate(test)?.truth()? {
+                    then
+                } else {
+                    otherwise
+                };
                 self.evaluate(chosen)
             }
         }
@@ -303,8 +354,13 @@ impl<'a> Interpreter<'a> {
     ) -> Outcome {
         let callee = match callee {
             Expression::Attribute(owner, name) => match self.evaluate(owner)? {
-                Object { kind: Kind::Library(module), .. } => self.member(&module, name),
-                owner if keywords.is_empty() => return owner.method(name, &self.evaluate_all(args)?),
+                Object {
+                    kind: Kind::Library(module),
+                    ..
+                } => self.member(&module, name),
+                owner if keywords.is_empty() => {
+                    return owner.method(name, &self.evaluate_all(args)?);
+                }
                 _ => return Err(Jump::Unknown),
             },
             _ => self.evaluate(callee)?,
@@ -313,7 +369,9 @@ impl<'a> Interpreter<'a> {
         match (&callee.kind, keywords) {
             (Kind::Function(function), []) => self.call_own(function, args),
             (Kind::Library(name), []) => self.call_library(name, &args),
-            (Kind::Library(name), [(keyword, file)]) if &**name == "print" && &**keyword == "file" => {
+            (Kind::Library(name), [(keyword, file)])
+                if &**name == "print" && &**keyword == "file" =>
+            {
                 match self.evaluate(file)?.kind {
                     Kind::Library(file) if &*file == "sys.stderr" => Ok(self.object(Kind::None)),
                     _ => Err(Jump::Unknown),
@@ -327,7 +385,9 @@ impl<'a> Interpreter<'a> {
         if args.len() != function.parameters.len() {
             return Err(Jump::Unknown);
         }
-        let outer = self.locals.replace(function.parameters.iter().cloned().zip(args).collect());
+        let outer = self
+            .locals
+            .replace(function.parameters.iter().cloned().zip(args).collect());
         let outcome = self.block(&function.body);
         self.locals = outer;
         match outcome {

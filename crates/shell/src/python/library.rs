@@ -29,7 +29,9 @@ pub(super) const BUILTINS: [&str; 14] = [
 impl Interpreter<'_> {
     pub(super) fn member(&self, module: &str, name: &str) -> Object {
         self.object(match (module, name) {
-            ("sys", "argv") => Kind::List(Rc::new(self.args.iter().cloned().map(Object::text).collect())),
+            ("sys", "argv") => Kind::List(Rc::new(
+                self.args.iter().cloned().map(Object::text).collect(),
+            )),
             _ => Kind::Library(format!("{module}.{name}").into()),
         })
     }
@@ -46,7 +48,8 @@ impl Interpreter<'_> {
         match (name, args) {
             ("print", _) => {
                 for (index, arg) in args.iter().enumerate() {
-                    self.output.push(if index == 0 { "" } else { " " }, &arg.place);
+                    self.output
+                        .push(if index == 0 { "" } else { " " }, &arg.place);
                     self.output.push_placed(&arg.shown()?);
                 }
                 self.output.push("\n", &self.place);
@@ -60,12 +63,18 @@ impl Interpreter<'_> {
             }
             ("int", [value]) => Ok(value.with(Kind::Int(integer(value)?))),
             ("float", [value]) => {
-                let number = value.number().or_else(|| value.known_str().ok()?.trim().parse().ok());
+                let number = value
+                    .number()
+                    .or_else(|| value.known_str().ok()?.trim().parse().ok());
                 Ok(value.with(Kind::Float(number.ok_or(Jump::Unknown)?)))
             }
             ("math.ceil" | "math.floor", [value]) => {
                 let number = value.number().ok_or(Jump::Unknown)?;
-                let whole = if name == "math.ceil" { number.ceil() } else { number.floor() };
+                let whole = if name == "math.ceil" {
+                    number.ceil()
+                } else {
+                    number.floor()
+                };
                 Ok(value.with(Kind::Int(integer(&value.with(Kind::Float(whole)))?)))
             }
             ("min" | "max", [a, b]) => {
@@ -73,11 +82,23 @@ impl Interpreter<'_> {
                 Ok(if beats.truth()? { b.clone() } else { a.clone() })
             }
             ("len", [value]) => Ok(value.with(Kind::Int(value.items()?.len() as i64))),
-            ("isinstance", [value, classes]) => Ok(value.with(Kind::Bool(is_instance(value, classes)?))),
+            ("isinstance", [value, classes]) => {
+                Ok(value.with(Kind::Bool(is_instance(value, classes)?)))
+            }
             ("open", [path]) => Ok(path.with(Kind::File(path.shown()?))),
-            ("yaml.safe_load", [Object { kind: Kind::File(path), .. }]) => {
+            (
+                "yaml.safe_load",
+                [
+                    Object {
+                        kind: Kind::File(path),
+                        ..
+                    },
+                ],
+            ) => {
                 self.charge(256)?;
-                Ok(Object::from(&*self.outside.yaml(path).ok_or(Jump::Unknown)?))
+                Ok(Object::from(
+                    &*self.outside.yaml(path).ok_or(Jump::Unknown)?,
+                ))
             }
             ("os.environ.get" | "os.getenv", [key, default @ ..]) => {
                 let value = self.variable(key)?.or(default.first().cloned());
@@ -86,16 +107,39 @@ impl Interpreter<'_> {
             ("os.environ.items", []) => {
                 let pair = |(name, value): (Rc<str>, Value)| {
                     let value = Object::text(value);
-                    value.with(Kind::List(Rc::new(vec![value.with_str(&name), value.clone()])))
+                    value.with(Kind::List(Rc::new(vec![
+                        value.with_str(&name),
+                        value.clone(),
+                    ])))
                 };
-                let pairs = self.outside.variables().ok_or(Jump::Unknown)?.into_iter().map(pair).collect();
+                let pairs = self
+                    .outside
+                    .variables()
+                    .ok_or(Jump::Unknown)?
+                    .into_iter()
+                    .map(pair)
+                    .collect();
                 Ok(self.object(Kind::List(Rc::new(pairs))))
             }
             ("exit" | "sys.exit", []) => Err(Jump::Exit(0)),
-            ("exit" | "sys.exit", [Object { kind: Kind::Int(status), .. }]) => Err(Jump::Exit(*status as u8)),
-            ("exit" | "sys.exit", [Object { kind: Kind::Bool(failed), .. }]) => {
-                Err(Jump::Exit((*failed).into()))
-            }
+            (
+                "exit" | "sys.exit",
+                [
+                    Object {
+                        kind: Kind::Int(status),
+                        ..
+                    },
+                ],
+            ) => Err(Jump::Exit(*status as u8)),
+            (
+                "exit" | "sys.exit",
+                [
+                    Object {
+                        kind: Kind::Bool(failed),
+                        ..
+                    },
+                ],
+            ) => Err(Jump::Exit((*failed).into())),
             ("eval", [formula, scopes @ ..]) if !scopes.is_empty() => self.formula(formula, scopes),
             _ => Err(Jump::Unknown),
         }
@@ -105,14 +149,18 @@ impl Interpreter<'_> {
     fn formula(&mut self, formula: &Object, scopes: &[Object]) -> Outcome {
         let mut names = Names::default();
         for scope in scopes {
-            let Kind::Dict(entries) = &scope.kind else { return Err(Jump::Unknown) };
+            let Kind::Dict(entries) = &scope.kind else {
+                return Err(Jump::Unknown);
+            };
             for (name, value) in entries.iter() {
                 names.insert(name.known_str()?.into(), value.clone());
             }
         }
         self.charge(formula.known_str()?.len() / 4)?;
         let lines = tokens::lines(&formula.shown()?).ok_or(Jump::Unknown)?;
-        let [line] = &lines[..] else { return Err(Jump::Unknown) };
+        let [line] = &lines[..] else {
+            return Err(Jump::Unknown);
+        };
         let parsed = expression::whole(&line.tokens, 0).ok_or(Jump::Unknown)?;
         let globals = std::mem::replace(&mut self.globals, names);
         let locals = self.locals.take();
@@ -132,8 +180,15 @@ fn integer(value: &Object) -> Outcome<i64> {
         _ => {
             let text = value.known_str()?.trim();
             // Python takes more than Rust does: long numbers, `1_000`, and other scripts' digits.
-            let may_be_number = !text.is_empty() && text.chars().all(|c| c.is_numeric() || "+-_".contains(c));
-            text.parse().map_err(|_| if may_be_number { Jump::Unknown } else { Jump::Raise("ValueError") })
+            let may_be_number =
+                !text.is_empty() && text.chars().all(|c| c.is_numeric() || "+-_".contains(c));
+            text.parse().map_err(|_| {
+                if may_be_number {
+                    Jump::Unknown
+                } else {
+                    Jump::Raise("ValueError")
+                }
+            })
         }
     }
 }
@@ -150,16 +205,23 @@ fn is_instance(value: &Object, classes: &Object) -> Outcome<bool> {
         _ => return Err(Jump::Unknown),
     };
     let classes = classes.items().unwrap_or_else(|_| vec![classes.clone()]);
-    Ok(classes.iter().any(|class| matches!(&class.kind, Kind::Library(name) if own.contains(&&**name))))
+    Ok(classes
+        .iter()
+        .any(|class| matches!(&class.kind, Kind::Library(name) if own.contains(&&**name))))
 }
 
 impl Object {
     pub(super) fn method(&self, name: &str, args: &[Self]) -> Outcome {
-        let Kind::Dict(entries) = &self.kind else { return self.text_method(name, args) };
+        let Kind::Dict(entries) = &self.kind else {
+            return self.text_method(name, args);
+        };
         match (name, args) {
             ("get", [key, default @ ..]) => Ok(match position(entries, key)? {
                 Some(index) => entries[index].1.clone(),
-                None => default.first().cloned().unwrap_or_else(|| self.with(Kind::None)),
+                None => default
+                    .first()
+                    .cloned()
+                    .unwrap_or_else(|| self.with(Kind::None)),
             }),
             ("items", []) => {
                 let pair = |(key, value): &(Self, Self)| key.list(vec![key.clone(), value.clone()]);
@@ -195,10 +257,16 @@ impl Object {
             }
             ("startswith", [start]) => self.with(Kind::Bool(text.starts_with(start))),
             ("endswith", [end]) => self.with(Kind::Bool(text.ends_with(end))),
-            ("split", []) => self.list(text.split_whitespace().map(|part| self.with_str(part)).collect()),
-            ("split", [separator]) if !separator.is_empty() => {
-                self.list(text.split(separator).map(|part| self.with_str(part)).collect())
-            }
+            ("split", []) => self.list(
+                text.split_whitespace()
+                    .map(|part| self.with_str(part))
+                    .collect(),
+            ),
+            ("split", [separator]) if !separator.is_empty() => self.list(
+                text.split(separator)
+                    .map(|part| self.with_str(part))
+                    .collect(),
+            ),
             _ => return Err(Jump::Unknown),
         })
     }

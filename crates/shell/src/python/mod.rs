@@ -31,7 +31,11 @@ pub(crate) trait Surroundings {
 }
 
 /// What a program prints, and its exit status. `None` if either is unknown.
-pub(crate) fn follow(source: &Value, args: &[Value], outside: &mut dyn Surroundings) -> Option<(Value, u8)> {
+pub(crate) fn follow(
+    source: &Value,
+    args: &[Value],
+    outside: &mut dyn Surroundings,
+) -> Option<(Value, u8)> {
     let program = statement::parse(source)?;
     interpreter::Interpreter::new(source, args, outside).run(&program)
 }

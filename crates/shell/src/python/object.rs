@@ -47,12 +47,18 @@ pub(super) enum Kind {
 
 impl Object {
     pub fn text(value: Value) -> Self {
-        Self { place: value.origin.clone(), kind: Kind::Str(value) }
+        Self {
+            place: value.origin.clone(),
+            kind: Kind::Str(value),
+        }
     }
 
     /// Another value, written where this one was.
     pub fn with(&self, kind: Kind) -> Self {
-        Self { kind, place: self.place.clone() }
+        Self {
+            kind,
+            place: self.place.clone(),
+        }
     }
 
     pub fn with_str(&self, text: &str) -> Self {
@@ -85,10 +91,17 @@ impl Object {
     pub fn truth(&self) -> Outcome<bool> {
         match &self.kind {
             Kind::None => Ok(false),
-            Kind::Str(value) => value.text.is_empty().map(|empty| !empty).ok_or(Jump::Unknown),
+            Kind::Str(value) => value
+                .text
+                .is_empty()
+                .map(|empty| !empty)
+                .ok_or(Jump::Unknown),
             Kind::List(items) => Ok(!items.is_empty()),
             Kind::Dict(entries) => Ok(!entries.is_empty()),
-            _ => self.number().map(|number| number != 0.0).ok_or(Jump::Unknown),
+            _ => self
+                .number()
+                .map(|number| number != 0.0)
+                .ok_or(Jump::Unknown),
         }
     }
 
@@ -162,11 +175,17 @@ impl From<&Datum> for Object {
             DatumKind::Float(number) => Kind::Float(*number),
             DatumKind::Text(text) => Kind::Str(Value::new(text.clone(), datum.place.clone())),
             DatumKind::List(items) => Kind::List(Rc::new(items.iter().map(Self::from).collect())),
-            DatumKind::Map(entries) => {
-                Kind::Dict(Rc::new(entries.iter().map(|(key, value)| (key.into(), value.into())).collect()))
-            }
+            DatumKind::Map(entries) => Kind::Dict(Rc::new(
+                entries
+                    .iter()
+                    .map(|(key, value)| (key.into(), value.into()))
+                    .collect(),
+            )),
             DatumKind::Other => Kind::Unknown,
         };
-        Self { kind, place: datum.place.clone() }
+        Self {
+            kind,
+            place: datum.place.clone(),
+        }
     }
 }

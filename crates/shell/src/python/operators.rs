@@ -7,7 +7,9 @@ pub(super) fn apply(operator: &str, left: &Object, right: &Object) -> Outcome {
     let truth = match operator {
         "==" => left.equals(right)?,
         "!=" => !left.equals(right)?,
-        "is" | "is not" if matches!(right.kind, Kind::None) && !matches!(left.kind, Kind::Unknown) => {
+        "is" | "is not"
+            if matches!(right.kind, Kind::None) && !matches!(left.kind, Kind::Unknown) =>
+        {
             matches!(left.kind, Kind::None) == (operator == "is")
         }
         "in" => contains(right, left)?,
@@ -67,8 +69,14 @@ pub(super) fn subscript(whole: &Object, key: &Object) -> Outcome {
             Ok(entries[index].1.clone())
         }
         (Kind::List(items), Kind::Int(index)) => {
-            let index = if *index < 0 { index + items.len() as i64 } else { *index };
-            let item = usize::try_from(index).ok().and_then(|index| items.get(index));
+            let index = if *index < 0 {
+                index + items.len() as i64
+            } else {
+                *index
+            };
+            let item = usize::try_from(index)
+                .ok()
+                .and_then(|index| items.get(index));
             item.cloned().ok_or(Jump::Raise("IndexError"))
         }
         _ => Err(Jump::Unknown),

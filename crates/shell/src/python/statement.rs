@@ -13,12 +13,32 @@ pub(super) type Block = Vec<Statement>;
 pub(super) enum Statement {
     Import(Vec<Rc<str>>),
     Evaluate(Expression),
-    Assign { target: Expression, value: Expression },
-    Add { name: Rc<str>, value: Expression },
-    If { arms: Vec<(Expression, Block)>, otherwise: Block },
-    For { target: Expression, items: Expression, body: Block },
-    With { value: Expression, name: Rc<str>, body: Block },
-    Try { body: Block, handler: Handler },
+    Assign {
+        target: Expression,
+        value: Expression,
+    },
+    Add {
+        name: Rc<str>,
+        value: Expression,
+    },
+    If {
+        arms: Vec<(Expression, Block)>,
+        otherwise: Block,
+    },
+    For {
+        target: Expression,
+        items: Expression,
+        body: Block,
+    },
+    With {
+        value: Expression,
+        name: Rc<str>,
+        body: Block,
+    },
+    Try {
+        body: Block,
+        handler: Handler,
+    },
     Define(Rc<str>, Rc<Function>),
     Return(Expression),
     Pass,
@@ -40,9 +60,16 @@ pub(super) struct Function {
 
 pub(super) fn parse(source: &Value) -> Option<Block> {
     let lines = tokens::lines(source)?;
-    let mut parser = Parser { rest: &lines, depth: 0 };
+    let mut parser = Parser {
+        rest: &lines,
+        depth: 0,
+    };
     let program = parser.block(0)?;
-    if parser.rest.is_empty() { Some(program) } else { None }
+    if parser.rest.is_empty() {
+        Some(program)
+    } else {
+        None
+    }
 }
 
 struct Parser<'a> {
@@ -53,7 +80,10 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     /// Takes the next line, if it has this indentation and starts with the keyword.
     fn clause(&mut self, indent: usize, keyword: &str) -> Option<Cursor<'a>> {
-        let (line, rest) = self.rest.split_first().filter(|(line, _)| line.indent == indent)?;
+        let (line, rest) = self
+            .rest
+            .split_first()
+            .filter(|(line, _)| line.indent == indent)?;
         let mut cursor = Cursor::new(&line.tokens);
         cursor.expect(keyword)?;
         self.rest = rest;
@@ -62,10 +92,17 @@ impl<'a> Parser<'a> {
 
     fn block(&mut self, indent: usize) -> Option<Block> {
         let mut block = Vec::new();
-        while let Some((line, rest)) = self.rest.split_first().filter(|(line, _)| line.indent == indent) {
+        while let Some((line, rest)) = self
+            .rest
+            .split_first()
+            .filter(|(line, _)| line.indent == indent)
+        {
             self.rest = rest;
             let mut cursor = Cursor::new(&line.tokens);
-            match ["if", "for", "with", "try", "def"].into_iter().find(|keyword| cursor.eat(keyword)) {
+            match ["if", "for", "with", "try", "def"]
+                .into_iter()
+                .find(|keyword| cursor.eat(keyword))
+            {
                 Some(keyword) => block.push(self.compound(keyword, cursor, indent)?),
                 None => block.extend(simple_statements(cursor)?),
             }
@@ -104,20 +141,41 @@ impl<'a> Parser<'a> {
             }
             "for" => {
                 let mut names = cursor.until("in", |cursor| cursor.name().map(Expression::Name))?;
-                let target = if names.len() == 1 { names.pop()? } else { Expression::List(names) };
-                Statement::For { target, items: cursor.expressions()?, body: self.body(cursor, indent)? }
+                let target = if names.len() == 1 {
+                    names.pop()?
+                } else {
+                    Expression::List(names)
+                };
+                Statement::For {
+                    target,
+                    items: cursor.expressions()?,
+                    body: self.body(cursor, indent)?,
+                }
             }
             "with" => {
                 let value = cursor.expression()?;
                 cursor.expect("as")?;
-                Statement::With { value, name: cursor.name()?, body: self.body(cursor, indent)? }
+                Statement::With {
+                    value,
+                    name: cursor.name()?,
+                    body: self.body(cursor, indent)?,
+                }
             }
-            "try" => Statement::Try { body: self.body(cursor, indent)?, handler: self.handler(indent)? },
+            "try" => Statement::Try {
+                body: self.body(cursor, indent)?,
+                handler: self.handler(indent)?,
+            },
             _ => {
                 let name = cursor.name()?;
                 cursor.expect("(")?;
                 let parameters = cursor.until(")", Cursor::name)?;
-                Statement::Define(name, Rc::new(Function { parameters, body: self.body(cursor, indent)? }))
+                Statement::Define(
+                    name,
+                    Rc::new(Function {
+                        parameters,
+                        body: self.body(cursor, indent)?,
+                    }),
+                )
             }
         })
     }
@@ -131,8 +189,16 @@ impl<'a> Parser<'a> {
         } else {
             vec![cursor.name()?]
         };
-        let name = if cursor.eat("as") { Some(cursor.name()?) } else { None };
-        Some(Handler { catches, name, body: self.body(cursor, indent)? })
+        let name = if cursor.eat("as") {
+            Some(cursor.name()?)
+        } else {
+            None
+        };
+        Some(Handler {
+            catches,
+            name,
+            body: self.body(cursor, indent)?,
+        })
     }
 }
 
@@ -162,8 +228,14 @@ fn simple(cursor: &mut Cursor) -> Option<Statement> {
         Expression::Name(name) if &*name == "pass" => Statement::Pass,
         Expression::Name(name) if &*name == "break" => Statement::Break,
         Expression::Name(name) if &*name == "continue" => Statement::Continue,
-        Expression::Name(name) if cursor.eat("+=") => Statement::Add { name, value: cursor.expression()? },
-        target if cursor.eat("=") => Statement::Assign { target, value: cursor.expressions()? },
+        Expression::Name(name) if cursor.eat("+=") => Statement::Add {
+            name,
+            value: cursor.expression()?,
+        },
+        target if cursor.eat("=") => Statement::Assign {
+            target,
+            value: cursor.expressions()?,
+        },
         expression => Statement::Evaluate(expression),
     })
 }

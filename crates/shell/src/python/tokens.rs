@@ -11,8 +11,8 @@ const MOST_TOKENS_IN_LINE: usize = 256;
 
 /// Longer ones come first.
 const SYMBOLS: [&str; 24] = [
-    "//", "==", "!=", "<=", ">=", "+=", "+", "-", "*", "/", "%", "<", ">", "=", "(", ")", "[", "]", "{", "}",
-    ",", ":", ".", ";",
+    "//", "==", "!=", "<=", ">=", "+=", "+", "-", "*", "/", "%", "<", ">", "=", "(", ")", "[", "]",
+    "{", "}", ",", ":", ".", ";",
 ];
 
 pub(super) enum Token {
@@ -30,7 +30,12 @@ pub(super) struct Line {
 
 pub(super) fn lines(source: &Value) -> Option<Vec<Line>> {
     let places = source.places();
-    let mut lexer = Lexer { source: source.raw(), at: 0, places: &places, in_format: false };
+    let mut lexer = Lexer {
+        source: source.raw(),
+        at: 0,
+        places: &places,
+        in_format: false,
+    };
     let mut lines = Vec::new();
     while !lexer.rest().is_empty() {
         let indent = lexer.take_while(|c| c == ' ').len();
@@ -118,11 +123,19 @@ impl<'a> Lexer<'a> {
             return Some(Token::Constant(Object { kind, place }));
         }
         let name = self.take_while(|c| c.is_ascii_alphanumeric() || c == '_');
-        if let Some(quote) = ["\"\"\"", "'''", "\"", "'"].into_iter().find(|quote| self.eat(quote)) {
+        if let Some(quote) = ["\"\"\"", "'''", "\"", "'"]
+            .into_iter()
+            .find(|quote| self.eat(quote))
+        {
             return self.string(name, quote);
         }
         let kind = match name {
-            "" => return SYMBOLS.into_iter().find(|symbol| self.eat(symbol)).map(Token::Symbol),
+            "" => {
+                return SYMBOLS
+                    .into_iter()
+                    .find(|symbol| self.eat(symbol))
+                    .map(Token::Symbol);
+            }
             "None" => Kind::None,
             "True" | "False" => Kind::Bool(name == "True"),
             _ => return Some(Token::Name(name.into())),
@@ -136,8 +149,9 @@ impl<'a> Lexer<'a> {
             return None;
         }
         let place = self.place();
-        let constant =
-            |raw: &str| Token::Constant(Object::text(Value::new(Text::from_raw(raw), place.clone())));
+        let constant = |raw: &str| {
+            Token::Constant(Object::text(Value::new(Text::from_raw(raw), place.clone())))
+        };
         let mut parts = Vec::new();
         let mut text = String::new();
         while !self.eat(quote) {

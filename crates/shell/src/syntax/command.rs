@@ -1,20 +1,27 @@
 //! Lists, pipelines, simple commands, assignments and redirections.
 
 use super::ast::{
-    Assigned, Assignment, Command, Declared, Kind, List, Pipeline, Redirect, RedirectKind, Statement, Word,
+    Assigned, Assignment, Command, Declared, Kind, List, Pipeline, Redirect, RedirectKind,
+    Statement, Word,
 };
 use super::cursor::{Parsed, Parser, ends_word, unclosed};
 use super::word::Context;
 use super::{OddityKind, name_length};
 
-const CLOSERS: [&str; 10] = ["then", "elif", "else", "fi", "do", "done", "esac", "}", "in", "]]"];
+const CLOSERS: [&str; 10] = [
+    "then", "elif", "else", "fi", "do", "done", "esac", "}", "in", "]]",
+];
 const DECLARERS: [&str; 5] = ["export", "local", "declare", "typeset", "readonly"];
 
 impl Parser<'_> {
     pub fn program(&mut self) -> Parsed<List> {
         let list = self.list()?;
         self.read_heredocs();
-        if self.peek().is_some() { Err(self.unexpected()) } else { Ok(list) }
+        if self.peek().is_some() {
+            Err(self.unexpected())
+        } else {
+            Ok(list)
+        }
     }
 
     /// Statements, up to the first thing that cannot start one.
@@ -42,7 +49,11 @@ impl Parser<'_> {
         loop {
             let on_success = self.eat("&&");
             if !on_success && !self.eat("||") {
-                return Ok(Statement { first, rest, background: false });
+                return Ok(Statement {
+                    first,
+                    rest,
+                    background: false,
+                });
             }
             self.skip_lines();
             rest.push((on_success, self.pipeline()?));
@@ -64,7 +75,10 @@ impl Parser<'_> {
             self.skip_space();
         }
         if self.at > start && matches!(self.peek(), None | Some(b'\n' | b';')) {
-            return Ok(Pipeline { negated, commands: Vec::new() });
+            return Ok(Pipeline {
+                negated,
+                commands: Vec::new(),
+            });
         }
         let mut commands = vec![self.command()?];
         while !self.sees("||") && (self.eat("|&") || self.eat("|")) {
@@ -79,13 +93,21 @@ impl Parser<'_> {
         if CLOSERS.contains(&self.token()) {
             return Err(self.unexpected());
         }
-        let Some(kind) = self.nested(Self::compound)? else { return self.simple() };
+        let Some(kind) = self.nested(Self::compound)? else {
+            return self.simple();
+        };
         let mut redirects = Vec::new();
         loop {
             self.skip_space();
             match self.redirect()? {
                 Some(redirect) => redirects.push(redirect),
-                None => return Ok(Command { line, kind, redirects }),
+                None => {
+                    return Ok(Command {
+                        line,
+                        kind,
+                        redirects,
+                    });
+                }
             }
         }
     }
@@ -133,19 +155,30 @@ impl Parser<'_> {
             && self.sees("&")
             && !self.sees("&&")
         {
-            self.note(line, OddityKind::ArgumentAsCommand(self.source[start..self.at].trim_end().into()));
+            self.note(
+                line,
+                OddityKind::ArgumentAsCommand(self.source[start..self.at].trim_end().into()),
+            );
         }
         let kind = match declarer {
-            Some(builtin) => Kind::Declare { builtin: builtin.into(), args: declared },
+            Some(builtin) => Kind::Declare {
+                builtin: builtin.into(),
+                args: declared,
+            },
             None => Kind::Simple { assignments, words },
         };
-        Ok(Command { line, kind, redirects })
+        Ok(Command {
+            line,
+            kind,
+            redirects,
+        })
     }
 
     fn command_name(&mut self, starts_command: bool) -> Parsed<Word> {
         let token = self.token();
         let is_flag = token.len() > 1 && token.starts_with('-');
-        let is_variable = token.len() > 1 && super::is_name(token) && !token.contains(char::is_lowercase);
+        let is_variable =
+            token.len() > 1 && super::is_name(token) && !token.contains(char::is_lowercase);
         if starts_command && (is_flag || (is_variable && !self.functions.contains(token))) {
             self.note(self.line, OddityKind::ArgumentAsCommand(token.into()));
         }
@@ -179,31 +212,51 @@ impl Parser<'_> {
             open == 0 || *byte == b'\n'
         };
         rest.starts_with(b"[")
-            && (rest.iter().take(LONGEST_KEY).position(closes))
-                .is_some_and(|end| rest[end..].starts_with(b"]=") || rest[end..].starts_with(b"]+="))
+            && (rest.iter().take(LONGEST_KEY).position(closes)).is_some_and(|end| {
+                rest[end..].starts_with(b"]=") || rest[end..].starts_with(b"]+=")
+            })
     }
 
     pub fn key(&mut self) -> Parsed<Word> {
         let line = self.line;
         self.eat("[");
         let key = self.word_in(Context::Key)?;
-        if self.eat("]") { Ok(key) } else { Err(unclosed("]", line)) }
+        if self.eat("]") {
+            Ok(key)
+        } else {
+            Err(unclosed("]", line))
+        }
     }
 
     fn assignment(&mut self) -> Parsed<Option<Assignment>> {
         let line = self.line;
         let length = name_length(self.rest());
         let after = &self.rest()[length..];
-        if length == 0 || !(after.starts_with('=') || after.starts_with("+=") || self.sees_key(length)) {
+        if length == 0
+            || !(after.starts_with('=') || after.starts_with("+=") || self.sees_key(length))
+        {
             return Ok(None);
         }
         let name = self.take(length).into();
-        let index = if self.sees("[") { Some(self.key()?) } else { None };
+        let index = if self.sees("[") {
+            Some(self.key()?)
+        } else {
+            None
+        };
         let append = self.eat("+");
         self.eat("=");
-        let value =
-            if self.eat("(") { self.array()? } else { Assigned::Scalar(self.word_in(Context::Bare)?) };
-        Ok(Some(Assignment { line, name, index, append, value }))
+        let value = if self.eat("(") {
+            self.array()?
+        } else {
+            Assigned::Scalar(self.word_in(Context::Bare)?)
+        };
+        Ok(Some(Assignment {
+            line,
+            name,
+            index,
+            append,
+            value,
+        }))
     }
 
     fn array(&mut self) -> Parsed<Assigned> {
@@ -218,7 +271,11 @@ impl Parser<'_> {
                 }
                 return Ok(Assigned::Array(items));
             }
-            let key = if self.sees_key(0) { Some(self.key()?) } else { None };
+            let key = if self.sees_key(0) {
+                Some(self.key()?)
+            } else {
+                None
+            };
             if key.is_some() {
                 self.eat("+");
                 self.eat("=");
@@ -228,17 +285,24 @@ impl Parser<'_> {
     }
 
     fn redirect(&mut self) -> Parsed<Option<Redirect>> {
-        const OPERATORS: [&str; 12] =
-            ["<<<", "<<-", "&>>", "<<", ">>", "<&", ">&", "<>", ">|", "&>", "<", ">"];
+        const OPERATORS: [&str; 12] = [
+            "<<<", "<<-", "&>>", "<<", ">>", "<&", ">&", "<>", ">|", "&>", "<", ">",
+        ];
         if !matches!(self.peek(), Some(b'0'..=b'9' | b'<' | b'>' | b'&' | b'{')) {
             return Ok(None);
         }
         let prefix = self.token();
-        let named = prefix.strip_prefix('{').and_then(|s| s.strip_suffix('}')).is_some_and(super::is_name);
+        let named = prefix
+            .strip_prefix('{')
+            .and_then(|s| s.strip_suffix('}'))
+            .is_some_and(super::is_name);
         let after = &self.rest()[prefix.len()..];
-        let operator = OPERATORS.into_iter().find(|operator| after.starts_with(operator));
+        let operator = OPERATORS
+            .into_iter()
+            .find(|operator| after.starts_with(operator));
         let numbered = named || prefix.bytes().all(|byte| byte.is_ascii_digit());
-        let Some(operator) = operator.filter(|op| numbered && (prefix.is_empty() || !op.starts_with('&')))
+        let Some(operator) =
+            operator.filter(|op| numbered && (prefix.is_empty() || !op.starts_with('&')))
         else {
             return Ok(None);
         };
@@ -257,7 +321,10 @@ impl Parser<'_> {
             "<<<" => RedirectKind::HereString(self.word()?),
             "<&" | ">&" => RedirectKind::Duplicate(self.word()?),
             "<" | "<>" => RedirectKind::Read(self.word()?),
-            _ => RedirectKind::Write { target: self.word()?, append: operator.ends_with(">>") },
+            _ => RedirectKind::Write {
+                target: self.word()?,
+                append: operator.ends_with(">>"),
+            },
         };
         Ok(Some(Redirect { descriptor, kind }))
     }

@@ -42,7 +42,9 @@ impl<'a> Parser<'a> {
 
     fn sees_function(&self, name: &str) -> bool {
         let after = self.rest()[name.len()..].trim_start_matches([' ', '\t']);
-        after.strip_prefix('(').is_some_and(|s| s.trim_start_matches([' ', '\t']).starts_with(')'))
+        after
+            .strip_prefix('(')
+            .is_some_and(|s| s.trim_start_matches([' ', '\t']).starts_with(')'))
             && !name.is_empty()
             && !name.contains(['=', '$', '"', '\'', '`', '\\'])
     }
@@ -64,13 +66,20 @@ impl<'a> Parser<'a> {
         if name.is_empty() || !(self.sees("(") || openers.contains(&self.token())) {
             return Err(self.unexpected());
         }
-        Ok(Kind::Function { name: name.into(), body: Rc::new(self.command()?) })
+        Ok(Kind::Function {
+            name: name.into(),
+            body: Rc::new(self.command()?),
+        })
     }
 
     /// One statement or more.
     fn body(&mut self) -> Parsed<List> {
         let list = self.list()?;
-        if list.is_empty() && self.peek().is_some() { Err(self.unexpected()) } else { Ok(list) }
+        if list.is_empty() && self.peek().is_some() {
+            Err(self.unexpected())
+        } else {
+            Ok(list)
+        }
     }
 
     fn block(&mut self, closer: &str, opened: u32) -> Parsed<List> {
@@ -104,14 +113,22 @@ impl<'a> Parser<'a> {
                 break;
             }
         }
-        let otherwise = if self.eat_keyword("else") { self.body()? } else { Vec::new() };
+        let otherwise = if self.eat_keyword("else") {
+            self.body()?
+        } else {
+            Vec::new()
+        };
         self.expect("fi", opened)?;
         Ok(Kind::If { arms, otherwise })
     }
 
     fn while_loop(&mut self, wanted: bool, line: u32) -> Parsed<Kind> {
         let condition = self.block("do", line)?;
-        Ok(Kind::While { wanted, condition, body: self.block("done", line)? })
+        Ok(Kind::While {
+            wanted,
+            condition,
+            body: self.block("done", line)?,
+        })
     }
 
     fn for_loop(&mut self, line: u32) -> Parsed<Kind> {
@@ -122,7 +139,10 @@ impl<'a> Parser<'a> {
                 *clause = self.word_in(Context::Clause)?;
                 self.expect(closer, line)?;
             }
-            return Ok(Kind::Count { clauses: Box::new(clauses), body: self.loop_body(line)? });
+            return Ok(Kind::Count {
+                clauses: Box::new(clauses),
+                body: self.loop_body(line)?,
+            });
         }
         let start = self.at;
         self.word()?;
@@ -137,7 +157,11 @@ impl<'a> Parser<'a> {
                 self.skip_space();
             }
         }
-        Ok(Kind::For { name, words, body: self.loop_body(line)? })
+        Ok(Kind::For {
+            name,
+            words,
+            body: self.loop_body(line)?,
+        })
     }
 
     fn loop_body(&mut self, line: u32) -> Parsed<List> {
@@ -165,9 +189,20 @@ impl<'a> Parser<'a> {
             }
             let patterns = self.patterns(&mut seen)?;
             let body = self.list()?;
-            let ends = [(";;&", ArmEnd::TestNext), (";;", ArmEnd::Leave), (";&", ArmEnd::FallThrough)];
-            let end = ends.into_iter().find(|(text, _)| self.eat(text)).map(|(_, end)| end);
-            arms.push(CaseArm { patterns, body, end: end.unwrap_or(ArmEnd::Leave) });
+            let ends = [
+                (";;&", ArmEnd::TestNext),
+                (";;", ArmEnd::Leave),
+                (";&", ArmEnd::FallThrough),
+            ];
+            let end = ends
+                .into_iter()
+                .find(|(text, _)| self.eat(text))
+                .map(|(_, end)| end);
+            arms.push(CaseArm {
+                patterns,
+                body,
+                end: end.unwrap_or(ArmEnd::Leave),
+            });
             match end {
                 None => break,
                 Some(ArmEnd::Leave) => {}

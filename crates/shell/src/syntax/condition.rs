@@ -36,7 +36,9 @@ impl Parser<'_> {
     }
 
     fn alternatives(&mut self) -> Parsed<Condition> {
-        self.joined("||", Condition::Any, |parser| parser.joined("&&", Condition::All, Self::term))
+        self.joined("||", Condition::Any, |parser| {
+            parser.joined("&&", Condition::All, Self::term)
+        })
     }
 
     fn joined(
@@ -72,12 +74,19 @@ impl Parser<'_> {
         } else {
             let left = self.operand(Context::Bare)?;
             self.skip_blanks();
-            let operator = ["<", ">"].into_iter().find(|sign| self.sees(sign)).unwrap_or(self.token());
+            let operator = ["<", ">"]
+                .into_iter()
+                .find(|sign| self.sees(sign))
+                .unwrap_or(self.token());
             if !is_binary_test(operator) {
                 return Ok(Condition::Unary(b'n', left));
             }
             self.at += operator.len();
-            let context = if operator == "=~" { Context::Regex } else { Context::Pattern };
+            let context = if operator == "=~" {
+                Context::Regex
+            } else {
+                Context::Pattern
+            };
             Condition::Binary(left, operator.into(), self.operand(context)?)
         };
         self.skip_lines();

@@ -26,7 +26,10 @@ pub(super) struct Parser<'a> {
 }
 
 pub(super) fn ends_word(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
+    matches!(
+        byte,
+        b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>'
+    )
 }
 
 impl<'a> Parser<'a> {
@@ -48,7 +51,13 @@ impl<'a> Parser<'a> {
 
     /// A parser for text that Bash reads only when it comes to run it.
     pub fn inner<'b>(&self, source: &'b str, line: u32) -> Parser<'b> {
-        Parser { source, line, depth: self.depth, extglob: self.extglob, ..Parser::new("", line) }
+        Parser {
+            source,
+            line,
+            depth: self.depth,
+            extglob: self.extglob,
+            ..Parser::new("", line)
+        }
     }
 
     pub fn rest(&self) -> &'a str {
@@ -148,7 +157,10 @@ impl<'a> Parser<'a> {
             let rest = self.rest();
             let text = &rest[..rest.find('\n').unwrap_or(rest.len())];
             self.at += text.len();
-            self.comments.push(Comment { line: self.line, text: text.into() });
+            self.comments.push(Comment {
+                line: self.line,
+                text: text.into(),
+            });
         }
     }
 
@@ -178,13 +190,22 @@ impl<'a> Parser<'a> {
     }
 
     pub fn unexpected(&self) -> ParseError {
-        let operator = [";;", "&&", "||"].into_iter().find(|operator| self.sees(operator));
+        let operator = [";;", "&&", "||"]
+            .into_iter()
+            .find(|operator| self.sees(operator));
         let found = match (self.peek(), operator, self.token()) {
             (None, ..) => "end of file".to_owned(),
             (Some(b'\n'), ..) => "end of line".to_owned(),
             (_, Some(operator), _) => format!("`{operator}`"),
             (Some(byte), _, "") => format!("`{}`", char::from(byte)),
-            (.., token) => format!("`{}`", token.chars().take(40).collect::<String>().replace('\r', "\\r")),
+            (.., token) => format!(
+                "`{}`",
+                token
+                    .chars()
+                    .take(40)
+                    .collect::<String>()
+                    .replace('\r', "\\r")
+            ),
         };
         ParseError {
             line: self.line,
@@ -206,5 +227,10 @@ impl<'a> Parser<'a> {
 
 pub(super) fn unclosed(closer: &str, opened: u32) -> ParseError {
     let message = format!("the file ends before the `{closer}` that this line needs");
-    ParseError { line: opened, message, refused: true, unended_arm: false }
+    ParseError {
+        line: opened,
+        message,
+        refused: true,
+        unended_arm: false,
+    }
 }

@@ -28,7 +28,13 @@ impl Parser<'_> {
         let body = Rc::new(OnceCell::new());
         let delimiter = written.replace(QUOTES, "");
         let quoted = written.contains(QUOTES);
-        self.heredocs.push(Pending { line, delimiter, quoted, strip_tabs, body: body.clone() });
+        self.heredocs.push(Pending {
+            line,
+            delimiter,
+            quoted,
+            strip_tabs,
+            body: body.clone(),
+        });
         Ok(body)
     }
 
@@ -38,14 +44,21 @@ impl Parser<'_> {
             let text = self.heredoc_text(&pending);
             let literal = |text| Word {
                 line,
-                parts: vec![Part::Literal { text, quoted: true, line, origin: None }],
+                parts: vec![Part::Literal {
+                    text,
+                    quoted: true,
+                    line,
+                    origin: None,
+                }],
                 special: false,
             };
             pending.body.get_or_init(|| {
                 if pending.quoted {
                     return literal(Text::from_raw(&text));
                 }
-                let expanded = self.inner(&text, line).nested(|inner| inner.word_in(Context::Heredoc));
+                let expanded = self
+                    .inner(&text, line)
+                    .nested(|inner| inner.word_in(Context::Heredoc));
                 expanded.unwrap_or_else(|_| literal(Text::unknown("…")))
             });
         }
@@ -68,7 +81,10 @@ impl Parser<'_> {
                 _ => text.push_str(self.take(line.len())),
             }
         }
-        self.note(pending.line, OddityKind::UnendedHeredoc(pending.delimiter.as_str().into()));
+        self.note(
+            pending.line,
+            OddityKind::UnendedHeredoc(pending.delimiter.as_str().into()),
+        );
         text
     }
 }

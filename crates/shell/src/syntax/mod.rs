@@ -31,7 +31,10 @@ impl Script {
 
     /// Like [`Script::parse`], for a script that starts at `line` of a larger file.
     pub fn parse_at(name: &str, source: &str, line: u32) -> Result<Self, ParseError> {
-        Self::read(name.into(), cursor::Parser::new(crate::Text::from(source).raw(), line))
+        Self::read(
+            name.into(),
+            cursor::Parser::new(crate::Text::from(source).raw(), line),
+        )
     }
 
     /// Reads text that a script has put together, in which holes may stand for parts of words.
@@ -45,7 +48,12 @@ impl Script {
 
     fn read(name: Rc<str>, mut parser: cursor::Parser) -> Result<Self, ParseError> {
         let body = parser.program()?;
-        Ok(Self { name, body, comments: parser.comments, oddities: parser.oddities })
+        Ok(Self {
+            name,
+            body,
+            comments: parser.comments,
+            oddities: parser.oddities,
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -111,5 +119,7 @@ pub(crate) fn name_length(text: &str) -> usize {
     if text.starts_with(|c: char| c.is_ascii_digit()) {
         return 0;
     }
-    text.bytes().take_while(|b| b.is_ascii_alphanumeric() || *b == b'_').count()
+    text.bytes()
+        .take_while(|b| b.is_ascii_alphanumeric() || *b == b'_')
+        .count()
 }

@@ -16,11 +16,18 @@ impl Parser<'_> {
             if length == 0 {
                 return Ok(None);
             }
-            let plain =
-                Parameter { line, name, subscript: None, indirect: false, operation: Operation::None };
+            let plain = Parameter {
+                line,
+                name,
+                subscript: None,
+                indirect: false,
+                operation: Operation::None,
+            };
             return Ok(Some(plain));
         }
-        let prefixed = self.peek_at(1).is_some_and(|b| b.is_ascii_alphanumeric() || b"_@*".contains(&b));
+        let prefixed = self
+            .peek_at(1)
+            .is_some_and(|b| b.is_ascii_alphanumeric() || b"_@*".contains(&b));
         let measured = prefixed && self.eat("#");
         let indirect = prefixed && !measured && self.eat("!");
         let name = self.take(self.parameter_name(usize::MAX));
@@ -33,12 +40,23 @@ impl Parser<'_> {
         if !self.eat("}") {
             return Err(unclosed("}", line));
         }
-        Ok(Some(Parameter { line, name: name.into(), subscript, indirect, operation }))
+        Ok(Some(Parameter {
+            line,
+            name: name.into(),
+            subscript,
+            indirect,
+            operation,
+        }))
     }
 
     fn parameter_name(&self, most_digits: usize) -> usize {
         match self.peek() {
-            Some(b'0'..=b'9') => self.rest().bytes().take(most_digits).take_while(u8::is_ascii_digit).count(),
+            Some(b'0'..=b'9') => self
+                .rest()
+                .bytes()
+                .take(most_digits)
+                .take_while(u8::is_ascii_digit)
+                .count(),
             Some(b'@' | b'*' | b'#' | b'?' | b'-' | b'$' | b'!') => 1,
             _ => name_length(self.rest()),
         }
@@ -57,7 +75,10 @@ impl Parser<'_> {
     }
 
     fn operand_until(&mut self, stop: u8) -> Parsed<Word> {
-        self.word_in(Context::Operand { quoted: false, stop })
+        self.word_in(Context::Operand {
+            quoted: false,
+            stop,
+        })
     }
 
     fn operation(&mut self, quoted: bool) -> Parsed<Operation> {
@@ -66,11 +87,19 @@ impl Parser<'_> {
         if b"-=?+".contains(&operator) {
             self.at += 1;
             let word = self.word_in(Context::Operand { quoted, stop: b'}' })?;
-            return Ok(Operation::Default { operator, colon, word });
+            return Ok(Operation::Default {
+                operator,
+                colon,
+                word,
+            });
         }
         if colon {
             let offset = self.operand_until(b':')?;
-            let length = if self.eat(":") { Some(self.operand_until(b'}')?) } else { None };
+            let length = if self.eat(":") {
+                Some(self.operand_until(b'}')?)
+            } else {
+                None
+            };
             return Ok(Operation::Slice { offset, length });
         }
         let doubled = self.peek_at(1) == Some(operator);
@@ -87,7 +116,10 @@ impl Parser<'_> {
             b'/' => self.replacement()?,
             b'^' | b',' if self.peek_at(1 + usize::from(doubled)) == Some(b'}') => {
                 self.at += 1 + usize::from(doubled);
-                Operation::Case { upper: operator == b'^', all: doubled }
+                Operation::Case {
+                    upper: operator == b'^',
+                    all: doubled,
+                }
             }
             _ => {
                 self.operand_until(b'}')?;
@@ -98,7 +130,10 @@ impl Parser<'_> {
 
     fn replacement(&mut self) -> Parsed<Operation> {
         self.at += 1;
-        let mode = self.peek().filter(|byte| b"/#%".contains(byte)).unwrap_or(0);
+        let mode = self
+            .peek()
+            .filter(|byte| b"/#%".contains(byte))
+            .unwrap_or(0);
         self.at += usize::from(mode != 0);
         // In `${path////-}` the third slash is the pattern.
         let slash = mode == b'/' && self.eat("/");
@@ -106,10 +141,19 @@ impl Parser<'_> {
         if slash {
             pattern.parts.insert(
                 0,
-                super::ast::Part::Literal { text: "/".into(), quoted: true, line: self.line, origin: None },
+                super::ast::Part::Literal {
+                    text: "/".into(),
+                    quoted: true,
+                    line: self.line,
+                    origin: None,
+                },
             );
         }
         self.eat("/");
-        Ok(Operation::Replace { mode, pattern, with: self.operand_until(b'}')? })
+        Ok(Operation::Replace {
+            mode,
+            pattern,
+            with: self.operand_until(b'}')?,
+        })
     }
 }

@@ -33,7 +33,10 @@ pub(super) enum Context {
 
 impl Context {
     fn is_quoted(self) -> bool {
-        matches!(self, Self::Quoted | Self::Heredoc | Self::Operand { quoted: true, .. })
+        matches!(
+            self,
+            Self::Quoted | Self::Heredoc | Self::Operand { quoted: true, .. }
+        )
     }
 
     /// Whether `byte` ends the word, with `open` brackets unclosed in it.
@@ -73,7 +76,10 @@ struct Parts {
 
 impl Parts {
     fn literal(&mut self, text: &str, quoted: bool, line: u32) {
-        if self.gathering.is_some_and(|(was_quoted, _)| was_quoted != quoted) {
+        if self
+            .gathering
+            .is_some_and(|(was_quoted, _)| was_quoted != quoted)
+        {
             self.flush();
         }
         self.gathering.get_or_insert((quoted, line));
@@ -92,10 +98,16 @@ impl Parts {
         if let Some((quoted, line)) = self.gathering.take() {
             let starts_home = self.word.parts.is_empty() && self.text.starts_with('~');
             let is_bracket_command = self.word.parts.is_empty() && self.text == "[";
-            self.word.special |=
-                !quoted && !is_bracket_command && (starts_home || self.text.contains(['{', '*', '?', '[']));
+            self.word.special |= !quoted
+                && !is_bracket_command
+                && (starts_home || self.text.contains(['{', '*', '?', '[']));
             let text = Text::from_raw(&self.text);
-            self.word.parts.push(Part::Literal { text, quoted, line, origin: self.origin.clone() });
+            self.word.parts.push(Part::Literal {
+                text,
+                quoted,
+                line,
+                origin: self.origin.clone(),
+            });
             self.text.clear();
         }
     }
@@ -109,7 +121,11 @@ impl Parts {
 impl Parser<'_> {
     /// A word that must be there.
     pub fn word(&mut self) -> Parsed<Word> {
-        if self.at_word() { self.word_in(Context::Bare) } else { Err(self.unexpected()) }
+        if self.at_word() {
+            self.word_in(Context::Bare)
+        } else {
+            Err(self.unexpected())
+        }
     }
 
     /// A word that may be empty.
@@ -126,7 +142,10 @@ impl Parser<'_> {
         let mut open = 0;
         while let Some(byte) = self.peek() {
             let line = self.line;
-            if context == Context::Bare && matches!(byte, b'<' | b'>') && self.peek_at(1) == Some(b'(') {
+            if context == Context::Bare
+                && matches!(byte, b'<' | b'>')
+                && self.peek_at(1) == Some(b'(')
+            {
                 parts.push(Part::Process(self.substitution()?));
                 continue;
             }
@@ -141,7 +160,9 @@ impl Parser<'_> {
             match byte {
                 b'\\' => self.escape(parts, context),
                 b'\'' if !quoted => {
-                    let length = self.rest()[1..].find('\'').ok_or_else(|| unclosed("'", line))?;
+                    let length = self.rest()[1..]
+                        .find('\'')
+                        .ok_or_else(|| unclosed("'", line))?;
                     self.at += 1;
                     parts.quote_from(self.origin());
                     parts.literal(self.take(length), true, line);
@@ -171,11 +192,16 @@ impl Parser<'_> {
                 }
             }
         }
-        if open > 0 { Err(unclosed(")", parts.word.line)) } else { Ok(()) }
+        if open > 0 {
+            Err(unclosed(")", parts.word.line))
+        } else {
+            Ok(())
+        }
     }
 
     fn opens_group(&self, parts: &Parts, context: Context) -> bool {
-        (self.extglob || context == Context::Pattern) && parts.text.ends_with(['@', '*', '+', '?', '!'])
+        (self.extglob || context == Context::Pattern)
+            && parts.text.ends_with(['@', '*', '+', '?', '!'])
     }
 
     fn escape(&mut self, parts: &mut Parts, context: Context) {
@@ -210,7 +236,11 @@ impl Parser<'_> {
             parts.literal("", true, line);
         }
         self.gather(parts, Context::Quoted)?;
-        if self.eat("\"") { Ok(()) } else { Err(unclosed("\"", line)) }
+        if self.eat("\"") {
+            Ok(())
+        } else {
+            Err(unclosed("\"", line))
+        }
     }
 
     fn dollar(&mut self, parts: &mut Parts, context: Context) -> Parsed<()> {
@@ -225,9 +255,10 @@ impl Parser<'_> {
                     // Bash does not look into a `$((` that is no expression until it runs it.
                     let is_checked = !self.sees("((");
                     self.at -= 1;
-                    let body = self
-                        .substitution()
-                        .map_err(|error| ParseError { refused: error.refused && is_checked, ..error })?;
+                    let body = self.substitution().map_err(|error| ParseError {
+                        refused: error.refused && is_checked,
+                        ..error
+                    })?;
                     parts.push(Part::Substitution { body, quoted });
                 }
             }
@@ -237,12 +268,17 @@ impl Parser<'_> {
             }
             Some(b'\'') if !matches!(context, Context::Quoted | Context::Heredoc) => {
                 self.at += 2;
-                let text = self.until_unescaped(b'\'').ok_or_else(|| unclosed("'", line))?;
+                let text = self
+                    .until_unescaped(b'\'')
+                    .ok_or_else(|| unclosed("'", line))?;
                 parts.literal(&unescape(text), true, line);
             }
             Some(b'"') if !quoted => self.at += 1,
             _ => match self.nested(|parser| parser.parameter(quoted))? {
-                Some(parameter) => parts.push(Part::Parameter { parameter: Rc::new(parameter), quoted }),
+                Some(parameter) => parts.push(Part::Parameter {
+                    parameter: Rc::new(parameter),
+                    quoted,
+                }),
                 None => parts.literal("$", quoted, line),
             },
         }
@@ -280,18 +316,32 @@ impl Parser<'_> {
     fn backquoted(&mut self, quoted: bool) -> Parsed<Part> {
         let line = self.line;
         self.at += 1;
-        let written = self.until_unescaped(b'`').ok_or_else(|| unclosed("`", line))?;
-        let mut pieces = written.split(r"\\").map(|piece| piece.replace(r"\`", "`").replace(r"\$", "$"));
+        let written = self
+            .until_unescaped(b'`')
+            .ok_or_else(|| unclosed("`", line))?;
+        let mut pieces = written
+            .split(r"\\")
+            .map(|piece| piece.replace(r"\`", "`").replace(r"\$", "$"));
         let text = pieces.join(r"\");
         Ok(match self.inner(&text, line).nested(Parser::program) {
-            Ok(body) => Part::Substitution { body: Rc::new(body), quoted },
-            Err(_) => Part::Literal { text: Text::unknown("$(…)"), quoted: true, line, origin: None },
+            Ok(body) => Part::Substitution {
+                body: Rc::new(body),
+                quoted,
+            },
+            Err(_) => Part::Literal {
+                text: Text::unknown("$(…)"),
+                quoted: true,
+                line,
+                origin: None,
+            },
         })
     }
 
     /// Whether `((` opens an expression, and not two subshells.
     pub fn sees_arithmetic(&self) -> bool {
-        let Some(inside) = self.rest().strip_prefix("((") else { return false };
+        let Some(inside) = self.rest().strip_prefix("((") else {
+            return false;
+        };
         let mut open = 1;
         let end = inside.bytes().position(|byte| {
             open += i64::from(byte == b'(') - i64::from(byte == b')');
@@ -328,7 +378,11 @@ pub(crate) fn unescape(text: &str) -> String {
     while let Some((before, after)) = rest.split_once('\\') {
         out.push_str(before);
         let number = |skip: usize, radix: u32, most: usize| {
-            let digits = after[skip..].chars().take(most).take_while(|c| c.is_digit(radix)).count();
+            let digits = after[skip..]
+                .chars()
+                .take(most)
+                .take_while(|c| c.is_digit(radix))
+                .count();
             let code = u32::from_str_radix(&after[skip..skip + digits], radix).ok()?;
             Some((char::from_u32(code)?, skip + digits))
         };

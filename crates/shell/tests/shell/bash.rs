@@ -22,8 +22,9 @@ fn under_bash(scripts: &[String]) -> Option<Vec<Vec<String>>> {
     let mut child = bash.spawn().ok()?;
     let mut stdin = child.stdin.take()?;
     std::thread::spawn(move || stdin.write_all(program.as_bytes()));
-    let output =
-        String::from_utf8(child.wait_with_output().ok()?.stdout).ok().filter(|output| !output.is_empty())?;
+    let output = String::from_utf8(child.wait_with_output().ok()?.stdout)
+        .ok()
+        .filter(|output| !output.is_empty())?;
     Some(
         output
             .split_terminator('\u{2}')
@@ -33,33 +34,58 @@ fn under_bash(scripts: &[String]) -> Option<Vec<Vec<String>>> {
 }
 
 fn agree(scripts: &[String]) {
-    let Some(expected) = under_bash(scripts) else { return eprintln!("skipped: this test needs Bash 5") };
+    let Some(expected) = under_bash(scripts) else {
+        return eprintln!("skipped: this test needs Bash 5");
+    };
     assert_eq!(expected.len(), scripts.len());
     for (script, expected) in scripts.iter().zip(expected) {
         // `run` is a program to the evaluator, so its status has to be made known.
-        let followed = transcript(&format!("run() {{ command run \"$@\" >/dev/null || :; }}\n{script}"));
+        let followed = transcript(&format!(
+            "run() {{ command run \"$@\" >/dev/null || :; }}\n{script}"
+        ));
         assert_eq!(runs(&followed), expected, "{script}");
     }
 }
 
 #[test]
 fn written_scripts() {
-    agree(&include_str!("written.txt").split("\n\n").map(String::from).collect::<Vec<_>>());
+    agree(
+        &include_str!("written.txt")
+            .split("\n\n")
+            .map(String::from)
+            .collect::<Vec<_>>(),
+    );
 }
 
 #[test]
 fn generated_scripts() {
-    let count =
-        std::env::var("SWEEPCHECK_BASH_CASES").ok().and_then(|count| count.parse().ok()).unwrap_or(300);
-    agree(&(1..=count).map(|seed| Generator(seed).script()).collect::<Vec<_>>());
+    let count = std::env::var("SWEEPCHECK_BASH_CASES")
+        .ok()
+        .and_then(|count| count.parse().ok())
+        .unwrap_or(300);
+    agree(
+        &(1..=count)
+            .map(|seed| Generator(seed).script())
+            .collect::<Vec<_>>(),
+    );
 }
 
 /// Each `<name>` in a form is replaced by one of that name's forms. The first forms do not recurse.
 const GRAMMAR: &[(&str, &[&str])] = &[
     ("name", &["a", "b", "c"]),
     ("digit", &["0", "1", "2", "3", "7"]),
-    ("literal", &["x", "'p q'", "\"\"", "y_z", "x/y.z", "-q", "\" r \"", "X:y:", "$'s\\nt'"]),
-    ("pattern", &["x", "*_", "_*", "*", "?", "[xy]", "*/", ".*", "'*'", "[!x]*", "\" \""]),
+    (
+        "literal",
+        &[
+            "x", "'p q'", "\"\"", "y_z", "x/y.z", "-q", "\" r \"", "X:y:", "$'s\\nt'",
+        ],
+    ),
+    (
+        "pattern",
+        &[
+            "x", "*_", "_*", "*", "?", "[xy]", "*/", ".*", "'*'", "[!x]*", "\" \"",
+        ],
+    ),
     (
         "number",
         &[
@@ -76,7 +102,10 @@ const GRAMMAR: &[(&str, &[&str])] = &[
             "(n += <digit>)",
         ],
     ),
-    ("operator", &["+", "-", "*", "==", "!=", ">", "&&", "||", "&", "|", "^"]),
+    (
+        "operator",
+        &["+", "-", "*", "==", "!=", ">", "&&", "||", "&", "|", "^"],
+    ),
     (
         "expansion",
         &[
@@ -106,9 +135,26 @@ const GRAMMAR: &[(&str, &[&str])] = &[
     ),
     (
         "word",
-        &["<literal>", "<expansion>", "\"<expansion>\"", "<literal><expansion>", "\"<expansion>-\"<word>"],
+        &[
+            "<literal>",
+            "<expansion>",
+            "\"<expansion>\"",
+            "<literal><expansion>",
+            "\"<expansion>-\"<word>",
+        ],
     ),
-    ("words", &["<word>", "\"${l[@]}\"", "\"$@\"", "${l[@]}", "\"${l[@]:1}\"", "v{1,2}", "<word> <words>"]),
+    (
+        "words",
+        &[
+            "<word>",
+            "\"${l[@]}\"",
+            "\"$@\"",
+            "${l[@]}",
+            "\"${l[@]:1}\"",
+            "v{1,2}",
+            "<word> <words>",
+        ],
+    ),
     (
         "test",
         &[
@@ -157,7 +203,10 @@ struct Generator(u64);
 
 impl Generator {
     fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.0 = self
+            .0
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 33) as usize % bound
     }
 
@@ -170,9 +219,9 @@ impl Generator {
         let (mut out, mut rest) = (String::new(), form);
         while let Some((before, after)) = rest.split_once('<') {
             out += before;
-            let rule = after
-                .split_once('>')
-                .and_then(|(name, after)| Some((GRAMMAR.iter().find(|rule| rule.0 == name)?.1, after)));
+            let rule = after.split_once('>').and_then(|(name, after)| {
+                Some((GRAMMAR.iter().find(|rule| rule.0 == name)?.1, after))
+            });
             let Some((forms, after)) = rule else {
                 out.push('<');
                 rest = after;

@@ -13,12 +13,27 @@ fn a_container_has_only_what_it_is_given() {
         ("docker run --entrypoint run --shm-size 1G image x", &["x"]),
         ("docker run image --model run", &[]),
         ("docker exec name run x", &[]),
-        ("echo A=1 >/tmp/e; docker run --env-file /tmp/e image bash -c 'run $A ${B:-none}'", &["1|none"]),
-        ("docker run --env-file /etc/e image bash -c 'run ${B:-none}'", &["${B}"]),
-        ("probe && o=(-e A=1); docker run \"${o[@]}\" image bash -c 'run $A'", &["${A}"]),
-        ("if probe; then d=docker; else d='sudo docker'; fi; $d run -e A image run x", &["x"]),
+        (
+            "echo A=1 >/tmp/e; docker run --env-file /tmp/e image bash -c 'run $A ${B:-none}'",
+            &["1|none"],
+        ),
+        (
+            "docker run --env-file /etc/e image bash -c 'run ${B:-none}'",
+            &["${B}"],
+        ),
+        (
+            "probe && o=(-e A=1); docker run \"${o[@]}\" image bash -c 'run $A'",
+            &["${A}"],
+        ),
+        (
+            "if probe; then d=docker; else d='sudo docker'; fi; $d run -e A image run x",
+            &["x"],
+        ),
         ("A=1; docker run -e A=2 image true; run $A", &["1"]),
-        ("export A=1 B=2; srun --export=A bash -c 'run $A ${B:-none}'", &["1|none"]),
+        (
+            "export A=1 B=2; srun --export=A bash -c 'run $A ${B:-none}'",
+            &["1|none"],
+        ),
     ] {
         assert_eq!(runs(&transcript(source)), expected, "{source}");
     }
@@ -26,16 +41,28 @@ fn a_container_has_only_what_it_is_given() {
 
 #[test]
 fn each_task_is_followed_if_it_asks_for_its_rank() {
-    let files = [("job.slurm", "srun --unbuffered -w $OUTSIDE bash -c 'run $SLURM_PROCID'; srun run once")];
+    let files = [(
+        "job.slurm",
+        "srun --unbuffered -w $OUTSIDE bash -c 'run $SLURM_PROCID'; srun run once",
+    )];
     let ranks = |submit| runs(&trace_with(submit, &files));
-    assert_eq!(ranks("id=$(sbatch -N 2 -n 2 job.slurm); run $id"), ["0", "1", "once", "$(sbatch)"]);
+    assert_eq!(
+        ranks("id=$(sbatch -N 2 -n 2 job.slurm); run $id"),
+        ["0", "1", "once", "$(sbatch)"]
+    );
     assert_eq!(ranks("sbatch job.slurm"), ["${SLURM_PROCID}", "once"]);
 }
 
 #[test]
 fn a_mount_shows_the_repository_at_another_path() {
     let files = [("in/serve.sh", "[[ -f ./in/none.sh ]] || run $1")];
-    assert_eq!(runs(&trace_with("docker run -v /repo:/w -w /w image in/serve.sh x", &files)), ["x"]);
+    assert_eq!(
+        runs(&trace_with(
+            "docker run -v /repo:/w -w /w image in/serve.sh x",
+            &files
+        )),
+        ["x"]
+    );
 }
 
 #[test]
@@ -44,7 +71,12 @@ fn a_word_keeps_its_line_through_edits_and_a_second_reading() {
         c=$(printf %s \"${c/--gone/}\" | sed s/3/4/)\nbash -c \"$c\"";
     let transcript = transcript(source);
     let (_, run) = transcript.commands().last().unwrap();
-    let flags =
-        run.argv.iter().filter_map(|word| Some((word.known()?.strip_prefix("--")?, word.origin.line)));
-    assert_eq!(flags.collect::<Vec<_>>(), [("one", 1), ("three", 4), ("two", 2)]);
+    let flags = run
+        .argv
+        .iter()
+        .filter_map(|word| Some((word.known()?.strip_prefix("--")?, word.origin.line)));
+    assert_eq!(
+        flags.collect::<Vec<_>>(),
+        [("one", 1), ("three", 4), ("two", 2)]
+    );
 }

@@ -17,8 +17,14 @@ fn runaway_scripts_hit_a_limit() {
         ("echo {1..9999}{1..9999}{1..9999}", "steps"),
         ("while :; do echo >a; done", "2,000 times"),
         ("while :; do x=$((x+1)); done", "20,000 commands"),
-        ("x=$(printf %4000s a); while :; do run \"$x\"; done", "8 MiB"),
-        ("x=$(printf %4000s a); while :; do export y=$x$((++n)); run; done", "8 MiB"),
+        (
+            "x=$(printf %4000s a); while :; do run \"$x\"; done",
+            "8 MiB",
+        ),
+        (
+            "x=$(printf %4000s a); while :; do export y=$x$((++n)); run; done",
+            "8 MiB",
+        ),
     ];
     let run = move || {
         for (source, expected) in cases {
@@ -29,5 +35,10 @@ fn runaway_scripts_hit_a_limit() {
             );
         }
     };
-    std::thread::Builder::new().stack_size(1 << 20).spawn(run).unwrap().join().unwrap();
+    std::thread::Builder::new()
+        .stack_size(1 << 20)
+        .spawn(run)
+        .unwrap()
+        .join()
+        .unwrap();
 }

@@ -24,7 +24,11 @@ impl Host for Repository<'_> {
             None => PathKind::Unknown,
             Some(name) if self.0.iter().any(|(file, _)| *file == name) => PathKind::File,
             Some(name)
-                if name.is_empty() || self.0.iter().any(|(file, _)| path::below(name, file).is_some()) =>
+                if name.is_empty()
+                    || self
+                        .0
+                        .iter()
+                        .any(|(file, _)| path::below(name, file).is_some()) =>
             {
                 PathKind::Directory
             }
@@ -33,14 +37,21 @@ impl Host for Repository<'_> {
     }
 
     fn script(&self, absolute: &str) -> Option<Rc<Script>> {
-        let (name, text) = self.0.iter().find(|(file, _)| Some(*file) == path::below("/repo", absolute))?;
+        let (name, text) = self
+            .0
+            .iter()
+            .find(|(file, _)| Some(*file) == path::below("/repo", absolute))?;
         Script::parse(name, text).ok().map(Rc::new)
     }
 }
 
 fn trace_with(source: &str, files: &[(&str, &str)]) -> Transcript {
-    let script = Script::parse("main.sh", source).unwrap_or_else(|error| panic!("{error} in {source}"));
-    let start = Start { follows_jobs: true, ..Start::new("main.sh", "/repo") };
+    let script =
+        Script::parse("main.sh", source).unwrap_or_else(|error| panic!("{error} in {source}"));
+    let start = Start {
+        follows_jobs: true,
+        ..Start::new("main.sh", "/repo")
+    };
     follow(&script, &start, &Repository(files))
 }
 
@@ -51,10 +62,14 @@ fn transcript(source: &str) -> Transcript {
 /// The `run` commands of a trace. A `?` marks a command or word that hangs on an unknown.
 fn runs(transcript: &Transcript) -> Vec<String> {
     let mark = |certain: bool| if certain { "" } else { "?" };
-    let runs = transcript.commands().filter(|(_, command)| command.program() == "run");
+    let runs = transcript
+        .commands()
+        .filter(|(_, command)| command.program() == "run");
     runs.map(|(event, command)| {
-        let words: Vec<_> =
-            command.argv[1..].iter().map(|word| format!("{}{}", word.text, mark(word.certain))).collect();
+        let words: Vec<_> = command.argv[1..]
+            .iter()
+            .map(|word| format!("{}{}", word.text, mark(word.certain)))
+            .collect();
         format!("{}{}", mark(event.certain), words.join("|"))
     })
     .collect()

@@ -36,7 +36,11 @@ fn refuses_what_bash_refuses_at_the_line_to_mend() {
         ("a &;", 1),
     ] {
         let error = Script::parse("a.sh", source).unwrap_err();
-        assert_eq!((error.refused, error.line), (true, line), "{source}: {error}");
+        assert_eq!(
+            (error.refused, error.line),
+            (true, line),
+            "{source}: {error}"
+        );
     }
 }
 
@@ -56,8 +60,11 @@ fn does_not_blame_the_author_for_its_own_limits() {
 fn notes_oddities_and_comments() {
     let source = "a \\ \n--b\nc \\\n# d\nif [ e ]; then :\nelif [ e ]; then :; fi\nf=(\n--g \\\n# h\n)\necho '\\ \n'\ncat <<E\n\\ \n";
     let script = Script::parse("a.sh", source).unwrap();
-    let oddities: Vec<_> =
-        script.oddities().iter().map(|oddity| (oddity.line, oddity.kind.clone())).collect();
+    let oddities: Vec<_> = script
+        .oddities()
+        .iter()
+        .map(|oddity| (oddity.line, oddity.kind.clone()))
+        .collect();
     let expected = [
         (1, OddityKind::BlankAfterBackslash),
         (2, OddityKind::ArgumentAsCommand("--b".into())),
@@ -66,6 +73,10 @@ fn notes_oddities_and_comments() {
         (13, OddityKind::UnendedHeredoc("E".into())),
     ];
     assert_eq!(oddities, expected);
-    let comments: Vec<_> = script.comments().iter().map(|comment| (comment.line, &*comment.text)).collect();
+    let comments: Vec<_> = script
+        .comments()
+        .iter()
+        .map(|comment| (comment.line, &*comment.text))
+        .collect();
     assert_eq!(comments, [(4, " d"), (9, " h")]);
 }

@@ -28,7 +28,10 @@ const GENERATIONS: [Generation; 2] = [
         project: "inferencex-e2e",
         numbered: &["atlas-fp", "atlas/"],
         key: "atlas-fp0x8-h200-sglang",
-        shared: ("configs/srt-recipes/agentic.yaml", "environment:\n  BENCH: \"1\"\n"),
+        shared: (
+            "configs/srt-recipes/agentic.yaml",
+            "environment:\n  BENCH: \"1\"\n",
+        ),
     },
     Generation {
         fixture: "launchers",
@@ -46,7 +49,10 @@ pub fn run_all() -> Result<()> {
     for scale in [1, 10] {
         for generation in &GENERATIONS {
             let repo = generation.generate(scale)?;
-            for (branch, change) in [("key", "one key and its entry"), ("shared", "a shared file")] {
+            for (branch, change) in [
+                ("key", "one key and its entry"),
+                ("shared", "a shared file"),
+            ] {
                 let mut check = command(
                     target().join("release/sweepcheck"),
                     &format!("check --base main --head {branch} --repo"),
@@ -65,25 +71,38 @@ pub fn run_all() -> Result<()> {
 impl Generation {
     fn generate(&self, scale: usize) -> Result<PathBuf> {
         let source = root().join("tests/fixtures").join(self.fixture);
-        let repo = target().join("bench").join(format!("{}-{scale}", self.fixture));
+        let repo = target()
+            .join("bench")
+            .join(format!("{}-{scale}", self.fixture));
         if repo.exists() {
             fs::remove_dir_all(&repo)?;
         }
-        for file in WalkDir::new(&source).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+        for file in WalkDir::new(&source)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file())
+        {
             let path = file.path().strip_prefix(&source)?.to_string_lossy();
             let text = fs::read_to_string(file.path())?;
             let numbered = |text: &str, copy: usize| {
-                self.numbered.iter().fold(text.to_owned(), |text, word| number(&text, word, copy))
+                self.numbered
+                    .iter()
+                    .fold(text.to_owned(), |text, word| number(&text, word, copy))
             };
             // Each fixture has five or six keys, and a target for each.
             if path.ends_with("-master.yaml") {
                 write(
                     &repo.join(&*path),
-                    &(0..KEYS * scale / 5).map(|copy| numbered(&text, copy) + "\n").collect::<String>(),
+                    &(0..KEYS * scale / 5)
+                        .map(|copy| numbered(&text, copy) + "\n")
+                        .collect::<String>(),
                 )?;
             } else if path.contains("benchmarks/") && numbered(&path, 0) != path {
                 (0..TARGETS * scale / 5).try_for_each(|copy| {
-                    write(&repo.join(numbered(&path, copy)), &format!("{text}# Copy {copy}\n"))
+                    write(
+                        &repo.join(numbered(&path, copy)),
+                        &format!("{text}# Copy {copy}\n"),
+                    )
                 })?;
             } else if path.ends_with("perf-changelog.yaml") {
                 write(
@@ -91,26 +110,48 @@ impl Generation {
                     &vec![text.as_str(); CHANGELOG_BYTES * scale / text.len()].join("\n"),
                 )?;
             } else {
-                write(&repo.join(&*path), &text.replace("    heron-fp4)", "    heron*-fp4)"))?;
+                write(
+                    &repo.join(&*path),
+                    &text.replace("    heron-fp4)", "    heron*-fp4)"),
+                )?;
             }
         }
         let git = |words: &str| {
-            run(command("git", "-c user.name=bench -c user.email=bench@example.org -c gc.auto=0")
-                .args(words.split(' '))
-                .current_dir(&repo))
+            run(command(
+                "git",
+                "-c user.name=bench -c user.email=bench@example.org -c gc.auto=0",
+            )
+            .args(words.split(' '))
+            .current_dir(&repo))
         };
         let edit = |path: &str, change: &dyn Fn(String) -> String| {
             let path = repo.join(self.project).join(path);
             write(&path, &change(fs::read_to_string(&path)?))
         };
-        ["init -q -b main", "add .", "commit -qm base", "switch -qc key"].into_iter().try_for_each(git)?;
-        edit("configs/nvidia-master.yaml", &|text| text.replacen("sglang:v0.5.", "sglang:v0.6.", 1))?;
-        edit("perf-changelog.yaml", &|text| {
-            format!("{text}\n- config-keys: [{}]\n  description: [A newer image]\n  pr-link: XXX\n", self.key)
+        [
+            "init -q -b main",
+            "add .",
+            "commit -qm base",
+            "switch -qc key",
+        ]
+        .into_iter()
+        .try_for_each(git)?;
+        edit("configs/nvidia-master.yaml", &|text| {
+            text.replacen("sglang:v0.5.", "sglang:v0.6.", 1)
         })?;
-        ["commit -qam key", "switch -qc shared main"].into_iter().try_for_each(git)?;
+        edit("perf-changelog.yaml", &|text| {
+            format!(
+                "{text}\n- config-keys: [{}]\n  description: [A newer image]\n  pr-link: XXX\n",
+                self.key
+            )
+        })?;
+        ["commit -qam key", "switch -qc shared main"]
+            .into_iter()
+            .try_for_each(git)?;
         edit(self.shared.0, &|text| text + self.shared.1)?;
-        ["commit -qam shared", "repack -adq"].into_iter().try_for_each(git)?;
+        ["commit -qam shared", "repack -adq"]
+            .into_iter()
+            .try_for_each(git)?;
         Ok(repo)
     }
 }

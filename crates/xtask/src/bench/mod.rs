@@ -26,7 +26,10 @@ impl Bench {
         match self {
             Self::Binary => binary::run_all(),
             Self::Command { program, args } => {
-                println!("{}", measure::measure(std::process::Command::new(program).args(args), 15)?);
+                println!(
+                    "{}",
+                    measure::measure(std::process::Command::new(program).args(args), 15)?
+                );
                 Ok(())
             }
             Self::Page(page) => page.run(),

@@ -29,13 +29,21 @@ impl Page {
         if let (Some(repo), Some(revision)) = (&repo, &self.merged) {
             self.changes.extend(merged(repo, revision)?);
         }
-        run(node_with_browser("tests/browser/bench.js", Profile::Shipped)?.args(repo).args(self.changes))
+        run(
+            node_with_browser("tests/browser/bench.js", Profile::Shipped)?
+                .args(repo)
+                .args(self.changes),
+        )
     }
 }
 
 /// `NUMBER:BASE` of each, from GitHub's subject `Title (#NUMBER)`.
 fn merged(repo: &Path, revision: &str) -> Result<Vec<String>> {
-    let log = output(command("git", "log --first-parent --format=%p%x20%s").arg(revision).current_dir(repo));
+    let log = output(
+        command("git", "log --first-parent --format=%p%x20%s")
+            .arg(revision)
+            .current_dir(repo),
+    );
     let log = log.with_context(|| format!("git cannot list {revision} in {}", repo.display()))?;
     let change = |line: &str| {
         let number: u32 = line.strip_suffix(')')?.rsplit_once("(#")?.1.parse().ok()?;

@@ -28,7 +28,11 @@ pub struct Props {
 #[component]
 pub fn Files(Props { reviewed }: &Props) -> Html {
     let (diffs, retry) = use_answer(reviewed.clone(), |reviewed| async move {
-        reviewed.reviewer.diff().await.map(|diffs| diffs.into_iter().map(Rc::new).collect::<Vec<_>>())
+        reviewed
+            .reviewer
+            .diff()
+            .await
+            .map(|diffs| diffs.into_iter().map(Rc::new).collect::<Vec<_>>())
     });
     let diffs = match diffs {
         None => return status::working("Reading the changed files"),
@@ -60,7 +64,11 @@ pub fn Files(Props { reviewed }: &Props) -> Html {
 /// Files with findings get the room first, then the smallest; removed ones get none.
 fn opened(diffs: &[Rc<FileDiff>], report: &Report) -> Vec<bool> {
     let rank = |(index, diff): (usize, &Rc<FileDiff>)| {
-        (worst(report, &diff.file.path).is_none(), lines(diff).count(), index)
+        (
+            worst(report, &diff.file.path).is_none(),
+            lines(diff).count(),
+            index,
+        )
     };
     let mut ranked: Vec<_> = diffs.iter().enumerate().map(rank).collect();
     ranked.sort();
@@ -80,12 +88,20 @@ fn lines(diff: &FileDiff) -> impl Iterator<Item = &DiffLine> {
 }
 
 fn worst(report: &Report, path: &str) -> Option<Tone> {
-    finding::concerning(report, path).iter().map(|finding| finding.severity).min().map(Tone::from)
+    finding::concerning(report, path)
+        .iter()
+        .map(|finding| finding.severity)
+        .min()
+        .map(Tone::from)
 }
 
 fn index_entry(index: usize, diff: &FileDiff, earlier: &[Rc<FileDiff>], report: &Report) -> Html {
     let path = &diff.file.path;
-    let folder_of = |path: &str| path.rsplit_once('/').map_or("/", |(folder, _)| folder).to_owned();
+    let folder_of = |path: &str| {
+        path.rsplit_once('/')
+            .map_or("/", |(folder, _)| folder)
+            .to_owned()
+    };
     let folder = folder_of(path);
     html! {
         <>
@@ -165,7 +181,8 @@ fn hunk(hunk: &Hunk, path: &str, findings: &[&Finding]) -> Html {
             _ => code::Tone::Plain,
         };
         let numbers = &[line.old, line.new];
-        let mark = counterpart.and_then(|other| syntax::difference(text, other.text.trim_end_matches('\n')));
+        let mark = counterpart
+            .and_then(|other| syntax::difference(text, other.text.trim_end_matches('\n')));
         html! {
             <>
                 { Line { numbers, text, tone, current: false, mark }.html(Language::of(path)) }
@@ -176,12 +193,18 @@ fn hunk(hunk: &Hunk, path: &str, findings: &[&Finding]) -> Html {
     };
     // Where as many lines come as go, each is compared with the one that it replaces.
     let is_change = |line: &DiffLine| line.old.is_none() || line.new.is_none();
-    let rows = hunk.lines.chunk_by(|a, b| is_change(a) && is_change(b)).flat_map(|run| {
-        let removed = run.iter().filter(|line| line.new.is_none()).count();
-        let counterpart =
-            move |at: usize| (removed * 2 == run.len()).then(|| &run[(at + removed) % run.len()]);
-        run.iter().enumerate().map(move |(at, line)| row(line, counterpart(at)))
-    });
+    let rows = hunk
+        .lines
+        .chunk_by(|a, b| is_change(a) && is_change(b))
+        .flat_map(|run| {
+            let removed = run.iter().filter(|line| line.new.is_none()).count();
+            let counterpart = move |at: usize| {
+                (removed * 2 == run.len()).then(|| &run[(at + removed) % run.len()])
+            };
+            run.iter()
+                .enumerate()
+                .map(move |(at, line)| row(line, counterpart(at)))
+        });
     let start = hunk.lines.iter().find_map(|line| line.new);
     html! {
         <>
@@ -203,7 +226,11 @@ fn unchanged(report: &Report) -> Vec<(&str, &'static str)> {
             if let Some(launcher) = &resolution.launcher {
                 paths.insert(launcher.as_str(), "launcher");
             }
-            for golden in resolution.effective.iter().filter_map(|settings| settings.golden.as_ref()) {
+            for golden in resolution
+                .effective
+                .iter()
+                .filter_map(|settings| settings.golden.as_ref())
+            {
                 paths.insert(&*golden.place.path, "golden curve");
             }
             if resolution.status == Status::Found
@@ -213,8 +240,16 @@ fn unchanged(report: &Report) -> Vec<(&str, &'static str)> {
             }
         }
     }
-    paths.extend(report.findings.iter().map(|finding| (&*finding.place.path, "has a finding")));
-    paths.into_iter().filter(|(path, _)| report.files.iter().all(|file| file.path != *path)).collect()
+    paths.extend(
+        report
+            .findings
+            .iter()
+            .map(|finding| (&*finding.place.path, "has a finding")),
+    );
+    paths
+        .into_iter()
+        .filter(|(path, _)| report.files.iter().all(|file| file.path != *path))
+        .collect()
 }
 
 fn unchanged_file(path: &str, why: &str, reviewed: &Reviewed) -> Html {

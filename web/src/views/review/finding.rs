@@ -50,7 +50,8 @@ pub fn card(finding: &Finding, report: Option<&Report>) -> Html {
 
 /// What findings have to say about this line of the head.
 pub fn annotations(findings: &[&Finding], path: &str, line: u32) -> Html {
-    let here = |place: &Place| *place.path == *path && place.line == line && place.revision.is_none();
+    let here =
+        |place: &Place| *place.path == *path && place.line == line && place.revision.is_none();
     let annotate = |finding: &&Finding| {
         let body = match finding.related.iter().find(|trace| here(&trace.place)) {
             _ if here(&finding.place) => card(finding, None),
@@ -73,7 +74,11 @@ pub fn annotations(findings: &[&Finding], path: &str, line: u32) -> Html {
 /// The findings that have a place in this file.
 pub fn concerning<'a>(report: &'a Report, path: &str) -> Vec<&'a Finding> {
     let concerns = |finding: &&Finding| {
-        *finding.place.path == *path || finding.related.iter().any(|trace| *trace.place.path == *path)
+        *finding.place.path == *path
+            || finding
+                .related
+                .iter()
+                .any(|trace| *trace.place.path == *path)
     };
     report.findings.iter().filter(concerns).collect()
 }
@@ -91,12 +96,26 @@ fn excerpt(place: &Place, report: &Report) -> Html {
         return html! { <div class="code boxed"><div class="gap">{ link::place(place) }</div></div> };
     }
     let around = place.line.saturating_sub(MARGIN)..=place.line.saturating_add(MARGIN);
-    let lines = report.excerpts.get(&*place.path).into_iter().flat_map(|lines| lines.range(around.clone()));
+    let lines = report
+        .excerpts
+        .get(&*place.path)
+        .into_iter()
+        .flat_map(|lines| lines.range(around.clone()));
     let row = |(number, text): (&u32, &String)| {
         let current = *number == place.line;
-        let mark = if current { code::span(place, text) } else { None };
-        Line { numbers: &[Some(*number)], text, current, mark, ..Line::default() }
-            .html(Language::of(&place.path))
+        let mark = if current {
+            code::span(place, text)
+        } else {
+            None
+        };
+        Line {
+            numbers: &[Some(*number)],
+            text,
+            current,
+            mark,
+            ..Line::default()
+        }
+        .html(Language::of(&place.path))
     };
     html! {
         <div class="code boxed">
@@ -131,7 +150,14 @@ fn fix(fix: &Fix) -> Html {
     if let Some(entry) = &fix.entry {
         let text = entry.text.clone();
         let body = move |()| {
-            let line = |text| Line { numbers: &[None], text, ..Line::default() }.html(Language::Yaml);
+            let line = |text| {
+                Line {
+                    numbers: &[None],
+                    text,
+                    ..Line::default()
+                }
+                .html(Language::Yaml)
+            };
             html! { <div class="code">{ for text.lines().map(line) }</div> }
         };
         return html! {

@@ -21,9 +21,16 @@ pub struct Props {
 pub fn Findings(Props { reviewed }: &Props) -> Html {
     let report = &*reviewed.report;
     let holds = |line: &String| html! { <li>{ Tone::Good.remark(&capitalised(line)) }</li> };
-    let not_checked = aside("Not checked", "Nothing was left out.", gaps(&report.not_checked));
-    let checked =
-        aside("Checked, and holds", "Nothing to list.", report.verified.iter().map(holds).collect());
+    let not_checked = aside(
+        "Not checked",
+        "Nothing was left out.",
+        gaps(&report.not_checked),
+    );
+    let checked = aside(
+        "Checked, and holds",
+        "Nothing to list.",
+        report.verified.iter().map(holds).collect(),
+    );
     if report.findings.is_empty() {
         return html! { <div class="split even">{ checked }{ not_checked }</div> };
     }

@@ -12,8 +12,12 @@ use crate::ui::{Fold, Icon, link};
 pub fn heading(source: &Source, reviewed: Option<&Reviewed>, dispatch: &Callback<Action>) -> Html {
     let subject = reviewed.map(|reviewed| &reviewed.report.subject);
     match (source, reviewed.and_then(Reviewed::pull)) {
-        (Source::Pull(wanted), Some(pull)) => of_pull(pull, &wanted.repository.to_string(), dispatch),
-        (Source::Pull(wanted), None) => html! { <div class="heading"><h1>{ wanted.to_string() }</h1></div> },
+        (Source::Pull(wanted), Some(pull)) => {
+            of_pull(pull, &wanted.repository.to_string(), dispatch)
+        }
+        (Source::Pull(wanted), None) => {
+            html! { <div class="heading"><h1>{ wanted.to_string() }</h1></div> }
+        }
         (Source::Example(example), _) => of_example(*example),
         (Source::Pasted, _) => of_diff(subject),
     }
@@ -71,7 +75,10 @@ fn of_example(example: Example) -> Html {
             "recipes",
         ),
     };
-    let pulls = Route::Pulls { repository: Default::default(), query: String::new() };
+    let pulls = Route::Pulls {
+        repository: Default::default(),
+        query: String::new(),
+    };
     html! {
         <>
             <section class="welcome" aria-label="Start">

@@ -28,17 +28,31 @@ pub struct Props {
 }
 
 #[component]
-pub fn Listing(Props { reviewed, path, line }: &Props) -> Html {
+pub fn Listing(
+    Props {
+        reviewed,
+        path,
+        line,
+    }: &Props,
+) -> Html {
     let file = (reviewed.clone(), path.clone());
     let (text, retry) = use_answer(file.clone(), |(reviewed, path)| async move {
-        reviewed.reviewer.file(&path).await.map(|text| text.map(Rc::<str>::from))
+        reviewed
+            .reviewer
+            .file(&path)
+            .await
+            .map(|text| text.map(Rc::<str>::from))
     });
-    let (added, _) = use_answer(file, |(reviewed, path)| async move { added_lines(&reviewed, &path).await });
+    let (added, _) = use_answer(file, |(reviewed, path)| async move {
+        added_lines(&reviewed, &path).await
+    });
     let centre = line.or(first_fault(&reviewed.report, path)).unwrap_or(1);
     let window = use_state(|| (centre.saturating_sub(WINDOW), centre.saturating_add(WINDOW)));
     let node = use_node_ref();
     use_effect_with((node.clone(), text.is_some()), |(node, _)| {
-        let current = node.cast::<Element>().and_then(|listing| listing.query_selector(".current").ok()?);
+        let current = node
+            .cast::<Element>()
+            .and_then(|listing| listing.query_selector(".current").ok()?);
         current.iter().for_each(Element::scroll_into_view);
     });
     let text = match text {
@@ -53,7 +67,13 @@ pub fn Listing(Props { reviewed, path, line }: &Props) -> Html {
     let row = |(number, text): (u32, &str)| {
         let is_added = added.as_ref().is_some_and(|added| added.contains(&number));
         let tone = if is_added { Tone::Added } else { Tone::Plain };
-        let row = Line { numbers: &[Some(number)], text, tone, current: *line == Some(number), mark: None };
+        let row = Line {
+            numbers: &[Some(number)],
+            text,
+            tone,
+            current: *line == Some(number),
+            mark: None,
+        };
         html! { <>{ row.html(Language::of(path)) }{ finding::annotations(&findings, path, number) }</> }
     };
     let widen = |label: &str, to: (u32, u32)| {
@@ -74,7 +94,11 @@ pub fn Listing(Props { reviewed, path, line }: &Props) -> Html {
 }
 
 fn first_fault(report: &Report, path: &str) -> Option<u32> {
-    report.findings.iter().find(|finding| *finding.place.path == *path).map(|finding| finding.place.line)
+    report
+        .findings
+        .iter()
+        .find(|finding| *finding.place.path == *path)
+        .map(|finding| finding.place.line)
 }
 
 /// They only tint the listing, so it does without them if the diff cannot be had.
@@ -83,7 +107,10 @@ async fn added_lines(reviewed: &Reviewed, path: &str) -> Rc<HashSet<u32>> {
         return Rc::default();
     }
     let diffs = reviewed.reviewer.diff().await.unwrap_or_default();
-    let hunks = diffs.iter().filter(|diff| diff.file.path == path).flat_map(|diff| &diff.hunks);
+    let hunks = diffs
+        .iter()
+        .filter(|diff| diff.file.path == path)
+        .flat_map(|diff| &diff.hunks);
     Rc::new(
         hunks
             .flat_map(|hunk| &hunk.lines)

@@ -35,7 +35,14 @@ pub struct Props {
 }
 
 #[component]
-pub fn ReviewPage(Props { position, review, pasted, connection }: &Props) -> Html {
+pub fn ReviewPage(
+    Props {
+        position,
+        review,
+        pasted,
+        connection,
+    }: &Props,
+) -> Html {
     let dispatch = use_dispatch();
     // The sign-off's tab counts what the draft leaves to do.
     let redraw = use_force_update();
@@ -98,9 +105,15 @@ fn ready(
 }
 
 fn verdict(report: &Report) -> Html {
-    let leaves_files_out =
-        report.subject.placement.as_ref().is_some_and(|placement| !placement.unfit.is_empty());
-    let tone = match (report.count(Severity::Error), report.count(Severity::Warning)) {
+    let leaves_files_out = report
+        .subject
+        .placement
+        .as_ref()
+        .is_some_and(|placement| !placement.unfit.is_empty());
+    let tone = match (
+        report.count(Severity::Error),
+        report.count(Severity::Warning),
+    ) {
         (1.., _) => Tone::Bad,
         (_, 1..) => Tone::Caution,
         _ if report.assessment.failing().next().is_some() => Tone::Caution,
@@ -122,11 +135,13 @@ fn verdict(report: &Report) -> Html {
 
 fn outside(outside: &Outside) -> Html {
     match outside {
-        Outside::Reading => {
-            status::working("Reading the engines, srt-slurm and the cookbooks, which may add findings")
-        }
+        Outside::Reading => status::working(
+            "Reading the engines, srt-slurm and the cookbooks, which may add findings",
+        ),
         Outside::Read => Html::default(),
-        Outside::Failed(why) => Tone::Caution.remark(&format!("Other repositories were not checked: {why}")),
+        Outside::Failed(why) => {
+            Tone::Caution.remark(&format!("Other repositories were not checked: {why}"))
+        }
     }
 }
 
@@ -137,8 +152,14 @@ fn tab(view: View, position: &Position, reviewed: &Reviewed) -> Html {
         View::Files => ("Diff", report.files.len(), "changed files"),
         View::Runs => ("What will run", report.jobs.len(), "jobs"),
         View::SignOff => {
-            let answers = drafts::load(&reviewed.draft_key).draft.answers("", &report.subject.head);
-            ("Sign-off", report.assessment.left(&answers).len(), "items that need you")
+            let answers = drafts::load(&reviewed.draft_key)
+                .draft
+                .answers("", &report.subject.head);
+            (
+                "Sign-off",
+                report.assessment.left(&answers).len(),
+                "items that need you",
+            )
         }
     };
     html! {
@@ -151,7 +172,9 @@ fn tab(view: View, position: &Position, reviewed: &Reviewed) -> Html {
 }
 
 fn peek(position: &Position, reviewed: Reviewed) -> Html {
-    let Some((path, line)) = position.peek.clone() else { return Html::default() };
+    let Some((path, line)) = position.peek.clone() else {
+        return Html::default();
+    };
     let closed = position.peeking(None);
     html! {
         <Dialog class="drawer" title={text::path(&path)} onclose={move |()| browser::go(&closed)}>

@@ -20,7 +20,10 @@ const BRANCHES: [&str; 8] = [
 impl Git {
     /// `owner/name`, if the repository is on GitHub.
     pub fn repository(&self) -> Option<String> {
-        let url_of = |remote| self.run(&["config", "--get", &format!("remote.{remote}.url")]).ok();
+        let url_of = |remote| {
+            self.run(&["config", "--get", &format!("remote.{remote}.url")])
+                .ok()
+        };
         let url = REMOTES.into_iter().find_map(url_of)?;
         let name = url.split_once("github.com")?.1.trim_matches([':', '/']);
         Some(name.trim_end_matches(".git").to_owned())
@@ -40,7 +43,10 @@ impl Git {
                 return Ok(commit);
             }
         }
-        bail!("cannot tell the default branch of {}; name it with --base", self.dir.display())
+        bail!(
+            "cannot tell the default branch of {}; name it with --base",
+            self.dir.display()
+        )
     }
 
     pub fn is_default_branch(&mut self, rev: &str) -> Result<bool> {

@@ -48,7 +48,12 @@ struct Batch {
 
 impl Git {
     pub fn new(dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), env: Vec::new(), batch: None, scratch: None }
+        Self {
+            dir: dir.to_owned(),
+            env: Vec::new(),
+            batch: None,
+            scratch: None,
+        }
     }
 
     fn command(&self, args: &[&str]) -> Command {
@@ -59,7 +64,10 @@ impl Git {
             .args(args)
             .envs(self.env.iter().cloned())
             .env("GIT_TERMINAL_PROMPT", "0");
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -77,7 +85,9 @@ impl Git {
     }
 
     pub fn top_level(&self) -> Option<PathBuf> {
-        self.run(&["rev-parse", "--show-toplevel"]).ok().map(PathBuf::from)
+        self.run(&["rev-parse", "--show-toplevel"])
+            .ok()
+            .map(PathBuf::from)
     }
 
     /// An object's id and contents, or `None` if there is no such object.
@@ -89,7 +99,10 @@ impl Git {
             Some(batch) => batch,
             None => {
                 let mut child = self.spawn(&["cat-file", "--batch"])?;
-                Batch { output: BufReader::new(child.stdout.take().context("git has no output")?), child }
+                Batch {
+                    output: BufReader::new(child.stdout.take().context("git has no output")?),
+                    child,
+                }
             }
         };
         let mut header = String::new();
@@ -100,14 +113,20 @@ impl Git {
             .context("git takes no input")?
             .write_all(format!("{name}\n").as_bytes());
         if asked.is_err() || batch.output.read_line(&mut header)? == 0 {
-            return Err(output(batch.child).err().unwrap_or_else(|| anyhow!("git ended early")));
+            return Err(output(batch.child)
+                .err()
+                .unwrap_or_else(|| anyhow!("git ended early")));
         }
         let fields: Vec<&str> = header.split_whitespace().collect();
         let mut object = None;
         if let [id, _, size] = fields[..]
             && let Ok(size) = size.parse::<usize>()
         {
-            ensure!(size <= limits::FILE_BYTES, "it is over the limit of {} MiB", limits::FILE_BYTES >> 20);
+            ensure!(
+                size <= limits::FILE_BYTES,
+                "it is over the limit of {} MiB",
+                limits::FILE_BYTES >> 20
+            );
             let mut contents = vec![0; size + 1];
             batch.output.read_exact(&mut contents)?;
             contents.pop();
@@ -122,7 +141,8 @@ impl Git {
     }
 
     fn commit(&mut self, rev: &str) -> Result<String> {
-        self.find_commit(rev)?.with_context(|| format!("unknown revision `{rev}` in {}", self.dir.display()))
+        self.find_commit(rev)?
+            .with_context(|| format!("unknown revision `{rev}` in {}", self.dir.display()))
     }
 
     /// The contents of a blob, by any name that git takes; `None` if there is no such blob.
@@ -168,24 +188,45 @@ impl Git {
             )
         })?;
         if fork == tip.name {
-            return Ok(Input::Trees { base: tip, head, tip: None });
+            return Ok(Input::Trees {
+                base: tip,
+                head,
+                tip: None,
+            });
         }
-        Ok(Input::Trees { base: tree(&fork, self.list(&fork)?)?, head, tip: Some(tip) })
+        Ok(Input::Trees {
+            base: tree(&fork, self.list(&fork)?)?,
+            head,
+            tip: Some(tip),
+        })
     }
 
     fn look_up(&mut self, need: &Need) -> Result<Supply> {
         let found = match need {
-            Need::File { repository: None, revision, path, id, .. } => {
+            Need::File {
+                repository: None,
+                revision,
+                path,
+                id,
+                ..
+            } => {
                 let name = id.clone().unwrap_or_else(|| format!("{revision}:{path}"));
-                let contents =
-                    self.contents(&name).with_context(|| format!("cannot read {path} at {revision}"))?;
+                let contents = self
+                    .contents(&name)
+                    .with_context(|| format!("cannot read {path} at {revision}"))?;
                 contents.map(Supply::Contents)
             }
-            Need::Listing { repository: None, revision, .. } => {
-                Some(Supply::Listing(self.tree_of(Head::Revision(revision))?))
+            Need::Listing {
+                repository: None,
+                revision,
+                ..
+            } => Some(Supply::Listing(self.tree_of(Head::Revision(revision))?)),
+            Need::History { revision, path, .. } => {
+                Some(Supply::History(self.history(revision, path)?))
             }
-            Need::History { revision, path, .. } => Some(Supply::History(self.history(revision, path)?)),
-            Need::MergeBase { revision, pull, .. } => self.merge_base(revision, *pull)?.map(Supply::Commit),
+            Need::MergeBase { revision, pull, .. } => {
+                self.merge_base(revision, *pull)?.map(Supply::Commit)
+            }
             _ => Some(Supply::Unavailable("only this repository was given".into())),
         };
         Ok(found.unwrap_or(Supply::Absent))
@@ -193,17 +234,35 @@ impl Git {
 
     /// The commit of a tree that this source has listed. What is not committed has the history of `HEAD`.
     fn commit_of(&mut self, tree: &str) -> Result<Option<String>> {
-        self.find_commit(if [WORK_TREE, INDEX].contains(&tree) { "HEAD" } else { tree })
+        self.find_commit(if [WORK_TREE, INDEX].contains(&tree) {
+            "HEAD"
+        } else {
+            tree
+        })
     }
 
     /// The version before each edit of the file, along first parents.
     fn history(&mut self, revision: &str, path: &str) -> Result<Vec<Version>> {
-        let Some(commit) = self.commit_of(revision)? else { return Ok(Vec::new()) };
+        let Some(commit) = self.commit_of(revision)? else {
+            return Ok(Vec::new());
+        };
         let path = format!(":(top,literal){path}");
-        let options =
-            ["--first-parent", "--raw", "--no-abbrev", "--no-renames", "--no-follow", "--format=%P"];
-        let log =
-            self.run(&[&["log", "--no-show-signature"], &options[..], &[&commit, "--", &path]].concat())?;
+        let options = [
+            "--first-parent",
+            "--raw",
+            "--no-abbrev",
+            "--no-renames",
+            "--no-follow",
+            "--format=%P",
+        ];
+        let log = self.run(
+            &[
+                &["log", "--no-show-signature"],
+                &options[..],
+                &[&commit, "--", &path],
+            ]
+            .concat(),
+        )?;
         let mut versions = Vec::new();
         let mut parent = None;
         for line in log.lines().filter(|line| !line.is_empty()) {
@@ -211,7 +270,10 @@ impl Git {
             if !line.starts_with(':') {
                 parent = line.split(' ').next();
             } else if let Some(parent) = parent.take() {
-                versions.push(Version::new(parent, line.split(' ').nth(2).map(str::to_owned)));
+                versions.push(Version::new(
+                    parent,
+                    line.split(' ').nth(2).map(str::to_owned),
+                ));
             }
         }
         Ok(versions)
@@ -220,7 +282,9 @@ impl Git {
     /// `None` unless the repository has fetched the pull request's head.
     fn merge_base(&mut self, revision: &str, pull: u32) -> Result<Option<String>> {
         let head = self.find_commit(&format!("refs/pull/{pull}/head"))?;
-        let Some((tip, head)) = self.commit_of(revision)?.zip(head) else { return Ok(None) };
+        let Some((tip, head)) = self.commit_of(revision)?.zip(head) else {
+            return Ok(None);
+        };
         Ok(self.run(&["merge-base", &tip, &head]).ok())
     }
 }
@@ -240,8 +304,14 @@ impl Source for Git {
 
 fn output(child: Child) -> Result<String> {
     let done = child.wait_with_output()?;
-    ensure!(done.status.success(), "git: {}", String::from_utf8_lossy(&done.stderr).trim());
-    Ok(String::from_utf8_lossy(&done.stdout).trim_end_matches('\n').to_owned())
+    ensure!(
+        done.status.success(),
+        "git: {}",
+        String::from_utf8_lossy(&done.stderr).trim()
+    );
+    Ok(String::from_utf8_lossy(&done.stdout)
+        .trim_end_matches('\n')
+        .to_owned())
 }
 
 fn tree(name: &str, listing: Child) -> Result<Tree> {
@@ -249,7 +319,14 @@ fn tree(name: &str, listing: Child) -> Result<Tree> {
         let (facts, path) = line.split_once('\t')?;
         let mode = facts.split(' ').next()?;
         let id = facts.rsplit(' ').next()?;
-        Some(Entry { path: path.to_owned(), mode: Mode::from_git(mode)?, id: id.to_owned() })
+        Some(Entry {
+            path: path.to_owned(),
+            mode: Mode::from_git(mode)?,
+            id: id.to_owned(),
+        })
     };
-    Ok(Tree { name: name.to_owned(), entries: output(listing)?.split('\0').filter_map(entry).collect() })
+    Ok(Tree {
+        name: name.to_owned(),
+        entries: output(listing)?.split('\0').filter_map(entry).collect(),
+    })
 }

@@ -11,29 +11,55 @@ use super::{Git, output};
 impl Git {
     /// The remote that has the blobs which this clone lacks.
     pub(super) fn promisor(&self) -> Option<String> {
-        let settings =
-            self.run(&["config", "--type=bool", "--get-regexp", r"^remote\..*\.promisor$"]).ok()?;
-        let remote =
-            settings.lines().find_map(|line| line.strip_prefix("remote.")?.strip_suffix(".promisor true"));
+        let settings = self
+            .run(&[
+                "config",
+                "--type=bool",
+                "--get-regexp",
+                r"^remote\..*\.promisor$",
+            ])
+            .ok()?;
+        let remote = settings
+            .lines()
+            .find_map(|line| line.strip_prefix("remote.")?.strip_suffix(".promisor true"));
         remote.map(str::to_owned)
     }
 
     /// Fetches, in one request, the files among these that the clone lacks. The clone keeps them.
     pub(super) fn fetch_missing(&mut self, needs: &[Need]) -> Result<()> {
-        let Some(remote) = self.promisor() else { return Ok(()) };
+        let Some(remote) = self.promisor() else {
+            return Ok(());
+        };
         let ids = needs.iter().filter_map(|need| match need {
-            Need::File { repository: None, id, .. } => id.as_deref(),
+            Need::File {
+                repository: None,
+                id,
+                ..
+            } => id.as_deref(),
             _ => None,
         });
         let mut check = self.command(&["cat-file", "--batch-check"]);
         let found = feed(check.env("GIT_NO_LAZY_FETCH", "1"), ids)?;
-        let missing: Vec<&str> = found.lines().filter_map(|line| line.strip_suffix(" missing")).collect();
+        let missing: Vec<&str> = found
+            .lines()
+            .filter_map(|line| line.strip_suffix(" missing"))
+            .collect();
         if missing.is_empty() {
             return Ok(());
         }
-        let mut fetch =
-            self.command(&["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--quiet", "--stdin"]);
-        fetch.args(["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--filter=blob:none"]);
+        let mut fetch = self.command(&[
+            "-c",
+            "fetch.negotiationAlgorithm=noop",
+            "fetch",
+            "--quiet",
+            "--stdin",
+        ]);
+        fetch.args([
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--no-recurse-submodules",
+            "--filter=blob:none",
+        ]);
         feed(fetch.args(["--", &remote]), missing)
             .context("cannot fetch the files that this partial clone lacks")?;
         Ok(())

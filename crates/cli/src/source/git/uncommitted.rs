@@ -24,19 +24,28 @@ impl Git {
     /// The paths whose conflicts git still holds open, from the repository's root.
     pub fn unmerged(&self) -> Result<Vec<String>> {
         let stages = self.run(&["ls-files", "--unmerged", "-z", "--full-name", ":/"])?;
-        let paths = stages.split('\0').filter_map(|stage| Some(stage.split_once('\t')?.1));
+        let paths = stages
+            .split('\0')
+            .filter_map(|stage| Some(stage.split_once('\t')?.1));
         Ok(paths.dedup().map(str::to_owned).collect())
     }
 
     pub fn has_staged_changes(&self) -> Result<bool> {
-        Ok(!self.run(&["diff-index", "--cached", "--name-only", "HEAD"])?.is_empty())
+        Ok(!self
+            .run(&["diff-index", "--cached", "--name-only", "HEAD"])?
+            .is_empty())
     }
 
     pub(super) fn index(&mut self) -> Result<Tree> {
-        self.dir =
-            self.top_level().with_context(|| format!("{} has no index to review", self.dir.display()))?;
+        self.dir = self
+            .top_level()
+            .with_context(|| format!("{} has no index to review", self.dir.display()))?;
         let unmerged = self.unmerged()?;
-        ensure!(unmerged.is_empty(), "the index has unresolved conflicts, in {}", unmerged.join(", "));
+        ensure!(
+            unmerged.is_empty(),
+            "the index has unresolved conflicts, in {}",
+            unmerged.join(", ")
+        );
         self.through_scratch(INDEX, |_| Ok(()))
     }
 
@@ -48,16 +57,32 @@ impl Git {
     fn add_everything(&self) -> Result<()> {
         // Only a repository of its own is listed as a folder. It is no part of the change.
         let untracked = self.run(&["ls-files", "--others", "--exclude-standard", "-z"])?;
-        let nested = untracked.split('\0').filter_map(|path| path.strip_suffix('/'));
-        let excluded: Vec<String> = nested.map(|folder| format!(":(exclude,literal){folder}")).collect();
-        let mut add = vec!["-c", "core.safecrlf=false", "add", "--all", "--sparse", "--", "."];
+        let nested = untracked
+            .split('\0')
+            .filter_map(|path| path.strip_suffix('/'));
+        let excluded: Vec<String> = nested
+            .map(|folder| format!(":(exclude,literal){folder}"))
+            .collect();
+        let mut add = vec![
+            "-c",
+            "core.safecrlf=false",
+            "add",
+            "--all",
+            "--sparse",
+            "--",
+            ".",
+        ];
         add.extend(excluded.iter().map(String::as_str));
         self.run(&add)?;
         Ok(())
     }
 
     /// Lists a copy of the index, after `stage` has worked on it.
-    fn through_scratch(&mut self, name: &str, stage: impl FnOnce(&Self) -> Result<()>) -> Result<Tree> {
+    fn through_scratch(
+        &mut self,
+        name: &str,
+        stage: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<Tree> {
         let own = |name| self.run(&["rev-parse", "--path-format=absolute", "--git-path", name]);
         let index = own("index")?;
         let objects = own("objects")?;
@@ -68,7 +93,10 @@ impl Git {
         if let Ok(written) = fs::metadata(&index).and_then(|metadata| metadata.modified()) {
             // Git distrusts its cache for files as new as the index, so the copy keeps its time.
             fs::copy(&index, &scratch_index)?;
-            fs::File::options().append(true).open(&scratch_index)?.set_modified(written)?;
+            fs::File::options()
+                .append(true)
+                .open(&scratch_index)?
+                .set_modified(written)?;
         }
         self.env = vec![
             ("GIT_INDEX_FILE", scratch_index.into()),
@@ -76,10 +104,16 @@ impl Git {
             (ALTERNATES, alternate(&objects).into()),
         ];
         stage(self)?;
-        let listing = tree(name, self.list(&self.run(&["write-tree", "--missing-ok"])?)?)?;
+        let listing = tree(
+            name,
+            self.list(&self.run(&["write-tree", "--missing-ok"])?)?,
+        )?;
 
         // From here on the scratch is only read, so what a partial clone fetches stays in the clone.
-        self.env = vec![(ALTERNATES, alternate(&scratch_objects.to_string_lossy()).into())];
+        self.env = vec![(
+            ALTERNATES,
+            alternate(&scratch_objects.to_string_lossy()).into(),
+        )];
         self.batch = None;
         self.scratch = Some(scratch);
         Ok(listing)

@@ -36,20 +36,31 @@ impl Merged {
             Some(former) if !side.is_file(&place.path) => former.as_str().into(),
             _ => place.path.clone(),
         };
-        let edits = self.edits.get(&*side.store, (parent, place.path.clone()), || {
-            edits_between(&self.snapshot, &place.path, side, &path)
-        })?;
+        let edits = self
+            .edits
+            .get(&*side.store, (parent, place.path.clone()), || {
+                edits_between(&self.snapshot, &place.path, side, &path)
+            })?;
         let line = place.line as usize - 1;
         let own = match edits.iter().rfind(|edit| edit.old.start <= line) {
             Some(edit) if line < edit.old.end => return None,
             Some(edit) => edit.new.end + line - edit.old.end,
             None => line,
         };
-        Some(Place { path, line: own as u32 + 1, ..place.clone() })
+        Some(Place {
+            path,
+            line: own as u32 + 1,
+            ..place.clone()
+        })
     }
 }
 
-fn edits_between(from: &Snapshot, old: &str, to: &Snapshot, new: &str) -> Option<Rc<[Replacement]>> {
+fn edits_between(
+    from: &Snapshot,
+    old: &str,
+    to: &Snapshot,
+    new: &str,
+) -> Option<Rc<[Replacement]>> {
     if from.file(old)?.id == to.file(new)?.id {
         return Some(Rc::default());
     }

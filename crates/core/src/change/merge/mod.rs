@@ -85,13 +85,22 @@ impl Merged {
         for entry in changed.iter().filter_map(|file| head.entry(&file.path)) {
             merger.add_or_edit(entry);
         }
-        for path in changed.iter().map(ChangedFile::base_path).filter(|path| head.entry(path).is_none()) {
+        for path in changed
+            .iter()
+            .map(ChangedFile::base_path)
+            .filter(|path| head.entry(path).is_none())
+        {
             merger.remove(path);
         }
         if let Some(changelog) = changelog {
             merger.settle(changelog);
         }
-        let Merger { files, conflicts, former_paths, .. } = merger;
+        let Merger {
+            files,
+            conflicts,
+            former_paths,
+            ..
+        } = merger;
         let snapshot = Rc::new(tip.edited(NAME, files).also_made_from(head));
         Self {
             snapshot,
@@ -105,11 +114,14 @@ impl Merged {
 
     /// The conflicts that a person must settle.
     pub fn open_conflicts(&self) -> impl Iterator<Item = &Conflict> {
-        self.conflicts.iter().filter(|conflict| conflict.kind != ConflictKind::Changelog)
+        self.conflicts
+            .iter()
+            .filter(|conflict| conflict.kind != ConflictKind::Changelog)
     }
 
     pub fn is_in_conflict(&self, path: &str) -> bool {
-        self.open_conflicts().any(|conflict| *conflict.place.path == *path)
+        self.open_conflicts()
+            .any(|conflict| *conflict.place.path == *path)
     }
 }
 
@@ -132,7 +144,8 @@ impl Merger<'_> {
             (None, None) => self.put(own.clone()),
             (Some(old), None) => match renames::successor(self.base, old, self.tip) {
                 Some(moved) => {
-                    self.former_paths.insert(moved.path.clone(), own.path.clone());
+                    self.former_paths
+                        .insert(moved.path.clone(), own.path.clone());
                     self.combine(Some(old), own, moved, &moved.path);
                 }
                 None => {
@@ -144,14 +157,17 @@ impl Merger<'_> {
     }
 
     fn remove(&mut self, path: &str) {
-        let (Some(old), Some(theirs)) = (self.base.entry(path), self.tip.entry(path)) else { return };
+        let (Some(old), Some(theirs)) = (self.base.entry(path), self.tip.entry(path)) else {
+            return;
+        };
         self.files.insert(path.to_owned(), None);
         if theirs.mode == old.mode && self.tip_leaves_alone(old, theirs) {
             return;
         }
         match renames::successor(self.base, old, self.head) {
             Some(moved) => {
-                self.former_paths.insert(moved.path.clone(), path.to_owned());
+                self.former_paths
+                    .insert(moved.path.clone(), path.to_owned());
                 self.combine(Some(old), moved, theirs, &moved.path);
             }
             None => self.conflict(self.tip.own(Place::file(path)), ConflictKind::RemovedAtHead),
@@ -165,11 +181,17 @@ impl Merger<'_> {
         }
         let before = self.base.blob(old);
         let after = self.tip.blob(theirs);
-        before.zip(after).is_some_and(|(before, after)| before.exact && before.text == after.text)
+        before
+            .zip(after)
+            .is_some_and(|(before, after)| before.exact && before.text == after.text)
     }
 
     fn combine(&mut self, old: Option<&Entry>, own: &Entry, theirs: &Entry, path: &str) {
-        let mode = if old.is_some_and(|old| old.mode == own.mode) { theirs.mode } else { own.mode };
+        let mode = if old.is_some_and(|old| old.mode == own.mode) {
+            theirs.mode
+        } else {
+            own.mode
+        };
         let id = if old.is_some_and(|old| old.id == own.id) {
             theirs.id.clone()
         } else if theirs.id == own.id || old.is_some_and(|old| self.tip_leaves_alone(old, theirs)) {
@@ -177,7 +199,11 @@ impl Merger<'_> {
         } else {
             self.merge_contents(old, own, theirs)
         };
-        self.put(Entry { path: path.to_owned(), mode, id });
+        self.put(Entry {
+            path: path.to_owned(),
+            mode,
+            id,
+        });
     }
 
     /// Gives the id of the result.
@@ -186,7 +212,9 @@ impl Merger<'_> {
             if !matches!(entry.mode, Mode::File | Mode::Executable) {
                 return None;
             }
-            side.blob(entry).filter(|blob| blob.exact && !blob.text.contains('\0')).map(|blob| blob.text)
+            side.blob(entry)
+                .filter(|blob| blob.exact && !blob.text.contains('\0'))
+                .map(|blob| blob.text)
         };
         let at_base = old.map_or(Some("".into()), |old| text(self.base, old));
         let [Some(at_base), Some(at_head), Some(at_tip)] =
@@ -203,13 +231,29 @@ impl Merger<'_> {
     }
 
     fn settle(&mut self, changelog: MergedChangelog) {
-        let MergedChangelog { head_path, tip_path, text } = changelog;
-        for conflict in self.conflicts.iter_mut().filter(|conflict| *conflict.place.path == *head_path) {
+        let MergedChangelog {
+            head_path,
+            tip_path,
+            text,
+        } = changelog;
+        for conflict in self
+            .conflicts
+            .iter_mut()
+            .filter(|conflict| *conflict.place.path == *head_path)
+        {
             conflict.kind = ConflictKind::Changelog;
         }
         let head_has_moved_it = self.base.entry(&head_path).is_none();
-        let path = if head_has_moved_it { head_path } else { tip_path };
-        self.put(Entry { path, mode: Mode::File, id: self.head.store.add(&text) });
+        let path = if head_has_moved_it {
+            head_path
+        } else {
+            tip_path
+        };
+        self.put(Entry {
+            path,
+            mode: Mode::File,
+            id: self.head.store.add(&text),
+        });
     }
 
     fn put(&mut self, entry: Entry) {

@@ -11,15 +11,31 @@ const CANDIDATES: usize = 6;
 
 /// The new file of `side` that has at least half its lines in common with this one of the base.
 pub(super) fn successor<'a>(base: &Snapshot, old: &Entry, side: &'a Snapshot) -> Option<&'a Entry> {
-    let added: Vec<&Entry> =
-        side.entries().iter().filter(|entry| base.entry(&entry.path).is_none()).collect();
+    let added: Vec<&Entry> = side
+        .entries()
+        .iter()
+        .filter(|entry| base.entry(&entry.path).is_none())
+        .collect();
     let farness = |entry: &&Entry| {
         let has_other_name = base_name(&entry.path) != base_name(&old.path);
-        (entry.id != old.id, has_other_name, strsim::levenshtein(&entry.path, &old.path))
+        (
+            entry.id != old.id,
+            has_other_name,
+            strsim::levenshtein(&entry.path, &old.path),
+        )
     };
-    let extension = |entry: &Entry| base_name(&entry.path).rsplit_once('.').map(|(_, last)| last.to_owned());
-    let alike = added.into_iter().filter(|entry| entry.id == old.id || extension(entry) == extension(old));
-    let candidates: Vec<&Entry> = alike.sorted_by_cached_key(farness).take(CANDIDATES).collect();
+    let extension = |entry: &Entry| {
+        base_name(&entry.path)
+            .rsplit_once('.')
+            .map(|(_, last)| last.to_owned())
+    };
+    let alike = added
+        .into_iter()
+        .filter(|entry| entry.id == old.id || extension(entry) == extension(old));
+    let candidates: Vec<&Entry> = alike
+        .sorted_by_cached_key(farness)
+        .take(CANDIDATES)
+        .collect();
     if candidates.first()?.id == old.id {
         return Some(candidates[0]);
     }
@@ -27,7 +43,9 @@ pub(super) fn successor<'a>(base: &Snapshot, old: &Entry, side: &'a Snapshot) ->
     let mut best = None;
     let mut most = 0.5;
     for candidate in candidates.into_iter().rev() {
-        let Some(after) = side.blob(candidate) else { continue };
+        let Some(after) = side.blob(candidate) else {
+            continue;
+        };
         let share = shared_lines(&before, &after.text);
         if share >= most {
             most = share;
@@ -38,7 +56,10 @@ pub(super) fn successor<'a>(base: &Snapshot, old: &Entry, side: &'a Snapshot) ->
 }
 
 fn shared_lines(old: &str, new: &str) -> f64 {
-    let lost: usize = lines::replacements(old, new).iter().map(|change| change.old.len()).sum();
+    let lost: usize = lines::replacements(old, new)
+        .iter()
+        .map(|change| change.old.len())
+        .sum();
     let count = old.lines().count();
     (count - lost) as f64 / count.max(new.lines().count()).max(1) as f64
 }

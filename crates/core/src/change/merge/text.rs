@@ -24,7 +24,10 @@ impl<'a> Side<'a> {
         Self {
             lines: text.split_inclusive('\n').collect(),
             edits: lines::replacements(base, text).into_iter().peekable(),
-            last: Replacement { old: 0..0, new: 0..0 },
+            last: Replacement {
+                old: 0..0,
+                new: 0..0,
+            },
         }
     }
 
@@ -34,7 +37,9 @@ impl<'a> Side<'a> {
 
     /// Takes the next edit if it touches these lines of the base, which then cover it too.
     fn take_into(&mut self, region: &mut Range<usize>) -> bool {
-        let Some(edit) = self.edits.next_if(|edit| edit.old.start <= region.end) else { return false };
+        let Some(edit) = self.edits.next_if(|edit| edit.old.start <= region.end) else {
+            return false;
+        };
         region.end = region.end.max(edit.old.end);
         self.last = edit;
         true
@@ -70,14 +75,22 @@ pub(super) fn merge(base: &str, head: &str, tip: &str) -> MergedText {
         done = region.end;
     }
     merged.extend(&old[done..]);
-    MergedText { text: merged.concat(), conflict }
+    MergedText {
+        text: merged.concat(),
+        conflict,
+    }
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn edits_merge_unless_they_touch() {
-        let lines = |letters: &str| letters.chars().map(|letter| format!("{letter}\n")).collect::<String>();
+        let lines = |letters: &str| {
+            letters
+                .chars()
+                .map(|letter| format!("{letter}\n"))
+                .collect::<String>()
+        };
         for (head, tip, expected, conflict) in [
             ("aXcde", "abcYe", "aXcYe", None),
             ("XYabcde", "abce", "XYabce", None),
@@ -87,7 +100,11 @@ mod tests {
             ("ae", "abYde", "ae", Some(2)),
         ] {
             let merged = super::merge(&lines("abcde"), &lines(head), &lines(tip));
-            assert_eq!((merged.text, merged.conflict), (lines(expected), conflict), "{head} with {tip}");
+            assert_eq!(
+                (merged.text, merged.conflict),
+                (lines(expected), conflict),
+                "{head} with {tip}"
+            );
         }
     }
 }

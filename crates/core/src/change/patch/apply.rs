@@ -54,10 +54,21 @@ pub(super) fn over(base: &Rc<Snapshot>, patches: &[FilePatch]) -> Result<Applied
             applier.commit(commit)?;
         }
     }
-    let Applier { edits, unfit, is_exact, doubts, .. } = applier;
+    let Applier {
+        edits,
+        unfit,
+        is_exact,
+        doubts,
+        ..
+    } = applier;
     let mut head = base.edited("the diff", edits);
     head.excerpted.extend(unfit.iter().cloned());
-    Ok(Applied { head, unfit, is_exact, doubts })
+    Ok(Applied {
+        head,
+        unfit,
+        is_exact,
+        doubts,
+    })
 }
 
 impl Applier<'_> {
@@ -70,18 +81,25 @@ impl Applier<'_> {
 
     fn commit(&mut self, patches: &[FilePatch]) -> Result<(), Error> {
         // Within a commit, renames and copies start from the files as they were before it.
-        let sources: Vec<Option<Entry>> =
-            patches.iter().map(|patch| self.current(patch.old.as_ref()?)).collect();
+        let sources: Vec<Option<Entry>> = patches
+            .iter()
+            .map(|patch| self.current(patch.old.as_ref()?))
+            .collect();
         for patch in patches.iter().filter(|patch| patch.moves() && !patch.copy) {
-            self.edits.insert(patch.old.clone().unwrap_or_default(), None);
+            self.edits
+                .insert(patch.old.clone().unwrap_or_default(), None);
         }
         for (patch, source) in patches.iter().zip(sources) {
-            let old =
-                if patch.moves() { source } else { patch.old.as_ref().and_then(|path| self.current(path)) };
+            let old = if patch.moves() {
+                source
+            } else {
+                patch.old.as_ref().and_then(|path| self.current(path))
+            };
             let path = patch.path().to_owned();
             match self.patched(patch, old.as_ref()) {
                 Ok(new) => {
-                    self.doubts.extend(altered(patch, old.as_ref(), new.as_ref()));
+                    self.doubts
+                        .extend(altered(patch, old.as_ref(), new.as_ref()));
                     self.edits.insert(path, new);
                 }
                 Err(Failure::Damaged(error)) => return Err(error),
@@ -92,26 +110,48 @@ impl Applier<'_> {
     }
 
     /// The file after the patch; `None` if it is removed.
-    fn patched(&mut self, patch: &FilePatch, old: Option<&Entry>) -> Result<Option<Entry>, Failure> {
+    fn patched(
+        &mut self,
+        patch: &FilePatch,
+        old: Option<&Entry>,
+    ) -> Result<Option<Entry>, Failure> {
         if let (Some(path), None) = (&patch.old, old) {
             return Err(Failure::Unfit(format!("there is no file `{path}`")));
         }
-        if patch.old != patch.new && patch.new.as_ref().is_some_and(|path| self.current(path).is_some()) {
-            return Err(Failure::Unfit("the diff adds the file, which is there already".into()));
+        if patch.old != patch.new
+            && patch
+                .new
+                .as_ref()
+                .is_some_and(|path| self.current(path).is_some())
+        {
+            return Err(Failure::Unfit(
+                "the diff adds the file, which is there already".into(),
+            ));
         }
-        let mode = patch.mode.or(old.map(|entry| entry.mode)).unwrap_or(Mode::File);
+        let mode = patch
+            .mode
+            .or(old.map(|entry| entry.mode))
+            .unwrap_or(Mode::File);
         let id = match old {
-            _ if patch.binary || mode == Mode::Submodule => {
-                self.base.store.add(&format!("\0{:?}{}", patch.index, patch.line))
-            }
+            _ if patch.binary || mode == Mode::Submodule => self
+                .base
+                .store
+                .add(&format!("\0{:?}{}", patch.index, patch.line)),
             Some(old) if patch.hunks.is_empty() => old.id.clone(),
             _ => self.patched_contents(patch, old)?,
         };
         Ok(patch.new.clone().map(|path| Entry { path, mode, id }))
     }
 
-    fn patched_contents(&mut self, patch: &FilePatch, old: Option<&Entry>) -> Result<String, Failure> {
-        let before = old.and_then(|entry| self.base.blob(entry)).map(|blob| blob.text).unwrap_or_default();
+    fn patched_contents(
+        &mut self,
+        patch: &FilePatch,
+        old: Option<&Entry>,
+    ) -> Result<String, Failure> {
+        let before = old
+            .and_then(|entry| self.base.blob(entry))
+            .map(|blob| blob.text)
+            .unwrap_or_default();
         let after = match hunks::apply(&before, patch, &mut self.steps) {
             Err(Failure::Unfit(why)) if entries::is_changelog(patch.path()) => {
                 self.appended(&before, patch).ok_or(Failure::Unfit(why))?
@@ -119,7 +159,9 @@ impl Applier<'_> {
             result => result?,
         };
         if patch.new.is_none() && !after.is_empty() {
-            return Err(Failure::Unfit("the diff removes the file, which has more lines".into()));
+            return Err(Failure::Unfit(
+                "the diff removes the file, which has more lines".into(),
+            ));
         }
         Ok(match old {
             Some(old) if *after == *before => old.id.clone(),
@@ -155,7 +197,14 @@ impl Applier<'_> {
             // What names the file by its new path must still find it.
             let mode = old.as_ref().map_or(Mode::File, |old| old.mode);
             let id = old.map_or_else(|| self.base.store.add(""), |old| old.id);
-            self.edits.insert(path.clone(), Some(Entry { path: path.clone(), mode, id }));
+            self.edits.insert(
+                path.clone(),
+                Some(Entry {
+                    path: path.clone(),
+                    mode,
+                    id,
+                }),
+            );
         }
         self.is_exact = false;
         if !self.unfit.contains(&path) {

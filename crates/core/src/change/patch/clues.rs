@@ -42,14 +42,25 @@ pub(super) fn read(patches: &[FilePatch]) -> Vec<Clue<'_>> {
             if let Some(path) = patch.old.as_deref()
                 && met.insert(path)
             {
-                let state = patch.index.as_ref().map_or(FileState::Present, |(old, _)| FileState::Blob(old));
-                let lines = if is_changelog(path) { length_if_appended(patch) } else { None };
+                let state = patch
+                    .index
+                    .as_ref()
+                    .map_or(FileState::Present, |(old, _)| FileState::Blob(old));
+                let lines = if is_changelog(path) {
+                    length_if_appended(patch)
+                } else {
+                    None
+                };
                 clues.push(Clue { path, state, lines });
             }
         }
         for path in commit.iter().filter_map(|patch| patch.new.as_deref()) {
             if met.insert(path) {
-                clues.push(Clue { path, state: FileState::Absent, lines: None });
+                clues.push(Clue {
+                    path,
+                    state: FileState::Absent,
+                    lines: None,
+                });
             }
         }
     }
@@ -61,6 +72,12 @@ pub(super) fn read(patches: &[FilePatch]) -> Vec<Clue<'_>> {
 fn length_if_appended(patch: &FilePatch) -> Option<usize> {
     const CONTEXT: usize = 3;
     let hunk = patch.hunks.last()?;
-    let trailing = hunk.lines.iter().rev().take_while(|(sign, _)| *sign == Sign::Context).count();
-    (trailing + hunk.short < CONTEXT).then(|| hunk.start + hunk.without(Sign::Added).len() + hunk.short)
+    let trailing = hunk
+        .lines
+        .iter()
+        .rev()
+        .take_while(|(sign, _)| *sign == Sign::Context)
+        .count();
+    (trailing + hunk.short < CONTEXT)
+        .then(|| hunk.start + hunk.without(Sign::Added).len() + hunk.short)
 }

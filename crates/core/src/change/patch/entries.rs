@@ -35,16 +35,29 @@ pub(super) fn append(changelog: &str, patch: &FilePatch) -> Option<Appended> {
             text += &entry.text;
         }
     }
-    (text != changelog).then_some(Appended { text, leaves_edits_out })
+    (text != changelog).then_some(Appended {
+        text,
+        leaves_edits_out,
+    })
 }
 
 /// The number of the pull request that the last new entry links to.
 pub(super) fn linked_pull(patches: &[FilePatch]) -> Option<u32> {
-    let of_changelog = patches.iter().filter(|patch| patch.new.as_deref().is_some_and(is_changelog));
-    let lines = of_changelog.flat_map(|patch| &patch.hunks).flat_map(|hunk| &hunk.lines);
-    let (_, link) = lines.rev().find(|(sign, text)| *sign == Sign::Added && text.contains("pr-link:"))?;
+    let of_changelog = patches
+        .iter()
+        .filter(|patch| patch.new.as_deref().is_some_and(is_changelog));
+    let lines = of_changelog
+        .flat_map(|patch| &patch.hunks)
+        .flat_map(|hunk| &hunk.lines);
+    let (_, link) = lines
+        .rev()
+        .find(|(sign, text)| *sign == Sign::Added && text.contains("pr-link:"))?;
     let (_, number) = link.split_once("/pull/")?;
-    number.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    number
+        .split(|c: char| !c.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()
 }
 
 #[derive(Default)]
@@ -72,7 +85,10 @@ impl Added {
             if line.starts_with("- ") {
                 in_new_entry = *sign == Sign::Added;
                 if in_new_entry {
-                    added.entries.push(NewEntry { text: String::new(), follows_a_blank: after_blank });
+                    added.entries.push(NewEntry {
+                        text: String::new(),
+                        follows_a_blank: after_blank,
+                    });
                 }
             }
             match added.entries.last_mut() {

@@ -24,7 +24,10 @@ enum Line<'a> {
     New(&'a str),
 }
 
-pub(super) fn sides(patches: &[FilePatch], store: &Rc<Store>) -> Result<(Snapshot, Snapshot), Error> {
+pub(super) fn sides(
+    patches: &[FilePatch],
+    store: &Rc<Store>,
+) -> Result<(Snapshot, Snapshot), Error> {
     let mut present: BTreeMap<&str, Excerpt> = BTreeMap::new();
     let mut removed = Vec::new();
     let mut budget = limits::LINES;
@@ -32,7 +35,10 @@ pub(super) fn sides(patches: &[FilePatch], store: &Rc<Store>) -> Result<(Snapsho
         let old_path = patch.old.as_deref();
         let mut file = old_path
             .and_then(|path| present.remove(path))
-            .unwrap_or(Excerpt { old_path, ..Excerpt::default() });
+            .unwrap_or(Excerpt {
+                old_path,
+                ..Excerpt::default()
+            });
         file.apply(patch, &mut budget)?;
         match &patch.new {
             Some(path) => drop(present.insert(path, file)),
@@ -48,10 +54,28 @@ pub(super) fn sides(patches: &[FilePatch], store: &Rc<Store>) -> Result<(Snapsho
         .values()
         .chain(&removed)
         .filter_map(|file| Some(entry(file.old_path?, None, file.old.concat())));
-    let new = present.iter().map(|(path, file)| entry(path, file.mode, file.text()));
-    let mut base = Snapshot::new(Tree { name: "no base".into(), entries: old.collect() }, store);
-    let mut head = Snapshot::new(Tree { name: "the diff".into(), entries: new.collect() }, store);
-    base.excerpted = base.entries().iter().map(|entry| entry.path.clone()).collect();
+    let new = present
+        .iter()
+        .map(|(path, file)| entry(path, file.mode, file.text()));
+    let mut base = Snapshot::new(
+        Tree {
+            name: "no base".into(),
+            entries: old.collect(),
+        },
+        store,
+    );
+    let mut head = Snapshot::new(
+        Tree {
+            name: "the diff".into(),
+            entries: new.collect(),
+        },
+        store,
+    );
+    base.excerpted = base
+        .entries()
+        .iter()
+        .map(|entry| entry.path.clone())
+        .collect();
     head.excerpted = present
         .iter()
         .filter(|(_, file)| file.old_path.is_some())
@@ -75,11 +99,16 @@ impl<'a> Excerpt<'a> {
                 .checked_sub(done)
                 .ok_or_else(|| bad(hunk.line, "this hunk overlaps the one before it"))?;
             *budget = budget.checked_sub(skipped).ok_or_else(|| {
-                Error::TooLarge(format!("the diff's hunks lie past {} lines in all", limits::LINES))
+                Error::TooLarge(format!(
+                    "the diff's hunks lie past {} lines in all",
+                    limits::LINES
+                ))
             })?;
-            for (sign, text) in std::iter::repeat_n((Sign::Context, None), skipped)
-                .chain(hunk.lines.iter().map(|(sign, text)| (*sign, Some(text.as_str()))))
-            {
+            for (sign, text) in std::iter::repeat_n((Sign::Context, None), skipped).chain(
+                hunk.lines
+                    .iter()
+                    .map(|(sign, text)| (*sign, Some(text.as_str()))),
+            ) {
                 if sign == Sign::Added {
                     self.new.push(Line::New(text.unwrap_or_default()));
                     continue;
@@ -106,6 +135,10 @@ impl<'a> Excerpt<'a> {
             Line::Old(index) => self.old[index],
             Line::New(text) => text,
         };
-        self.new.iter().map(text).chain(self.binary.then_some("\0")).collect()
+        self.new
+            .iter()
+            .map(text)
+            .chain(self.binary.then_some("\0"))
+            .collect()
     }
 }

@@ -44,7 +44,10 @@ pub(super) enum Sign {
 impl FilePatch {
     /// The file's path afterwards or, if it is removed, before.
     pub fn path(&self) -> &str {
-        self.new.as_deref().or(self.old.as_deref()).unwrap_or_default()
+        self.new
+            .as_deref()
+            .or(self.old.as_deref())
+            .unwrap_or_default()
     }
 
     /// Whether it renames or copies the file.
@@ -55,11 +58,18 @@ impl FilePatch {
 
 impl Hunk {
     pub fn without(&self, sign: Sign) -> Vec<&str> {
-        self.lines.iter().filter(|line| line.0 != sign).map(|line| line.1.as_str()).collect()
+        self.lines
+            .iter()
+            .filter(|line| line.0 != sign)
+            .map(|line| line.1.as_str())
+            .collect()
     }
 
     pub fn cut_short(&self) -> Error {
-        bad(self.line, "this hunk is cut short: it has fewer lines than its header announces")
+        bad(
+            self.line,
+            "this hunk is cut short: it has fewer lines than its header announces",
+        )
     }
 }
 

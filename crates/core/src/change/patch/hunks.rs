@@ -58,11 +58,20 @@ fn locate(lines: &[&str], hunk: &Hunk, from: usize, steps: &mut usize) -> Option
     } else {
         hunk.start.min(last)
     };
-    let reach = if at_end || old.is_empty() { 0 } else { lines.len() };
-    let candidates =
-        (0..=reach).flat_map(|distance| [start.checked_add(distance), start.checked_sub(distance)]).flatten();
+    let reach = if at_end || old.is_empty() {
+        0
+    } else {
+        lines.len()
+    };
+    let candidates = (0..=reach)
+        .flat_map(|distance| [start.checked_add(distance), start.checked_sub(distance)])
+        .flatten();
     for at in candidates.filter(|at| (from..=last).contains(at)) {
-        let matched = old.iter().zip(&lines[at..]).take_while(|(a, b)| same(a, b)).count();
+        let matched = old
+            .iter()
+            .zip(&lines[at..])
+            .take_while(|(a, b)| same(a, b))
+            .count();
         if matched == old.len() {
             return Some(at);
         }
@@ -74,7 +83,11 @@ fn locate(lines: &[&str], hunk: &Hunk, from: usize, steps: &mut usize) -> Option
 fn mismatch(lines: &[&str], hunk: &Hunk) -> String {
     let rest = lines.get(hunk.start..).unwrap_or_default();
     let differing = |expected: &[&str]| {
-        (0..expected.len()).find(|index| !rest.get(*index).is_some_and(|line| same(line, expected[*index])))
+        (0..expected.len()).find(|index| {
+            !rest
+                .get(*index)
+                .is_some_and(|line| same(line, expected[*index]))
+        })
     };
     let adds = hunk.lines.iter().any(|(sign, _)| *sign == Sign::Added);
     if adds && differing(&hunk.without(Sign::Removed)).is_none() {
@@ -88,5 +101,9 @@ fn mismatch(lines: &[&str], hunk: &Hunk) -> String {
         Some(line) => format!("`{}`", words::clipped(line)),
         None => "past its end".to_owned(),
     };
-    format!("the file's line {} is {found} and not `{}`", hunk.start + index + 1, words::clipped(old[index]))
+    format!(
+        "the file's line {} is {found} and not `{}`",
+        hunk.start + index + 1,
+        words::clipped(old[index])
+    )
 }

@@ -29,10 +29,16 @@ impl Diff {
     /// The base shows where names that did not come from git start.
     pub fn read(text: &str, base: Option<&Snapshot>) -> Result<Self, Error> {
         if text.len() > limits::DIFF_BYTES {
-            return Err(Error::TooLarge(format!("the diff is over {} MiB", limits::DIFF_BYTES >> 20)));
+            return Err(Error::TooLarge(format!(
+                "the diff is over {} MiB",
+                limits::DIFF_BYTES >> 20
+            )));
         }
         if text.matches('\n').count() > limits::LINES {
-            return Err(Error::TooLarge(format!("the diff has more than {} lines", limits::LINES)));
+            return Err(Error::TooLarge(format!(
+                "the diff has more than {} lines",
+                limits::LINES
+            )));
         }
         let mut patches = parse::parse(&unwrap::unwrap(text))?;
         names::root(&mut patches, base)?;

@@ -6,21 +6,28 @@ use crate::store::Snapshot;
 
 /// Undoes git's C-style quoting.
 pub(super) fn unquoted(name: &str) -> String {
-    let Some(inner) = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')) else {
+    let Some(inner) = name
+        .strip_prefix('"')
+        .and_then(|name| name.strip_suffix('"'))
+    else {
         return name.to_owned();
     };
     let mut bytes = Vec::new();
     let mut rest = inner.bytes();
     while let Some(byte) = rest.next() {
-        bytes.push(match (byte, (byte == b'\\').then(|| rest.next()).flatten()) {
-            (_, Some(first @ b'0'..=b'3')) => {
-                rest.by_ref().take(2).fold(first - b'0', |value, digit| value << 3 | digit & 7)
-            }
-            (_, Some(escape)) => {
-                b"abtnvfr".iter().position(|known| *known == escape).map_or(escape, |index| index as u8 + 7)
-            }
-            (byte, None) => byte,
-        });
+        bytes.push(
+            match (byte, (byte == b'\\').then(|| rest.next()).flatten()) {
+                (_, Some(first @ b'0'..=b'3')) => rest
+                    .by_ref()
+                    .take(2)
+                    .fold(first - b'0', |value, digit| value << 3 | digit & 7),
+                (_, Some(escape)) => b"abtnvfr"
+                    .iter()
+                    .position(|known| *known == escape)
+                    .map_or(escape, |index| index as u8 + 7),
+                (byte, None) => byte,
+            },
+        );
     }
     String::from_utf8_lossy(&bytes).into_owned()
 }
@@ -61,8 +68,11 @@ pub(super) fn root(patches: &mut [FilePatch], base: Option<&Snapshot>) -> Result
         .find_map(|patch| Some(found(&patch.new)?.0));
     for patch in patches {
         if !patch.rooted {
-            let known =
-                if patch.old.is_some() { found(&patch.new).or_else(|| found(&patch.old)) } else { None };
+            let known = if patch.old.is_some() {
+                found(&patch.new).or_else(|| found(&patch.old))
+            } else {
+                None
+            };
             let path = known.map_or_else(|| guess(patch, folder.as_deref()), |(_, path)| path);
             for name in [&mut patch.old, &mut patch.new].into_iter().flatten() {
                 name.clone_from(&path);
@@ -71,10 +81,15 @@ pub(super) fn root(patches: &mut [FilePatch], base: Option<&Snapshot>) -> Result
         if patch.old.is_none() && patch.new.is_none() {
             return Err(bad(patch.line, "cannot tell which file this is about"));
         }
-        let leaves =
-            |path: &&String| path.split(['/', '\\']).any(|part| ["", ".", "..", ".git"].contains(&part));
+        let leaves = |path: &&String| {
+            path.split(['/', '\\'])
+                .any(|part| ["", ".", "..", ".git"].contains(&part))
+        };
         if let Some(path) = patch.old.iter().chain(&patch.new).find(leaves) {
-            return Err(bad(patch.line, format!("the path `{path}` leads outside the repository's files")));
+            return Err(bad(
+                patch.line,
+                format!("the path `{path}` leads outside the repository's files"),
+            ));
         }
     }
     Ok(())
@@ -85,11 +100,26 @@ fn suffixes(name: &str) -> impl Iterator<Item = &str> {
 }
 
 fn guess(patch: &FilePatch, folder: Option<&str>) -> String {
-    let name = patch.new.as_deref().or(patch.old.as_deref()).unwrap_or_default();
+    let name = patch
+        .new
+        .as_deref()
+        .or(patch.old.as_deref())
+        .unwrap_or_default();
     let shared = match (&patch.old, &patch.new) {
-        (Some(old), Some(new)) => suffixes(new).find(|path| suffixes(old).any(|other| other == *path)),
+        (Some(old), Some(new)) => {
+            suffixes(new).find(|path| suffixes(old).any(|other| other == *path))
+        }
         _ => None,
     };
-    let bare = || folder.into_iter().chain(["a/", "b/", "./"]).find_map(|prefix| name.strip_prefix(prefix));
-    shared.or_else(bare).unwrap_or(name).trim_start_matches("./").to_owned()
+    let bare = || {
+        folder
+            .into_iter()
+            .chain(["a/", "b/", "./"])
+            .find_map(|prefix| name.strip_prefix(prefix))
+    };
+    shared
+        .or_else(bare)
+        .unwrap_or(name)
+        .trim_start_matches("./")
+        .to_owned()
 }

@@ -30,7 +30,11 @@ pub(super) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(patches: &'a [FilePatch], tip: &'a Snapshot) -> Self {
-        Self { tip, clues: clues::read(patches), requests: REQUESTS }
+        Self {
+            tip,
+            clues: clues::read(patches),
+            requests: REQUESTS,
+        }
     }
 
     /// Tries these pull requests, the tip, and then its history.
@@ -65,12 +69,17 @@ impl<'a> Search<'a> {
 
     /// The index of a clue that a revision does not meet.
     fn first_unmet<'t>(&self, id_at: impl Fn(&str) -> Option<&'t str>) -> Option<usize> {
-        self.clues.iter().position(|clue| !clue.fits(id_at(clue.path)))
+        self.clues
+            .iter()
+            .position(|clue| !clue.fits(id_at(clue.path)))
     }
 
     fn first_unmet_in(&self, tree: &Tree) -> Option<usize> {
-        let ids: HashMap<&str, &str> =
-            tree.entries.iter().map(|entry| (entry.path.as_str(), entry.id.as_str())).collect();
+        let ids: HashMap<&str, &str> = tree
+            .entries
+            .iter()
+            .map(|entry| (entry.path.as_str(), entry.id.as_str()))
+            .collect();
         self.first_unmet(|path| ids.get(path).copied())
     }
 
@@ -80,7 +89,10 @@ impl<'a> Search<'a> {
         self.spend(2)?;
         let commit = self.tip.store.merge_base(&tip.name, number)?;
         let tree = if commit == tip.name {
-            Rc::new(Tree { name: commit, entries: tip.entries().to_vec() })
+            Rc::new(Tree {
+                name: commit,
+                entries: tip.entries().to_vec(),
+            })
         } else {
             self.spend(1)?;
             self.tip.store.listing(None, &commit)?
@@ -112,10 +124,19 @@ impl<'a> Search<'a> {
     }
 
     /// The newest of these versions that meets the clue. `None` if an older one still may.
-    fn matching<'v>(&self, versions: &'v [Version], clue: &Clue) -> Result<Option<&'v Version>, Lack> {
+    fn matching<'v>(
+        &self,
+        versions: &'v [Version],
+        clue: &Clue,
+    ) -> Result<Option<&'v Version>, Lack> {
         if versions.iter().all(|version| version.id.is_some()) {
             let fits = |version: &&Version| {
-                clue.fits(version.id.as_deref().filter(|id| id.bytes().any(|digit| digit != b'0')))
+                clue.fits(
+                    version
+                        .id
+                        .as_deref()
+                        .filter(|id| id.bytes().any(|digit| digit != b'0')),
+                )
             };
             return Ok(versions.iter().find(fits));
         }
@@ -128,8 +149,14 @@ impl<'a> Search<'a> {
             // An edit of an old entry can leave the file as long as it was, or shorter.
             candidates = &versions[first.saturating_sub(VERSIONS_AT_ONCE / 2)..];
         }
-        for batch in candidates.chunks(VERSIONS_AT_ONCE).take(VERSIONS_READ / VERSIONS_AT_ONCE) {
-            let texts: Vec<_> = batch.iter().map(|version| self.text(version, clue.path)).collect();
+        for batch in candidates
+            .chunks(VERSIONS_AT_ONCE)
+            .take(VERSIONS_READ / VERSIONS_AT_ONCE)
+        {
+            let texts: Vec<_> = batch
+                .iter()
+                .map(|version| self.text(version, clue.path))
+                .collect();
             for (version, text) in batch.iter().zip(texts) {
                 let id = text?.map(|text| git_id(&text));
                 if clue.fits(id.as_deref()) {
@@ -137,13 +164,24 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        if candidates.len() > VERSIONS_READ { Err(Lack::Absent) } else { Ok(None) }
+        if candidates.len() > VERSIONS_READ {
+            Err(Lack::Absent)
+        } else {
+            Ok(None)
+        }
     }
 
     /// The index of the newest version that has at most this many lines, found by bisection.
-    fn first_no_longer(&self, versions: &[Version], path: &str, lines: usize) -> Result<usize, Lack> {
+    fn first_no_longer(
+        &self,
+        versions: &[Version],
+        path: &str,
+        lines: usize,
+    ) -> Result<usize, Lack> {
         let is_longer = |index: usize| -> Result<bool, Lack> {
-            Ok(self.text(&versions[index], path)?.is_some_and(|text| text.lines().count() > lines))
+            Ok(self
+                .text(&versions[index], path)?
+                .is_some_and(|text| text.lines().count() > lines))
         };
         let mut low = 0;
         let mut high = versions.len().saturating_sub(1);

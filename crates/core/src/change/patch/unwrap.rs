@@ -4,8 +4,14 @@ use std::borrow::Cow;
 
 pub(super) fn unwrap(text: &str) -> Cow<'_, str> {
     let text = text.trim_start_matches('\u{feff}');
-    let coloured = text.lines().any(|line| line.starts_with('\x1b') && is_header(&uncoloured(line)));
-    let text = if coloured { Cow::Owned(uncoloured(text)) } else { Cow::Borrowed(text) };
+    let coloured = text
+        .lines()
+        .any(|line| line.starts_with('\x1b') && is_header(&uncoloured(line)));
+    let text = if coloured {
+        Cow::Owned(uncoloured(text))
+    } else {
+        Cow::Borrowed(text)
+    };
     if text.lines().any(is_header) {
         return text;
     }
@@ -13,9 +19,13 @@ pub(super) fn unwrap(text: &str) -> Cow<'_, str> {
         let rest = line.trim_start_matches([' ', '\t', '>']);
         is_header(rest).then(|| &line[..line.len() - rest.len()])
     }
-    let Some(margin) = text.lines().find_map(margin) else { return text };
+    let Some(margin) = text.lines().find_map(margin) else {
+        return text;
+    };
     let lines = text.split_inclusive('\n').map(|line| {
-        line.strip_prefix(margin).or_else(|| line.strip_prefix(margin.trim_end())).unwrap_or(line)
+        line.strip_prefix(margin)
+            .or_else(|| line.strip_prefix(margin.trim_end()))
+            .unwrap_or(line)
     });
     Cow::Owned(lines.collect())
 }
@@ -28,7 +38,10 @@ fn uncoloured(text: &str) -> String {
     let mut parts = text.split("\x1b[");
     let mut plain = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        match part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix(['m', 'K']) {
+        match part
+            .trim_start_matches(|c: char| c.is_ascii_digit() || c == ';')
+            .strip_prefix(['m', 'K'])
+        {
             Some(rest) => plain += rest,
             None => plain.extend(["\x1b[", part]),
         }

@@ -11,8 +11,12 @@ const REUSE: &str = "/reuse-sweep-run";
 const WRITERS: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
 
 pub(in crate::checklist) fn posted_signoffs(pull: &Pull) -> Vec<Evidence> {
-    let cite =
-        |posted: &Comment| Evidence::page(format!("`{}` has posted a sign-off.", posted.author), &posted.url);
+    let cite = |posted: &Comment| {
+        Evidence::page(
+            format!("`{}` has posted a sign-off.", posted.author),
+            &posted.url,
+        )
+    };
     pull.signoffs().map(cite).collect()
 }
 
@@ -20,19 +24,24 @@ pub(in crate::checklist) fn posted_signoffs(pull: &Pull) -> Vec<Evidence> {
 fn may_be_member(judge: &Judge, comment: &Comment) -> bool {
     let login = format!("@{}", comment.author);
     let is_owner = judge.cx.tip.owners().is_some_and(|file| {
-        file.lines.iter().flat_map(|line| &line.owners).any(|owner| owner.eq_ignore_ascii_case(&login))
+        file.lines
+            .iter()
+            .flat_map(|line| &line.owners)
+            .any(|owner| owner.eq_ignore_ascii_case(&login))
     });
     comment.association == "CONTRIBUTOR" || is_owner
 }
 
 /// The comment's last reuse command, which is a whole line, and the run that it pins.
 fn command(comment: &Comment, takes_use: bool) -> Option<Option<&str>> {
-    comment.body.lines().rev().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
-        [REUSE] => Some(None),
-        [name, run] if name == REUSE || (takes_use && name == "/use") => {
-            run.parse::<u64>().is_ok().then_some(Some(run))
+    comment.body.lines().rev().find_map(|line| {
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            [REUSE] => Some(None),
+            [name, run] if name == REUSE || (takes_use && name == "/use") => {
+                run.parse::<u64>().is_ok().then_some(Some(run))
+            }
+            _ => None,
         }
-        _ => None,
     })
 }
 
@@ -46,27 +55,51 @@ pub(super) fn reuse(judge: &Judge) -> Option<Verdict> {
             "The verifier speaks of reuse in words that sweepcheck does not understand.",
         ));
     }
-    let Some((pull, activity)) =
-        judge.cx.options.pull.as_ref().and_then(|pull| Some((pull, pull.activity.as_ref()?)))
+    let Some((pull, activity)) = judge
+        .cx
+        .options
+        .pull
+        .as_ref()
+        .and_then(|pull| Some((pull, pull.activity.as_ref()?)))
     else {
         return Some(Verdict::reviewer(unfetched(judge)));
     };
     let takes_use = tip.states(Policy::USE_COMMAND);
     let green = Sweep::of(pull).map(|sweep| sweep.id);
-    let conversation = activity.comments.iter().filter(|comment| comment.in_conversation);
-    let commands: Vec<_> =
-        conversation.filter_map(|comment| Some((comment, command(comment, takes_use)?))).collect();
-    let authorised = commands.iter().rfind(|(comment, _)| WRITERS.contains(&comment.association.as_str()));
-    let possible = commands.iter().rfind(|(comment, _)| may_be_member(judge, comment));
+    let conversation = activity
+        .comments
+        .iter()
+        .filter(|comment| comment.in_conversation);
+    let commands: Vec<_> = conversation
+        .filter_map(|comment| Some((comment, command(comment, takes_use)?)))
+        .collect();
+    let authorised = commands
+        .iter()
+        .rfind(|(comment, _)| WRITERS.contains(&comment.association.as_str()));
+    let possible = commands
+        .iter()
+        .rfind(|(comment, _)| may_be_member(judge, comment));
     let Some((comment, pinned)) = authorised.or(possible) else {
         // The verifier has only warned of this since it came to take `/use`.
-        let state = if takes_use { State::Reviewer } else { State::Fails };
+        let state = if takes_use {
+            State::Reviewer
+        } else {
+            State::Fails
+        };
         let wanted = format!("{REUSE} {}", green.unwrap_or("RUN_ID"));
-        let nobody = if commands.is_empty() { "Nobody" } else { "Nobody with write access" };
-        let summary =
-            format!("{nobody} has commented `{wanted}`, and without it the results are not published.");
+        let nobody = if commands.is_empty() {
+            "Nobody"
+        } else {
+            "Nobody with write access"
+        };
+        let summary = format!(
+            "{nobody} has commented `{wanted}`, and without it the results are not published."
+        );
         let outsiders = commands.iter().map(|(comment, _)| {
-            Evidence::page(format!("`{}` gave the command, and is no member", comment.author), &comment.url)
+            Evidence::page(
+                format!("`{}` gave the command, and is no member", comment.author),
+                &comment.url,
+            )
         });
         return Some(Verdict::new(state, summary).with(outsiders));
     };
@@ -88,13 +121,31 @@ pub(super) fn labels(judge: &Judge) -> Option<Verdict> {
         return None;
     }
     let pull = judge.cx.options.pull.as_ref()?;
-    let full: Vec<&String> =
-        pull.labels.iter().filter(|label| FULL_SWEEPS.contains(&label.as_str())).collect();
+    let full: Vec<&String> = pull
+        .labels
+        .iter()
+        .filter(|label| FULL_SWEEPS.contains(&label.as_str()))
+        .collect();
     let is_trimmed = pull.labels.iter().any(|label| label == TRIMMED_SWEEP);
-    let verdict = Verdict::new(State::Holds, format!("The PR is labelled {}.", words::quoted(&full)))
-        .doubted_if(full.is_empty(), "The PR has no label that is known to start a full sweep.")
-        .doubted_if(is_trimmed, format!("Set-up may refuse `{TRIMMED_SWEEP}` beside a full-sweep label."))
-        .doubted_if(full.len() > 1, format!("Set-up refuses {} together.", words::quoted(&full)))
-        .unless(pull.label_against_reuse().map(|label| format!("The label `{label}` rules out reuse.")));
+    let verdict = Verdict::new(
+        State::Holds,
+        format!("The PR is labelled {}.", words::quoted(&full)),
+    )
+    .doubted_if(
+        full.is_empty(),
+        "The PR has no label that is known to start a full sweep.",
+    )
+    .doubted_if(
+        is_trimmed,
+        format!("Set-up may refuse `{TRIMMED_SWEEP}` beside a full-sweep label."),
+    )
+    .doubted_if(
+        full.len() > 1,
+        format!("Set-up refuses {} together.", words::quoted(&full)),
+    )
+    .unless(
+        pull.label_against_reuse()
+            .map(|label| format!("The label `{label}` rules out reuse.")),
+    );
     Some(verdict)
 }

@@ -11,8 +11,11 @@ use crate::scores::{Artifact, Score};
 use crate::{Place, Pull, Severity, words};
 
 /// Where the thresholds have stood, from the project's root.
-const THRESHOLDS: [&str; 3] =
-    ["infx/evals/thresholds.yaml", "utils/evals/thresholds.yaml", "utils/evals/thresholds.json"];
+const THRESHOLDS: [&str; 3] = [
+    "infx/evals/thresholds.yaml",
+    "utils/evals/thresholds.yaml",
+    "utils/evals/thresholds.json",
+];
 
 /// One planned eval at one concurrency, and its scores: one for each task.
 struct Planned<'a> {
@@ -43,7 +46,10 @@ pub(in crate::checklist) fn artifact_page(pull: &Pull) -> Option<String> {
 
 pub(super) fn evals(judge: &Judge) -> Verdict {
     let options = judge.cx.options;
-    let activity = options.pull.as_ref().and_then(|pull| pull.activity.as_ref());
+    let activity = options
+        .pull
+        .as_ref()
+        .and_then(|pull| pull.activity.as_ref());
     let fetched = activity.and_then(|activity| activity.artifact.scores.as_ref());
     let scores = options.scores.as_ref().or(fetched);
     let (run, run_doubt) = match run(judge) {
@@ -60,7 +66,9 @@ pub(super) fn evals(judge: &Judge) -> Verdict {
         let summary = format!(
             "The eval jobs passed, but their scores, in the run's `{name}` artifact, have not been read{why}."
         );
-        return Verdict::reviewer(summary).objecting(Severity::Warning).with(run);
+        return Verdict::reviewer(summary)
+            .objecting(Severity::Warning)
+            .with(run);
     };
 
     let (plan, foreign) = assign(judge, scores);
@@ -70,7 +78,14 @@ pub(super) fn evals(judge: &Judge) -> Verdict {
         } else {
             "The run is not the head's"
         };
-        let Score { model_prefix, precision, hw, framework, conc, .. } = first;
+        let Score {
+            model_prefix,
+            precision,
+            hw,
+            framework,
+            conc,
+            ..
+        } = first;
         let summary = format!(
             "{whose}, as far as can be told: no planned eval matches {} of its {}, such as `{model_prefix} {precision} {} {framework}` at concurrency {conc}.",
             foreign.len(),
@@ -79,15 +94,25 @@ pub(super) fn evals(judge: &Judge) -> Verdict {
         );
         // A low score of a planned eval still counts, if the run itself gave it.
         if options.scores.is_some() || read(judge, &plan).failures.is_empty() {
-            return Verdict::reviewer(summary).objecting(Severity::Warning).with(run);
+            return Verdict::reviewer(summary)
+                .objecting(Severity::Warning)
+                .with(run);
         }
     }
-    let Reading { lines, failures, trailing, doubts } = read(judge, &plan);
+    let Reading {
+        lines,
+        failures,
+        trailing,
+        doubts,
+    } = read(judge, &plan);
     let passed = "Every planned eval has a score at or above its threshold";
     let verdict = if let Some(failure) = failures.first() {
         Verdict::new(State::Fails, failure)
     } else if let Some(trailing) = trailing.first() {
-        Verdict { objection: Some(Severity::Error), ..Verdict::new(State::Fails, trailing) }
+        Verdict {
+            objection: Some(Severity::Error),
+            ..Verdict::new(State::Fails, trailing)
+        }
     } else if let Some(doubt) = run_doubt.as_ref().or(doubts.first()) {
         Verdict::reviewer(doubt).objecting(Severity::Warning)
     } else if judge.cx.tip.states(Policy::SIBLING_SCORES) {
@@ -108,18 +133,28 @@ pub(super) fn evals(judge: &Judge) -> Verdict {
 /// The green run that has the evals and any doubt that it speaks for the head, or else the item's verdict.
 fn run(judge: &Judge) -> Result<(Vec<Evidence>, Option<String>), Verdict> {
     // Validation lists the jobs that failed.
-    let (pull, sweep) = green_sweep(judge).map_err(|verdict| Verdict { evidence: Vec::new(), ..verdict })?;
-    let is_oldest = pull.commits.first().is_some_and(|first| first == sweep.commit);
+    let (pull, sweep) = green_sweep(judge).map_err(|verdict| Verdict {
+        evidence: Vec::new(),
+        ..verdict
+    })?;
+    let is_oldest = pull
+        .commits
+        .first()
+        .is_some_and(|first| first == sweep.commit);
     let wanted = planned(judge).1;
     let run = vec![sweep.cite(sweep.evals, wanted, "eval")];
     if wanted == 0 {
-        return Err(Verdict::reviewer("The sweep plans no eval, so nothing shows the accuracy.").with(run));
+        return Err(
+            Verdict::reviewer("The sweep plans no eval, so nothing shows the accuracy.").with(run),
+        );
     }
     if sweep.evals == 0 {
         let verdict = if is_oldest {
             Verdict::new(State::Fails, "The green sweep ran none of its evals.")
         } else {
-            Verdict::reviewer("The newest green sweep ran none of its evals; an earlier one may have.")
+            Verdict::reviewer(
+                "The newest green sweep ran none of its evals; an earlier one may have.",
+            )
         };
         return Err(verdict.with(run));
     }
@@ -138,14 +173,25 @@ fn assign<'a>(judge: &'a Judge, scores: &'a [Score]) -> (Vec<Planned<'a>>, Vec<&
     let mut plan = Vec::new();
     for row in &judge.cx.plan.jobs {
         let Some(eval) = &row.eval else { continue };
-        let levels = eval.conc.map_or_else(|| row.conc.clone(), |conc| vec![conc]);
-        plan.extend(levels.into_iter().map(|conc| Planned { row, conc, scores: Vec::new() }));
+        let levels = eval
+            .conc
+            .map_or_else(|| row.conc.clone(), |conc| vec![conc]);
+        plan.extend(levels.into_iter().map(|conc| Planned {
+            row,
+            conc,
+            scores: Vec::new(),
+        }));
     }
     let suites: Vec<&str> = plan.iter().filter_map(Planned::suite).unique().collect();
     let mut foreign = Vec::new();
     for score in scores {
-        let suite = suites.iter().copied().find(|suite| score.task.starts_with(suite));
-        let fitting = plan.iter_mut().filter(|eval| eval.suite() == suite && eval.fits(score));
+        let suite = suites
+            .iter()
+            .copied()
+            .find(|suite| score.task.starts_with(suite));
+        let fitting = plan
+            .iter_mut()
+            .filter(|eval| eval.suite() == suite && eval.fits(score));
         let has_task = |eval: &Planned| eval.scores.iter().any(|own| own.task == score.task);
         match fitting.min_by_key(|eval| (!eval.has_shape(score), has_task(eval))) {
             Some(eval) => eval.scores.push(score),
@@ -163,7 +209,10 @@ impl Planned<'_> {
     /// A multi-node job's script may record other workers than the master's, so their shape is not demanded.
     fn fits(&self, score: &Score) -> bool {
         let Row { config, arm, .. } = self.row;
-        let drafting = score.spec_decoding.as_deref().filter(|label| !["", "unknown"].contains(label));
+        let drafting = score
+            .spec_decoding
+            .as_deref()
+            .filter(|label| !["", "unknown"].contains(label));
         let has_length = match arm.workload {
             Workload::Fixed { isl, .. } => score.isl.is_none_or(|own| own == 0 || own == isl),
             _ => true,
@@ -176,7 +225,11 @@ impl Planned<'_> {
             && score.model_prefix == config.model_prefix
             && score.framework.eq_ignore_ascii_case(&config.framework)
             && score.precision.eq_ignore_ascii_case(&config.precision)
-            && score.hw.to_lowercase().split([':', '-', '_']).any(|part| part == config.sku())
+            && score
+                .hw
+                .to_lowercase()
+                .split([':', '-', '_'])
+                .any(|part| part == config.sku())
             && drafting.is_none_or(|label| label == arm.spec_decoding)
             && has_length
             && has_size
@@ -192,13 +245,22 @@ impl Planned<'_> {
     }
 
     fn name(&self) -> String {
-        let shape = self.row.arm.workers().into_iter().filter(|worker| worker.count > 0).map(|worker| {
-            match worker.ep {
+        let shape = self
+            .row
+            .arm
+            .workers()
+            .into_iter()
+            .filter(|worker| worker.count > 0)
+            .map(|worker| match worker.ep {
                 1 => format!("TP{}", worker.tp),
                 ep => format!("TP{} EP{ep}", worker.tp),
-            }
-        });
-        format!("`{}` {} at concurrency {}", self.row.config.key, shape.format(" and "), self.conc)
+            });
+        format!(
+            "`{}` {} at concurrency {}",
+            self.row.config.key,
+            shape.format(" and "),
+            self.conc
+        )
     }
 }
 
@@ -209,7 +271,9 @@ fn read(judge: &Judge, plan: &[Planned]) -> Reading {
         let name = eval.name();
         if eval.scores.is_empty() {
             reading.failures.push(format!("{name} has no score."));
-            reading.lines.push(Evidence::text(format!("{name} has no score")).for_draft());
+            reading
+                .lines
+                .push(Evidence::text(format!("{name} has no score")).for_draft());
         }
         for score in &eval.scores {
             reading.against_threshold(judge, &name, score);
@@ -225,18 +289,28 @@ impl Reading {
     fn against_threshold(&mut self, judge: &Judge, name: &str, score: &Score) {
         let task = &score.task;
         let Some(value) = score.value() else {
-            return self.failures.push(format!("{name} has no score on `{task}`."));
+            return self
+                .failures
+                .push(format!("{name} has no score on `{task}`."));
         };
         let scored = format!("{name} scores {value:.4} on `{task}`");
         let Some((least, place)) = threshold(judge, score) else {
-            self.doubts.push(format!("The base branch has no threshold for `{task}`."));
+            self.doubts
+                .push(format!("The base branch has no threshold for `{task}`."));
             return self.lines.push(Evidence::text(scored).for_draft());
         };
         if value < least {
-            self.failures.push(format!("{scored}, below its threshold of {least}."));
+            self.failures
+                .push(format!("{scored}, below its threshold of {least}."));
         }
-        self.lines
-            .push(cite::tip(judge.cx, &place, format!("{scored}; the threshold is {least}")).for_draft());
+        self.lines.push(
+            cite::tip(
+                judge.cx,
+                &place,
+                format!("{scored}; the threshold is {least}"),
+            )
+            .for_draft(),
+        );
     }
 
     fn against_siblings(&mut self, plan: &[Planned], name: &str, score: &Score) {
@@ -247,15 +321,24 @@ impl Reading {
         };
         let siblings = plan.iter().flat_map(|eval| &eval.scores).filter(is_sibling);
         let rated = siblings.filter_map(|other| Some((other.em_strict?, *other)));
-        let Some((highest, best)) = rated.max_by(|one, other| one.0.total_cmp(&other.0)) else { return };
-        let Some(own) = score.em_strict.filter(|own| *own < highest) else { return };
-        let scored = format!("{name} scores {own:.4} on `{}`, and its best sibling {highest:.4}", score.task);
+        let Some((highest, best)) = rated.max_by(|one, other| one.0.total_cmp(&other.0)) else {
+            return;
+        };
+        let Some(own) = score.em_strict.filter(|own| *own < highest) else {
+            return;
+        };
+        let scored = format!(
+            "{name} scores {own:.4} on `{}`, and its best sibling {highest:.4}",
+            score.task
+        );
         match score.trails(best) {
-            Some(true) => self
-                .trailing
-                .push(format!("{scored}: over twice their standard error apart. It needs a rerun.")),
+            Some(true) => self.trailing.push(format!(
+                "{scored}: over twice their standard error apart. It needs a rerun."
+            )),
             Some(false) => {}
-            None => self.doubts.push(format!("{scored}, with no standard error to compare them by.")),
+            None => self.doubts.push(format!(
+                "{scored}, with no standard error to compare them by."
+            )),
         }
     }
 }
@@ -263,7 +346,10 @@ impl Reading {
 /// The model's own threshold for the task, or else the default one.
 fn threshold(judge: &Judge, score: &Score) -> Option<(f64, Place)> {
     let tip = judge.cx.tip;
-    let path = THRESHOLDS.iter().map(|path| tip.layout.path(path)).find(|path| tip.snapshot.is_file(path))?;
+    let path = THRESHOLDS
+        .iter()
+        .map(|path| tip.layout.path(path))
+        .find(|path| tip.snapshot.is_file(path))?;
     let root = tip.snapshot.yaml_root(&path)?;
     let node = root
         .at(&["models", &score.model_prefix, &score.task])

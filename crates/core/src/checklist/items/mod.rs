@@ -81,7 +81,10 @@ impl Verdict {
     }
 
     fn wanting(self, link: impl Into<String>) -> Self {
-        Self { wants_link: Some(link.into()), ..self }
+        Self {
+            wants_link: Some(link.into()),
+            ..self
+        }
     }
 
     /// Keeps `verify` from being green on a tick alone, unless the item holds or fails anyway.
@@ -94,22 +97,32 @@ impl Verdict {
 
     /// As [`Verdict::objecting`] with a warning, where the review has found something against the item.
     fn objecting_if(self, found: bool) -> Self {
-        if found { self.objecting(Severity::Warning) } else { self }
+        if found {
+            self.objecting(Severity::Warning)
+        } else {
+            self
+        }
     }
 
     /// Hands what would hold to the reviewer, if there is a doubt.
     fn unless(self, doubt: Option<impl Into<String>>) -> Self {
         match doubt {
-            Some(doubt) if self.state == State::Holds => {
-                Self { state: State::Reviewer, summary: doubt.into(), ..self }
-            }
+            Some(doubt) if self.state == State::Holds => Self {
+                state: State::Reviewer,
+                summary: doubt.into(),
+                ..self
+            },
             _ => self,
         }
     }
 
     /// As [`Verdict::unless`], for a doubt that is there when `in_doubt`.
     fn doubted_if(self, in_doubt: bool, doubt: impl Into<String>) -> Self {
-        if in_doubt { self.unless(Some(doubt)) } else { self }
+        if in_doubt {
+            self.unless(Some(doubt))
+        } else {
+            self
+        }
     }
 
     /// Says, of what is left to the reviewer, why the files cannot decide it.
@@ -121,9 +134,19 @@ impl Verdict {
     }
 
     pub fn named(self, id: &str, title: &str, text: &str) -> Item {
-        let Self { state, summary, evidence, blanks, wants_link, offered_links, objection } = self;
-        let mut evidence: Vec<_> =
-            evidence.into_iter().unique_by(|evidence| evidence.message.clone()).collect();
+        let Self {
+            state,
+            summary,
+            evidence,
+            blanks,
+            wants_link,
+            offered_links,
+            objection,
+        } = self;
+        let mut evidence: Vec<_> = evidence
+            .into_iter()
+            .unique_by(|evidence| evidence.message.clone())
+            .collect();
         if evidence.len() > EVIDENCE {
             let more = evidence.split_off(EVIDENCE).len();
             evidence.push(Evidence::text(format!("and {more} more")));
@@ -170,7 +193,9 @@ impl<'a> Judge<'a> {
 
     /// `recipe` is the text of the template's recipe item, which says how far that item reaches.
     pub fn item(&self, topic: Option<Topic>, recipe: &str, has_link_box: bool) -> Verdict {
-        let Some(topic) = topic else { return Verdict::reviewer("sweepcheck does not know this item.") };
+        let Some(topic) = topic else {
+            return Verdict::reviewer("sweepcheck does not know this item.");
+        };
         match topic {
             Topic::Template => changes::latest_template(self),
             Topic::CodeQuality => changes::code_quality(self),
@@ -241,19 +266,34 @@ impl<'a> Judge<'a> {
         let other_masters = self.cx.head.project.other_masters();
         self.cx.head.project.layout.configs.is_none()
             || !masters.unreadable.is_empty()
-            || other_masters.iter().any(|path| self.cx.change.file(path).is_some())
-            || self.cx.change.placement.as_ref().is_some_and(|placement| !placement.unfit.is_empty())
-            || plan.additions.as_ref().is_some_and(|additions| additions.is_garbled())
+            || other_masters
+                .iter()
+                .any(|path| self.cx.change.file(path).is_some())
+            || self
+                .cx
+                .change
+                .placement
+                .as_ref()
+                .is_some_and(|placement| !placement.unfit.is_empty())
+            || plan
+                .additions
+                .as_ref()
+                .is_some_and(|additions| additions.is_garbled())
             || self.direct(is_unread).next().is_some()
     }
 
     /// The keys that the change concerns directly, and to which an item applies.
     fn direct(&self, applies: impl Fn(&Submission) -> bool) -> impl Iterator<Item = &Submission> {
-        self.keys.iter().filter(move |key| self.cx.is_direct(&key.config.key) && applies(key))
+        self.keys
+            .iter()
+            .filter(move |key| self.cx.is_direct(&key.config.key) && applies(key))
     }
 
     fn findings(&self, rule: RuleId) -> impl Iterator<Item = &Finding> {
-        self.findings.iter().copied().filter(move |finding| finding.is_of(rule))
+        self.findings
+            .iter()
+            .copied()
+            .filter(move |finding| finding.is_of(rule))
     }
 
     fn cite_finding(&self, finding: &Finding) -> Evidence {
@@ -262,8 +302,12 @@ impl<'a> Judge<'a> {
 
     /// The item fails, if the rule has a finding at least this grave.
     fn failure(&self, rule: RuleId, grave: Severity) -> Option<Verdict> {
-        let worst = self.findings(rule).find(|finding| finding.severity <= grave)?;
-        let evidence = self.findings(rule).map(|finding| self.cite_finding(finding));
+        let worst = self
+            .findings(rule)
+            .find(|finding| finding.severity <= grave)?;
+        let evidence = self
+            .findings(rule)
+            .map(|finding| self.cite_finding(finding));
         Some(Verdict::new(State::Fails, sentence(&worst.message)).with(evidence))
     }
 
@@ -271,33 +315,52 @@ impl<'a> Judge<'a> {
     /// no finding or doubt.
     fn by_rule(&self, rule: RuleId, keys: &[&Submission], holds: &str) -> Verdict {
         let names: HashSet<&str> = keys.iter().map(|key| &*key.config.key).collect();
-        let verified = self.output.verified.iter().filter(|verified| verified.is_of(rule));
-        let verified: Vec<_> =
-            verified.filter(|line| line.key.as_deref().is_some_and(|key| names.contains(key))).collect();
-        let shown: HashSet<&str> = verified.iter().filter_map(|line| line.key.as_deref()).collect();
-        let open: Vec<&str> =
-            keys.iter().map(|key| &*key.config.key).filter(|key| !shown.contains(key)).collect();
+        let verified = self
+            .output
+            .verified
+            .iter()
+            .filter(|verified| verified.is_of(rule));
+        let verified: Vec<_> = verified
+            .filter(|line| line.key.as_deref().is_some_and(|key| names.contains(key)))
+            .collect();
+        let shown: HashSet<&str> = verified
+            .iter()
+            .filter_map(|line| line.key.as_deref())
+            .collect();
+        let open: Vec<&str> = keys
+            .iter()
+            .map(|key| &*key.config.key)
+            .filter(|key| !shown.contains(key))
+            .collect();
         let concerns = |skipped: &&NotChecked| {
             skipped.is_of(rule) && skipped.key.as_deref().is_none_or(|key| names.contains(key))
         };
         let skipped = self.output.not_checked.iter().filter(concerns).unique();
-        let skipped =
-            skipped.map(|skipped| Evidence::text(format!("not checked: {}: {}", skipped.what, skipped.why)));
-        let mut doubts: Vec<Evidence> =
-            self.findings(rule).map(|finding| self.cite_finding(finding)).chain(skipped).collect();
+        let skipped = skipped.map(|skipped| {
+            Evidence::text(format!("not checked: {}: {}", skipped.what, skipped.why))
+        });
+        let mut doubts: Vec<Evidence> = self
+            .findings(rule)
+            .map(|finding| self.cite_finding(finding))
+            .chain(skipped)
+            .collect();
         let doubt = doubts.first().map(|first| sentence(&first.message));
         // The first doubt is the summary, so it is evidence too only if it has a place to show.
         if doubts.first().is_some_and(|first| first.path.is_none()) {
             doubts.remove(0);
         }
         let unsettled = format!("The files do not settle it for {}.", words::quoted(&open));
-        let proofs =
-            verified.iter().map(|line| cite::place(self.cx, &line.evidence.place, &line.evidence.message));
+        let proofs = verified
+            .iter()
+            .map(|line| cite::place(self.cx, &line.evidence.place, &line.evidence.message));
         Verdict::new(State::Holds, holds)
             .unless(doubt)
             .doubted_if(!open.is_empty(), unsettled)
             .doubted_if(keys.is_empty(), "No config was found to show it for.")
-            .objecting_if(self.findings(rule).any(|finding| finding.severity <= Severity::Warning))
+            .objecting_if(
+                self.findings(rule)
+                    .any(|finding| finding.severity <= Severity::Warning),
+            )
             .with(doubts)
             .with(proofs)
     }

@@ -27,10 +27,20 @@ const MAJOR: [&str; 12] = [
 ];
 
 /// The recipe item at first covered single-node serving only; its `text` says which it is.
-fn for_recipes(judge: &Judge, text: &str, decide: impl FnOnce(&[&Submission]) -> Verdict) -> Verdict {
+fn for_recipes(
+    judge: &Judge,
+    text: &str,
+    decide: impl FnOnce(&[&Submission]) -> Verdict,
+) -> Verdict {
     if text.contains("single-node") && !text.contains("multi-node") {
-        let applies = |key: &Submission| is_open(key) && !key.config.multinode && !key.config.disagg;
-        for_keys(judge, applies, "The PR submits no single-node vLLM or SGLang config.", decide)
+        let applies =
+            |key: &Submission| is_open(key) && !key.config.multinode && !key.config.disagg;
+        for_keys(
+            judge,
+            applies,
+            "The PR submits no single-node vLLM or SGLang config.",
+            decide,
+        )
     } else {
         for_keys(judge, is_open, NO_OPEN_ENGINE, decide)
     }
@@ -38,7 +48,10 @@ fn for_recipes(judge: &Judge, text: &str, decide: impl FnOnce(&[&Submission]) ->
 
 /// The key's comparisons with its engine's cookbook.
 fn tables<'a>(judge: &'a Judge, key: &'a Submission) -> impl Iterator<Item = &'a CookbookTable> {
-    judge.cookbooks.iter().filter(|table| table.source.is_some() && *table.config_key == *key.config.key)
+    judge
+        .cookbooks
+        .iter()
+        .filter(|table| table.source.is_some() && *table.config_key == *key.config.key)
 }
 
 pub(super) fn served(judge: &Judge, keys: &[&Submission]) -> Vec<Served> {
@@ -49,7 +62,11 @@ pub(super) fn served(judge: &Judge, keys: &[&Submission]) -> Vec<Served> {
         for engine in seen.chain(key.config.open_engine()) {
             if matches!(engine, Engine::Vllm | Engine::Sglang) {
                 let model = key.config.model.clone();
-                served.push(Served { engine: engine.name().to_owned(), model, page: page.clone() });
+                served.push(Served {
+                    engine: engine.name().to_owned(),
+                    model,
+                    page: page.clone(),
+                });
             }
         }
     }
@@ -61,7 +78,12 @@ pub(super) fn recipe(judge: &Judge, text: &str, has_link_box: bool) -> Verdict {
         let differences: Vec<Evidence> = judge
             .findings(RuleId::CookbookDiffers)
             .filter(|finding| {
-                keys.iter().any(|key| finding.config_keys.iter().any(|own| **own == *key.config.key))
+                keys.iter().any(|key| {
+                    finding
+                        .config_keys
+                        .iter()
+                        .any(|own| **own == *key.config.key)
+                })
             })
             .map(|finding| judge.cite_finding(finding).for_draft())
             .collect();
@@ -78,13 +100,18 @@ pub(super) fn recipe(judge: &Judge, text: &str, has_link_box: bool) -> Verdict {
             .with(differences)
             .with(changed_settings(judge, keys))
             .with(major.map(|(role, setting)| cite::setting(judge.cx, &role.name, setting)));
-        if has_link_box { verdict } else { asking_for_link(judge, keys, verdict) }
+        if has_link_box {
+            verdict
+        } else {
+            asking_for_link(judge, keys, verdict)
+        }
     })
 }
 
 pub(super) fn recipe_link(judge: &Judge, text: &str) -> Verdict {
     for_recipes(judge, text, |keys| {
-        let verdict = Verdict::reviewer("The detail section must link the merged or published recipe.");
+        let verdict =
+            Verdict::reviewer("The detail section must link the merged or published recipe.");
         asking_for_link(judge, keys, verdict)
     })
 }
@@ -93,15 +120,26 @@ pub(super) fn recipe_link(judge: &Judge, text: &str) -> Verdict {
 /// that one is the right one.
 fn asking_for_link(judge: &Judge, keys: &[&Submission], mut verdict: Verdict) -> Verdict {
     let served = served(judge, keys);
-    let mut offered: Vec<String> = served.iter().filter_map(|served| served.page.clone()).collect();
+    let mut offered: Vec<String> = served
+        .iter()
+        .filter_map(|served| served.page.clone())
+        .collect();
     if let Some(pull) = &judge.cx.options.pull {
         for url in links::urls(&pull.body) {
-            let Some((state, standing)) = links::judge(url, &pull.linked, &served) else { continue };
-            verdict.evidence.push(Evidence::page(format!("The description links {url}. {standing}"), url));
+            let Some((state, standing)) = links::judge(url, &pull.linked, &served) else {
+                continue;
+            };
+            verdict.evidence.push(Evidence::page(
+                format!("The description links {url}. {standing}"),
+                url,
+            ));
             if state == State::Holds {
                 offered.push(url.to_owned());
             }
         }
     }
-    Verdict { offered_links: offered.into_iter().unique().collect(), ..verdict.wanting(links::accepted()) }
+    Verdict {
+        offered_links: offered.into_iter().unique().collect(),
+        ..verdict.wanting(links::accepted())
+    }
 }

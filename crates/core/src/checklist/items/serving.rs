@@ -28,8 +28,13 @@ fn is_vendors(key: &Submission) -> bool {
 }
 
 /// Each setting of each server.
-pub(super) fn server_settings<'a>(keys: &[&'a Submission]) -> impl Iterator<Item = (&'a Role, &'a Setting)> {
-    let roles = keys.iter().flat_map(|key| key.servers()).map(|(_, role)| role);
+pub(super) fn server_settings<'a>(
+    keys: &[&'a Submission],
+) -> impl Iterator<Item = (&'a Role, &'a Setting)> {
+    let roles = keys
+        .iter()
+        .flat_map(|key| key.servers())
+        .map(|(_, role)| role);
     roles.flat_map(|role| role.settings().map(move |setting| (role, setting)))
 }
 
@@ -42,7 +47,11 @@ pub(super) fn for_keys(
     decide: impl FnOnce(&[&Submission]) -> Verdict,
 ) -> Verdict {
     let keys: Vec<&Submission> = judge.direct(&applies).collect();
-    let mut downstream = judge.keys.iter().filter(|key| applies(key)).map(|key| &key.config.key);
+    let mut downstream = judge
+        .keys
+        .iter()
+        .filter(|key| applies(key))
+        .map(|key| &key.config.key);
     if !keys.is_empty() {
         return decide(&keys);
     }
@@ -58,7 +67,11 @@ pub(super) fn upstream_image(judge: &Judge) -> Verdict {
     const RULE: RuleId = RuleId::ImageNotUpstream;
     judge.failure(RULE, Severity::Warning).unwrap_or_else(|| {
         for_keys(judge, is_open, NO_OPEN_ENGINE, |keys| {
-            judge.by_rule(RULE, keys, "Every vLLM and SGLang image is named as upstream's.")
+            judge.by_rule(
+                RULE,
+                keys,
+                "Every vLLM and SGLang image is named as upstream's.",
+            )
         })
     })
 }
@@ -70,7 +83,11 @@ pub(super) fn engine_order(judge: &Judge) -> Verdict {
         if keys.is_empty() {
             Verdict::inapplicable("The PR submits no engine other than vLLM and SGLang.")
         } else {
-            judge.by_rule(RULE, &keys, "An open engine came first for each model and GPU.")
+            judge.by_rule(
+                RULE,
+                &keys,
+                "An open engine came first for each model and GPU.",
+            )
         }
     })
 }
@@ -82,7 +99,11 @@ pub(super) fn main_branch_image(judge: &Judge) -> Verdict {
         "The PR submits no config.",
         |keys| {
             let image = |key: &&Submission| {
-                cite::place(judge.cx, &key.config.field_place("image"), format!("`{}`", key.config.image))
+                cite::place(
+                    judge.cx,
+                    &key.config.field_place("image"),
+                    format!("`{}`", key.config.image),
+                )
             };
             Verdict::reviewer("A tag does not show which branch an image was built from.")
                 .with(keys.iter().map(image))
@@ -95,8 +116,10 @@ pub(super) fn architecture(judge: &Judge) -> Verdict {
     if !changes::changes_serving(judge) {
         return Verdict::inapplicable("The PR changes no server's settings.");
     }
-    let leads: Vec<_> =
-        judge.findings(RuleId::ArchitectureOverride).map(|finding| judge.cite_finding(finding)).collect();
+    let leads: Vec<_> = judge
+        .findings(RuleId::ArchitectureOverride)
+        .map(|finding| judge.cite_finding(finding))
+        .collect();
     let summary = if leads.is_empty() {
         "No known override was found, but only a person can tell that no setting skips computation."
     } else {
@@ -105,7 +128,10 @@ pub(super) fn architecture(judge: &Judge) -> Verdict {
     Verdict::reviewer(summary)
         .objecting_if(!leads.is_empty())
         .with(leads)
-        .with(changed_settings(judge, &judge.direct(|_| true).collect::<Vec<_>>()))
+        .with(changed_settings(
+            judge,
+            &judge.direct(|_| true).collect::<Vec<_>>(),
+        ))
 }
 
 pub(super) fn all_reduce(judge: &Judge) -> Verdict {
@@ -118,7 +144,9 @@ pub(super) fn all_reduce(judge: &Judge) -> Verdict {
             |keys| {
                 judge
                     .by_rule(RULE, keys, "Every worker turns integer all-reduce off.")
-                    .because("Older models are exempt, and an unset control has the image's default.")
+                    .because(
+                        "Older models are exempt, and an unset control has the image's default.",
+                    )
             },
         )
     })
@@ -135,43 +163,75 @@ pub(super) fn stream_interval(judge: &Judge) -> Option<Verdict> {
             return None;
         }
         let Some(ceiling) = judge.cx.tip.stream_ceiling() else {
-            return Some(Verdict::reviewer("sweepcheck could not read one ceiling from the checklist."));
+            return Some(Verdict::reviewer(
+                "sweepcheck could not read one ceiling from the checklist.",
+            ));
         };
         Some(
             judge
-                .by_rule(RULE, &keys, &format!("Every role streams at most {ceiling} tokens at a time."))
+                .by_rule(
+                    RULE,
+                    &keys,
+                    &format!("Every role streams at most {ceiling} tokens at a time."),
+                )
                 .because("An unset interval is the engine's default."),
         )
     })
 }
 
 pub(super) fn dynamo_metrics(judge: &Judge) -> Verdict {
-    let applies = |key: &Submission| ["dynamo", "trt"].iter().all(|part| key.config.framework.contains(part));
-    for_keys(judge, applies, "The PR submits no Dynamo TRT-LLM config.", |keys| {
-        let roles = keys.iter().flat_map(|key| &key.runs).flat_map(|run| &run.effective.roles);
-        let all = roles.flat_map(|role| role.args.iter().map(move |arg| (role, arg)));
-        let is_version = |arg: &Setting| arg.name.starts_with("dynamo.") && arg.name != "dynamo.install";
-        let shown: Vec<_> = all
-            .filter(|(_, arg)| is_version(arg) || arg.is_about(&["publish-", "iter-perf-stats"]))
-            .collect();
-        let version = shown
+    let applies = |key: &Submission| {
+        ["dynamo", "trt"]
             .iter()
-            .find(|(_, arg)| is_version(arg) && arg.is_about(&["version", "wheel", "hash", "rev"]));
-        let is_off =
-            |(_, arg): &(&Role, &Setting)| arg.is_about(&["iter-perf-stats"]) && arg.certain && arg.is_off();
-        let verdict = if shown.iter().any(is_off) {
-            Verdict::new(
-                State::Fails,
-                "`enable_iter_perf_stats` is off, so no iteration metrics are collected.",
-            )
-        } else {
-            Verdict::reviewer("Which switch publishes metrics depends on the Dynamo build that is installed.")
-        };
-        verdict
-            .with(shown.iter().map(|(role, arg)| cite::setting(judge.cx, &role.name, arg)))
-            .blank("version", "Installed Dynamo version", version.map(|(_, arg)| format!("`{}`", arg.value)))
-            .blank("evidence", "The settings that publish metrics", None)
-    })
+            .all(|part| key.config.framework.contains(part))
+    };
+    for_keys(
+        judge,
+        applies,
+        "The PR submits no Dynamo TRT-LLM config.",
+        |keys| {
+            let roles = keys
+                .iter()
+                .flat_map(|key| &key.runs)
+                .flat_map(|run| &run.effective.roles);
+            let all = roles.flat_map(|role| role.args.iter().map(move |arg| (role, arg)));
+            let is_version =
+                |arg: &Setting| arg.name.starts_with("dynamo.") && arg.name != "dynamo.install";
+            let shown: Vec<_> = all
+                .filter(|(_, arg)| {
+                    is_version(arg) || arg.is_about(&["publish-", "iter-perf-stats"])
+                })
+                .collect();
+            let version = shown.iter().find(|(_, arg)| {
+                is_version(arg) && arg.is_about(&["version", "wheel", "hash", "rev"])
+            });
+            let is_off = |(_, arg): &(&Role, &Setting)| {
+                arg.is_about(&["iter-perf-stats"]) && arg.certain && arg.is_off()
+            };
+            let verdict = if shown.iter().any(is_off) {
+                Verdict::new(
+                    State::Fails,
+                    "`enable_iter_perf_stats` is off, so no iteration metrics are collected.",
+                )
+            } else {
+                Verdict::reviewer(
+                    "Which switch publishes metrics depends on the Dynamo build that is installed.",
+                )
+            };
+            verdict
+                .with(
+                    shown
+                        .iter()
+                        .map(|(role, arg)| cite::setting(judge.cx, &role.name, arg)),
+                )
+                .blank(
+                    "version",
+                    "Installed Dynamo version",
+                    version.map(|(_, arg)| format!("`{}`", arg.value)),
+                )
+                .blank("evidence", "The settings that publish metrics", None)
+        },
+    )
 }
 
 /// The servers' settings that stand on lines which the PR adds to files that were there before.
@@ -180,7 +240,9 @@ pub(super) fn changed_settings(judge: &Judge, keys: &[&Submission]) -> Vec<Evide
     let mut added: HashMap<Rc<str>, Vec<u32>> = HashMap::new();
     let is_changed = |(_, setting): &(&Role, &Setting)| {
         let path = &setting.place.path;
-        change.file(path).is_some_and(|file| change.base.is_file(file.base_path()))
+        change
+            .file(path)
+            .is_some_and(|file| change.base.is_file(file.base_path()))
             && added
                 .entry(path.clone())
                 .or_insert_with(|| change.added_lines(path))

@@ -22,18 +22,29 @@ fn speculating<'a>(judge: &'a Judge, counts: impl Fn(Workload) -> bool) -> Vec<&
                     && judge.cx.is_direct(&key.config.key)
                     && !job.effective.cannot_draft())
         };
-        key.config.arms.iter().any(|arm| counts(arm.workload) && (unread || arm.speculates()))
-            || key.jobs().any(|job| counts(job.row.arm.workload) && may_draft(job))
+        key.config
+            .arms
+            .iter()
+            .any(|arm| counts(arm.workload) && (unread || arm.speculates()))
+            || key
+                .jobs()
+                .any(|job| counts(job.row.arm.workload) && may_draft(job))
     };
     judge.keys.iter().filter(speculates).collect()
 }
 
 pub(super) fn chat_template(judge: &Judge) -> Verdict {
     const RULE: RuleId = RuleId::ChatTemplateMissing;
-    judge.failure(RULE, Severity::Error).unwrap_or_else(|| match &speculating(judge, |_| true)[..] {
-        [] if judge.findings(RULE).next().is_none() => Verdict::inapplicable(NO_SPECULATION),
-        keys => judge.by_rule(RULE, keys, "Every speculative benchmark goes through the chat template."),
-    })
+    judge.failure(RULE, Severity::Error).unwrap_or_else(
+        || match &speculating(judge, |_| true)[..] {
+            [] if judge.findings(RULE).next().is_none() => Verdict::inapplicable(NO_SPECULATION),
+            keys => judge.by_rule(
+                RULE,
+                keys,
+                "Every speculative benchmark goes through the chat template.",
+            ),
+        },
+    )
 }
 
 pub(super) fn acceptance(judge: &Judge) -> Verdict {
@@ -43,7 +54,9 @@ pub(super) fn acceptance(judge: &Judge) -> Verdict {
         return failure;
     }
     if keys.is_empty() && judge.findings(RULE).next().is_none() {
-        return Verdict::inapplicable("No agentic config that the PR reaches uses speculative decoding.");
+        return Verdict::inapplicable(
+            "No agentic config that the PR reaches uses speculative decoding.",
+        );
     }
     let is_uncommitted = |path: &str| {
         let head = judge.cx.change.head.file(path).map(|file| &file.id);
@@ -51,11 +64,21 @@ pub(super) fn acceptance(judge: &Judge) -> Verdict {
         head != tip
     };
     let curve = |run: &FollowedJob| Some(judge.cx.head.golden(&run.row, &run.route)?.place.path);
-    let differing = keys.iter().flat_map(|key| &key.runs).filter_map(curve).find(|path| is_uncommitted(path));
+    let differing = keys
+        .iter()
+        .flat_map(|key| &key.runs)
+        .filter_map(curve)
+        .find(|path| is_uncommitted(path));
     judge
-        .by_rule(RULE, &keys, "Every speculative agentic run simulates its golden acceptance length.")
+        .by_rule(
+            RULE,
+            &keys,
+            "Every speculative agentic run simulates its golden acceptance length.",
+        )
         .unless(
-            differing.map(|path| format!("`{path}` is not the curve that the base branch has committed.")),
+            differing.map(|path| {
+                format!("`{path}` is not the curve that the base branch has committed.")
+            }),
         )
 }
 
@@ -79,15 +102,33 @@ pub(super) fn draft_precision(judge: &Judge) -> Verdict {
         .iter()
         .any(|end| name.ends_with(end))
     });
-    let models: Vec<&str> = separate.map(|(_, arg)| arg.value.as_str()).sorted().dedup().collect();
-    let hint = if models.is_empty() { None } else { Some(words::quoted(models)) };
+    let models: Vec<&str> = separate
+        .map(|(_, arg)| arg.value.as_str())
+        .sorted()
+        .dedup()
+        .collect();
+    let hint = if models.is_empty() {
+        None
+    } else {
+        Some(words::quoted(models))
+    };
     let image = keys.first().map(|key| format!("in `{}`", key.config.image));
-    let shown =
-        settings().filter(|(_, arg)| arg.is_about(&["speculative", "draft", "quantization", "dtype"]));
+    let shown = settings()
+        .filter(|(_, arg)| arg.is_about(&["speculative", "draft", "quantization", "dtype"]));
     let verdict = judge.failure(RULE, Severity::Error).unwrap_or_else(|| {
-        Verdict::reviewer("The stored precision and the image's default handling are not in the repository.")
-            .objecting_if(judge.findings(RULE).any(|finding| finding.severity == Severity::Warning))
-            .with(judge.findings(RULE).map(|finding| judge.cite_finding(finding)))
+        Verdict::reviewer(
+            "The stored precision and the image's default handling are not in the repository.",
+        )
+        .objecting_if(
+            judge
+                .findings(RULE)
+                .any(|finding| finding.severity == Severity::Warning),
+        )
+        .with(
+            judge
+                .findings(RULE)
+                .map(|finding| judge.cite_finding(finding)),
+        )
     });
     verdict
         .with(shown.map(|(role, arg)| cite::setting(judge.cx, &role.name, arg)))

@@ -29,26 +29,44 @@ pub(crate) struct Sweep<'a> {
 impl<'a> Sweep<'a> {
     /// A commit can have several green runs, of which only one is reused: the fullest is counted.
     pub fn of(pull: &'a Pull) -> Option<Self> {
-        let checks = pull.activity.as_ref()?.checks.iter().find(|checks| checks.is_green())?;
+        let checks = pull
+            .activity
+            .as_ref()?
+            .checks
+            .iter()
+            .find(|checks| checks.is_green())?;
         let sweep = |tally: Tally<'a>| {
             let (id, url) = tally.run?;
             let benchmarks = tally.benchmarks.len() + tally.canaries.len();
-            Some(Self { commit: &checks.commit, id, url, benchmarks, evals: tally.evals.len() })
+            Some(Self {
+                commit: &checks.commit,
+                id,
+                url,
+                benchmarks,
+                evals: tally.evals.len(),
+            })
         };
         let green = checks.tallies().into_iter().rev().filter(Tally::is_green);
-        green.filter_map(sweep).max_by_key(|sweep| (sweep.benchmarks, sweep.evals))
+        green
+            .filter_map(sweep)
+            .max_by_key(|sweep| (sweep.benchmarks, sweep.evals))
     }
 
     /// The runs that came after this one, each with its commit.
     fn later_runs(&self, pull: &'a Pull) -> Vec<(&'a str, Tally<'a>)> {
-        runs(pull).take_while(|(_, tally)| tally.run != Some((self.id, self.url))).collect()
+        runs(pull)
+            .take_while(|(_, tally)| tally.run != Some((self.id, self.url)))
+            .collect()
     }
 
     pub(super) fn cite(&self, passed: usize, planned: usize, kind: &str) -> Evidence {
         let id = self.id;
         let commit = short(self.commit);
         Evidence::page(
-            format!("Run {id} on {commit} passed {}, of {planned} planned", words::count(passed, kind)),
+            format!(
+                "Run {id} on {commit} passed {}, of {planned} planned",
+                words::count(passed, kind)
+            ),
             self.url,
         )
     }
@@ -57,18 +75,31 @@ impl<'a> Sweep<'a> {
 /// Each workflow run that was fetched, with its commit, newest first.
 fn runs(pull: &Pull) -> impl Iterator<Item = (&str, Tally<'_>)> {
     let commits = pull.activity.iter().flat_map(|activity| &activity.checks);
-    commits.flat_map(|checks| checks.tallies().into_iter().map(|tally| (checks.commit.as_str(), tally)))
+    commits.flat_map(|checks| {
+        checks
+            .tallies()
+            .into_iter()
+            .map(|tally| (checks.commit.as_str(), tally))
+    })
 }
 
 /// The jobs that did not pass, those that failed before those that were only cancelled.
 fn failed_jobs(runs: &[(&str, Tally)]) -> Vec<Evidence> {
-    let jobs = runs.iter().flat_map(|(commit, tally)| tally.failed.iter().map(move |job| (commit, job)));
+    let jobs = runs
+        .iter()
+        .flat_map(|(commit, tally)| tally.failed.iter().map(move |job| (commit, job)));
     let cite = |(commit, job): (&&str, &&CheckRun)| {
-        let ending = if is_cancelled(job) { "was cancelled" } else { "did not pass" };
+        let ending = if is_cancelled(job) {
+            "was cancelled"
+        } else {
+            "did not pass"
+        };
         let message = format!("`{}` {ending} on {}", job.name, short(commit));
         Evidence::page(message, job.details_url.as_deref().unwrap_or_default())
     };
-    jobs.sorted_by_key(|(_, job)| is_cancelled(job)).map(cite).collect()
+    jobs.sorted_by_key(|(_, job)| is_cancelled(job))
+        .map(cite)
+        .collect()
 }
 
 fn is_cancelled(job: &CheckRun) -> bool {
@@ -86,7 +117,13 @@ pub(super) fn unfetched(judge: &Judge) -> &'static str {
 
 /// Throughput jobs, and evals.
 pub(super) fn planned(judge: &Judge) -> (usize, usize) {
-    let evals = judge.cx.plan.jobs.iter().filter(|row| row.eval.is_some()).count();
+    let evals = judge
+        .cx
+        .plan
+        .jobs
+        .iter()
+        .filter(|row| row.eval.is_some())
+        .count();
     (judge.cx.plan.jobs.len() - evals, evals)
 }
 
@@ -98,8 +135,12 @@ pub(super) fn green_sweep<'a>(judge: &'a Judge) -> Result<(&'a Pull, Sweep<'a>),
         ));
     }
     let open = |summary: &str| Verdict::reviewer(summary).wanting(RUN_LINK);
-    let Some((pull, activity)) =
-        judge.cx.options.pull.as_ref().and_then(|pull| Some((pull, pull.activity.as_ref()?)))
+    let Some((pull, activity)) = judge
+        .cx
+        .options
+        .pull
+        .as_ref()
+        .and_then(|pull| Some((pull, pull.activity.as_ref()?)))
     else {
         return Err(open(unfetched(judge)));
     };
@@ -120,7 +161,10 @@ pub(super) fn green_sweep<'a>(judge: &'a Judge) -> Result<(&'a Pull, Sweep<'a>),
     } else if planned(judge).0 == 0 || activity.checks.iter().any(CommitChecks::is_green) {
         open("No run of benchmarks could be identified.")
     } else {
-        Verdict::new(State::Fails, "No commit of the PR has a sweep whose jobs ran and all passed.")
+        Verdict::new(
+            State::Fails,
+            "No commit of the PR has a sweep whose jobs ran and all passed.",
+        )
     };
     Err(verdict.with(failed_jobs(&runs)))
 }
@@ -133,46 +177,63 @@ pub(super) fn validation(judge: &Judge) -> Verdict {
     let (benchmarks, evals) = planned(judge);
     let later = later_changes(judge, pull, &sweep);
     let later_runs = sweep.later_runs(pull);
-    let red = later_runs.iter().find(|(_, tally)| !tally.failed.iter().all(|job| is_cancelled(job)));
+    let red = later_runs
+        .iter()
+        .find(|(_, tally)| !tally.failed.iter().all(|job| is_cancelled(job)));
     let mut findings = judge.findings.iter();
-    let refusal =
-        findings.find(|finding| finding.severity == Severity::Error && finding.effect == Effect::Setup);
-    let when =
-        if sweep.commit == pull.head { "on the head" } else { "and no later change reaches its configs" };
-    Verdict::new(State::Holds, format!("As many benchmarks and evals passed as are planned, {when}."))
-        .doubted_if(
-            pull.head != judge.cx.change.head.name,
-            "The PR's head is not the commit that was reviewed.",
+    let refusal = findings
+        .find(|finding| finding.severity == Severity::Error && finding.effect == Effect::Setup);
+    let when = if sweep.commit == pull.head {
+        "on the head"
+    } else {
+        "and no later change reaches its configs"
+    };
+    Verdict::new(
+        State::Holds,
+        format!("As many benchmarks and evals passed as are planned, {when}."),
+    )
+    .doubted_if(
+        pull.head != judge.cx.change.head.name,
+        "The PR's head is not the commit that was reviewed.",
+    )
+    .unless(red.map(|(commit, _)| {
+        format!(
+            "The sweep passed on {}, but a later one failed on {}.",
+            short(sweep.commit),
+            short(commit)
         )
-        .unless(red.map(|(commit, _)| {
-            format!(
-                "The sweep passed on {}, but a later one failed on {}.",
-                short(sweep.commit),
-                short(commit)
-            )
-        }))
-        .unless(refusal.map(|finding| format!("The head would not pass set-up: {}.", finding.message)))
-        .unless(
-            (sweep.benchmarks < benchmarks || benchmarks == 0)
-                .then_some("The green run's jobs are not all those that the head plans."),
-        )
-        .unless((sweep.evals < evals).then_some("Not every planned eval ran in the green run."))
-        .unless((!later.is_empty()).then_some("Changes made after the green run may reach its configs."))
-        .unless(
-            pull.label_against_reuse()
-                .map(|label| format!("With the label `{label}`, the run is not a full sweep.")),
-        )
-        .with([sweep.cite(sweep.benchmarks, benchmarks, "benchmark")])
-        .with(failed_jobs(&later_runs))
-        .with(later)
+    }))
+    .unless(refusal.map(|finding| format!("The head would not pass set-up: {}.", finding.message)))
+    .unless(
+        (sweep.benchmarks < benchmarks || benchmarks == 0)
+            .then_some("The green run's jobs are not all those that the head plans."),
+    )
+    .unless((sweep.evals < evals).then_some("Not every planned eval ran in the green run."))
+    .unless(
+        (!later.is_empty()).then_some("Changes made after the green run may reach its configs."),
+    )
+    .unless(
+        pull.label_against_reuse()
+            .map(|label| format!("With the label `{label}`, the run is not a full sweep.")),
+    )
+    .with([sweep.cite(sweep.benchmarks, benchmarks, "benchmark")])
+    .with(failed_jobs(&later_runs))
+    .with(later)
 }
 
 /// What differs between the swept commit and the head, and cannot be ruled out.
 pub(super) fn later_changes(judge: &Judge, pull: &Pull, sweep: &Sweep) -> Vec<Evidence> {
-    match pull.activity.as_ref().and_then(|activity| activity.swept.as_ref()) {
+    match pull
+        .activity
+        .as_ref()
+        .and_then(|activity| activity.swept.as_ref())
+    {
         _ if sweep.commit == pull.head => Vec::new(),
         Some(tree) if tree.name == sweep.commit => changes_since(judge, tree),
-        _ => vec![Evidence::text(format!("the files of {} were not fetched", short(sweep.commit)))],
+        _ => vec![Evidence::text(format!(
+            "the files of {} were not fetched",
+            short(sweep.commit)
+        ))],
     }
 }
 
@@ -182,37 +243,59 @@ fn changes_since(judge: &Judge, tree: &Tree) -> Vec<Evidence> {
     let since = short(&tree.name);
     let comparison = Comparison::new(cx.revisions.shared(tree), cx.comparison.head.clone());
     let then = &comparison.base;
-    let changed: BTreeSet<&str> =
-        comparison.files.iter().flat_map(|file| [file.base_path(), &file.path]).collect();
+    let changed: BTreeSet<&str> = comparison
+        .files
+        .iter()
+        .flat_map(|file| [file.base_path(), &file.path])
+        .collect();
     let cite = |path: &str, clause: &str| {
         if head.project.snapshot.is_file(path) {
-            cite::place(cx, &Place::file(path), format!("`{path}` has changed since {since}, and {clause}"))
+            cite::place(
+                cx,
+                &Place::file(path),
+                format!("`{path}` has changed since {since}, and {clause}"),
+            )
         } else {
             Evidence::text(format!("`{path}` has gone since {since}, and {clause}"))
         }
     };
 
-    let runs = |key: &&Submission| cx.plan.reach(&key.config.key).is_some_and(|reach| reach.runs);
+    let runs = |key: &&Submission| {
+        cx.plan
+            .reach(&key.config.key)
+            .is_some_and(|reach| reach.runs)
+    };
     let mut later = Vec::new();
     let mut used = BTreeSet::new();
     let mut followed = true;
-    for Submission { config, complete, .. } in judge.keys.iter().filter(runs) {
+    for Submission {
+        config, complete, ..
+    } in judge.keys.iter().filter(runs)
+    {
         followed &= complete;
         let change = comparison.key(config);
         if change.edited || change.before.is_none() {
-            later.push(cite::place(cx, &config.place, format!("`{}` has changed since {since}", config.key)));
+            later.push(cite::place(
+                cx,
+                &config.place,
+                format!("`{}` has changed since {since}", config.key),
+            ));
         }
         used.extend(change.touches.iter().map(|touch| touch.path.clone()));
     }
-    if let Some(additions) =
-        judge.cx.plan.additions.as_ref().filter(|additions| !ends_with(&then.project, &additions.entries))
+    if let Some(additions) = judge
+        .cx
+        .plan
+        .additions
+        .as_ref()
+        .filter(|additions| !ends_with(&then.project, &additions.entries))
     {
         later.push(cite(&additions.path, "its entries ask for other jobs"));
     }
     later.extend(used.iter().map(|path| cite(path, "these jobs use it")));
-    let open = changed
-        .iter()
-        .filter(|path| !used.contains(**path) && !is_harmless(path, &head.project.layout, followed));
+    let open = changed.iter().filter(|path| {
+        !used.contains(**path) && !is_harmless(path, &head.project.layout, followed)
+    });
     later.extend(open.map(|path| cite(path, "was not ruled out")));
     later
 }
@@ -220,11 +303,19 @@ fn changes_since(judge: &Judge, tree: &Tree) -> Vec<Evidence> {
 /// Whether a revision's changelog ends in entries that start the same jobs as these.
 fn ends_with(project: &Project, entries: &[ChangelogEntry]) -> bool {
     fn request(entry: &Node) -> HashMap<&str, &Node> {
-        entry.fields().filter(|(name, _)| !["description", "pr-link"].contains(name)).collect()
+        entry
+            .fields()
+            .filter(|(name, _)| !["description", "pr-link"].contains(name))
+            .collect()
     }
-    let root = project.layout.changelog.as_ref().and_then(|path| project.snapshot.yaml_root(path));
+    let root = project
+        .layout
+        .changelog
+        .as_ref()
+        .and_then(|path| project.snapshot.yaml_root(path));
     let last = root.iter().flat_map(Node::items).rev().take(entries.len());
-    last.map(request).eq(entries.iter().rev().map(|entry| request(&entry.node)))
+    last.map(request)
+        .eq(entries.iter().rev().map(|entry| request(&entry.node)))
 }
 
 /// Whether a file that no running key was seen to use can be ruled out. Other keys' launchers,
@@ -236,10 +327,21 @@ fn is_harmless(path: &str, layout: &Layout, followed: bool) -> bool {
         || (under("benchmarks/single_node/") && path.ends_with(".sh"))
         || (under("benchmarks/") && FileKind::of(path) == FileKind::Recipe);
     let is_unrelated = match path.strip_prefix(".github/") {
-        Some(name) => !["sweep", "benchmark", "configs/", "actions/"].iter().any(|part| name.contains(part)),
-        None => !under("") || under("configs/deprecated/") || under("experimental/") || path.ends_with(".md"),
+        Some(name) => !["sweep", "benchmark", "configs/", "actions/"]
+            .iter()
+            .any(|part| name.contains(part)),
+        None => {
+            !under("")
+                || under("configs/deprecated/")
+                || under("experimental/")
+                || path.ends_with(".md")
+        }
     };
     // These are compared key by key, and entry by entry.
-    let mut compared = layout.masters().into_iter().chain(layout.runners()).chain(layout.changelog.clone());
+    let mut compared = layout
+        .masters()
+        .into_iter()
+        .chain(layout.runners())
+        .chain(layout.changelog.clone());
     (is_target && followed) || is_unrelated || compared.any(|own| own == path)
 }

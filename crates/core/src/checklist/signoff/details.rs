@@ -55,8 +55,12 @@ pub(super) struct Details {
 impl Details {
     pub fn new(text: &str, boxes: &[Checkbox]) -> Self {
         let heading = text.lines().position(template::is_detail_heading);
-        let start = heading.or(boxes.last().map(|last| last.line + 1)).unwrap_or(0);
-        Self { lines: text.lines().skip(start).map(str::to_lowercase).collect() }
+        let start = heading
+            .or(boxes.last().map(|last| last.line + 1))
+            .unwrap_or(0);
+        Self {
+            lines: text.lines().skip(start).map(str::to_lowercase).collect(),
+        }
     }
 
     /// By the item's own bullet, as we draft it, or else by the reviewer's sentences.
@@ -89,12 +93,19 @@ impl Details {
     /// What follows the item's title.
     fn bullet(&self, item: &Item) -> Option<&str> {
         let title = format!("**{}**", item.title.to_lowercase());
-        self.lines.iter().find_map(|line| Some(line.split_once(&title)?.1))
+        self.lines
+            .iter()
+            .find_map(|line| Some(line.split_once(&title)?.1))
     }
 
     /// The lines that we did not draft for something else.
     fn own_lines(&self) -> impl Iterator<Item = &str> {
-        let drafted = ["**: not applicable. ", "**: not confirmed.", "**owners** of ", "**scope**: "];
+        let drafted = [
+            "**: not applicable. ",
+            "**: not confirmed.",
+            "**owners** of ",
+            "**scope**: ",
+        ];
         let lines = self.lines.iter().map(String::as_str);
         lines.filter(move |line| !drafted.iter().any(|mark| line.contains(mark)))
     }
@@ -103,10 +114,16 @@ impl Details {
 /// The words by which a reviewer would speak of the item.
 fn subjects(item: &Item) -> Vec<String> {
     match topic::by_id(&item.id) {
-        Some(known) => {
-            known.mentions.iter().map(|word| (*word).to_owned()).chain([item.title.to_lowercase()]).collect()
-        }
-        None => matching::words(&item.text).into_iter().filter(|word| word.len() > 8).collect(),
+        Some(known) => known
+            .mentions
+            .iter()
+            .map(|word| (*word).to_owned())
+            .chain([item.title.to_lowercase()])
+            .collect(),
+        None => matching::words(&item.text)
+            .into_iter()
+            .filter(|word| word.len() > 8)
+            .collect(),
     }
 }
 
@@ -117,9 +134,15 @@ fn has_any(text: &str, subjects: &[String]) -> bool {
 fn said_in(sentence: &str, subjects: &[String]) -> Said {
     if !has_any(sentence, subjects) {
         let is_blanket = EMPTY_BOXES.iter().any(|phrase| sentence.contains(phrase));
-        return if is_blanket { Said::Perhaps } else { Said::Nothing };
+        return if is_blanket {
+            Said::Perhaps
+        } else {
+            Said::Nothing
+        };
     }
-    let is_headed = sentence.split_once(": ").is_some_and(|(heading, _)| has_any(heading, subjects));
+    let is_headed = sentence
+        .split_once(": ")
+        .is_some_and(|(heading, _)| has_any(heading, subjects));
     let mut words = sentence.split(|c: char| !c.is_alphanumeric() && !"/'".contains(c));
     if is_headed || words.any(|word| REASONING.contains(&word) || word.ends_with("n't")) {
         Said::Reason
@@ -133,7 +156,11 @@ fn without_links(line: &str) -> String {
     let mut text = String::new();
     let mut rest = line;
     while let Some((before, after)) = rest.split_once("](") {
-        text.push_str(before.rsplit_once('[').map_or(before, |(outside, _)| outside));
+        text.push_str(
+            before
+                .rsplit_once('[')
+                .map_or(before, |(outside, _)| outside),
+        );
         rest = after.split_once(')').map_or("", |(_, outside)| outside);
     }
     text.push_str(rest);

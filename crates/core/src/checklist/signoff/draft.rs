@@ -37,25 +37,41 @@ pub struct Answers {
 
 impl Answers {
     pub(in crate::checklist) fn note(&self, id: &str) -> Option<&str> {
-        self.notes.get(id).map(|note| note.trim()).filter(|note| !note.is_empty())
+        self.notes
+            .get(id)
+            .map(|note| note.trim())
+            .filter(|note| !note.is_empty())
     }
 
     fn links_of(&self, id: &str) -> impl Iterator<Item = &str> {
-        self.links.get(id).into_iter().flatten().map(|link| link.trim()).filter(|link| !link.is_empty())
+        self.links
+            .get(id)
+            .into_iter()
+            .flatten()
+            .map(|link| link.trim())
+            .filter(|link| !link.is_empty())
     }
 }
 
-pub(in crate::checklist) fn is_ticked(assessment: &Assessment, item: &Item, answers: &Answers) -> bool {
+pub(in crate::checklist) fn is_ticked(
+    assessment: &Assessment,
+    item: &Item,
+    answers: &Answers,
+) -> bool {
     let explained = |other: &Item| {
         other.topic() == Some(Topic::Reasons)
             || other.state == State::NotApplicable
             || answers.note(&other.id).is_some()
             || is_ticked(assessment, other, answers)
     };
-    answers.confirmations.get(&item.id).copied().unwrap_or_else(|| match item.topic() {
-        Some(Topic::Reasons) => assessment.checklist.iter().all(explained),
-        _ => item.state == State::Holds,
-    })
+    answers
+        .confirmations
+        .get(&item.id)
+        .copied()
+        .unwrap_or_else(|| match item.topic() {
+            Some(Topic::Reasons) => assessment.checklist.iter().all(explained),
+            _ => item.state == State::Holds,
+        })
 }
 
 pub(in crate::checklist) fn draft(assessment: &Assessment, answers: &Answers) -> Option<String> {
@@ -64,7 +80,11 @@ pub(in crate::checklist) fn draft(assessment: &Assessment, answers: &Answers) ->
     let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
     let boxes = template::checkboxes(&text);
     for (checkbox, item) in boxes.iter().zip(&assessment.checklist) {
-        let mark = if is_ticked(assessment, item, answers) { "x" } else { " " };
+        let mark = if is_ticked(assessment, item, answers) {
+            "x"
+        } else {
+            " "
+        };
         lines[checkbox.line].replace_range(checkbox.mark.clone(), mark);
     }
     let reviewer = answers.reviewer.trim().trim_start_matches('@');
@@ -75,8 +95,13 @@ pub(in crate::checklist) fn draft(assessment: &Assessment, answers: &Answers) ->
         lines[index] = lines[index].replace(UNSIGNED, reviewer);
     }
     let details = details(assessment, signoff, answers).join("\n");
-    let heading = lines.iter().position(|line| template::is_detail_heading(line));
-    match (lines.iter().position(|line| line.contains(PLACEHOLDER)), heading) {
+    let heading = lines
+        .iter()
+        .position(|line| template::is_detail_heading(line));
+    match (
+        lines.iter().position(|line| line.contains(PLACEHOLDER)),
+        heading,
+    ) {
         (Some(index), _) => lines[index] = details,
         (None, Some(index)) => lines.insert(index + 1, details),
         (None, None) => {
@@ -97,7 +122,10 @@ fn details(assessment: &Assessment, signoff: &Signoff, answers: &Answers) -> Vec
     }
     lines.extend(leading.into_iter().flat_map(bullet));
     lines.push(match &signoff.applied_to {
-        Some(base) => format!("- {COMMIT}: none. The change was read as a diff against {}.", plain(base)),
+        Some(base) => format!(
+            "- {COMMIT}: none. The change was read as a diff against {}.",
+            plain(base)
+        ),
         None => format!("- {COMMIT}: {}", plain(&signoff.commit)),
     });
     lines.extend(others.into_iter().flat_map(bullet));
@@ -135,7 +163,11 @@ fn item_details(item: &Item, ticked: bool, answers: &Answers) -> Vec<String> {
         _ => None,
     };
     let links = answers.links_of(&item.id).map(plain);
-    let said: Vec<String> = ours.into_iter().chain(note.map(indented)).chain(links).collect();
+    let said: Vec<String> = ours
+        .into_iter()
+        .chain(note.map(indented))
+        .chain(links)
+        .collect();
     let mut below = Vec::new();
     for blank in &item.blanks {
         let answer = match answers.note(&blank.id) {
@@ -146,11 +178,17 @@ fn item_details(item: &Item, ticked: bool, answers: &Answers) -> Vec<String> {
         below.push(format!("  - {}: {}", plain(&blank.label), indented(answer)));
     }
     if ticked && item.state == State::Holds && item.topic() != Some(Topic::Template) {
-        let most = if item.topic() == Some(Topic::Evals) { usize::MAX } else { EVIDENCE_SHOWN };
+        let most = if item.topic() == Some(Topic::Evals) {
+            usize::MAX
+        } else {
+            EVIDENCE_SHOWN
+        };
         below.extend(quoted_evidence(&item.evidence, most));
     } else {
         below.extend(quoted_evidence(
-            item.evidence.iter().filter(|evidence| evidence.must_be_cited()),
+            item.evidence
+                .iter()
+                .filter(|evidence| evidence.must_be_cited()),
             usize::MAX,
         ));
     }
@@ -158,21 +196,33 @@ fn item_details(item: &Item, ticked: bool, answers: &Answers) -> Vec<String> {
         return below;
     }
     let bullet = format!("- **{}**: {}", plain(&item.title), said.join(" "));
-    std::iter::once(bullet.trim_end().to_owned()).chain(below).collect()
+    std::iter::once(bullet.trim_end().to_owned())
+        .chain(below)
+        .collect()
 }
 
-fn quoted_evidence<'a>(evidence: impl IntoIterator<Item = &'a Evidence>, most: usize) -> Vec<String> {
+fn quoted_evidence<'a>(
+    evidence: impl IntoIterator<Item = &'a Evidence>,
+    most: usize,
+) -> Vec<String> {
     let quote = |evidence: &Evidence| {
         let source = match (&evidence.path, evidence.line, &evidence.url) {
             (Some(_), None, Some(url)) => format!(" ([file]({url}))"),
             (Some(path), Some(line), Some(url)) => {
-                format!(" ([{}]({url}))", code(&format!("{}:{line}", base_name(path))))
+                format!(
+                    " ([{}]({url}))",
+                    code(&format!("{}:{line}", base_name(path)))
+                )
             }
             (Some(path), Some(line), None) => format!(" ({})", code(&format!("{path}:{line}"))),
             (None, _, Some(url)) => format!(": {url}"),
             _ => String::new(),
         };
-        format!("  - {}{}", prose(evidence.message.trim_end_matches('.')), plain(&source))
+        format!(
+            "  - {}{}",
+            prose(evidence.message.trim_end_matches('.')),
+            plain(&source)
+        )
     };
     let mut evidence = evidence.into_iter();
     let mut lines: Vec<String> = evidence.by_ref().take(most).map(quote).collect();

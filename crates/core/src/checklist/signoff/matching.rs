@@ -24,7 +24,10 @@ pub(super) enum Wording {
 pub(super) fn words(text: &str) -> Vec<String> {
     let visible = crate::words::without_addresses(text);
     let words = visible.split(|c: char| !c.is_alphanumeric());
-    words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+    words
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
 }
 
 pub(super) fn wording(item: &Item, checkbox: &Checkbox) -> Wording {
@@ -42,7 +45,10 @@ pub(super) fn wording(item: &Item, checkbox: &Checkbox) -> Wording {
 
 /// For each item, its box. The closest pairs are made first, so that of two items which open
 /// with the same words each gets its own.
-pub(super) fn pair<'a, 'b>(items: &[Item], boxes: &'a [Checkbox<'b>]) -> Vec<Option<&'a Checkbox<'b>>> {
+pub(super) fn pair<'a, 'b>(
+    items: &[Item],
+    boxes: &'a [Checkbox<'b>],
+) -> Vec<Option<&'a Checkbox<'b>>> {
     let set = |text: &str| words(text).into_iter().collect::<BTreeSet<_>>();
     let vocabularies: Vec<_> = items.iter().map(|item| set(&item.text)).collect();
     let mut candidates = Vec::new();
@@ -55,9 +61,16 @@ pub(super) fn pair<'a, 'b>(items: &[Item], boxes: &'a [Checkbox<'b>]) -> Vec<Opt
             let coverage = common / ours.len().max(1) as f64;
             let same_topic = known.is_some_and(|known| known.id == item.id);
             let mentioned = topic::by_id(&item.id).is_some_and(|known| {
-                known.mentions.iter().any(|mention| theirs.iter().any(|word| word.starts_with(mention)))
+                known
+                    .mentions
+                    .iter()
+                    .any(|mention| theirs.iter().any(|word| word.starts_with(mention)))
             });
-            let least = if mentioned { LEAST_SHARE / 2.0 } else { LEAST_SHARE };
+            let least = if mentioned {
+                LEAST_SHARE / 2.0
+            } else {
+                LEAST_SHARE
+            };
             if same_topic || coverage == 1.0 || (share >= least && common >= 2.0) {
                 let bonus = if same_topic { 0.5 } else { 0.0 };
                 candidates.push((share + coverage + bonus, index, position));

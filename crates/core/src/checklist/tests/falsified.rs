@@ -21,13 +21,27 @@ fn loses(id: &str, state: State, base: &Repo, sound: &Repo, falsified: &Repo) {
 fn the_template_is_not_the_latest_on_a_pr_to_another_branch() {
     let base = Repo::launchers();
     let state = |branch: &str| {
-        let pull = Pull { base_branch: branch.into(), default_branch: "main".into(), ..Pull::default() };
-        review_with(&base, &bumped(&base), Options { pull: Some(pull), ..options() })
-            .assessment
-            .get("template")
-            .state
+        let pull = Pull {
+            base_branch: branch.into(),
+            default_branch: "main".into(),
+            ..Pull::default()
+        };
+        review_with(
+            &base,
+            &bumped(&base),
+            Options {
+                pull: Some(pull),
+                ..options()
+            },
+        )
+        .assessment
+        .get("template")
+        .state
     };
-    assert_eq!([state("main"), state("release")], [State::Holds, State::Reviewer]);
+    assert_eq!(
+        [state("main"), state("release")],
+        [State::Holds, State::Reviewer]
+    );
 }
 
 #[test]
@@ -40,7 +54,11 @@ fn a_scenario_can_be_named_as_active_and_not_be() {
     ];
     for cell in cells {
         let base = Repo::launchers().edit("MODELS.md", "Single-turn 8k1k, Single-turn 1k1k", cell);
-        assess(&base, &bumped(&base)).assert_item("models", State::Reviewer, "does not plainly allow");
+        assess(&base, &bumped(&base)).assert_item(
+            "models",
+            State::Reviewer,
+            "does not plainly allow",
+        );
     }
     let hidden = Repo::launchers()
         .edit("MODELS.md", "| Model arch", "<!--\n| Model arch")
@@ -54,15 +72,38 @@ fn a_scenario_can_be_named_as_active_and_not_be() {
 fn a_config_can_be_submitted_in_a_master_that_we_do_not_know() {
     let base = Repo::launchers();
     let other = base.write("configs/tpu-master.yaml", base.text(AMD));
-    for id in
-        ["models", "upstream-image", "engine-order", "chat-template", "acceptance", "validation", "evals"]
-    {
-        loses(id, State::NotApplicable, &base, &base.write("README.md", "Hello\n"), &other);
+    for id in [
+        "models",
+        "upstream-image",
+        "engine-order",
+        "chat-template",
+        "acceptance",
+        "validation",
+        "evals",
+    ] {
+        loses(
+            id,
+            State::NotApplicable,
+            &base,
+            &base.write("README.md", "Hello\n"),
+            &other,
+        );
     }
     let base = Repo::recipes();
     let other = base.write("inferencex-e2e/configs/tpu-master.yaml", "a: {}\n");
-    for id in ["all-reduce", "main-branch-image", "dynamo-metrics", "draft-precision"] {
-        loses(id, State::NotApplicable, &base, &base.write("README.md", "Hello\n"), &other);
+    for id in [
+        "all-reduce",
+        "main-branch-image",
+        "dynamo-metrics",
+        "draft-precision",
+    ] {
+        loses(
+            id,
+            State::NotApplicable,
+            &base,
+            &base.write("README.md", "Hello\n"),
+            &other,
+        );
     }
 }
 
@@ -95,7 +136,13 @@ fn a_server_can_draft_by_a_flag_that_we_do_not_know() {
 fn a_key_can_run_another_engine_than_it_names() {
     let base = Repo::launchers();
     let vendors = bumped(&base).edit(SCRIPT, "vllm serve", "trtllm-serve");
-    loses("engine-order", State::NotApplicable, &base, &bumped(&base), &vendors);
+    loses(
+        "engine-order",
+        State::NotApplicable,
+        &base,
+        &bumped(&base),
+        &vendors,
+    );
     let relabelled = bumped(&base).edit(AMD, "framework: vllm", "framework: trt");
     for id in ["upstream-image", "recipe", "recipe-link"] {
         loses(
@@ -111,8 +158,18 @@ fn a_key_can_run_another_engine_than_it_names() {
 #[test]
 fn a_launcher_can_swap_the_image() {
     let base = Repo::launchers();
-    let swapped = bumped(&base).edit("runners/launch_mi355x-lab.sh", "\n", "\nexport IMAGE=vendor/fork:v1\n");
-    loses("upstream-image", State::Holds, &base, &bumped(&base), &swapped);
+    let swapped = bumped(&base).edit(
+        "runners/launch_mi355x-lab.sh",
+        "\n",
+        "\nexport IMAGE=vendor/fork:v1\n",
+    );
+    loses(
+        "upstream-image",
+        State::Holds,
+        &base,
+        &bumped(&base),
+        &swapped,
+    );
 }
 
 #[test]
@@ -127,7 +184,10 @@ fn a_warm_up_with_the_chat_template_does_not_cover_the_benchmark() {
 fn a_change_to_the_injector_takes_the_acceptance_tick_away() {
     let base = Repo::recipes();
     let sound = base.entry(recipes::KEY);
-    let edited = sound.write("inferencex-e2e/infx/srt_slurm/synthetic_acceptance.py", "pass\n");
+    let edited = sound.write(
+        "inferencex-e2e/infx/srt_slurm/synthetic_acceptance.py",
+        "pass\n",
+    );
     loses("acceptance", State::Holds, &base, &sound, &edited);
 }
 
@@ -160,11 +220,25 @@ fn a_setting_with_a_similar_name_is_not_the_stream_interval() {
 #[test]
 fn the_open_engine_can_have_left_the_base_branch() {
     let base = Repo::launchers();
-    let head = base.edit(NVIDIA, "sglang\n  multinode", "trt\n  multinode").entry(launchers::H200_KEY);
-    let item =
-        |tip: &Repo| review_behind(&base, &head, tip, options()).assessment.get("engine-order").clone();
-    assert_eq!((item(&base).state, item(&base).evidence[0].at_tip), (State::Holds, true));
-    let tip = base.write(NVIDIA, &base.text(NVIDIA).replace("framework: sglang", "framework: trt"));
+    let head = base
+        .edit(NVIDIA, "sglang\n  multinode", "trt\n  multinode")
+        .entry(launchers::H200_KEY);
+    let item = |tip: &Repo| {
+        review_behind(&base, &head, tip, options())
+            .assessment
+            .get("engine-order")
+            .clone()
+    };
+    assert_eq!(
+        (item(&base).state, item(&base).evidence[0].at_tip),
+        (State::Holds, true)
+    );
+    let tip = base.write(
+        NVIDIA,
+        &base
+            .text(NVIDIA)
+            .replace("framework: sglang", "framework: trt"),
+    );
     assert_eq!(item(&tip).state, State::Reviewer);
 }
 
@@ -193,8 +267,13 @@ fn append_only_is_shown_for_some_key_or_not_at_all() {
 fn a_withheld_tick_needs_its_reason_too() {
     let assessment = assess(&Repo::launchers(), &bumped(&Repo::launchers()));
     let mut answers = Answers::default();
-    let open = assessment.ids(State::Reviewer).into_iter().filter(|id| *id != "reasons");
-    answers.notes.extend(open.map(|id| (id.to_owned(), "Not yet.".to_owned())));
+    let open = assessment
+        .ids(State::Reviewer)
+        .into_iter()
+        .filter(|id| *id != "reasons");
+    answers
+        .notes
+        .extend(open.map(|id| (id.to_owned(), "Not yet.".to_owned())));
     assert!(assessment.is_ticked(assessment.get("reasons"), &answers));
     answers.confirmations.insert("models".into(), false);
     assert!(!assessment.is_ticked(assessment.get("reasons"), &answers));
@@ -202,22 +281,35 @@ fn a_withheld_tick_needs_its_reason_too() {
 
 #[test]
 fn reviewing_every_key_does_not_change_the_sign_off() {
-    let base = Repo::recipes().edit(today::AGG, "method: mtp", "method: oracle").edit(
-        today::MASTER,
-        "image: lmsysorg/",
-        "image: vendor/",
-    );
+    let base = Repo::recipes()
+        .edit(today::AGG, "method: mtp", "method: oracle")
+        .edit(today::MASTER, "image: lmsysorg/", "image: vendor/");
     let head = base.entry(recipes::KEY);
-    let whole = review_with(&base, &head, Options { all: true, ..options() }).assessment;
-    assert_eq!(whole.ids(State::Holds), assess(&base, &head).ids(State::Holds));
+    let whole = review_with(
+        &base,
+        &head,
+        Options {
+            all: true,
+            ..options()
+        },
+    )
+    .assessment;
+    assert_eq!(
+        whole.ids(State::Holds),
+        assess(&base, &head).ids(State::Holds)
+    );
     whole.assert_item("acceptance", State::Holds, "golden");
 }
 
 #[test]
 fn a_doubt_without_a_place_is_said_once() {
     let base = Repo::recipes();
-    let assessment =
-        assess(&base, &base.edit(today::AGG, "method: mtp", "method: oracle").entry(today::AGG_KEY));
+    let assessment = assess(
+        &base,
+        &base
+            .edit(today::AGG, "method: mtp", "method: oracle")
+            .entry(today::AGG_KEY),
+    );
     assessment.assert_item("acceptance", State::Reviewer, "new to sweepcheck");
     assert_eq!(assessment.get("acceptance").evidence, []);
 }
@@ -231,10 +323,18 @@ fn a_files_name_cannot_leave_its_code_span_or_turn_the_text_round() {
         .entry_with(KEY, "  append-only: true\n")
         .write(name, "true\n");
     let draft = assess(&base, &head).draft(&Answers::default()).unwrap();
-    let named: Vec<&str> = draft.lines().filter(|line| line.contains("@everyone")).collect();
+    let named: Vec<&str> = draft
+        .lines()
+        .filter(|line| line.contains("@everyone"))
+        .collect();
     assert_eq!(named.len(), 2, "{draft}");
     for line in named {
-        assert!(line.split('`').step_by(2).all(|outside| !outside.contains('@')), "{line}");
+        assert!(
+            line.split('`')
+                .step_by(2)
+                .all(|outside| !outside.contains('@')),
+            "{line}"
+        );
     }
     assert!(!draft.contains('\u{202e}'));
 }

@@ -29,16 +29,27 @@ impl Assessment {
     #[track_caller]
     fn get(&self, id: &str) -> &Item {
         let checks = &self.signoff.as_ref().unwrap().checks;
-        self.checklist.iter().chain(checks).find(|item| item.id == id).unwrap()
+        self.checklist
+            .iter()
+            .chain(checks)
+            .find(|item| item.id == id)
+            .unwrap()
     }
 
     #[track_caller]
     fn assert_item(&self, id: &str, state: State, summary: &str) {
         let item = self.get(id);
-        assert!(item.state == state && item.summary.contains(summary), "{item:#?}");
+        assert!(
+            item.state == state && item.summary.contains(summary),
+            "{item:#?}"
+        );
     }
 
     fn ids(&self, state: State) -> Vec<&str> {
-        self.checklist.iter().filter(|item| item.state == state).map(|item| item.id.as_str()).collect()
+        self.checklist
+            .iter()
+            .filter(|item| item.state == state)
+            .map(|item| item.id.as_str())
+            .collect()
     }
 }

@@ -14,16 +14,41 @@ pub(super) fn bump() -> Assessment {
 
 /// Confirms, fills in and links everything that is left to the reviewer.
 pub(super) fn answered(assessment: &Assessment) -> Answers {
-    let mut answers = Answers { reviewer: "owner-a".into(), ..Answers::default() };
-    for item in assessment.checklist.iter().filter(|item| item.state == State::Reviewer) {
+    let mut answers = Answers {
+        reviewer: "owner-a".into(),
+        ..Answers::default()
+    };
+    for item in assessment
+        .checklist
+        .iter()
+        .filter(|item| item.state == State::Reviewer)
+    {
         answers.confirmations.insert(item.id.clone(), true);
-        answers.notes.extend(item.blanks.iter().map(|blank| (blank.id.clone(), "BF16".to_owned())));
+        answers.notes.extend(
+            item.blanks
+                .iter()
+                .map(|blank| (blank.id.clone(), "BF16".to_owned())),
+        );
     }
-    let runs_sglang =
-        assessment.signoff.as_ref().unwrap().served.iter().any(|served| served.engine == "sglang");
-    let page = if runs_sglang { "https://docs.sglang.io/cookbook/autoregressive/Lab/Atlas" } else { PAGE };
-    answers.links.insert("recipe-link".into(), vec![page.into()]);
-    answers.links.insert("validation".into(), vec!["https://example.org/actions/runs/7".into()]);
+    let runs_sglang = assessment
+        .signoff
+        .as_ref()
+        .unwrap()
+        .served
+        .iter()
+        .any(|served| served.engine == "sglang");
+    let page = if runs_sglang {
+        "https://docs.sglang.io/cookbook/autoregressive/Lab/Atlas"
+    } else {
+        PAGE
+    };
+    answers
+        .links
+        .insert("recipe-link".into(), vec![page.into()]);
+    answers.links.insert(
+        "validation".into(),
+        vec!["https://example.org/actions/runs/7".into()],
+    );
     answers
 }
 
@@ -32,7 +57,10 @@ pub(super) fn complete(assessment: &Assessment) -> String {
 }
 
 pub(super) fn problems(assessment: &Assessment, text: &str, severity: Severity) -> Vec<String> {
-    let found = assessment.verify(text).into_iter().filter(|problem| problem.severity == severity);
+    let found = assessment
+        .verify(text)
+        .into_iter()
+        .filter(|problem| problem.severity == severity);
     found.map(|problem| problem.message).collect()
 }
 
@@ -44,12 +72,20 @@ pub(super) fn assert_one_error(assessment: &Assessment, text: &str, part: &str) 
 
 #[test]
 fn a_fully_answered_sign_off_lacks_only_githubs_evidence_in_both_eras() {
-    for assessment in [bump(), assess(&Repo::recipes(), &Repo::recipes().entry(recipes::KEY))] {
+    for assessment in [
+        bump(),
+        assess(&Repo::recipes(), &Repo::recipes().entry(recipes::KEY)),
+    ] {
         let text = complete(&assessment);
         assert_eq!(problems(&assessment, &text, Severity::Error), [""; 0]);
         let warnings = problems(&assessment, &text, Severity::Warning);
-        assert!(warnings.len() == 1 && warnings[0].contains("opened as a PR on GitHub"), "{warnings:#?}");
-        assert!(text.contains("- **Commit reviewed**: head\n") && text.ends_with("Signed: `owner-a`\n"));
+        assert!(
+            warnings.len() == 1 && warnings[0].contains("opened as a PR on GitHub"),
+            "{warnings:#?}"
+        );
+        assert!(
+            text.contains("- **Commit reviewed**: head\n") && text.ends_with("Signed: `owner-a`\n")
+        );
     }
 }
 
@@ -58,19 +94,44 @@ fn every_shape_of_template_is_carried_over_unchanged() {
     let base = Repo::launchers();
     let fenced = base.text(CHECKLIST);
     let bare = fenced.replace("```\n", "");
-    let headless = bare.replace("### Additional detail section:\n- insert any additional info here\n", "");
-    for document in
-        [fenced, &fenced.replace('\n', "\r\n"), &bare, &headless, Repo::recipes().text(recipes::CHECKLIST)]
-    {
+    let headless = bare.replace(
+        "### Additional detail section:\n- insert any additional info here\n",
+        "",
+    );
+    for document in [
+        fenced,
+        &fenced.replace('\n', "\r\n"),
+        &bare,
+        &headless,
+        Repo::recipes().text(recipes::CHECKLIST),
+    ] {
         let base = base.write(CHECKLIST, document);
-        let draft = assess(&base, &bumped(&base)).draft(&Answers::default()).unwrap().replace("[x]", "[ ]");
-        let section = document.split_once("## Template").unwrap().1.split_once("## Example").unwrap().0;
+        let draft = assess(&base, &bumped(&base))
+            .draft(&Answers::default())
+            .unwrap()
+            .replace("[x]", "[ ]");
+        let section = document
+            .split_once("## Template")
+            .unwrap()
+            .1
+            .split_once("## Example")
+            .unwrap()
+            .0;
         let kept = |line: &&str| !["", "```", "### Additional detail section:"].contains(line);
-        let ours =
-            |line: &&str| line.starts_with("- **") || (line.starts_with("  - ") && !line.contains("[ ]"));
+        let ours = |line: &&str| {
+            line.starts_with("- **") || (line.starts_with("  - ") && !line.contains("[ ]"))
+        };
         assert_eq!(
-            draft.lines().filter(kept).filter(|line| !ours(line)).collect::<Vec<_>>(),
-            section.lines().filter(kept).filter(|line| !line.contains("insert any")).collect::<Vec<_>>()
+            draft
+                .lines()
+                .filter(kept)
+                .filter(|line| !ours(line))
+                .collect::<Vec<_>>(),
+            section
+                .lines()
+                .filter(kept)
+                .filter(|line| !line.contains("insert any"))
+                .collect::<Vec<_>>()
         );
     }
 }
@@ -79,11 +140,21 @@ fn every_shape_of_template_is_carried_over_unchanged() {
 fn an_unanswered_draft_ticks_what_holds_and_explains_the_rest() {
     let assessment = bump();
     let text = assessment.draft(&Answers::default()).unwrap();
-    for (checkbox, item) in template::checkboxes(&text).iter().zip(&assessment.checklist) {
+    for (checkbox, item) in template::checkboxes(&text)
+        .iter()
+        .zip(&assessment.checklist)
+    {
         assert_eq!(checkbox.ticked, item.state == State::Holds, "{}", item.id);
-        assert!(item.id == "reasons" || text.contains(&format!("- **{}**: ", item.title)), "{}", item.id);
+        assert!(
+            item.id == "reasons" || text.contains(&format!("- **{}**: ", item.title)),
+            "{}",
+            item.id
+        );
     }
-    assert!(text.contains(&format!("`{KEY}` runs `{SCRIPT}`")) && text.contains("`@owner-a` and `@owner-b`"));
+    assert!(
+        text.contains(&format!("`{KEY}` runs `{SCRIPT}`"))
+            && text.contains("`@owner-a` and `@owner-b`")
+    );
     assert!(
         problems(&assessment, &text, Severity::Error)
             .contains(&"\"Code quality\" is neither confirmed nor explained.".into())
@@ -96,14 +167,24 @@ fn a_sign_off_is_read_however_it_was_saved() {
     let text = complete(&bump());
     let variants = [
         text.replace("[x]", "[X]").replace("[ ]", "[]"),
-        text.replace("Additional detail", "Additional\u{a0}detail").replace("--hf", "–hf"),
+        text.replace("Additional detail", "Additional\u{a0}detail")
+            .replace("--hf", "–hf"),
         format!("\u{feff}{}", text.replace('\n', "\r\n")),
         text.lines().map(|line| format!("    {line}  \n")).collect(),
-        text.lines().map(|line| format!("> {}\n", line.replacen("- [", "* [", 1))).collect(),
-        text.replace("linked its run.", "linked its run. https://example.org/actions/runs/7 is it."),
+        text.lines()
+            .map(|line| format!("> {}\n", line.replacen("- [", "* [", 1)))
+            .collect(),
+        text.replace(
+            "linked its run.",
+            "linked its run. https://example.org/actions/runs/7 is it.",
+        ),
     ];
     for variant in variants {
-        assert_eq!(assessment.verify(&variant), assessment.verify(&text), "{variant}");
+        assert_eq!(
+            assessment.verify(&variant),
+            assessment.verify(&text),
+            "{variant}"
+        );
     }
 }
 
@@ -116,7 +197,11 @@ fn an_abridged_copy_passes_with_a_warning() {
             format!("{line}\n")
         }
     };
-    let text: String = complete(&bump()).replace("**Commit reviewed**", "At").lines().map(abridge).collect();
+    let text: String = complete(&bump())
+        .replace("**Commit reviewed**", "At")
+        .lines()
+        .map(abridge)
+        .collect();
     assert_eq!(problems(&bump(), &text, Severity::Error), [""; 0]);
     assert!(!problems(&bump(), &text, Severity::Warning).is_empty());
 }
@@ -137,7 +222,11 @@ fn a_sign_off_from_an_older_template_is_rejected() {
         &stale("- [ ] Where the vendor", "Where the vendor"),
         "\"Upstream image\" is missing",
     );
-    assert_one_error(&bump(), &stale(", and linked its run", ""), "\"PR validation\" is not worded");
+    assert_one_error(
+        &bump(),
+        &stale(", and linked its run", ""),
+        "\"PR validation\" is not worded",
+    );
     assert_one_error(
         &bump(),
         &stale("**merged**", "open").replace("**Commit reviewed**", "At"),
@@ -148,8 +237,10 @@ fn a_sign_off_from_an_older_template_is_rejected() {
 #[test]
 fn an_empty_box_needs_its_reason_in_the_detail_section() {
     let text = complete(&bump());
-    let without: String =
-        text.split_inclusive('\n').filter(|line| !line.contains("**Append-only**")).collect();
+    let without: String = text
+        .split_inclusive('\n')
+        .filter(|line| !line.contains("**Append-only**"))
+        .collect();
     assert_one_error(&bump(), &without, "\"Append-only\" is left empty");
     let own_words = without.replace("Signed", "No append-only entries here.\nSigned");
     assert_eq!(problems(&bump(), &own_words, Severity::Error), [""; 0]);
@@ -164,11 +255,18 @@ fn the_recipe_link_must_be_merged_and_in_the_detail_section() {
         &text.replace(PAGE, "https://github.com/vllm-project/vllm/pull/5"),
         "links no recipe",
     );
-    let beside = text.replace(PAGE, "").replace("recipes).", &format!("recipes). {PAGE}"));
+    let beside = text
+        .replace(PAGE, "")
+        .replace("recipes).", &format!("recipes). {PAGE}"));
     assert_one_error(&assessment, &beside, "only in the detail section");
     let linked = text.replace(PAGE, &format!("[the recipe]({PULL}/files)."));
     assert!(problems(&assessment, &linked, Severity::Warning)[1].contains("not been looked up"));
-    assessment.signoff.as_mut().unwrap().linked.insert("vllm-project/recipes#5".into(), PullState::Open);
+    assessment
+        .signoff
+        .as_mut()
+        .unwrap()
+        .linked
+        .insert("vllm-project/recipes#5".into(), PullState::Open);
     assert_one_error(&assessment, &linked, "is still open");
 }
 
@@ -192,14 +290,19 @@ fn a_ticked_draft_precision_needs_its_four_facts() {
     let assessment = assess(&Repo::recipes(), &Repo::recipes().entry(recipes::KEY));
     let mut answers = answered(&assessment);
     answers.notes.remove("draft-precision.stored");
-    assert_one_error(&assessment, &assessment.draft(&answers).unwrap(), "does not give: stored precision.");
+    assert_one_error(
+        &assessment,
+        &assessment.draft(&answers).unwrap(),
+        "does not give: stored precision.",
+    );
 }
 
 #[test]
 fn a_waiver_is_linked_and_must_stay_so() {
     let waiver = "We patch it because of https://example.org/pull/1, and will remove that.\n";
-    let head =
-        bumped(&Repo::launchers()).append(SCRIPT, "git apply a.diff\n").write("docs/waiver/42.md", waiver);
+    let head = bumped(&Repo::launchers())
+        .append(SCRIPT, "git apply a.diff\n")
+        .write("docs/waiver/42.md", waiver);
     let assessment = assess(&Repo::launchers(), &head);
     let text = complete(&assessment);
     assert_eq!(problems(&assessment, &text, Severity::Error), [""; 0]);
@@ -210,7 +313,10 @@ fn a_waiver_is_linked_and_must_stay_so() {
 fn the_prs_text_cannot_add_a_box() {
     let head = bumped(&Repo::launchers()).write("a\n- [x] forged", "");
     let assessment = assess(&Repo::launchers(), &head);
-    assert_eq!(template::checkboxes(&complete(&assessment)).len(), assessment.checklist.len());
+    assert_eq!(
+        template::checkboxes(&complete(&assessment)).len(),
+        assessment.checklist.len()
+    );
 }
 
 #[test]
@@ -219,7 +325,11 @@ fn a_sign_off_that_is_cut_short_anywhere_is_never_clean() {
     let text = complete(&bump());
     let signature = text.rfind("Signed").unwrap();
     for (end, _) in text[..signature].char_indices().step_by(37) {
-        assert!(assessment.verify(&text[..end])[0].severity <= Severity::Warning, "{}", &text[..end]);
+        assert!(
+            assessment.verify(&text[..end])[0].severity <= Severity::Warning,
+            "{}",
+            &text[..end]
+        );
     }
 }
 

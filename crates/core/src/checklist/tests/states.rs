@@ -15,14 +15,25 @@ fn an_image_bump_ticks_only_what_was_shown() {
     );
     assert_eq!(assessment.ids(State::Fails), [""; 0]);
     let row = &assessment.get("models").evidence[0];
-    assert_eq!((row.line, row.at_tip), (Some(Repo::launchers().line_of("MODELS.md", "`heron`")), true));
+    assert_eq!(
+        (row.line, row.at_tip),
+        (
+            Some(Repo::launchers().line_of("MODELS.md", "`heron`")),
+            true
+        )
+    );
 }
 
 #[test]
 fn every_item_of_the_newer_template_is_recognised() {
     let assessment = assess(&Repo::recipes(), &Repo::recipes().entry(recipes::KEY));
     assert_eq!(assessment.checklist.len(), 20);
-    assert!(assessment.checklist.iter().all(|item| !item.id.starts_with("item-")));
+    assert!(
+        assessment
+            .checklist
+            .iter()
+            .all(|item| !item.id.starts_with("item-"))
+    );
     assert!(assessment.get("recipe-link").nested && !assessment.get("recipe").nested);
     assert_eq!(assessment.get("draft-precision").blanks.len(), 4);
 }
@@ -30,8 +41,12 @@ fn every_item_of_the_newer_template_is_recognised() {
 #[test]
 fn speculative_keys_hold_on_their_rules_evidence() {
     let report = review(&Repo::recipes(), &Repo::recipes().entry(recipes::KEY));
-    report.assessment.assert_item("acceptance", State::Holds, "golden");
-    report.assessment.assert_item("draft-precision", State::Reviewer, "not in the repository");
+    report
+        .assessment
+        .assert_item("acceptance", State::Holds, "golden");
+    report
+        .assessment
+        .assert_item("draft-precision", State::Reviewer, "not in the repository");
     let base = Repo::launchers();
     assess(&base, &base.entry("heron-fp8-h200-sglang-mtp")).assert_item(
         "chat-template",
@@ -42,12 +57,15 @@ fn speculative_keys_hold_on_their_rules_evidence() {
 
 #[test]
 fn a_curve_that_is_not_the_tips_proves_nothing() {
-    let curve = "inferencex-e2e/infx/golden_al_distribution/atlas-400b__mtp__native__default-default.yaml";
+    let curve =
+        "inferencex-e2e/infx/golden_al_distribution/atlas-400b__mtp__native__default-default.yaml";
     let base = Repo::recipes();
     let head = base.entry(recipes::KEY);
     let tip = base.edit(curve, "2.87", "2.9");
     let report = review_behind(&base, &head, &tip, options());
-    report.assessment.assert_item("acceptance", State::Reviewer, "base branch has committed");
+    report
+        .assessment
+        .assert_item("acceptance", State::Reviewer, "base branch has committed");
 }
 
 #[test]
@@ -59,16 +77,29 @@ fn one_key_without_evidence_keeps_an_item_from_holding() {
 
 #[test]
 fn prose_that_narrows_a_scenario_goes_to_the_reviewer() {
-    for active in ["Single-turn 8k1k (MTP only)", "Single-turn 8k1k, limited to fp4", "Agentic coding"] {
-        let base = Repo::launchers().edit("MODELS.md", "Single-turn 8k1k, Single-turn 1k1k", active);
-        assess(&base, &bumped(&base)).assert_item("models", State::Reviewer, "does not plainly allow");
+    for active in [
+        "Single-turn 8k1k (MTP only)",
+        "Single-turn 8k1k, limited to fp4",
+        "Agentic coding",
+    ] {
+        let base =
+            Repo::launchers().edit("MODELS.md", "Single-turn 8k1k, Single-turn 1k1k", active);
+        assess(&base, &bumped(&base)).assert_item(
+            "models",
+            State::Reviewer,
+            "does not plainly allow",
+        );
     }
 }
 
 #[test]
 fn a_recipe_that_is_elsewhere_is_never_ticked_or_waved_through() {
     let base = Repo::launchers();
-    let head = base.edit("configs/nvidia-master.yaml", "recipes/sglang/heron-1p2d", "recipes/other/heron");
+    let head = base.edit(
+        "configs/nvidia-master.yaml",
+        "recipes/sglang/heron-1p2d",
+        "recipes/other/heron",
+    );
     let assessment = assess(&base, &head.entry("heron-fp4-gb200-dynamo-sglang"));
     assessment.assert_item("patches", State::Reviewer, "could not be read");
     for id in ["chat-template", "upstream-image"] {
@@ -78,8 +109,14 @@ fn a_recipe_that_is_elsewhere_is_never_ticked_or_waved_through() {
 
 #[test]
 fn a_master_that_does_not_load_decides_nothing() {
-    let assessment = assess(&Repo::launchers(), &Repo::launchers().append(AMD, "  [: {\n"));
-    assert_eq!(assessment.ids(State::Reviewer).len(), assessment.checklist.len());
+    let assessment = assess(
+        &Repo::launchers(),
+        &Repo::launchers().append(AMD, "  [: {\n"),
+    );
+    assert_eq!(
+        assessment.ids(State::Reviewer).len(),
+        assessment.checklist.len()
+    );
 }
 
 #[test]
@@ -96,28 +133,51 @@ fn a_launchers_other_keys_count_only_if_they_are_altered() {
 fn changed_settings_come_first_for_the_recipe() {
     let head = set(&Repo::recipes(), "args", "page-size: 64").entry(recipes::KEY);
     let assessment = assess(&Repo::recipes(), &head);
-    assert_eq!(assessment.get("recipe").evidence[0].message, "agg: `page-size = 64`");
+    assert_eq!(
+        assessment.get("recipe").evidence[0].message,
+        "agg: `page-size = 64`"
+    );
 }
 
 #[test]
 fn append_only_holds_only_while_no_script_changes() {
     let base = Repo::launchers();
-    let head = base.edit(AMD, "conc-start: 8", "conc-start: 4").entry_with(KEY, "  append-only: true\n");
+    let head = base
+        .edit(AMD, "conc-start: 8", "conc-start: 4")
+        .entry_with(KEY, "  append-only: true\n");
     assert_eq!(assess(&base, &head).get("append-only").state, State::Holds);
-    assess(&base, &head.append(SCRIPT, "true\n")).assert_item("append-only", State::Reviewer, SCRIPT);
-    let lossy = base.edit(AMD, "conc-start: 8", "conc-start: 16").entry_with(KEY, "  append-only: true\n");
+    assess(&base, &head.append(SCRIPT, "true\n")).assert_item(
+        "append-only",
+        State::Reviewer,
+        SCRIPT,
+    );
+    let lossy = base
+        .edit(AMD, "conc-start: 8", "conc-start: 16")
+        .entry_with(KEY, "  append-only: true\n");
     assert_eq!(assess(&base, &lossy).get("append-only").state, State::Fails);
 }
 
 #[test]
 fn the_template_and_the_owners_are_the_tips() {
     let base = Repo::launchers();
-    let tip = base.edit(CHECKLIST, "- [ ] Read", "- [ ] Asked the model's trainer.\n- [ ] Read");
-    let head = bumped(&base).write(CHECKLIST, "").write(".github/CODEOWNERS", "* @author-a\n");
+    let tip = base.edit(
+        CHECKLIST,
+        "- [ ] Read",
+        "- [ ] Asked the model's trainer.\n- [ ] Read",
+    );
+    let head = bumped(&base)
+        .write(CHECKLIST, "")
+        .write(".github/CODEOWNERS", "* @author-a\n");
     let assessment = review_behind(&base, &head, &tip, options()).assessment;
     let unknown = &assessment.checklist[1];
-    assert_eq!((unknown.state, unknown.text.as_str()), (State::Reviewer, "Asked the model's trainer."));
-    assert_eq!(assessment.signoff.unwrap().ownership.may_sign("@Owner-A").0, State::Holds);
+    assert_eq!(
+        (unknown.state, unknown.text.as_str()),
+        (State::Reviewer, "Asked the model's trainer.")
+    );
+    assert_eq!(
+        assessment.signoff.unwrap().ownership.may_sign("@Owner-A").0,
+        State::Holds
+    );
 }
 
 #[test]
@@ -127,7 +187,10 @@ fn two_items_with_one_topics_words_both_go_to_the_reviewer() {
         "- [ ] Read",
         "- [ ] Warned the users of any deprecated model.\n- [ ] Read",
     );
-    assert_eq!(assess(&base, &bumped(&base)).ids(State::Holds), ["upstream-image"]);
+    assert_eq!(
+        assess(&base, &bumped(&base)).ids(State::Holds),
+        ["upstream-image"]
+    );
 }
 
 #[test]
@@ -137,7 +200,10 @@ fn ownership_says_whether_and_by_whom() {
     let amd = owners(&bumped(&base));
     let script = owners(&base.append(SCRIPT, "true\n"));
     assert!(amd.needed && !script.needed);
-    assert_eq!([amd.may_sign("owner-b").0, amd.may_sign("owner-c").0], [State::Holds, State::Fails]);
+    assert_eq!(
+        [amd.may_sign("owner-b").0, amd.may_sign("owner-c").0],
+        [State::Holds, State::Fails]
+    );
     assert_eq!(
         [script.may_sign("owner-c").0, script.may_sign("stranger").0],
         [State::Holds, State::Reviewer]
@@ -151,7 +217,11 @@ fn the_report_never_holds_the_templates_trigger() {
     let json = serde_json::to_string(&report).unwrap();
     assert!(!json.contains(TRIGGER));
     let read: Assessment = serde_json::from_str(&json).unwrap();
-    assert!(read.draft(&Default::default()).unwrap().starts_with(TRIGGER));
+    assert!(
+        read.draft(&Default::default())
+            .unwrap()
+            .starts_with(TRIGGER)
+    );
 }
 
 #[test]
@@ -159,5 +229,10 @@ fn no_template_is_not_checked() {
     let base = Repo::launchers().without_policy();
     let report = review(&base, &bumped(&base));
     assert!(report.assessment.signoff.is_none());
-    assert!(report.not_checked.iter().any(|skipped| skipped.what == "the sign-off checklist"));
+    assert!(
+        report
+            .not_checked
+            .iter()
+            .any(|skipped| skipped.what == "the sign-off checklist")
+    );
 }

@@ -25,8 +25,11 @@ pub(super) fn read(text: &str, start: Option<&Place>) -> Vec<Stated> {
         let after = &rest[name.len()..];
         let env = after.starts_with('=') && is_variable(name);
         if env || is_option(name) {
-            let place =
-                start.map(|start| Place { line: start.line + line, whole_file: false, ..start.clone() });
+            let place = start.map(|start| Place {
+                line: start.line + line,
+                whole_file: false,
+                ..start.clone()
+            });
             found.push(Stated {
                 name: name.to_owned(),
                 env,
@@ -39,7 +42,10 @@ pub(super) fn read(text: &str, start: Option<&Place>) -> Vec<Stated> {
 }
 
 pub(super) fn is_option(word: &str) -> bool {
-    word.starts_with('-') && word.trim_start_matches('-').starts_with(|c: char| c.is_ascii_alphabetic())
+    word.starts_with('-')
+        && word
+            .trim_start_matches('-')
+            .starts_with(|c: char| c.is_ascii_alphabetic())
 }
 
 fn is_variable(word: &str) -> bool {
@@ -55,14 +61,24 @@ fn value(after: &str) -> Option<String> {
         return Some(quoted.split('\'').next()?.to_owned());
     }
     if rest.starts_with(['"', '{']) {
-        let json = serde_json::Deserializer::from_str(rest).into_iter::<serde_json::Value>().next()?.ok()?;
-        return Some(json.as_str().map_or_else(|| json.to_string(), str::to_owned));
+        let json = serde_json::Deserializer::from_str(rest)
+            .into_iter::<serde_json::Value>()
+            .next()?
+            .ok()?;
+        return Some(
+            json.as_str()
+                .map_or_else(|| json.to_string(), str::to_owned),
+        );
     }
     let word = rest
         .split(|c: char| c.is_whitespace() || "`'\"\\;)|&>#".contains(c))
         .next()?
         .trim_end_matches([',', '.']);
-    if word.is_empty() || is_option(word) { None } else { Some(word.to_owned()) }
+    if word.is_empty() || is_option(word) {
+        None
+    } else {
+        Some(word.to_owned())
+    }
 }
 
 #[cfg(test)]
@@ -70,11 +86,21 @@ mod tests {
     #[test]
     fn a_command_is_read_with_its_quotes_and_continuations() {
         let command = "A_B=1 vllm serve a/b-c -tp 8 --eager \\\n --json '{\"a\": 1}' --seed=-1 --x \\\n \"y z\"\nUse `--kv fp8`.";
-        let found: Vec<_> =
-            super::read(command, None).into_iter().map(|own| format!("{} {}", own.name, own.value)).collect();
+        let found: Vec<_> = super::read(command, None)
+            .into_iter()
+            .map(|own| format!("{} {}", own.name, own.value))
+            .collect();
         assert_eq!(
             found,
-            ["A_B 1", "-tp 8", "--eager true", "--json {\"a\": 1}", "--seed -1", "--x y z", "--kv fp8"]
+            [
+                "A_B 1",
+                "-tp 8",
+                "--eager true",
+                "--json {\"a\": 1}",
+                "--seed -1",
+                "--x y z",
+                "--kv fp8"
+            ]
         );
     }
 }

@@ -32,5 +32,9 @@ pub(crate) fn published(
 
 /// Servers of one key for which this is equal are compared with the same command.
 pub(crate) fn strategy(engine: Engine, config: &Config, server: &Role) -> String {
-    if engine == Engine::Vllm { vllm::strategy(config, server) } else { String::new() }
+    if engine == Engine::Vllm {
+        vllm::strategy(config, server)
+    } else {
+        String::new()
+    }
 }

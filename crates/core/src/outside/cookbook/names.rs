@@ -6,7 +6,10 @@ use itertools::Itertools;
 const OPENED: usize = 8;
 
 fn squeezed(name: &str) -> String {
-    name.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_lowercase()
+    name.chars()
+        .filter(char::is_ascii_alphanumeric)
+        .collect::<String>()
+        .to_lowercase()
 }
 
 fn base_name(path: &str) -> &str {
@@ -15,7 +18,9 @@ fn base_name(path: &str) -> &str {
 
 /// A file's name, without its extension.
 pub(super) fn stem(path: &str) -> &str {
-    base_name(path).rsplit_once('.').map_or(path, |(stem, _)| stem)
+    base_name(path)
+        .rsplit_once('.')
+        .map_or(path, |(stem, _)| stem)
 }
 
 /// The paths whose names share the model's first word, likeliest first.
@@ -24,8 +29,16 @@ pub(super) fn like<'a>(model: &str, paths: impl Iterator<Item = &'a str>) -> Vec
     let first_word = squeezed(base_name(model).split('-').next().unwrap_or_default());
     let rank = |path: &&str| {
         let own = squeezed(stem(path));
-        let shared = own.bytes().zip(name.bytes()).take_while(|(one, other)| one == other).count();
-        (!is_family(stem(path), model), std::cmp::Reverse(shared), own.len())
+        let shared = own
+            .bytes()
+            .zip(name.bytes())
+            .take_while(|(one, other)| one == other)
+            .count();
+        (
+            !is_family(stem(path), model),
+            std::cmp::Reverse(shared),
+            own.len(),
+        )
     };
     paths
         .filter(|path| squeezed(stem(path)).starts_with(&first_word))
@@ -37,6 +50,10 @@ pub(super) fn like<'a>(model: &str, paths: impl Iterator<Item = &'a str>) -> Vec
 /// Whether a name is the model's first words, as `heron-2` is of `lab/Heron-2-FP8` and not of `lab/Heron-2.5`.
 pub(crate) fn is_family(name: &str, model: &str) -> bool {
     let model = base_name(model);
-    let ends = model.match_indices('-').map(|(end, _)| end).chain([model.len()]);
-    ends.map(|end| squeezed(&model[..end])).contains(&squeezed(name))
+    let ends = model
+        .match_indices('-')
+        .map(|(end, _)| end)
+        .chain([model.len()]);
+    ends.map(|end| squeezed(&model[..end]))
+        .contains(&squeezed(name))
 }

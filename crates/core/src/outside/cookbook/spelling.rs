@@ -57,7 +57,15 @@ const MAJOR: [&str; 14] = [
     "speculative-num-steps",
     "json-model-override-args",
 ];
-const KERNELS: [&str; 7] = ["moe", "linear", "gemm", "attention", "all2all", "dsa", "a2a"];
+const KERNELS: [&str; 7] = [
+    "moe",
+    "linear",
+    "gemm",
+    "attention",
+    "all2all",
+    "dsa",
+    "a2a",
+];
 
 /// Where a server listens, and what its weights are called.
 pub(super) fn is_incidental(name: &str) -> bool {
@@ -66,7 +74,8 @@ pub(super) fn is_incidental(name: &str) -> bool {
 
 pub(super) fn is_major(name: &str) -> bool {
     let option = name.split('.').next().unwrap_or_default();
-    let is_kernel = name.ends_with("backend") && KERNELS.iter().any(|kernel| option.contains(kernel));
+    let is_kernel =
+        name.ends_with("backend") && KERNELS.iter().any(|kernel| option.contains(kernel));
     let is_of_the_draft = option.starts_with("speculative") || option.starts_with("mm-");
     MAJOR.contains(&name)
         || ["hf-overrides", "json-model-override-args"].contains(&option)
@@ -102,18 +111,28 @@ pub(super) fn normalised(engine: Engine, written: impl IntoIterator<Item = State
         }
         setting.name = setting.name.trim_start_matches('-').replace('_', "-");
         if let Some(positive) = setting.name.strip_prefix("no-") {
-            setting = Stated { name: positive.to_owned(), value: "false".to_owned(), ..setting };
+            setting = Stated {
+                name: positive.to_owned(),
+                value: "false".to_owned(),
+                ..setting
+            };
         }
         match serde_json::from_str(&setting.value) {
             Ok(json @ Json::Object(_)) => split(&setting, &setting.name, &json, &mut settings),
             _ => settings.push(setting),
         }
     }
-    let aliases: &[_] = if engine == Engine::Vllm { &VLLM_ALIASES } else { &SGLANG_ALIASES };
+    let aliases: &[_] = if engine == Engine::Vllm {
+        &VLLM_ALIASES
+    } else {
+        &SGLANG_ALIASES
+    };
     for setting in settings.iter_mut().filter(|setting| !setting.env) {
         for (alias, usual) in aliases {
-            if let Some(rest) =
-                setting.name.strip_prefix(alias).filter(|rest| rest.is_empty() || rest.starts_with('.'))
+            if let Some(rest) = setting
+                .name
+                .strip_prefix(alias)
+                .filter(|rest| rest.is_empty() || rest.starts_with('.'))
             {
                 setting.name = format!("{usual}{rest}");
                 break;
@@ -127,12 +146,21 @@ fn split(whole: &Stated, name: &str, json: &Json, settings: &mut Vec<Stated>) {
     let value = match json {
         Json::Object(fields) => {
             for (field, inner) in fields {
-                split(whole, &format!("{name}.{}", field.replace('_', "-")), inner, settings);
+                split(
+                    whole,
+                    &format!("{name}.{}", field.replace('_', "-")),
+                    inner,
+                    settings,
+                );
             }
             return;
         }
         Json::String(text) => text.clone(),
         other => other.to_string(),
     };
-    settings.push(Stated { name: name.to_owned(), value, ..whole.clone() });
+    settings.push(Stated {
+        name: name.to_owned(),
+        value,
+        ..whole.clone()
+    });
 }

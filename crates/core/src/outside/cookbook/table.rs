@@ -98,7 +98,9 @@ pub(crate) struct Published {
 
 impl Published {
     pub fn pasted(engine: Engine, command: &str) -> Self {
-        let command = mentions::read(command, None).into_iter().filter(|own| own.name != "-m");
+        let command = mentions::read(command, None)
+            .into_iter()
+            .filter(|own| own.name != "-m");
         Self {
             title: "the pasted command".into(),
             command: spelling::normalised(engine, command),
@@ -111,10 +113,17 @@ impl Published {
         let is_compared = |own: &Stated| {
             !spelling::is_incidental(&own.name) && !self.left_open.contains(&own.name.as_str())
         };
-        let ours: Vec<Stated> = self.ours(engine, servers).into_iter().filter(is_compared).collect();
+        let ours: Vec<Stated> = self
+            .ours(engine, servers)
+            .into_iter()
+            .filter(is_compared)
+            .collect();
         let judged = ours.iter().map(|own| {
             let (agreement, source) = self.judge(own);
-            ((own.env, &own.name, agreement, is_major(config, own)), (own, source))
+            (
+                (own.env, &own.name, agreement, is_major(config, own)),
+                (own, source),
+            )
         });
         let mut settings = Vec::new();
         for ((.., agreement, major), alike) in group::by_key(judged) {
@@ -127,8 +136,9 @@ impl Published {
                 ..self.setting(first, agreement)
             });
         }
-        let is_unset =
-            |theirs: &&Stated| is_compared(theirs) && ours.iter().all(|own| own.name != theirs.name);
+        let is_unset = |theirs: &&Stated| {
+            is_compared(theirs) && ours.iter().all(|own| own.name != theirs.name)
+        };
         settings.extend(
             self.command
                 .iter()
@@ -136,11 +146,20 @@ impl Published {
                 .unique_by(|own| &own.name)
                 .map(|own| self.setting(own, Agreement::Different)),
         );
-        settings
-            .sort_by_key(|own| (!own.is_major_difference(), own.agreement, own.ours.is_empty(), !own.major));
+        settings.sort_by_key(|own| {
+            (
+                !own.is_major_difference(),
+                own.agreement,
+                own.ours.is_empty(),
+                !own.major,
+            )
+        });
         CookbookTable {
             config_key: config.key.to_string(),
-            role: servers.first().map(|server| server.name.clone()).unwrap_or_default(),
+            role: servers
+                .first()
+                .map(|server| server.name.clone())
+                .unwrap_or_default(),
             title: self.title.clone(),
             source: self.source.clone(),
             page: self.page.clone(),
@@ -153,14 +172,19 @@ impl Published {
         let prefix = format!("{}_", engine.name().to_uppercase());
         let mut written = Vec::new();
         for server in servers {
-            let variables = server
-                .env
+            let variables = server.env.iter().filter(|var| {
+                var.name.starts_with(&prefix) || self.given(&var.name).next().is_some()
+            });
+            let settings = server
+                .args
                 .iter()
-                .filter(|var| var.name.starts_with(&prefix) || self.given(&var.name).next().is_some());
-            let settings = server.args.iter().map(|arg| (arg, false)).chain(variables.map(|var| (var, true)));
+                .map(|arg| (arg, false))
+                .chain(variables.map(|var| (var, true)));
             written.extend(settings.map(|(own, env)| (&own.name, env, &own.value, &own.place)));
         }
-        let distinct = written.into_iter().unique_by(|(name, _, value, _)| (*name, *value));
+        let distinct = written
+            .into_iter()
+            .unique_by(|(name, _, value, _)| (*name, *value));
         let stated = distinct.map(|(name, env, value, place)| Stated {
             name: name.clone(),
             env,
@@ -171,21 +195,32 @@ impl Published {
     }
 
     fn given<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Stated> {
-        self.command.iter().chain(&self.optional).filter(move |own| own.name == name)
+        self.command
+            .iter()
+            .chain(&self.optional)
+            .filter(move |own| own.name == name)
     }
 
     fn judge(&self, ours: &Stated) -> (Agreement, Option<&Stated>) {
-        let is_same =
-            |theirs: &&Stated| theirs.name == ours.name && spelling::same(&theirs.value, &ours.value);
+        let is_same = |theirs: &&Stated| {
+            theirs.name == ours.name && spelling::same(&theirs.value, &ours.value)
+        };
         if let Some(same) = self.given(&ours.name).find(is_same) {
             return (Agreement::Same, Some(same));
         }
         let mut mentions = self.text.iter().filter(|theirs| theirs.name == ours.name);
         // In prose a bare option is followed by any word, and code may keep a value apart from its option.
-        let is_loose =
-            ours.value == "true" || self.code.as_ref().is_some_and(|code| has_word(code, &ours.value));
+        let is_loose = ours.value == "true"
+            || self
+                .code
+                .as_ref()
+                .is_some_and(|code| has_word(code, &ours.value));
         let loosely = |theirs: &&Stated| is_loose && !spelling::same(&theirs.value, "false");
-        if let Some(mention) = mentions.clone().find(is_same).or(mentions.clone().find(loosely)) {
+        if let Some(mention) = mentions
+            .clone()
+            .find(is_same)
+            .or(mentions.clone().find(loosely))
+        {
             return (Agreement::InText, Some(mention));
         }
         if let Some(other) = self.elsewhere.iter().find(is_same) {
@@ -200,10 +235,18 @@ impl Published {
     /// A line of the table that shows only the cookbook's side.
     fn setting(&self, stated: &Stated, agreement: Agreement) -> CookbookSetting {
         CookbookSetting {
-            name: if stated.env { stated.name.clone() } else { format!("--{}", stated.name) },
+            name: if stated.env {
+                stated.name.clone()
+            } else {
+                format!("--{}", stated.name)
+            },
             ours: Vec::new(),
             place: None,
-            theirs: self.given(&stated.name).map(|own| own.value.clone()).unique().collect(),
+            theirs: self
+                .given(&stated.name)
+                .map(|own| own.value.clone())
+                .unique()
+                .collect(),
             agreement,
             source: stated.place.clone(),
             major: false,
@@ -218,7 +261,9 @@ fn has_word(code: &str, value: &str) -> bool {
 
 fn is_major(config: &Config, ours: &Stated) -> bool {
     let only_names_the_checkpoint = ours.name == "quantization"
-        && [&config.precision, "modelopt", "quark"].iter().any(|format| ours.value.contains(format));
+        && [&config.precision, "modelopt", "quark"]
+            .iter()
+            .any(|format| ours.value.contains(format));
     let is_known = !ours.value.contains('$');
     is_known
         && spelling::is_major(&ours.name)

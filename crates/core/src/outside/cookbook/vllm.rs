@@ -20,7 +20,11 @@ pub(super) fn strategy(config: &Config, server: &Role) -> String {
     if matches!(server.kind(), Some(RoleKind::Prefill | RoleKind::Decode)) {
         return DISAGGREGATED.to_owned();
     }
-    let is_on = |names: &[&str]| server.arg(names).is_some_and(|arg| !spelling::is_default(&arg.value));
+    let is_on = |names: &[&str]| {
+        server
+            .arg(names)
+            .is_some_and(|arg| !spelling::is_default(&arg.value))
+    };
     let parallelism = if is_on(&["data-parallel-size", "dp"]) {
         "dep"
     } else if is_on(&["enable-expert-parallel", "ep"]) {
@@ -28,10 +32,17 @@ pub(super) fn strategy(config: &Config, server: &Role) -> String {
     } else {
         "tp"
     };
-    format!("{}_node_{parallelism}", if config.multinode { "multi" } else { "single" })
+    format!(
+        "{}_node_{parallelism}",
+        if config.multinode { "multi" } else { "single" }
+    )
 }
 
-pub(super) fn published(store: &Store, config: &Config, server: &Role) -> Result<Published, String> {
+pub(super) fn published(
+    store: &Store,
+    config: &Config,
+    server: &Role,
+) -> Result<Published, String> {
     let default_branch = Remote::new(store, REPOSITORY, Remote::DEFAULT_BRANCH);
     let listing = default_branch.listing()?;
     let remote = Remote::new(store, REPOSITORY, &listing.name);
@@ -46,28 +57,52 @@ pub(super) fn published(store: &Store, config: &Config, server: &Role) -> Result
     let taxonomy = remote.yaml(&taxonomy?)?;
     let hardware = Hardware::of(&taxonomy, config.sku())
         .ok_or_else(|| format!("{REPOSITORY} knows no hardware `{}`", config.sku()))?;
-    let variant = variant_name.as_deref().and_then(|name| recipe.at(&["variants", name]));
+    let variant = variant_name
+        .as_deref()
+        .and_then(|name| recipe.at(&["variants", name]));
     let overrides = recipe.at(&["strategy_overrides", &strategy]);
-    let role = if strategy == DISAGGREGATED { Some(server.name.as_str()) } else { None };
+    let role = if strategy == DISAGGREGATED {
+        Some(server.name.as_str())
+    } else {
+        None
+    };
 
-    let mut written =
-        settings_of(file, [recipe.get("model"), variant, variant.and_then(|own| hardware.exact(own))]);
+    let mut written = settings_of(
+        file,
+        [
+            recipe.get("model"),
+            variant,
+            variant.and_then(|own| hardware.exact(own)),
+        ],
+    );
     if let Some(strategy_file) = strategy_file? {
-        written.extend(settings_of(&strategy_file, [for_role(Some(&*remote.yaml(&strategy_file)?), role)]));
+        written.extend(settings_of(
+            &strategy_file,
+            [for_role(Some(&*remote.yaml(&strategy_file)?), role)],
+        ));
     }
     let mut blocks = vec![for_role(overrides, role)];
     match overrides.and_then(|own| hardware.generation(own)) {
         Some(block) => blocks.push(Some(block)),
-        None => {
-            blocks.extend([hardware.generation(&recipe), variant.and_then(|own| hardware.generation(own))])
-        }
+        None => blocks.extend([
+            hardware.generation(&recipe),
+            variant.and_then(|own| hardware.generation(own)),
+        ]),
     }
     blocks.extend([overrides, for_role(overrides, role)].map(|own| hardware.exact(own?)));
     written.extend(settings_of(file, blocks));
     // A later option replaces an earlier one.
-    let command = normalised(written.into_iter().rev().unique_by(|own| own.name.replace('_', "-")));
+    let command = normalised(
+        written
+            .into_iter()
+            .rev()
+            .unique_by(|own| own.name.replace('_', "-")),
+    );
 
-    let mut optional = settings_of(file, features(&recipe, &hardware, &strategy, variant_name.as_deref()));
+    let mut optional = settings_of(
+        file,
+        features(&recipe, &hardware, &strategy, variant_name.as_deref()),
+    );
     if role.is_some() {
         // Each pool of a disaggregated deployment may be expert-parallel.
         optional.extend(mentions::read("--enable-expert-parallel", None));
@@ -94,7 +129,10 @@ pub(super) fn published(store: &Store, config: &Config, server: &Role) -> Result
 }
 
 fn page(path: &str) -> Option<String> {
-    Some(format!("https://recipes.vllm.ai/{}", path.strip_prefix("models/")?.strip_suffix(".yaml")?))
+    Some(format!(
+        "https://recipes.vllm.ai/{}",
+        path.strip_prefix("models/")?.strip_suffix(".yaml")?
+    ))
 }
 
 fn normalised(written: impl IntoIterator<Item = Stated>) -> Vec<Stated> {
@@ -108,13 +146,22 @@ fn recipe_for<'a>(
     candidates: &'a [RemoteFile],
 ) -> Result<(&'a RemoteFile, Option<String>), String> {
     for file in candidates {
-        let Ok(recipe) = remote.yaml(file) else { continue };
+        let Ok(recipe) = remote.yaml(file) else {
+            continue;
+        };
         let is_ours = |(_, variant): &(&str, &Node)| {
-            let model = variant.get("model_id").or(recipe.at(&["model", "model_id"]));
-            model.and_then(Node::text).is_some_and(|model| model.eq_ignore_ascii_case(&config.model))
+            let model = variant
+                .get("model_id")
+                .or(recipe.at(&["model", "model_id"]));
+            model
+                .and_then(Node::text)
+                .is_some_and(|model| model.eq_ignore_ascii_case(&config.model))
         };
         let unfit = |(_, variant): &(&str, &Node)| {
-            let precision = variant.get("precision").and_then(Node::text).unwrap_or_default();
+            let precision = variant
+                .get("precision")
+                .and_then(Node::text)
+                .unwrap_or_default();
             (
                 !allows(variant, "supported_hardware", Some(config.sku())),
                 !precision.contains(&config.precision),
@@ -125,10 +172,16 @@ fn recipe_for<'a>(
             return Ok((file, Some(name.to_owned())));
         }
     }
-    let family =
-        candidates.iter().find(|file| names::is_family(names::stem(&file.place.path), &config.model));
+    let family = candidates
+        .iter()
+        .find(|file| names::is_family(names::stem(&file.place.path), &config.model));
     Ok((
-        family.ok_or_else(|| format!("{REPOSITORY} has no recipe that is named for `{}`", config.model))?,
+        family.ok_or_else(|| {
+            format!(
+                "{REPOSITORY} has no recipe that is named for `{}`",
+                config.model
+            )
+        })?,
         None,
     ))
 }
@@ -157,7 +210,11 @@ impl<'a> Hardware<'a> {
         let profile = taxonomy.at(&["hardware_profiles", id])?;
         let generation = profile.get("generation")?;
         let generation = generation.items().first().unwrap_or(generation).text()?;
-        Some(Self { id, generation, brand: profile.get("brand")?.text()?.to_lowercase() })
+        Some(Self {
+            id,
+            generation,
+            brand: profile.get("brand")?.text()?.to_lowercase(),
+        })
     }
 
     fn exact<'b>(&self, block: &'b Node) -> Option<&'b Node> {
@@ -165,7 +222,9 @@ impl<'a> Hardware<'a> {
     }
 
     fn generation<'b>(&self, block: &'b Node) -> Option<&'b Node> {
-        block.at(&["hardware_overrides", self.generation]).or(block.at(&["hardware_overrides", &self.brand]))
+        block
+            .at(&["hardware_overrides", self.generation])
+            .or(block.at(&["hardware_overrides", &self.brand]))
     }
 }
 
@@ -178,16 +237,21 @@ fn features<'a>(
 ) -> Vec<Option<&'a Node>> {
     let mut blocks = Vec::new();
     let features = recipe.get("features").into_iter().flat_map(Node::fields);
-    for (_, feature) in features.filter(|(_, feature)| allows(feature, "strategies", Some(strategy))) {
+    for (_, feature) in
+        features.filter(|(_, feature)| allows(feature, "strategies", Some(strategy)))
+    {
         let modes: Vec<&Node> = match feature.get("modes") {
             Some(modes) => modes.fields().map(|(_, mode)| mode).collect(),
             None => vec![feature],
         };
         for mode in modes {
-            let is_unsupported =
-                |name: &&str| mode.at(&["hardware", name]).and_then(Node::text) == Some("unsupported");
+            let is_unsupported = |name: &&str| {
+                mode.at(&["hardware", name]).and_then(Node::text) == Some("unsupported")
+            };
             if allows(mode, "variants", variant)
-                && ![hardware.id, hardware.generation].iter().any(is_unsupported)
+                && ![hardware.id, hardware.generation]
+                    .iter()
+                    .any(is_unsupported)
             {
                 let own = hardware.exact(mode).or(hardware.generation(mode));
                 let replaces_arguments = own.is_some_and(|own| own.get("args").is_some());
@@ -203,12 +267,18 @@ fn features<'a>(
 
 /// Every mapping, at any depth.
 fn mappings(node: &Node) -> Vec<&Node> {
-    let inner = node.fields().filter(|(_, value)| value.is_map()).flat_map(|(_, value)| mappings(value));
+    let inner = node
+        .fields()
+        .filter(|(_, value)| value.is_map())
+        .flat_map(|(_, value)| mappings(value));
     std::iter::once(node).chain(inner).collect()
 }
 
 /// The arguments and variables that these blocks list, as they are written.
-fn settings_of<'a>(file: &RemoteFile, blocks: impl IntoIterator<Item = Option<&'a Node>>) -> Vec<Stated> {
+fn settings_of<'a>(
+    file: &RemoteFile,
+    blocks: impl IntoIterator<Item = Option<&'a Node>>,
+) -> Vec<Stated> {
     let mut settings = Vec::new();
     for block in blocks.into_iter().flatten() {
         for list in ARGUMENTS.iter().filter_map(|key| block.get(key)) {
@@ -222,7 +292,11 @@ fn settings_of<'a>(file: &RemoteFile, blocks: impl IntoIterator<Item = Option<&'
                 settings.extend(own);
             }
         }
-        for (name, value) in VARIABLES.iter().filter_map(|key| block.get(key)).flat_map(Node::fields) {
+        for (name, value) in VARIABLES
+            .iter()
+            .filter_map(|key| block.get(key))
+            .flat_map(Node::fields)
+        {
             let place = Some(file.line(value.span.line));
             settings.push(Stated {
                 name: name.into(),
@@ -236,7 +310,12 @@ fn settings_of<'a>(file: &RemoteFile, blocks: impl IntoIterator<Item = Option<&'
 }
 
 fn guide(file: &RemoteFile, recipe: &Node) -> Vec<Stated> {
-    let Some(guide) = recipe.get("guide") else { return Vec::new() };
-    let written = file.text().get(guide.span.start as usize..guide.span.end as usize).unwrap_or_default();
+    let Some(guide) = recipe.get("guide") else {
+        return Vec::new();
+    };
+    let written = file
+        .text()
+        .get(guide.span.start as usize..guide.span.end as usize)
+        .unwrap_or_default();
     mentions::read(written, Some(&file.line(guide.span.line)))
 }

@@ -40,8 +40,14 @@ impl Worker {
     pub fn read(store: &Store, engine: Engine, revision: Option<&str>) -> Self {
         let at = |revision| options(Remote::new(store, REPOSITORY, revision), engine).ok();
         match revision.and_then(at) {
-            Some(options) => Self { options, exact: true },
-            None => Self { options: at(Remote::DEFAULT_BRANCH).unwrap_or_default(), exact: false },
+            Some(options) => Self {
+                options,
+                exact: true,
+            },
+            None => Self {
+                options: at(Remote::DEFAULT_BRANCH).unwrap_or_default(),
+                exact: false,
+            },
         }
     }
 
@@ -55,9 +61,14 @@ impl Worker {
 
 /// Dynamo declares its options through several helpers, so every string that is an option counts.
 fn options(remote: Remote, engine: Engine) -> Result<Vec<String>, String> {
-    let main = Module::read(remote, remote.file(&format!("{PACKAGE}dynamo/{engine}/args.py"))?)?;
+    let main = Module::read(
+        remote,
+        remote.file(&format!("{PACKAGE}dynamo/{engine}/args.py"))?,
+    )?;
     let mut paths = vec![format!("{PACKAGE}dynamo/{engine}/backend_args.py")];
-    let groups = main.imports().filter(|(path, _)| path.starts_with("dynamo/common/configuration/groups/"));
+    let groups = main
+        .imports()
+        .filter(|(path, _)| path.starts_with("dynamo/common/configuration/groups/"));
     paths.extend(groups.map(|(path, _)| format!("{PACKAGE}{path}")));
     let mut modules = Module::read_all(remote, paths)?;
     modules.push(main);

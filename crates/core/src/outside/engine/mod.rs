@@ -62,33 +62,57 @@ pub(crate) enum Match<'a> {
 
 impl Engines {
     pub fn parser(&self, store: &Store, version: &Version) -> Result<Rc<Parser>, String> {
-        self.0
-            .get(store, version.clone(), || Parser::read(version.remote(store), version.engine).map(Rc::new))
+        self.0.get(store, version.clone(), || {
+            Parser::read(version.remote(store), version.engine).map(Rc::new)
+        })
     }
 }
 
 impl Definition {
     fn new(names: Vec<String>, place: Place) -> Self {
-        Self { names, place, choices: None, standing: Standing::Current, front_end: false, negatable: false }
+        Self {
+            names,
+            place,
+            choices: None,
+            standing: Standing::Current,
+            front_end: false,
+            negatable: false,
+        }
     }
 
     /// Engines fold some values before they look at them, so case and underscores do not count.
     pub fn takes(&self, value: &str) -> bool {
         let fold = |text: &str| text.to_lowercase().replace('-', "_");
-        let Some(choices) = &self.choices else { return true };
-        value.split(' ').all(|word| word == "None" || choices.iter().any(|choice| fold(choice) == fold(word)))
+        let Some(choices) = &self.choices else {
+            return true;
+        };
+        value
+            .split(' ')
+            .all(|word| word == "None" || choices.iter().any(|choice| fold(choice) == fold(word)))
     }
 }
 
 impl Parser {
     fn read(remote: Remote, engine: Engine) -> Result<Self, String> {
         let (parser, usual) = match engine {
-            Engine::Vllm => (vllm::read(remote)?, ["--tensor-parallel-size", "--max-model-len", "--port"]),
-            Engine::Atom => (atom(remote)?, ["--tensor-parallel-size", "--model", "--host"]),
-            _ => (sglang::read(remote)?, ["--tp-size", "--model-path", "--port"]),
+            Engine::Vllm => (
+                vllm::read(remote)?,
+                ["--tensor-parallel-size", "--max-model-len", "--port"],
+            ),
+            Engine::Atom => (
+                atom(remote)?,
+                ["--tensor-parallel-size", "--model", "--host"],
+            ),
+            _ => (
+                sglang::read(remote)?,
+                ["--tp-size", "--model-path", "--port"],
+            ),
         };
         // Every version has these, so without one the definitions have moved where we do not look.
-        if let Some(lacking) = usual.iter().find(|name| !matches!(parser.find(name), Match::One(_))) {
+        if let Some(lacking) = usual
+            .iter()
+            .find(|name| !matches!(parser.find(name), Match::One(_)))
+        {
             return Err(format!(
                 "{remote} defines its options in a way that is new: not even `{lacking}` was found"
             ));
@@ -97,14 +121,23 @@ impl Parser {
     }
 
     fn new(engine: Engine, main: &Module) -> Self {
-        Self { engine, definitions: Vec::new(), place: main.file.place.clone(), unread: None }
+        Self {
+            engine,
+            definitions: Vec::new(),
+            place: main.file.place.clone(),
+            unread: None,
+        }
     }
 
     /// The name that argparse is given for an option as it is written, with its dashes.
     pub fn spelling(&self, written: &str) -> String {
         match self.engine {
             Engine::Vllm if written.starts_with("-O") => "--optimization-level".to_owned(),
-            Engine::Vllm => written.split('.').next().unwrap_or_default().replace('_', "-"),
+            Engine::Vllm => written
+                .split('.')
+                .next()
+                .unwrap_or_default()
+                .replace('_', "-"),
             _ => written.to_owned(),
         }
     }
@@ -112,15 +145,26 @@ impl Parser {
     /// As argparse does it: the exact name, or else the one name that starts so.
     pub fn find(&self, written: &str) -> Match<'_> {
         let name = self.spelling(written);
-        let exact = |name: &str| self.definitions.iter().find(|own| own.names.iter().any(|own| own == name));
+        let exact = |name: &str| {
+            self.definitions
+                .iter()
+                .find(|own| own.names.iter().any(|own| own == name))
+        };
         if let Some(definition) = exact(&name) {
             return Match::One(definition);
         }
         if let Some(positive) = name.strip_prefix("--no-") {
             let start = format!("--{positive}");
-            let negated = self.starting_with(&start).into_iter().find(|(definition, _)| definition.negatable);
+            let negated = self
+                .starting_with(&start)
+                .into_iter()
+                .find(|(definition, _)| definition.negatable);
             if let Some((definition, _)) = negated {
-                return Match::One(exact(&start).filter(|own| own.negatable).unwrap_or(definition));
+                return Match::One(
+                    exact(&start)
+                        .filter(|own| own.negatable)
+                        .unwrap_or(definition),
+                );
             }
         }
         match &self.starting_with(&name)[..] {
@@ -146,16 +190,27 @@ impl Parser {
     /// The current option whose name is nearest to one that is not there.
     pub fn nearest(&self, written: &str) -> Option<&str> {
         let name = self.spelling(written).replace('_', "-");
-        let current = self.definitions.iter().filter(|own| matches!(own.standing, Standing::Current));
-        let names: Vec<&str> = current.flat_map(|own| &own.names).map(String::as_str).collect();
+        let current = self
+            .definitions
+            .iter()
+            .filter(|own| matches!(own.standing, Standing::Current));
+        let names: Vec<&str> = current
+            .flat_map(|own| &own.names)
+            .map(String::as_str)
+            .collect();
         let most = (name.len() / 6).min(3);
-        words::nearest(&name, names, most).first().map(|(_, near)| *near)
+        words::nearest(&name, names, most)
+            .first()
+            .map(|(_, near)| *near)
     }
 }
 
 fn atom(remote: Remote) -> Result<Parser, String> {
-    let files =
-        ["atom/model_engine/arg_utils.py", "atom/entrypoints/openai_server.py"].map(|path| remote.file(path));
+    let files = [
+        "atom/model_engine/arg_utils.py",
+        "atom/entrypoints/openai_server.py",
+    ]
+    .map(|path| remote.file(path));
     let moved = Module::read_all(remote, ["atom/entrypoints/openai/api_server.py"]);
     let mut modules = Vec::new();
     for file in files {
@@ -166,16 +221,25 @@ fn atom(remote: Remote) -> Result<Parser, String> {
     for module in &modules {
         argparse::read(&mut parser, module, &modules, |_, _| {});
     }
-    if modules
-        .iter()
-        .any(|module| module.imports().any(|(_, names)| names.contains(&"FlexibleArgumentParser")))
-    {
+    if modules.iter().any(|module| {
+        module
+            .imports()
+            .any(|(_, names)| names.contains(&"FlexibleArgumentParser"))
+    }) {
         for definition in &mut parser.definitions {
             let respelt = |name: &String| {
                 let stem = name.strip_prefix("--")?;
-                Some([format!("--{}", stem.replace('_', "-")), format!("--{}", stem.replace('-', "_"))])
+                Some([
+                    format!("--{}", stem.replace('_', "-")),
+                    format!("--{}", stem.replace('-', "_")),
+                ])
             };
-            let others: Vec<String> = definition.names.iter().filter_map(respelt).flatten().collect();
+            let others: Vec<String> = definition
+                .names
+                .iter()
+                .filter_map(respelt)
+                .flatten()
+                .collect();
             definition.names.extend(others);
         }
     }

@@ -12,9 +12,13 @@ const CHOICES: &str = "sglang/srt/arg_groups/choices.py";
 
 pub(super) fn read(remote: Remote) -> Result<Parser, String> {
     let main = Module::read(remote, remote.file(MAIN)?)?;
-    let imported =
-        main.imports().map(|(path, _)| path).filter(|path| path.starts_with(FIELDS) || path == CHOICES);
-    let files: Vec<_> = imported.map(|path| remote.file(&format!("python/{path}"))).collect();
+    let imported = main
+        .imports()
+        .map(|(path, _)| path)
+        .filter(|path| path.starts_with(FIELDS) || path == CHOICES);
+    let files: Vec<_> = imported
+        .map(|path| remote.file(&format!("python/{path}")))
+        .collect();
     let mut parser = Parser::new(Engine::Sglang, &main);
     let mut modules = vec![main];
     for file in files {
@@ -23,17 +27,24 @@ pub(super) fn read(remote: Remote) -> Result<Parser, String> {
     argparse::read(&mut parser, &modules[0], &modules, |_, _| {});
     for module in &modules {
         for field in module.classes().flat_map(|(_, class)| class.fields()) {
-            parser.definitions.extend(of_field(&field, module, &modules));
+            parser
+                .definitions
+                .extend(of_field(&field, module, &modules));
         }
     }
     // `sglang serve` takes this one itself.
-    parser.definitions.push(Definition::new(vec!["--model-type".to_owned()], parser.place.clone()));
+    parser.definitions.push(Definition::new(
+        vec!["--model-type".to_owned()],
+        parser.place.clone(),
+    ));
     Ok(parser)
 }
 
 /// A field is an option if it is annotated as `A[type, "help"]` or `A[type, Arg(…)]`.
 fn of_field(field: &Field, module: &Module, modules: &[Module]) -> Option<Definition> {
-    let [annotated, parts] = field.annotation else { return None };
+    let [annotated, parts] = field.annotation else {
+        return None;
+    };
     if !annotated.is_word("A") && !annotated.is_word("Annotated") {
         return None;
     }
@@ -50,16 +61,24 @@ fn of_field(field: &Field, module: &Module, modules: &[Module]) -> Option<Defini
         definition.choices = python::strings(modules, own_type);
         return Some(definition);
     };
-    if arg.keyword("no_cli").is_some_and(|value| value.iter().any(|token| token.is_word("True"))) {
+    if arg
+        .keyword("no_cli")
+        .is_some_and(|value| value.iter().any(|token| token.is_word("True")))
+    {
         return None;
     }
     if let Some(name) = arg.keyword("cli_name").and_then(tokens::text) {
         definition.names = vec![name.to_owned()];
     }
     let aliases = tokens::flattened(arg.keyword("aliases").unwrap_or_default());
-    definition.names.extend(aliases.filter_map(Token::text).map(str::to_owned));
+    definition
+        .names
+        .extend(aliases.filter_map(Token::text).map(str::to_owned));
     argparse::describe(&mut definition, arg, modules);
-    if ["choices", "type_parser", "action"].iter().all(|name| arg.keyword(name).is_none()) {
+    if ["choices", "type_parser", "action"]
+        .iter()
+        .all(|name| arg.keyword(name).is_none())
+    {
         definition.choices = python::strings(modules, own_type);
     }
     if let Standing::Deprecated(replacement) = &mut definition.standing {

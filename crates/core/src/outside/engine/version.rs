@@ -15,8 +15,9 @@ pub(crate) struct Version {
 }
 
 /// What a tag may add to a release's name: a toolkit, a GPU, an architecture or a system.
-const PLATFORMS: [&str; 12] =
-    ["cu", "cuda", "rocm", "mi", "b", "gb", "amd", "arm", "aarch", "x86_", "ubuntu", "runtime"];
+const PLATFORMS: [&str; 12] = [
+    "cu", "cuda", "rocm", "mi", "b", "gb", "amd", "arm", "aarch", "x86_", "ubuntu", "runtime",
+];
 
 impl Version {
     /// `None` unless it is the engine's own image, and its tag names a release or a commit.
@@ -28,7 +29,11 @@ impl Version {
             "rocm/atom" => (Engine::Atom, of_atom_tag(image.tag)?),
             _ => return None,
         };
-        Some(Self { engine, revision, exact })
+        Some(Self {
+            engine,
+            revision,
+            exact,
+        })
     }
 
     /// The release after this one. A nightly between the two may have the options of either.
@@ -38,7 +43,10 @@ impl Version {
             Engine::Vllm => format!("v{major}.{}.0", minor.checked_add(1)?),
             _ => format!("v{major}.{minor}.{}", patch.checked_add(1)?),
         };
-        Some(Self { revision, ..self.clone() })
+        Some(Self {
+            revision,
+            ..self.clone()
+        })
     }
 
     pub(super) fn remote<'a>(&'a self, store: &'a Store) -> Remote<'a> {
@@ -68,7 +76,11 @@ fn of_tag(tag: &str) -> Option<(String, bool)> {
     if first.strip_prefix('v').and_then(numbers).is_some() {
         let is_release = rest.iter().all(|part| is_platform(part));
         let is_nightly = rest.iter().all(|part| is_platform(part) || is_date(part));
-        return if is_nightly { Some(((*first).to_owned(), is_release)) } else { None };
+        return if is_nightly {
+            Some(((*first).to_owned(), is_release))
+        } else {
+            None
+        };
     }
     let (last, before) = parts.split_last()?;
     if !before.contains(&"nightly") || !last.bytes().all(|byte| byte.is_ascii_hexdigit()) {
@@ -85,7 +97,9 @@ fn of_tag(tag: &str) -> Option<(String, bool)> {
 
 /// ATOM's images bundle it with other packages, and are rebuilt under one version.
 fn of_atom_tag(tag: &str) -> Option<(String, bool)> {
-    let [major, minor, patch] = tag.split('_').find_map(|part| numbers(part.strip_prefix("atom")?))?;
+    let [major, minor, patch] = tag
+        .split('_')
+        .find_map(|part| numbers(part.strip_prefix("atom")?))?;
     Some((format!("v{major}.{minor}.{patch}"), false))
 }
 
@@ -97,7 +111,9 @@ fn numbers(version: &str) -> Option<[u32; 3]> {
 
 fn is_platform(part: &str) -> bool {
     let is_number = |rest: &str| rest.chars().all(|c| c.is_ascii_digit() || ".x".contains(c));
-    PLATFORMS.iter().any(|start| part.strip_prefix(start).is_some_and(is_number))
+    PLATFORMS
+        .iter()
+        .any(|start| part.strip_prefix(start).is_some_and(is_number))
 }
 
 fn is_date(part: &str) -> bool {
@@ -112,13 +128,34 @@ mod tests {
     fn a_tag_names_a_release_a_commit_or_nothing() {
         let commit = "0123456789".repeat(4);
         for (image, expected) in [
-            ("vllm/vllm-openai:v0.20.1-ubuntu2404", Some(("v0.20.1", true))),
-            ("lmsysorg/sglang:v0.5.8.post1-cu130-amd64@sha256:ab", Some(("v0.5.8.post1", true))),
-            ("lmsysorg/sglang-rocm:v0.5.16-rocm720-mi35x-20260728", Some(("v0.5.16", false))),
-            ("lmsysorg/sglang:nightly-dev-cu13-20260528-0abe6a85", Some(("0abe6a85", true))),
-            (&format!("vllm/vllm-openai:cu134-nightly-{commit}"), Some((&commit, true))),
-            ("vllm/vllm-openai:nightly-dev-arm64-cu13.0.1-426e59f", Some(("426e59f", false))),
-            ("rocm/atom:rocm7.2.4_py3.12_atom0.1.3", Some(("v0.1.3", false))),
+            (
+                "vllm/vllm-openai:v0.20.1-ubuntu2404",
+                Some(("v0.20.1", true)),
+            ),
+            (
+                "lmsysorg/sglang:v0.5.8.post1-cu130-amd64@sha256:ab",
+                Some(("v0.5.8.post1", true)),
+            ),
+            (
+                "lmsysorg/sglang-rocm:v0.5.16-rocm720-mi35x-20260728",
+                Some(("v0.5.16", false)),
+            ),
+            (
+                "lmsysorg/sglang:nightly-dev-cu13-20260528-0abe6a85",
+                Some(("0abe6a85", true)),
+            ),
+            (
+                &format!("vllm/vllm-openai:cu134-nightly-{commit}"),
+                Some((&commit, true)),
+            ),
+            (
+                "vllm/vllm-openai:nightly-dev-arm64-cu13.0.1-426e59f",
+                Some(("426e59f", false)),
+            ),
+            (
+                "rocm/atom:rocm7.2.4_py3.12_atom0.1.3",
+                Some(("v0.1.3", false)),
+            ),
             ("lmsysorg/sglang:nightly-dev-20260528", None),
             ("vllm/vllm-openai:v0.20.0-heron", None),
             ("vllm/vllm-openai:heron-7a67223", None),
@@ -126,7 +163,9 @@ mod tests {
         ] {
             let version = Version::of_image(image);
             assert_eq!(
-                version.as_ref().map(|version| (&*version.revision, version.exact)),
+                version
+                    .as_ref()
+                    .map(|version| (&*version.revision, version.exact)),
                 expected,
                 "{image}"
             );

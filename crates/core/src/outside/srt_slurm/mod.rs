@@ -35,20 +35,34 @@ pub(crate) struct UnknownField {
 
 impl Schema {
     pub fn read(remote: Remote) -> Result<Self, String> {
-        let Some(file) = remote.find(PUBLISHED)? else { return dataclasses::read(remote) };
+        let Some(file) = remote.find(PUBLISHED)? else {
+            return dataclasses::read(remote);
+        };
         let json = remote.parsed(&file, |text| serde_json::from_str::<Json>(text).ok())?;
-        let schema = Self { json, place: file.place };
-        if schema.follow(schema.recipe())["properties"].get("model").is_none() {
-            return Err(format!("`{PUBLISHED}` of {remote} is laid out in a way that is new"));
+        let schema = Self {
+            json,
+            place: file.place,
+        };
+        if schema.follow(schema.recipe())["properties"]
+            .get("model")
+            .is_none()
+        {
+            return Err(format!(
+                "`{PUBLISHED}` of {remote} is laid out in a way that is new"
+            ));
         }
         Ok(schema)
     }
 
     /// `recipe` is one variant, merged.
     pub fn unknown_fields(&self, recipe: &Value) -> Vec<UnknownField> {
-        let walk = Walk { schema: self, steps: Cell::new(0) };
+        let walk = Walk {
+            schema: self,
+            steps: Cell::new(0),
+        };
         let mut unknown = walk.unknown(self.recipe(), recipe, "", 0);
-        unknown.retain(|field| !field.within.is_empty() || !TAKEN_OFF.contains(&field.name.as_str()));
+        unknown
+            .retain(|field| !field.within.is_empty() || !TAKEN_OFF.contains(&field.name.as_str()));
         unknown
     }
 
@@ -60,7 +74,10 @@ impl Schema {
     /// What a `$ref` leads to. One that leads nowhere allows anything.
     fn follow<'a>(&'a self, part: &'a Json) -> &'a Json {
         match part["$ref"].as_str() {
-            Some(target) => self.json.pointer(target.trim_start_matches('#')).unwrap_or(&Json::Null),
+            Some(target) => self
+                .json
+                .pointer(target.trim_start_matches('#'))
+                .unwrap_or(&Json::Null),
             None => part,
         }
     }
@@ -79,7 +96,9 @@ impl Walk<'_> {
         }
         let part = self.schema.follow(part);
         if let Some(choices) = part["anyOf"].as_array().or(part["oneOf"].as_array()) {
-            let fitting = choices.iter().filter(|choice| may_be(self.schema.follow(choice), value));
+            let fitting = choices
+                .iter()
+                .filter(|choice| may_be(self.schema.follow(choice), value));
             let outcomes = fitting.map(|choice| self.unknown(choice, value, name, depth + 1));
             return outcomes.min_by_key(Vec::len).unwrap_or_default();
         }
@@ -91,14 +110,20 @@ impl Walk<'_> {
         }
         let others = &part["additionalProperties"];
         for (field, inner) in value.fields() {
-            let dotted = if name.is_empty() { field.to_owned() } else { format!("{name}.{field}") };
+            let dotted = if name.is_empty() {
+                field.to_owned()
+            } else {
+                format!("{name}.{field}")
+            };
             if let Some(declared) = part["properties"].get(field) {
                 unknown.extend(self.unknown(declared, inner, &dotted, depth + 1));
             } else if others.is_object() {
                 unknown.extend(self.unknown(others, inner, &dotted, depth + 1));
             } else if *others == false && part.get("patternProperties").is_none() {
-                let known =
-                    part["properties"].as_object().into_iter().flat_map(|fields| fields.keys().cloned());
+                let known = part["properties"]
+                    .as_object()
+                    .into_iter()
+                    .flat_map(|fields| fields.keys().cloned());
                 let place = inner.place.clone();
                 unknown.push(UnknownField {
                     within: name.into(),
@@ -118,7 +143,10 @@ fn may_be(choice: &Json, value: &Value) -> bool {
     if choice.get("enum").is_some() || choice["type"].as_str().is_some_and(|own| own != shape) {
         return false;
     }
-    match (choice["properties"]["type"]["enum"].as_array(), value.get("type").and_then(Value::text)) {
+    match (
+        choice["properties"]["type"]["enum"].as_array(),
+        value.get("type").and_then(Value::text),
+    ) {
         (Some(kinds), Some(kind)) => kinds.iter().any(|own| own == kind),
         _ => true,
     }

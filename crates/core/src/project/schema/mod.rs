@@ -27,7 +27,8 @@ impl Schema {
     pub(super) fn read(snapshot: &Snapshot, layout: &Layout) -> Rc<Self> {
         let mut paths = upstream::VALIDATORS.iter().map(|path| layout.path(path));
         let path = paths.find(|path| snapshot.is_file(path) && !snapshot.is_excerpt(path));
-        let read = path.and_then(|path| snapshot.parsed(&path, |_, source| Self::of(source.clone())));
+        let read =
+            path.and_then(|path| snapshot.parsed(&path, |_, source| Self::of(source.clone())));
         read.unwrap_or_else(|| Rc::new(Self::of("".into())))
     }
 
@@ -64,11 +65,18 @@ impl Schema {
 
     /// Whether the validator has this word as a string or a declaration.
     fn names(&self, word: &str) -> bool {
-        let forms = [format!("\"{word}\""), format!("'{word}'"), format!(" {}:", word.replace('-', "_"))];
+        let forms = [
+            format!("\"{word}\""),
+            format!("'{word}'"),
+            format!(" {}:", word.replace('-', "_")),
+        ];
         forms.iter().any(|form| self.source.contains(form))
     }
 
     fn knows(&self, field: &str) -> bool {
-        self.known.values().flat_map(|model| &model.fields).any(|known| known.name == field)
+        self.known
+            .values()
+            .flat_map(|model| &model.fields)
+            .any(|known| known.name == field)
     }
 }

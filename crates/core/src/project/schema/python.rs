@@ -51,23 +51,25 @@ pub(super) fn models(source: &str) -> HashMap<String, Model> {
         let statement = line.trim();
         let indent = line.len() - line.trim_start().len();
         if indent == 0 {
-            let header =
-                statement.strip_prefix("class ").and_then(|rest| rest.strip_suffix("):")?.split_once('('));
+            let header = statement
+                .strip_prefix("class ")
+                .and_then(|rest| rest.strip_suffix("):")?.split_once('('));
             class = header.map(|(name, _)| name.to_owned());
             body_indent = None;
             if let Some((name, parent)) = header {
-                let model = models
-                    .get(parent)
-                    .cloned()
-                    .unwrap_or(Model { opaque: parent != "BaseModel", ..Model::default() });
+                let model = models.get(parent).cloned().unwrap_or(Model {
+                    opaque: parent != "BaseModel",
+                    ..Model::default()
+                });
                 models.insert(name.to_owned(), model);
             }
         } else if let Some(name) = &class
             && *body_indent.get_or_insert(indent) == indent
             && let Some(model) = models.get_mut(name)
         {
-            if let Some((member, text)) =
-                statement.split_once('=').and_then(|(member, value)| Some((member.trim(), string(value)?)))
+            if let Some((member, text)) = statement
+                .split_once('=')
+                .and_then(|(member, value)| Some((member.trim(), string(value)?)))
             {
                 constants.insert(format!("{name}.{member}.value"), text.to_owned());
             }
@@ -85,8 +87,9 @@ fn declare(model: &mut Model, statement: &str, constants: &HashMap<String, Strin
         model.opaque |= compact.contains("alias_generator");
     } else if compact.starts_with('@') {
         model.opaque |= compact.contains("mode=before") || compact.contains("mode=wrap");
-    } else if let Some((name, rest)) =
-        statement.split_once(':').filter(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
+    } else if let Some((name, rest)) = statement
+        .split_once(':')
+        .filter(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
     {
         let parts = split(rest, '=');
         let default = parts.get(1).map(|_| rest[parts[0].len() + 1..].trim());
@@ -97,7 +100,13 @@ fn declare(model: &mut Model, statement: &str, constants: &HashMap<String, Strin
             arguments
                 .iter()
                 .flatten()
-                .find_map(|argument| argument.trim().strip_prefix(wanted)?.trim_start().strip_prefix('='))
+                .find_map(|argument| {
+                    argument
+                        .trim()
+                        .strip_prefix(wanted)?
+                        .trim_start()
+                        .strip_prefix('=')
+                })
                 .map(str::trim)
         };
         let positional = arguments
@@ -105,10 +114,13 @@ fn declare(model: &mut Model, statement: &str, constants: &HashMap<String, Strin
             .flatten()
             .next()
             .is_some_and(|first| !first.contains('=') && !["", "..."].contains(&first.trim()));
-        let alias = named("alias").map(|alias| string(alias).or(constants.get(alias).map(String::as_str)));
+        let alias =
+            named("alias").map(|alias| string(alias).or(constants.get(alias).map(String::as_str)));
         model.opaque |= alias == Some(None) || named("validation_alias").is_some();
         let field = Field {
-            name: alias.flatten().map_or_else(|| name.replace('_', "-"), str::to_owned),
+            name: alias
+                .flatten()
+                .map_or_else(|| name.replace('_', "-"), str::to_owned),
             types: types(parts[0], 0).unwrap_or_default(),
             required: (default.is_none() || arguments.is_some())
                 && !positional
@@ -146,7 +158,10 @@ fn types(text: &str, depth: usize) -> Option<Vec<Type>> {
     } else if alternatives.len() > 1 {
         return union(alternatives);
     }
-    let (name, inside) = text.strip_suffix(']').and_then(|text| text.split_once('[')).unwrap_or((text, ""));
+    let (name, inside) = text
+        .strip_suffix(']')
+        .and_then(|text| text.split_once('['))
+        .unwrap_or((text, ""));
     Some(vec![match name {
         "Optional" => return union(vec![inside, "None"]),
         "Union" => return union(split(inside, ',')),
@@ -157,12 +172,17 @@ fn types(text: &str, depth: usize) -> Option<Vec<Type>> {
         "bool" => Type::Bool,
         "list" | "List" => Type::List(types(inside, depth + 1).unwrap_or_default()),
         "dict" | "Dict" => Type::Dict(
-            split(inside, ',').get(1).and_then(|values| types(values, depth + 1)).unwrap_or_default(),
+            split(inside, ',')
+                .get(1)
+                .and_then(|values| types(values, depth + 1))
+                .unwrap_or_default(),
         ),
         "Literal" => {
             let value = |text: &str| {
                 string(text)
-                    .or(["True", "False"].into_iter().find(|word| *word == text.trim()))
+                    .or(["True", "False"]
+                        .into_iter()
+                        .find(|word| *word == text.trim()))
                     .map(str::to_owned)
             };
             Type::Literal(
@@ -179,7 +199,9 @@ fn types(text: &str, depth: usize) -> Option<Vec<Type>> {
 }
 
 fn string(text: &str) -> Option<&str> {
-    text.trim().strip_prefix(['"', '\''])?.strip_suffix(['"', '\''])
+    text.trim()
+        .strip_prefix(['"', '\''])?
+        .strip_suffix(['"', '\''])
 }
 
 /// Splits at the separators that stand outside brackets and quotes.
@@ -215,19 +237,26 @@ pub(super) fn statements(source: &str) -> Vec<String> {
             "\n" if depth > 0 => current.push(' '),
             "\n" => statements.push(std::mem::take(&mut current)),
             "\"" | "'" if rest.starts_with(&mark.repeat(2)) => {
-                rest = rest[2..].split_once(&mark.repeat(3)).map_or("", |(_, after)| after)
+                rest = rest[2..]
+                    .split_once(&mark.repeat(3))
+                    .map_or("", |(_, after)| after)
             }
             "\"" | "'" => {
                 let mut escaped = false;
                 let closes = |c: char| {
-                    !std::mem::replace(&mut escaped, c == '\\') && (mark.starts_with(c) || c == '\n')
+                    !std::mem::replace(&mut escaped, c == '\\')
+                        && (mark.starts_with(c) || c == '\n')
                 };
                 let (inside, after) = rest.split_once(closes).unwrap_or((rest, ""));
                 current.extend([mark, inside, mark]);
                 rest = after;
             }
             _ => {
-                depth = if "([{".contains(mark) { depth + 1 } else { depth.saturating_sub(1) };
+                depth = if "([{".contains(mark) {
+                    depth + 1
+                } else {
+                    depth.saturating_sub(1)
+                };
                 current += mark;
             }
         }

@@ -41,9 +41,18 @@ struct Validator<'a> {
 }
 
 impl Schema {
-    pub fn validate(&self, model: &str, node: &Node, in_use: &dyn Fn(&str) -> bool) -> Vec<Violation> {
-        let mut validator =
-            Validator { schema: self, in_use, underscores: model == upstream::ENTRY, violations: Vec::new() };
+    pub fn validate(
+        &self,
+        model: &str,
+        node: &Node,
+        in_use: &dyn Fn(&str) -> bool,
+    ) -> Vec<Violation> {
+        let mut validator = Validator {
+            schema: self,
+            in_use,
+            underscores: model == upstream::ENTRY,
+            violations: Vec::new(),
+        };
         if let Some(model) = self.model(model) {
             validator.model(model, node);
         }
@@ -51,7 +60,11 @@ impl Schema {
     }
 
     fn model(&self, name: &str) -> Option<&Model> {
-        self.own.as_ref().unwrap_or(&self.known).get(name).filter(|model| !model.opaque)
+        self.own
+            .as_ref()
+            .unwrap_or(&self.known)
+            .get(name)
+            .filter(|model| !model.opaque)
     }
 }
 
@@ -75,10 +88,22 @@ impl Validator<'_> {
                 field => field,
             }
         };
-        let stated: Vec<Option<&Field>> =
-            node.pairs().iter().map(|(key, _)| declared(key, lenient)).collect();
-        let is_stated = |field: &&Field| stated.iter().flatten().any(|other| std::ptr::eq(*other, *field));
-        let mut absent: Vec<&Field> = model.fields.iter().filter(|field| !is_stated(field)).collect();
+        let stated: Vec<Option<&Field>> = node
+            .pairs()
+            .iter()
+            .map(|(key, _)| declared(key, lenient))
+            .collect();
+        let is_stated = |field: &&Field| {
+            stated
+                .iter()
+                .flatten()
+                .any(|other| std::ptr::eq(*other, *field))
+        };
+        let mut absent: Vec<&Field> = model
+            .fields
+            .iter()
+            .filter(|field| !is_stated(field))
+            .collect();
         for ((key, value), field) in node.pairs().iter().zip(&stated) {
             let name = key.text().unwrap_or_default();
             match field {
@@ -98,7 +123,11 @@ impl Validator<'_> {
                         .iter()
                         .position(|field| is_slip(name, &field.name, field.required))
                         .map(|index| absent.remove(index));
-                    let fields = model.fields.iter().map(|field| format!("`{}`", field.name)).join(", ");
+                    let fields = model
+                        .fields
+                        .iter()
+                        .map(|field| format!("`{}`", field.name))
+                        .join(", ");
                     self.unknown(
                         key,
                         format!("`{name}` is not a field here"),
@@ -109,15 +138,20 @@ impl Validator<'_> {
             }
         }
         for field in absent.into_iter().filter(|field| field.required) {
-            self.refuse(node, &field.name, format!("the required field `{}` is missing", field.name), None);
+            self.refuse(
+                node,
+                &field.name,
+                format!("the required field `{}` is missing", field.name),
+                None,
+            );
         }
     }
 
     /// A word that is new to us passes if the validator names it or the base uses it.
     fn unknown(&mut self, node: &Node, what: String, meant: Option<&str>, valid: String) {
         let word = node.text().unwrap_or_default();
-        let new =
-            !self.schema.knows(&word.replace('_', "-")) && (self.schema.names(word) || (self.in_use)(word));
+        let new = !self.schema.knows(&word.replace('_', "-"))
+            && (self.schema.names(word) || (self.in_use)(word));
         if new || (meant.is_none() && !self.schema.is_own()) {
             self.violations.push(Violation {
                 node: node.clone(),
@@ -137,18 +171,28 @@ impl Validator<'_> {
     fn value(&mut self, field: &Field, types: &[Type], node: &Node) {
         let name = &field.name;
         match types.iter().find(|kind| self.fits(kind, field, node)) {
-            Some(Type::List(items)) => node.items().iter().for_each(|item| self.value(field, items, item)),
-            Some(Type::Dict(values)) => node.fields().for_each(|(_, value)| self.value(field, values, value)),
+            Some(Type::List(items)) => node
+                .items()
+                .iter()
+                .for_each(|item| self.value(field, items, item)),
+            Some(Type::Dict(values)) => node
+                .fields()
+                .for_each(|(_, value)| self.value(field, values, value)),
             Some(Type::Named(model)) => {
                 if let Some(model) = self.schema.model(model) {
                     self.model(model, node);
                 }
             }
             Some(Type::Literal(values))
-                if node.as_str().is_some_and(|text| !values.iter().any(|value| value == text)) =>
+                if node
+                    .as_str()
+                    .is_some_and(|text| !values.iter().any(|value| value == text)) =>
             {
                 let text = node.text().unwrap_or_default();
-                let meant = values.iter().map(String::as_str).find(|value| is_slip(text, value, false));
+                let meant = values
+                    .iter()
+                    .map(String::as_str)
+                    .find(|value| is_slip(text, value, false));
                 self.unknown(
                     node,
                     format!("`{name}` cannot be `{}`", words::clipped(text)),
@@ -157,8 +201,11 @@ impl Validator<'_> {
                 );
             }
             None if !types.is_empty() => {
-                let expected: Vec<String> =
-                    types.iter().filter(|kind| **kind != Type::Null).map(describe).collect();
+                let expected: Vec<String> = types
+                    .iter()
+                    .filter(|kind| **kind != Type::Null)
+                    .map(describe)
+                    .collect();
                 let quotable = types.contains(&Type::Str) && !node.is_null() && !node.is_list();
                 let help = quotable.then(|| "put the text in quotes".to_owned());
                 let subject = if std::ptr::eq(types, &field.types[..]) {
@@ -169,7 +216,11 @@ impl Validator<'_> {
                 return self.refuse(
                     node,
                     name,
-                    format!("{subject} must be {}, and is {}", expected.join(" or "), node.kind()),
+                    format!(
+                        "{subject} must be {}, and is {}",
+                        expected.join(" or "),
+                        node.kind()
+                    ),
                     help,
                 );
             }
@@ -190,12 +241,14 @@ impl Validator<'_> {
             Type::Bool if field.strict => matches!(node.scalar(), Some(Scalar::Bool(_))),
             Type::Bool => node.as_bool().is_some(),
             Type::Literal(values) => match node.scalar() {
-                Some(Scalar::Bool(on)) => {
-                    values.iter().any(|value| value == if on { "True" } else { "False" })
-                }
+                Some(Scalar::Bool(on)) => values
+                    .iter()
+                    .any(|value| value == if on { "True" } else { "False" }),
                 scalar => {
                     scalar == Some(Scalar::Str)
-                        && !values.iter().any(|value| value == "True" || value == "False")
+                        && !values
+                            .iter()
+                            .any(|value| value == "True" || value == "False")
                 }
             },
             Type::List(_) => node.is_list(),
@@ -206,7 +259,9 @@ impl Validator<'_> {
 
     fn bounds(&mut self, field: &Field, node: &Node) {
         let name = &field.name;
-        if field.non_empty && (node.as_str() == Some("") || (node.is_list() && node.items().is_empty())) {
+        if field.non_empty
+            && (node.as_str() == Some("") || (node.is_list() && node.items().is_empty()))
+        {
             self.refuse(node, name, format!("`{name}` is empty"), None);
         }
         let Some(number) = node.as_f64() else { return };
@@ -245,9 +300,10 @@ fn describe(kind: &Type) -> String {
         Type::Int => "an integer".into(),
         Type::Float => "a number".into(),
         Type::Bool => "`true` or `false`".into(),
-        Type::Literal(values) => {
-            values.iter().map(|value| format!("`{}`", value.to_lowercase())).join(" or ")
-        }
+        Type::Literal(values) => values
+            .iter()
+            .map(|value| format!("`{}`", value.to_lowercase()))
+            .join(" or "),
         Type::List(_) => "a list".into(),
         Type::Dict(_) | Type::Named(_) => "a mapping".into(),
     }

@@ -55,14 +55,25 @@ impl Revision {
             self.launchers.submitted_in(project, row, route)?
         };
         let inherited = Inherited::Benchmark(Rc::new(submitted), variables(&recipe).into());
-        let mount =
-            Mount { at: MOUNT.into(), directory: project.layout.root.trim_end_matches('/').to_owned() };
+        let mount = Mount {
+            at: MOUNT.into(),
+            directory: project.layout.root.trim_end_matches('/').to_owned(),
+        };
         let named = |command: &Command| {
             let (index, name) = script_word(command)?;
-            Some((index, mount.inside(name.absolute(&command.cwd).known()?)?, name))
+            Some((
+                index,
+                mount.inside(name.absolute(&command.cwd).known()?)?,
+                name,
+            ))
         };
-        let next =
-            |_: &Machine, command: &Command| if named(command).is_some() { Next::Stop } else { Next::Skip };
+        let next = |_: &Machine, command: &Command| {
+            if named(command).is_some() {
+                Next::Stop
+            } else {
+                Next::Skip
+            }
+        };
         let cwd: Text = ["/".into(), Text::unknown("${PWD}")].into_iter().collect();
         let transcript = Machine::new(&project.snapshot, &mount, &inherited, &next)
             .follow(&script, &Start::new("bash", cwd));
@@ -71,18 +82,31 @@ impl Revision {
         let (command, (index, path, name)) =
             surely_run.find_map(|(_, command)| Some((command, named(command)?)))?;
         let mut start = Start::new(name, command.cwd.clone());
-        start.args = command.argv[index + 1..].iter().map(|word| word.text.clone()).collect();
+        start.args = command.argv[index + 1..]
+            .iter()
+            .map(|word| word.text.clone())
+            .collect();
         let inherited = Inherited::After(Rc::new(inherited), command.env.clone());
-        Some(Client { path, place, start, mount, inherited })
+        Some(Client {
+            path,
+            place,
+            start,
+            mount,
+            inherited,
+        })
     }
 
     /// What that script does in the environment that the job gives it. `None` also if it is
     /// missing or does not parse.
     pub fn client_run(&self, row: &Row, route: &Route) -> Option<Rc<ScriptRun>> {
         let id = (row.id(), route.launcher.clone(), route.target.clone());
-        self.launchers.client_runs.get(self.project.store(), id, || {
-            self.client(row, route)?.run(&self.project.snapshot).map(Rc::new)
-        })
+        self.launchers
+            .client_runs
+            .get(self.project.store(), id, || {
+                self.client(row, route)?
+                    .run(&self.project.snapshot)
+                    .map(Rc::new)
+            })
     }
 
     /// The files among `changed` that the key's recipes run as their benchmarks, or that those name.
@@ -93,17 +117,27 @@ impl Revision {
     ) -> Vec<Touch> {
         // Every recipe must be read to tell, so that is not done for a script of another kind of job.
         let may_be_run = |path: &String| {
-            is_benchmark(path) && is_script(path) && !(config.multinode && path.contains("single_node/"))
+            is_benchmark(path)
+                && is_script(path)
+                && !(config.multinode && path.contains("single_node/"))
         };
         if !changed.keys().any(may_be_run) {
             return Vec::new();
         }
-        let has_recipe = |row: &Row| row.arm.names_recipe() || recipe::is_bound(&self.project, &row.arm);
+        let has_recipe =
+            |row: &Row| row.arm.names_recipe() || recipe::is_bound(&self.project, &row.arm);
         let mut touches = Vec::new();
         for row in expand::sample(config).into_iter().filter(has_recipe) {
-            for client in self.routes(&row).iter().filter_map(|route| self.client(&row, route)) {
+            for client in self
+                .routes(&row)
+                .iter()
+                .filter_map(|route| self.client(&row, route))
+            {
                 let named = self.launchers.named_from(&self.project, &client.path);
-                let used = named.iter().chain([&client.path]).filter(|path| changed.contains_key(*path));
+                let used = named
+                    .iter()
+                    .chain([&client.path])
+                    .filter(|path| changed.contains_key(*path));
                 touches.extend(used.map(|path| Touch::new(path, Link::Script)));
             }
         }
@@ -113,11 +147,18 @@ impl Revision {
 
 impl Client {
     fn run(self, snapshot: &Rc<Snapshot>) -> Option<ScriptRun> {
-        ScriptRun::new(snapshot, &self.path, &self.start, &self.mount, self.inherited)
+        ScriptRun::new(
+            snapshot,
+            &self.path,
+            &self.start,
+            &self.mount,
+            self.inherited,
+        )
     }
 
     pub fn footprint(self, snapshot: &Rc<Snapshot>) -> Footprint {
-        self.run(snapshot).map_or_else(Footprint::unknown, ScriptRun::into_footprint)
+        self.run(snapshot)
+            .map_or_else(Footprint::unknown, ScriptRun::into_footprint)
     }
 }
 
@@ -125,8 +166,21 @@ impl Client {
 fn variables(recipe: &Value) -> Vec<Exported> {
     let blocks = [recipe.get("environment"), recipe.at(&["benchmark", "env"])];
     let variable = |(name, value): (&str, &Value)| {
-        let place = sweepcheck_shell::Place { file: value.place.path.clone(), line: value.place.line };
-        Exported { name: name.into(), value: Some(value.shown().into()), origin: place.clone(), place }
+        let place = sweepcheck_shell::Place {
+            file: value.place.path.clone(),
+            line: value.place.line,
+        };
+        Exported {
+            name: name.into(),
+            value: Some(value.shown().into()),
+            origin: place.clone(),
+            place,
+        }
     };
-    blocks.into_iter().flatten().flat_map(Value::fields).map(variable).collect()
+    blocks
+        .into_iter()
+        .flatten()
+        .flat_map(Value::fields)
+        .map(variable)
+        .collect()
 }

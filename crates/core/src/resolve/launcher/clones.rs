@@ -9,8 +9,18 @@ use crate::resolve::recipe::Checkout;
 use crate::store::Remote;
 
 /// Git's options that take the next word as their value.
-const VALUED: [&str; 10] =
-    ["-C", "-c", "-b", "-B", "--branch", "--depth", "--origin", "-o", "--reference", "--filter"];
+const VALUED: [&str; 10] = [
+    "-C",
+    "-c",
+    "-b",
+    "-B",
+    "--branch",
+    "--depth",
+    "--origin",
+    "-o",
+    "--reference",
+    "--filter",
+];
 
 /// The clones that a launcher has made so far, oldest first.
 #[derive(Default)]
@@ -34,7 +44,10 @@ struct Git<'a> {
 
 impl<'a> Git<'a> {
     fn read(command: &'a Command) -> Self {
-        let mut git = Self { operands: Vec::new(), options: Vec::new() };
+        let mut git = Self {
+            operands: Vec::new(),
+            options: Vec::new(),
+        };
         let mut words = command.argv[1..].iter().map(|word| &word.text);
         while let Some(word) = words.next() {
             if let Some(name) = word.known().filter(|name| VALUED.contains(name)) {
@@ -47,7 +60,10 @@ impl<'a> Git<'a> {
     }
 
     fn option(&self, names: &[&str]) -> Option<&'a Text> {
-        self.options.iter().find(|(name, _)| names.contains(name)).map(|(_, value)| *value)
+        self.options
+            .iter()
+            .find(|(name, _)| names.contains(name))
+            .map(|(_, value)| *value)
     }
 }
 
@@ -57,13 +73,18 @@ impl Clones {
             return;
         }
         let git = Git::read(command);
-        let here =
-            git.option(&["-C"]).map_or_else(|| command.cwd.clone(), |path| path.absolute(&command.cwd));
-        let Some((verb, operands)) = git.operands.split_first() else { return };
+        let here = git
+            .option(&["-C"])
+            .map_or_else(|| command.cwd.clone(), |path| path.absolute(&command.cwd));
+        let Some((verb, operands)) = git.operands.split_first() else {
+            return;
+        };
         if verb.is("clone") {
             return self.add(event, &git, &here);
         }
-        let Some(clone) = self.0.iter_mut().rfind(|clone| clone.directory == here) else { return };
+        let Some(clone) = self.0.iter_mut().rfind(|clone| clone.directory == here) else {
+            return;
+        };
         match (verb.known().unwrap_or_default(), operands) {
             ("fetch", [remote, wanted]) if remote.is("origin") => {
                 clone.fetched = wanted.known().map(str::to_owned)
@@ -80,37 +101,59 @@ impl Clones {
     }
 
     fn add(&mut self, event: &Event, git: &Git, here: &Text) {
-        let Some(address) = git.operands.get(1) else { return };
+        let Some(address) = git.operands.get(1) else {
+            return;
+        };
         let repository = address.known().and_then(Checkout::repository_at);
-        let own_name = repository.as_ref().and_then(|name| name.rsplit('/').next()).map(Text::from);
-        let Some(directory) = git.operands.get(2).copied().or(own_name.as_ref()) else { return };
+        let own_name = repository
+            .as_ref()
+            .and_then(|name| name.rsplit('/').next())
+            .map(Text::from);
+        let Some(directory) = git.operands.get(2).copied().or(own_name.as_ref()) else {
+            return;
+        };
         let directory = directory.absolute(here);
-        let revision = git.option(&["-b", "--branch"]).map_or(Some(Remote::DEFAULT_BRANCH), Text::known);
-        let checkout = repository.zip(revision).map(|(repository, revision)| Checkout {
-            repository,
-            revision: revision.to_owned(),
-            place: place(&event.place),
-            patched: false,
-            recipe: None,
-        });
+        let revision = git
+            .option(&["-b", "--branch"])
+            .map_or(Some(Remote::DEFAULT_BRANCH), Text::known);
+        let checkout = repository
+            .zip(revision)
+            .map(|(repository, revision)| Checkout {
+                repository,
+                revision: revision.to_owned(),
+                place: place(&event.place),
+                patched: false,
+                recipe: None,
+            });
         if event.certain {
             self.0.retain(|earlier| earlier.directory != directory);
         }
-        self.0.push(Cloned { directory, checkout, certain: event.certain, fetched: None });
+        self.0.push(Cloned {
+            directory,
+            checkout,
+            certain: event.certain,
+            fetched: None,
+        });
     }
 
     /// The checkout in which a command that submits `recipe` runs, if only one is possible.
     pub fn around(&self, command: &Command, recipe: &Text) -> Option<Rc<Checkout>> {
         let mut candidates = self.0.iter().filter(|clone| clone.directory == command.cwd);
         let checkout = candidates.next()?.checkout.clone()?;
-        let is_alike =
-            |other: &Checkout| other.repository == checkout.repository && other.revision == checkout.revision;
+        let is_alike = |other: &Checkout| {
+            other.repository == checkout.repository && other.revision == checkout.revision
+        };
         if !candidates.all(|other| other.checkout.as_ref().is_some_and(is_alike)) {
             return None;
         }
         let path = recipe.absolute(&command.cwd).to_string();
-        let inside = path.strip_prefix(&format!("{}/", command.cwd)).map(str::to_owned);
-        Some(Rc::new(Checkout { recipe: inside, ..checkout }))
+        let inside = path
+            .strip_prefix(&format!("{}/", command.cwd))
+            .map(str::to_owned);
+        Some(Rc::new(Checkout {
+            recipe: inside,
+            ..checkout
+        }))
     }
 }
 

@@ -25,9 +25,18 @@ fn datum(file: &Rc<str>, node: &Node) -> Datum {
         Data::Scalar(Scalar::Str, text) => DatumKind::Text((**text).into()),
         Data::Scalar(..) => DatumKind::Other,
         Data::List(items) => DatumKind::List(items.iter().map(|item| datum(file, item)).collect()),
-        Data::Map(pairs) => {
-            DatumKind::Map(pairs.iter().map(|(key, value)| (datum(file, key), datum(file, value))).collect())
-        }
+        Data::Map(pairs) => DatumKind::Map(
+            pairs
+                .iter()
+                .map(|(key, value)| (datum(file, key), datum(file, value)))
+                .collect(),
+        ),
     };
-    Datum { kind, place: Place { file: file.clone(), line: node.span.line } }
+    Datum {
+        kind,
+        place: Place {
+            file: file.clone(),
+            line: node.span.line,
+        },
+    }
 }

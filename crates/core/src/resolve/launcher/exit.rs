@@ -54,9 +54,9 @@ pub(crate) fn exit_reason(before: &[Event], exit: &Event) -> ExitReason {
         .min_by_key(|(text, stderr)| (!stderr, !text.to_lowercase().contains("error")))
         .map(|(text, _)| ExitReason::Says(text));
     let failed = near.iter().find_map(|event| match &event.kind {
-        EventKind::Command(command) if event.place == exit.place => {
-            Some(ExitReason::Fails(command.to_string().replace(&format!("{WORKSPACE}/"), "")))
-        }
+        EventKind::Command(command) if event.place == exit.place => Some(ExitReason::Fails(
+            command.to_string().replace(&format!("{WORKSPACE}/"), ""),
+        )),
         _ => None,
     });
     failed.or(said).unwrap_or(ExitReason::Unstated)

@@ -21,13 +21,26 @@ const DEEPEST: u32 = 32;
 
 /// A YAML scalar's value: an expression's own if it is the whole text, or else a string.
 pub(super) fn evaluate<'a>(text: &str, contexts: &'a dyn Contexts) -> Known<'a> {
-    let inside = text.trim().strip_prefix("${{").and_then(|rest| rest.strip_suffix("}}"));
+    let inside = text
+        .trim()
+        .strip_prefix("${{")
+        .and_then(|rest| rest.strip_suffix("}}"));
     if let Some(rest) = inside.filter(|inside| opening(inside).is_none()) {
-        let mut reader = Reader { rest, contexts, depth: 0 };
+        let mut reader = Reader {
+            rest,
+            contexts,
+            depth: 0,
+        };
         let value = reader.either();
-        return if reader.rest.trim().is_empty() { value } else { None };
+        return if reader.rest.trim().is_empty() {
+            value
+        } else {
+            None
+        };
     }
-    Some(Cow::Owned(pieces(text, contexts).collect::<Option<String>>()?.into()))
+    Some(Cow::Owned(
+        pieces(text, contexts).collect::<Option<String>>()?.into(),
+    ))
 }
 
 /// The text's literal stretches and the values of its expressions, in order.
@@ -37,7 +50,11 @@ pub(super) fn pieces<'a>(
 ) -> impl Iterator<Item = Option<Cow<'a, str>>> {
     std::iter::from_fn(move || {
         let end = match opening(text) {
-            Some(0) => text.as_bytes().windows(2).position(|pair| pair == b"}}").map(|end| end + 2),
+            Some(0) => text
+                .as_bytes()
+                .windows(2)
+                .position(|pair| pair == b"}}")
+                .map(|end| end + 2),
             start => start,
         };
         let (piece, rest) = text.split_at(end.unwrap_or(text.len()));
@@ -53,7 +70,9 @@ pub(super) fn pieces<'a>(
 }
 
 fn opening(text: &str) -> Option<usize> {
-    text.match_indices('$').map(|(at, _)| at).find(|at| text[*at..].starts_with("${{"))
+    text.match_indices('$')
+        .map(|(at, _)| at)
+        .find(|at| text[*at..].starts_with("${{"))
 }
 
 /// A value as GitHub puts it into text.
@@ -95,7 +114,9 @@ fn member<'a>(value: Cow<'a, Value>, key: &Value) -> Cow<'a, Value> {
     fn of<'v>(value: &'v Value, key: &Value) -> &'v Value {
         match key {
             Value::String(name) => &value[name.as_str()],
-            index => index.as_u64().map_or(&Value::Null, |index| &value[index as usize]),
+            index => index
+                .as_u64()
+                .map_or(&Value::Null, |index| &value[index as usize]),
         }
     }
     match value {
@@ -111,15 +132,23 @@ fn call(function: &str, args: &[Cow<Value>]) -> Option<Value> {
         ("fromjson", [text]) => serde_json::from_str(&string(text)).ok()?,
         ("join", [list, separator @ ..]) => match list.as_array() {
             Some(items) => {
-                let separator = separator.first().map_or(",".into(), |separator| string(separator));
-                items.iter().map(string).collect::<Vec<_>>().join(&separator).into()
+                let separator = separator
+                    .first()
+                    .map_or(",".into(), |separator| string(separator));
+                items
+                    .iter()
+                    .map(string)
+                    .collect::<Vec<_>>()
+                    .join(&separator)
+                    .into()
             }
             None => string(list).into(),
         },
         ("contains", [list, item]) => match list.as_array() {
-            Some(items) => {
-                items.iter().any(|own| compare(own, item).is_some_and(|order| order.is_eq())).into()
-            }
+            Some(items) => items
+                .iter()
+                .any(|own| compare(own, item).is_some_and(|order| order.is_eq()))
+                .into(),
             None => lower(list).contains(&lower(item)).into(),
         },
         ("startswith", [text, start]) => lower(text).starts_with(&lower(start)).into(),
@@ -150,7 +179,8 @@ struct Reader<'t, 'a> {
 impl<'t, 'a> Reader<'t, 'a> {
     fn eat(&mut self, text: &str) -> bool {
         self.rest = self.rest.trim_ascii_start();
-        let found = self.rest.as_bytes().first() == text.as_bytes().first() && self.rest.starts_with(text);
+        let found =
+            self.rest.as_bytes().first() == text.as_bytes().first() && self.rest.starts_with(text);
         if found {
             self.rest = &self.rest[text.len()..];
         }
@@ -158,15 +188,25 @@ impl<'t, 'a> Reader<'t, 'a> {
     }
 
     fn either(&mut self) -> Known<'a> {
-        self.chain("||", true, |reader| reader.chain("&&", false, Self::comparison))
+        self.chain("||", true, |reader| {
+            reader.chain("&&", false, Self::comparison)
+        })
     }
 
     /// The first operand whose truth is `decisive`, or else the last.
-    fn chain(&mut self, operator: &str, decisive: bool, operand: fn(&mut Self) -> Known<'a>) -> Known<'a> {
+    fn chain(
+        &mut self,
+        operator: &str,
+        decisive: bool,
+        operand: fn(&mut Self) -> Known<'a>,
+    ) -> Known<'a> {
         let mut value = operand(self);
         while self.eat(operator) {
             let next = operand(self);
-            if value.as_deref().is_some_and(|value| truthy(value) != decisive) {
+            if value
+                .as_deref()
+                .is_some_and(|value| truthy(value) != decisive)
+            {
                 value = next;
             }
         }
@@ -175,8 +215,9 @@ impl<'t, 'a> Reader<'t, 'a> {
 
     fn comparison(&mut self) -> Known<'a> {
         let left = self.operand();
-        let Some(operator) =
-            ["==", "!=", "<=", ">=", "<", ">"].into_iter().find(|operator| self.eat(operator))
+        let Some(operator) = ["==", "!=", "<=", ">=", "<", ">"]
+            .into_iter()
+            .find(|operator| self.eat(operator))
         else {
             return left;
         };
@@ -223,8 +264,9 @@ impl<'t, 'a> Reader<'t, 'a> {
     fn word(&mut self) -> &'t str {
         let rest = self.rest.trim_start();
         let is_number = rest.starts_with(|c: char| c.is_ascii_digit());
-        let ends =
-            |c: char| !(c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '*') || (is_number && c == '.'));
+        let ends = |c: char| {
+            !(c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '*') || (is_number && c == '.'))
+        };
         let (word, after) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
         self.rest = after;
         word
@@ -232,7 +274,9 @@ impl<'t, 'a> Reader<'t, 'a> {
 
     fn primary(&mut self) -> Known<'a> {
         if self.eat("!") {
-            return self.operand().map(|value| Cow::Owned((!truthy(&value)).into()));
+            return self
+                .operand()
+                .map(|value| Cow::Owned((!truthy(&value)).into()));
         }
         if self.eat("(") {
             let value = self.either();
@@ -254,7 +298,9 @@ impl<'t, 'a> Reader<'t, 'a> {
         }
         match word {
             "true" | "false" | "null" => serde_json::from_str(word).ok().map(Cow::Owned),
-            _ if !word.starts_with(char::is_alphabetic) => serde_json::from_str(word).ok().map(Cow::Owned),
+            _ if !word.starts_with(char::is_alphabetic) => {
+                serde_json::from_str(word).ok().map(Cow::Owned)
+            }
             _ => {
                 let name = self.key()??;
                 self.contexts.get(word, &string(&name))
@@ -290,22 +336,36 @@ mod tests {
 
     #[test]
     fn expressions_mean_what_github_makes_of_them() {
-        let contexts = json!({"matrix": {"row": {"conc": [4, 8], "dp-attn": false, "kind": "Agentic"}}});
+        let contexts =
+            json!({"matrix": {"row": {"conc": [4, 8], "dp-attn": false, "kind": "Agentic"}}});
         for (text, expected) in [
-            ("${{ matrix.row.kind == 'agentic' && 'a/' || 'b/' }}", Some(json!("a/"))),
+            (
+                "${{ matrix.row.kind == 'agentic' && 'a/' || 'b/' }}",
+                Some(json!("a/")),
+            ),
             ("${{ matrix.row['dp-attn'] }}", Some(json!(false))),
-            ("${{ matrix.row.absent.name || 'it''s' }}", Some(json!("it's"))),
+            (
+                "${{ matrix.row.absent.name || 'it''s' }}",
+                Some(json!("it's")),
+            ),
             (
                 "c${{ join(fromJson(toJson(matrix.row.conc)), 'x') }}_${{ matrix.row.conc[0] }}",
                 Some(json!("c4x8_4")),
             ),
-            ("${{ !(matrix.row.conc[1] >= '8') || format('{0}-{1}', 1, true) }}", Some(json!("1-true"))),
+            (
+                "${{ !(matrix.row.conc[1] >= '8') || format('{0}-{1}', 1, true) }}",
+                Some(json!("1-true")),
+            ),
             ("${{ false && secrets.TOKEN }}", Some(json!(false))),
             ("a ${{ secrets.TOKEN }}", None),
             ("${{ hashFiles('a') }}", None),
             ("${{ 1 + }}", None),
         ] {
-            assert_eq!(evaluate(text, &contexts).map(Cow::into_owned), expected, "{text}");
+            assert_eq!(
+                evaluate(text, &contexts).map(Cow::into_owned),
+                expected,
+                "{text}"
+            );
         }
     }
 }

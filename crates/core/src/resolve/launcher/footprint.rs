@@ -30,7 +30,9 @@ impl Footprint {
                     hash_command(command, &mut hasher);
                     names.extend(file_names(command));
                 }
-                EventKind::Write { path, text, append } => (path, &text.text, append).hash(&mut hasher),
+                EventKind::Write { path, text, append } => {
+                    (path, &text.text, append).hash(&mut hasher)
+                }
                 EventKind::Exit { status, .. } => status.succeeded().hash(&mut hasher),
                 _ => continue,
             }
@@ -47,7 +49,10 @@ impl Footprint {
 
     /// That of something that could not be followed at all.
     pub fn unknown() -> Self {
-        Self { is_open: true, ..Self::default() }
+        Self {
+            is_open: true,
+            ..Self::default()
+        }
     }
 
     /// Adds what the job does next.
@@ -61,7 +66,10 @@ impl Footprint {
 
     /// The numbers of a file's lines that ran.
     pub fn lines_of(&self, path: &str) -> impl Iterator<Item = u32> {
-        self.lines.iter().filter(move |place| *place.file == *path).map(|place| place.line)
+        self.lines
+            .iter()
+            .filter(move |place| *place.file == *path)
+            .map(|place| place.line)
     }
 
     /// Whether a command is given a file of this name.

@@ -10,7 +10,10 @@ use crate::project::paths::{BENCHMARKS, is_benchmark};
 
 pub(super) enum Handoff {
     Script(Box<ScriptStart>),
-    Recipe { path: Text, selector: Option<String> },
+    Recipe {
+        path: Text,
+        selector: Option<String>,
+    },
 }
 
 /// How a launcher starts a script.
@@ -25,7 +28,8 @@ pub(super) struct ScriptStart {
 
 impl Handoff {
     pub fn of(command: &Command, machine: &Machine) -> Option<Self> {
-        recipe(command).or_else(|| script(command, machine.mount).map(|start| Self::Script(Box::new(start))))
+        recipe(command)
+            .or_else(|| script(command, machine.mount).map(|start| Self::Script(Box::new(start))))
     }
 }
 
@@ -35,56 +39,93 @@ fn recipe(command: &Command) -> Option<Handoff> {
     let named = if words().any(|word| word.is("apply"))
         && words().any(|word| word.known_suffix().ends_with("srtctl"))
     {
-        words().skip_while(|word| !word.is("-f") && !word.is("--file")).nth(1)?
-    } else if words().nth(2).is_some_and(|module| module.known_prefix().starts_with("infx.srt_slurm.")) {
+        words()
+            .skip_while(|word| !word.is("-f") && !word.is("--file"))
+            .nth(1)?
+    } else if words()
+        .nth(2)
+        .is_some_and(|module| module.known_prefix().starts_with("infx.srt_slurm."))
+    {
         words().find(|word| word.contains("recipes/") && word.contains(".yaml"))?
     } else {
         return None;
     };
     Some(match named.split_once(':') {
-        Some((path, selector)) => Handoff::Recipe { path, selector: Some(selector.to_string()) },
-        None => Handoff::Recipe { path: named.clone(), selector: None },
+        Some((path, selector)) => Handoff::Recipe {
+            path,
+            selector: Some(selector.to_string()),
+        },
+        None => Handoff::Recipe {
+            path: named.clone(),
+            selector: None,
+        },
     })
 }
 
 /// The word of a command that names the script to run, and that name.
 pub(super) fn script_word(command: &Command) -> Option<(usize, Text)> {
     let names_script = |word: &Text| {
-        word.known_suffix().ends_with(".sh") && !word.known_prefix().starts_with('-') && !word.contains("=")
+        word.known_suffix().ends_with(".sh")
+            && !word.known_prefix().starts_with('-')
+            && !word.contains("=")
     };
     let starts_others = matches!(
         command.program(),
         "bash" | "sh" | "srun" | "sbatch" | "salloc" | "docker" | "podman" | "timeout"
     );
-    let words = command.argv.iter().take(if starts_others { usize::MAX } else { 1 });
+    let words = command
+        .argv
+        .iter()
+        .take(if starts_others { usize::MAX } else { 1 });
     let elsewhere = !matches!(command.program(), "bash" | "sh");
-    words.enumerate().find_map(|(index, word): (usize, &Value)| {
-        if !word.text.contains(" ") && !word.text.contains("\n") {
-            let is_run =
-                index > 0 && command.argv[index - 1].text.is("bash") && word.text.contains(BENCHMARKS);
-            return if is_run || names_script(&word.text) { Some((index, word.text.clone())) } else { None };
-        }
-        // The evaluator follows a plain `bash -c`, but not one that runs on another machine.
-        if !elsewhere || !word.text.contains("bash") || !word.text.contains(".sh") {
-            return None;
-        }
-        let inner: Vec<Text> =
-            word.text.split('\n').flat_map(|line| line.split(' ').collect::<Vec<_>>()).collect();
-        let run = inner.windows(2).find(|pair| pair[0].is("bash") && names_script(&pair[1]))?;
-        Some((index, run[1].clone()))
-    })
+    words
+        .enumerate()
+        .find_map(|(index, word): (usize, &Value)| {
+            if !word.text.contains(" ") && !word.text.contains("\n") {
+                let is_run = index > 0
+                    && command.argv[index - 1].text.is("bash")
+                    && word.text.contains(BENCHMARKS);
+                return if is_run || names_script(&word.text) {
+                    Some((index, word.text.clone()))
+                } else {
+                    None
+                };
+            }
+            // The evaluator follows a plain `bash -c`, but not one that runs on another machine.
+            if !elsewhere || !word.text.contains("bash") || !word.text.contains(".sh") {
+                return None;
+            }
+            let inner: Vec<Text> = word
+                .text
+                .split('\n')
+                .flat_map(|line| line.split(' ').collect::<Vec<_>>())
+                .collect();
+            let run = inner
+                .windows(2)
+                .find(|pair| pair[0].is("bash") && names_script(&pair[1]))?;
+            Some((index, run[1].clone()))
+        })
 }
 
 fn script(command: &Command, outside: &Mount) -> Option<ScriptStart> {
     let (index, name) = script_word(command)?;
     let container = Container::read(command, &command.argv[..index]).map(Rc::new);
-    let workdir = container.as_ref().and_then(|container| container.workdir.clone());
-    let (mount, files) = match container.as_deref().and_then(|container| inner_mount(container, outside)) {
+    let workdir = container
+        .as_ref()
+        .and_then(|container| container.workdir.clone());
+    let (mount, files) = match container
+        .as_deref()
+        .and_then(|container| inner_mount(container, outside))
+    {
         Some(mount) => (mount, Files::default()),
         None => (outside.clone(), command.files.clone()),
     };
     let cwd = workdir.unwrap_or_else(|| {
-        if mount.at == WORKSPACE { command.cwd.clone() } else { mount.at.as_str().into() }
+        if mount.at == WORKSPACE {
+            command.cwd.clone()
+        } else {
+            mount.at.as_str().into()
+        }
     });
     let absolute = name.absolute(&cwd);
     let path = absolute.known().and_then(|absolute| mount.inside(absolute));
@@ -96,22 +137,43 @@ fn script(command: &Command, outside: &Mount) -> Option<ScriptStart> {
         return None;
     }
     let mut start = Start::new(name, cwd);
-    start.args = command.argv[index + 1..].iter().map(|word| word.text.clone()).collect();
+    start.args = command.argv[index + 1..]
+        .iter()
+        .map(|word| word.text.clone())
+        .collect();
     start.files = files;
     start.follows_jobs = true;
-    Some(ScriptStart { path, start, mount, exports: command.env.clone(), container })
+    Some(ScriptStart {
+        path,
+        start,
+        mount,
+        exports: command.env.clone(),
+        container,
+    })
 }
 
 /// Where a container has the repository.
 fn inner_mount(container: &Container, outside: &Mount) -> Option<Mount> {
     let direct = container.mounts.iter().filter_map(|(from, to)| {
-        Some(Mount { directory: outside.inside(from.known()?)?, at: to.known()?.to_owned() })
+        Some(Mount {
+            directory: outside.inside(from.known()?)?,
+            at: to.known()?.to_owned(),
+        })
     });
-    direct.min_by_key(|mount| mount.directory.len()).or_else(|| {
-        // A launcher may stage a copy of the workspace on the node, and mount that to work in.
-        let workdir = container.workdir.as_ref()?.known()?;
-        let holds = |to: &&str| path::below(to, workdir).is_some();
-        let at = container.mounts.iter().filter_map(|(_, to)| to.known()).find(holds)?;
-        Some(Mount { at: at.to_owned(), directory: String::new() })
-    })
+    direct
+        .min_by_key(|mount| mount.directory.len())
+        .or_else(|| {
+            // A launcher may stage a copy of the workspace on the node, and mount that to work in.
+            let workdir = container.workdir.as_ref()?.known()?;
+            let holds = |to: &&str| path::below(to, workdir).is_some();
+            let at = container
+                .mounts
+                .iter()
+                .filter_map(|(_, to)| to.known())
+                .find(holds)?;
+            Some(Mount {
+                at: at.to_owned(),
+                directory: String::new(),
+            })
+        })
 }

@@ -38,7 +38,13 @@ const AMBIENT: [&str; 24] = [
 
 fn is_ambient(name: &str) -> bool {
     let is_prefix = |own: &str| own.ends_with('_') || own.starts_with("SLURM");
-    AMBIENT.iter().any(|own| if is_prefix(own) { name.starts_with(own) } else { name == *own })
+    AMBIENT.iter().any(|own| {
+        if is_prefix(own) {
+            name.starts_with(own)
+        } else {
+            name == *own
+        }
+    })
 }
 
 fn unknown(name: &str) -> Text {
@@ -47,12 +53,18 @@ fn unknown(name: &str) -> Text {
 
 /// A variable that is unknown if it may be set, and otherwise unset.
 fn unknown_if(may_be_set: bool, name: &str) -> Option<Text> {
-    if may_be_set { Some(unknown(name)) } else { None }
+    if may_be_set {
+        Some(unknown(name))
+    } else {
+        None
+    }
 }
 
 /// A variable in a container that is not given it.
 pub(super) fn of_image(name: &str) -> Option<Text> {
-    let is_the_runners = ["GITHUB_", "RUNNER_"].iter().any(|prefix| name.starts_with(prefix));
+    let is_the_runners = ["GITHUB_", "RUNNER_"]
+        .iter()
+        .any(|prefix| name.starts_with(prefix));
     unknown_if(is_ambient(name) && !is_the_runners, name)
 }
 
@@ -76,7 +88,9 @@ impl Inherited {
     pub fn get(&self, name: &str) -> Option<Text> {
         match self {
             // Wherever a container has the repository, such a variable says where.
-            Self::Unknown | Self::Offered(_) if name.ends_with("_WORKSPACE") => Some(WORKSPACE.into()),
+            Self::Unknown | Self::Offered(_) if name.ends_with("_WORKSPACE") => {
+                Some(WORKSPACE.into())
+            }
             Self::Unknown => Some(unknown(name)),
             Self::Offered(names) => unknown_if(names.contains(name) || is_ambient(name), name),
             Self::Job(job) => job.variable(name).or_else(|| match name {
@@ -93,10 +107,12 @@ impl Inherited {
                 None if container.passes(name) => outer.get(name),
                 None => unknown_if(container.may_set_more() || is_ambient(name), name),
             },
-            Self::Benchmark(outer, variables) => match variables.iter().rfind(|var| &*var.name == name) {
-                Some(var) => var.value.clone(),
-                None => outer.get(name),
-            },
+            Self::Benchmark(outer, variables) => {
+                match variables.iter().rfind(|var| &*var.name == name) {
+                    Some(var) => var.value.clone(),
+                    None => outer.get(name),
+                }
+            }
             Self::With(_, own, value) if *own == name => Some(value.clone()),
             Self::With(outer, ..) => outer.get(name),
         }

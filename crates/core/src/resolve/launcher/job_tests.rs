@@ -46,26 +46,44 @@ fi
 fn on_nodes() -> Repo {
     Repo::launchers()
         .write(LAUNCHER, "bash benchmarks/multi_node/heron.sh\n")
-        .write("benchmarks/multi_node/heron.sh", &format!("id=$(sbatch -N 3 -n 3 {JOB})\n"))
+        .write(
+            "benchmarks/multi_node/heron.sh",
+            &format!("id=$(sbatch -N 3 -n 3 {JOB})\n"),
+        )
         .write(JOB, JOB_TEXT)
         .write(SERVER, SERVER_TEXT)
-        .write(MODELS, "heron:\n  flags: --page-size 64\n  share: 0.75\n  size: CHUNK * 4\n")
+        .write(
+            MODELS,
+            "heron:\n  flags: --page-size 64\n  share: 0.75\n  size: CHUNK * 4\n",
+        )
 }
 
 /// The key, with a script of the repository as its recipe's benchmark.
 fn with_client() -> Repo {
-    let benchmark = format!("type: custom\n  command: bash /infmax-workspace/{CLIENT}\n  env:\n    LANES: 2");
-    let script =
-        "source /infmax-workspace/benchmarks/benchmark_lib.sh\ncheck_env_vars MODEL MODEL_PATH LANES\n";
-    Repo::launchers().edit(RECIPE, "type: sa-bench", &benchmark).write(CLIENT, script)
+    let benchmark =
+        format!("type: custom\n  command: bash /infmax-workspace/{CLIENT}\n  env:\n    LANES: 2");
+    let script = "source /infmax-workspace/benchmarks/benchmark_lib.sh\ncheck_env_vars MODEL MODEL_PATH LANES\n";
+    Repo::launchers()
+        .edit(RECIPE, "type: sa-bench", &benchmark)
+        .write(CLIENT, script)
 }
 
 fn effective(repo: &Repo, key: &str) -> Rc<Effective> {
-    resolve(repo, key).resolutions.remove(0).effective.remove(0).effective
+    resolve(repo, key)
+        .resolutions
+        .remove(0)
+        .effective
+        .remove(0)
+        .effective
 }
 
 fn arg(repo: &Repo, role: RoleKind, name: &str) -> Setting {
-    effective(repo, KEY).role(role).unwrap().arg(&[name]).unwrap().clone()
+    effective(repo, KEY)
+        .role(role)
+        .unwrap()
+        .arg(&[name])
+        .unwrap()
+        .clone()
 }
 
 #[test]
@@ -73,17 +91,48 @@ fn servers_on_other_nodes_have_their_values_and_places() {
     let repo = on_nodes();
     for (role, name, value, file, written) in [
         (RoleKind::Decode, "page-size", "64", MODELS, "flags"),
-        (RoleKind::Decode, "mem-fraction-static", "0.75", MODELS, "share"),
-        (RoleKind::Prefill, "chunked-prefill-size", "2048", MODELS, "size: CHUNK"),
-        (RoleKind::Decode, "disaggregation-mode", "decode", SERVER, "mode decode"),
+        (
+            RoleKind::Decode,
+            "mem-fraction-static",
+            "0.75",
+            MODELS,
+            "share",
+        ),
+        (
+            RoleKind::Prefill,
+            "chunked-prefill-size",
+            "2048",
+            MODELS,
+            "size: CHUNK",
+        ),
+        (
+            RoleKind::Decode,
+            "disaggregation-mode",
+            "decode",
+            SERVER,
+            "mode decode",
+        ),
         (RoleKind::Router, "policy", "random", SERVER, "--policy"),
     ] {
         let setting = arg(&repo, role, name);
         assert_eq!(setting.known(), Some(value), "{name}");
-        assert_eq!((&*setting.place.path, setting.place.line), (file, repo.line_of(file, written)), "{name}");
+        assert_eq!(
+            (&*setting.place.path, setting.place.line),
+            (file, repo.line_of(file, written)),
+            "{name}"
+        );
     }
     let effective = effective(&repo, KEY);
-    assert_eq!(effective.decoder().unwrap().var("CHUNK").unwrap().place.line, repo.line_of(JOB, "CHUNK"));
+    assert_eq!(
+        effective
+            .decoder()
+            .unwrap()
+            .var("CHUNK")
+            .unwrap()
+            .place
+            .line,
+        repo.line_of(JOB, "CHUNK")
+    );
     assert!(effective.shows_servers());
 }
 
@@ -106,7 +155,14 @@ fn python_that_is_not_understood_leaves_a_gap() {
 fn an_edit_of_the_models_file_reaches_the_key() {
     let base = on_nodes();
     let report = review(&base, &base.edit(MODELS, "0.75", "0.7"));
-    assert_eq!(report.keys.iter().map(|key| key.config_key.as_str()).collect::<Vec<_>>(), [KEY]);
+    assert_eq!(
+        report
+            .keys
+            .iter()
+            .map(|key| key.config_key.as_str())
+            .collect::<Vec<_>>(),
+        [KEY]
+    );
 }
 
 #[test]
@@ -120,7 +176,11 @@ fn a_size_that_awk_tests_is_given_only_where_the_test_holds() {
         choice,
     );
     let mut given = Vec::new();
-    for group in resolve(&repo, "heron-fp8-h200-sglang").resolutions.remove(0).effective {
+    for group in resolve(&repo, "heron-fp8-h200-sglang")
+        .resolutions
+        .remove(0)
+        .effective
+    {
         if let Some(size) = group.effective.decoder().unwrap().arg(&["hicache-size"]) {
             assert_eq!(size.known(), Some("270"));
             given.extend(group.rows.iter().map(|row| row["conc"].clone()));
@@ -146,10 +206,19 @@ fn json_text_in_a_recipe_is_split_into_fields_that_know_their_option() {
         "mem-fraction-static: 0.85",
         r#"extra_config: '{"io": {"threads": 8}}'"#,
     );
-    assert_eq!(arg(&repo, RoleKind::Decode, "extra_config.io.threads").known(), Some("8"));
-    assert_eq!(arg(&repo, RoleKind::Decode, "extra_config.io.threads").option(), Some("extra_config"));
+    assert_eq!(
+        arg(&repo, RoleKind::Decode, "extra_config.io.threads").known(),
+        Some("8")
+    );
+    assert_eq!(
+        arg(&repo, RoleKind::Decode, "extra_config.io.threads").option(),
+        Some("extra_config")
+    );
     let repo = on_nodes().edit(SERVER, "--policy random", r#"--extra='{"a": 1}'"#);
-    assert_eq!(arg(&repo, RoleKind::Router, "extra.a").option(), Some("--extra"));
+    assert_eq!(
+        arg(&repo, RoleKind::Router, "extra.a").option(),
+        Some("--extra")
+    );
 }
 
 #[test]
@@ -166,7 +235,11 @@ fn a_workers_gpus_are_its_recipes_or_else_cover_its_expert_ranks() {
     );
     assert_eq!(gpus(experts.clone()), 12);
     assert_eq!(
-        gpus(experts.edit(RECIPE, "prefill_workers: 1", "prefill_workers: 1\n  gpus_per_prefill: 8")),
+        gpus(experts.edit(
+            RECIPE,
+            "prefill_workers: 1",
+            "prefill_workers: 1\n  gpus_per_prefill: 8"
+        )),
         16
     );
 }
@@ -176,10 +249,19 @@ fn a_benchmark_that_demands_what_nothing_sets_is_reported() {
     const RULE: &str = "shell-undefined-variable";
     let base = with_client();
     review(&base, &base.append(CLIENT, "check_env_vars CONC_LIST\n")).assert_quiet(RULE);
-    for (name, severity) in [("FRONTEND", Severity::Error), ("SRT_FRONTEND_HOST", Severity::Warning)] {
-        let report = review(&base, &base.append(CLIENT, &format!("check_env_vars {name}\n")));
+    for (name, severity) in [
+        ("FRONTEND", Severity::Error),
+        ("SRT_FRONTEND_HOST", Severity::Warning),
+    ] {
+        let report = review(
+            &base,
+            &base.append(CLIENT, &format!("check_env_vars {name}\n")),
+        );
         let finding = report.only(RULE);
-        assert_eq!((finding.severity, &*finding.place.path, finding.place.line), (severity, CLIENT, 3));
+        assert_eq!(
+            (finding.severity, &*finding.place.path, finding.place.line),
+            (severity, CLIENT, 3)
+        );
         assert_eq!(finding.config_keys, [KEY]);
     }
 }
@@ -187,10 +269,16 @@ fn a_benchmark_that_demands_what_nothing_sets_is_reported() {
 #[test]
 fn a_benchmark_that_is_missing_is_reported() {
     let base = with_client();
-    for head in [base.edit(RECIPE, "replay.sh", "replays.sh"), base.remove(CLIENT)] {
+    for head in [
+        base.edit(RECIPE, "replay.sh", "replays.sh"),
+        base.remove(CLIENT),
+    ] {
         let report = review(&base, &head);
         let finding = report.only("target-missing");
-        assert_eq!((&*finding.place.path, finding.place.line), (RECIPE, head.line_of(RECIPE, "command:")));
+        assert_eq!(
+            (&*finding.place.path, finding.place.line),
+            (RECIPE, head.line_of(RECIPE, "command:"))
+        );
     }
     review(&base, &base.edit(RECIPE, "/infmax-workspace/", "/opt/")).assert_quiet("target-missing");
 }

@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use sweepcheck_shell::{Command, Ending, Event, EventKind, ExitCause, Located, Next, PathKind, Start, Text};
+use sweepcheck_shell::{
+    Command, Ending, Event, EventKind, ExitCause, Located, Next, PathKind, Start, Text,
+};
 
 use super::clones::Clones;
 use super::exit::{NEAR, exit_reason};
@@ -47,18 +49,36 @@ pub(super) fn select(snapshot: &Snapshot, job: WorkflowJob) -> Result<Selected, 
     let launcher = |command: &Command| {
         let (_, name) = script_word(command)?;
         let path = mount.inside(name.absolute(&command.cwd).known()?)?;
-        if path.contains("runners/launch") { Some((path, name)) } else { None }
+        if path.contains("runners/launch") {
+            Some((path, name))
+        } else {
+            None
+        }
     };
-    let next =
-        |_: &Machine, command: &Command| if launcher(command).is_some() { Next::Stop } else { Next::Follow };
+    let next = |_: &Machine, command: &Command| {
+        if launcher(command).is_some() {
+            Next::Stop
+        } else {
+            Next::Follow
+        }
+    };
     let machine = Machine::new(snapshot, &mount, &inherited, &next);
     let transcript = machine.follow(&script, &start);
-    let found = transcript.commands().find_map(|(event, command)| Some((event, command, launcher(command)?)));
-    let (event, command, (launcher, name)) =
-        found.ok_or_else(|| Trace::new(at, "the workflow's step starts no launcher that can be named"))?;
+    let found = transcript
+        .commands()
+        .find_map(|(event, command)| Some((event, command, launcher(command)?)));
+    let (event, command, (launcher, name)) = found.ok_or_else(|| {
+        Trace::new(
+            at,
+            "the workflow's step starts no launcher that can be named",
+        )
+    })?;
     let mut start = Start::new(name, command.cwd.clone());
     start.files = command.files.clone();
-    let step = Trace::new(place(&event.place), format!("the runner `{runner}` selects `{launcher}`"));
+    let step = Trace::new(
+        place(&event.place),
+        format!("the runner `{runner}` selects `{launcher}`"),
+    );
     let loaded = machine.loaded.take();
     Ok(Selected {
         launcher,
@@ -90,12 +110,19 @@ pub(super) struct Branch {
 
 impl From<Route> for Branch {
     fn from(route: Route) -> Self {
-        Self { route, script: None, command: None }
+        Self {
+            route,
+            script: None,
+            command: None,
+        }
     }
 }
 
 fn failing(status: Status, place: Place, why: impl Into<String>) -> Route {
-    Route { status, ..Route::unknown(place, why) }
+    Route {
+        status,
+        ..Route::unknown(place, why)
+    }
 }
 
 pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Option<Reads>) {
@@ -114,12 +141,22 @@ pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Optio
                 }
                 _ => Route::unknown(at, format!("`{launcher}` could not be read whole")),
             };
-            return (Launch { branches: vec![route.into()], ..Launch::default() }, None);
+            return (
+                Launch {
+                    branches: vec![route.into()],
+                    ..Launch::default()
+                },
+                None,
+            );
         }
     };
     let mount = Mount::workspace();
     let next = |machine: &Machine, command: &Command| {
-        if Handoff::of(command, machine).is_some() { Next::Stop } else { Next::Follow }
+        if Handoff::of(command, machine).is_some() {
+            Next::Stop
+        } else {
+            Next::Follow
+        }
     };
     let machine = Machine::new(snapshot, &mount, &selected.inherited, &next);
     let mut transcript = machine.follow(&script, &selected.start);
@@ -135,17 +172,42 @@ pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Optio
     }
     if reader.branches.is_empty() {
         let route = reader.dead_end(&transcript, &selected.inherited, Place::file(script.name()));
-        reader.branches.push(Route { steps: std::mem::take(&mut reader.steps), ..route }.into());
+        reader.branches.push(
+            Route {
+                steps: std::mem::take(&mut reader.steps),
+                ..route
+            }
+            .into(),
+        );
     }
-    let Reader { branches, tested: mut depends_on, .. } = reader;
-    depends_on.extend(machine.loaded.take().into_iter().chain([script.name().to_owned()]));
+    let Reader {
+        branches,
+        tested: mut depends_on,
+        ..
+    } = reader;
+    depends_on.extend(
+        machine
+            .loaded
+            .take()
+            .into_iter()
+            .chain([script.name().to_owned()]),
+    );
     transcript.events.retain(|event| match &event.kind {
         EventKind::Source { .. } | EventKind::Unset { fatal: true, .. } | EventKind::Opaque => true,
-        EventKind::Command(command) => EDITORS.iter().any(|editor| command.program().starts_with(editor)),
+        EventKind::Command(command) => EDITORS
+            .iter()
+            .any(|editor| command.program().starts_with(editor)),
         _ => false,
     });
     transcript.events.shrink_to_fit();
-    (Launch { branches, depends_on, events: transcript.events }, machine.into_reads())
+    (
+        Launch {
+            branches,
+            depends_on,
+            events: transcript.events,
+        },
+        machine.into_reads(),
+    )
 }
 
 /// All that the launcher does, including what comes after its hand-off, such as gathering results.
@@ -155,12 +217,23 @@ pub(super) fn footprint(snapshot: &Snapshot, selected: &Selected) -> (Footprint,
     };
     let mount = Mount::workspace();
     let next = |machine: &Machine, command: &Command| {
-        if Handoff::of(command, machine).is_some() { Next::Skip } else { Next::Follow }
+        if Handoff::of(command, machine).is_some() {
+            Next::Skip
+        } else {
+            Next::Follow
+        }
     };
     let machine = Machine::new(snapshot, &mount, &selected.inherited, &next);
     let transcript = machine.follow(&script, &selected.start);
-    snapshot.store.account().release_followed(snapshot, transcript.cost.bytes);
-    let followed = machine.loaded.take().into_iter().chain([script.name().to_owned()]);
+    snapshot
+        .store
+        .account()
+        .release_followed(snapshot, transcript.cost.bytes);
+    let followed = machine
+        .loaded
+        .take()
+        .into_iter()
+        .chain([script.name().to_owned()]);
     (Footprint::new(&transcript, followed), machine.into_reads())
 }
 
@@ -182,7 +255,11 @@ impl Reader<'_> {
     fn candidate(&self, path: &Text, file: &Located) -> Option<String> {
         let path = self.in_repository(path)?;
         let is_target = is_benchmark(&path) && (path.ends_with(".sh") || is_yaml(&path));
-        if is_target && matches!(file.entry, PathKind::File | PathKind::Absent) { Some(path) } else { None }
+        if is_target && matches!(file.entry, PathKind::File | PathKind::Absent) {
+            Some(path)
+        } else {
+            None
+        }
     }
 
     fn take(&mut self, event: &Event) {
@@ -190,8 +267,13 @@ impl Reader<'_> {
         match &event.kind {
             EventKind::FileTest { path, file } => {
                 if let Some(path) = self.candidate(path, file) {
-                    let verdict = if file.entry == PathKind::File { "is there" } else { "is not there" };
-                    self.steps.push(Trace::new(at(), format!("tries `{path}`, which {verdict}")));
+                    let verdict = if file.entry == PathKind::File {
+                        "is there"
+                    } else {
+                        "is not there"
+                    };
+                    self.steps
+                        .push(Trace::new(at(), format!("tries `{path}`, which {verdict}")));
                     self.tested.push(path);
                 }
             }
@@ -200,20 +282,35 @@ impl Reader<'_> {
                     let route = self.script_route(&script, at());
                     self.add(
                         event,
-                        Branch { route, script: Some(script), command: Some((**command).clone()) },
+                        Branch {
+                            route,
+                            script: Some(script),
+                            command: Some((**command).clone()),
+                        },
                     );
                 }
                 Some(Handoff::Recipe { path, selector }) => {
                     let checkout = self.clones.around(command, &path);
-                    let route =
-                        Route { variant: selector, checkout, ..self.recipe_route(&path, command, at()) };
-                    self.add(event, Branch { route, script: None, command: Some((**command).clone()) });
+                    let route = Route {
+                        variant: selector,
+                        checkout,
+                        ..self.recipe_route(&path, command, at())
+                    };
+                    self.add(
+                        event,
+                        Branch {
+                            route,
+                            script: None,
+                            command: Some((**command).clone()),
+                        },
+                    );
                 }
                 None => {
                     self.clones.take(event, command);
                     let other = script_word(command)
                         .and_then(|(_, name)| self.in_repository(&name.absolute(&command.cwd)));
-                    self.steps.extend(other.map(|path| Trace::new(at(), format!("goes on in `{path}`"))));
+                    self.steps
+                        .extend(other.map(|path| Trace::new(at(), format!("goes on in `{path}`"))));
                 }
             },
             _ => {}
@@ -230,9 +327,13 @@ impl Reader<'_> {
             return;
         }
         if !event.certain && !self.branches.is_empty() {
-            route
-                .steps
-                .insert(0, Trace::new(place(&event.place), "which way it goes depends on the cluster"));
+            route.steps.insert(
+                0,
+                Trace::new(
+                    place(&event.place),
+                    "which way it goes depends on the cluster",
+                ),
+            );
         }
         route.steps.splice(..0, self.steps.iter().cloned());
         self.branches.push(branch);
@@ -242,15 +343,26 @@ impl Reader<'_> {
         let Some(path) = &script.path else {
             return Route::unknown(
                 at,
-                format!("the script's name, `{}`, depends on the cluster", script.start.name),
+                format!(
+                    "the script's name, `{}`, depends on the cluster",
+                    script.start.name
+                ),
             );
         };
         let route = if self.machine.snapshot.is_file(path) {
             Route::new(Status::Found)
         } else {
-            failing(Status::Missing, at.clone(), format!("`{path}` does not exist"))
+            failing(
+                Status::Missing,
+                at.clone(),
+                format!("`{path}` does not exist"),
+            )
         };
-        Route { target: Some(path.clone()), steps: vec![Trace::new(at, format!("runs `{path}`"))], ..route }
+        Route {
+            target: Some(path.clone()),
+            steps: vec![Trace::new(at, format!("runs `{path}`"))],
+            ..route
+        }
     }
 
     fn recipe_route(&self, name: &Text, command: &Command, at: Place) -> Route {
@@ -258,24 +370,36 @@ impl Reader<'_> {
             return failing(Status::Rejected, at, "it gives `srtctl` no recipe");
         }
         let file = command.locate(name, self.machine);
-        let found = file.source.as_deref().and_then(|source| self.machine.mount.inside(source));
-        let copies = file.copies.iter().filter_map(|(at, from)| Some((place(at), self.in_repository(from)?)));
-        let copy =
-            copies.clone().find(|(_, from)| Some(from) == found.as_ref()).or_else(|| copies.clone().next());
-        let mut steps: Vec<_> =
-            file.clone.iter().map(|at| Trace::new(place(at), "clones srt-slurm")).collect();
+        let found = file
+            .source
+            .as_deref()
+            .and_then(|source| self.machine.mount.inside(source));
+        let copies = file
+            .copies
+            .iter()
+            .filter_map(|(at, from)| Some((place(at), self.in_repository(from)?)));
+        let copy = copies
+            .clone()
+            .find(|(_, from)| Some(from) == found.as_ref())
+            .or_else(|| copies.clone().next());
+        let mut steps: Vec<_> = file
+            .clone
+            .iter()
+            .map(|at| Trace::new(place(at), "clones srt-slurm"))
+            .collect();
 
         let (target, route) = match (found, copy, &file.clone) {
             (Some(path), copy, _) => {
-                steps.extend(
-                    copy.map(|(at, _)| {
-                        Trace::new(at, format!("copies `{path}` into the srt-slurm checkout"))
-                    }),
-                );
+                steps.extend(copy.map(|(at, _)| {
+                    Trace::new(at, format!("copies `{path}` into the srt-slurm checkout"))
+                }));
                 (path, Route::new(Status::Found))
             }
             _ if name.known().is_none() => {
-                return Route::unknown(at, format!("the recipe's name, `{name}`, depends on the cluster"));
+                return Route::unknown(
+                    at,
+                    format!("the recipe's name, `{name}`, depends on the cluster"),
+                );
             }
             (None, Some((copied, path)), Some(_)) => {
                 let why = format!(
@@ -287,20 +411,36 @@ impl Reader<'_> {
                 let why = format!(
                     "the launcher copies nothing over `{name}` for this row, so it must come from the srt-slurm checkout"
                 );
-                (name.to_string(), failing(Status::External, place(cloned), why))
+                (
+                    name.to_string(),
+                    failing(Status::External, place(cloned), why),
+                )
             }
             (None, copy, None) => {
-                match self.in_repository(&name.absolute(&command.cwd)).or(copy.map(|(_, path)| path)) {
+                match self
+                    .in_repository(&name.absolute(&command.cwd))
+                    .or(copy.map(|(_, path)| path))
+                {
                     Some(path) if file.entry == PathKind::Absent => (
                         path.clone(),
-                        failing(Status::Missing, at.clone(), format!("`{path}` does not exist")),
+                        failing(
+                            Status::Missing,
+                            at.clone(),
+                            format!("`{path}` does not exist"),
+                        ),
                     ),
-                    _ => return Route::unknown(at, format!("`{name}` is on the cluster's own disk")),
+                    _ => {
+                        return Route::unknown(at, format!("`{name}` is on the cluster's own disk"));
+                    }
                 }
             }
         };
         steps.push(Trace::new(at, format!("submits `{name}`")));
-        Route { target: Some(target), steps, ..route }
+        Route {
+            target: Some(target),
+            steps,
+            ..route
+        }
     }
 
     /// Why the launcher handed nothing off.
@@ -316,7 +456,10 @@ impl Reader<'_> {
             .rposition(|event| matches!(event.kind, EventKind::Exit { nested: false, .. }));
         let exit = match (&transcript.ending, exit) {
             (Ending::Limit { place: at, reason }, _) => {
-                return Route::unknown(place(at), format!("following the launcher stopped: {reason}"));
+                return Route::unknown(
+                    place(at),
+                    format!("following the launcher stopped: {reason}"),
+                );
             }
             (Ending::Finished(status), Some(exit))
                 if status.succeeded() == Some(false) && transcript.events[exit].certain =>
@@ -332,15 +475,30 @@ impl Reader<'_> {
         };
         // A child launcher's exit is the cause of its parent's.
         let is_exit = |event: &Event| matches!(event.kind, EventKind::Exit { .. }) && event.certain;
-        let exit = exit - transcript.events[..exit].iter().rev().take_while(|event| is_exit(event)).count();
+        let exit = exit
+            - transcript.events[..exit]
+                .iter()
+                .rev()
+                .take_while(|event| is_exit(event))
+                .count();
         let at = place(&transcript.events[exit].place);
         let before = &transcript.events[..exit];
-        if let EventKind::Exit { cause: ExitCause::Missing(name), .. } = &transcript.events[exit].kind {
-            let status = if inherited.has(name) { Status::Rejected } else { Status::Unknown };
+        if let EventKind::Exit {
+            cause: ExitCause::Missing(name),
+            ..
+        } = &transcript.events[exit].kind
+        {
+            let status = if inherited.has(name) {
+                Status::Rejected
+            } else {
+                Status::Unknown
+            };
             return failing(
                 status,
                 at,
-                format!("the launcher stops unless `{name}` is set, and the workflow gives it no value"),
+                format!(
+                    "the launcher stops unless `{name}` is set, and the workflow gives it no value"
+                ),
             );
         }
         let cause = before.iter().rfind(|event| {
@@ -349,7 +507,11 @@ impl Reader<'_> {
                 EventKind::FileTest { .. } | EventKind::Source { .. } | EventKind::Command(_)
             )
         });
-        if let Some(Event { kind: EventKind::FileTest { path, file }, place: tested, .. }) = cause
+        if let Some(Event {
+            kind: EventKind::FileTest { path, file },
+            place: tested,
+            ..
+        }) = cause
             && let Some(path) = self.candidate(path, file)
             && file.entry == PathKind::Absent
             && tested.line + NEAR >= at.line
@@ -359,6 +521,10 @@ impl Reader<'_> {
                 ..failing(Status::Missing, at, format!("`{path}` does not exist"))
             };
         }
-        failing(Status::Rejected, at, exit_reason(before, &transcript.events[exit]).to_string())
+        failing(
+            Status::Rejected,
+            at,
+            exit_reason(before, &transcript.events[exit]).to_string(),
+        )
     }
 }

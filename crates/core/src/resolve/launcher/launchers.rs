@@ -64,27 +64,45 @@ impl Through {
 
     fn run_script(&self, project: &Project) -> Option<ScriptRun> {
         let script = self.branch().script.as_ref()?;
-        let mut inherited =
-            Inherited::After(Rc::new(self.selected.inherited.clone()), script.exports.clone());
+        let mut inherited = Inherited::After(
+            Rc::new(self.selected.inherited.clone()),
+            script.exports.clone(),
+        );
         if let Some(container) = &script.container {
             inherited = Inherited::Inside(Rc::new(inherited), container.clone());
         }
-        ScriptRun::new(&project.snapshot, script.path.as_ref()?, &script.start, &script.mount, inherited)
+        ScriptRun::new(
+            &project.snapshot,
+            script.path.as_ref()?,
+            &script.start,
+            &script.mount,
+            inherited,
+        )
     }
 }
 
 impl FollowedRoute {
     /// The files that decided it, apart from its target.
     pub fn depends_on(&self) -> impl Iterator<Item = &str> {
-        self.through.iter().flat_map(|Through { selected, launch, .. }| {
-            let files = selected.loaded.iter().chain(&launch.depends_on).chain([&selected.launcher]);
-            files.map(String::as_str)
-        })
+        self.through.iter().flat_map(
+            |Through {
+                 selected, launch, ..
+             }| {
+                let files = selected
+                    .loaded
+                    .iter()
+                    .chain(&launch.depends_on)
+                    .chain([&selected.launcher]);
+                files.map(String::as_str)
+            },
+        )
     }
 
     /// The workflow files that give the job its variables and steps.
     pub fn workflows(&self) -> impl Iterator<Item = &str> {
-        self.through.iter().flat_map(|through| [workflow::SWEEP, &*through.selected.step.place.path])
+        self.through
+            .iter()
+            .flat_map(|through| [workflow::SWEEP, &*through.selected.step.place.path])
     }
 
     fn is(&self, route: &Route) -> bool {
@@ -94,13 +112,19 @@ impl FollowedRoute {
 
 impl From<Route> for FollowedRoute {
     fn from(route: Route) -> Self {
-        Self { route, through: None }
+        Self {
+            route,
+            through: None,
+        }
     }
 }
 
 impl Launchers {
     pub fn routes(&self, project: &Project, row: &Row) -> Vec<Route> {
-        self.followed(project, row).iter().map(|followed| followed.route.clone()).collect()
+        self.followed(project, row)
+            .iter()
+            .map(|followed| followed.route.clone())
+            .collect()
     }
 
     pub fn effective(&self, project: &Project, row: &Row, route: &Route) -> Option<Rc<Effective>> {
@@ -109,27 +133,43 @@ impl Launchers {
 
     /// What the route's script does for the row. `None` if it is no script, or does not parse.
     pub fn run(&self, project: &Project, row: &Row, route: &Route) -> Option<Rc<ScriptRun>> {
-        self.runs.get(project.store(), (row.id(), route.launcher.clone(), route.target.clone()), || {
-            self.through(project, row, route)?.run_script(project).map(Rc::new)
-        })
+        self.runs.get(
+            project.store(),
+            (row.id(), route.launcher.clone(), route.target.clone()),
+            || {
+                self.through(project, row, route)?
+                    .run_script(project)
+                    .map(Rc::new)
+            },
+        )
     }
 
     /// What the launcher does for the row and, `with_script`, what its script does then. That run
     /// is not kept, as an edit of a library has those of all jobs compared.
-    pub fn footprint(&self, project: &Project, row: &Row, route: &Route, with_script: bool) -> Footprint {
+    pub fn footprint(
+        &self,
+        project: &Project,
+        row: &Row,
+        route: &Route,
+        with_script: bool,
+    ) -> Footprint {
         let Some(through) = self.through(project, row, route) else {
             return Footprint::unknown();
         };
         let selected = &through.selected;
-        let of_launcher =
-            self.footprints.get(&row.config.key, &selected.launcher, &selected.inherited, || {
-                launch::footprint(&project.snapshot, selected)
-            });
+        let of_launcher = self.footprints.get(
+            &row.config.key,
+            &selected.launcher,
+            &selected.inherited,
+            || launch::footprint(&project.snapshot, selected),
+        );
         let mut footprint = Footprint::clone(&of_launcher);
         footprint.is_open |= with_script && route.status == Status::Unknown;
         if with_script && through.branch().script.is_some() {
             footprint.extend(
-                through.run_script(project).map_or_else(Footprint::unknown, ScriptRun::into_footprint),
+                through
+                    .run_script(project)
+                    .map_or_else(Footprint::unknown, ScriptRun::into_footprint),
             );
         }
         footprint
@@ -137,9 +177,10 @@ impl Launchers {
 
     /// What a script does when nothing is known of its variables.
     pub fn explore(&self, project: &Project, path: &str) -> Option<Rc<ScriptRun>> {
-        self.explored.get(project.store(), (path.to_owned(), false), || {
-            ScriptRun::explore(&project.snapshot, path, Inherited::Unknown).map(Rc::new)
-        })
+        self.explored
+            .get(project.store(), (path.to_owned(), false), || {
+                ScriptRun::explore(&project.snapshot, path, Inherited::Unknown).map(Rc::new)
+            })
     }
 
     /// The same for a script that no row reaches. If it is written as a single-node target, it
@@ -154,9 +195,11 @@ impl Launchers {
         let Some(offered) = self.offered(project) else {
             return self.explore(project, path);
         };
-        self.explored.get(project.store(), (path.to_owned(), true), || {
-            ScriptRun::explore(&project.snapshot, path, Inherited::Offered(offered)).map(Rc::new)
-        })
+        self.explored
+            .get(project.store(), (path.to_owned(), true), || {
+                ScriptRun::explore(&project.snapshot, path, Inherited::Offered(offered))
+                    .map(Rc::new)
+            })
     }
 
     /// Every variable that a workflow or a launcher could hand to a single-node script.
@@ -178,38 +221,85 @@ impl Launchers {
                     .map(|entry| snapshot.text(&entry.path)),
             );
             self.workflow(project)?;
-            texts.extend(snapshot.text(&project.layout.path("benchmarks/runtime_settings.sh")).map(Some));
+            texts.extend(
+                snapshot
+                    .text(&project.layout.path("benchmarks/runtime_settings.sh"))
+                    .map(Some),
+            );
             let texts: Vec<_> = texts.into_iter().collect::<Option<_>>()?;
-            let words =
-                texts.iter().flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
-            let names: HashSet<&str> = words.filter(|word| !word.contains(char::is_lowercase)).collect();
+            let words = texts
+                .iter()
+                .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+            let names: HashSet<&str> = words
+                .filter(|word| !word.contains(char::is_lowercase))
+                .collect();
             Some(Rc::new(names.into_iter().map(str::to_owned).collect()))
         })
     }
 
     /// A file, such as `srtslurm.yaml`, as the launcher has written it in its working directory
     /// when it hands off. Parts that only the runner knows stand as `${NAME}` or `$(command)`.
-    pub fn written(&self, project: &Project, row: &Row, route: &Route, name: &str) -> Option<String> {
+    pub fn written(
+        &self,
+        project: &Project,
+        row: &Row,
+        route: &Route,
+        name: &str,
+    ) -> Option<String> {
         let through = self.through(project, row, route)?;
         let mount = Mount::workspace();
-        let machine =
-            Machine::new(&project.snapshot, &mount, &through.selected.inherited, &|_, _| Next::Skip);
-        Some(through.branch().command.as_ref()?.locate(&name.into(), &machine).contents?.text.to_string())
+        let machine = Machine::new(
+            &project.snapshot,
+            &mount,
+            &through.selected.inherited,
+            &|_, _| Next::Skip,
+        );
+        Some(
+            through
+                .branch()
+                .command
+                .as_ref()?
+                .locate(&name.into(), &machine)
+                .contents?
+                .text
+                .to_string(),
+        )
     }
 
     /// The word after an option, such as `--setup-script`, in the command that hands off.
-    pub fn handed(&self, project: &Project, row: &Row, route: &Route, option: &str) -> Option<Setting> {
+    pub fn handed(
+        &self,
+        project: &Project,
+        row: &Row,
+        route: &Route,
+        option: &str,
+    ) -> Option<Setting> {
         let through = self.through(project, row, route)?;
         let words = &through.branch().command.as_ref()?.argv;
-        let word = words.iter().skip_while(|word| !word.text.is(option)).nth(1)?;
-        Some(Setting::new(option, word.text.to_string(), place(&word.origin)))
+        let word = words
+            .iter()
+            .skip_while(|word| !word.text.is(option))
+            .nth(1)?;
+        Some(Setting::new(
+            option,
+            word.text.to_string(),
+            place(&word.origin),
+        ))
     }
 
     /// The environment in which the launcher submits the route's recipe.
-    pub(super) fn submitted_in(&self, project: &Project, row: &Row, route: &Route) -> Option<Inherited> {
+    pub(super) fn submitted_in(
+        &self,
+        project: &Project,
+        row: &Row,
+        route: &Route,
+    ) -> Option<Inherited> {
         let through = self.through(project, row, route)?;
         let exports = through.branch().command.as_ref()?.env.clone();
-        Some(Inherited::After(Rc::new(through.selected.inherited.clone()), exports))
+        Some(Inherited::After(
+            Rc::new(through.selected.inherited.clone()),
+            exports,
+        ))
     }
 
     /// Gives each launcher's sourcing of files and fatal reads of unset variables, for a row.
@@ -222,20 +312,37 @@ impl Launchers {
     }
 
     /// Gives what the route's launcher does for the row before it hands off, as far as it is remembered.
-    pub fn route_events(&self, project: &Project, row: &Row, route: &Route, each: impl FnMut(&Event)) {
+    pub fn route_events(
+        &self,
+        project: &Project,
+        row: &Row,
+        route: &Route,
+        each: impl FnMut(&Event),
+    ) {
         if let Some(through) = self.through(project, row, route) {
             through.launch.events.iter().for_each(each);
         }
     }
 
     fn through(&self, project: &Project, row: &Row, route: &Route) -> Option<Through> {
-        self.followed(project, row).iter().find(|followed| followed.is(route))?.through.clone()
+        self.followed(project, row)
+            .iter()
+            .find(|followed| followed.is(route))?
+            .through
+            .clone()
     }
 
     /// Whether a file is named for one of the configured models, as targets and their helpers are.
     fn is_of_a_model(&self, project: &Project, file: &str) -> bool {
         let models = self.models.get(project.store(), (), || {
-            Rc::new(project.masters().configs.iter().map(|config| config.model_prefix.clone()).collect())
+            Rc::new(
+                project
+                    .masters()
+                    .configs
+                    .iter()
+                    .map(|config| config.model_prefix.clone())
+                    .collect(),
+            )
         });
         models.contains(model_prefix(file))
     }
@@ -246,9 +353,9 @@ impl Launchers {
             let mut found = BTreeSet::new();
             let mut pending = vec![script.to_owned()];
             while let Some(script) = pending.pop() {
-                let named = self
-                    .mentions
-                    .get(project.store(), script.clone(), || mentions::named_by(&project.snapshot, &script));
+                let named = self.mentions.get(project.store(), script.clone(), || {
+                    mentions::named_by(&project.snapshot, &script)
+                });
                 for path in named.iter() {
                     if found.insert(path.clone()) && is_script(path) {
                         pending.push(path.clone());
@@ -260,7 +367,9 @@ impl Launchers {
     }
 
     fn workflow(&self, project: &Project) -> Option<Rc<Workflow>> {
-        self.workflow.get(project.store(), (), || Workflow::read(&project.snapshot).map(Rc::new))
+        self.workflow.get(project.store(), (), || {
+            Workflow::read(&project.snapshot).map(Rc::new)
+        })
     }
 
     /// The job that takes a row, and its label's runners.
@@ -270,56 +379,99 @@ impl Launchers {
         project.runners();
         let caller = workflow?.caller(row)?.clone();
         let id = (caller.template.path.clone(), row.config.runner.clone());
-        let runners = self.runners.get(project.store(), id, || distinct_runners(project, row, &caller));
+        let runners = self.runners.get(project.store(), id, || {
+            distinct_runners(project, row, &caller)
+        });
         Some((caller, runners))
     }
 
     pub(super) fn launchers_of(&self, project: &Project, row: &Row) -> Vec<String> {
-        let runners = self.dispatch(project, row).map(|(_, runners)| runners).unwrap_or_default();
-        runners.iter().filter_map(|runner| runner.launcher.clone()).collect()
+        let runners = self
+            .dispatch(project, row)
+            .map(|(_, runners)| runners)
+            .unwrap_or_default();
+        runners
+            .iter()
+            .filter_map(|runner| runner.launcher.clone())
+            .collect()
     }
 
     pub(super) fn followed(&self, project: &Project, row: &Row) -> Rc<[FollowedRoute]> {
         self.followed.get(project.store(), row.id(), || {
             let Some((caller, runners)) = self.dispatch(project, row) else {
-                let why = format!("no job of `{}` could be found that launches such a row", workflow::SWEEP);
+                let why = format!(
+                    "no job of `{}` could be found that launches such a row",
+                    workflow::SWEEP
+                );
                 return [Route::unknown(row.place(), why).into()].into();
             };
             if runners.is_empty() {
-                let why = format!("no runner is known to have the label `{}`", row.config.runner);
+                let why = format!(
+                    "no runner is known to have the label `{}`",
+                    row.config.runner
+                );
                 return [Route::unknown(row.field_place("runner"), why).into()].into();
             }
             let matrix = Rc::new(row.matrix(project).into());
             runners
                 .iter()
                 .flat_map(|runner| {
-                    self.follow_on(project, row, WorkflowJob::new(&caller, &matrix, &runner.name))
+                    self.follow_on(
+                        project,
+                        row,
+                        WorkflowJob::new(&caller, &matrix, &runner.name),
+                    )
                 })
                 .collect()
         })
     }
 
     fn follow_on(&self, project: &Project, row: &Row, job: WorkflowJob) -> Vec<FollowedRoute> {
-        let label =
-            project.runners().and_then(|runners| Some(runners.label(&row.config.runner)?.place.clone()));
+        let label = project
+            .runners()
+            .and_then(|runners| Some(runners.label(&row.config.runner)?.place.clone()));
         let first = label.map(|at| {
-            Trace::new(at, format!("the label `{}` has the runner `{}`", row.config.runner, job.runner))
+            Trace::new(
+                at,
+                format!(
+                    "the label `{}` has the runner `{}`",
+                    row.config.runner, job.runner
+                ),
+            )
         });
         let selected = match launch::select(&project.snapshot, job) {
             Ok(selected) => Rc::new(selected),
             Err(problem) => {
-                return vec![Route { problem: Some(problem), ..Route::new(Status::Unknown) }.into()];
+                return vec![
+                    Route {
+                        problem: Some(problem),
+                        ..Route::new(Status::Unknown)
+                    }
+                    .into(),
+                ];
             }
         };
-        let launch = self.launches.get(&row.config.key, &selected.launcher, &selected.inherited, || {
-            launch::launch(&project.snapshot, &selected)
-        });
+        let launch = self.launches.get(
+            &row.config.key,
+            &selected.launcher,
+            &selected.inherited,
+            || launch::launch(&project.snapshot, &selected),
+        );
         let followed = |(index, branch): (usize, &Branch)| {
-            let mut route = Route { launcher: Some(selected.launcher.clone()), ..branch.route.clone() };
-            route.steps.splice(..0, first.iter().chain([&selected.step]).cloned());
+            let mut route = Route {
+                launcher: Some(selected.launcher.clone()),
+                ..branch.route.clone()
+            };
+            route
+                .steps
+                .splice(..0, first.iter().chain([&selected.step]).cloned());
             FollowedRoute {
                 route,
-                through: Some(Through { selected: selected.clone(), launch: launch.clone(), index }),
+                through: Some(Through {
+                    selected: selected.clone(),
+                    launch: launch.clone(),
+                    index,
+                }),
             }
         };
         launch.branches.iter().enumerate().map(followed).collect()
@@ -336,16 +488,35 @@ fn distinct_runners(project: &Project, row: &Row, caller: &Rc<Caller>) -> Rc<[Ru
     let matrix = Rc::new(row.matrix(project).into());
     let runner = |name: &String| {
         let selected = launch::select(&project.snapshot, WorkflowJob::new(caller, &matrix, name));
-        Runner { name: name.clone(), launcher: selected.ok().map(|selected| selected.launcher) }
+        Runner {
+            name: name.clone(),
+            launcher: selected.ok().map(|selected| selected.launcher),
+        }
     };
     let runners = project.runners();
-    let Some(label) = runners.as_ref().and_then(|runners| runners.label(&row.config.runner)) else {
+    let Some(label) = runners
+        .as_ref()
+        .and_then(|runners| runners.label(&row.config.runner))
+    else {
         // A config may name one runner, and runners carry their pool's name as a label.
         let named = runner(&row.config.runner);
-        let exists = named.launcher.as_ref().is_some_and(|path| project.snapshot.entry(path).is_some());
-        return if exists { Rc::new([named]) } else { Rc::default() };
+        let exists = named
+            .launcher
+            .as_ref()
+            .is_some_and(|path| project.snapshot.entry(path).is_some());
+        return if exists {
+            Rc::new([named])
+        } else {
+            Rc::default()
+        };
     };
     // Runners that differ only in their number are one pool.
-    let firsts = label.runners.iter().unique_by(|name| name.trim_end_matches(|c: char| c.is_ascii_digit()));
-    firsts.map(runner).unique_by(|runner| runner.launcher.clone()).collect()
+    let firsts = label
+        .runners
+        .iter()
+        .unique_by(|name| name.trim_end_matches(|c: char| c.is_ascii_digit()));
+    firsts
+        .map(runner)
+        .unique_by(|runner| runner.launcher.clone())
+        .collect()
 }

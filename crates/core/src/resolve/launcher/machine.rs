@@ -36,8 +36,14 @@ impl Reads {
     /// Whether a run in `inherited` would go the same way.
     pub fn hold_in(&self, inherited: &Inherited) -> bool {
         // What tells rows apart tends to be read late.
-        self.values.iter().rev().all(|(name, value)| inherited.get(name) == *value)
-            && self.presences.iter().all(|(name, present)| inherited.has(name) == *present)
+        self.values
+            .iter()
+            .rev()
+            .all(|(name, value)| inherited.get(name) == *value)
+            && self
+                .presences
+                .iter()
+                .all(|(name, present)| inherited.has(name) == *present)
     }
 }
 
@@ -80,9 +86,20 @@ impl<'a> Machine<'a> {
         if excess(spent).is_some() {
             self.incomplete.set(true);
             self.snapshot.store.forget();
-            let place = sweepcheck_shell::Place { file: script.name().into(), line: 1 };
-            let ending = Ending::Limit { place, reason: "other runs have spent the budget" };
-            return Transcript { events: Vec::new(), lines: Vec::new(), ending, cost: Cost::default() };
+            let place = sweepcheck_shell::Place {
+                file: script.name().into(),
+                line: 1,
+            };
+            let ending = Ending::Limit {
+                place,
+                reason: "other runs have spent the budget",
+            };
+            return Transcript {
+                events: Vec::new(),
+                lines: Vec::new(),
+                ending,
+                cost: Cost::default(),
+            };
         }
         let transcript = sweepcheck_shell::follow(script, start, self);
         let runaway = match &transcript.ending {
@@ -100,8 +117,9 @@ impl<'a> Machine<'a> {
                 Some((at, reason)) => format!("stopped at {}, where {reason}", place(at)),
                 None => format!("was of `{}`", script.name()),
             };
-            let why =
-                format!("following the scripts of all rows takes more than {limit}; the last run {last}");
+            let why = format!(
+                "following the scripts of all rows takes more than {limit}; the last run {last}"
+            );
             self.snapshot.store.refuse(Error::TooLarge(why));
         }
         transcript
@@ -113,7 +131,11 @@ impl<'a> Machine<'a> {
     }
 
     /// Reads a file of the repository, and notes that the run depends on it.
-    fn load<T>(&self, absolute: &str, read: impl FnOnce(&Snapshot, &str) -> Option<T>) -> Option<T> {
+    fn load<T>(
+        &self,
+        absolute: &str,
+        read: impl FnOnce(&Snapshot, &str) -> Option<T>,
+    ) -> Option<T> {
         let relative = self.mount.inside(absolute)?;
         let contents = read(self.snapshot, &relative);
         if contents.is_none() {
@@ -132,9 +154,11 @@ impl<'a> Machine<'a> {
         let parents = || relative.match_indices('/').map(|(end, _)| &relative[..end]);
         let below_root = parents().find(|parent| parent.len() > self.mount.directory.len());
         below_root.is_some_and(|top| self.snapshot.is_dir(top))
-            && !parents()
-                .chain([relative])
-                .any(|own| self.snapshot.entry(own).is_some_and(|entry| entry.mode == Mode::Submodule))
+            && !parents().chain([relative]).any(|own| {
+                self.snapshot
+                    .entry(own)
+                    .is_some_and(|entry| entry.mode == Mode::Submodule)
+            })
     }
 }
 
@@ -153,7 +177,10 @@ impl Host for Machine<'_> {
         // Only upper-case names are ever exported to a job, and most assignments are to locals.
         let present = self.inherited.has(name);
         if present || !name.contains(char::is_lowercase) {
-            self.reads.borrow_mut().presences.push((name.into(), present));
+            self.reads
+                .borrow_mut()
+                .presences
+                .push((name.into(), present));
         }
         present
     }
@@ -163,7 +190,9 @@ impl Host for Machine<'_> {
     }
 
     fn entry(&self, absolute: &str) -> PathKind {
-        let Some(relative) = self.mount.inside(absolute) else { return PathKind::Unknown };
+        let Some(relative) = self.mount.inside(absolute) else {
+            return PathKind::Unknown;
+        };
         if self.snapshot.is_file(&relative) {
             PathKind::File
         } else if self.snapshot.is_dir(&relative) {
@@ -198,7 +227,11 @@ impl Host for Machine<'_> {
     fn text(&self, absolute: &str) -> Option<Text> {
         self.load(absolute, |snapshot, path| {
             let text = snapshot.text(path)?;
-            if snapshot.is_excerpt(path) { None } else { Some(Text::from(&*text)) }
+            if snapshot.is_excerpt(path) {
+                None
+            } else {
+                Some(Text::from(&*text))
+            }
         })
     }
 

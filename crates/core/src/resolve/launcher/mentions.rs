@@ -12,7 +12,9 @@ use sweepcheck_shell::path;
 use crate::project::paths::{is_benchmark, is_script};
 use crate::store::Snapshot;
 
-const OTHERS: [&str; 8] = [".py", ".yaml", ".yml", ".json", ".jinja", ".patch", ".diff", ".txt"];
+const OTHERS: [&str; 8] = [
+    ".py", ".yaml", ".yml", ".json", ".jinja", ".patch", ".diff", ".txt",
+];
 
 /// Whether a name of this kind of file is looked for.
 pub(super) fn can_be_named(path: &str) -> bool {
@@ -30,9 +32,11 @@ pub(crate) fn may_import(program: &str, module: &str) -> bool {
 struct Mentions(BTreeSet<String>);
 
 fn read(text: &str) -> Mentions {
-    let code = text.lines().filter(|line| line.contains('.') && !line.trim_start().starts_with('#'));
-    let words =
-        code.flat_map(|line| line.split(|c: char| !(c.is_ascii_alphanumeric() || "._-/$".contains(c))));
+    let code = text
+        .lines()
+        .filter(|line| line.contains('.') && !line.trim_start().starts_with('#'));
+    let words = code
+        .flat_map(|line| line.split(|c: char| !(c.is_ascii_alphanumeric() || "._-/$".contains(c))));
     let paths = words.filter(|word| can_be_named(word));
     let literal_end = |word: &str| {
         let mut parts: Vec<_> = word
@@ -42,7 +46,12 @@ fn read(text: &str) -> Mentions {
         parts.reverse();
         parts.join("/")
     };
-    Mentions(paths.map(literal_end).filter(|end| !end.is_empty()).collect())
+    Mentions(
+        paths
+            .map(literal_end)
+            .filter(|end| !end.is_empty())
+            .collect(),
+    )
 }
 
 /// The files that a name in `script` may mean: the nearest whose path ends that way or, of several
@@ -51,7 +60,11 @@ fn nearest<'a>(snapshot: &'a Snapshot, script: &str, text: &str, name: &str) -> 
     let mut directory = path::dir_name(script);
     let names = || std::iter::successors(Some(name), |name| Some(name.split_once('/')?.1));
     loop {
-        let prefix = if directory == "." { String::new() } else { format!("{directory}/") };
+        let prefix = if directory == "." {
+            String::new()
+        } else {
+            format!("{directory}/")
+        };
         if let Some(entry) = names().find_map(|name| snapshot.entry(&format!("{prefix}{name}"))) {
             return vec![&entry.path];
         }
@@ -63,11 +76,23 @@ fn nearest<'a>(snapshot: &'a Snapshot, script: &str, text: &str, name: &str) -> 
     let end = format!("/{name}");
     let top = &script[..script.find('/').map_or(0, |slash| slash + 1)];
     let likeness = |other: &&str| {
-        let shared_folders = other.split('/').zip(script.split('/')).take_while(|(a, b)| a == b).count();
-        (text.contains(path::base_name(path::dir_name(other))), shared_folders)
+        let shared_folders = other
+            .split('/')
+            .zip(script.split('/'))
+            .take_while(|(a, b)| a == b)
+            .count();
+        (
+            text.contains(path::base_name(path::dir_name(other))),
+            shared_folders,
+        )
     };
-    let paths = snapshot.starting_with(top).iter().map(|entry| entry.path.as_str());
-    paths.filter(|other| other.ends_with(&end)).max_set_by_key(likeness)
+    let paths = snapshot
+        .starting_with(top)
+        .iter()
+        .map(|entry| entry.path.as_str());
+    paths
+        .filter(|other| other.ends_with(&end))
+        .max_set_by_key(likeness)
 }
 
 /// The repository's files that a script names.
@@ -77,14 +102,23 @@ pub(super) fn named_by(snapshot: &Snapshot, script: &str) -> Rc<[String]> {
         return Rc::default();
     };
     let text = snapshot.text(script).unwrap_or_default();
-    mentions.0.iter().flat_map(|name| nearest(snapshot, script, &text, name)).map(str::to_owned).collect()
+    mentions
+        .0
+        .iter()
+        .flat_map(|name| nearest(snapshot, script, &text, name))
+        .map(str::to_owned)
+        .collect()
 }
 
 /// The helpers in a small folder name one another in a chain, which would take a batch for each link.
 fn ask_for_companions(snapshot: &Snapshot, script: &str) {
     const FEW: usize = 24;
     let folder = snapshot.starting_with(&format!("{}/", path::dir_name(script)));
-    let scripts: Vec<_> = folder.iter().filter(|entry| is_script(&entry.path)).take(FEW + 1).collect();
+    let scripts: Vec<_> = folder
+        .iter()
+        .filter(|entry| is_script(&entry.path))
+        .take(FEW + 1)
+        .collect();
     if is_benchmark(script) && snapshot.is_file(script) && scripts.len() <= FEW {
         for entry in scripts {
             snapshot.text(&entry.path);

@@ -15,13 +15,20 @@ pub(super) struct Mount {
 
 impl Mount {
     pub fn workspace() -> Self {
-        Self { at: WORKSPACE.into(), directory: String::new() }
+        Self {
+            at: WORKSPACE.into(),
+            directory: String::new(),
+        }
     }
 
     /// The repository's path for an absolute one.
     pub fn inside(&self, absolute: &str) -> Option<String> {
         let rest = path::below(&self.at, absolute)?;
-        Some(if self.directory.is_empty() { rest.to_owned() } else { format!("{}/{rest}", self.directory) })
+        Some(if self.directory.is_empty() {
+            rest.to_owned()
+        } else {
+            format!("{}/{rest}", self.directory)
+        })
     }
 }
 

@@ -26,7 +26,8 @@ type Written<'a> = &'a dyn Fn(&Text) -> Option<Value>;
 
 fn is_flag(word: &Value) -> bool {
     let text = word.text.known_prefix();
-    text.strip_prefix('-').is_some_and(|name| name.starts_with(|c: char| c == '-' || c.is_ascii_alphabetic()))
+    text.strip_prefix('-')
+        .is_some_and(|name| name.starts_with(|c: char| c == '-' || c.is_ascii_alphabetic()))
 }
 
 /// Whether a word may stand for flags that cannot be seen.
@@ -40,7 +41,12 @@ pub(crate) fn flags(words: &[Value]) -> (&[Value], impl Iterator<Item = Flag<'_>
     let flags = rest.chunk_by(|_, next| !is_flag(next)).map(|chunk| {
         let word = &chunk[0];
         let (name, joined) = word.text.name_and_value();
-        Flag { name: name.to_string().trim_start_matches('-').to_owned(), word, joined, values: &chunk[1..] }
+        Flag {
+            name: name.to_string().trim_start_matches('-').to_owned(),
+            word,
+            joined,
+            values: &chunk[1..],
+        }
     });
     (positional, flags)
 }
@@ -48,7 +54,11 @@ pub(crate) fn flags(words: &[Value]) -> (&[Value], impl Iterator<Item = Flag<'_>
 impl Flag<'_> {
     /// Its values as one text. `None` for a bare flag.
     pub fn value(&self) -> Option<Text> {
-        let words = self.values.iter().filter(|word| !may_be_flags(word)).map(|word| word.text.clone());
+        let words = self
+            .values
+            .iter()
+            .filter(|word| !may_be_flags(word))
+            .map(|word| word.text.clone());
         self.joined
             .clone()
             .into_iter()
@@ -57,7 +67,9 @@ impl Flag<'_> {
     }
 
     fn place(&self) -> &sweepcheck_shell::Place {
-        self.values.first().map_or(&self.word.origin, |value| decided_at(&self.word.origin, &value.origin))
+        self.values.first().map_or(&self.word.origin, |value| {
+            decided_at(&self.word.origin, &value.origin)
+        })
     }
 
     pub fn is_joined(&self) -> bool {
@@ -66,14 +78,22 @@ impl Flag<'_> {
 
     /// Whether its first value surely leaves a brace open, and a later one closes it.
     pub fn is_split(&self) -> bool {
-        let mut words = self.joined.iter().chain(self.values.iter().map(|word| &word.text));
+        let mut words = self
+            .joined
+            .iter()
+            .chain(self.values.iter().map(|word| &word.text));
         let closes = |word: &Text| word.known_suffix().trim_end_matches('\'').ends_with('}');
-        let is_open = |word: &Text| word.contains("{") && !word.known_suffix().is_empty() && !closes(word);
+        let is_open =
+            |word: &Text| word.contains("{") && !word.known_suffix().is_empty() && !closes(word);
         words.next().is_some_and(is_open) && words.any(closes)
     }
 
     pub fn is_certain(&self) -> bool {
-        self.word.certain && self.values.iter().all(|word| word.certain || may_be_flags(word))
+        self.word.certain
+            && self
+                .values
+                .iter()
+                .all(|word| word.certain || may_be_flags(word))
     }
 }
 
@@ -82,7 +102,11 @@ fn decided_at<'a>(
     name: &'a sweepcheck_shell::Place,
     value: &'a sweepcheck_shell::Place,
 ) -> &'a sweepcheck_shell::Place {
-    if is_yaml(&value.file) && !value.file.starts_with(".github/") { value } else { name }
+    if is_yaml(&value.file) && !value.file.starts_with(".github/") {
+        value
+    } else {
+        name
+    }
 }
 
 fn shown(text: &Text) -> String {
@@ -90,16 +114,29 @@ fn shown(text: &Text) -> String {
 }
 
 fn setting(name: &str, value: &Text, certain: bool, at: &sweepcheck_shell::Place) -> Setting {
-    Setting { certain: certain && value.known().is_some(), ..Setting::new(name, shown(value), place(at)) }
+    Setting {
+        certain: certain && value.known().is_some(),
+        ..Setting::new(name, shown(value), place(at))
+    }
 }
 
 /// The words before a process's options, and the options.
-pub(super) fn read(written: Written, process: &Process, effective: &mut Effective) -> (String, Vec<Setting>) {
+pub(super) fn read(
+    written: Written,
+    process: &Process,
+    effective: &mut Effective,
+) -> (String, Vec<Setting>) {
     let argv = &process.command.argv;
     let (positional, flags) = flags(&argv[process.first..]);
-    let start = if argv[0].text.known_suffix().contains("python") { 0 } else { process.program };
-    let command: Vec<_> =
-        argv[start..process.first + positional.len()].iter().map(|word| shown(&word.text)).collect();
+    let start = if argv[0].text.known_suffix().contains("python") {
+        0
+    } else {
+        process.program
+    };
+    let command: Vec<_> = argv[start..process.first + positional.len()]
+        .iter()
+        .map(|word| shown(&word.text))
+        .collect();
     let mut settings = Vec::new();
     if process.is_server()
         && let Some(model) = positional.first()
@@ -107,21 +144,31 @@ pub(super) fn read(written: Written, process: &Process, effective: &mut Effectiv
         settings.push(setting("model", &model.text, model.certain, &model.origin));
     }
     for word in argv.iter().filter(|word| may_be_flags(word)) {
-        let why = format!("the {} is also given `{}`, which only the runner knows", process.role, word.text);
+        let why = format!(
+            "the {} is also given `{}`, which only the runner knows",
+            process.role, word.text
+        );
         effective.add_gap(GapIn::Role(process.role), why);
     }
     for flag in flags {
         let value = flag.value().unwrap_or_else(|| "true".into());
         let own = Setting {
             option: Some(flag.word.text.name_and_value().0.to_string()),
-            ..setting(&flag.name, &value, flag.is_certain() && !flag.is_split(), flag.place())
+            ..setting(
+                &flag.name,
+                &value,
+                flag.is_certain() && !flag.is_split(),
+                flag.place(),
+            )
         };
         if flag.is_split() {
             settings.push(own);
         } else {
             settings.extend(json_fields(own, &value, flag.is_certain()));
         }
-        let names_file = [".yml", ".yaml", ".json"].iter().any(|end| value.known_suffix().ends_with(end));
+        let names_file = [".yml", ".yaml", ".json"]
+            .iter()
+            .any(|end| value.known_suffix().ends_with(end));
         if process.is_server() && (names_file || flag.name.contains("extra_llm")) {
             read_file(written, process, &value, &mut settings, effective);
         }
@@ -131,12 +178,20 @@ pub(super) fn read(written: Written, process: &Process, effective: &mut Effectiv
 
 /// The fields of a setting whose `value` is a JSON object, or else the setting itself.
 pub(crate) fn json_fields(whole: Setting, value: &Text, is_given: bool) -> Vec<Setting> {
-    let is_object = value.known_prefix().trim_start().starts_with('{') && whole.json_fault().is_none();
+    let is_object =
+        value.known_prefix().trim_start().starts_with('{') && whole.json_fault().is_none();
     let json = if is_object { mapping(value) } else { None };
-    let Some(json) = json.filter(|json| !json.pairs().is_empty()) else { return vec![whole] };
+    let Some(json) = json.filter(|json| !json.pairs().is_empty()) else {
+        return vec![whole];
+    };
     let mut fields = Vec::new();
     flatten(&json, &whole.name, value, &mut |name, value, certain, _| {
-        fields.push(Setting { name, value, certain: certain && is_given, ..whole.clone() });
+        fields.push(Setting {
+            name,
+            value,
+            certain: certain && is_given,
+            ..whole.clone()
+        });
     });
     fields
 }
@@ -150,23 +205,39 @@ fn read_file(
     effective: &mut Effective,
 ) {
     let contents = written(path);
-    let Some((root, contents)) = contents.and_then(|contents| Some((mapping(&contents.text)?, contents)))
+    let Some((root, contents)) =
+        contents.and_then(|contents| Some((mapping(&contents.text)?, contents)))
     else {
         return effective.add_gap(
             GapIn::Role(process.role),
-            format!("the {}'s options in `{}` could not be read", process.role, shown(path)),
+            format!(
+                "the {}'s options in `{}` could not be read",
+                process.role,
+                shown(path)
+            ),
         );
     };
     if contents.text.split('\n').any(|line| is_unknown_line(&line)) {
-        effective
-            .add_gap(GapIn::Role(process.role), format!("part of `{}` depends on the runner", shown(path)));
+        effective.add_gap(
+            GapIn::Role(process.role),
+            format!("part of `{}` depends on the runner", shown(path)),
+        );
     }
-    flatten(&root, "", &contents.text, &mut |name, value, certain, line| {
-        settings.push(Setting {
-            certain,
-            ..Setting::new(name, value, place(&contents.origin_of_line(line.saturating_sub(1) as usize)))
-        });
-    });
+    flatten(
+        &root,
+        "",
+        &contents.text,
+        &mut |name, value, certain, line| {
+            settings.push(Setting {
+                certain,
+                ..Setting::new(
+                    name,
+                    value,
+                    place(&contents.origin_of_line(line.saturating_sub(1) as usize)),
+                )
+            });
+        },
+    );
 }
 
 fn is_unknown_line(line: &Text) -> bool {
@@ -188,12 +259,23 @@ fn mapping(text: &Text) -> Option<Node> {
 }
 
 /// Gives each leaf's dotted name, value, certainty and line.
-fn flatten(node: &Node, prefix: &str, whole: &Text, leaf: &mut dyn FnMut(String, String, bool, u32)) {
+fn flatten(
+    node: &Node,
+    prefix: &str,
+    whole: &Text,
+    leaf: &mut dyn FnMut(String, String, bool, u32),
+) {
     for (key, value) in node.pairs() {
         let field = key.text().unwrap_or_default();
-        let name = if prefix.is_empty() { field.to_owned() } else { format!("{prefix}.{field}") };
+        let name = if prefix.is_empty() {
+            field.to_owned()
+        } else {
+            format!("{prefix}.{field}")
+        };
         if value.pairs().is_empty() {
-            let text = value.text().map_or_else(|| value.to_json().to_string(), str::to_owned);
+            let text = value
+                .text()
+                .map_or_else(|| value.to_json().to_string(), str::to_owned);
             let certain = whole.known().is_some() || !text.contains('$');
             leaf(name, text, certain, key.span.line);
         } else {
@@ -219,9 +301,14 @@ pub(super) fn keep_common(own: &mut Vec<Setting>, others: Vec<Setting>) {
             setting.value = [&setting.value, OR, &other.value].concat();
         }
     }
-    let further: Vec<_> =
-        others.into_iter().filter(|other| own.iter().all(|setting| setting.name != other.name)).collect();
-    own.extend(further.into_iter().map(|setting| Setting { certain: false, ..setting }));
+    let further: Vec<_> = others
+        .into_iter()
+        .filter(|other| own.iter().all(|setting| setting.name != other.name))
+        .collect();
+    own.extend(further.into_iter().map(|setting| Setting {
+        certain: false,
+        ..setting
+    }));
 }
 
 /// The exported variables by name. Of a repeated one, the last stays.
@@ -230,7 +317,12 @@ pub(super) fn environment<'a>(exports: impl Iterator<Item = &'a Exported>) -> Ve
     latest
         .values()
         .filter_map(|var| {
-            Some(setting(&var.name, var.value.as_ref()?, true, decided_at(&var.place, &var.origin)))
+            Some(setting(
+                &var.name,
+                var.value.as_ref()?,
+                true,
+                decided_at(&var.place, &var.origin),
+            ))
         })
         .collect()
 }

@@ -8,22 +8,47 @@ use crate::upstream::Engine;
 
 /// A program, or a Python module or file; the words that must follow it; its role; its engine.
 const PROGRAMS: [(&str, &[&str], RoleKind, Option<Engine>); 20] = [
-    ("sglang.launch_server", &[], RoleKind::Server, Some(Engine::Sglang)),
+    (
+        "sglang.launch_server",
+        &[],
+        RoleKind::Server,
+        Some(Engine::Sglang),
+    ),
     ("sglang", &["serve"], RoleKind::Server, Some(Engine::Sglang)),
     ("dynamo.sglang", &[], RoleKind::Server, Some(Engine::Sglang)),
     ("vllm", &["serve"], RoleKind::Server, Some(Engine::Vllm)),
-    ("vllm.entrypoints.openai.api_server", &[], RoleKind::Server, Some(Engine::Vllm)),
+    (
+        "vllm.entrypoints.openai.api_server",
+        &[],
+        RoleKind::Server,
+        Some(Engine::Vllm),
+    ),
     ("dynamo.vllm", &[], RoleKind::Server, Some(Engine::Vllm)),
     ("trtllm-serve", &[], RoleKind::Server, Some(Engine::Trtllm)),
     ("dynamo.trtllm", &[], RoleKind::Server, Some(Engine::Trtllm)),
-    ("atom.entrypoints.openai_server", &[], RoleKind::Server, Some(Engine::Atom)),
-    ("tilert.pd_vllm.decode_server", &[], RoleKind::Decode, Some(Engine::Tilert)),
+    (
+        "atom.entrypoints.openai_server",
+        &[],
+        RoleKind::Server,
+        Some(Engine::Atom),
+    ),
+    (
+        "tilert.pd_vllm.decode_server",
+        &[],
+        RoleKind::Decode,
+        Some(Engine::Tilert),
+    ),
     ("tilert.pd_vllm.pd_router", &[], RoleKind::Router, None),
     ("sglang_router.launch_router", &[], RoleKind::Router, None),
     ("vllm-router", &[], RoleKind::Router, None),
     ("atomesh", &["launch"], RoleKind::Router, None),
     ("benchmark_serving.py", &[], RoleKind::Client, None),
-    ("infx.bench_serving.benchmark_serving", &[], RoleKind::Client, None),
+    (
+        "infx.bench_serving.benchmark_serving",
+        &[],
+        RoleKind::Client,
+        None,
+    ),
     ("sglang.bench_serving", &[], RoleKind::Client, None),
     ("vllm", &["bench", "serve"], RoleKind::Client, None),
     ("aiperf", &["profile"], RoleKind::Client, None),
@@ -31,7 +56,9 @@ const PROGRAMS: [(&str, &[&str], RoleKind, Option<Engine>); 20] = [
 ];
 
 /// Programs that name a server without starting one.
-const BYSTANDERS: [&str; 8] = ["pkill", "pgrep", "grep", "pip", "pip3", "uv", "which", "sed"];
+const BYSTANDERS: [&str; 8] = [
+    "pkill", "pgrep", "grep", "pip", "pip3", "uv", "which", "sed",
+];
 
 /// What a command is for.
 #[derive(Clone, Copy)]
@@ -57,22 +84,32 @@ pub(crate) struct Process<'a> {
 impl Part {
     fn of(command: &Command) -> Option<Self> {
         let argv = &command.argv;
-        let has = |wanted: &[&str]| argv.iter().any(|word| wanted.contains(&word.text.known_prefix()));
-        let known =
-            argv.iter().enumerate().filter(|(_, word)| !word.text.known_prefix().starts_with('-')).find_map(
-                |(program, word)| {
-                    let name = path::base_name(word.text.known_suffix());
-                    let follows = |words: &[&str]| {
-                        words
-                            .iter()
-                            .enumerate()
-                            .all(|(at, own)| argv.get(program + 1 + at).is_some_and(|word| word.text.is(own)))
-                    };
-                    let &(_, words, role, engine) =
-                        PROGRAMS.iter().find(|(own, words, ..)| *own == name && follows(words))?;
-                    Some(Self { role, engine, program, first: program + 1 + words.len() })
-                },
-            );
+        let has = |wanted: &[&str]| {
+            argv.iter()
+                .any(|word| wanted.contains(&word.text.known_prefix()))
+        };
+        let known = argv
+            .iter()
+            .enumerate()
+            .filter(|(_, word)| !word.text.known_prefix().starts_with('-'))
+            .find_map(|(program, word)| {
+                let name = path::base_name(word.text.known_suffix());
+                let follows = |words: &[&str]| {
+                    words.iter().enumerate().all(|(at, own)| {
+                        argv.get(program + 1 + at)
+                            .is_some_and(|word| word.text.is(own))
+                    })
+                };
+                let &(_, words, role, engine) = PROGRAMS
+                    .iter()
+                    .find(|(own, words, ..)| *own == name && follows(words))?;
+                Some(Self {
+                    role,
+                    engine,
+                    program,
+                    first: program + 1 + words.len(),
+                })
+            });
         let mut part = match known {
             Some(part) => part,
             None => {
@@ -84,9 +121,16 @@ impl Part {
                 if !serves {
                     return None;
                 }
-                let first =
-                    argv.iter().position(|word| word.text.known_prefix().starts_with("--")).unwrap_or(1);
-                Self { role: RoleKind::Server, engine: None, program: 0, first }
+                let first = argv
+                    .iter()
+                    .position(|word| word.text.known_prefix().starts_with("--"))
+                    .unwrap_or(1);
+                Self {
+                    role: RoleKind::Server,
+                    engine: None,
+                    program: 0,
+                    first,
+                }
             }
         };
         if command.entered
@@ -124,8 +168,20 @@ fn stage(command: &Command) -> Option<RoleKind> {
 
 impl<'a> Process<'a> {
     pub(super) fn of(event: &'a Event, command: &'a Command) -> Option<Self> {
-        let Part { role, engine, program, first } = Part::of(command)?;
-        Some(Self { role, engine, event, command, program, first })
+        let Part {
+            role,
+            engine,
+            program,
+            first,
+        } = Part::of(command)?;
+        Some(Self {
+            role,
+            engine,
+            event,
+            command,
+            program,
+            first,
+        })
     }
 
     pub fn is_server(&self) -> bool {

@@ -34,14 +34,21 @@ impl<T> Runs<T> {
     ) -> Rc<T> {
         let id = (key.clone(), script.to_owned());
         if let Some(earlier) = self.0.borrow().get(&id)
-            && let Some((_, found)) =
-                earlier.iter().rev().take(COMPARED).find(|(reads, _)| reads.hold_in(inherited))
+            && let Some((_, found)) = earlier
+                .iter()
+                .rev()
+                .take(COMPARED)
+                .find(|(reads, _)| reads.hold_in(inherited))
         {
             return found.clone();
         }
         let (result, reads) = run();
         let result = Rc::new(result);
-        self.0.borrow_mut().entry(id).or_default().extend(reads.map(|reads| (reads, result.clone())));
+        self.0
+            .borrow_mut()
+            .entry(id)
+            .or_default()
+            .extend(reads.map(|reads| (reads, result.clone())));
         result
     }
 }

@@ -59,23 +59,42 @@ impl ScriptRun {
     }
 
     /// Follows a script that is started by its full path, from some directory.
-    pub(super) fn explore(snapshot: &Rc<Snapshot>, path: &str, inherited: Inherited) -> Option<Self> {
+    pub(super) fn explore(
+        snapshot: &Rc<Snapshot>,
+        path: &str,
+        inherited: Inherited,
+    ) -> Option<Self> {
         let mount = Mount::workspace();
         let cwd: Text = ["/".into(), Text::unknown("${PWD}")].into_iter().collect();
-        Self::new(snapshot, path, &Start::new(format!("{}/{path}", mount.at), cwd), &mount, inherited)
+        Self::new(
+            snapshot,
+            path,
+            &Start::new(format!("{}/{path}", mount.at), cwd),
+            &mount,
+            inherited,
+        )
     }
 
     /// The same run, with another value for one of its inputs. It is for a look and not to be
     /// kept, so its memory does not count against the review.
     pub fn with(&self, name: &'static str, value: &str) -> Option<Self> {
         let inherited = Inherited::With(Rc::new(self.inherited.clone()), name, value.into());
-        let run = Self::new(&self.snapshot, &self.path, &self.start, &self.mount, inherited)?;
+        let run = Self::new(
+            &self.snapshot,
+            &self.path,
+            &self.start,
+            &self.mount,
+            inherited,
+        )?;
         run.release();
         Some(run)
     }
 
     fn release(&self) {
-        self.snapshot.store.account().release_followed(&self.snapshot, self.transcript.cost.bytes);
+        self.snapshot
+            .store
+            .account()
+            .release_followed(&self.snapshot, self.transcript.cost.bytes);
     }
 
     /// Whether srt-slurm starts it, as a recipe's benchmark.
@@ -90,7 +109,9 @@ impl ScriptRun {
 
     /// The launcher's command that starts the script without passing on a variable that it has.
     pub fn withheld_at(&self, name: &str) -> Option<crate::Place> {
-        self.inherited.withholds(name).map(|container| place(&container.place))
+        self.inherited
+            .withholds(name)
+            .map(|container| place(&container.place))
     }
 
     /// The repository's path for an absolute path in the trace.
@@ -99,7 +120,10 @@ impl ScriptRun {
     }
 
     fn locate(&self, command: &Command, path: &Text) -> Located {
-        command.locate(path, &Machine::new(&self.snapshot, &self.mount, &self.inherited, &follow_all))
+        command.locate(
+            path,
+            &Machine::new(&self.snapshot, &self.mount, &self.inherited, &follow_all),
+        )
     }
 
     /// Gives up the run, whose memory then no longer counts against the review.
@@ -113,15 +137,18 @@ impl ScriptRun {
 
     /// Whether it surely exits with an error.
     pub fn fails(&self) -> bool {
-        let exits =
-            |event: &Event| event.certain && matches!(event.kind, EventKind::Exit { nested: false, .. });
+        let exits = |event: &Event| {
+            event.certain && matches!(event.kind, EventKind::Exit { nested: false, .. })
+        };
         matches!(self.transcript.ending, Ending::Finished(status) if status.succeeded() == Some(false))
             && self.transcript.events.iter().any(exits)
     }
 
     /// The servers, routers and clients that it starts, in order.
     pub fn processes(&self) -> impl Iterator<Item = Process<'_>> {
-        self.transcript.commands().filter_map(|(event, command)| Process::of(event, command))
+        self.transcript
+            .commands()
+            .filter_map(|(event, command)| Process::of(event, command))
     }
 
     fn runs_unseen_script(&self, command: &Command) -> bool {
@@ -131,27 +158,43 @@ impl ScriptRun {
     /// Where it passes control to something that is not followed, and what that is.
     pub fn unfollowed(&self) -> impl Iterator<Item = (&Event, String)> {
         // A job in which no server was found has not been understood.
-        let serves = self.processes().any(|process| process.command.in_job && process.is_server());
-        self.transcript.events.iter().filter_map(move |event| match &event.kind {
-            EventKind::Command(command) if command.entered && serves => None,
-            EventKind::Command(command) if matches!(command.program(), "sbatch" | "srun" | "ssh") => {
-                Some((event, format!("it hands over to `{}`", command.program())))
-            }
-            EventKind::Command(command) if self.runs_unseen_script(command) => {
-                Some((event, "it runs a script from outside the repository".into()))
-            }
-            EventKind::Command(command)
-                if command.program().is_empty() && command.argv[0].text.hides_flags() =>
-            {
-                Some((event, format!("it runs `{}`", command.argv[0].text)))
-            }
-            EventKind::Source { file, followed: false, .. } if file.entry == PathKind::File => {
-                let path = self.mount.inside(file.source.as_deref()?)?;
-                Some((event, format!("it sources `{path}`, which could not be read")))
-            }
-            EventKind::Opaque => Some((event, "it runs text that only the runner knows".into())),
-            _ => None,
-        })
+        let serves = self
+            .processes()
+            .any(|process| process.command.in_job && process.is_server());
+        self.transcript
+            .events
+            .iter()
+            .filter_map(move |event| match &event.kind {
+                EventKind::Command(command) if command.entered && serves => None,
+                EventKind::Command(command)
+                    if matches!(command.program(), "sbatch" | "srun" | "ssh") =>
+                {
+                    Some((event, format!("it hands over to `{}`", command.program())))
+                }
+                EventKind::Command(command) if self.runs_unseen_script(command) => {
+                    Some((event, "it runs a script from outside the repository".into()))
+                }
+                EventKind::Command(command)
+                    if command.program().is_empty() && command.argv[0].text.hides_flags() =>
+                {
+                    Some((event, format!("it runs `{}`", command.argv[0].text)))
+                }
+                EventKind::Source {
+                    file,
+                    followed: false,
+                    ..
+                } if file.entry == PathKind::File => {
+                    let path = self.mount.inside(file.source.as_deref()?)?;
+                    Some((
+                        event,
+                        format!("it sources `{path}`, which could not be read"),
+                    ))
+                }
+                EventKind::Opaque => {
+                    Some((event, "it runs text that only the runner knows".into()))
+                }
+                _ => None,
+            })
     }
 
     pub fn effective(&self) -> Effective {
@@ -160,7 +203,10 @@ impl ScriptRun {
             self.add_process(&process, &mut effective);
         }
         if let Ending::Limit { place: at, reason } = &self.transcript.ending {
-            effective.add_gap(GapIn::Target, format!("following it stopped at {}: {reason}", place(at)));
+            effective.add_gap(
+                GapIn::Target,
+                format!("following it stopped at {}: {reason}", place(at)),
+            );
         } else if effective.servers().next().is_none() {
             effective.add_gap(GapIn::Target, self.why_no_server());
         }
@@ -173,12 +219,18 @@ impl ScriptRun {
         }
         let written = |path: &Text| self.locate(process.command, path).contents;
         let (command, args) = options::read(&written, process, effective);
-        let mut role = Role { command: Some(command), ..Role::new(process.role, args, Vec::new()) };
+        let mut role = Role {
+            command: Some(command),
+            ..Role::new(process.role, args, Vec::new())
+        };
         if process.is_server() {
             role.env = self.environment(process.command);
         }
         if process.command.in_job && process.command.env.open && process.is_server() {
-            let why = format!("the {} starts after code that could not be read", process.role);
+            let why = format!(
+                "the {} starts after code that could not be read",
+                process.role
+            );
             effective.add_gap(GapIn::Role(process.role), why);
         }
         match effective.roles.iter_mut().find(|own| own.name == role.name) {
@@ -205,14 +257,23 @@ impl ScriptRun {
     }
 
     fn why_no_server(&self) -> String {
-        let exit = self.transcript.events.iter().rfind(|event| matches!(event.kind, EventKind::Exit { .. }));
+        let exit = self
+            .transcript
+            .events
+            .iter()
+            .rfind(|event| matches!(event.kind, EventKind::Exit { .. }));
         if let Some(exit) = exit
             && self.fails()
         {
-            return format!("it exits at {} before it starts a server", place(&exit.place));
+            return format!(
+                "it exits at {} before it starts a server",
+                place(&exit.place)
+            );
         }
         match self.unfollowed().next() {
-            Some((event, what)) => format!("at {} {what}, which is not followed", place(&event.place)),
+            Some((event, what)) => {
+                format!("at {} {what}, which is not followed", place(&event.place))
+            }
             None => "it starts no server that could be recognised".into(),
         }
     }

@@ -25,7 +25,12 @@ pub(crate) fn touches(
     config: &Rc<Config>,
     changed: &ChangedPaths,
 ) -> Vec<Touch> {
-    let mut search = Search { launchers, project, changed, touches: Vec::new() };
+    let mut search = Search {
+        launchers,
+        project,
+        changed,
+        touches: Vec::new(),
+    };
     search.through_recipes(config);
     search.through_scripts(config);
     search.touches
@@ -46,13 +51,22 @@ impl Search<'_> {
     }
 
     fn through_recipes(&mut self, config: &Rc<Config>) {
-        let names: Vec<_> =
-            self.changed.keys().filter(|path| is_among_recipes(path)).map(|path| base_name(path)).collect();
+        let names: Vec<_> = self
+            .changed
+            .keys()
+            .filter(|path| is_among_recipes(path))
+            .map(|path| base_name(path))
+            .collect();
         for arm in &config.arms {
-            if !names.iter().any(|name| arm.launch_settings().any(|setting| setting.contains(name))) {
+            if !names
+                .iter()
+                .any(|name| arm.launch_settings().any(|setting| setting.contains(name)))
+            {
                 continue;
             }
-            let Some(row) = expand::rows_of(config, arm).next() else { continue };
+            let Some(row) = expand::rows_of(config, arm).next() else {
+                continue;
+            };
             for row in [&row, &row.as_eval()] {
                 for followed in self.launchers.followed(self.project, row).iter() {
                     if let Some(target) = &followed.route.target {
@@ -68,7 +82,9 @@ impl Search<'_> {
             if is_workflow(path) {
                 return path.ends_with("-tmpl.yml") || *path == super::workflow::SWEEP;
             }
-            mentions::can_be_named(path) && !is_among_recipes(path) && !self.project.layout.is_config(path)
+            mentions::can_be_named(path)
+                && !is_among_recipes(path)
+                && !self.project.layout.is_config(path)
         };
         let runnable: Vec<&String> = self.changed.keys().filter(is_runnable).collect();
         if runnable.is_empty() {
@@ -90,11 +106,18 @@ impl Search<'_> {
         if !is_for_launchers {
             return true;
         }
-        let Self { launchers, project, .. } = *self;
-        let names =
-            |launcher: &str| launcher == path || launchers.named_from(project, launcher).contains(path);
+        let Self {
+            launchers, project, ..
+        } = *self;
+        let names = |launcher: &str| {
+            launcher == path || launchers.named_from(project, launcher).contains(path)
+        };
         launchers.launchers_of(project, row).iter().any(|launcher| {
-            launcher == path || project.snapshot.file(launcher).is_some_and(|real| names(&real.path))
+            launcher == path
+                || project
+                    .snapshot
+                    .file(launcher)
+                    .is_some_and(|real| names(&real.path))
         })
     }
 
@@ -105,19 +128,34 @@ impl Search<'_> {
         for path in followed.depends_on() {
             self.touch(
                 path,
-                if is_benchmark(path) && !is_library(path) { Link::Own } else { Link::Launcher },
+                if is_benchmark(path) && !is_library(path) {
+                    Link::Own
+                } else {
+                    Link::Launcher
+                },
             );
         }
-        let target = followed.route.target.as_deref().filter(|target| is_script(target));
+        let target = followed
+            .route
+            .target
+            .as_deref()
+            .filter(|target| is_script(target));
         if let Some(target) = target {
             self.touch(target, Link::Own);
         }
         // Only a script that changes too can name a new file, so the others need not be read for one.
-        let any_may_name = runnable
-            .iter()
-            .any(|path| self.changed[*path] != FileStatus::Added && !is_launcher(path) && !is_workflow(path));
-        let launcher = followed.route.launcher.as_deref().and_then(|path| self.project.snapshot.file(path));
-        let scripts = launcher.map(|entry| entry.path.as_str()).into_iter().chain(target);
+        let any_may_name = runnable.iter().any(|path| {
+            self.changed[*path] != FileStatus::Added && !is_launcher(path) && !is_workflow(path)
+        });
+        let launcher = followed
+            .route
+            .launcher
+            .as_deref()
+            .and_then(|path| self.project.snapshot.file(path));
+        let scripts = launcher
+            .map(|entry| entry.path.as_str())
+            .into_iter()
+            .chain(target);
         for script in scripts {
             if any_may_name || self.changed.contains_key(script) {
                 self.through_names(script, Some(script) == target);
@@ -126,18 +164,28 @@ impl Search<'_> {
     }
 
     fn through_names(&mut self, script: &str, is_target: bool) {
-        let link = if is_target { Link::Script } else { Link::Launcher };
+        let link = if is_target {
+            Link::Script
+        } else {
+            Link::Launcher
+        };
         for path in self.launchers.named_from(self.project, script).iter() {
             if is_among_recipes(path) || is_launcher(path) {
                 continue;
             }
             // A target may wrap the script beside it.
-            let is_own =
-                is_target && is_script(path) && !is_library(path) && dir_name(path) == dir_name(script);
+            let is_own = is_target
+                && is_script(path)
+                && !is_library(path)
+                && dir_name(path) == dir_name(script);
             self.touch(path, if is_own { Link::Own } else { link });
             if path.ends_with(".py") {
-                let modules = self.changed.keys().filter(|other| mentions::may_import(path, other));
-                self.touches.extend(modules.map(|module| Touch::new(module, link)));
+                let modules = self
+                    .changed
+                    .keys()
+                    .filter(|other| mentions::may_import(path, other));
+                self.touches
+                    .extend(modules.map(|module| Touch::new(module, link)));
             }
         }
     }

@@ -50,7 +50,11 @@ impl Bucket {
         if !multinode && !evals && !rows.contains("single_node") {
             return None;
         }
-        Some(Self { multinode, agentic: rows.contains("agentic"), evals })
+        Some(Self {
+            multinode,
+            agentic: rows.contains("agentic"),
+            evals,
+        })
     }
 }
 
@@ -88,10 +92,17 @@ impl Workflow {
         }
         let mut templates = HashMap::new();
         let callers = root.get("jobs")?.fields().filter_map(|(_, job)| {
-            let rows = job.at(&["strategy", "matrix"])?.fields().next()?.1.text()?.to_owned();
+            let rows = job
+                .at(&["strategy", "matrix"])?
+                .fields()
+                .next()?
+                .1
+                .text()?
+                .to_owned();
             let path = job.get("uses")?.text()?.strip_prefix("./")?;
-            let template =
-                templates.entry(path).or_insert_with(|| Template::read(snapshot, path).map(Rc::new));
+            let template = templates
+                .entry(path)
+                .or_insert_with(|| Template::read(snapshot, path).map(Rc::new));
             Some(Rc::new(Caller {
                 bucket: Bucket::named_in(&rows)?,
                 rows,
@@ -105,7 +116,11 @@ impl Workflow {
     /// The job that takes the row. Where the sweep has no eval jobs of its kind, its throughput job.
     pub fn caller(&self, row: &Row) -> Option<&Rc<Caller>> {
         let taking = |evals| {
-            let bucket = Bucket { multinode: row.config.multinode, agentic: row.is_agentic(), evals };
+            let bucket = Bucket {
+                multinode: row.config.multinode,
+                agentic: row.is_agentic(),
+                evals,
+            };
             let callers = self.0.iter().filter(|caller| caller.bucket == bucket);
             let workload = row.arm.workload.label();
             callers.min_by_key(|caller| !caller.rows.contains(&workload))
@@ -117,8 +132,12 @@ impl Workflow {
 /// A step's script, as far as the line that starts the launcher.
 fn up_to_launcher(run: &str) -> &str {
     // What follows the launcher is left out, unless it may close something that is open.
-    let line = run.split_inclusive('\n').rfind(|line| line.contains(LAUNCHERS)).unwrap_or(run);
-    let is_plain = !line.starts_with([' ', '\t']) && line.trim_end().trim_end_matches('"').ends_with(".sh");
+    let line = run
+        .split_inclusive('\n')
+        .rfind(|line| line.contains(LAUNCHERS))
+        .unwrap_or(run);
+    let is_plain =
+        !line.starts_with([' ', '\t']) && line.trim_end().trim_end_matches('"').ends_with(".sh");
     match run.rfind(line) {
         Some(start) if is_plain => &run[..start + line.len()],
         _ => run,
@@ -131,11 +150,14 @@ impl Template {
         if snapshot.is_excerpt(path) {
             return None;
         }
-        let launches =
-            |step: &&Node| step.get("run").and_then(Node::text).is_some_and(|run| run.contains(LAUNCHERS));
+        let launches = |step: &&Node| {
+            step.get("run")
+                .and_then(Node::text)
+                .is_some_and(|run| run.contains(LAUNCHERS))
+        };
         let mut jobs = root.get("jobs")?.fields();
-        let (job, step) =
-            jobs.find_map(|(_, job)| Some((job, job.get("steps")?.items().iter().find(launches)?)))?;
+        let (job, step) = jobs
+            .find_map(|(_, job)| Some((job, job.get("steps")?.items().iter().find(launches)?)))?;
         let default = |node: &Node| node.at(&["defaults", "run", "working-directory"]).cloned();
         Some(Self {
             path: path.into(),
@@ -230,7 +252,9 @@ impl WorkflowJob {
     }
 
     fn input(&self, name: &str) -> Option<Value> {
-        let Some(declared) = self.caller.template.inputs.get(name) else { return Some(Value::Null) };
+        let Some(declared) = self.caller.template.inputs.get(name) else {
+            return Some(Value::Null);
+        };
         let calling = Calling(self.matrix.clone());
         let given = self.caller.with.get(name).or(declared.get("default"));
         let given = match given {
@@ -258,7 +282,13 @@ impl WorkflowJob {
             return Some(known.clone());
         }
         let text = self.text(name, node);
-        Some(self.known.borrow_mut().entry(name.clone()).or_insert(text).clone())
+        Some(
+            self.known
+                .borrow_mut()
+                .entry(name.clone())
+                .or_insert(text)
+                .clone(),
+        )
     }
 
     fn text(&self, name: &str, node: &Node) -> Text {
@@ -270,10 +300,19 @@ impl WorkflowJob {
     pub fn script(&self) -> Result<Rc<Script>, ParseError> {
         let template = &self.caller.template;
         let text = self.script_text();
-        if let Some((_, script)) = template.parsed.borrow().as_ref().filter(|(last, _)| *last == text) {
+        if let Some((_, script)) = template
+            .parsed
+            .borrow()
+            .as_ref()
+            .filter(|(last, _)| *last == text)
+        {
             return Ok(script.clone());
         }
-        let script = Rc::new(Script::parse_at(&template.path, &text, template.place().line)?);
+        let script = Rc::new(Script::parse_at(
+            &template.path,
+            &text,
+            template.place().line,
+        )?);
         template.parsed.replace(Some((text, script.clone())));
         Ok(script)
     }
@@ -291,11 +330,18 @@ impl WorkflowJob {
 
     /// Where that script runs.
     pub fn directory(&self) -> Text {
-        let directory = self.caller.template.directory.as_ref().map(|node| value(node, self));
+        let directory = self
+            .caller
+            .template
+            .directory
+            .as_ref()
+            .map(|node| value(node, self));
         match directory {
             None => WORKSPACE.into(),
             Some(None) => Text::unknown("${PWD}"),
-            Some(Some(directory)) => Text::from(&*expression::string(&directory)).absolute(&WORKSPACE.into()),
+            Some(Some(directory)) => {
+                Text::from(&*expression::string(&directory)).absolute(&WORKSPACE.into())
+            }
         }
     }
 }

@@ -32,22 +32,37 @@ impl Variant {
 
 /// A file that is there, if it loads as a mapping.
 pub(super) fn load(snapshot: &Snapshot, path: &str) -> Result<Rc<Value>, Stop> {
-    let root = snapshot.yaml_root(path).filter(|root| root.is_map() && !snapshot.is_excerpt(path));
-    let unread = |why: &str| Stop::new(Obstacle::Unknown, Place::file(path), format!("`{path}` {why}"));
+    let root = snapshot
+        .yaml_root(path)
+        .filter(|root| root.is_map() && !snapshot.is_excerpt(path));
+    let unread = |why: &str| {
+        Stop::new(
+            Obstacle::Unknown,
+            Place::file(path),
+            format!("`{path}` {why}"),
+        )
+    };
     let file = root.and_then(|root| snapshot.parsed(path, |path, _| Value::read(path, &root)));
     let file = file.ok_or_else(|| unread("does not load as a YAML mapping"))?;
     if file.size() > limits::RECIPE_VALUES {
-        return Err(unread(&format!("has over {} values", limits::RECIPE_VALUES)));
+        return Err(unread(&format!(
+            "has over {} values",
+            limits::RECIPE_VALUES
+        )));
     }
     Ok(file)
 }
 
 /// A recipe that is empty, or is sound YAML of another kind, can serve no row.
 pub(super) fn check_mapping(snapshot: &Snapshot, path: &str) -> Result<(), Stop> {
-    match snapshot.yaml_root(path).filter(|root| !root.is_map() && !snapshot.is_excerpt(path)) {
+    match snapshot
+        .yaml_root(path)
+        .filter(|root| !root.is_map() && !snapshot.is_excerpt(path))
+    {
         Some(root) => {
             let message = format!("the recipe holds {}, where a mapping must be", root.kind());
-            Err(Stop::new(Obstacle::Missing, Place::file(path), message).help("restore its contents"))
+            Err(Stop::new(Obstacle::Missing, Place::file(path), message)
+                .help("restore its contents"))
         }
         None => Ok(()),
     }
@@ -66,10 +81,15 @@ pub(super) fn select(
     let top = top_of(file);
     let Some(base) = file.get("base") else {
         return match selector {
-            None => Ok(vec![Variant { name: None, place: top, recipe: composed(file) }]),
+            None => Ok(vec![Variant {
+                name: None,
+                place: top,
+                recipe: composed(file),
+            }]),
             Some(selector) => {
-                let message =
-                    format!("the recipe has no `base`, so there is no variant `{selector}` to select");
+                let message = format!(
+                    "the recipe has no `base`, so there is no variant `{selector}` to select"
+                );
                 Err(Stop::new(Obstacle::Missing, top, message).help("drop the selector"))
             }
         };
@@ -81,17 +101,33 @@ pub(super) fn select(
         base.set(&["schema"], schema.clone());
     }
     if selector == Some("base") {
-        return Ok(vec![Variant { name: Some("base".into()), place: base.place.clone(), recipe: base }]);
+        return Ok(vec![Variant {
+            name: Some("base".into()),
+            place: base.place.clone(),
+            recipe: base,
+        }]);
     }
     let (pattern, index) = selector.map_or(("*", None), split_index);
     let mut variants = Vec::new();
     let mut values = 0;
     let size = base.size();
-    for (name, block) in blocks(file).into_iter().filter(|(name, _)| words::wildcard(pattern, name)) {
-        let count = if name.starts_with(ZIP) { zip_length(name, block)? } else { 1 };
-        values = count.saturating_mul(size + block.size()).saturating_add(values);
+    for (name, block) in blocks(file)
+        .into_iter()
+        .filter(|(name, _)| words::wildcard(pattern, name))
+    {
+        let count = if name.starts_with(ZIP) {
+            zip_length(name, block)?
+        } else {
+            1
+        };
+        values = count
+            .saturating_mul(size + block.size())
+            .saturating_add(values);
         if values > limits::VARIANT_VALUES {
-            let message = format!("the recipe's variants have over {} values", limits::VARIANT_VALUES);
+            let message = format!(
+                "the recipe's variants have over {} values",
+                limits::VARIANT_VALUES
+            );
             return Err(Stop::new(Obstacle::Unknown, block.place.clone(), message));
         }
         variants.extend(expand(&base, name, block, count));
@@ -114,12 +150,17 @@ pub(super) fn select(
 }
 
 fn top_of(file: &Value) -> Place {
-    Place { revision: file.place.revision.clone(), ..Place::file(file.place.path.clone()) }
+    Place {
+        revision: file.place.revision.clone(),
+        ..Place::file(file.place.path.clone())
+    }
 }
 
 /// The name and place of each variant that a file declares. Nothing for a file that does not load.
 pub(crate) fn variant_names(snapshot: &Snapshot, path: &str) -> Vec<(String, Place)> {
-    let Ok(file) = load(snapshot, path) else { return Vec::new() };
+    let Ok(file) = load(snapshot, path) else {
+        return Vec::new();
+    };
     let mut names = Vec::new();
     for (name, block) in blocks(&file) {
         if name.starts_with(ZIP) {
@@ -133,13 +174,19 @@ pub(crate) fn variant_names(snapshot: &Snapshot, path: &str) -> Vec<(String, Pla
 }
 
 fn split_index(selector: &str) -> (&str, Option<usize>) {
-    let indexed = selector.strip_suffix(']').and_then(|rest| rest.rsplit_once('['));
-    indexed.and_then(|(name, index)| Some((name, Some(index.parse().ok()?)))).unwrap_or((selector, None))
+    let indexed = selector
+        .strip_suffix(']')
+        .and_then(|rest| rest.rsplit_once('['));
+    indexed
+        .and_then(|(name, index)| Some((name, Some(index.parse().ok()?))))
+        .unwrap_or((selector, None))
 }
 
 /// Overrides by name, then zip blocks by name: the order in which they sort.
 fn blocks(file: &Value) -> Vec<(&str, &Value)> {
-    let blocks = file.fields().filter(|(name, _)| name.starts_with(OVERRIDE) || name.starts_with(ZIP));
+    let blocks = file
+        .fields()
+        .filter(|(name, _)| name.starts_with(OVERRIDE) || name.starts_with(ZIP));
     blocks.sorted_by_key(|(name, _)| *name).collect()
 }
 
@@ -155,16 +202,28 @@ fn no_such_block(file: &Value, selector: &str, pattern: &str) -> Stop {
     let names: Vec<&str> = blocks(file).into_iter().map(|(name, _)| name).collect();
     let help = match words::nearest(pattern, names.iter().copied(), 2)[..] {
         [(_, near)] => format!("did you mean `{near}`?"),
-        _ => format!("it has {}", words::quoted(["base"].into_iter().chain(names))),
+        _ => format!(
+            "it has {}",
+            words::quoted(["base"].into_iter().chain(names))
+        ),
     };
-    Stop::new(Obstacle::Missing, top, format!("the recipe has no block `{pattern}`")).help(help)
+    Stop::new(
+        Obstacle::Missing,
+        top,
+        format!("the recipe has no block `{pattern}`"),
+    )
+    .help(help)
 }
 
 fn expand(base: &Value, name: &str, block: &Value, count: usize) -> Vec<Variant> {
     let variant = |name: String, top: &Value| Variant {
         name: Some(name),
         place: block.place.clone(),
-        recipe: if top.is_map() { top.over(base, Null::Deletes) } else { base.clone() },
+        recipe: if top.is_map() {
+            top.over(base, Null::Deletes)
+        } else {
+            base.clone()
+        },
     };
     if !name.starts_with(ZIP) {
         return vec![variant(name.to_owned(), block)];
@@ -172,35 +231,56 @@ fn expand(base: &Value, name: &str, block: &Value, count: usize) -> Vec<Variant>
     let slice = |index: usize| {
         block.with_leaves(&|leaf| {
             let items = leaf.leaf()?.items();
-            Some(Value::read_at(&leaf.place, items.get(index).or(items.first())?))
+            Some(Value::read_at(
+                &leaf.place,
+                items.get(index).or(items.first())?,
+            ))
         })
     };
-    (0..count).map(|index| variant(format!("{name}[{index}]"), &slice(index))).collect()
+    (0..count)
+        .map(|index| variant(format!("{name}[{index}]"), &slice(index)))
+        .collect()
 }
 
 /// Every list in a zip block is an axis. One of length 1 repeats, and the others must agree.
 fn zip_length(name: &str, block: &Value) -> Result<usize, Stop> {
     let mut axes = Vec::new();
     gather_axes("", block, &mut axes);
-    let lengths: Vec<usize> =
-        axes.iter().map(|(_, _, length)| *length).filter(|length| *length != 1).sorted().dedup().collect();
+    let lengths: Vec<usize> = axes
+        .iter()
+        .map(|(_, _, length)| *length)
+        .filter(|length| *length != 1)
+        .sorted()
+        .dedup()
+        .collect();
     let stop = |message| Stop::new(Obstacle::Variants, block.place.clone(), message);
     let stop = match (lengths.len(), lengths.first().copied().unwrap_or(1)) {
         _ if axes.is_empty() => stop(format!("`{name}` has no list to make variants from")),
         (_, 0) => stop(format!("`{name}` has an empty list")),
 
         (0 | 1, length) => return Ok(length),
-        _ => stop(format!("the lists of `{name}` differ in length")).listing(&words::listed(&lengths)),
+        _ => stop(format!("the lists of `{name}` differ in length"))
+            .listing(&words::listed(&lengths)),
     };
-    let details = axes.into_iter().filter(|(_, _, length)| *length != 1).map(|(field, axis, length)| {
-        Trace::new(axis.place.clone(), format!("`{field}` has {}", words::count(length, "item")))
-    });
-    Err(stop.help("give each list one item for every variant, or a single item for all").details(details))
+    let details =
+        axes.into_iter()
+            .filter(|(_, _, length)| *length != 1)
+            .map(|(field, axis, length)| {
+                Trace::new(
+                    axis.place.clone(),
+                    format!("`{field}` has {}", words::count(length, "item")),
+                )
+            });
+    Err(stop
+        .help("give each list one item for every variant, or a single item for all")
+        .details(details))
 }
 
 fn gather_axes<'a>(name: &'a str, value: &'a Value, axes: &mut Vec<(&'a str, &'a Value, usize)>) {
     match value.leaf() {
         Some(node) if node.is_list() => axes.push((name, value, node.items().len())),
-        _ => value.fields().for_each(|(name, value)| gather_axes(name, value, axes)),
+        _ => value
+            .fields()
+            .for_each(|(name, value)| gather_axes(name, value, axes)),
     }
 }

@@ -33,10 +33,16 @@ impl Checkout {
             return route.checkout.clone();
         }
         let path = project.layout.path(SUBMODULE);
-        let gitlink = project.snapshot.entry(&path).filter(|entry| entry.mode == Mode::Submodule)?;
+        let gitlink = project
+            .snapshot
+            .entry(&path)
+            .filter(|entry| entry.mode == Mode::Submodule)?;
         let (address, line) = submodule_address(&project.snapshot.text(".gitmodules")?, &path)?;
         let overlay = project.layout.path(MULTI_NODE_RECIPES);
-        let recipe = route.target.as_ref().and_then(|target| target.strip_prefix(&overlay));
+        let recipe = route
+            .target
+            .as_ref()
+            .and_then(|target| target.strip_prefix(&overlay));
         Some(Rc::new(Self {
             repository: Self::repository_at(&address)?,
             revision: gitlink.id.clone(),
@@ -48,10 +54,15 @@ impl Checkout {
 
     /// `owner/name`, if the address is on github.com.
     pub fn repository_at(address: &str) -> Option<String> {
-        let name =
-            ["https://github.com/", "git@github.com:"].iter().find_map(|host| address.strip_prefix(host))?;
+        let name = ["https://github.com/", "git@github.com:"]
+            .iter()
+            .find_map(|host| address.strip_prefix(host))?;
         let name = name.trim_end_matches('/').trim_end_matches(".git");
-        if name.split('/').count() == 2 { Some(name.to_owned()) } else { None }
+        if name.split('/').count() == 2 {
+            Some(name.to_owned())
+        } else {
+            None
+        }
     }
 
     pub fn remote<'a>(&'a self, project: &'a Project) -> Remote<'a> {
@@ -70,18 +81,34 @@ impl Checkout {
         }
     }
 
-    pub fn setup_script(&self, project: &Project, name: &str) -> Result<Option<RemoteFile>, String> {
-        self.find(project, &[&format!("configs/{name}"), &format!("configs/patches/{name}")])
+    pub fn setup_script(
+        &self,
+        project: &Project,
+        name: &str,
+    ) -> Result<Option<RemoteFile>, String> {
+        self.find(
+            project,
+            &[
+                &format!("configs/{name}"),
+                &format!("configs/patches/{name}"),
+            ],
+        )
     }
 
     /// Its recipe, as a file of variants or a plain one.
     pub(super) fn load(&self, project: &Project) -> Result<Value, Stop> {
         let unread = |why: String| Stop::new(Obstacle::Unknown, self.place.clone(), why);
         let remote = self.remote(project);
-        let file = remote.file(self.recipe.as_deref().unwrap_or_default()).map_err(unread)?;
+        let file = remote
+            .file(self.recipe.as_deref().unwrap_or_default())
+            .map_err(unread)?;
         let recipe = Value::read_at(&file.place, &*remote.yaml(&file).map_err(unread)?);
         if recipe.size() > limits::RECIPE_VALUES {
-            return Err(unread(format!("`{}` has over {} values", file.place.path, limits::RECIPE_VALUES)));
+            return Err(unread(format!(
+                "`{}` has over {} values",
+                file.place.path,
+                limits::RECIPE_VALUES
+            )));
         }
         Ok(recipe)
     }
@@ -93,21 +120,29 @@ pub(crate) fn follow(project: &Project, route: &Route) -> Route {
     if route.status != Status::External {
         return route;
     }
-    let Some(checkout) = Checkout::of(project, &route) else { return route };
-    let Some(path) = &checkout.recipe else { return route };
+    let Some(checkout) = Checkout::of(project, &route) else {
+        return route;
+    };
+    let Some(path) = &checkout.recipe else {
+        return route;
+    };
     let remote = checkout.remote(project);
     match checkout.find(project, &[path]) {
         Ok(Some(file)) => {
             route.status = Status::Found;
             route.problem = None;
             route.target = Some(path.clone());
-            route.steps.push(Trace::new(file.place, format!("{remote} has the recipe")));
+            route
+                .steps
+                .push(Trace::new(file.place, format!("{remote} has the recipe")));
             route.in_checkout = InCheckout::Found;
         }
         Ok(None) => {
             route.status = Status::Missing;
-            route.problem =
-                Some(Trace::new(checkout.place.clone(), format!("{remote} has no `{path}` either")));
+            route.problem = Some(Trace::new(
+                checkout.place.clone(),
+                format!("{remote} has no `{path}` either"),
+            ));
             route.in_checkout = InCheckout::Absent;
         }
         Err(why) => route.in_checkout = InCheckout::Unread(why),
@@ -130,13 +165,23 @@ pub(crate) enum InCheckout {
 /// The `url` of the submodule at this path, and its line.
 fn submodule_address(gitmodules: &str, path: &str) -> Option<(String, u32)> {
     let lines: Vec<(&str, u32)> = gitmodules.lines().map(str::trim).zip(1..).collect();
-    lines.split(|(line, _)| line.starts_with('[')).find_map(|section| {
-        let setting = |name: &str| {
-            section.iter().find_map(|(line, number)| {
-                let (key, value) = line.split_once('=')?;
-                if key.trim() == name { Some((value.trim().to_owned(), *number)) } else { None }
-            })
-        };
-        if setting("path")?.0 == path { setting("url") } else { None }
-    })
+    lines
+        .split(|(line, _)| line.starts_with('['))
+        .find_map(|section| {
+            let setting = |name: &str| {
+                section.iter().find_map(|(line, number)| {
+                    let (key, value) = line.split_once('=')?;
+                    if key.trim() == name {
+                        Some((value.trim().to_owned(), *number))
+                    } else {
+                        None
+                    }
+                })
+            };
+            if setting("path")?.0 == path {
+                setting("url")
+            } else {
+                None
+            }
+        })
 }

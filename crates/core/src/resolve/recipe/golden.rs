@@ -29,22 +29,40 @@ pub(crate) struct CurveQuery<'a> {
 /// Whether the launcher sets the length of a recipe's run, so that recipes need not.
 pub(crate) fn is_injected(project: &Project) -> bool {
     project.layout.generation >= Generation::PythonLauncher
-        || project.snapshot.is_file(&project.layout.path(upstream::INJECTOR))
+        || project
+            .snapshot
+            .is_file(&project.layout.path(upstream::INJECTOR))
 }
 
 /// The directory of the curves, ending in `/`.
 fn curve_dir(project: &Project) -> Option<String> {
-    let mut dirs = upstream::CURVE_DIRS.into_iter().map(|dir| project.layout.path(dir));
-    dirs.find(|dir| project.snapshot.starting_with(dir).iter().any(|entry| entry.path.ends_with(".yaml")))
+    let mut dirs = upstream::CURVE_DIRS
+        .into_iter()
+        .map(|dir| project.layout.path(dir));
+    dirs.find(|dir| {
+        project
+            .snapshot
+            .starting_with(dir)
+            .iter()
+            .any(|entry| entry.path.ends_with(".yaml"))
+    })
 }
 
 impl<'a> CurveQuery<'a> {
     pub fn of(row: &'a Row, effective: &'a Effective) -> Option<Self> {
         let engine = Engine::of_framework(&row.config.framework).or(effective.known_engine())?;
-        let is_garbled =
-            |role: &Role| role.arg(&["speculative-config"]).and_then(Setting::json_fault).is_some();
+        let is_garbled = |role: &Role| {
+            role.arg(&["speculative-config"])
+                .and_then(Setting::json_fault)
+                .is_some()
+        };
         let role = effective.decoder().filter(|role| !is_garbled(role))?;
-        Some(Self { engine, role, speculation: Speculation::of(engine, role)?, config: &row.config })
+        Some(Self {
+            engine,
+            role,
+            speculation: Speculation::of(engine, role)?,
+            config: &row.config,
+        })
     }
 
     pub fn method(&self) -> &str {
@@ -54,7 +72,8 @@ impl<'a> CurveQuery<'a> {
     pub fn golden(&self, project: &Project) -> Result<Golden, NoGolden> {
         if self.speculation.adaptive {
             return Err(NoGolden::Unknown(
-                "verification is adaptive, so no curve applies and drafts are verified for real".into(),
+                "verification is adaptive, so no curve applies and drafts are verified for real"
+                    .into(),
             ));
         }
         let dir = curve_dir(project)
@@ -70,7 +89,9 @@ impl<'a> CurveQuery<'a> {
 
     /// The cells of the model's other curves for this method, which a wrong pin may come from.
     pub fn neighbours(&self, project: &Project) -> Vec<Golden> {
-        let Some(dir) = curve_dir(project) else { return Vec::new() };
+        let Some(dir) = curve_dir(project) else {
+            return Vec::new();
+        };
         self.named_curves(project, &dir)
             .iter()
             .filter_map(|(curve, _)| self.cell(project, &dir, curve).ok())
@@ -78,7 +99,10 @@ impl<'a> CurveQuery<'a> {
     }
 
     fn absent(&self, message: String, help: impl Into<String>) -> NoGolden {
-        NoGolden::Absent(Trace::new(self.speculation.place.clone(), message), help.into())
+        NoGolden::Absent(
+            Trace::new(self.speculation.place.clone(), message),
+            help.into(),
+        )
     }
 
     /// The curve whose `select` block matches with the most conditions.
@@ -86,15 +110,18 @@ impl<'a> CurveQuery<'a> {
         let prefix = &self.config.model_prefix;
         let method = self.method();
         let identities = project.snapshot.yaml_root(index).filter(Node::is_map);
-        let identities = identities.ok_or_else(|| NoGolden::Unknown(format!("`{index}` does not load")))?;
-        let selects =
-            identities.fields().filter_map(|(name, identity)| Some((name, identity.get("select")?)));
+        let identities =
+            identities.ok_or_else(|| NoGolden::Unknown(format!("`{index}` does not load")))?;
+        let selects = identities
+            .fields()
+            .filter_map(|(name, identity)| Some((name, identity.get("select")?)));
         let near: Vec<(&str, &Node)> = selects
             .filter(|(_, select)| {
                 serves(select, prefix) && select.get("method").and_then(Node::text) == Some(method)
             })
             .collect();
-        let unconditional = matches!(near[..], [(_, select)] if conditions(select).next().is_none());
+        let unconditional =
+            matches!(near[..], [(_, select)] if conditions(select).next().is_none());
         if !unconditional
             && !method.is_empty()
             && !upstream::is_mirrored(self.engine, method, self.speculation.sampler.as_deref())
@@ -106,16 +133,21 @@ impl<'a> CurveQuery<'a> {
         }
         let mut matches = Vec::new();
         for (name, select) in &near {
-            let held: Option<Vec<bool>> =
-                conditions(select).map(|(field, wanted)| self.holds(field, wanted)).collect();
+            let held: Option<Vec<bool>> = conditions(select)
+                .map(|(field, wanted)| self.holds(field, wanted))
+                .collect();
             let held = held.ok_or_else(|| {
-                NoGolden::Unknown(format!("`{name}` is selected by a field that is new to sweepcheck"))
+                NoGolden::Unknown(format!(
+                    "`{name}` is selected by a field that is new to sweepcheck"
+                ))
             })?;
             if held.iter().all(|holds| *holds) {
                 matches.push((held.len(), *name));
             }
         }
-        let most_specific = matches.into_iter().max_set_by_key(|(conditions, _)| *conditions);
+        let most_specific = matches
+            .into_iter()
+            .max_set_by_key(|(conditions, _)| *conditions);
         let best: Vec<&str> = most_specific.into_iter().map(|(_, name)| name).collect();
         match best[..] {
             [name] => Ok(name.to_owned()),
@@ -126,15 +158,21 @@ impl<'a> CurveQuery<'a> {
             )),
             [] => {
                 let needs = |select| {
-                    words::listed(conditions(select).map(|(field, wanted)| format!("`{field}: {wanted}`")))
+                    words::listed(
+                        conditions(select).map(|(field, wanted)| format!("`{field}: {wanted}`")),
+                    )
                 };
                 let needs: Vec<String> = near.iter().map(|(_, select)| needs(select)).collect();
-                let message =
-                    format!("no golden curve of `{prefix}` matches how this run drafts by `{method}`");
+                let message = format!(
+                    "no golden curve of `{prefix}` matches how this run drafts by `{method}`"
+                );
                 Err(self.absent(message, format!("the curves need {}", needs.join("; or "))))
             }
             _ => Err(self.absent(
-                format!("the golden curves {} match this run equally", words::quoted(best)),
+                format!(
+                    "the golden curves {} match this run equally",
+                    words::quoted(best)
+                ),
                 format!("tell them apart in `{index}`"),
             )),
         }
@@ -147,7 +185,10 @@ impl<'a> CurveQuery<'a> {
             "draft_family" => Some(upstream::draft_family(&speculation.model)),
             "draft_sample" => speculation.sampler.as_deref(),
             "verify" => speculation.verify.as_deref(),
-            "draft_kv_cache_dtype" => speculation.cache_dtype.as_deref().map(upstream::cache_dtype),
+            "draft_kv_cache_dtype" => speculation
+                .cache_dtype
+                .as_deref()
+                .map(upstream::cache_dtype),
             _ => return None,
         };
         Some(value == Some(wanted))
@@ -164,9 +205,17 @@ impl<'a> CurveQuery<'a> {
                 .collect();
             parts.remove(parts.iter().position(|part| *part == self.method())?);
             parts.retain(|part| !["sample", "method", "rejection"].contains(part));
-            Some((stem.to_owned(), parts.into_iter().map(str::to_owned).collect()))
+            Some((
+                stem.to_owned(),
+                parts.into_iter().map(str::to_owned).collect(),
+            ))
         };
-        project.snapshot.starting_with(dir).iter().filter_map(|entry| curve(&entry.path)).collect()
+        project
+            .snapshot
+            .starting_with(dir)
+            .iter()
+            .filter_map(|entry| curve(&entry.path))
+            .collect()
     }
 
     /// Without `identities.yaml`, a curve's name is all that says which runs it is for: the one
@@ -181,7 +230,9 @@ impl<'a> CurveQuery<'a> {
             speculation.verify.as_ref(),
         ];
         let facts = words::listed(facts.into_iter().flatten()).to_lowercase();
-        let by_verifier = curves.iter().any(|(_, parts)| parts.iter().any(|part| part == "block"));
+        let by_verifier = curves
+            .iter()
+            .any(|(_, parts)| parts.iter().any(|part| part == "block"));
         let hidden = curves.len() > 1
             && (speculation.model.contains('$') || (by_verifier && speculation.verify.is_none()));
         if curves.len() > 1 {
@@ -202,15 +253,21 @@ impl<'a> CurveQuery<'a> {
     fn cell(&self, project: &Project, dir: &str, curve: &str) -> Result<Golden, NoGolden> {
         let path = format!("{dir}{curve}.yaml");
         if !project.snapshot.is_file(&path) {
-            return Err(
-                self.absent(format!("the golden curve `{curve}` has no file"), format!("add `{path}`"))
-            );
+            return Err(self.absent(
+                format!("the golden curve `{curve}` has no file"),
+                format!("add `{path}`"),
+            ));
         }
         let root = project.snapshot.yaml_root(&path);
-        let cells =
-            root.iter().flat_map(Node::fields).find_map(|(_, model)| model.get(upstream::THINKING_MODE));
+        let cells = root
+            .iter()
+            .flat_map(Node::fields)
+            .find_map(|(_, model)| model.get(upstream::THINKING_MODE));
         let cells = cells.ok_or_else(|| {
-            NoGolden::Unknown(format!("`{path}` has no `{}` table", upstream::THINKING_MODE))
+            NoGolden::Unknown(format!(
+                "`{path}` has no `{}` table",
+                upstream::THINKING_MODE
+            ))
         })?;
         let offered = format!(
             "the curve has the draft lengths {}",
@@ -218,7 +275,10 @@ impl<'a> CurveQuery<'a> {
         );
         let Some(draft_length) = self.speculation.length else {
             return Err(self.absent(
-                format!("`{}` does not give a draft length", self.speculation.length_name),
+                format!(
+                    "`{}` does not give a draft length",
+                    self.speculation.length_name
+                ),
                 offered,
             ));
         };
@@ -229,8 +289,16 @@ impl<'a> CurveQuery<'a> {
             ));
         };
         let place = cell.place(&path.into());
-        match cell.as_f64().filter(|value| (1.0..=f64::from(draft_length) + 1.0).contains(value)) {
-            Some(value) => Ok(Golden { curve: curve.to_owned(), draft_length, value, place }),
+        match cell
+            .as_f64()
+            .filter(|value| (1.0..=f64::from(draft_length) + 1.0).contains(value))
+        {
+            Some(value) => Ok(Golden {
+                curve: curve.to_owned(),
+                draft_length,
+                value,
+                place,
+            }),
             None => Err(NoGolden::Absent(
                 Trace::new(
                     place,
@@ -256,7 +324,11 @@ impl<'a> CurveQuery<'a> {
             }
         }
         for (name, value) in wanted {
-            if self.role.nested(name).is_none_or(|arg| arg.value != value.to_string()) {
+            if self
+                .role
+                .nested(name)
+                .is_none_or(|arg| arg.value != value.to_string())
+            {
                 return Err(self.absent(
                     format!("simulated acceptance needs `{name}` to be {value}"),
                     format!("set `{name}: {value}`"),
@@ -286,7 +358,9 @@ fn conditions(select: &Node) -> impl Iterator<Item = (&str, &str)> {
 /// Does to the settings what the launcher does: drops a pinned length and, in a run that
 /// simulates acceptance, sets the golden one on each role that drafts.
 pub(crate) fn inject_golden(project: &Project, row: &Row, effective: &mut Effective) {
-    let Some(engine) = Engine::injected_for(&row.config.framework) else { return };
+    let Some(engine) = Engine::injected_for(&row.config.framework) else {
+        return;
+    };
     let knob = upstream::knob(engine);
     let simulates = row.is_agentic() && row.eval.is_none() && row.arm.speculates();
     let golden = match CurveQuery::of(row, effective) {
@@ -295,16 +369,33 @@ pub(crate) fn inject_golden(project: &Project, row: &Row, effective: &mut Effect
     };
     for role in &mut effective.roles {
         let drafts = Speculation::of(engine, role).is_some();
-        let settings = if knob.env { &mut role.env } else { &mut role.args };
+        let settings = if knob.env {
+            &mut role.env
+        } else {
+            &mut role.args
+        };
         settings.retain(|setting| {
-            setting.name != knob.name && knob.companions.iter().all(|(name, _)| *name != setting.name)
+            setting.name != knob.name
+                && knob
+                    .companions
+                    .iter()
+                    .all(|(name, _)| *name != setting.name)
         });
         if let Some(golden) = &golden
             && drafts
         {
-            let at = |place: &Place, (name, value): (&str, &str)| Setting::new(name, value, place.clone());
-            settings.push(at(&golden.place, (knob.name, &format!("{:.2}", golden.value - knob.offset))));
-            settings.extend(knob.companions.iter().map(|companion| at(&golden.place, *companion)));
+            let at = |place: &Place, (name, value): (&str, &str)| {
+                Setting::new(name, value, place.clone())
+            };
+            settings.push(at(
+                &golden.place,
+                (knob.name, &format!("{:.2}", golden.value - knob.offset)),
+            ));
+            settings.extend(
+                knob.companions
+                    .iter()
+                    .map(|companion| at(&golden.place, *companion)),
+            );
         }
     }
 }

@@ -71,7 +71,10 @@ pub(crate) fn file(snapshot: &Snapshot, path: &str) -> Option<Rc<Value>> {
 
 /// Each server role of a recipe, with its arguments as they are written.
 pub(crate) fn arguments(recipe: &Value) -> Vec<(RoleKind, &Value)> {
-    view::roles(recipe).into_iter().filter_map(|role| Some((role.kind, role.args?))).collect()
+    view::roles(recipe)
+        .into_iter()
+        .filter_map(|role| Some((role.kind, role.args?)))
+        .collect()
 }
 
 /// Whether an entry's rows go to their recipe by the master's word, and not through a Bash launcher.
@@ -83,38 +86,66 @@ impl Recipes {
     /// One route for each cluster that the row's label reaches.
     pub fn routes(&self, project: &Project, row: &Row) -> Vec<Route> {
         let route = self.route(project, row);
-        let Some(runners) = project.runners() else { return vec![route] };
+        let Some(runners) = project.runners() else {
+            return vec![route];
+        };
         let on = |(id, _): &(&str, _)| {
             let place = match runners.label(&format!("{CLUSTER}{id}")) {
                 Some(label) => label.place.clone(),
                 None => row.field_place("runner"),
             };
-            let mut route = Route { cluster: Some((*id).to_owned()), ..route.clone() };
-            route
-                .steps
-                .insert(0, Trace::new(place, format!("`{}` runs on cluster `{id}`", row.config.runner)));
+            let mut route = Route {
+                cluster: Some((*id).to_owned()),
+                ..route.clone()
+            };
+            route.steps.insert(
+                0,
+                Trace::new(
+                    place,
+                    format!("`{}` runs on cluster `{id}`", row.config.runner),
+                ),
+            );
             route
         };
-        let routes: Vec<Route> = runners.clusters(&row.config.runner).iter().map(on).collect();
-        if routes.is_empty() { vec![route] } else { routes }
+        let routes: Vec<Route> = runners
+            .clusters(&row.config.runner)
+            .iter()
+            .map(on)
+            .collect();
+        if routes.is_empty() {
+            vec![route]
+        } else {
+            routes
+        }
     }
 
     fn route(&self, project: &Project, row: &Row) -> Route {
         let mut route = Route::new(Status::Found);
         if let Some(reference) = Reference::of(project, row) {
-            route.steps.push(Trace::new(reference.place, format!("the row names `{}`", reference.path)));
+            route.steps.push(Trace::new(
+                reference.place,
+                format!("the row names `{}`", reference.path),
+            ));
             route.target = Some(reference.path);
             route.variant = reference.selector;
         }
         match self.binding(project, row) {
             Ok(variant) => {
                 let laid_over = |block: String| {
-                    Trace::new(Place::file(block), "the recipe is laid over this shared block")
+                    Trace::new(
+                        Place::file(block),
+                        "the recipe is laid over this shared block",
+                    )
                 };
-                route.steps.extend(reference::shared_blocks(project, row).into_iter().map(laid_over));
-                route
-                    .steps
-                    .push(Trace::new(variant.place.clone(), format!("{} serves the row", variant.label())));
+                route.steps.extend(
+                    reference::shared_blocks(project, row)
+                        .into_iter()
+                        .map(laid_over),
+                );
+                route.steps.push(Trace::new(
+                    variant.place.clone(),
+                    format!("{} serves the row", variant.label()),
+                ));
                 route.variant.clone_from(&variant.name);
             }
             Err(stop) => {
@@ -132,7 +163,9 @@ impl Recipes {
     }
 
     fn binding(&self, project: &Project, row: &Row) -> Shared<Variant> {
-        self.bindings.get(project.store(), row.id(), || self.bind(project, row).map(Rc::new))
+        self.bindings.get(project.store(), row.id(), || {
+            self.bind(project, row).map(Rc::new)
+        })
     }
 
     fn bind(&self, project: &Project, row: &Row) -> Result<Variant, Rc<Stop>> {
@@ -143,10 +176,17 @@ impl Recipes {
             return Err(Stop::new(Obstacle::Unknown, reference.place, why).into());
         }
         if !project.snapshot.is_file(&reference.path) {
-            let kind = if reference.overlaid { Obstacle::External } else { Obstacle::Missing };
-            return Err(
-                Stop::new(kind, reference.place, format!("`{}` does not exist", reference.path)).into()
-            );
+            let kind = if reference.overlaid {
+                Obstacle::External
+            } else {
+                Obstacle::Missing
+            };
+            return Err(Stop::new(
+                kind,
+                reference.place,
+                format!("`{}` does not exist", reference.path),
+            )
+            .into());
         }
         bundle::check_mapping(&project.snapshot, &reference.path)?;
         let selection = self.selection(
@@ -157,7 +197,10 @@ impl Recipes {
         )?;
         if project.layout.generation < Generation::Fragments {
             // Complete recipes were matched by rules that we mirror only in their later form.
-            let unsure = |stop: Stop| Stop { kind: Obstacle::Unknown, ..stop };
+            let unsure = |stop: Stop| Stop {
+                kind: Obstacle::Unknown,
+                ..stop
+            };
             return match &selection.variants[..] {
                 [variant] => Ok(variant.clone()),
                 variants => Ok(fit::choose(project, row, &reference, variants).map_err(unsure)?),
@@ -166,15 +209,22 @@ impl Recipes {
         if row.arm.workload != Workload::Video {
             let agentic = row.is_agentic();
             let multinode = row.config.multinode;
-            self.owned_keys.get(project.store(), (reference.path.clone(), agentic, multinode), || {
-                let file = bundle::load(&project.snapshot, &reference.path)?;
-                Ok(owned::check(project, &file, agentic, multinode)?)
-            })?;
+            self.owned_keys.get(
+                project.store(),
+                (reference.path.clone(), agentic, multinode),
+                || {
+                    let file = bundle::load(&project.snapshot, &reference.path)?;
+                    Ok(owned::check(project, &file, agentic, multinode)?)
+                },
+            )?;
         }
         let variant = fit::choose(project, row, &reference, &selection.variants)?;
         nodes::check(project, row, &variant.recipe)?;
         bind::check_fabric(project, row, &selection.fabric)?;
-        Ok(Variant { recipe: bind::bind(project, row, &variant.recipe)?, ..variant })
+        Ok(Variant {
+            recipe: bind::bind(project, row, &variant.recipe)?,
+            ..variant
+        })
     }
 
     fn selection(
@@ -188,7 +238,10 @@ impl Recipes {
         self.selections.get(project.store(), key, || {
             // All are asked for before any is judged, so that they are fetched in one batch.
             let file = bundle::load(&project.snapshot, path);
-            let layers: Vec<_> = blocks.iter().map(|block| bundle::load(&project.snapshot, block)).collect();
+            let layers: Vec<_> = blocks
+                .iter()
+                .map(|block| bundle::load(&project.snapshot, block))
+                .collect();
             let mut shared: Option<Value> = None;
             for layer in layers {
                 let layer = layer?;
@@ -204,7 +257,11 @@ impl Recipes {
                 .is_some_and(|text| text.contains(crate::upstream::recipes::FABRIC));
             let mut fabric = Vec::new();
             if refers {
-                fabric.extend(variants.iter().flat_map(|variant| bind::fabric_references(&variant.recipe)));
+                fabric.extend(
+                    variants
+                        .iter()
+                        .flat_map(|variant| bind::fabric_references(&variant.recipe)),
+                );
             }
             Ok(Rc::new(Selection { variants, fabric }))
         })
@@ -214,13 +271,21 @@ impl Recipes {
     pub fn recipe(&self, project: &Project, row: &Row, route: &Route) -> Result<Value, Rc<Stop>> {
         let path = route.target.as_deref().unwrap_or_default();
         let selection = match &route.checkout {
-            Some(checkout) if route.in_checkout == InCheckout::Found => {
-                self.of_checkouts.get(project.store(), (checkout.clone(), route.variant.clone()), || {
-                    let variants = bundle::select(&checkout.load(project)?, None, route.variant.as_deref())?;
-                    Ok(Rc::new(Selection { variants, fabric: Vec::new() }))
-                })?
+            Some(checkout) if route.in_checkout == InCheckout::Found => self.of_checkouts.get(
+                project.store(),
+                (checkout.clone(), route.variant.clone()),
+                || {
+                    let variants =
+                        bundle::select(&checkout.load(project)?, None, route.variant.as_deref())?;
+                    Ok(Rc::new(Selection {
+                        variants,
+                        fabric: Vec::new(),
+                    }))
+                },
+            )?,
+            _ if is_bound(project, &row.arm) => {
+                return Ok(self.binding(project, row)?.recipe.clone());
             }
-            _ if is_bound(project, &row.arm) => return Ok(self.binding(project, row)?.recipe.clone()),
             _ => {
                 bundle::check_mapping(&project.snapshot, path)?;
                 self.selection(project, path, route.variant.as_deref(), Vec::new())?
@@ -233,7 +298,9 @@ impl Recipes {
                     "the row runs {} of the recipe, not one",
                     words::count(variants.len(), "variant")
                 );
-                let place = variants.first().map_or_else(|| row.place(), |first| first.place.clone());
+                let place = variants
+                    .first()
+                    .map_or_else(|| row.place(), |first| first.place.clone());
                 Err(Stop::new(Obstacle::Unknown, place, message).into())
             }
         }
@@ -248,7 +315,10 @@ impl Recipes {
                 return Some(Rc::new(unread));
             }
         };
-        let placed = route.cluster.as_ref().and_then(|id| bind::on_cluster(project, id, &recipe));
+        let placed = route
+            .cluster
+            .as_ref()
+            .and_then(|id| bind::on_cluster(project, id, &recipe));
         let mut effective = view::effective(placed.as_ref().unwrap_or(&recipe));
         let framework = &row.config.framework;
         if row.arm.workload == Workload::Video {
@@ -273,22 +343,46 @@ impl Recipes {
     /// The `node-count` of a multi-node row.
     pub fn node_count(&self, project: &Project, row: &Row) -> Option<u32> {
         // An eval queues for the nodes of its benchmark, whichever recipe it runs.
-        let binding = self.binding(project, &Row { eval: None, ..row.clone() });
-        nodes::count(project, row, binding.as_ref().ok().map(|variant| &variant.recipe))
+        let binding = self.binding(
+            project,
+            &Row {
+                eval: None,
+                ..row.clone()
+            },
+        );
+        nodes::count(
+            project,
+            row,
+            binding.as_ref().ok().map(|variant| &variant.recipe),
+        )
     }
 
     /// The bound recipe's `environment` and every role's `env`, as text that is equal exactly
     /// when they are. Agentic evals are grouped by it.
     pub fn engine_environment(&self, project: &Project, row: &Row) -> String {
-        let Ok(variant) = self.binding(project, row) else { return String::new() };
-        let of_roles = view::roles(&variant.recipe).into_iter().map(|role| (role.kind.name(), role.env));
-        let blocks = [("environment", variant.recipe.get("environment"))].into_iter().chain(of_roles);
-        let stated =
-            blocks.filter_map(|(name, env)| Some((name, env.filter(|env| env.fields().next().is_some())?)));
-        stated.map(|(name, env)| format!("{name}{}", env.to_json())).collect()
+        let Ok(variant) = self.binding(project, row) else {
+            return String::new();
+        };
+        let of_roles = view::roles(&variant.recipe)
+            .into_iter()
+            .map(|role| (role.kind.name(), role.env));
+        let blocks = [("environment", variant.recipe.get("environment"))]
+            .into_iter()
+            .chain(of_roles);
+        let stated = blocks.filter_map(|(name, env)| {
+            Some((name, env.filter(|env| env.fields().next().is_some())?))
+        });
+        stated
+            .map(|(name, env)| format!("{name}{}", env.to_json()))
+            .collect()
     }
 
-    pub fn touches(&self, project: &Project, config: &Rc<Config>, changed: &BTreeSet<&str>) -> Vec<Touch> {
+    pub fn touches(
+        &self,
+        project: &Project,
+        config: &Rc<Config>,
+        changed: &BTreeSet<&str>,
+    ) -> Vec<Touch> {
         impact::touches(project, config, changed)
     }
 }

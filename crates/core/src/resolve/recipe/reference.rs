@@ -29,8 +29,13 @@ impl Reference {
 
     /// Those of the row's benchmark and of its eval.
     pub fn both(project: &Project, row: &Row) -> impl Iterator<Item = Self> {
-        let fields = [("srt-recipe", "CONFIG_FILE"), ("eval-srt-recipe", "EVAL_CONFIG_FILE")];
-        fields.into_iter().filter_map(|(field, setting)| Self::named(project, row, field, setting))
+        let fields = [
+            ("srt-recipe", "CONFIG_FILE"),
+            ("eval-srt-recipe", "EVAL_CONFIG_FILE"),
+        ];
+        fields
+            .into_iter()
+            .filter_map(|(field, setting)| Self::named(project, row, field, setting))
     }
 
     fn named(project: &Project, row: &Row, field: &str, setting: &str) -> Option<Self> {
@@ -39,12 +44,25 @@ impl Reference {
             None => {
                 let (text, item) = row.arm.setting(setting)?;
                 let text = text.strip_prefix("recipes/")?;
-                (format!("{}{text}", upstream::MULTI_NODE_RECIPES), row.config.place_of(item), true)
+                (
+                    format!("{}{text}", upstream::MULTI_NODE_RECIPES),
+                    row.config.place_of(item),
+                    true,
+                )
             }
         };
         let (path, selector) = text.split_once(':').unwrap_or((&text, ""));
-        let selector = if selector.is_empty() { None } else { Some(selector.to_owned()) };
-        Some(Self { path: project.layout.path(path), selector, place, overlaid })
+        let selector = if selector.is_empty() {
+            None
+        } else {
+            Some(selector.to_owned())
+        };
+        Some(Self {
+            path: project.layout.path(path),
+            selector,
+            place,
+            overlaid,
+        })
     }
 }
 
@@ -59,9 +77,13 @@ pub(super) fn shared_blocks(project: &Project, row: &Row) -> Vec<String> {
         (_, true) => upstream::MULTI_NODE_BLOCK,
         (_, false) => upstream::SINGLE_NODE_BLOCK,
     };
-    let telemetry =
-        telemetry_block(project, row).filter(|path| project.snapshot.is_file(&project.layout.path(path)));
-    telemetry.into_iter().chain([lane]).map(|path| project.layout.path(path)).collect()
+    let telemetry = telemetry_block(project, row)
+        .filter(|path| project.snapshot.is_file(&project.layout.path(path)));
+    telemetry
+        .into_iter()
+        .chain([lane])
+        .map(|path| project.layout.path(path))
+        .collect()
 }
 
 fn telemetry_block(project: &Project, row: &Row) -> Option<&'static str> {
@@ -76,6 +98,14 @@ fn telemetry_block(project: &Project, row: &Row) -> Option<&'static str> {
     }
     let runners = project.runners()?;
     let clusters = runners.clusters(&row.config.runner);
-    let exports = clusters.first()?.1.at(&["slurm", "srt-slurm", "power-exporter-port"]).is_some();
-    Some(if exports { upstream::DCGM_TELEMETRY_BLOCK } else { upstream::NATIVE_TELEMETRY_BLOCK })
+    let exports = clusters
+        .first()?
+        .1
+        .at(&["slurm", "srt-slurm", "power-exporter-port"])
+        .is_some();
+    Some(if exports {
+        upstream::DCGM_TELEMETRY_BLOCK
+    } else {
+        upstream::NATIVE_TELEMETRY_BLOCK
+    })
 }

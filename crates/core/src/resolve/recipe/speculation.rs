@@ -29,7 +29,8 @@ impl Speculation {
     pub fn of(engine: Engine, role: &Role) -> Option<Self> {
         let text = |name: &str| role.nested(name).map(|setting| setting.value);
         let on = |name: &str| text(name).is_some_and(|value| value.eq_ignore_ascii_case("true"));
-        let verify = |switch: &str, name: &str| Some(if on(switch) { name } else { "standard" }.to_owned());
+        let verify =
+            |switch: &str, name: &str| Some(if on(switch) { name } else { "standard" }.to_owned());
         let new = |switch: &Setting, length_name: &'static str, model: &str| Self {
             method: switch.value.to_lowercase(),
             length: text(length_name).and_then(|length| length.parse().ok()),
@@ -47,7 +48,9 @@ impl Speculation {
                 let switch = role.arg(&["speculative-algorithm", "speculative-algo"])?;
                 let model = "speculative-draft-model-path";
                 let mut speculation = match switch.value.to_lowercase().as_str() {
-                    _ if engine == Engine::Tokenspeed => new(switch, "speculative-num-steps", model),
+                    _ if engine == Engine::Tokenspeed => {
+                        new(switch, "speculative-num-steps", model)
+                    }
                     "dspark" => new(switch, "speculative-dspark-block-size", model),
                     // The verified block holds the current token too.
                     "dflash" => new(switch, "speculative-num-draft-tokens", model).less_one(),
@@ -66,34 +69,58 @@ impl Speculation {
                     .iter()
                     .rfind(|arg| arg.name.replace('_', "-").starts_with("speculative-config"))?;
                 let field = |name: &str| text(&format!("speculative-config.{name}"));
-                let verifier = field("rejection_sample_method").unwrap_or_else(|| "standard".into());
+                let verifier =
+                    field("rejection_sample_method").unwrap_or_else(|| "standard".into());
                 Self {
                     method: field("method").unwrap_or_default().to_lowercase(),
                     sampler: field("draft_sample_method"),
-                    verify: Some(if verifier == "synthetic" { "block".into() } else { verifier }),
+                    verify: Some(if verifier == "synthetic" {
+                        "block".into()
+                    } else {
+                        verifier
+                    }),
                     cache_dtype: field("kv_cache_dtype"),
                     adaptive: on("speculative-config.enable_adaptive_verification"),
-                    ..new(switch, "speculative-config.num_speculative_tokens", "speculative-config.model")
+                    ..new(
+                        switch,
+                        "speculative-config.num_speculative_tokens",
+                        "speculative-config.model",
+                    )
                 }
             }
             Engine::Trtllm => {
                 let switch = role.nested("speculative_config.decoding_type")?;
-                let speculation =
-                    new(&switch, "speculative_config.max_draft_len", "speculative_config.speculative_model");
+                let speculation = new(
+                    &switch,
+                    "speculative_config.max_draft_len",
+                    "speculative_config.speculative_model",
+                );
                 Self {
-                    length: speculation
-                        .length
-                        .or_else(|| text("speculative_config.num_nextn_predict_layers")?.parse().ok()),
+                    length: speculation.length.or_else(|| {
+                        text("speculative_config.num_nextn_predict_layers")?
+                            .parse()
+                            .ok()
+                    }),
                     model: text("speculative_config.speculative_model_dir")
                         .unwrap_or(speculation.model.clone()),
-                    verify: verify("speculative_config.use_relaxed_acceptance_for_thinking", "relaxed"),
+                    verify: verify(
+                        "speculative_config.use_relaxed_acceptance_for_thinking",
+                        "relaxed",
+                    ),
                     ..speculation
                 }
             }
             Engine::Atom => {
-                let speculation = new(role.arg(&["method"])?, "num-speculative-tokens", "draft-model");
+                let speculation = new(
+                    role.arg(&["method"])?,
+                    "num-speculative-tokens",
+                    "draft-model",
+                );
                 if speculation.method == "dspark" {
-                    Self { sampler: Some("probabilistic".into()), ..speculation }
+                    Self {
+                        sampler: Some("probabilistic".into()),
+                        ..speculation
+                    }
                 } else {
                     speculation
                 }
@@ -107,6 +134,9 @@ impl Speculation {
     }
 
     fn less_one(self) -> Self {
-        Self { length: self.length.and_then(|length| length.checked_sub(1)), ..self }
+        Self {
+            length: self.length.and_then(|length| length.checked_sub(1)),
+            ..self
+        }
     }
 }

@@ -61,15 +61,24 @@ impl Stop {
     /// Words the problem for one row.
     pub(super) fn naming_row(mut self, message: String) -> Self {
         self.problem.message = message;
-        Self { names_row: true, ..self }
+        Self {
+            names_row: true,
+            ..self
+        }
     }
 
     pub(super) fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     pub(super) fn details(self, details: impl IntoIterator<Item = Trace>) -> Self {
-        Self { details: details.into_iter().collect(), ..self }
+        Self {
+            details: details.into_iter().collect(),
+            ..self
+        }
     }
 
     pub(super) fn status(&self) -> Status {

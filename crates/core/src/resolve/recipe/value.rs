@@ -35,26 +35,54 @@ impl Value {
 
     /// `file` is any place in the file that the node is from.
     pub(super) fn read_at(file: &Place, node: &Node) -> Self {
-        let place_of = |node: &Node| Place { revision: file.revision.clone(), ..node.place(&file.path) };
+        let place_of = |node: &Node| Place {
+            revision: file.revision.clone(),
+            ..node.place(&file.path)
+        };
         if !node.is_map() {
-            return Self { place: place_of(node), shape: Shape::Leaf(node.clone()) };
+            return Self {
+                place: place_of(node),
+                shape: Shape::Leaf(node.clone()),
+            };
         }
         // A mapping stands where its key does, not on its first field.
         let field = |(key, node): &(Node, Node)| {
             let value = Self::read_at(file, node);
-            let place = if node.is_map() { place_of(key) } else { value.place };
-            Some((key.text()?.into(), Self { place, shape: value.shape }))
+            let place = if node.is_map() {
+                place_of(key)
+            } else {
+                value.place
+            };
+            Some((
+                key.text()?.into(),
+                Self {
+                    place,
+                    shape: value.shape,
+                },
+            ))
         };
-        Self::map(place_of(node), node.pairs().iter().filter_map(field).collect())
+        Self::map(
+            place_of(node),
+            node.pairs().iter().filter_map(field).collect(),
+        )
     }
 
     pub(super) fn of_text(text: &str, place: Place) -> Self {
-        let node = Node { data: Data::Scalar(Scalar::Str, text.into()), span: Span::default() };
-        Self { place, shape: Shape::Leaf(node) }
+        let node = Node {
+            data: Data::Scalar(Scalar::Str, text.into()),
+            span: Span::default(),
+        };
+        Self {
+            place,
+            shape: Shape::Leaf(node),
+        }
     }
 
     fn map(place: Place, fields: Vec<(Rc<str>, Value)>) -> Self {
-        Self { place, shape: Shape::Map(Rc::new(fields)) }
+        Self {
+            place,
+            shape: Shape::Map(Rc::new(fields)),
+        }
     }
 
     pub fn leaf(&self) -> Option<&Node> {
@@ -86,7 +114,11 @@ impl Value {
 
     /// A list's items; nothing for any other value.
     pub fn items(&self) -> Vec<Self> {
-        self.leaf().into_iter().flat_map(Node::items).map(|item| Self::read_at(&self.place, item)).collect()
+        self.leaf()
+            .into_iter()
+            .flat_map(Node::items)
+            .map(|item| Self::read_at(&self.place, item))
+            .collect()
     }
 
     /// A mapping's entries, nulls included.
@@ -100,7 +132,9 @@ impl Value {
 
     /// The value at a path of keys, even if it is null.
     pub fn stated(&self, keys: &[&str]) -> Option<&Self> {
-        keys.iter().try_fold(self, |value, key| Some(value.fields().find(|(name, _)| name == key)?.1))
+        keys.iter().try_fold(self, |value, key| {
+            Some(value.fields().find(|(name, _)| name == key)?.1)
+        })
     }
 
     /// The value at a path of keys; a null counts as absent.
@@ -114,10 +148,14 @@ impl Value {
 
     /// This value over `under`: mappings merge, and anything else replaces.
     pub(super) fn over(&self, under: &Self, null: Null) -> Self {
-        let (Shape::Map(top), Shape::Map(bottom)) = (&self.shape, &under.shape) else { return self.clone() };
+        let (Shape::Map(top), Shape::Map(bottom)) = (&self.shape, &under.shape) else {
+            return self.clone();
+        };
         let mut fields = bottom.to_vec();
         for (name, value) in top.iter() {
-            let known = fields[..bottom.len()].iter_mut().find(|(other, _)| other == name);
+            let known = fields[..bottom.len()]
+                .iter_mut()
+                .find(|(other, _)| other == name);
             match known {
                 Some((_, old)) => *old = value.over(old, null),
                 None => fields.push((name.clone(), value.clone())),
@@ -131,22 +169,37 @@ impl Value {
 
     /// Writes a value at a path of keys, making the mappings that lead there.
     pub(super) fn set(&mut self, keys: &[&str], value: Self) {
-        let nest = |inner: Self, key: &&str| Self::map(self.place.clone(), vec![((*key).into(), inner)]);
-        *self = keys.iter().rev().fold(value, nest).over(self, Null::Replaces);
+        let nest =
+            |inner: Self, key: &&str| Self::map(self.place.clone(), vec![((*key).into(), inner)]);
+        *self = keys
+            .iter()
+            .rev()
+            .fold(value, nest)
+            .over(self, Null::Replaces);
     }
 
     /// The same mappings, with each leaf replaced by what `change` makes of it, if anything.
     pub(super) fn with_leaves(&self, change: &impl Fn(&Self) -> Option<Self>) -> Self {
-        let Shape::Map(fields) = &self.shape else { return change(self).unwrap_or_else(|| self.clone()) };
+        let Shape::Map(fields) = &self.shape else {
+            return change(self).unwrap_or_else(|| self.clone());
+        };
         let field = |(name, value): &(Rc<str>, Self)| (name.clone(), value.with_leaves(change));
         Self::map(self.place.clone(), fields.iter().map(field).collect())
     }
 
     /// Visits every leaf under its dotted name. Lists that hold mappings are entered, by index.
     pub fn walk(&self, name: &str, visit: &mut impl FnMut(&str, &Self)) {
-        let inner = |part: &str| if name.is_empty() { part.to_owned() } else { format!("{name}.{part}") };
+        let inner = |part: &str| {
+            if name.is_empty() {
+                part.to_owned()
+            } else {
+                format!("{name}.{part}")
+            }
+        };
         match self.leaf() {
-            None => self.fields().for_each(|(part, value)| value.walk(&inner(part), visit)),
+            None => self
+                .fields()
+                .for_each(|(part, value)| value.walk(&inner(part), visit)),
             Some(node) if node.items().iter().any(Node::is_map) => {
                 for (index, item) in self.items().iter().enumerate() {
                     item.walk(&inner(&index.to_string()), visit);
@@ -176,6 +229,8 @@ impl Value {
             return node.to_json();
         }
         let fields = self.fields().sorted_by_key(|(name, _)| *name);
-        fields.map(|(name, value)| (name, value.to_json())).collect()
+        fields
+            .map(|(name, value)| (name, value.to_json()))
+            .collect()
     }
 }

@@ -7,8 +7,11 @@ use crate::resolve::{GapIn, RoleKind};
 use crate::{Effective, Role, Setting};
 
 /// Each server role, under the newer schema's name and the older one's.
-const ROLES: [(RoleKind, &str); 3] =
-    [(RoleKind::Agg, "aggregated"), (RoleKind::Prefill, "prefill"), (RoleKind::Decode, "decode")];
+const ROLES: [(RoleKind, &str); 3] = [
+    (RoleKind::Agg, "aggregated"),
+    (RoleKind::Prefill, "prefill"),
+    (RoleKind::Decode, "decode"),
+];
 
 /// Where a recipe keeps one role's settings.
 pub(super) struct RoleBlocks<'a> {
@@ -21,12 +24,19 @@ pub(super) struct RoleBlocks<'a> {
 
 /// The engine's name, where the recipe states it.
 pub(super) fn engine(recipe: &Value) -> Option<&Value> {
-    recipe.at(&["engine", "type"]).or(recipe.get("engine")).or(recipe.at(&["backend", "type"]))
+    recipe
+        .at(&["engine", "type"])
+        .or(recipe.get("engine"))
+        .or(recipe.at(&["backend", "type"]))
 }
 
 /// The engine that the older schema's block of arguments is named for, and that block.
 fn engine_block(recipe: &Value) -> Option<(&str, &Value)> {
-    let has_roles = |block: &Value| ROLES.iter().any(|(_, old)| block.get(old).is_some_and(Value::is_map));
+    let has_roles = |block: &Value| {
+        ROLES
+            .iter()
+            .any(|(_, old)| block.get(old).is_some_and(Value::is_map))
+    };
     let mut blocks = recipe
         .get("backend")?
         .fields()
@@ -38,23 +48,43 @@ pub(super) fn roles(recipe: &Value) -> Vec<RoleBlocks<'_>> {
     let blocks = |(kind, old): (RoleKind, &str)| {
         if let Some(role) = recipe.at(&["roles", kind.name()]) {
             let paths = [format!("roles.{kind}.args"), format!("roles.{kind}.env")];
-            return Some(RoleBlocks { kind, args: role.get("args"), env: role.get("env"), paths });
+            return Some(RoleBlocks {
+                kind,
+                args: role.get("args"),
+                env: role.get("env"),
+                paths,
+            });
         }
         let (engine, block) = engine_block(recipe)?;
         let env = format!("{old}_environment");
-        let paths = [format!("backend.{engine}_config.{old}"), format!("backend.{env}")];
-        Some(RoleBlocks { kind, args: Some(block.get(old)?), env: recipe.at(&["backend", &env]), paths })
+        let paths = [
+            format!("backend.{engine}_config.{old}"),
+            format!("backend.{env}"),
+        ];
+        Some(RoleBlocks {
+            kind,
+            args: Some(block.get(old)?),
+            env: recipe.at(&["backend", &env]),
+            paths,
+        })
     };
     ROLES.into_iter().filter_map(blocks).collect()
 }
 
 fn settings(block: Option<&Value>, skipped: &[&str]) -> Vec<Setting> {
     let mut settings = Vec::new();
-    let inside = |name: &str, outer: &str| name.strip_prefix(outer).is_some_and(|rest| rest.starts_with('.'));
+    let inside = |name: &str, outer: &str| {
+        name.strip_prefix(outer)
+            .is_some_and(|rest| rest.starts_with('.'))
+    };
     if let Some(block) = block.filter(|block| block.is_map()) {
         block.walk("", &mut |name, value| {
             if !value.is_null() && !skipped.iter().any(|outer| inside(name, outer)) {
-                settings.push(Setting::new(name.trim_start_matches('-'), value.shown(), value.place.clone()));
+                settings.push(Setting::new(
+                    name.trim_start_matches('-'),
+                    value.shown(),
+                    value.place.clone(),
+                ));
             }
         });
     }
@@ -100,16 +130,29 @@ pub(super) fn effective(recipe: &Value) -> Effective {
     let client = recipe.get("benchmark");
     let env = settings(recipe.at(&["benchmark", "env"]), &[]);
     roles.push(Role::new(RoleKind::Client, settings(client, &["env"]), env));
-    let mut shown: Vec<&str> = blocks.iter().flat_map(|role| &role.paths).map(String::as_str).collect();
+    let mut shown: Vec<&str> = blocks
+        .iter()
+        .flat_map(|role| &role.paths)
+        .map(String::as_str)
+        .collect();
     shown.push("benchmark");
     if !blocks.is_empty() {
         shown.push("environment");
     }
-    roles.push(Role::new(RoleKind::Recipe, settings(Some(recipe), &shown), Vec::new()));
-    let engine = engine(recipe).and_then(Value::text).or(engine_block(recipe).map(|(engine, _)| engine));
+    roles.push(Role::new(
+        RoleKind::Recipe,
+        settings(Some(recipe), &shown),
+        Vec::new(),
+    ));
+    let engine = engine(recipe)
+        .and_then(Value::text)
+        .or(engine_block(recipe).map(|(engine, _)| engine));
     let mut effective = Effective::new(engine, roles);
     if blocks.is_empty() {
-        effective.add_gap(GapIn::Target, "the recipe has no `agg`, `prefill` or `decode` role to read");
+        effective.add_gap(
+            GapIn::Target,
+            "the recipe has no `agg`, `prefill` or `decode` role to read",
+        );
     }
     effective
 }

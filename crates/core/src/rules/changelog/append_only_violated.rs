@@ -17,7 +17,9 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, out: &mut Output) {
-    let Some(additions) = &cx.plan.additions else { return };
+    let Some(additions) = &cx.plan.additions else {
+        return;
+    };
     let Some(switch) = additions
         .entries
         .iter()
@@ -27,11 +29,19 @@ fn check(cx: &Context, out: &mut Output) {
         return;
     };
     for breach in &cx.plan.append_only_breaches {
-        let finding = Finding::error(Effect::Setup, &breach.message, breach.place.clone(), &breach.message)
-            .cause("append-only");
+        let finding = Finding::error(
+            Effect::Setup,
+            &breach.message,
+            breach.place.clone(),
+            &breach.message,
+        )
+        .cause("append-only");
         out.report(
             finding
-                .related(additions.place(switch), "`append-only` allows only new points")
+                .related(
+                    additions.place(switch),
+                    "`append-only` allows only new points",
+                )
                 .help("drop `append-only` to run the whole curve again"),
         );
     }
@@ -48,15 +58,25 @@ fn check(cx: &Context, out: &mut Output) {
                 setting.name,
                 row.label()
             );
-            let finding = Finding::warning(Effect::Result, &setting.name, setting.place, message).key(key);
+            let finding =
+                Finding::warning(Effect::Result, &setting.name, setting.place, message).key(key);
             out.report(
                 finding
-                    .related(additions.place(switch), "`append-only` keeps the old results")
+                    .related(
+                        additions.place(switch),
+                        "`append-only` keeps the old results",
+                    )
                     .help("keep the change to the new points, or drop `append-only`"),
             );
             continue;
         }
-        let points = cx.plan.jobs.iter().filter(|row| row.config.key == *key).map(|row| row.conc.len()).sum();
+        let points = cx
+            .plan
+            .jobs
+            .iter()
+            .filter(|row| row.config.key == *key)
+            .map(|row| row.conc.len())
+            .sum();
         let text = format!(
             "the master keeps every old point of `{key}`, and adds {}",
             words::count(points, "point")
@@ -79,10 +99,17 @@ mod tests {
     #[test]
     fn a_range_that_grows_runs_only_its_new_points() {
         let base = Repo::launchers();
-        let report = review(&base, &appending(&base.edit(NVIDIA, "conc-end: 16", "conc-end: 64")));
+        let report = review(
+            &base,
+            &appending(&base.edit(NVIDIA, "conc-end: 16", "conc-end: 64")),
+        );
         report.assert_quiet(RULE);
         assert_eq!(
-            report.jobs.iter().map(|job| job.row["conc"].as_u64().unwrap()).collect::<Vec<_>>(),
+            report
+                .jobs
+                .iter()
+                .map(|job| job.row["conc"].as_u64().unwrap())
+                .collect::<Vec<_>>(),
             [32, 64]
         );
     }
@@ -93,10 +120,16 @@ mod tests {
         let script = "benchmarks/single_node/heron_fp8_h200.sh";
         let grown = appending(&base.edit(NVIDIA, "[128, 256]", "[128, 256, 512]"));
         assert_eq!(
-            review(&base, &grown.edit(script, "0.85", "0.7")).only(RULE).effect,
+            review(&base, &grown.edit(script, "0.85", "0.7"))
+                .only(RULE)
+                .effect,
             crate::Effect::Result
         );
-        review(&base, &grown.edit(script, "0.85", "0.$((CONC > 256 ? 70 : 85))")).assert_quiet(RULE);
+        review(
+            &base,
+            &grown.edit(script, "0.85", "0.$((CONC > 256 ? 70 : 85))"),
+        )
+        .assert_quiet(RULE);
     }
 
     #[test]
@@ -105,13 +138,29 @@ mod tests {
         let grown = base.edit(NVIDIA, "conc-end: 16", "conc-end: 32");
         for (head, message) in [
             (appending(&base), "gain no point"),
-            (appending(&base.edit(NVIDIA, "[128, 256]", "[128, 512]")), "loses or alters 1 existing point"),
-            (appending(&grown.edit(NVIDIA, "v0.5.9", "v0.5.10")), "the new `image`"),
-            (appending(&grown.edit(NVIDIA, "[1, 4, 16]", "[1, 4, 16, 32]")), "no entry names it"),
-            (appending(&grown).entry("heron-fp8-mi355x-vllm"), "cannot share a sweep"),
+            (
+                appending(&base.edit(NVIDIA, "[128, 256]", "[128, 512]")),
+                "loses or alters 1 existing point",
+            ),
+            (
+                appending(&grown.edit(NVIDIA, "v0.5.9", "v0.5.10")),
+                "the new `image`",
+            ),
+            (
+                appending(&grown.edit(NVIDIA, "[1, 4, 16]", "[1, 4, 16, 32]")),
+                "no entry names it",
+            ),
+            (
+                appending(&grown).entry("heron-fp8-mi355x-vllm"),
+                "cannot share a sweep",
+            ),
         ] {
             let report = review(&base, &head);
-            assert!(report.only(RULE).message.contains(message), "{:?}", report.findings);
+            assert!(
+                report.only(RULE).message.contains(message),
+                "{:?}",
+                report.findings
+            );
         }
     }
 }

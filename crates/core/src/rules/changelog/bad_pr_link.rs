@@ -24,14 +24,23 @@ pub(super) const RULE: Rule = Rule {
 const TITLE: &str = "link to this PR";
 
 fn check(cx: &Context, out: &mut Output) {
-    let Some(additions) = &cx.plan.additions else { return };
+    let Some(additions) = &cx.plan.additions else {
+        return;
+    };
     let mut accepted = Vec::new();
     for entry in &additions.entries {
-        let Some((node, link)) = entry.link().and_then(|node| Some((node, node.as_str()?))) else { continue };
+        let Some((node, link)) = entry.link().and_then(|node| Some((node, node.as_str()?))) else {
+            continue;
+        };
         let place = additions.place(node);
-        let address = link.strip_prefix("https://github.com/").and_then(|rest| rest.split_once("/pull/"));
+        let address = link
+            .strip_prefix("https://github.com/")
+            .and_then(|rest| rest.split_once("/pull/"));
         let address = address.filter(|(_, number)| {
-            *number == "XXX" || number.parse::<u32>().is_ok_and(|parsed| parsed.to_string() == *number)
+            *number == "XXX"
+                || number
+                    .parse::<u32>()
+                    .is_ok_and(|parsed| parsed.to_string() == *number)
         });
         let own = cx.options.repository.as_deref();
         let message = match (address, cx.options.pr_number) {
@@ -40,9 +49,9 @@ fn check(cx: &Context, out: &mut Output) {
                 "`{}` is neither a PR's address nor a placeholder that the merge script knows",
                 words::clipped(link)
             )),
-            (Some((_, number)), Some(pr)) if number != "XXX" && number != pr.to_string() => {
-                Some(format!("the new entry links to PR {number}, and this is PR {pr}"))
-            }
+            (Some((_, number)), Some(pr)) if number != "XXX" && number != pr.to_string() => Some(
+                format!("the new entry links to PR {number}, and this is PR {pr}"),
+            ),
             (Some((repository, _)), _) if repository != UPSTREAM && Some(repository) != own => {
                 if own.is_none() && !repository.eq_ignore_ascii_case(UPSTREAM) {
                     out.skip(
@@ -51,7 +60,9 @@ fn check(cx: &Context, out: &mut Output) {
                     );
                     continue;
                 }
-                Some(format!("the new entry links to `{repository}`, which is not this repository"))
+                Some(format!(
+                    "the new entry links to `{repository}`, which is not this repository"
+                ))
             }
             (Some((_, number)), None) if number != "XXX" => {
                 out.skip(
@@ -85,21 +96,31 @@ fn check(cx: &Context, out: &mut Output) {
             format!("write `{right}`, or `XXX`")
         };
         out.report(
-            Finding::error(Effect::Merge, subject(entry), place, message).cause(link).help(help).fix(fix),
+            Finding::error(Effect::Merge, subject(entry), place, message)
+                .cause(link)
+                .help(help)
+                .fix(fix),
         );
     }
     if let Some(first) = accepted.first()
         && accepted.len() == additions.entries.len()
         && !additions.is_garbled()
     {
-        out.verify(None, first.clone(), "each new entry's link is one that the merge script accepts");
+        out.verify(
+            None,
+            first.clone(),
+            "each new entry's link is one that the merge script accepts",
+        );
     }
 }
 
 /// Whether the entry at this place has the links of two.
 fn is_fused(additions: &Additions, place: &Place) -> bool {
     let lines = additions.new.block(place.line as usize - 1);
-    lines.filter(|line| changelog::is_link(additions.new.line(*line))).count() > 1
+    lines
+        .filter(|line| changelog::is_link(additions.new.line(*line)))
+        .count()
+        > 1
 }
 
 /// Whether the link is surely a slip in this PR's entry: neither words to keep, nor the true link
@@ -112,7 +133,12 @@ fn is_slip(cx: &Context, additions: &Additions, link: &str) -> bool {
         return true;
     }
     let has_link = |text: &str| text.lines().any(|line| line.trim_end().ends_with(link));
-    let tip = cx.tip.layout.changelog.as_deref().and_then(|path| cx.tip.snapshot.text(path));
+    let tip = cx
+        .tip
+        .layout
+        .changelog
+        .as_deref()
+        .and_then(|path| cx.tip.snapshot.text(path));
     let is_merged_since = !has_link(&additions.old.text) && tip.is_some_and(|text| has_link(&text));
     additions.entries.len() == 1 && !is_merged_since
 }
@@ -132,9 +158,18 @@ mod tests {
     #[test]
     fn wrong_links_stop_the_merge_and_are_fixed() {
         let base = Repo::launchers();
-        for link in ["TBD", "XXXX", &LINK.replace("42", "41"), &format!("{LINK}/files"), &LINK.to_lowercase()]
-        {
-            assert_eq!(review(&base, &linked(link)).only(RULE).effect, Effect::Merge, "{link}");
+        for link in [
+            "TBD",
+            "XXXX",
+            &LINK.replace("42", "41"),
+            &format!("{LINK}/files"),
+            &LINK.to_lowercase(),
+        ] {
+            assert_eq!(
+                review(&base, &linked(link)).only(RULE).effect,
+                Effect::Merge,
+                "{link}"
+            );
             assert_eq!(
                 fixed(&base, &linked(link), Fixes::Safe).text(CHANGELOG),
                 linked(LINK).text(CHANGELOG)
@@ -148,16 +183,31 @@ mod tests {
         let other = LINK.replace("42", "41");
         let fused = format!("{LINK}\n    - \"The other entry's bullet\"\n  pr-link: {other}");
         let continued = format!("{LINK}\n    - \"A bullet in the wrong place\"");
-        for head in [linked(&other).entry("heron-fp8-mi355x-vllm"), linked(&fused), linked(&continued)] {
+        for head in [
+            linked(&other).entry("heron-fp8-mi355x-vllm"),
+            linked(&fused),
+            linked(&continued),
+        ] {
             review(&base, &head).only(RULE);
-            assert_eq!(fixed(&base, &head, Fixes::Safe).text(CHANGELOG), head.text(CHANGELOG));
+            assert_eq!(
+                fixed(&base, &head, Fixes::Safe).text(CHANGELOG),
+                head.text(CHANGELOG)
+            );
         }
     }
 
     #[test]
     fn placeholders_and_a_forks_own_address_pass() {
-        let fork = Options { repository: Some("fork-owner/InferenceX".into()), ..options() };
-        for link in ["XXX", &LINK.replace("42", "XXX"), LINK, &LINK.replace("SemiAnalysisAI", "fork-owner")] {
+        let fork = Options {
+            repository: Some("fork-owner/InferenceX".into()),
+            ..options()
+        };
+        for link in [
+            "XXX",
+            &LINK.replace("42", "XXX"),
+            LINK,
+            &LINK.replace("SemiAnalysisAI", "fork-owner"),
+        ] {
             review_with(&Repo::launchers(), &linked(link), fork.clone()).assert_quiet(RULE);
         }
     }
@@ -166,6 +216,11 @@ mod tests {
     fn without_a_number_only_the_form_is_checked() {
         let report = review_with(&Repo::launchers(), &linked(LINK), Options::default());
         report.assert_quiet(RULE);
-        assert!(report.not_checked.iter().any(|item| item.what.contains("PR 42")));
+        assert!(
+            report
+                .not_checked
+                .iter()
+                .any(|item| item.what.contains("PR 42"))
+        );
     }
 }

@@ -17,11 +17,21 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, out: &mut Output) {
-    let (Some(additions), Some(path)) = (&cx.plan.additions, &cx.tip.layout.changelog) else { return };
-    let Some(tip) = cx.tip.snapshot.text(path).filter(|tip| *tip != additions.old.text) else { return };
+    let (Some(additions), Some(path)) = (&cx.plan.additions, &cx.tip.layout.changelog) else {
+        return;
+    };
+    let Some(tip) = cx
+        .tip
+        .snapshot
+        .text(path)
+        .filter(|tip| *tip != additions.old.text)
+    else {
+        return;
+    };
     let tip_lines: Vec<&str> = tip.lines().collect();
-    let mut lacking =
-        lines::replacements(&tip, &additions.new.text).into_iter().flat_map(|change| change.old);
+    let mut lacking = lines::replacements(&tip, &additions.new.text)
+        .into_iter()
+        .flat_map(|change| change.old);
     if lacking.any(|line| !tip_lines[line].trim().is_empty()) {
         let entries = |text: &str| text.matches("\n- config-keys:").count();
         let gained = match entries(&tip).saturating_sub(entries(&additions.old.text)) {
@@ -32,7 +42,12 @@ fn check(cx: &Context, out: &mut Output) {
             "the base branch's changelog has {gained} since this branch left it: run \
             `git pull --no-rebase origin main` (`upstream` in a fork), then `sweepcheck check --fix`"
         );
-        out.report(Finding::warning(Effect::Setup, "behind", additions.first_change(), message));
+        out.report(Finding::warning(
+            Effect::Setup,
+            "behind",
+            additions.first_change(),
+            message,
+        ));
     }
 }
 
@@ -45,8 +60,17 @@ mod tests {
     fn only_a_branch_that_sweeps_is_held_up() {
         let base = Repo::launchers();
         let tip = base.entry("heron-fp8-mi355x-vllm");
-        let findings =
-            |head: Repo| review_behind(&base, &head, &tip, options()).of("changelog-behind-base").len();
-        assert_eq!((findings(base.entry(KEY)), findings(base.write("notes.txt", ""))), (1, 0));
+        let findings = |head: Repo| {
+            review_behind(&base, &head, &tip, options())
+                .of("changelog-behind-base")
+                .len()
+        };
+        assert_eq!(
+            (
+                findings(base.entry(KEY)),
+                findings(base.write("notes.txt", ""))
+            ),
+            (1, 0)
+        );
     }
 }

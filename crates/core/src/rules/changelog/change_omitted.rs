@@ -35,7 +35,15 @@ const TOPICS: [Topic; 5] = [
         name: "image",
         field: Some("image"),
         settings: &[],
-        mentions: &["image", "container", "docker", "nightly", "version", "release", "镜像"],
+        mentions: &[
+            "image",
+            "container",
+            "docker",
+            "nightly",
+            "version",
+            "release",
+            "镜像",
+        ],
     },
     Topic {
         name: "checkpoint",
@@ -53,13 +61,26 @@ const TOPICS: [Topic; 5] = [
         name: "KV cache type",
         field: None,
         settings: &["kv-cache-dtype", "kv-cache-config-dtype"],
-        mentions: &["kv cache", "kv-cache", "kv_cache", "dtype", "fp8 kv", "bf16 kv", "fp4 kv"],
+        mentions: &[
+            "kv cache", "kv-cache", "kv_cache", "dtype", "fp8 kv", "bf16 kv", "fp4 kv",
+        ],
     },
     Topic {
         name: "speculative method",
         field: None,
-        settings: &["speculative-algorithm", "speculative-config-method", "speculative-config-decoding-type"],
-        mentions: &["specul", "spec-decod", "spec decod", "draft", "mtp", "eagle"],
+        settings: &[
+            "speculative-algorithm",
+            "speculative-config-method",
+            "speculative-config-decoding-type",
+        ],
+        mentions: &[
+            "specul",
+            "spec-decod",
+            "spec decod",
+            "draft",
+            "mtp",
+            "eagle",
+        ],
     },
 ];
 
@@ -71,25 +92,53 @@ struct Difference {
 }
 
 fn check(cx: &Context, out: &mut Output) {
-    let Some(additions) = &cx.plan.additions else { return };
+    let Some(additions) = &cx.plan.additions else {
+        return;
+    };
     let masters = cx.head.project.masters();
-    let named: Vec<_> = additions.entries.iter().map(|entry| (entry, entry.configs(&masters))).collect();
-    for reach in cx.plan.reached.iter().filter(|reach| reach.runs && reach.before.is_some()) {
+    let named: Vec<_> = additions
+        .entries
+        .iter()
+        .map(|entry| (entry, entry.configs(&masters)))
+        .collect();
+    for reach in cx
+        .plan
+        .reached
+        .iter()
+        .filter(|reach| reach.runs && reach.before.is_some())
+    {
         let key = &reach.config.key;
-        let naming = named.iter().filter(|(_, configs)| configs.iter().any(|config| config.key == *key));
+        let naming = named
+            .iter()
+            .filter(|(_, configs)| configs.iter().any(|config| config.key == *key));
         let entries: Vec<&ChangelogEntry> = naming.map(|(entry, _)| *entry).collect();
-        let Some(bullet) = entries.last().and_then(|entry| entry.bullets().first()) else { continue };
-        let text = entries.iter().flat_map(|entry| entry.description()).join(" ").to_lowercase();
+        let Some(bullet) = entries.last().and_then(|entry| entry.bullets().first()) else {
+            continue;
+        };
+        let text = entries
+            .iter()
+            .flat_map(|entry| entry.description())
+            .join(" ")
+            .to_lowercase();
         for (topic, difference) in changes(cx, reach) {
             if is_mentioned(&text, topic, &difference) {
                 continue;
             }
             let [before, after] = [&difference.before, &difference.after].map(|value| {
-                value.as_ref().map_or("the default".into(), |value| format!("`{}`", words::clipped(value)))
+                value.as_ref().map_or("the default".into(), |value| {
+                    format!("`{}`", words::clipped(value))
+                })
             });
-            let message =
-                format!("the entry does not say that the {} changes from {before} to {after}", topic.name);
-            let finding = Finding::note(Effect::Hygiene, topic.name, additions.place(bullet), message);
+            let message = format!(
+                "the entry does not say that the {} changes from {before} to {after}",
+                topic.name
+            );
+            let finding = Finding::note(
+                Effect::Hygiene,
+                topic.name,
+                additions.place(bullet),
+                message,
+            );
             out.report(
                 finding
                     .key(key)
@@ -103,9 +152,15 @@ fn check(cx: &Context, out: &mut Output) {
 /// The first difference in each topic.
 fn changes(cx: &Context, reach: &Reach) -> Vec<(&'static Topic, Difference)> {
     let config = &reach.config;
-    let Some(old) = &reach.before else { return Vec::new() };
+    let Some(old) = &reach.before else {
+        return Vec::new();
+    };
     let fields = differences::fields(old, config);
-    let settings = if reach.touches.is_empty() { Vec::new() } else { differences::settings(cx, config) };
+    let settings = if reach.touches.is_empty() {
+        Vec::new()
+    } else {
+        differences::settings(cx, config)
+    };
     let mut found = Vec::new();
     for topic in &TOPICS {
         let field = fields.iter().find(|field| Some(field.name) == topic.field);
@@ -120,13 +175,21 @@ fn changes(cx: &Context, reach: &Reach) -> Vec<(&'static Topic, Difference)> {
             let place = config.field_place(field.name);
             found.push((
                 topic,
-                Difference { before: field.before.clone(), after: field.after.clone(), place },
+                Difference {
+                    before: field.before.clone(),
+                    after: field.after.clone(),
+                    place,
+                },
             ));
         } else if let Some(change) = setting {
             let place = change.place.clone();
             found.push((
                 topic,
-                Difference { before: change.before.clone(), after: change.after.clone(), place },
+                Difference {
+                    before: change.before.clone(),
+                    after: change.after.clone(),
+                    place,
+                },
             ));
         }
     }
@@ -137,14 +200,23 @@ fn is_mentioned(text: &str, topic: &Topic, difference: &Difference) -> bool {
     if topic.mentions.iter().any(|word| text.contains(word)) {
         return true;
     }
-    let Some(value) = difference.after.as_ref().or(difference.before.as_ref()) else { return true };
+    let Some(value) = difference.after.as_ref().or(difference.before.as_ref()) else {
+        return true;
+    };
     let value = value.to_lowercase();
     if topic.field != Some("image") {
         return text.contains(value.rsplit('/').next().unwrap_or_default());
     }
     // A tag is often shortened to the part that is new, such as its version or the start of its commit.
-    let old = difference.before.as_deref().unwrap_or_default().to_lowercase();
-    let parts = Image::parse(&value).tag.split(['-', '_']).map(|part| part.trim_start_matches('v'));
+    let old = difference
+        .before
+        .as_deref()
+        .unwrap_or_default()
+        .to_lowercase();
+    let parts = Image::parse(&value)
+        .tag
+        .split(['-', '_'])
+        .map(|part| part.trim_start_matches('v'));
     let mut new_parts = parts.filter(|part| part.len() >= 3 && !old.contains(part));
     new_parts.any(|part| text.contains(&part[..part.floor_char_boundary(6)]))
 }
@@ -159,22 +231,38 @@ mod tests {
         let base = Repo::launchers();
         let script = "benchmarks/single_node/heron_fp8_h200.sh";
         let image = base.edit(NVIDIA, "v0.5.9", "v0.5.10");
-        let cache =
-            base.edit(script, "--mem-fraction-static", "--kv-cache-dtype fp8_e5m2 --mem-fraction-static");
+        let cache = base.edit(
+            script,
+            "--mem-fraction-static",
+            "--kv-cache-dtype fp8_e5m2 --mem-fraction-static",
+        );
         let model = base.edit(NVIDIA, "Heron-", "Heron-Next-");
         for (head, text, omitted) in [
             (&image, "Retune the server", Some("the image changes")),
             (&image, "Move to SGLang 0.5.10", None),
             (&image, "Use a newer container", None),
-            (&cache, "Retune the server", Some("the KV cache type changes from the default to `fp8_e5m2`")),
+            (
+                &cache,
+                "Retune the server",
+                Some("the KV cache type changes from the default to `fp8_e5m2`"),
+            ),
             (&cache, "Use an FP8 KV cache", None),
             (&model, "Retune the server", Some("the checkpoint changes")),
             (&base, "Retune the server", None),
         ] {
-            let report = review(&base, &head.entry(KEY).edit(CHANGELOG, "Retune the server", text));
+            let report = review(
+                &base,
+                &head.entry(KEY).edit(CHANGELOG, "Retune the server", text),
+            );
             match omitted {
                 Some(part) => {
-                    assert!(report.only("changelog-change-omitted").message.contains(part), "{text}")
+                    assert!(
+                        report
+                            .only("changelog-change-omitted")
+                            .message
+                            .contains(part),
+                        "{text}"
+                    )
                 }
                 None => report.assert_quiet("changelog-change-omitted"),
             }

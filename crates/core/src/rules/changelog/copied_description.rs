@@ -23,13 +23,19 @@ const RETRIGGER: &str = "Retrigger the sweep with no config change";
 const CANDIDATES: usize = 200;
 
 fn check(cx: &Context, out: &mut Output) {
-    let Some(additions) = &cx.plan.additions else { return };
+    let Some(additions) = &cx.plan.additions else {
+        return;
+    };
     for entry in additions.entries.iter().take(CANDIDATES) {
         let text = entry.description().join(" ").to_lowercase();
-        if ["retrigger", "re-trigger", "rerun", "re-run"].iter().any(|word| text.starts_with(word)) {
+        if ["retrigger", "re-trigger", "rerun", "re-run"]
+            .iter()
+            .any(|word| text.starts_with(word))
+        {
             continue;
         }
-        let (Some(first), Some((earlier, link))) = (entry.bullets().first(), original(additions, entry))
+        let (Some(first), Some((earlier, link))) =
+            (entry.bullets().first(), original(additions, entry))
         else {
             continue;
         };
@@ -39,7 +45,10 @@ fn check(cx: &Context, out: &mut Output) {
             additions.place(first),
             "this description repeats an earlier entry's for the same key, word for word",
         );
-        let finding = finding.related(earlier, format!("the earlier entry, which links to `{link}`"));
+        let finding = finding.related(
+            earlier,
+            format!("the earlier entry, which links to `{link}`"),
+        );
         out.report(
             finding
                 .help("say what this PR changes, or that it only runs the sweep again")
@@ -58,33 +67,64 @@ fn original(additions: &Additions, entry: &ChangelogEntry) -> Option<(Place, Str
         .max_by_key(|piece| piece.len())?;
     let piece = &piece[..piece.floor_char_boundary(40)];
     let before = &file.text[..file.offset(additions.place(&entry.node).line as usize - 1)];
-    before.match_indices(piece).take(CANDIDATES).find_map(|(offset, _)| {
-        let lines = file.block(file.line_at(offset));
-        let old = ChangelogEntry {
-            node: yaml::parse(file.slice(lines.clone())).ok()?.root.items().first()?.clone(),
-        };
-        let shared = old.keys().iter().any(|key| entry.keys().contains(key))
-            && old.scenarios().iter().any(|scenario| entry.scenarios().contains(scenario));
-        let place = additions.at(lines.start + old.bullets().first()?.span.line as usize - 1);
-        if !shared || old.description() != description {
-            return None;
-        }
-        Some((place, old.link().and_then(Node::text).unwrap_or("nothing").to_owned()))
-    })
+    before
+        .match_indices(piece)
+        .take(CANDIDATES)
+        .find_map(|(offset, _)| {
+            let lines = file.block(file.line_at(offset));
+            let old = ChangelogEntry {
+                node: yaml::parse(file.slice(lines.clone()))
+                    .ok()?
+                    .root
+                    .items()
+                    .first()?
+                    .clone(),
+            };
+            let shared = old.keys().iter().any(|key| entry.keys().contains(key))
+                && old
+                    .scenarios()
+                    .iter()
+                    .any(|scenario| entry.scenarios().contains(scenario));
+            let place = additions.at(lines.start + old.bullets().first()?.span.line as usize - 1);
+            if !shared || old.description() != description {
+                return None;
+            }
+            Some((
+                place,
+                old.link()
+                    .and_then(Node::text)
+                    .unwrap_or("nothing")
+                    .to_owned(),
+            ))
+        })
 }
 
 fn retrigger(cx: &Context, additions: &Additions, entry: &ChangelogEntry) -> Option<Fix> {
     let first = additions.span(entry.bullets().first()?)?;
     let last = additions.span(entry.bullets().last()?)?;
     let end = first.start as usize
-        + additions.new.text.get(first.start as usize..last.end as usize)?.trim_end().len();
-    let mut edits = vec![Edit::new(&additions.path, first.start as usize..end, format!("\"{RETRIGGER}\""))];
+        + additions
+            .new
+            .text
+            .get(first.start as usize..last.end as usize)?
+            .trim_end()
+            .len();
+    let mut edits = vec![Edit::new(
+        &additions.path,
+        first.start as usize..end,
+        format!("\"{RETRIGGER}\""),
+    )];
     if let Some(link) = entry.link()
         && let Some(pr) = cx.options.pr_number
         && !link.text().unwrap_or_default().ends_with(&format!("/{pr}"))
         && let Some(span) = additions.span(link)
     {
-        edits.extend(Edit::scalar(&additions.path, &additions.new.text, span, &own_link(cx)));
+        edits.extend(Edit::scalar(
+            &additions.path,
+            &additions.new.text,
+            span,
+            &own_link(cx),
+        ));
     }
     Some(Fix::offered("make it a retrigger entry", edits))
 }
@@ -97,7 +137,11 @@ mod tests {
     const RULE: &str = "changelog-copied-description";
 
     fn copied(base: &Repo, key: &str) -> Repo {
-        base.entry(key).edit(CHANGELOG, "Retune the server", "Add Heron FP8 on MI355X with vLLM")
+        base.entry(key).edit(
+            CHANGELOG,
+            "Retune the server",
+            "Add Heron FP8 on MI355X with vLLM",
+        )
     }
 
     #[test]
@@ -115,6 +159,9 @@ mod tests {
 
         let report = review(&base, &head.edit(CHANGELOG, "pull/42", "pull/23"));
         let excludes = |rule| report.only(rule).fix.clone().unwrap().excludes;
-        assert_eq!([excludes(RULE), excludes("changelog-bad-pr-link")], [["changelog-bad-pr-link"], [RULE]]);
+        assert_eq!(
+            [excludes(RULE), excludes("changelog-bad-pr-link")],
+            [["changelog-bad-pr-link"], [RULE]]
+        );
     }
 }

@@ -29,14 +29,29 @@ pub(super) struct SettingEdit {
 pub(super) type Curves = IndexMap<String, BTreeSet<u32>>;
 
 pub(super) fn fields<'a>(old: &'a Config, new: &'a Config) -> Vec<FieldEdit<'a>> {
-    let names: BTreeSet<&str> = old.node.fields().chain(new.node.fields()).map(|(name, _)| name).collect();
-    let shown = |node: &Node| node.text().map_or_else(|| node.to_json().to_string(), str::to_owned);
+    let names: BTreeSet<&str> = old
+        .node
+        .fields()
+        .chain(new.node.fields())
+        .map(|(name, _)| name)
+        .collect();
+    let shown = |node: &Node| {
+        node.text()
+            .map_or_else(|| node.to_json().to_string(), str::to_owned)
+    };
     let mut edits = Vec::new();
-    for name in names.into_iter().filter(|name| !["scenarios", "seq-len-configs"].contains(name)) {
+    for name in names
+        .into_iter()
+        .filter(|name| !["scenarios", "seq-len-configs"].contains(name))
+    {
         let before = old.node.get(name).map(shown);
         let after = new.node.get(name).map(shown);
         if before != after {
-            edits.push(FieldEdit { name, before, after });
+            edits.push(FieldEdit {
+                name,
+                before,
+                after,
+            });
         }
     }
     edits
@@ -55,7 +70,11 @@ pub(super) fn curves(rows: &[Row]) -> Curves {
 pub(super) fn without(curves: &Curves, others: &Curves) -> Curves {
     let mut rest = curves.clone();
     rest.retain(|name, levels| {
-        levels.retain(|level| !others.get(name).is_some_and(|others| others.contains(level)));
+        levels.retain(|level| {
+            !others
+                .get(name)
+                .is_some_and(|others| others.contains(level))
+        });
         !levels.is_empty()
     });
     rest
@@ -67,13 +86,17 @@ pub(super) fn settings(cx: &Context, config: &std::rc::Rc<Config>) -> Vec<Settin
     let mut by_name: IndexMap<String, (Vec<SettingChange>, BTreeSet<usize>)> = IndexMap::new();
     for row in expand::rows(config) {
         for route in cx.head.routes(&row).iter() {
-            let Some(job) = cx.comparison.job(&row, route) else { continue };
+            let Some(job) = cx.comparison.job(&row, route) else {
+                continue;
+            };
             compared += 1;
             for change in job.settings.iter().filter(|change| !change.uncertain) {
                 let (changes, jobs) = by_name.entry(change.name.clone()).or_default();
                 jobs.insert(compared);
                 let is_same = |other: &SettingChange| {
-                    other.role == change.role && other.before == change.before && other.after == change.after
+                    other.role == change.role
+                        && other.before == change.before
+                        && other.after == change.after
                 };
                 if !changes.iter().any(is_same) {
                     changes.push(change.clone());

@@ -31,8 +31,11 @@ fn check(cx: &Context, out: &mut Output) {
     let mut covered: HashMap<String, BTreeSet<Scenario>> = HashMap::new();
     for entry in cx.plan.entries() {
         for name in entry.keys().iter().filter_map(|node| node.text()) {
-            let mut keys: Vec<String> =
-                masters.matching(name).iter().map(|config| config.key.to_string()).collect();
+            let mut keys: Vec<String> = masters
+                .matching(name)
+                .iter()
+                .map(|config| config.key.to_string())
+                .collect();
             // A slip in a name is another rule's finding, and the only one.
             if keys.is_empty() {
                 keys = unknown_key::candidates(cx, name);
@@ -48,7 +51,10 @@ fn check(cx: &Context, out: &mut Output) {
         .as_ref()
         .is_some_and(|additions| additions.new_blocks().count() > additions.entries.len())
     {
-        return out.skip("that the new entries cover the changed keys", "an entry cannot be read");
+        return out.skip(
+            "that the new entries cover the changed keys",
+            "an entry cannot be read",
+        );
     }
     let swept: HashSet<&str> = cx
         .plan
@@ -64,23 +70,45 @@ fn check(cx: &Context, out: &mut Output) {
     for reach in &cx.plan.reached {
         let key = &*reach.config.key;
         let open = |row: &Row| {
-            !covered.get(key).is_some_and(|scenarios| scenarios.contains(&row.arm.workload.scenario()))
+            !covered
+                .get(key)
+                .is_some_and(|scenarios| scenarios.contains(&row.arm.workload.scenario()))
         };
         let uncovered = expand::sample(&reach.config).iter().any(&open);
-        let touches =
-            || reach.touches.iter().filter(|touch| uncovered && cx.comparison.is_material(&touch.path));
+        let touches = || {
+            reach
+                .touches
+                .iter()
+                .filter(|touch| uncovered && cx.comparison.is_material(&touch.path))
+        };
         // An edit made for other rows of the same file counts only if it alters these too.
         let open_rows = || expand::rows(&reach.config).into_iter().filter(open);
-        let concerns =
-            |path: &str| !swept.contains(path) || cx.comparison.first_altered(open_rows()).is_some();
+        let concerns = |path: &str| {
+            !swept.contains(path) || cx.comparison.first_altered(open_rows()).is_some()
+        };
         let own = touches().find(|touch| !touch.is_shared() && concerns(&touch.path));
         if reach.edited && points_differ(cx, reach, open) {
-            let what = if reach.before.is_some() { "changes" } else { "is new" };
-            let scope =
-                if covered.contains_key(key) { " in a scenario that its entry leaves out" } else { "" };
-            missing.push((reach, reach.config.place.clone(), format!("`{key}` {what}{scope}")));
+            let what = if reach.before.is_some() {
+                "changes"
+            } else {
+                "is new"
+            };
+            let scope = if covered.contains_key(key) {
+                " in a scenario that its entry leaves out"
+            } else {
+                ""
+            };
+            missing.push((
+                reach,
+                reach.config.place.clone(),
+                format!("`{key}` {what}{scope}"),
+            ));
         } else if let Some(touch) = own {
-            missing.push((reach, first_change(cx, &touch.path), format!("`{key}` runs this changed file")));
+            missing.push((
+                reach,
+                first_change(cx, &touch.path),
+                format!("`{key}` runs this changed file"),
+            ));
         } else if !reach.runs && uncovered && shared_impact(reach) != Impact::None {
             downstream.push(reach);
         }
@@ -98,15 +126,27 @@ fn shared_edits(reach: &Reach) -> impl Iterator<Item = (&str, Impact)> {
 }
 
 fn shared_impact(reach: &Reach) -> Impact {
-    shared_edits(reach).map(|(_, impact)| impact).max().unwrap_or(Impact::None)
+    shared_edits(reach)
+        .map(|(_, impact)| impact)
+        .max()
+        .unwrap_or(Impact::None)
 }
 
 /// One note for all the keys that only shared files reach.
 fn report_downstream(cx: &Context, keys: &[&Reach], out: &mut Output) {
     let by_file = group::by_key(keys.iter().flat_map(|reach| shared_edits(reach)));
-    let Some((widest, _)) = by_file.iter().rev().max_by_key(|(_, impacts)| impacts.len()) else { return };
+    let Some((widest, _)) = by_file
+        .iter()
+        .rev()
+        .max_by_key(|(_, impacts)| impacts.len())
+    else {
+        return;
+    };
     let with = |impact: Impact| -> Vec<&str> {
-        keys.iter().filter(|reach| shared_impact(reach) == impact).map(|reach| &*reach.config.key).collect()
+        keys.iter()
+            .filter(|reach| shared_impact(reach) == impact)
+            .map(|reach| &*reach.config.key)
+            .collect()
     };
     let altered = with(Impact::Alters);
     let unknown = with(Impact::Unknown);
@@ -120,7 +160,10 @@ fn report_downstream(cx: &Context, keys: &[&Reach], out: &mut Output) {
     }
     if !unknown.is_empty() {
         let start = if altered.is_empty() {
-            format!("this change may alter {} that no new entry names", words::count(unknown.len(), "key"))
+            format!(
+                "this change may alter {} that no new entry names",
+                words::count(unknown.len(), "key")
+            )
         } else {
             format!("it may alter {} more", unknown.len())
         };
@@ -130,19 +173,34 @@ fn report_downstream(cx: &Context, keys: &[&Reach], out: &mut Output) {
         ));
     }
     let subject = by_file.keys().join(" ");
-    let mut finding = Finding::note(Effect::Result, subject, first_change(cx, widest), sentences.join("; "))
-        .help("name those whose results it can alter");
+    let mut finding = Finding::note(
+        Effect::Result,
+        subject,
+        first_change(cx, widest),
+        sentences.join("; "),
+    )
+    .help("name those whose results it can alter");
     for (path, impacts) in &by_file {
-        finding = finding
-            .related(first_change(cx, path), format!("this reaches {}", words::count(impacts.len(), "key")));
+        finding = finding.related(
+            first_change(cx, path),
+            format!("this reaches {}", words::count(impacts.len(), "key")),
+        );
     }
-    finding.config_keys = keys.iter().map(|reach| reach.config.key.to_string()).collect();
+    finding.config_keys = keys
+        .iter()
+        .map(|reach| reach.config.key.to_string())
+        .collect();
     out.report(finding);
 }
 
 fn report_missing(cx: &Context, missing: &[(&Reach, Place, String)], out: &mut Output) {
-    let Some((_, place, why)) = missing.first() else { return };
-    let keys: Vec<&str> = missing.iter().map(|(reach, ..)| &*reach.config.key).collect();
+    let Some((_, place, why)) = missing.first() else {
+        return;
+    };
+    let keys: Vec<&str> = missing
+        .iter()
+        .map(|(reach, ..)| &*reach.config.key)
+        .collect();
     let message = match keys[..] {
         [_] => format!("{why}, and no new changelog entry covers that, so no sweep tests it"),
         _ => format!(
@@ -161,7 +219,10 @@ fn report_missing(cx: &Context, missing: &[(&Reach, Place, String)], out: &mut O
     {
         let reaches: Vec<&Reach> = missing.iter().map(|(reach, ..)| *reach).collect();
         finding = finding
-            .related(Place::line(path, text.lines().count() as u32), "the entry belongs after this line")
+            .related(
+                Place::line(path, text.lines().count() as u32),
+                "the entry belongs after this line",
+            )
             .fix(new_entry::fix(cx, &reaches));
     }
     out.report(finding);
@@ -174,9 +235,15 @@ fn first_change(cx: &Context, path: &str) -> Place {
     let added = cx.change.added_lines(path);
     let text = cx.change.head.text(path).unwrap_or_default();
     let is_code = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
-    let code =
-        (1..).zip(text.lines()).find(|(number, line)| is_code(line) && added.binary_search(number).is_ok());
-    Place::line(path, code.map(|(number, _)| number).or(added.first().copied()).unwrap_or(1))
+    let code = (1..)
+        .zip(text.lines())
+        .find(|(number, line)| is_code(line) && added.binary_search(number).is_ok());
+    Place::line(
+        path,
+        code.map(|(number, _)| number)
+            .or(added.first().copied())
+            .unwrap_or(1),
+    )
 }
 
 /// Compares expanded points, so that rewriting, reordering or renaming a key is no change.
@@ -201,7 +268,10 @@ fn points_differ(cx: &Context, reach: &Reach, open: impl Fn(&Row) -> bool) -> bo
     };
     let mut before = points(&cx.base.project, before);
     if before != after && !moves.is_empty() {
-        before = before.into_iter().map(|(curve, conc)| (follow_moves(curve, &moves), conc)).collect();
+        before = before
+            .into_iter()
+            .map(|(curve, conc)| (follow_moves(curve, &moves), conc))
+            .collect();
     }
     reach.config.complete && before != after
 }
@@ -227,9 +297,17 @@ mod tests {
     #[test]
     fn changed_keys_are_one_finding_whose_fix_is_only_offered() {
         let base = Repo::launchers();
-        let head = base.edit(NVIDIA, "conc-end: 16", "conc-end: 32").edit(NVIDIA, "[1, 4, 16]", "[1, 4]");
-        assert_eq!(review(&base, &head).only(RULE).config_keys, [KEY, "osprey-fp4-b300-sglang-agentic"]);
-        assert_eq!(fixed(&base, &head, Fixes::Safe).text(CHANGELOG), base.text(CHANGELOG));
+        let head =
+            base.edit(NVIDIA, "conc-end: 16", "conc-end: 32")
+                .edit(NVIDIA, "[1, 4, 16]", "[1, 4]");
+        assert_eq!(
+            review(&base, &head).only(RULE).config_keys,
+            [KEY, "osprey-fp4-b300-sglang-agentic"]
+        );
+        assert_eq!(
+            fixed(&base, &head, Fixes::Safe).text(CHANGELOG),
+            base.text(CHANGELOG)
+        );
         let report = review(&base, &fixed(&base, &head, Fixes::All));
         assert_eq!(report.findings, []);
     }
@@ -237,7 +315,12 @@ mod tests {
     #[test]
     fn a_script_counts_for_its_key_and_a_launcher_is_a_note() {
         let base = Repo::launchers();
-        assert_eq!(review(&base, &base.edit(SCRIPT, "0.85", "0.9")).only(RULE).config_keys, [KEY]);
+        assert_eq!(
+            review(&base, &base.edit(SCRIPT, "0.85", "0.9"))
+                .only(RULE)
+                .config_keys,
+            [KEY]
+        );
         let head = base.edit("runners/launch_h200-lab.sh", "8888", "8000");
         assert_eq!(review(&base, &head).only(RULE).severity, Severity::Note);
     }
@@ -248,8 +331,15 @@ mod tests {
         let head = base
             .edit(NVIDIA, "conc-end: 16", "conc-end: 32")
             .entry_with(KEY, "  scenario-type: [agentic-coding]\n");
-        assert!(review(&base, &head).only(RULE).message.contains("leaves out"));
-        let head = base.edit(SCRIPT, "0.85", "0.9").entry_with(KEY, "  scenario-type: [agentic-coding]\n");
+        assert!(
+            review(&base, &head)
+                .only(RULE)
+                .message
+                .contains("leaves out")
+        );
+        let head = base
+            .edit(SCRIPT, "0.85", "0.9")
+            .entry_with(KEY, "  scenario-type: [agentic-coding]\n");
         assert_eq!(review(&base, &head).only(RULE).config_keys, [KEY]);
     }
 
@@ -258,10 +348,19 @@ mod tests {
         let base = Repo::launchers();
         for head in [
             base.append(SCRIPT, "# A remark\n"),
-            base.edit(NVIDIA, "conc-start: 4, conc-end: 16", "conc-list: [4, 8, 16]"),
-            base.edit(NVIDIA, "heron-fp8-h200-sglang:", "heron-fp8-h200-sglang-stp:"),
+            base.edit(
+                NVIDIA,
+                "conc-start: 4, conc-end: 16",
+                "conc-list: [4, 8, 16]",
+            ),
+            base.edit(
+                NVIDIA,
+                "heron-fp8-h200-sglang:",
+                "heron-fp8-h200-sglang-stp:",
+            ),
             base.write("configs/amd-master.yaml", "{}\n"),
-            base.edit(NVIDIA, "conc-end: 16", "conc-end: 32").entry("heron-*"),
+            base.edit(NVIDIA, "conc-end: 16", "conc-end: 32")
+                .entry("heron-*"),
         ] {
             review(&base, &head).assert_quiet(RULE);
         }

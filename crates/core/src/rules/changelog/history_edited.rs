@@ -18,7 +18,9 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, out: &mut Output) {
-    let Some(additions) = &cx.plan.additions else { return };
+    let Some(additions) = &cx.plan.additions else {
+        return;
+    };
     let removed: Vec<(usize, usize)> = additions.removed_lines().collect();
     let inserted = rewrite::insertions(additions);
     let finding = if let Some(&(line, at)) = removed.first() {
@@ -39,13 +41,23 @@ fn check(cx: &Context, out: &mut Output) {
             )
         };
         let others = removed.chunk_by(|a, b| a.1 == b.1).skip(1).take(10);
-        others.fold(Finding::error(Effect::Setup, "removed", additions.at(at), message), |finding, lines| {
-            finding.related(
-                additions.at(lines[0].1),
-                format!("`{}` stood here", words::clipped(additions.old.line(lines[0].0))),
-            )
-        })
-    } else if additions.as_added.as_ref().is_ok_and(|added| added.root.is_null()) {
+        others.fold(
+            Finding::error(Effect::Setup, "removed", additions.at(at), message),
+            |finding, lines| {
+                finding.related(
+                    additions.at(lines[0].1),
+                    format!(
+                        "`{}` stood here",
+                        words::clipped(additions.old.line(lines[0].0))
+                    ),
+                )
+            },
+        )
+    } else if additions
+        .as_added
+        .as_ref()
+        .is_ok_and(|added| added.root.is_null())
+    {
         // With no entry added either, that is the finding.
         return;
     } else if let Some(&line) = inserted.first()
@@ -57,7 +69,10 @@ fn check(cx: &Context, out: &mut Output) {
             effect,
             "inserted",
             additions.at(line),
-            format!("the change adds {} to an old entry", words::count(inserted.len(), "line")),
+            format!(
+                "the change adds {} to an old entry",
+                words::count(inserted.len(), "line")
+            ),
         )
     } else if let Some(line) = blank_edit(additions) {
         let (severity, effect) = at_merge(cx);
@@ -72,14 +87,22 @@ fn check(cx: &Context, out: &mut Output) {
         return;
     };
     let help = "leave the old entries byte for byte as the base has them, and append what is new";
-    out.report(finding.help(help).fix(rewrite::fix(additions, "restore the old entries")));
+    out.report(
+        finding
+            .help(help)
+            .fix(rewrite::fix(additions, "restore the old entries")),
+    );
 }
 
 /// Where old bytes differ although every new entry is at the end.
 fn blank_edit(additions: &crate::plan::Additions) -> Option<usize> {
     let first_new = additions.new_blocks().next()?.start;
-    let new_lines: usize =
-        additions.blocks.iter().filter(|block| block.new).map(|block| block.lines.len()).sum();
+    let new_lines: usize = additions
+        .blocks
+        .iter()
+        .filter(|block| block.new)
+        .map(|block| block.lines.len())
+        .sum();
     let appended = first_new + new_lines == additions.new.count();
     if !appended || additions.new.text.starts_with(&*additions.old.text) {
         return None;
@@ -101,16 +124,27 @@ mod tests {
         let head = base.edit(CHANGELOG, "pull/17", "pull/18").entry(KEY);
         let report = review(&base, &head);
         let finding = report.only(RULE);
-        assert_eq!((finding.effect, finding.place.line), (Effect::Setup, head.line_of(CHANGELOG, "pull/18")));
+        assert_eq!(
+            (finding.effect, finding.place.line),
+            (Effect::Setup, head.line_of(CHANGELOG, "pull/18"))
+        );
         assert_eq!((report.findings.len(), report.jobs.is_empty()), (1, false));
-        assert_eq!(fixed(&base, &head, Fixes::Safe).text(CHANGELOG), head.text(CHANGELOG));
-        assert_eq!(fixed(&base, &head, Fixes::All).text(CHANGELOG), base.entry(KEY).text(CHANGELOG));
+        assert_eq!(
+            fixed(&base, &head, Fixes::Safe).text(CHANGELOG),
+            head.text(CHANGELOG)
+        );
+        assert_eq!(
+            fixed(&base, &head, Fixes::All).text(CHANGELOG),
+            base.entry(KEY).text(CHANGELOG)
+        );
     }
 
     #[test]
     fn a_line_added_to_an_old_entry_garbles_the_added_lines() {
         let base = Repo::launchers();
-        let head = base.edit(CHANGELOG, "vLLM\"\n", "vLLM\"\n    - \"More\"\n").entry(KEY);
+        let head = base
+            .edit(CHANGELOG, "vLLM\"\n", "vLLM\"\n    - \"More\"\n")
+            .entry(KEY);
         assert_eq!(review(&base, &head).only(RULE).effect, Effect::Setup);
     }
 
@@ -119,6 +153,9 @@ mod tests {
         let base = Repo::launchers();
         let head = base.edit(CHANGELOG, "\n\n", "\n").entry(KEY);
         assert_eq!(review(&base, &head).only(RULE).effect, Effect::Merge);
-        assert_eq!(fixed(&base, &head, Fixes::Safe).text(CHANGELOG), base.entry(KEY).text(CHANGELOG));
+        assert_eq!(
+            fixed(&base, &head, Fixes::Safe).text(CHANGELOG),
+            base.entry(KEY).text(CHANGELOG)
+        );
     }
 }

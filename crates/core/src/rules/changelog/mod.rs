@@ -54,8 +54,16 @@ fn at_merge(cx: &Context) -> (Severity, Effect) {
 
 /// The weight of a fault in the file's form: it fails set-up if it garbles the added lines.
 pub(super) fn of_form(cx: &Context) -> (Severity, Effect) {
-    let garbled = cx.plan.additions.as_ref().is_some_and(|additions| additions.is_garbled());
-    if garbled { (Severity::Error, Effect::Setup) } else { at_merge(cx) }
+    let garbled = cx
+        .plan
+        .additions
+        .as_ref()
+        .is_some_and(|additions| additions.is_garbled());
+    if garbled {
+        (Severity::Error, Effect::Setup)
+    } else {
+        at_merge(cx)
+    }
 }
 
 /// This PR's address, or the placeholder that the merge script fills in.
@@ -68,7 +76,12 @@ fn own_link(cx: &Context) -> String {
 
 /// Tells an entry from the other new ones, wherever it stands.
 fn subject(entry: &ChangelogEntry) -> String {
-    entry.keys().iter().filter_map(Node::text).chain(entry.description()).join(" ")
+    entry
+        .keys()
+        .iter()
+        .filter_map(Node::text)
+        .chain(entry.description())
+        .join(" ")
 }
 
 #[cfg(test)]

@@ -33,20 +33,45 @@ pub(super) fn fix(cx: &Context, keys: &[&Reach]) -> Option<Fix> {
         entry = appending;
     }
     let edit = Edit::new(&path, text.len()..text.len(), format!("{gap}{entry}"));
-    Some(Fix { entry: Some(NewEntry { text: entry, saving }), ..Fix::offered(title, vec![edit]) })
+    Some(Fix {
+        entry: Some(NewEntry {
+            text: entry,
+            saving,
+        }),
+        ..Fix::offered(title, vec![edit])
+    })
 }
 
 fn entry(cx: &Context, keys: &[&Reach]) -> String {
     let mut lines = vec!["- config-keys:".to_owned()];
-    lines.extend(keys.iter().map(|reach| format!("    - {}", scalar(&reach.config.key))));
+    lines.extend(
+        keys.iter()
+            .map(|reach| format!("    - {}", scalar(&reach.config.key))),
+    );
     let arms = keys.iter().flat_map(|reach| &reach.config.arms);
-    let scenarios: Vec<Scenario> = arms.map(|arm| arm.workload.scenario()).sorted().dedup().collect();
-    if scenarios.iter().any(|scenario| *scenario != Scenario::Fixed) && accepts_scenarios(cx) {
+    let scenarios: Vec<Scenario> = arms
+        .map(|arm| arm.workload.scenario())
+        .sorted()
+        .dedup()
+        .collect();
+    if scenarios
+        .iter()
+        .any(|scenario| *scenario != Scenario::Fixed)
+        && accepts_scenarios(cx)
+    {
         lines.push("  scenario-type:".into());
-        lines.extend(scenarios.iter().map(|scenario| format!("    - {}", scenario.name())));
+        lines.extend(
+            scenarios
+                .iter()
+                .map(|scenario| format!("    - {}", scenario.name())),
+        );
     }
     lines.push("  description:".into());
-    lines.extend(description(cx, keys).iter().map(|bullet| format!("    - {}", quoted(bullet))));
+    lines.extend(
+        description(cx, keys)
+            .iter()
+            .map(|bullet| format!("    - {}", quoted(bullet))),
+    );
     lines.push(format!("  pr-link: {}", own_link(cx)));
     lines.join("\n") + "\n"
 }
@@ -66,15 +91,26 @@ fn quoted(text: &str) -> String {
 fn scalar(key: &str) -> String {
     let is_plain = key.starts_with(char::is_alphabetic)
         && key.contains('-')
-        && key.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
-    if is_plain { key.to_owned() } else { quoted(key) }
+        && key
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
+    if is_plain {
+        key.to_owned()
+    } else {
+        quoted(key)
+    }
 }
 
 /// A bullet that holds for only some of the keys names them.
 fn description(cx: &Context, keys: &[&Reach]) -> Vec<String> {
     let mut said = Vec::new();
     for reach in keys {
-        said.extend(bullets(cx, reach).into_iter().unique().map(|bullet| (bullet, &*reach.config.key)));
+        said.extend(
+            bullets(cx, reach)
+                .into_iter()
+                .unique()
+                .map(|bullet| (bullet, &*reach.config.key)),
+        );
     }
     let bullet = |same: Vec<(String, &str)>| {
         let text = &same[0].0;
@@ -83,14 +119,24 @@ fn description(cx: &Context, keys: &[&Reach]) -> Vec<String> {
         }
         format!("{}: {text}", same.iter().map(|(_, key)| key).join(", "))
     };
-    group::as_met(said, |(bullet, _)| bullet.clone()).into_iter().map(bullet).collect()
+    group::as_met(said, |(bullet, _)| bullet.clone())
+        .into_iter()
+        .map(bullet)
+        .collect()
 }
 
 fn bullets(cx: &Context, reach: &Reach) -> Vec<String> {
     let config = &reach.config;
     let curves = differences::curves(&expand::rows(config));
     let Some(before) = &reach.before else {
-        let Config { model, precision, runner, framework, image, .. } = &**config;
+        let Config {
+            model,
+            precision,
+            runner,
+            framework,
+            image,
+            ..
+        } = &**config;
         let mut bullets = vec![
             format!("Add {model} ({precision}) on {runner} with {framework}"),
             format!("Image: {image}"),
@@ -104,8 +150,16 @@ fn bullets(cx: &Context, reach: &Reach) -> Vec<String> {
         .map(|field| changed(field.name, field.before.as_deref(), field.after.as_deref()))
         .collect();
     let old_curves = differences::curves(&expand::rows(before));
-    bullets.extend(points("Add", "to", &differences::without(&curves, &old_curves)));
-    bullets.extend(points("Remove", "from", &differences::without(&old_curves, &curves)));
+    bullets.extend(points(
+        "Add",
+        "to",
+        &differences::without(&curves, &old_curves),
+    ));
+    bullets.extend(points(
+        "Remove",
+        "from",
+        &differences::without(&old_curves, &curves),
+    ));
 
     let mut settings = differences::settings(cx, config);
     // A recipe repeats its key's image and model.
@@ -115,7 +169,10 @@ fn bullets(cx: &Context, reach: &Reach) -> Vec<String> {
     });
     bullets.extend(settings.iter().take(DETAILED).map(setting));
     if let Some(rest) = settings.get(DETAILED..).filter(|rest| !rest.is_empty()) {
-        bullets.push(format!("Also change {}", words::listed(rest.iter().map(|edit| &edit.changes[0].name))));
+        bullets.push(format!(
+            "Also change {}",
+            words::listed(rest.iter().map(|edit| &edit.changes[0].name))
+        ));
     }
     if settings.is_empty() {
         // Files can change what no setting shows, such as a step before the server starts.
@@ -124,7 +181,9 @@ fn bullets(cx: &Context, reach: &Reach) -> Vec<String> {
                 && cx.change.base.is_file(&touch.path)
                 && cx.comparison.is_material(&touch.path)
         });
-        let names: Vec<&str> = edited.map(|touch| sweepcheck_shell::path::base_name(&touch.path)).collect();
+        let names: Vec<&str> = edited
+            .map(|touch| sweepcheck_shell::path::base_name(&touch.path))
+            .collect();
         if !names.is_empty() {
             bullets.push(format!("Update {}", words::listed(names)));
         }
@@ -138,10 +197,18 @@ fn bullets(cx: &Context, reach: &Reach) -> Vec<String> {
 fn points(verb: &str, preposition: &str, curves: &Curves) -> Vec<String> {
     if curves.len() > DETAILED {
         let count = curves.values().map(|levels| levels.len()).sum();
-        return vec![format!("{verb} {} across {} topologies", words::count(count, "point"), curves.len())];
+        return vec![format!(
+            "{verb} {} across {} topologies",
+            words::count(count, "point"),
+            curves.len()
+        )];
     }
-    let bullet =
-        |(name, levels)| format!("{verb} concurrency {} {preposition} {name}", words::all_listed(levels));
+    let bullet = |(name, levels)| {
+        format!(
+            "{verb} concurrency {} {preposition} {name}",
+            words::all_listed(levels)
+        )
+    };
     curves.iter().map(bullet).collect()
 }
 
@@ -156,22 +223,35 @@ fn changed(name: &str, before: Option<&str>, after: Option<&str>) -> String {
 
 fn setting(edit: &SettingEdit) -> String {
     let first = &edit.changes[0];
-    let mut roles = edit.changes.iter().filter_map(|change| change.role.parse::<RoleKind>().ok());
+    let mut roles = edit
+        .changes
+        .iter()
+        .filter_map(|change| change.role.parse::<RoleKind>().ok());
     let name = match roles.all_equal_value() {
         Ok(role @ (RoleKind::Prefill | RoleKind::Decode | RoleKind::Router | RoleKind::Client)) => {
             format!("{role} {}", first.name)
         }
         _ => first.name.clone(),
     };
-    let is_uniform =
-        edit.changes.iter().all(|change| change.before == first.before && change.after == first.after);
-    let is_short = first.before.iter().chain(&first.after).all(|value| value.chars().count() <= VALUE_CHARS);
+    let is_uniform = edit
+        .changes
+        .iter()
+        .all(|change| change.before == first.before && change.after == first.after);
+    let is_short = first
+        .before
+        .iter()
+        .chain(&first.after)
+        .all(|value| value.chars().count() <= VALUE_CHARS);
     let text = if is_uniform && is_short {
         changed(&name, first.before.as_deref(), first.after.as_deref())
     } else {
         format!("Change {name}")
     };
-    if edit.is_everywhere { text } else { format!("{text} for some points") }
+    if edit.is_everywhere {
+        text
+    } else {
+        format!("{text} for some points")
+    }
 }
 
 #[cfg(test)]
@@ -185,17 +265,34 @@ mod tests {
     /// The entry, of which it is checked that it leaves the changelog's rules nothing to say.
     fn written(head: &Repo) -> String {
         let base = Repo::launchers();
-        let entry =
-            review(&base, head).only("changelog-entry-missing").fix.clone().unwrap().entry.unwrap().text;
+        let entry = review(&base, head)
+            .only("changelog-entry-missing")
+            .fix
+            .clone()
+            .unwrap()
+            .entry
+            .unwrap()
+            .text;
         let fixed = fixed(&base, head, Fixes::All);
-        assert_eq!(fixed.text(CHANGELOG), format!("{}\n{entry}", base.text(CHANGELOG)));
+        assert_eq!(
+            fixed.text(CHANGELOG),
+            format!("{}\n{entry}", base.text(CHANGELOG))
+        );
         let findings = review(&base, &fixed).findings;
-        assert!(findings.iter().all(|finding| *finding.place.path != *CHANGELOG), "{findings:#?}");
+        assert!(
+            findings
+                .iter()
+                .all(|finding| *finding.place.path != *CHANGELOG),
+            "{findings:#?}"
+        );
         entry
     }
 
     fn bullets(entry: &str) -> Vec<&str> {
-        entry.lines().filter_map(|line| line.strip_prefix("    - \"")?.strip_suffix('"')).collect()
+        entry
+            .lines()
+            .filter_map(|line| line.strip_prefix("    - \"")?.strip_suffix('"'))
+            .collect()
     }
 
     #[test]
@@ -220,11 +317,9 @@ mod tests {
 
     #[test]
     fn a_bullet_says_when_it_holds_for_only_some_keys_or_points() {
-        let head = Repo::launchers().edit(SCRIPT, "0.85", "0.$((CONC > 128 ? 70 : 85))").edit(
-            "configs/amd-master.yaml",
-            "v0.19.0",
-            "v0.20.0",
-        );
+        let head = Repo::launchers()
+            .edit(SCRIPT, "0.85", "0.$((CONC > 128 ? 70 : 85))")
+            .edit("configs/amd-master.yaml", "v0.19.0", "v0.20.0");
         let entry = written(&head);
         assert!(bullets(&entry)[0].starts_with("heron-fp8-mi355x-vllm: Update image from"));
         assert_eq!(

@@ -16,7 +16,9 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, out: &mut Output) {
-    let Some(additions) = &cx.plan.additions else { return };
+    let Some(additions) = &cx.plan.additions else {
+        return;
+    };
     if additions.adds_conflict() {
         return;
     }
@@ -37,7 +39,11 @@ fn check(cx: &Context, out: &mut Output) {
             out.report(
                 finding
                     .related(additions.at(next), "an old entry follows it")
-                    .fix(title.take().and_then(|title| rewrite::fix(additions, title))),
+                    .fix(
+                        title
+                            .take()
+                            .and_then(|title| rewrite::fix(additions, title)),
+                    ),
             );
         }
     }
@@ -57,7 +63,16 @@ mod tests {
         );
         let head = base.edit(CHANGELOG, "pull/17\n\n", &format!("pull/17\n\n{entry}"));
         let report = review(&base, &head);
-        assert_eq!((report.only("changelog-not-appended").effect, report.findings.len()), (Effect::Merge, 1));
-        assert_eq!(fixed(&base, &head, Fixes::Safe).text(CHANGELOG), base.entry(KEY).text(CHANGELOG));
+        assert_eq!(
+            (
+                report.only("changelog-not-appended").effect,
+                report.findings.len()
+            ),
+            (Effect::Merge, 1)
+        );
+        assert_eq!(
+            fixed(&base, &head, Fixes::Safe).text(CHANGELOG),
+            base.entry(KEY).text(CHANGELOG)
+        );
     }
 }

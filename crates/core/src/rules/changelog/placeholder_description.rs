@@ -38,10 +38,14 @@ const STOCK: [&str; 20] = [
 ];
 
 fn check(cx: &Context, out: &mut Output) {
-    let Some(additions) = &cx.plan.additions else { return };
+    let Some(additions) = &cx.plan.additions else {
+        return;
+    };
     let stock = |bullet: &&str| {
         let bullet = bullet.to_lowercase();
-        let mut words = bullet.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+        let mut words = bullet
+            .split(|c: char| !c.is_alphabetic())
+            .filter(|word| !word.is_empty());
         bullet.starts_with("todo") || words.all(|word| STOCK.contains(&word))
     };
     for entry in &additions.entries {
@@ -69,11 +73,23 @@ mod tests {
     #[test]
     fn only_stock_words_are_reported() {
         let base = Repo::launchers();
-        for (text, findings) in
-            [("test", 1), ("", 1), ("TODO: say why", 1), ("Re-run", 0), ("Test FP8 KV", 0), ("更新镜像", 0)]
-        {
-            let report = review(&base, &base.entry(KEY).edit(CHANGELOG, "Retune the server", text));
-            assert_eq!(report.of("changelog-placeholder-description").len(), findings, "{text}");
+        for (text, findings) in [
+            ("test", 1),
+            ("", 1),
+            ("TODO: say why", 1),
+            ("Re-run", 0),
+            ("Test FP8 KV", 0),
+            ("更新镜像", 0),
+        ] {
+            let report = review(
+                &base,
+                &base.entry(KEY).edit(CHANGELOG, "Retune the server", text),
+            );
+            assert_eq!(
+                report.of("changelog-placeholder-description").len(),
+                findings,
+                "{text}"
+            );
         }
     }
 }

@@ -16,23 +16,34 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, out: &mut Output) {
-    let Some(additions) = &cx.plan.additions else { return };
+    let Some(additions) = &cx.plan.additions else {
+        return;
+    };
     let old = cx.base.project.masters();
     let new = cx.head.project.masters();
     if !new.unreadable.is_empty() || cx.head.project.layout.configs.is_none() {
         return;
     }
     for entry in &additions.entries {
-        for (node, name) in entry.keys().iter().filter_map(|node| Some((node, node.as_str()?))) {
-            let refuse =
-                |message: String| Finding::error(Effect::Setup, name, additions.place(node), message);
+        for (node, name) in entry
+            .keys()
+            .iter()
+            .filter_map(|node| Some((node, node.as_str()?)))
+        {
+            let refuse = |message: String| {
+                Finding::error(Effect::Setup, name, additions.place(node), message)
+            };
             let was = !old.matching(name).is_empty();
             let is = !new.matching(name).is_empty();
             if entry.is("retired") {
                 if is || (!was && old.unreadable.is_empty()) {
                     out.report(refuse(format!(
                         "`{name}` cannot be retired: {}",
-                        if is { "it is still in the master configs" } else { "the base has no such key" }
+                        if is {
+                            "it is still in the master configs"
+                        } else {
+                            "the base has no such key"
+                        }
                     )));
                 }
             } else if !is && !in_another_master(cx, name, out) {
@@ -43,14 +54,21 @@ fn check(cx: &Context, out: &mut Output) {
                     format!("no master config has a key that matches `{name}`")
                 });
                 let Some(best) = near.first() else {
-                    out.report(finding.help("name a key of the master configs, or remove it from the entry"));
+                    out.report(
+                        finding
+                            .help("name a key of the master configs, or remove it from the entry"),
+                    );
                     continue;
                 };
-                let edit = additions
-                    .span(node)
-                    .and_then(|span| Edit::scalar(&additions.path, &additions.new.text, span, best));
+                let edit = additions.span(node).and_then(|span| {
+                    Edit::scalar(&additions.path, &additions.new.text, span, best)
+                });
                 let fix = edit.map(|edit| Fix::offered(format!("name `{best}`"), vec![edit]));
-                out.report(finding.help(format!("the nearest: {}", words::quoted(&near))).fix(fix));
+                out.report(
+                    finding
+                        .help(format!("the nearest: {}", words::quoted(&near)))
+                        .fix(fix),
+                );
             }
         }
     }
@@ -61,7 +79,14 @@ pub(super) fn candidates(cx: &Context, name: &str) -> Vec<String> {
     const MOST: usize = 3;
     /// Past this many names in the new entries, searching for each one's nearest takes too long.
     const NAMES: usize = 300;
-    if cx.plan.entries().iter().take(NAMES + 1).map(|entry| entry.keys().len().max(1)).sum::<usize>() > NAMES
+    if cx
+        .plan
+        .entries()
+        .iter()
+        .take(NAMES + 1)
+        .map(|entry| entry.keys().len().max(1))
+        .sum::<usize>()
+        > NAMES
     {
         return Vec::new();
     }
@@ -97,7 +122,9 @@ fn in_another_master(cx: &Context, name: &str, out: &mut Output) -> bool {
             .is_some_and(|root| root.fields().any(|(key, _)| words::wildcard(name, key)))
     };
     let others = project.other_masters();
-    let Some(path) = others.iter().find(holds) else { return false };
+    let Some(path) = others.iter().find(holds) else {
+        return false;
+    };
     out.skip(
         format!("the jobs of `{name}`"),
         format!("it is a key of `{path}`, which sweepcheck does not read"),
@@ -119,16 +146,30 @@ mod tests {
         let edited = base.edit(NVIDIA, "conc-end: 16", "conc-end: 8");
         let head = edited.entry("heron-fp8-h200-sglnag");
         let report = review(&base, &head);
-        assert_eq!((report.only(RULE).effect, report.findings.len()), (Effect::Setup, 1));
-        assert_eq!(fixed(&base, &head, Fixes::Safe).text(CHANGELOG), head.text(CHANGELOG));
-        assert_eq!(fixed(&base, &head, Fixes::All).text(CHANGELOG), edited.entry(KEY).text(CHANGELOG));
+        assert_eq!(
+            (report.only(RULE).effect, report.findings.len()),
+            (Effect::Setup, 1)
+        );
+        assert_eq!(
+            fixed(&base, &head, Fixes::Safe).text(CHANGELOG),
+            head.text(CHANGELOG)
+        );
+        assert_eq!(
+            fixed(&base, &head, Fixes::All).text(CHANGELOG),
+            edited.entry(KEY).text(CHANGELOG)
+        );
     }
 
     #[test]
     fn patterns_must_match_something() {
         let base = Repo::launchers();
         review(&base, &base.entry("heron-*-sglang")).assert_quiet(RULE);
-        assert!(review(&base, &base.entry("eagle-*")).only(RULE).fix.is_none());
+        assert!(
+            review(&base, &base.entry("eagle-*"))
+                .only(RULE)
+                .fix
+                .is_none()
+        );
     }
 
     #[test]
@@ -145,9 +186,19 @@ mod tests {
         let base = Repo::recipes();
         let report = review(
             &base,
-            &base.write("inferencex-e2e/configs/other-master.yaml", "novel-key: {}\n").entry("novel-key"),
+            &base
+                .write(
+                    "inferencex-e2e/configs/other-master.yaml",
+                    "novel-key: {}\n",
+                )
+                .entry("novel-key"),
         );
         report.assert_quiet(RULE);
-        assert!(report.not_checked.iter().any(|item| item.what.contains("novel-key")));
+        assert!(
+            report
+                .not_checked
+                .iter()
+                .any(|item| item.what.contains("novel-key"))
+        );
     }
 }

@@ -22,11 +22,16 @@ pub(super) const RULE: Rule = Rule {
 const CHARACTERS: [(&[char], &str); 3] = [
     (&['\r'], "a carriage return"),
     (&['\t'], "a tab"),
-    (&['\0', '\u{85}', '\u{2028}', '\u{2029}'], "a control character"),
+    (
+        &['\0', '\u{85}', '\u{2028}', '\u{2029}'],
+        "a control character",
+    ),
 ];
 
 fn check(cx: &Context, out: &mut Output) {
-    let Some(additions) = &cx.plan.additions else { return };
+    let Some(additions) = &cx.plan.additions else {
+        return;
+    };
     let file = &additions.new;
     let mut fixed = HashSet::new();
     let mut report = |(severity, effect), line: usize, message: &str, title: Option<&str>| {
@@ -39,7 +44,11 @@ fn check(cx: &Context, out: &mut Output) {
         out.report(Finding::new(severity, effect, message, additions.at(line), message).fix(fix));
     };
     if !file.text.ends_with('\n') {
-        let weight = if checks_final_newline(cx) { (Severity::Error, Effect::Setup) } else { at_merge(cx) };
+        let weight = if checks_final_newline(cx) {
+            (Severity::Error, Effect::Setup)
+        } else {
+            at_merge(cx)
+        };
         report(
             weight,
             file.count(),
@@ -55,15 +64,27 @@ fn check(cx: &Context, out: &mut Output) {
         .is_some_and(|blob| !blob.exact)
     {
         let line = file.line_at(file.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
-        report((Severity::Error, Effect::Setup), line, "the changelog is not UTF-8", None);
+        report(
+            (Severity::Error, Effect::Setup),
+            line,
+            "the changelog is not UTF-8",
+            None,
+        );
     }
     for (characters, name) in CHARACTERS {
-        if let Some(line) = additions.added_lines().find(|line| file.line(*line).contains(characters)) {
+        if let Some(line) = additions
+            .added_lines()
+            .find(|line| file.line(*line).contains(characters))
+        {
             report(
                 at_merge(cx),
                 line,
                 &format!("an added line holds {name}"),
-                if characters == ['\r'] { Some("end the lines with LF") } else { None },
+                if characters == ['\r'] {
+                    Some("end the lines with LF")
+                } else {
+                    None
+                },
             );
         }
     }
@@ -72,12 +93,26 @@ fn check(cx: &Context, out: &mut Output) {
     }
     // Where the old bytes are no prefix of the new, another rule has the cause.
     let appended = file.text.starts_with(&*additions.old.text);
-    for (index, block) in additions.new_blocks().enumerate().filter(|(_, block)| block.start > 0 && appended)
+    for (index, block) in additions
+        .new_blocks()
+        .enumerate()
+        .filter(|(_, block)| block.start > 0 && appended)
     {
-        let Some(message) = separator_fault(additions, block.start, index == 0) else { continue };
-        report(at_merge(cx), block.start, message, Some("put one empty line before each new entry"));
+        let Some(message) = separator_fault(additions, block.start, index == 0) else {
+            continue;
+        };
+        report(
+            at_merge(cx),
+            block.start,
+            message,
+            Some("put one empty line before each new entry"),
+        );
     }
-    for entry in additions.entries.iter().filter(|entry| !entry.keys().is_empty()) {
+    for entry in additions
+        .entries
+        .iter()
+        .filter(|entry| !entry.keys().is_empty())
+    {
         let line = additions.place(&entry.node).line as usize - 1;
         if !file.line(line).starts_with("- config-keys:") {
             report(
@@ -89,7 +124,11 @@ fn check(cx: &Context, out: &mut Output) {
         }
     }
     let last = file.count().saturating_sub(1);
-    if additions.new_blocks().any(|block| block.end == file.count()) && file.text.ends_with("\n\n") {
+    if additions
+        .new_blocks()
+        .any(|block| block.end == file.count())
+        && file.text.ends_with("\n\n")
+    {
         report(
             at_merge(cx),
             last,
@@ -104,7 +143,9 @@ fn check(cx: &Context, out: &mut Output) {
 fn separator_fault(additions: &Additions, line: usize, first: bool) -> Option<&'static str> {
     let file = &additions.new;
     let old = &*additions.old.text;
-    let before = file.slice(line.saturating_sub(3)..line).replace("\r\n", "\n");
+    let before = file
+        .slice(line.saturating_sub(3)..line)
+        .replace("\r\n", "\n");
     let sound = if first && let Some(gap) = file.text.get(old.len()..file.offset(line)) {
         let wanted = if old.ends_with("\n\n") { "" } else { "\n" };
         gap.replace("\r\n", "\n") == wanted
@@ -141,7 +182,10 @@ mod tests {
     fn each_slip_is_found_and_fixed() {
         let base = Repo::launchers();
         let right = base.entry(KEY);
-        let added = right.text(CHANGELOG).strip_prefix(base.text(CHANGELOG)).unwrap();
+        let added = right
+            .text(CHANGELOG)
+            .strip_prefix(base.text(CHANGELOG))
+            .unwrap();
         for (wrong, effect) in [
             (added.trim_end().to_owned(), Effect::Setup),
             (added.trim_start().to_owned(), Effect::Merge),
@@ -152,7 +196,11 @@ mod tests {
         ] {
             let head = base.append(CHANGELOG, &wrong);
             assert_eq!(review(&base, &head).only(RULE).effect, effect, "{wrong:?}");
-            assert_eq!(fixed(&base, &head, Fixes::Safe).text(CHANGELOG), right.text(CHANGELOG), "{wrong:?}");
+            assert_eq!(
+                fixed(&base, &head, Fixes::Safe).text(CHANGELOG),
+                right.text(CHANGELOG),
+                "{wrong:?}"
+            );
         }
     }
 
@@ -170,8 +218,11 @@ mod tests {
 
     #[test]
     fn a_revision_whose_workflow_does_not_check_the_newline_still_sweeps() {
-        let base =
-            Repo::launchers().edit(".github/workflows/run-sweep.yml", "validate_perf_changelog", "other");
+        let base = Repo::launchers().edit(
+            ".github/workflows/run-sweep.yml",
+            "validate_perf_changelog",
+            "other",
+        );
         let head = base.write(CHANGELOG, base.entry(KEY).text(CHANGELOG).trim_end());
         assert_eq!(review(&base, &head).only(RULE).effect, Effect::Merge);
     }

@@ -2,7 +2,9 @@ use super::yaml_files;
 use crate::Place;
 use crate::change::changelog;
 use crate::change::markers::{self, CLOSING, MIDDLE, OPENING};
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::rules::{
+    Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope, Severity,
+};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -23,14 +25,23 @@ const KINDS: [&str; 6] = [".yaml", ".yml", ".sh", ".py", ".md", "CODEOWNERS"];
 
 /// The lines, from 1, that are markers.
 pub(super) fn markers(path: &str, text: &str) -> Vec<u32> {
-    if ![OPENING, CLOSING, MIDDLE].iter().any(|marker| text.contains(marker)) {
+    if ![OPENING, CLOSING, MIDDLE]
+        .iter()
+        .any(|marker| text.contains(marker))
+    {
         return Vec::new();
     }
     let has_headings = path.ends_with(".md") || path.ends_with(".py");
     let is_marker = |line: &str| {
-        markers::is(line, OPENING) || markers::is(line, CLOSING) || (line == MIDDLE && !has_headings)
+        markers::is(line, OPENING)
+            || markers::is(line, CLOSING)
+            || (line == MIDDLE && !has_headings)
     };
-    (1..).zip(text.lines()).filter(|(_, line)| is_marker(line)).map(|(number, _)| number).collect()
+    (1..)
+        .zip(text.lines())
+        .filter(|(_, line)| is_marker(line))
+        .map(|(number, _)| number)
+        .collect()
 }
 
 fn check(cx: &Context, out: &mut Output) {
@@ -40,8 +51,14 @@ fn check(cx: &Context, out: &mut Output) {
             && (cx.change.file(path).is_some() || !path.ends_with(".md") && !path.ends_with(".py"))
     };
     for path in cx.files.iter().filter(examined) {
-        let lines = cx.snapshot().text(path).map(|text| markers(path, &text)).unwrap_or_default();
-        let Some((first, others)) = lines.split_first() else { continue };
+        let lines = cx
+            .snapshot()
+            .text(path)
+            .map(|text| markers(path, &text))
+            .unwrap_or_default();
+        let Some((first, others)) = lines.split_first() else {
+            continue;
+        };
         let (severity, effect) = match path.rsplit('.').next() {
             Some("yaml" | "yml") => yaml_files::weight(cx, path),
             Some("sh" | "py") => (Severity::Error, Effect::Job),
@@ -54,20 +71,30 @@ fn check(cx: &Context, out: &mut Output) {
             Place::line(path.as_str(), *first),
             "a merge conflict's markers are still here",
         );
-        let finding = others
-            .iter()
-            .take(8)
-            .fold(finding, |finding, line| finding.related(Place::line(path.as_str(), *line), "and here"));
-        out.report(finding.help("resolve the conflict").fix(resolution(cx, path)));
+        let finding = others.iter().take(8).fold(finding, |finding, line| {
+            finding.related(Place::line(path.as_str(), *line), "and here")
+        });
+        out.report(
+            finding
+                .help("resolve the conflict")
+                .fix(resolution(cx, path)),
+        );
     }
 }
 
 fn resolution(cx: &Context, path: &str) -> Option<Fix> {
-    let additions = cx.plan.additions.as_ref().filter(|additions| *additions.path == *path)?;
+    let additions = cx
+        .plan
+        .additions
+        .as_ref()
+        .filter(|additions| *additions.path == *path)?;
     let head = &additions.new.text;
     let resolved = changelog::unmarked(&additions.old.text, head)?;
     let edit = Edit::new(&additions.path, 0..head.len(), resolved);
-    Some(Fix::safe("keep the base's entries, and then this branch's", vec![edit]))
+    Some(Fix::safe(
+        "keep the base's entries, and then this branch's",
+        vec![edit],
+    ))
 }
 
 #[cfg(test)]
@@ -84,7 +111,10 @@ mod tests {
             .append("perf-changelog.yaml", "=======\n>>>>>>> main\n");
         let report = review(&base, &head);
         assert_eq!(
-            (report.only("conflict-markers").effect, report.findings.len()),
+            (
+                report.only("conflict-markers").effect,
+                report.findings.len()
+            ),
             (Effect::Setup, 1),
             "{:#?}",
             report.findings
@@ -94,23 +124,39 @@ mod tests {
     #[test]
     fn a_committed_conflict_is_resolved_and_no_entry_is_doubled() {
         let path = "perf-changelog.yaml";
-        let base = Repo::launchers().entry("heron-fp8-mi355x-vllm").edit(path, "pull/42", "pull/40");
-        let ours = format!("    - heron-fp8-h200-sglang\n  description:\n    - Retune\n  pr-link: {LINK}\n");
+        let base = Repo::launchers()
+            .entry("heron-fp8-mi355x-vllm")
+            .edit(path, "pull/42", "pull/40");
+        let ours = format!(
+            "    - heron-fp8-h200-sglang\n  description:\n    - Retune\n  pr-link: {LINK}\n"
+        );
         let theirs = "    - \"heron-fp8-mi355x-vllm\"\n";
         let head = base
-            .edit(path, theirs, &format!("<<<<<<< change\n{ours}=======\n{theirs}"))
+            .edit(
+                path,
+                theirs,
+                &format!("<<<<<<< change\n{ours}=======\n{theirs}"),
+            )
             .append(path, ">>>>>>> main\n");
         let right = format!("{}\n- config-keys:\n{ours}", base.text(path));
         assert_eq!(fixed(&base, &head, Fixes::Safe).text(path), right);
 
         let unpaired = head.edit(path, "=======\n", "");
-        assert_eq!(fixed(&base, &unpaired, Fixes::All).text(path), unpaired.text(path));
+        assert_eq!(
+            fixed(&base, &unpaired, Fixes::All).text(path),
+            unpaired.text(path)
+        );
     }
 
     #[test]
     fn an_underline_is_no_marker() {
         let base = Repo::launchers();
-        review(&base, &base.write("NOTES.md", "Heading\n=======\n").write("run.sh", "# =======\n"))
-            .assert_quiet("conflict-markers");
+        review(
+            &base,
+            &base
+                .write("NOTES.md", "Heading\n=======\n")
+                .write("run.sh", "# =======\n"),
+        )
+        .assert_quiet("conflict-markers");
     }
 }

@@ -26,13 +26,24 @@ fn check(cx: &Context, out: &mut Output) {
             continue;
         };
         let message = if config.image.contains([':', '/', '#']) {
-            format!("`{}` names whatever was pushed last, so its results cannot be reproduced", config.image)
+            format!(
+                "`{}` names whatever was pushed last, so its results cannot be reproduced",
+                config.image
+            )
         } else {
-            format!("`{}` has neither a publisher nor a tag, and looks like a placeholder", config.image)
+            format!(
+                "`{}` has neither a publisher nor a tag, and looks like a placeholder",
+                config.image
+            )
         };
-        let finding =
-            Finding::new(severity, Effect::Result, &config.image, config.field_place("image"), message)
-                .key(&config.key);
+        let finding = Finding::new(
+            severity,
+            Effect::Result,
+            &config.image,
+            config.field_place("image"),
+            message,
+        )
+        .key(&config.key);
         out.report(finding.help("use a release or dated tag, or add `@sha256:…`"));
     }
 }
@@ -40,10 +51,13 @@ fn check(cx: &Context, out: &mut Output) {
 /// A tag such as `dev-heron`, which has no date, commit or version to tell its builds apart.
 fn follows_a_branch(reference: &str) -> bool {
     let image = Image::parse(reference);
-    let Some(("dev" | "nightly", rest)) = image.tag.split_once(['-', '_']) else { return false };
+    let Some(("dev" | "nightly", rest)) = image.tag.split_once(['-', '_']) else {
+        return false;
+    };
     let names_build = |part: &str| {
-        let is_made_of =
-            |fewest, is_digit: fn(&u8) -> bool| part.len() >= fewest && part.as_bytes().iter().all(is_digit);
+        let is_made_of = |fewest, is_digit: fn(&u8) -> bool| {
+            part.len() >= fewest && part.as_bytes().iter().all(is_digit)
+        };
         is_made_of(4, u8::is_ascii_digit)
             || is_made_of(6, u8::is_ascii_hexdigit)
             || (part.starts_with('v') && part.contains('.'))
@@ -54,10 +68,13 @@ fn follows_a_branch(reference: &str) -> bool {
 pub(super) fn is_mutable(reference: &str) -> bool {
     let image = Image::parse(reference);
     let parts: Vec<&str> = image.tag.split(['-', '_', '.']).collect();
-    let pinned =
-        parts.iter().any(|part| part.len() >= 6 && part.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    let pinned = parts
+        .iter()
+        .any(|part| part.len() >= 6 && part.bytes().all(|byte| byte.is_ascii_hexdigit()));
     let platform = |part: &&str| {
-        ["cu", "rocm", "x86", "64", "arm", "aarch", "amd"].iter().any(|start| part.starts_with(start))
+        ["cu", "rocm", "x86", "64", "arm", "aarch", "amd"]
+            .iter()
+            .any(|start| part.starts_with(start))
     };
     let rolling = parts
         .iter()
@@ -85,7 +102,10 @@ mod tests {
             (":heron-cu130", 0),
             (":nightly-1a2b3c4d", 0),
         ] {
-            let report = review(&base, &base.edit("configs/amd-master.yaml", ":v0.19.0", tag));
+            let report = review(
+                &base,
+                &base.edit("configs/amd-master.yaml", ":v0.19.0", tag),
+            );
             assert_eq!(report.of("image-tag-mutable").len(), findings, "{tag}");
         }
     }

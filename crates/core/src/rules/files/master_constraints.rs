@@ -31,7 +31,10 @@ pub(super) fn breaches(cx: &Context, schema: &Schema, config: &Rc<Config>) -> Ve
     checker.whole();
     for scenario in [Scenario::Fixed, Scenario::Agentic] {
         for block in config.blocks(scenario) {
-            for arm in field(block, "search-space").map(Node::items).unwrap_or_default() {
+            for arm in field(block, "search-space")
+                .map(Node::items)
+                .unwrap_or_default()
+            {
                 checker.concurrencies(arm);
                 checker.topology(arm);
                 checker.components(arm);
@@ -50,7 +53,10 @@ pub(super) fn breaches(cx: &Context, schema: &Schema, config: &Rc<Config>) -> Ve
             if let Err(why) = row.dram_gb(project)
                 && (!config.multinode || sizes_multi_node_dram(project))
             {
-                checker.breaches.push((row.arm.node.clone(), format!("DRAM offload cannot be sized: {why}")));
+                checker.breaches.push((
+                    row.arm.node.clone(),
+                    format!("DRAM offload cannot be sized: {why}"),
+                ));
             }
             if let Workload::Fixed { isl, osl } = row.arm.workload
                 && project.layout.generation == Generation::Fragments
@@ -68,7 +74,9 @@ pub(super) fn breaches(cx: &Context, schema: &Schema, config: &Rc<Config>) -> Ve
 
 fn sizes_multi_node_dram(project: &Project) -> bool {
     let (path, function) = upstream::SIZES_MULTI_NODE_DRAM;
-    project.first_text(&[path]).is_none_or(|(_, source)| source.contains(function))
+    project
+        .first_text(&[path])
+        .is_none_or(|(_, source)| source.contains(function))
 }
 
 impl Checker<'_> {
@@ -133,8 +141,16 @@ impl Checker<'_> {
             arm,
             "give either `conc-list`, or both `conc-start` and `conc-end`",
         );
-        self.require(range.is_none_or(|(start, end)| start <= end), arm, "`conc-start` is above `conc-end`");
-        self.require(list.iter().chain(&start).all(|level| *level > 0), arm, "a concurrency must be above 0");
+        self.require(
+            range.is_none_or(|(start, end)| start <= end),
+            arm,
+            "`conc-start` is above `conc-end`",
+        );
+        self.require(
+            list.iter().chain(&start).all(|level| *level > 0),
+            arm,
+            "a concurrency must be above 0",
+        );
         self.under(
             upstream::DISTINCT_CONCURRENCIES,
             list.iter().all_unique(),
@@ -205,7 +221,9 @@ impl Checker<'_> {
                 server,
                 "the required field `gpus-per-worker` is missing",
             );
-            let alone = ["tp", "ep", "pp", "dcp-size", "pcp-size"].into_iter().all(|name| size(name) == 1)
+            let alone = ["tp", "ep", "pp", "dcp-size", "pcp-size"]
+                .into_iter()
+                .all(|name| size(name) == 1)
                 && decode.is_none_or(|decode| !std::ptr::eq(decode, server));
             self.under(
                 upstream::DWDP_ALONE,
@@ -231,8 +249,9 @@ impl Checker<'_> {
         }
         for name in ["gpus-per-worker", "pp", "dcp-size", "pcp-size"] {
             if let Some(size) = field(arm, name) {
-                let message =
-                    format!("in a multi-node entry, `{name}` belongs in `worker`, `prefill` or `decode`");
+                let message = format!(
+                    "in a multi-node entry, `{name}` belongs in `worker`, `prefill` or `decode`"
+                );
                 self.under(upstream::SIZES_IN_WORKERS, false, size, &message);
             }
         }
@@ -250,15 +269,18 @@ impl Checker<'_> {
 
     fn components(&mut self, arm: &Node) {
         let top = &self.config.node;
-        let once =
-            ["router", "kv-p2p-transfer"].iter().all(|name| field(top, name).and(field(arm, name)).is_none());
+        let once = ["router", "kv-p2p-transfer"]
+            .iter()
+            .all(|name| field(top, name).and(field(arm, name)).is_none());
         self.under(
             upstream::COMPONENT_SCOPE,
             once,
             arm,
             "`router` and `kv-p2p-transfer` each belong at the top level or in the entries, not both",
         );
-        let transfer = field(top, "kv-p2p-transfer").or(field(arm, "kv-p2p-transfer")).is_some();
+        let transfer = field(top, "kv-p2p-transfer")
+            .or(field(arm, "kv-p2p-transfer"))
+            .is_some();
         self.under(
             upstream::COMPONENT_SCOPE,
             transfer || !self.config.disagg,
@@ -303,7 +325,8 @@ impl Checker<'_> {
             arm,
             "`kv-offload-backend` is given exactly when `kv-offloading` is not `none`",
         );
-        let sized = mode != Some("dram") || self.counts_gpus || field(block, "dram-utilization").is_some();
+        let sized =
+            mode != Some("dram") || self.counts_gpus || field(block, "dram-utilization").is_some();
         self.under(
             upstream::OFFLOAD_HAS_SHARE,
             sized,
@@ -325,12 +348,18 @@ impl Checker<'_> {
             arm,
             "`eval-srt-recipe` is for multi-node configs",
         );
-        for reference in
-            [arm.get("srt-recipe"), arm.get("eval-srt-recipe"), self.config.node.get("srt-recipe-dir")]
-                .into_iter()
-                .flatten()
+        for reference in [
+            arm.get("srt-recipe"),
+            arm.get("eval-srt-recipe"),
+            self.config.node.get("srt-recipe-dir"),
+        ]
+        .into_iter()
+        .flatten()
         {
-            let path = reference.text().and_then(|text| text.split(':').next()).unwrap_or_default();
+            let path = reference
+                .text()
+                .and_then(|text| text.split(':').next())
+                .unwrap_or_default();
             let normal = path.split('/').all(|part| !["", ".", ".."].contains(&part));
             self.under(
                 upstream::NAMES_RECIPES,
@@ -344,7 +373,10 @@ impl Checker<'_> {
             .filter_map(|role| arm.at(&[role, "additional-settings"]))
             .flat_map(Node::items);
         for setting in settings {
-            let name = setting.text().and_then(|text| text.split('=').next()).unwrap_or_default();
+            let name = setting
+                .text()
+                .and_then(|text| text.split('=').next())
+                .unwrap_or_default();
             self.under(
                 upstream::NAMES_RECIPES,
                 !["CONFIG_FILE", "EVAL_CONFIG_FILE"].contains(&name),

@@ -35,11 +35,17 @@ fn check(cx: &Context, out: &mut Output) {
     // Without a change, the base is no witness for the head.
     let compared = !cx.change.files.is_empty();
     let in_use = |word: &str| compared && used.contains(word);
-    let configs = if cx.plan.additions.is_some() && cx.at_head() { &masters.configs } else { cx.configs };
+    let configs = if cx.plan.additions.is_some() && cx.at_head() {
+        &masters.configs
+    } else {
+        cx.configs
+    };
     for config in configs {
         let key = &*config.key;
         let refuse = |place, message: String| {
-            Finding::error(Effect::Setup, format!("{key} {message}"), place, &message).cause(message).key(key)
+            Finding::error(Effect::Setup, format!("{key} {message}"), place, &message)
+                .cause(message)
+                .key(key)
         };
         if !config.node.is_map() || key.contains('*') {
             out.report(refuse(
@@ -48,12 +54,17 @@ fn check(cx: &Context, out: &mut Output) {
             ));
             continue;
         }
-        let model = if config.multinode { upstream::MULTI_NODE } else { upstream::SINGLE_NODE };
+        let model = if config.multinode {
+            upstream::MULTI_NODE
+        } else {
+            upstream::SINGLE_NODE
+        };
         let mut violations = schema.validate(model, &config.node, &in_use);
         if !schema.is_own() {
             // A field that no key has, here or at the base, is one that this revision has yet to gain.
-            violations
-                .retain(|violation| stated.contains(&*violation.name) || used.contains(&*violation.name));
+            violations.retain(|violation| {
+                stated.contains(&*violation.name) || used.contains(&*violation.name)
+            });
         }
         let sound = violations.is_empty();
         violations.retain(|violation| violation.is_refused() || cx.is_direct(key));
@@ -83,8 +94,9 @@ fn check(cx: &Context, out: &mut Output) {
         }
         out.report(finding);
     }
-    let loads =
-        |path: &&String| !project.snapshot.is_excerpt(path) && project.snapshot.yaml_root(path).is_some();
+    let loads = |path: &&String| {
+        !project.snapshot.is_excerpt(path) && project.snapshot.yaml_root(path).is_some()
+    };
     for path in masters.unreadable.iter().filter(loads) {
         out.report(Finding::error(
             Effect::Setup,
@@ -102,7 +114,11 @@ fn vocabulary(masters: &Masters) -> HashSet<&str> {
     let mut words = HashSet::new();
     while let Some(node) = pending.pop() {
         words.extend(node.as_str());
-        pending.extend(node.items().iter().chain(node.pairs().iter().flat_map(|(key, value)| [key, value])));
+        pending.extend(
+            node.items()
+                .iter()
+                .chain(node.pairs().iter().flat_map(|(key, value)| [key, value])),
+        );
     }
     words
 }
@@ -150,10 +166,22 @@ class ChangelogEntry(BaseModel):
         let base = Repo::launchers()
             .remove("configs/nvidia-master.yaml")
             .write("utils/matrix_logic/validation.py", VALIDATOR);
-        review(&base, &base.edit(AMD, "  runner:", "  cooling: water\n  runner:")).assert_quiet(RULE);
+        review(
+            &base,
+            &base.edit(AMD, "  runner:", "  cooling: water\n  runner:"),
+        )
+        .assert_quiet(RULE);
         for (from, to, message) in [
-            ("  runner:", "  cooling: ice\n  runner:", "`cooling` cannot be `ice`"),
-            ("conc-start: 8, conc-end: 48", "conc-list: [8]", "`conc-list` is not a field"),
+            (
+                "  runner:",
+                "  cooling: ice\n  runner:",
+                "`cooling` cannot be `ice`",
+            ),
+            (
+                "conc-start: 8, conc-end: 48",
+                "conc-list: [8]",
+                "`conc-list` is not a field",
+            ),
             ("tp: 4", "tp: 4, fan-speed: 2", "`fan-speed` is not a field"),
             ("tp: 4", "tp: 0", "`tp` must be above 0"),
             ("  model-prefix: heron\n", "", "`model-prefix` is missing"),
@@ -161,7 +189,8 @@ class ChangelogEntry(BaseModel):
         ] {
             let report = review(&base, &base.edit(AMD, from, to));
             assert!(
-                report.only(RULE).message.contains(message) && report.only(RULE).effect == Effect::Setup,
+                report.only(RULE).message.contains(message)
+                    && report.only(RULE).effect == Effect::Setup,
                 "{:?}",
                 report.findings
             );
@@ -170,8 +199,11 @@ class ChangelogEntry(BaseModel):
 
     #[test]
     fn a_field_is_not_missing_before_any_key_has_it() {
-        let base =
-            Repo::launchers().remove("configs/nvidia-master.yaml").edit(AMD, "  multinode: false\n", "");
+        let base = Repo::launchers().remove("configs/nvidia-master.yaml").edit(
+            AMD,
+            "  multinode: false\n",
+            "",
+        );
         review(&base, &base.edit(AMD, "v0.19.0", "v0.20.0")).assert_quiet(RULE);
     }
 
@@ -190,7 +222,12 @@ class RunnerConfig(BaseModel):
         let base = Repo::launchers()
             .remove("configs/nvidia-master.yaml")
             .write("utils/matrix_logic/validation.py", &validator);
-        let with = |line| review(&base, &base.edit("configs/runners.yaml", "gpus-per-node: 8", line));
+        let with = |line| {
+            review(
+                &base,
+                &base.edit("configs/runners.yaml", "gpus-per-node: 8", line),
+            )
+        };
         with("gpus-per-node: 4").assert_quiet(RULE);
         for (line, message) in [
             ("gpus-per-node: 0", "must be above 0"),
@@ -205,7 +242,10 @@ class RunnerConfig(BaseModel):
     fn a_comment_in_the_validator_allows_no_field() {
         let base = Repo::launchers()
             .remove("configs/nvidia-master.yaml")
-            .write("utils/matrix_logic/validation.py", &format!("{VALIDATOR}# Soon: 'fan-speed'\n"));
+            .write(
+                "utils/matrix_logic/validation.py",
+                &format!("{VALIDATOR}# Soon: 'fan-speed'\n"),
+            );
         let report = review(&base, &base.edit(AMD, "tp: 4", "tp: 4, fan-speed: 2"));
         assert_eq!(report.only(RULE).severity, Severity::Error);
     }
@@ -213,9 +253,15 @@ class RunnerConfig(BaseModel):
     #[test]
     fn a_slip_is_an_error_with_a_suggestion() {
         let base = Repo::recipes();
-        let report = review(&base, &base.edit(TODAY, "gpus-per-worker", "gpu-per-worker"));
+        let report = review(
+            &base,
+            &base.edit(TODAY, "gpus-per-worker", "gpu-per-worker"),
+        );
         assert_eq!(
-            (report.only(RULE).severity, report.only(RULE).help.as_deref()),
+            (
+                report.only(RULE).severity,
+                report.only(RULE).help.as_deref()
+            ),
             (Severity::Error, Some("did you mean `gpus-per-worker`?"))
         );
     }
@@ -224,12 +270,23 @@ class RunnerConfig(BaseModel):
     fn underscores_are_never_right_in_a_master() {
         let base = Repo::recipes();
         let report = review(&base, &base.edit(TODAY, "spec-decoding", "spec_decoding"));
-        assert_eq!(report.only(RULE).help.as_deref(), Some("did you mean `spec-decoding`?"));
-        let lenient = VALIDATOR.replace("extra=\"forbid\"", "extra=\"forbid\", populate_by_name=True");
+        assert_eq!(
+            report.only(RULE).help.as_deref(),
+            Some("did you mean `spec-decoding`?")
+        );
+        let lenient = VALIDATOR.replace(
+            "extra=\"forbid\"",
+            "extra=\"forbid\", populate_by_name=True",
+        );
         let base = Repo::launchers()
             .remove("configs/nvidia-master.yaml")
             .write("utils/matrix_logic/validation.py", &lenient);
-        assert_eq!(review(&base, &base.edit(AMD, "conc-end", "conc_end")).only(RULE).effect, Effect::Result);
+        assert_eq!(
+            review(&base, &base.edit(AMD, "conc-end", "conc_end"))
+                .only(RULE)
+                .effect,
+            Effect::Result
+        );
     }
 
     #[test]
@@ -237,8 +294,16 @@ class RunnerConfig(BaseModel):
         let base = Repo::recipes();
         for (from, to, word) in [
             ("  runner:", "  energy-class: a\n  runner:", "energy-class"),
-            ("  scenarios:\n", "  scenarios:\n    speech-to-text:\n    - clips: 4\n", "speech-to-text"),
-            ("spec-decoding: mtp", "spec-decoding: lookahead", "lookahead"),
+            (
+                "  scenarios:\n",
+                "  scenarios:\n    speech-to-text:\n    - clips: 4\n",
+                "speech-to-text",
+            ),
+            (
+                "spec-decoding: mtp",
+                "spec-decoding: lookahead",
+                "lookahead",
+            ),
         ] {
             let report = review(&base, &base.edit(TODAY, from, to).entry("atlas-*-mi355x-*"));
             assert_eq!(
@@ -247,24 +312,49 @@ class RunnerConfig(BaseModel):
                 "{:#?}",
                 report.findings
             );
-            assert!(report.not_checked.iter().any(|item| item.what.contains(word)), "{word}");
+            assert!(
+                report
+                    .not_checked
+                    .iter()
+                    .any(|item| item.what.contains(word)),
+                "{word}"
+            );
         }
     }
 
     #[test]
     fn an_old_fault_of_another_key_still_fails_this_sweep() {
         let base = Repo::launchers().edit(AMD, "  precision: fp8\n", "");
-        assert!(review(&base, &base.entry("heron-fp8-h200-sglang")).only(RULE).preexisting);
+        assert!(
+            review(&base, &base.entry("heron-fp8-h200-sglang"))
+                .only(RULE)
+                .preexisting
+        );
     }
 
     #[test]
     fn cpu_power_needs_power_and_sizes_belong_to_workers() {
         use crate::rules::today::{AGG_KEY, MASTER, edited};
         let with = |line: &str| {
-            edited(AGG_KEY, MASTER, "conc-list: [4, 16]", &format!("conc-list: [4, 16]\n        {line}"))
+            edited(
+                AGG_KEY,
+                MASTER,
+                "conc-list: [4, 16]",
+                &format!("conc-list: [4, 16]\n        {line}"),
+            )
         };
-        assert!(with("cpu-power: true").only(super::RULE.info.id).message.contains("needs `power: true`"));
-        assert!(with("dcp-size: 8").only(super::RULE.info.id).message.contains("belongs in `worker`"));
+        assert!(
+            with("cpu-power: true")
+                .only(super::RULE.info.id)
+                .message
+                .contains("needs `power: true`")
+        );
+        assert!(
+            with("dcp-size: 8")
+                .only(super::RULE.info.id)
+                .message
+                .contains("belongs in `worker`")
+        );
         with("cpu-power: true\n        power: true").assert_quiet(super::RULE.info.id);
     }
 }

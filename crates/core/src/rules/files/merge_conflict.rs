@@ -17,15 +17,26 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, out: &mut Output) {
-    let Some(merged) = &cx.change.merged else { return };
+    let Some(merged) = &cx.change.merged else {
+        return;
+    };
     let mut conflicts: Vec<&Conflict> = merged.open_conflicts().collect();
     conflicts.sort_by_key(|conflict| conflict.place.revision.is_some());
-    let Some((first, others)) = conflicts.split_first() else { return };
+    let Some((first, others)) = conflicts.split_first() else {
+        return;
+    };
     let message = if others.is_empty() {
-        format!("`{}` conflicts with the base branch: {}", first.place.path, reason(first))
+        format!(
+            "`{}` conflicts with the base branch: {}",
+            first.place.path,
+            reason(first)
+        )
     } else {
         let paths = words::quoted(conflicts.iter().map(|conflict| &conflict.place.path));
-        format!("{} files conflict with the base branch: {paths}", conflicts.len())
+        format!(
+            "{} files conflict with the base branch: {paths}",
+            conflicts.len()
+        )
     };
     let mut finding = Finding::warning(Effect::Setup, "conflict", first.place.clone(), message)
         .help("merge the base branch, and resolve the conflicts");

@@ -37,7 +37,13 @@ pub(super) const RULES: &[Rule] = &[
 /// The keys whose image the change sets.
 fn new_images<'a>(cx: &Context<'a>) -> impl Iterator<Item = &'a Rc<Config>> {
     let changed = cx.plan.reached.iter().filter(|reach| {
-        reach.edited && reach.before.as_ref().is_none_or(|old| old.image != reach.config.image)
+        reach.edited
+            && reach
+                .before
+                .as_ref()
+                .is_none_or(|old| old.image != reach.config.image)
     });
-    changed.map(|reach| &reach.config).filter(|config| !config.image.is_empty())
+    changed
+        .map(|reach| &reach.config)
+        .filter(|config| !config.image.is_empty())
 }

@@ -37,7 +37,11 @@ fn check(cx: &Context, out: &mut Output) {
         for twin in masters.configs.iter().filter(is_twin) {
             for arm in &twin.arms {
                 let job = job(arm);
-                first.extend(arm.concurrencies.iter().map(|level| ((job.clone(), *level), (twin, &**arm))));
+                first.extend(
+                    arm.concurrencies
+                        .iter()
+                        .map(|level| ((job.clone(), *level), (twin, &**arm))),
+                );
             }
         }
         for arm in &config.arms {
@@ -45,19 +49,32 @@ fn check(cx: &Context, out: &mut Output) {
             let mut repeated = Vec::new();
             for level in &arm.concurrencies {
                 if let Some((owner, earlier)) = first.insert((job.clone(), *level), (config, arm)) {
-                    repeated.push(((owner.key == config.key, owner.place_of(&earlier.node)), *level));
+                    repeated.push((
+                        (owner.key == config.key, owner.place_of(&earlier.node)),
+                        *level,
+                    ));
                 }
             }
             for ((is_own, earlier), levels) in group::by_key(repeated) {
-                let (severity, whose) =
-                    if is_own { (Severity::Warning, "this key") } else { (Severity::Note, "another key") };
-                let message =
-                    format!("{whose} already runs the same job at concurrency {}", words::listed(&levels));
+                let (severity, whose) = if is_own {
+                    (Severity::Warning, "this key")
+                } else {
+                    (Severity::Note, "another key")
+                };
+                let message = format!(
+                    "{whose} already runs the same job at concurrency {}",
+                    words::listed(&levels)
+                );
                 let subject = format!("{} {job} {levels:?}", config.key);
-                let finding =
-                    Finding::new(severity, Effect::Hygiene, subject, config.place_of(&arm.node), message)
-                        .related(earlier, "this entry has it too")
-                        .help("list each point once");
+                let finding = Finding::new(
+                    severity,
+                    Effect::Hygiene,
+                    subject,
+                    config.place_of(&arm.node),
+                    message,
+                )
+                .related(earlier, "this entry has it too")
+                .help("list each point once");
                 out.report(finding.key(&config.key).cause(&*config.key));
             }
         }
@@ -76,10 +93,15 @@ fn stated(node: &Node, without: &[&str]) -> Value {
     if !node.is_map() {
         return node.to_json();
     }
-    let mut fields: Vec<_> =
-        node.fields().filter(|(name, value)| !without.contains(name) && !is_default(name, value)).collect();
+    let mut fields: Vec<_> = node
+        .fields()
+        .filter(|(name, value)| !without.contains(name) && !is_default(name, value))
+        .collect();
     fields.sort_by_key(|(name, _)| *name);
-    fields.into_iter().map(|(name, value)| (name, stated(value, &[]))).collect()
+    fields
+        .into_iter()
+        .map(|(name, value)| (name, stated(value, &[])))
+        .collect()
 }
 
 fn is_default(name: &str, value: &Node) -> bool {
@@ -99,9 +121,21 @@ mod tests {
 
     #[test]
     fn a_shared_point_is_reported_however_the_defaults_are_spelt() {
-        let with = |entry| edited(H200_KEY, MASTER, "{ tp: 8, ep: 8, conc-list: [128, 256] }", entry);
+        let with = |entry| {
+            edited(
+                H200_KEY,
+                MASTER,
+                "{ tp: 8, ep: 8, conc-list: [128, 256] }",
+                entry,
+            )
+        };
         let report = with("{ ep: 1, tp: 4, dp-attn: false, conc-list: [64, 128] }");
-        assert!(report.only(ID).message.starts_with("this key already runs the same job at concurrency 64"));
+        assert!(
+            report
+                .only(ID)
+                .message
+                .starts_with("this key already runs the same job at concurrency 64")
+        );
         with("{ tp: 4, ep: 4, conc-list: [64, 128] }").assert_quiet(ID);
         with("{ tp: 4, conc-list: [128] }").assert_quiet(ID);
     }

@@ -21,7 +21,10 @@ pub(super) const RULE: Rule = Rule {
 fn check(cx: &Context, out: &mut Output) {
     let Some(runners) = cx.project().runners() else {
         if !cx.configs.is_empty() {
-            out.skip("the keys' runner labels", "`runners.yaml` is absent or does not load");
+            out.skip(
+                "the keys' runner labels",
+                "`runners.yaml` is absent or does not load",
+            );
         }
         return;
     };
@@ -34,8 +37,9 @@ fn check(cx: &Context, out: &mut Output) {
             if !cx.is_direct(key) || label.runners.is_empty() {
                 continue;
             }
-            let lists =
-                |runners: Option<&Runners>| runners.is_some_and(|runners| runners.label(runner).is_some());
+            let lists = |runners: Option<&Runners>| {
+                runners.is_some_and(|runners| runners.label(runner).is_some())
+            };
             if lists(before.as_deref()) && !lists(cx.tip.runners().as_deref()) {
                 out.skip(
                     format!("that the label `{runner}` has runners"),
@@ -51,14 +55,27 @@ fn check(cx: &Context, out: &mut Output) {
             );
             continue;
         }
-        if runners.labels.iter().any(|label| label.runners.contains(runner)) {
+        if runners
+            .labels
+            .iter()
+            .any(|label| label.runners.contains(runner))
+        {
             continue;
         }
-        let removed = before.as_ref().is_some_and(|before| before.label(runner).is_some());
-        let pool = |name: &String| name.rsplit_once('_').is_some_and(|(pool, _)| pool == runner);
+        let removed = before
+            .as_ref()
+            .is_some_and(|before| before.label(runner).is_some());
+        let pool = |name: &String| {
+            name.rsplit_once('_')
+                .is_some_and(|(pool, _)| pool == runner)
+        };
         let severity = if removed || runner.starts_with(CLUSTER) {
             Severity::Error
-        } else if runners.labels.iter().flat_map(|label| &label.runners).any(pool)
+        } else if runners
+            .labels
+            .iter()
+            .flat_map(|label| &label.runners)
+            .any(pool)
             || old_masters.configs.iter().any(|old| old.runner == *runner)
         {
             Severity::Note
@@ -70,11 +87,20 @@ fn check(cx: &Context, out: &mut Output) {
                 "this PR removes the label `{runner}`, which is still asked for, so its jobs would never start"
             )
         } else {
-            format!("`{}` has no label `{runner}`, so its jobs may never start", runners.path)
+            format!(
+                "`{}` has no label `{runner}`, so its jobs may never start",
+                runners.path
+            )
         };
         let live = same_hardware(&runners, runner);
-        let finding =
-            Finding::new(severity, Effect::Job, runner, config.field_place("runner"), message).key(key);
+        let finding = Finding::new(
+            severity,
+            Effect::Job,
+            runner,
+            config.field_place("runner"),
+            message,
+        )
+        .key(key);
         let listed = match live.first().and_then(|name| runners.label(name)) {
             Some(label) => label.place.clone(),
             None => Place::file(runners.path.clone()),
@@ -83,7 +109,10 @@ fn check(cx: &Context, out: &mut Output) {
         out.report(if live.is_empty() {
             finding
         } else {
-            finding.help(format!("the labels for that hardware are {}", words::quoted(live)))
+            finding.help(format!(
+                "the labels for that hardware are {}",
+                words::quoted(live)
+            ))
         });
     }
 }
@@ -91,7 +120,12 @@ fn check(cx: &Context, out: &mut Output) {
 /// Those of the same kind, `cluster:` or not, come first.
 fn same_hardware<'a>(runners: &'a Runners, label: &str) -> Vec<&'a str> {
     let hardware = |label: &'_ str| {
-        label.trim_start_matches(CLUSTER).split(['-', '_']).next().unwrap_or_default().to_owned()
+        label
+            .trim_start_matches(CLUSTER)
+            .split(['-', '_'])
+            .next()
+            .unwrap_or_default()
+            .to_owned()
     };
     let mut live: Vec<&str> = runners
         .labels
@@ -113,18 +147,32 @@ mod tests {
     #[test]
     fn a_removed_label_is_one_error_for_all_its_untouched_keys() {
         let base = Repo::launchers();
-        let report = review(&base, &base.edit("configs/runners.yaml", "  h200:", "  h200-lab:"));
+        let report = review(
+            &base,
+            &base.edit("configs/runners.yaml", "  h200:", "  h200-lab:"),
+        );
         let finding = report.only(RULE);
-        assert_eq!((finding.severity, finding.config_keys.len()), (Severity::Error, 2));
+        assert_eq!(
+            (finding.severity, finding.config_keys.len()),
+            (Severity::Error, 2)
+        );
         assert!(finding.help.as_ref().unwrap().contains("`h200-lab`"));
     }
 
     #[test]
     fn an_unlisted_plain_label_may_be_live() {
         let base = Repo::launchers();
-        let head = base.edit("configs/amd-master.yaml", "runner: mi355x", "runner: mi355x-new");
+        let head = base.edit(
+            "configs/amd-master.yaml",
+            "runner: mi355x",
+            "runner: mi355x-new",
+        );
         assert_eq!(review(&base, &head).only(RULE).severity, Severity::Warning);
-        let head = base.edit("configs/amd-master.yaml", "runner: mi355x", "runner: mi355x-lab");
+        let head = base.edit(
+            "configs/amd-master.yaml",
+            "runner: mi355x",
+            "runner: mi355x-lab",
+        );
         assert_eq!(review(&base, &head).only(RULE).severity, Severity::Note);
     }
 }

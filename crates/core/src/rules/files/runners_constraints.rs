@@ -14,18 +14,36 @@ use crate::yaml::Node;
 use crate::{Place, words};
 
 pub(super) fn check(cx: &Context, out: &mut Output) {
-    let Some(runners) = cx.project().runners() else { return };
-    for label in runners.labels.iter().filter(|label| label.runners.is_empty()) {
+    let Some(runners) = cx.project().runners() else {
+        return;
+    };
+    for label in runners
+        .labels
+        .iter()
+        .filter(|label| label.runners.is_empty())
+    {
         let message = format!("the label `{}` must list at least one runner", label.name);
-        out.report(Finding::error(Effect::Setup, &label.name, label.place.clone(), message));
+        out.report(Finding::error(
+            Effect::Setup,
+            &label.name,
+            label.place.clone(),
+            message,
+        ));
     }
-    let before = if cx.change.files.is_empty() { None } else { cx.base.project.runners() };
+    let before = if cx.change.files.is_empty() {
+        None
+    } else {
+        cx.base.project.runners()
+    };
     let before = before.as_ref().map(|before| &before.root);
     let has_clusters = |root: &Node| root.get("clusters").is_some();
     if cx.project().layout.has_bash_launchers()
         || !before.into_iter().chain([&runners.root]).any(has_clusters)
     {
-        let violations = cx.project().schema().validate(RUNNERS, &runners.root, &|_| false);
+        let violations = cx
+            .project()
+            .schema()
+            .validate(RUNNERS, &runners.root, &|_| false);
         return report_violations(
             out,
             &runners.path,
@@ -35,8 +53,16 @@ pub(super) fn check(cx: &Context, out: &mut Output) {
         );
     }
     let code = cx.project().layout.path(upstream::MODELS);
-    let certain = !cx.change.files.iter().any(|file| file.path.starts_with(&code));
-    let file = RunnersFile { runners: &runners, before, certain };
+    let certain = !cx
+        .change
+        .files
+        .iter()
+        .any(|file| file.path.starts_with(&code));
+    let file = RunnersFile {
+        runners: &runners,
+        before,
+        certain,
+    };
     for record in &upstream::RECORDS {
         file.records(record, out);
     }
@@ -72,12 +98,18 @@ fn named(key: &Node) -> String {
 /// The known name of which this one is a misspelling.
 fn meant<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let most = if name.len() < 8 { 1 } else { 2 };
-    words::nearest(&name.replace('_', "-"), known, most).first().map(|(_, near)| *near)
+    words::nearest(&name.replace('_', "-"), known, most)
+        .first()
+        .map(|(_, near)| *near)
 }
 
 impl RunnersFile<'_> {
     fn refusal(&self, place: Place, problem: String) -> Finding {
-        let severity = if self.certain { Severity::Error } else { Severity::Warning };
+        let severity = if self.certain {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
         let message = format!("{problem}, so set-up refuses `runners.yaml`");
         Finding::new(severity, Effect::Setup, problem, place, message)
     }
@@ -85,7 +117,10 @@ impl RunnersFile<'_> {
     fn records(&self, record: &Record, out: &mut Output) {
         let path = &self.runners.path;
         let now = entries(&self.runners.root, record.path);
-        let old = self.before.map(|root| entries(root, record.path)).unwrap_or_default();
+        let old = self
+            .before
+            .map(|root| entries(root, record.path))
+            .unwrap_or_default();
         let known = || record.required.iter().chain(record.optional).copied();
         let is_demanded = |name: &str| {
             if old.is_empty() {
@@ -101,12 +136,16 @@ impl RunnersFile<'_> {
             }
             missing.retain(|name| node.get(name).is_none() && is_demanded(name));
             for (key, value) in node.pairs() {
-                let Some(name) = key.text().filter(|name| !known().any(|known| known == *name)) else {
+                let Some(name) = key
+                    .text()
+                    .filter(|name| !known().any(|known| known == *name))
+                else {
                     continue;
                 };
                 let in_use = old.iter().any(|(_, node)| node.entry(name).is_some());
                 let is_kept = |(was, node): &(&Node, &Node)| {
-                    was.text() == owner.text() && node.entry(name).is_some_and(|(_, old)| old == value)
+                    was.text() == owner.text()
+                        && node.entry(name).is_some_and(|(_, old)| old == value)
                 };
                 match meant(name, known().filter(|known| node.entry(known).is_none())) {
                     Some(near) if !in_use => {
@@ -134,7 +173,13 @@ impl RunnersFile<'_> {
     }
 
     fn sizes(&self, out: &mut Output) {
-        for (id, cluster) in self.runners.root.get("clusters").into_iter().flat_map(Node::fields) {
+        for (id, cluster) in self
+            .runners
+            .root
+            .get("clusters")
+            .into_iter()
+            .flat_map(Node::fields)
+        {
             for name in upstream::POSITIVE {
                 if let Some(value) = cluster.get(name)
                     && value.as_int().is_none_or(|number| number <= 0)
@@ -149,26 +194,44 @@ impl RunnersFile<'_> {
     /// Labels and records pair one to one, and each runner is in exactly one cluster.
     fn pairing(&self, out: &mut Output) {
         let Runners { path, root, labels } = self.runners;
-        let (Some(_), Some(records)) = (root.get("labels"), root.get("clusters")) else { return };
-        let clusters = || labels.iter().filter_map(|label| Some((label.name.strip_prefix(CLUSTER)?, label)));
-        let mut unlabelled: Vec<(&str, &Node)> =
-            records.pairs().iter().filter_map(|(key, _)| Some((key.text()?, key))).collect();
+        let (Some(_), Some(records)) = (root.get("labels"), root.get("clusters")) else {
+            return;
+        };
+        let clusters = || {
+            labels
+                .iter()
+                .filter_map(|label| Some((label.name.strip_prefix(CLUSTER)?, label)))
+        };
+        let mut unlabelled: Vec<(&str, &Node)> = records
+            .pairs()
+            .iter()
+            .filter_map(|(key, _)| Some((key.text()?, key)))
+            .collect();
         unlabelled.retain(|(id, _)| clusters().all(|(labelled, _)| labelled != *id));
         for (id, label) in clusters().filter(|(id, _)| records.entry(id).is_none()) {
             let problem = format!("the label `{}` has no record in `clusters`", label.name);
             let finding = self.refusal(label.place.clone(), problem);
             let near = meant(id, unlabelled.iter().map(|(id, _)| *id));
-            out.report(match unlabelled.extract_if(.., |(id, _)| Some(*id) == near).next() {
-                Some((near, key)) => finding
-                    .help(format!("give it and the record `{near}` one name"))
-                    .related(key.place(path), "this record has no label"),
-                None => finding.help(format!("add the record `{id}`, or remove the label")),
-            });
+            out.report(
+                match unlabelled
+                    .extract_if(.., |(id, _)| Some(*id) == near)
+                    .next()
+                {
+                    Some((near, key)) => finding
+                        .help(format!("give it and the record `{near}` one name"))
+                        .related(key.place(path), "this record has no label"),
+                    None => finding.help(format!("add the record `{id}`, or remove the label")),
+                },
+            );
         }
         for (id, key) in &unlabelled {
-            let finding =
-                self.refusal(key.place(path), format!("the cluster `{id}` has no label `{CLUSTER}{id}`"));
-            out.report(finding.help("add the label with the cluster's runners, or remove the record"));
+            let finding = self.refusal(
+                key.place(path),
+                format!("the cluster `{id}` has no label `{CLUSTER}{id}`"),
+            );
+            out.report(
+                finding.help("add the label with the cluster's runners, or remove the record"),
+            );
         }
         let mut homes: HashMap<&str, Vec<&str>> = HashMap::new();
         for (id, label) in clusters() {
@@ -184,22 +247,36 @@ impl RunnersFile<'_> {
                     None if !unlabelled.is_empty() => continue,
                     None => format!("the runner `{runner}` is in no `{CLUSTER}` label"),
                     Some(ids) if ids.len() > 1 && label.name.starts_with(CLUSTER) => {
-                        format!("the runner `{runner}` is in the clusters {}", words::quoted(ids))
+                        format!(
+                            "the runner `{runner}` is in the clusters {}",
+                            words::quoted(ids)
+                        )
                     }
                     Some(_) => continue,
                 };
                 let finding = self.refusal(label.place.clone(), problem);
-                out.report(finding.help(format!("list each runner in exactly one `{CLUSTER}` label")));
+                out.report(
+                    finding.help(format!("list each runner in exactly one `{CLUSTER}` label")),
+                );
             }
         }
     }
 
     fn schedulers(&self, out: &mut Output) {
         let Some(before) = self.before else { return };
-        for (id, cluster) in self.runners.root.get("clusters").into_iter().flat_map(Node::fields) {
+        for (id, cluster) in self
+            .runners
+            .root
+            .get("clusters")
+            .into_iter()
+            .flat_map(Node::fields)
+        {
             let record = cluster.get(upstream::SLURM);
             if record.is_some() && record != before.at(&["clusters", id, upstream::SLURM]) {
-                out.skip(format!("the `slurm` record of `{id}`"), "its fields change too often to mirror");
+                out.skip(
+                    format!("the `slurm` record of `{id}`"),
+                    "its fields change too often to mirror",
+                );
             }
         }
     }
@@ -217,18 +294,54 @@ mod tests {
     fn each_fault_is_one_error() {
         let base = Repo::recipes();
         for (from, to, problem) in [
-            ("gpus-per-node", "gpu-per-node", "did you mean `gpus-per-node`?"),
-            ("gpus-per-node: 8", "gpus-per-node: 0", "is not an integer above 0"),
-            ("gpus-per-node: 8", "gpus-per-node: eight", "is not an integer above 0"),
+            (
+                "gpus-per-node",
+                "gpu-per-node",
+                "did you mean `gpus-per-node`?",
+            ),
+            (
+                "gpus-per-node: 8",
+                "gpus-per-node: 0",
+                "is not an integer above 0",
+            ),
+            (
+                "gpus-per-node: 8",
+                "gpus-per-node: eight",
+                "is not an integer above 0",
+            ),
             ("entries:", "entires:", "did you mean `entries`?"),
             ("\nclusters:", "\ncluster:", "did you mean `clusters`?"),
             ("    arch: x86_64\n", "", "`h200-east` lacks `arch`"),
-            ("    slurm: { partition: main, volumes: {}, srt-slurm: {} }\n", "", "lacks `slurm`"),
-            ("  cluster:h200-east: [h200-east_00, h200-east_01]\n", "", "has no label `cluster:h200-east`"),
-            ("labels:\n", "labels:\n  cluster:spare: [spare_00]\n", "has no record"),
-            ("cluster:h200-east", "cluster:h200-eats", "the record `h200-east` one name"),
-            ("h200: [", "h200: [h200-east_02, ", "`h200-east_02` is in no `cluster:` label"),
-            ("[gb200-north_00]", "[gb200-north_00, b200-east_00]", "is in the clusters"),
+            (
+                "    slurm: { partition: main, volumes: {}, srt-slurm: {} }\n",
+                "",
+                "lacks `slurm`",
+            ),
+            (
+                "  cluster:h200-east: [h200-east_00, h200-east_01]\n",
+                "",
+                "has no label `cluster:h200-east`",
+            ),
+            (
+                "labels:\n",
+                "labels:\n  cluster:spare: [spare_00]\n",
+                "has no record",
+            ),
+            (
+                "cluster:h200-east",
+                "cluster:h200-eats",
+                "the record `h200-east` one name",
+            ),
+            (
+                "h200: [",
+                "h200: [h200-east_02, ",
+                "`h200-east_02` is in no `cluster:` label",
+            ),
+            (
+                "[gb200-north_00]",
+                "[gb200-north_00, b200-east_00]",
+                "is in the clusters",
+            ),
         ] {
             let report = review(&base, &base.edit(RUNNERS, from, to));
             let finding = report.only(RULE);
@@ -243,12 +356,19 @@ mod tests {
     fn a_new_field_is_not_checked_where_the_change_touches_it() {
         let base = Repo::recipes();
         let head = base.edit(RUNNERS, "    arch:", "    cooling: liquid\n    arch:");
-        for (base, head, listed) in
-            [(&base, &head, true), (&head, &head.edit(RUNNERS, "850_000", "1"), false)]
-        {
+        for (base, head, listed) in [
+            (&base, &head, true),
+            (&head, &head.edit(RUNNERS, "850_000", "1"), false),
+        ] {
             let report = review(base, head);
             report.assert_quiet(RULE);
-            assert_eq!(report.not_checked.iter().any(|gap| gap.what.contains("`cooling`")), listed);
+            assert_eq!(
+                report
+                    .not_checked
+                    .iter()
+                    .any(|gap| gap.what.contains("`cooling`")),
+                listed
+            );
         }
     }
 
@@ -258,6 +378,9 @@ mod tests {
         let head = base.edit(RUNNERS, "    arch: x86_64\n", "");
         review(&head, &head.entry("atlas-fp8-h200-sglang")).assert_quiet(RULE);
         let with_code = head.write("inferencex-e2e/infx/clusters/model.py", "arch = None\n");
-        assert_eq!(review(&base, &with_code).only(RULE).severity, Severity::Warning);
+        assert_eq!(
+            review(&base, &with_code).only(RULE).severity,
+            Severity::Warning
+        );
     }
 }

@@ -28,7 +28,12 @@ struct Selection {
 }
 
 fn check(cx: &Context, out: &mut Output) {
-    for file in cx.change.files.iter().filter(|file| FileKind::of(&file.path) == FileKind::Recipe) {
+    for file in cx
+        .change
+        .files
+        .iter()
+        .filter(|file| FileKind::of(&file.path) == FileKind::Recipe)
+    {
         let old = recipe::variant_names(&cx.change.base, file.base_path());
         let was_there = |name: &str| old.iter().any(|(other, _)| other == name);
         let mut added = recipe::variant_names(&cx.change.head, &file.path);
@@ -36,25 +41,49 @@ fn check(cx: &Context, out: &mut Output) {
         if added.is_empty() {
             continue;
         }
-        let Some(selections) = selections(cx, &file.path).filter(|found| !found.is_empty()) else { continue };
-        let copied = selections.iter().find(|job| job.newly_named.is_some() && was_there(&job.selector));
+        let Some(selections) = selections(cx, &file.path).filter(|found| !found.is_empty()) else {
+            continue;
+        };
+        let copied = selections
+            .iter()
+            .find(|job| job.newly_named.is_some() && was_there(&job.selector));
         for (name, place) in added {
             let block = name.split('[').next().unwrap_or_default();
-            let selects = |job: &Selection| job.selector == name || words::wildcard(&job.selector, block);
+            let selects =
+                |job: &Selection| job.selector == name || words::wildcard(&job.selector, block);
             if selections.iter().any(selects) {
                 continue;
             }
-            let severity = if copied.is_some() { Severity::Warning } else { Severity::Note };
-            let message = format!("no row selects the new variant `{name}`, so its settings never run");
-            let mut finding =
-                Finding::new(severity, Effect::Hygiene, format!("{} {name}", file.path), place, message);
-            if let Some(Selection { row, selector, newly_named: Some(place) }) = copied {
-                finding =
-                    finding.related(place.clone(), format!("this new row selects the old `{selector}`"));
+            let severity = if copied.is_some() {
+                Severity::Warning
+            } else {
+                Severity::Note
+            };
+            let message =
+                format!("no row selects the new variant `{name}`, so its settings never run");
+            let mut finding = Finding::new(
+                severity,
+                Effect::Hygiene,
+                format!("{} {name}", file.path),
+                place,
+                message,
+            );
+            if let Some(Selection {
+                row,
+                selector,
+                newly_named: Some(place),
+            }) = copied
+            {
+                finding = finding.related(
+                    place.clone(),
+                    format!("this new row selects the old `{selector}`"),
+                );
                 finding = finding.key(&row.config.key);
             }
             out.report(
-                finding.help("select it in the row that it is meant for, or remove it").cause(&file.path),
+                finding
+                    .help("select it in the row that it is meant for, or remove it")
+                    .cause(&file.path),
             );
         }
     }
@@ -67,19 +96,33 @@ fn selections(cx: &Context, path: &str) -> Option<Vec<Selection>> {
     let mut selections = Vec::new();
     for row in masters.configs.iter().flat_map(expand::rows) {
         let has_own_eval = Reference::both(project, &row).count() > 1;
-        let jobs = if has_own_eval { vec![row.as_eval(), row] } else { vec![row] };
+        let jobs = if has_own_eval {
+            vec![row.as_eval(), row]
+        } else {
+            vec![row]
+        };
         for row in jobs {
-            let Some(reference) = Reference::of(project, &row).filter(|named| named.path == path) else {
+            let Some(reference) = Reference::of(project, &row).filter(|named| named.path == path)
+            else {
                 continue;
             };
             for route in cx.head.routes(&row).iter() {
                 if route.status != Status::Found {
                     return None;
                 }
-                let is_newly_named = reference.selector.is_some() && cx.comparison.job(&row, route).is_none();
-                let newly_named = if is_newly_named { Some(reference.place.clone()) } else { None };
+                let is_newly_named =
+                    reference.selector.is_some() && cx.comparison.job(&row, route).is_none();
+                let newly_named = if is_newly_named {
+                    Some(reference.place.clone())
+                } else {
+                    None
+                };
                 let selector = route.variant.clone().unwrap_or_else(|| "*".into());
-                selections.push(Selection { row: row.clone(), selector, newly_named });
+                selections.push(Selection {
+                    row: row.clone(),
+                    selector,
+                    newly_named,
+                });
             }
         }
     }
@@ -93,7 +136,8 @@ mod tests {
     use crate::testing::{Repo, review};
 
     const ID: &str = super::RULE.info.id;
-    const VARIANT: &str = "\noverride_small:\n  roles: { decode: { args: { cuda-graph-max-bs: 4 } } }\n";
+    const VARIANT: &str =
+        "\noverride_small:\n  roles: { decode: { args: { cuda-graph-max-bs: 4 } } }\n";
 
     #[test]
     fn a_new_row_that_still_names_an_old_variant_makes_it_a_warning() {
@@ -107,19 +151,29 @@ mod tests {
             );
             review(&base, &head.edit(MASTER, "- conc-list: [1024]", &row))
         };
-        assert_eq!(with_row("zip_override_latency[0]").only(ID).severity, Severity::Warning);
+        assert_eq!(
+            with_row("zip_override_latency[0]").only(ID).severity,
+            Severity::Warning
+        );
         with_row("override_small").assert_quiet(ID);
     }
 
     #[test]
     fn a_new_item_of_a_zip_block_is_a_variant() {
-        assert!(edited(DISAGG_KEY, DISAGG, "[1, 3]", "[1, 3, 5]").only(ID).message.contains("latency[2]`"));
+        assert!(
+            edited(DISAGG_KEY, DISAGG, "[1, 3]", "[1, 3, 5]")
+                .only(ID)
+                .message
+                .contains("latency[2]`")
+        );
     }
 
     #[test]
     fn an_evals_variant_and_an_old_one_are_left_alone() {
         let base = Repo::recipes().append(DISAGG, VARIANT);
-        let head = base.edit(DISAGG, "wide_eval", "long").edit(MASTER, "wide_eval", "long");
+        let head = base
+            .edit(DISAGG, "wide_eval", "long")
+            .edit(MASTER, "wide_eval", "long");
         review(&base, &head.entry(DISAGG_KEY)).assert_quiet(ID);
     }
 }

@@ -21,12 +21,17 @@ fn check(cx: &Context, out: &mut Output) {
     let layout = &cx.project().layout;
     let refused = layout.generation >= Generation::PythonLauncher;
     for piece in yaml_files::pieces(cx) {
-        let Ok(document) = &*piece.loaded else { continue };
+        let Ok(document) = &*piece.loaded else {
+            continue;
+        };
         let changelog = layout.changelog.as_deref() == Some(&*piece.path);
         for (first, second) in &document.duplicates {
             let key = second.text().unwrap_or_default();
             let in_added = cx.plan.additions.as_ref().is_some_and(|additions| {
-                additions.as_added.as_ref().is_ok_and(|added| !added.duplicates.is_empty())
+                additions
+                    .as_added
+                    .as_ref()
+                    .is_ok_and(|added| !added.duplicates.is_empty())
             });
             let (severity, effect) = match yaml_files::weight(cx, &piece.path) {
                 _ if changelog && refused && in_added => (Severity::Error, Effect::Setup),
@@ -35,8 +40,11 @@ fn check(cx: &Context, out: &mut Output) {
                 (_, Effect::Hygiene) => (Severity::Note, Effect::Hygiene),
                 _ => (Severity::Warning, Effect::Hygiene),
             };
-            let outcome =
-                if effect == Effect::Hygiene { "so the first is lost" } else { "which upstream refuses" };
+            let outcome = if effect == Effect::Hygiene {
+                "so the first is lost"
+            } else {
+                "which upstream refuses"
+            };
             let finding = Finding::new(
                 severity,
                 effect,
@@ -44,11 +52,12 @@ fn check(cx: &Context, out: &mut Output) {
                 piece.place(second.place(&piece.path)),
                 format!("`{key}` is stated a second time, {outcome}"),
             );
-            let finding = finding.related(piece.place(first.place(&piece.path)), "first stated here");
+            let finding =
+                finding.related(piece.place(first.place(&piece.path)), "first stated here");
             out.report(if changelog {
-                finding
-                    .cause(&*piece.path)
-                    .help("if two entries have fused, restore the second one's `- config-keys:` lines")
+                finding.cause(&*piece.path).help(
+                    "if two entries have fused, restore the second one's `- config-keys:` lines",
+                )
             } else {
                 finding.cause(key).help("keep one of the two")
             });
@@ -66,19 +75,34 @@ mod tests {
     #[test]
     fn the_effect_is_that_of_the_revision() {
         let twice = |base: Repo, path| {
-            review(&base, &base.edit(path, "  precision:", "  multinode: false\n  precision:"))
-                .only(RULE)
-                .clone()
+            review(
+                &base,
+                &base.edit(path, "  precision:", "  multinode: false\n  precision:"),
+            )
+            .only(RULE)
+            .clone()
         };
-        assert_eq!(twice(Repo::launchers(), "configs/amd-master.yaml").severity, Severity::Warning);
-        assert_eq!(twice(Repo::recipes(), "inferencex-e2e/configs/amd-master.yaml").effect, Effect::Setup);
+        assert_eq!(
+            twice(Repo::launchers(), "configs/amd-master.yaml").severity,
+            Severity::Warning
+        );
+        assert_eq!(
+            twice(Repo::recipes(), "inferencex-e2e/configs/amd-master.yaml").effect,
+            Effect::Setup
+        );
     }
 
     #[test]
     fn an_old_duplicate_is_not_the_changes_fault() {
-        let base =
-            Repo::launchers().edit("configs/amd-master.yaml", "  runner:", "  multinode: false\n  runner:");
-        review(&base, &base.edit("configs/amd-master.yaml", "heron", "# Moved down\nheron"))
-            .assert_quiet(RULE);
+        let base = Repo::launchers().edit(
+            "configs/amd-master.yaml",
+            "  runner:",
+            "  multinode: false\n  runner:",
+        );
+        review(
+            &base,
+            &base.edit("configs/amd-master.yaml", "heron", "# Moved down\nheron"),
+        )
+        .assert_quiet(RULE);
     }
 }

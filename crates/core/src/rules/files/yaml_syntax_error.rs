@@ -53,14 +53,24 @@ mod tests {
     #[test]
     fn a_master_that_does_not_load_is_the_only_finding() {
         let base = Repo::launchers();
-        let head =
-            base.edit("configs/amd-master.yaml", "tp: 4,", "tp: tp: 4,").entry("heron-fp8-mi355x-vllm");
+        let head = base
+            .edit("configs/amd-master.yaml", "tp: 4,", "tp: tp: 4,")
+            .entry("heron-fp8-mi355x-vllm");
         let report = review(&base, &head);
         assert_eq!(
-            (report.only(RULE).effect, report.only(RULE).place.line, report.findings.len()),
+            (
+                report.only(RULE).effect,
+                report.only(RULE).place.line,
+                report.findings.len()
+            ),
             (Effect::Setup, 14, 1)
         );
-        assert!(report.not_checked.iter().any(|item| item.what.contains("amd-master.yaml")));
+        assert!(
+            report
+                .not_checked
+                .iter()
+                .any(|item| item.what.contains("amd-master.yaml"))
+        );
     }
 
     #[test]
@@ -69,11 +79,15 @@ mod tests {
         let master = "configs/amd-master.yaml";
         let head = base.append(master, "# a dash: ");
         let mut session = Session::new(&base, &head, &base, options());
-        session
-            .review
-            .supply(&git_id(head.text(master)), &[head.text(master).as_bytes(), b"\x96\n"].concat());
+        session.review.supply(
+            &git_id(head.text(master)),
+            &[head.text(master).as_bytes(), b"\x96\n"].concat(),
+        );
         let report = session.finish(Review::check).unwrap();
-        assert_eq!((report.only(RULE).effect, report.only(RULE).place.line), (Effect::Setup, 15));
+        assert_eq!(
+            (report.only(RULE).effect, report.only(RULE).place.line),
+            (Effect::Setup, 15)
+        );
     }
 
     #[test]
@@ -86,7 +100,11 @@ mod tests {
         let report = review(&base, &head);
         let line = head.line_of("perf-changelog.yaml", " - config-keys");
         assert_eq!(
-            (report.only(RULE).effect, report.only(RULE).place.line, report.findings.len()),
+            (
+                report.only(RULE).effect,
+                report.only(RULE).place.line,
+                report.findings.len()
+            ),
             (Effect::Setup, line, 1)
         );
     }

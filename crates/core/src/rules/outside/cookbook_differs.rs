@@ -28,7 +28,10 @@ fn check(cx: &Context, out: &mut Output) {
     let mut doubts = Doubts::default();
     let tables = compare(cx, &mut doubts);
     for (key, tables) in group::by_key(
-        tables.iter().filter(|table| table.source.is_some()).map(|table| (&table.config_key, table)),
+        tables
+            .iter()
+            .filter(|table| table.source.is_some())
+            .map(|table| (&table.config_key, table)),
     ) {
         if let Some(note) = note(key, &tables) {
             out.report(note);
@@ -39,7 +42,11 @@ fn check(cx: &Context, out: &mut Output) {
 
 /// For the report.
 pub(crate) fn tables(cx: &Context) -> Vec<CookbookTable> {
-    if cx.change.hunks_only { Vec::new() } else { compare(cx, &mut Doubts::default()) }
+    if cx.change.hunks_only {
+        Vec::new()
+    } else {
+        compare(cx, &mut Doubts::default())
+    }
 }
 
 fn compare(cx: &Context, doubts: &mut Doubts) -> Vec<CookbookTable> {
@@ -48,13 +55,22 @@ fn compare(cx: &Context, doubts: &mut Doubts) -> Vec<CookbookTable> {
     let mut tables = Vec::new();
     for (key, jobs) in group::by_key(jobs.iter().map(|job| (&job.row.config.key, job))) {
         let config = &jobs[0].row.config;
-        let Some(engine) = jobs.iter().find_map(|job| job.effective.known_engine()) else { continue };
+        let Some(engine) = jobs.iter().find_map(|job| job.effective.known_engine()) else {
+            continue;
+        };
         let servers = jobs.iter().flat_map(|job| job.effective.servers());
-        let alike =
-            servers.map(|server| ((&server.name, cookbook::strategy(engine, config, server)), server));
+        let alike = servers.map(|server| {
+            (
+                (&server.name, cookbook::strategy(engine, config, server)),
+                server,
+            )
+        });
         for servers in group::by_key(alike).into_values() {
-            if let Some(command) =
-                cx.options.upstream_command.as_ref().filter(|command| may_start(engine, command))
+            if let Some(command) = cx
+                .options
+                .upstream_command
+                .as_ref()
+                .filter(|command| may_start(engine, command))
             {
                 tables.push(Published::pasted(engine, command).table(engine, config, &servers));
             }
@@ -69,21 +85,36 @@ fn compare(cx: &Context, doubts: &mut Doubts) -> Vec<CookbookTable> {
 
 /// Whether a pasted command is not plainly that of another engine.
 fn may_start(engine: Engine, command: &str) -> bool {
-    let named: Vec<Engine> =
-        [Engine::Vllm, Engine::Sglang].into_iter().filter(|own| command.contains(own.name())).collect();
+    let named: Vec<Engine> = [Engine::Vllm, Engine::Sglang]
+        .into_iter()
+        .filter(|own| command.contains(own.name()))
+        .collect();
     named.is_empty() || named.contains(&engine)
 }
 
 fn note(key: &str, tables: &[&CookbookTable]) -> Option<Finding> {
-    let differences =
-        tables.iter().flat_map(|table| &table.settings).filter(|setting| setting.is_major_difference());
-    let differences: Vec<&CookbookSetting> =
-        differences.unique_by(|setting| (&setting.name, &setting.ours)).collect();
-    let table =
-        tables.iter().find(|table| table.settings.iter().any(CookbookSetting::is_major_difference))?;
+    let differences = tables
+        .iter()
+        .flat_map(|table| &table.settings)
+        .filter(|setting| setting.is_major_difference());
+    let differences: Vec<&CookbookSetting> = differences
+        .unique_by(|setting| (&setting.name, &setting.ours))
+        .collect();
+    let table = tables.iter().find(|table| {
+        table
+            .settings
+            .iter()
+            .any(CookbookSetting::is_major_difference)
+    })?;
     let clauses = differences.iter().map(|setting| clause(setting)).join("; ");
     let message = format!("`{key}` differs from {}: {clauses}", table.title);
-    let mut note = Finding::note(Effect::Hygiene, key, differences.first()?.place.clone()?, message).key(key);
+    let mut note = Finding::note(
+        Effect::Hygiene,
+        key,
+        differences.first()?.place.clone()?,
+        message,
+    )
+    .key(key);
     for setting in &differences {
         if let Some(source) = &setting.source {
             note = note.related(source.clone(), format!("the cookbook's `{}`", setting.name));
@@ -102,7 +133,9 @@ fn clause(setting: &CookbookSetting) -> String {
     };
     match setting.agreement {
         Agreement::Elsewhere => format!("{ours} is documented for other hardware or variants only"),
-        Agreement::Different if setting.theirs.is_empty() => format!("{ours} has another value in its text"),
+        Agreement::Different if setting.theirs.is_empty() => {
+            format!("{ours} has another value in its text")
+        }
         Agreement::Different => format!("{ours} is {} there", words::quoted(&setting.theirs)),
         _ => format!("{ours} is absent from it"),
     }

@@ -77,9 +77,11 @@ fn check(cx: &Context, out: &mut Output) {
 fn shows_all_servers(cx: &Context, config: &Rc<Config>) -> bool {
     let is_shown = |row: &Row| {
         let routes = cx.side.routes(row);
-        routes
-            .iter()
-            .all(|route| cx.side.effective(row, route).is_some_and(|effective| effective.shows_servers()))
+        routes.iter().all(|route| {
+            cx.side
+                .effective(row, route)
+                .is_some_and(|effective| effective.shows_servers())
+        })
     };
     config.expands_whole() && expand::rows(config).iter().all(is_shown)
 }
@@ -99,22 +101,39 @@ fn judge_key(
     let is_patched = LazyCell::new(|| policy::patches_engine(cx, config));
     for server in jobs.iter().flat_map(|job| servers::of(cx, job)) {
         if server.engine != Some(engine.version.engine) {
-            doubts.add(&config.key, "a server is not the one that the image is named for");
+            doubts.add(
+                &config.key,
+                "a server is not the one that the image is named for",
+            );
             continue;
         }
         let revision = server.dynamo.as_ref().map(|dynamo| dynamo.revision.clone());
         for given in &server.options {
-            if !seen.insert((given.name.clone(), given.value.clone(), given.place.clone(), revision.clone()))
-            {
+            if !seen.insert((
+                given.name.clone(),
+                given.value.clone(),
+                given.place.clone(),
+                revision.clone(),
+            )) {
                 continue;
             }
             let Some(refusal) = engine.refusal(given, revision.is_some()) else {
-                let note = before.as_ref().and_then(|before| newly_deprecated(engine, before, given));
-                findings.extend(note.map(|note| note.related(config.field_place("image"), "the image")));
+                let note = before
+                    .as_ref()
+                    .and_then(|before| newly_deprecated(engine, before, given));
+                findings.extend(
+                    note.map(|note| note.related(config.field_place("image"), "the image")),
+                );
                 continue;
             };
             let worker = revision.as_ref().map(|revision| {
-                let read = || Worker::read(cx.project().store(), engine.version.engine, revision.as_deref());
+                let read = || {
+                    Worker::read(
+                        cx.project().store(),
+                        engine.version.engine,
+                        revision.as_deref(),
+                    )
+                };
                 &*workers.entry(revision.clone()).or_insert_with(read)
             });
             if worker.is_some_and(|worker| worker.takes(&given.name))
@@ -133,7 +152,13 @@ fn judge_key(
     }
     if !of_patched.is_empty() {
         let names = words::quoted(of_patched);
-        doubts.add(&config.key, format!("{} would refuse {names}, but the job patches it", engine.version));
+        doubts.add(
+            &config.key,
+            format!(
+                "{} would refuse {names}, but the job patches it",
+                engine.version
+            ),
+        );
     }
     findings
 }
@@ -141,16 +166,29 @@ fn judge_key(
 /// The key's image at the base, if the change replaces it.
 fn image_before<'a>(cx: &Context<'a>, config: &Config) -> Option<&'a str> {
     let before = cx.plan.reach(&config.key)?.before.as_ref()?;
-    if before.image == config.image { None } else { Some(&before.image) }
+    if before.image == config.image {
+        None
+    } else {
+        Some(&before.image)
+    }
 }
 
 impl Read {
     fn of_image(cx: &Context, image: &str) -> Result<Self, String> {
-        Self::at(cx, Version::of_image(image).ok_or("the image names no version of vLLM, SGLang or ATOM")?)
+        Self::at(
+            cx,
+            Version::of_image(image).ok_or("the image names no version of vLLM, SGLang or ATOM")?,
+        )
     }
 
     fn at(cx: &Context, version: Version) -> Result<Self, String> {
-        Ok(Self { parser: cx.revisions.engines.parser(cx.project().store(), &version)?, version })
+        Ok(Self {
+            parser: cx
+                .revisions
+                .engines
+                .parser(cx.project().store(), &version)?,
+            version,
+        })
     }
 
     fn refusal<'a>(&'a self, given: &'a Given, is_worker: bool) -> Option<Refusal<'a>> {
@@ -165,8 +203,10 @@ impl Read {
         if is_worker && definition.front_end {
             return Some(Refusal::FrontEnd(definition));
         }
-        let value =
-            given.value.as_deref().filter(|value| !given.name.contains('.') && !definition.takes(value))?;
+        let value = given
+            .value
+            .as_deref()
+            .filter(|value| !given.name.contains('.') && !definition.takes(value))?;
         Some(Refusal::Choice(definition, value))
     }
 
@@ -180,7 +220,11 @@ impl Read {
     }
 
     fn definition(&self, given: &Given) -> Option<&Definition> {
-        if let Match::One(definition) = self.parser.find(&given.name) { Some(definition) } else { None }
+        if let Match::One(definition) = self.parser.find(&given.name) {
+            Some(definition)
+        } else {
+            None
+        }
     }
 }
 
@@ -197,8 +241,13 @@ fn finding(
     let earlier = earlier.and_then(|before| Some((&before.version, before.definition(given)?)));
     let (problem, help, definition) = match refusal {
         Refusal::Unknown => {
-            let help = match (earlier.map(|(_, definition)| &definition.standing), parser.nearest(name)) {
-                (Some(Standing::Deprecated(Some(replacement))), _) => format!("use `{replacement}`"),
+            let help = match (
+                earlier.map(|(_, definition)| &definition.standing),
+                parser.nearest(name),
+            ) {
+                (Some(Standing::Deprecated(Some(replacement))), _) => {
+                    format!("use `{replacement}`")
+                }
                 (_, Some(near)) => format!("drop it, unless `{near}` is meant"),
                 (_, None) => "drop it, or use an image that has it".to_owned(),
             };
@@ -209,9 +258,11 @@ fn finding(
             format!("write one of {}", words::quoted(names)),
             None,
         ),
-        Refusal::Removed(definition, advice) => {
-            (format!("{version} has removed `{name}`"), (*advice).to_owned(), Some(definition))
-        }
+        Refusal::Removed(definition, advice) => (
+            format!("{version} has removed `{name}`"),
+            (*advice).to_owned(),
+            Some(definition),
+        ),
         Refusal::FrontEnd(definition) => (
             format!(
                 "`{name}` belongs to the HTTP front end of {version}, which a Dynamo worker does not have"
@@ -221,7 +272,10 @@ fn finding(
         ),
         Refusal::Choice(definition, value) => (
             format!("in {version}, `{value}` is not among the choices of `{name}`"),
-            format!("it takes {}", words::quoted(definition.choices.iter().flatten())),
+            format!(
+                "it takes {}",
+                words::quoted(definition.choices.iter().flatten())
+            ),
             Some(definition),
         ),
     };
@@ -239,22 +293,30 @@ fn finding(
         None
     };
     let (severity, message) = match unless {
-        Some(unless) => {
-            (Severity::Warning, format!("{problem}, so the server exits as it starts, unless {unless}"))
-        }
-        None => (Severity::Error, format!("{problem}, so the server exits as it starts")),
+        Some(unless) => (
+            Severity::Warning,
+            format!("{problem}, so the server exits as it starts, unless {unless}"),
+        ),
+        None => (
+            Severity::Error,
+            format!("{problem}, so the server exits as it starts"),
+        ),
     };
     let subject = format!("{} {}", version.engine, parser.spelling(name));
-    let finding = Finding::new(severity, Effect::Job, subject, given.place.clone(), message).help(help);
+    let finding =
+        Finding::new(severity, Effect::Job, subject, given.place.clone(), message).help(help);
     let mut finding = match definition {
         Some(definition) => finding.related(definition.place.clone(), "its definition"),
-        None => {
-            finding.related(parser.unread.as_ref().unwrap_or(&parser.place).clone(), "the engine's options")
-        }
+        None => finding.related(
+            parser.unread.as_ref().unwrap_or(&parser.place).clone(),
+            "the engine's options",
+        ),
     };
     if let Some((version, definition)) = earlier {
-        finding = finding
-            .related(definition.place.clone(), format!("{version}, which the key ran before, took it"));
+        finding = finding.related(
+            definition.place.clone(),
+            format!("{version}, which the key ran before, took it"),
+        );
     }
     finding
 }
@@ -266,11 +328,19 @@ fn newly_deprecated(engine: &Read, before: &Read, given: &Given) -> Option<Findi
     else {
         return None;
     };
-    let message =
-        format!("`{}` was deprecated between {} and {}", given.name, before.version, engine.version);
-    let mut note =
-        Finding::note(Effect::Hygiene, format!("deprecated {}", given.name), given.place.clone(), message);
-    note.help = replacement.as_ref().map(|replacement| format!("use `{replacement}`"));
+    let message = format!(
+        "`{}` was deprecated between {} and {}",
+        given.name, before.version, engine.version
+    );
+    let mut note = Finding::note(
+        Effect::Hygiene,
+        format!("deprecated {}", given.name),
+        given.place.clone(),
+        message,
+    );
+    note.help = replacement
+        .as_ref()
+        .map(|replacement| format!("use `{replacement}`"));
     Some(note.related(definition.place.clone(), "its definition"))
 }
 

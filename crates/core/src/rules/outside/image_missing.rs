@@ -27,18 +27,34 @@ fn check(cx: &Context, out: &mut Output) {
     let mut doubts = Doubts::default();
     let jobs = super::jobs(cx);
     for config in cx.configs.iter().filter(|config| cx.is_direct(&config.key)) {
-        let before = cx.plan.reach(&config.key).and_then(|reach| reach.before.as_ref());
-        let of_recipes = jobs.iter().filter(|job| job.row.config.key == config.key).flat_map(of_recipe);
-        for (reference, place) in
-            of_master(config).into_iter().chain(of_recipes).unique_by(|(image, _)| image.clone())
+        let before = cx
+            .plan
+            .reach(&config.key)
+            .and_then(|reach| reach.before.as_ref());
+        let of_recipes = jobs
+            .iter()
+            .filter(|job| job.row.config.key == config.key)
+            .flat_map(of_recipe);
+        for (reference, place) in of_master(config)
+            .into_iter()
+            .chain(of_recipes)
+            .unique_by(|(image, _)| image.clone())
         {
             let image = Image::parse(&reference);
-            let Some(version) = image.digest.or(Some(image.tag)).filter(|version| !version.is_empty()) else {
+            let Some(version) = image
+                .digest
+                .or(Some(image.tag))
+                .filter(|version| !version.is_empty())
+            else {
                 continue;
             };
             let (registry, name) = registry_and_name(&image.repository);
             match cx.project().store().image(registry, &name, version) {
-                Ok(()) => out.verify(Some(&config.key), place, format!("{registry} has `{reference}`")),
+                Ok(()) => out.verify(
+                    Some(&config.key),
+                    place,
+                    format!("{registry} has `{reference}`"),
+                ),
                 Err(Lack::Absent) => {
                     let message = format!(
                         "{registry} has no `{reference}`, so the jobs fail unless the cluster has it cached"
@@ -59,7 +75,12 @@ fn check(cx: &Context, out: &mut Output) {
 /// The key's image, and any that an additional setting such as `PREFILL_IMAGE` names.
 fn of_master(config: &Config) -> Vec<(String, Place)> {
     let mut images = vec![(config.image.clone(), config.field_place("image"))];
-    for setting in config.arms.iter().flat_map(|arm| arm.workers()).flat_map(|worker| &worker.settings) {
+    for setting in config
+        .arms
+        .iter()
+        .flat_map(|arm| arm.workers())
+        .flat_map(|worker| &worker.settings)
+    {
         if let Some((_, image)) = setting.text().and_then(|text| text.split_once("_IMAGE=")) {
             images.push((image.to_owned(), config.place_of(setting)));
         }
@@ -69,9 +90,13 @@ fn of_master(config: &Config) -> Vec<(String, Place)> {
 
 /// The images of a recipe's router and services. Its `model.container` stands for the key's image.
 fn of_recipe(job: &FollowedJob) -> impl Iterator<Item = (String, Place)> {
-    let settings = job.effective.role(RoleKind::Recipe).into_iter().flat_map(|recipe| &recipe.args);
-    let images =
-        settings.filter(|own| own.name.ends_with("container") || own.name.ends_with("container_image"));
+    let settings = job
+        .effective
+        .role(RoleKind::Recipe)
+        .into_iter()
+        .flat_map(|recipe| &recipe.args);
+    let images = settings
+        .filter(|own| own.name.ends_with("container") || own.name.ends_with("container_image"));
     images
         .filter(|own| own.name != "model.container" && !own.value.contains('$'))
         .map(|own| (own.value.clone(), own.place.clone()))
@@ -79,7 +104,9 @@ fn of_recipe(job: &FollowedJob) -> impl Iterator<Item = (String, Place)> {
 
 fn registry_and_name(repository: &str) -> (&str, String) {
     match repository.split_once('/') {
-        Some((host, name)) if host.contains(['.', ':']) || host == "localhost" => (host, name.to_owned()),
+        Some((host, name)) if host.contains(['.', ':']) || host == "localhost" => {
+            (host, name.to_owned())
+        }
         Some(_) => (DOCKER_HUB, repository.to_owned()),
         None => (DOCKER_HUB, format!("library/{repository}")),
     }
@@ -91,8 +118,17 @@ mod tests {
 
     #[test]
     fn a_name_without_a_host_is_on_docker_hub() {
-        assert_eq!(registry_and_name("nginx"), ("docker.io", "library/nginx".into()));
-        assert_eq!(registry_and_name("lab/engine"), ("docker.io", "lab/engine".into()));
-        assert_eq!(registry_and_name("nvcr.io/lab/a/b"), ("nvcr.io", "lab/a/b".into()));
+        assert_eq!(
+            registry_and_name("nginx"),
+            ("docker.io", "library/nginx".into())
+        );
+        assert_eq!(
+            registry_and_name("lab/engine"),
+            ("docker.io", "lab/engine".into())
+        );
+        assert_eq!(
+            registry_and_name("nvcr.io/lab/a/b"),
+            ("nvcr.io", "lab/a/b".into())
+        );
     }
 }

@@ -17,15 +17,32 @@ use super::{Context, FollowedJob, Output, Rule};
 use crate::project::Config;
 use crate::{group, words};
 
-pub(super) const RULES: &[Rule] =
-    &[engine_flag_unknown::RULE, recipe_field_unknown::RULE, image_missing::RULE, cookbook_differs::RULE];
+pub(super) const RULES: &[Rule] = &[
+    engine_flag_unknown::RULE,
+    recipe_field_unknown::RULE,
+    image_missing::RULE,
+    cookbook_differs::RULE,
+];
 
 /// The benchmarks and evals of the keys that the change concerns directly. Nothing is fetched for any other.
 fn jobs(cx: &Context) -> Vec<FollowedJob> {
-    let configs: Vec<Rc<Config>> =
-        cx.configs.iter().filter(|config| cx.is_direct(&config.key)).cloned().collect();
-    let mut jobs = Context { configs: &configs, ..*cx }.followed_jobs();
-    jobs.extend(configs.iter().flat_map(|config| super::jobs::followed_evals(cx, config)).flatten());
+    let configs: Vec<Rc<Config>> = cx
+        .configs
+        .iter()
+        .filter(|config| cx.is_direct(&config.key))
+        .cloned()
+        .collect();
+    let mut jobs = Context {
+        configs: &configs,
+        ..*cx
+    }
+    .followed_jobs();
+    jobs.extend(
+        configs
+            .iter()
+            .flat_map(|config| super::jobs::followed_evals(cx, config))
+            .flatten(),
+    );
     jobs
 }
 
@@ -48,7 +65,9 @@ impl Doubts {
             subjects.sort();
             subjects.dedup();
             let subjects = match &subjects[..] {
-                [first, others @ ..] if others.len() > 1 => format!("`{first}` and {} more", others.len()),
+                [first, others @ ..] if others.len() > 1 => {
+                    format!("`{first}` and {} more", others.len())
+                }
                 few => words::quoted(few),
             };
             out.skip(format!("{what} {subjects}"), why);

@@ -38,17 +38,27 @@ fn check(cx: &Context, out: &mut Output) {
         if !seen.insert((key, &route.launcher, &route.target, &route.variant)) {
             continue;
         }
-        let Ok(recipe) = cx.side.recipes.recipe(project, row, route) else { continue };
+        let Ok(recipe) = cx.side.recipes.recipe(project, row, route) else {
+            continue;
+        };
         let Some(checkout) = Checkout::of(project, route) else {
-            doubts.add(key, "it is not evident which revision of srt-slurm runs them");
+            doubts.add(
+                key,
+                "it is not evident which revision of srt-slurm runs them",
+            );
             report_slips(cx, out, job);
             continue;
         };
         let id = (checkout.repository.clone(), checkout.revision.clone());
-        match schemas.entry(id).or_insert_with(|| Schema::read(checkout.remote(project))) {
+        match schemas
+            .entry(id)
+            .or_insert_with(|| Schema::read(checkout.remote(project)))
+        {
             Ok(schema) => {
-                for field in
-                    schema.unknown_fields(&recipe).iter().filter(|field| !is_patched_in(cx, &field.name))
+                for field in schema
+                    .unknown_fields(&recipe)
+                    .iter()
+                    .filter(|field| !is_patched_in(cx, &field.name))
                 {
                     out.report(refused(cx, &checkout, schema, field).key(key));
                 }
@@ -73,12 +83,18 @@ fn check(cx: &Context, out: &mut Output) {
 fn is_patched_in(cx: &Context, field: &str) -> bool {
     let paths = cx.snapshot().entries().iter().map(|entry| &entry.path);
     let patches = paths.filter(|path| path.ends_with(".patch") && path.contains("srt-slurm/"));
-    let texts: Vec<_> = patches.filter_map(|path| cx.snapshot().text(path)).collect();
+    let texts: Vec<_> = patches
+        .filter_map(|path| cx.snapshot().text(path))
+        .collect();
     texts.iter().any(|text| text.contains(field))
 }
 
 fn dotted(within: &str, name: &str) -> String {
-    if within.is_empty() { name.to_owned() } else { format!("{within}.{name}") }
+    if within.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{within}.{name}")
+    }
 }
 
 fn refused(cx: &Context, checkout: &Checkout, schema: &Schema, field: &UnknownField) -> Finding {
@@ -96,9 +112,15 @@ fn refused(cx: &Context, checkout: &Checkout, schema: &Schema, field: &UnknownFi
     } else if remote.is_fixed() {
         Finding::error(Effect::Job, name, place, message)
     } else {
-        Finding::warning(Effect::Job, name, place, format!("{message} as that branch is now"))
+        Finding::warning(
+            Effect::Job,
+            name,
+            place,
+            format!("{message} as that branch is now"),
+        )
     };
-    let help = match words::nearest(&field.name, field.known.iter().map(String::as_str), 2).first() {
+    let help = match words::nearest(&field.name, field.known.iter().map(String::as_str), 2).first()
+    {
         Some((_, near)) => format!("did you mean `{near}`?"),
         None => "drop it, or use a revision of srt-slurm that has it".to_owned(),
     };
@@ -109,11 +131,15 @@ fn refused(cx: &Context, checkout: &Checkout, schema: &Schema, field: &UnknownFi
 }
 
 fn report_slips(cx: &Context, out: &mut Output, job: &FollowedJob) {
-    let (Some(path), Some(variant)) = (&job.route.target, &job.route.variant) else { return };
+    let (Some(path), Some(variant)) = (&job.route.target, &job.route.variant) else {
+        return;
+    };
     if job.route.in_checkout == InCheckout::Found {
         return;
     }
-    let Some(file) = crate::resolve::recipe::file(cx.snapshot(), path) else { return };
+    let Some(file) = crate::resolve::recipe::file(cx.snapshot(), path) else {
+        return;
+    };
     let block = file.get(variant.split('[').next().unwrap_or_default());
     if let Some((block, base)) = block.zip(file.get("base")) {
         for finding in slips(block, base, "") {
@@ -133,8 +159,10 @@ fn slips(block: &Value, base: &Value, within: &str) -> Vec<Finding> {
             continue;
         }
         // `isl` and `osl` are one letter apart, so a short name counts only with a letter added or lost.
-        let others =
-            base.fields().map(|(other, _)| other).filter(|other| other.len() != name.len() || name.len() > 4);
+        let others = base
+            .fields()
+            .map(|(other, _)| other)
+            .filter(|other| other.len() != name.len() || name.len() > 4);
         if let Some((_, near)) = words::nearest(name, others, 1).first() {
             let message = format!(
                 "the override sets `{path}` where `base` has `{near}`, so srt-slurm is likely to refuse the recipe"

@@ -34,10 +34,18 @@ pub(super) struct Given {
 
 pub(super) fn of(cx: &Context, job: &FollowedJob) -> Vec<Server> {
     if !job.route.is_recipe() {
-        let Some(run) = cx.side.launchers.run(cx.project(), &job.row, &job.route) else { return Vec::new() };
-        return run.processes().filter(Process::is_server).map(|process| of_process(&process)).collect();
+        let Some(run) = cx.side.launchers.run(cx.project(), &job.row, &job.route) else {
+            return Vec::new();
+        };
+        return run
+            .processes()
+            .filter(Process::is_server)
+            .map(|process| of_process(&process))
+            .collect();
     }
-    let Ok(recipe) = cx.side.recipes.recipe(cx.project(), &job.row, &job.route) else { return Vec::new() };
+    let Ok(recipe) = cx.side.recipes.recipe(cx.project(), &job.row, &job.route) else {
+        return Vec::new();
+    };
     recipe::arguments(&recipe)
         .into_iter()
         .map(|(role, arguments)| of_role(job, &recipe, role, arguments))
@@ -48,9 +56,16 @@ fn of_process(process: &Process) -> Server {
     let (before, words) = process.command.argv.split_at(process.first);
     let mut options = Vec::new();
     for flag in launcher::flags(words).1 {
-        let name = flag.word.text.split('=').next().and_then(|name| Some(name.known()?.to_owned()));
+        let name = flag
+            .word
+            .text
+            .split('=')
+            .next()
+            .and_then(|name| Some(name.known()?.to_owned()));
         let Some(name) = name else { continue };
-        let value = flag.value().and_then(|value| Some(value.known()?.to_owned()));
+        let value = flag
+            .value()
+            .and_then(|value| Some(value.known()?.to_owned()));
         options.push(Given {
             name,
             value,
@@ -58,10 +73,16 @@ fn of_process(process: &Process) -> Server {
             place: launcher::place(&flag.word.origin),
         });
     }
-    let is_worker = before.last().is_some_and(|program| program.text.known_prefix().starts_with("dynamo."));
+    let is_worker = before
+        .last()
+        .is_some_and(|program| program.text.known_prefix().starts_with("dynamo."));
     Server {
         engine: process.engine,
-        dynamo: if is_worker { Some(Dynamo { revision: None }) } else { None },
+        dynamo: if is_worker {
+            Some(Dynamo { revision: None })
+        } else {
+            None
+        },
         options,
     }
 }
@@ -91,8 +112,20 @@ fn of_role(job: &FollowedJob, recipe: &Value, role: RoleKind, arguments: &Value)
     // Another program, or another image, has another parser.
     let is_replaced = recipe.at(&["engine", "vllm_serve_binary"]).is_some()
         || recipe.at(&["roles", role.name(), "container"]).is_some();
-    let engine = if is_replaced { None } else { job.effective.engine_of(role).and_then(Engine::named) };
-    Server { engine, dynamo: if is_worker { Some(dynamo(recipe)) } else { None }, options }
+    let engine = if is_replaced {
+        None
+    } else {
+        job.effective.engine_of(role).and_then(Engine::named)
+    };
+    Server {
+        engine,
+        dynamo: if is_worker {
+            Some(dynamo(recipe))
+        } else {
+            None
+        },
+        options,
+    }
 }
 
 fn dynamo(recipe: &Value) -> Dynamo {
@@ -101,7 +134,10 @@ fn dynamo(recipe: &Value) -> Dynamo {
     let is_the_images = recipe.at(&["dynamo", "install"]).and_then(Value::switch) == Some(false);
     // Development builds have no tag.
     let release = field(&["version", "wheel", "pypi"]).filter(|version| !version.contains("dev"));
-    let revision =
-        field(&["hash", "rev"]).map(str::to_owned).or(release.map(|version| format!("v{version}")));
-    Dynamo { revision: if is_the_images { None } else { revision } }
+    let revision = field(&["hash", "rev"])
+        .map(str::to_owned)
+        .or(release.map(|version| format!("v{version}")));
+    Dynamo {
+        revision: if is_the_images { None } else { revision },
+    }
 }

@@ -18,11 +18,24 @@ pub(super) struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn new(base: &'a Repo, head: &'a Repo, others: &'a Others<'a>, options: Options) -> Self {
-        let input = Input::Trees { base: base.tree("base"), head: head.tree("head"), tip: None };
-        Self { review: Workspace::new().review(input, options), base, head, others, asked: Vec::new() }
+        let input = Input::Trees {
+            base: base.tree("base"),
+            head: head.tree("head"),
+            tip: None,
+        };
+        Self {
+            review: Workspace::new().review(input, options),
+            base,
+            head,
+            others,
+            asked: Vec::new(),
+        }
     }
 
-    pub fn finish<T>(&mut self, ask: impl Fn(&mut ChangeReview) -> Result<Progress<T>, Error>) -> T {
+    pub fn finish<T>(
+        &mut self,
+        ask: impl Fn(&mut ChangeReview) -> Result<Progress<T>, Error>,
+    ) -> T {
         loop {
             let needs = match ask(&mut self.review).unwrap() {
                 Progress::Done(value) => return value,
@@ -47,9 +60,11 @@ impl<'a> Session<'a> {
             Some(name) if self.others.iter().all(|(own, ..)| *own != name) => {
                 return Supply::Unavailable("it was not given".into());
             }
-            Some(name) => {
-                self.others.iter().find(|(own, at, _)| *own == name && at == revision).map(|(.., repo)| repo)
-            }
+            Some(name) => self
+                .others
+                .iter()
+                .find(|(own, at, _)| *own == name && at == revision)
+                .map(|(.., repo)| repo),
         };
         match (need, repo) {
             (Need::Listing { .. }, Some(repo)) => Supply::Listing(repo.tree(revision)),

@@ -62,18 +62,29 @@ fn check(cx: &Context, out: &mut Output) {
                 continue;
             }
             judged.push((key.clone(), judge(cx, &row, route)));
-            if let Some(finding) = overwritten(cx, &row, route).or_else(|| pinned_in_vain(cx, &row, route)) {
+            if let Some(finding) =
+                overwritten(cx, &row, route).or_else(|| pinned_in_vain(cx, &row, route))
+            {
                 out.report(finding.key(key));
             }
         }
     }
-    if !judged.is_empty() && !recipe::is_injected(cx.project()) && !cx.tip.states(Policy::ACCEPTANCE) {
+    if !judged.is_empty()
+        && !recipe::is_injected(cx.project())
+        && !cx.tip.states(Policy::ACCEPTANCE)
+    {
         super::skip_if_mentioned(cx, out, Policy::ACCEPTANCE);
     }
     for (key, cases) in group::by_key(judged) {
         let holds = cx.is_direct(&key)
-            && cx.project().masters().get(&key).is_some_and(|config| config.expands_whole())
-            && cases.iter().all(|case| matches!(case, Case::Right(_) | Case::Irrelevant));
+            && cx
+                .project()
+                .masters()
+                .get(&key)
+                .is_some_and(|config| config.expands_whole())
+            && cases
+                .iter()
+                .all(|case| matches!(case, Case::Right(_) | Case::Irrelevant));
         let mut said = BTreeSet::new();
         for case in cases {
             match case {
@@ -105,9 +116,18 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
     if !injected && !must_pin(cx, route) {
         return Case::Irrelevant;
     }
-    let Some(query) = effective.as_ref().and_then(|effective| CurveQuery::of(row, effective)) else {
-        let plain = effective.as_ref().is_some_and(|effective| effective.cannot_draft());
-        let drafts = row.config.arms.iter().any(|arm| arm.workload == row.arm.workload && arm.speculates());
+    let Some(query) = effective
+        .as_ref()
+        .and_then(|effective| CurveQuery::of(row, effective))
+    else {
+        let plain = effective
+            .as_ref()
+            .is_some_and(|effective| effective.cannot_draft());
+        let drafts = row
+            .config
+            .arms
+            .iter()
+            .any(|arm| arm.workload == row.arm.workload && arm.speculates());
         return if row.is_agentic() && drafts && !plain {
             Case::Unknown("how its server drafts could not be read".into())
         } else {
@@ -116,18 +136,32 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
     };
     let target = route.target.as_deref().unwrap_or_default();
     if injected {
-        return if row.is_agentic() { looked_up(cx, row, route, &query) } else { Case::Irrelevant };
+        return if row.is_agentic() {
+            looked_up(cx, row, route, &query)
+        } else {
+            Case::Irrelevant
+        };
     }
-    let complete =
-        effective.as_ref().is_some_and(|effective| effective.shows_servers()) && query.speculation.certain;
+    let complete = effective
+        .as_ref()
+        .is_some_and(|effective| effective.shows_servers())
+        && query.speculation.certain;
     let fault = |subject: &str, place, message: String, help: String| {
-        Finding::error(Effect::Policy, format!("{target} {subject}"), place, message)
-            .help(help)
-            .related(query.speculation.place.clone(), "it drafts here")
-            .cause(format!("{} {subject}", row.config.key))
+        Finding::error(
+            Effect::Policy,
+            format!("{target} {subject}"),
+            place,
+            message,
+        )
+        .help(help)
+        .related(query.speculation.place.clone(), "it drafts here")
+        .cause(format!("{} {subject}", row.config.key))
     };
     let golden = match query.golden(cx.tip) {
-        Ok(golden) => Ok(Golden { place: cx.tip.snapshot.own(golden.place), ..golden }),
+        Ok(golden) => Ok(Golden {
+            place: cx.tip.snapshot.own(golden.place),
+            ..golden
+        }),
         Err(_) => query.golden(cx.project()),
     };
     match (pin(cx, row, route, &query), row.is_agentic()) {
@@ -175,7 +209,12 @@ fn judge(cx: &Context, row: &Row, route: &Route) -> Case {
 }
 
 fn described(query: &CurveQuery, golden: &Golden) -> String {
-    let Golden { curve, draft_length, value, .. } = golden;
+    let Golden {
+        curve,
+        draft_length,
+        value,
+        ..
+    } = golden;
     format!(
         "{} with `{}` at draft length {draft_length} simulates {value:.2}, from the golden curve `{curve}`",
         query.engine,
@@ -186,10 +225,15 @@ fn described(query: &CurveQuery, golden: &Golden) -> String {
 /// The launcher injects the length, or stops.
 fn looked_up(cx: &Context, row: &Row, route: &Route, query: &CurveQuery) -> Case {
     if Engine::injected_for(&row.config.framework).is_none() {
-        return Case::Unknown(format!("`{}` is a framework that is new to sweepcheck", row.config.framework));
+        return Case::Unknown(format!(
+            "`{}` is a framework that is new to sweepcheck",
+            row.config.framework
+        ));
     }
     if !row.arm.speculates() {
-        return Case::Unknown("the launcher injects no length for a row without `spec-decoding`".into());
+        return Case::Unknown(
+            "the launcher injects no length for a row without `spec-decoding`".into(),
+        );
     }
     if !injection::uses_injecting_wrapper(cx.side, row, route) {
         return Case::Unknown(
@@ -232,10 +276,16 @@ fn altered(cx: &Context, old: &Golden, new: Golden) -> Case {
          length that the base has not committed",
         new.draft_length, old.value, new.value
     );
-    let finding =
-        Finding::warning(Effect::Policy, format!("{} {}", new.curve, new.draft_length), new.place, message);
+    let finding = Finding::warning(
+        Effect::Policy,
+        format!("{} {}", new.curve, new.draft_length),
+        new.place,
+        message,
+    );
     let finding = finding.related(cx.change.base.own(old.place.clone()), "the committed value");
-    Case::Wrong(Box::new(finding.help("link the run that measured it, or restore the committed value")))
+    Case::Wrong(Box::new(finding.help(
+        "link the run that measured it, or restore the committed value",
+    )))
 }
 
 fn compare(
@@ -254,9 +304,15 @@ fn compare(
     // Curves are in hundredths, and sums of them are not exact.
     let is_pinned = |golden: &Golden| (golden.value - length).abs() < 0.005;
     if is_pinned(&golden) {
-        let origin =
-            if golden.place.revision.is_none() { ", which the base branch does not have" } else { "" };
-        return Case::Right(Trace::new(place, format!("{}{origin}", described(query, &golden))));
+        let origin = if golden.place.revision.is_none() {
+            ", which the base branch does not have"
+        } else {
+            ""
+        };
+        return Case::Right(Trace::new(
+            place,
+            format!("{}{origin}", described(query, &golden)),
+        ));
     }
     let message = format!(
         "the run simulates an acceptance length of {length:.2}, and the golden one for draft length {} is \
@@ -266,7 +322,10 @@ fn compare(
     let subject = format!("{} {length:.2} {:.2}", place.path, golden.value);
     let mut finding = Finding::error(Effect::Policy, subject, place, message)
         .help(how_to_pin(query, Some(&golden)))
-        .related(golden.place.clone(), format!("the cell of `{}`", golden.curve));
+        .related(
+            golden.place.clone(),
+            format!("the cell of `{}`", golden.curve),
+        );
     if let Some(other) = query.neighbours(cx.tip).into_iter().find(is_pinned) {
         // Only file names tell these curves apart, so the choice between them is not certain.
         finding.severity = Severity::Warning;
@@ -275,7 +334,9 @@ fn compare(
             "this curve has that value, but its name does not describe the run",
         );
     }
-    Case::Wrong(Box::new(finding.cause(format!("{length:.2} {:.2}", golden.value))))
+    Case::Wrong(Box::new(
+        finding.cause(format!("{length:.2} {:.2}", golden.value)),
+    ))
 }
 
 fn how_to_pin(query: &CurveQuery, golden: Option<&Golden>) -> String {
@@ -284,14 +345,25 @@ fn how_to_pin(query: &CurveQuery, golden: Option<&Golden>) -> String {
         Some(golden) => format!("{:.2}", golden.value - knob.offset),
         None => "the golden length".into(),
     };
-    let sampler =
-        if query.engine == Engine::Vllm { ", with `rejection_sample_method` `synthetic`" } else { "" };
-    format!("set `{}` to {value}{sampler}, for throughput jobs only", knob.name)
+    let sampler = if query.engine == Engine::Vllm {
+        ", with `rejection_sample_method` `synthetic`"
+    } else {
+        ""
+    };
+    format!(
+        "set `{}` to {value}{sampler}, for throughput jobs only",
+        knob.name
+    )
 }
 
 /// The acceptance length that a run simulates, and where that is set, if it can be read.
 pub(crate) fn simulated_length(cx: &Context, run: &FollowedJob) -> Option<(Place, f64)> {
-    match pin(cx, &run.row, &run.route, &CurveQuery::of(&run.row, &run.effective)?) {
+    match pin(
+        cx,
+        &run.row,
+        &run.route,
+        &CurveQuery::of(&run.row, &run.effective)?,
+    ) {
         Pin::Length(length, place) => Some((place, length)),
         _ => None,
     }
@@ -315,10 +387,18 @@ fn pin(cx: &Context, row: &Row, route: &Route, query: &CurveQuery) -> Pin {
     }
     let setting = role.knob(knob);
     let sampler = role.nested("speculative-config.rejection_sample_method");
-    let synthetic = sampler.as_ref().is_some_and(|sampler| sampler.value == "synthetic");
-    match (setting, role.arg(&["spec-decode-acceptance-rate"]), query.speculation.length) {
+    let synthetic = sampler
+        .as_ref()
+        .is_some_and(|sampler| sampler.value == "synthetic");
+    match (
+        setting,
+        role.arg(&["spec-decode-acceptance-rate"]),
+        query.speculation.length,
+    ) {
         _ if sampler.as_ref().is_some_and(|sampler| !sampler.certain) => Pin::Unknown,
-        (Some(setting), ..) if query.engine == Engine::Vllm && !synthetic => Pin::Inert(setting.place),
+        (Some(setting), ..) if query.engine == Engine::Vllm && !synthetic => {
+            Pin::Inert(setting.place)
+        }
         (Some(setting), ..) => read(&setting, &|value| value + knob.offset),
         (None, Some(rate), Some(drafted)) => read(rate, &|rate| 1.0 + rate * f64::from(drafted)),
         (None, rate, _) if rate.is_some() || synthetic => Pin::Unknown,
@@ -332,15 +412,19 @@ fn pinned_by_master(cx: &Context, row: &Row, route: &Route) -> Option<Pin> {
     if !route.is_recipe() || !asked.eq_ignore_ascii_case("true") {
         return None;
     }
-    let injector_changes = cx.change.file(&cx.project().layout.path(upstream::SCRIPT)).is_some();
+    let injector_changes = cx
+        .change
+        .file(&cx.project().layout.path(upstream::SCRIPT))
+        .is_some();
     match injection::injection(cx.side, row, route) {
         Edit::None => None,
         Edit::Certain if injector_changes => Some(Pin::Unknown),
         Edit::Unclear => Some(Pin::Unknown),
         Edit::Certain => {
             let stated = row.arm.setting(upstream::ASKED_LENGTH);
-            let length = stated
-                .and_then(|(text, item)| Some(Pin::Length(text.parse().ok()?, row.config.place_of(item))));
+            let length = stated.and_then(|(text, item)| {
+                Some(Pin::Length(text.parse().ok()?, row.config.place_of(item)))
+            });
             Some(length.unwrap_or(Pin::Unknown))
         }
     }
@@ -355,32 +439,52 @@ fn judge_eval(cx: &Context, eval: &Row, route: &Route) -> Case {
         if !eval.arm.speculates() {
             return Case::Irrelevant;
         }
-        Case::Unknown("whether its evals run without it depends on what could not be followed".into())
+        Case::Unknown(
+            "whether its evals run without it depends on what could not be followed".into(),
+        )
     };
-    let Some(effective) = cx.side.effective(eval, route) else { return unknown() };
+    let Some(effective) = cx.side.effective(eval, route) else {
+        return unknown();
+    };
     let Some(query) = CurveQuery::of(eval, &effective) else {
-        return if effective.cannot_draft() { Case::Irrelevant } else { unknown() };
+        return if effective.cannot_draft() {
+            Case::Irrelevant
+        } else {
+            unknown()
+        };
     };
     if injection::edit_of(cx.side, eval, route, upstream::knob(query.engine)) == Edit::Certain {
         return Case::Irrelevant;
     }
     if !route.is_recipe() {
-        let told = cx.side.launchers.run(cx.project(), eval, route).and_then(|run| run.input("EVAL_ONLY"));
+        let told = cx
+            .side
+            .launchers
+            .run(cx.project(), eval, route)
+            .and_then(|run| run.input("EVAL_ONLY"));
         if !told.is_some_and(|value| value.is("true")) {
             return unknown();
         }
     }
     match pin(cx, eval, route, &query) {
         Pin::Length(_, place) => {
-            let message =
-                "the eval job simulates acceptance too, so it scores tokens that were never verified";
+            let message = "the eval job simulates acceptance too, so it scores tokens that were never verified";
             let help = if route.is_recipe() {
                 "name a recipe without it in `EVAL_CONFIG_FILE`, or have the launcher remove it for evals"
             } else {
                 "set it only when `EVAL_ONLY` is not `true`"
             };
-            let finding = Finding::warning(Effect::Result, format!("{} eval", place.path), place, message);
-            let finding = if route.is_recipe() { finding.cause("recipe eval") } else { finding };
+            let finding = Finding::warning(
+                Effect::Result,
+                format!("{} eval", place.path),
+                place,
+                message,
+            );
+            let finding = if route.is_recipe() {
+                finding.cause("recipe eval")
+            } else {
+                finding
+            };
             Case::Wrong(Box::new(finding.help(help)))
         }
         Pin::Unknown => unknown(),
@@ -396,11 +500,15 @@ fn overwritten(cx: &Context, row: &Row, route: &Route) -> Option<Finding> {
     let knob = upstream::knob(Engine::of_framework(&row.config.framework)?);
     let name = knob.name.rsplit('.').next()?;
     let mut place = None;
-    cx.side.recipes.recipe(cx.project(), row, route).ok()?.walk("", &mut |path, value| {
-        if path.ends_with(name) || value.text().is_some_and(|text| text.contains(name)) {
-            place.get_or_insert(value.place.clone());
-        }
-    });
+    cx.side
+        .recipes
+        .recipe(cx.project(), row, route)
+        .ok()?
+        .walk("", &mut |path, value| {
+            if path.ends_with(name) || value.text().is_some_and(|text| text.contains(name)) {
+                place.get_or_insert(value.place.clone());
+            }
+        });
     let message = format!("the recipe pins `{name}`, which the launcher strips or overwrites");
     place.map(|place: Place| {
         Finding::note(Effect::Hygiene, &*place.path.clone(), place, message).help("remove it")

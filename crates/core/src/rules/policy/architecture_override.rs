@@ -35,14 +35,24 @@ fn check(cx: &Context, out: &mut Output) {
     if cx.configs.is_empty() || !super::applies(cx, out, Policy::ARCHITECTURE) {
         return;
     }
-    for run in submission::direct_submissions(cx).into_iter().flat_map(|submission| submission.runs) {
+    for run in submission::direct_submissions(cx)
+        .into_iter()
+        .flat_map(|submission| submission.runs)
+    {
         for setting in run.effective.servers().flat_map(|role| role.settings()) {
-            let Some(effect) = effect(setting) else { continue };
+            let Some(effect) = effect(setting) else {
+                continue;
+            };
             let shown = format!("{} = {}", setting.name, words::clipped(&setting.value));
             out.report(
-                Finding::note(Effect::Policy, &shown, setting.place.clone(), format!("`{shown}` {effect}"))
-                    .help("confirm that the model natively supports it, and that an eval runs with it")
-                    .key(&run.row.config.key),
+                Finding::note(
+                    Effect::Policy,
+                    &shown,
+                    setting.place.clone(),
+                    format!("`{shown}` {effect}"),
+                )
+                .help("confirm that the model natively supports it, and that an eval runs with it")
+                .key(&run.row.config.key),
             );
         }
     }
@@ -71,9 +81,19 @@ mod tests {
     #[test]
     fn a_skip_inside_an_override_is_told_from_a_plain_override() {
         let report = with_args("json-model-override-args: '{\"index_topk_freq\": 4}'");
-        assert!(report.only(ID).message.ends_with("may skip part of the model's computation"));
+        assert!(
+            report
+                .only(ID)
+                .message
+                .ends_with("may skip part of the model's computation")
+        );
         let report = with_args("json-model-override-args: '{\"rope_theta\": 4}'");
-        assert!(report.only(ID).message.ends_with("overrides the model's own configuration"));
+        assert!(
+            report
+                .only(ID)
+                .message
+                .ends_with("overrides the model's own configuration")
+        );
     }
 
     #[test]

@@ -28,12 +28,13 @@ fn check(cx: &Context, out: &mut Output) {
     }
     let forbids = cx.tip.states(Policy::DRAFT_SWITCH);
     for run in cx.followed_jobs().iter().filter(|run| run.speculates()) {
-        for setting in run
-            .effective
-            .servers()
-            .flat_map(|role| role.settings().filter(|setting| !is_targets_cache_type(role, setting)))
-        {
-            let Some((severity, effect)) = judge(setting, forbids) else { continue };
+        for setting in run.effective.servers().flat_map(|role| {
+            role.settings()
+                .filter(|setting| !is_targets_cache_type(role, setting))
+        }) {
+            let Some((severity, effect)) = judge(setting, forbids) else {
+                continue;
+            };
             let shown = format!("{} = {}", setting.name, words::clipped(&setting.value));
             out.report(
                 Finding::new(
@@ -52,7 +53,9 @@ fn check(cx: &Context, out: &mut Output) {
 
 /// Upstream allows one KV-cache type for the target and the draft alike.
 fn is_targets_cache_type(role: &Role, setting: &Setting) -> bool {
-    let target = role.arg(&["kv-cache-dtype", "kv_cache_config.dtype"]).and_then(Setting::known);
+    let target = role
+        .arg(&["kv-cache-dtype", "kv_cache_config.dtype"])
+        .and_then(Setting::known);
     setting.is_about(&["kv-cache-dtype"])
         && target.is_some_and(|target| cache_dtype(target) == cache_dtype(&setting.value))
 }
@@ -66,14 +69,23 @@ fn judge(setting: &Setting, forbids: bool) -> Option<(Severity, &'static str)> {
         of_draft && (setting.is_about(&[field]) || setting.value.contains(&format!("{field}\"")))
     };
     if setting.name == FORBIDDEN && forbids && setting.certain {
-        Some((Severity::Error, "is forbidden: it quantizes the draft's experts"))
+        Some((
+            Severity::Error,
+            "is forbidden: it quantizes the draft's experts",
+        ))
     } else if setting.name == FORBIDDEN || has("quantization") || has("ptpc") {
-        Some((Severity::Warning, "quantizes the draft, unless it already ships so"))
+        Some((
+            Severity::Warning,
+            "quantizes the draft, unless it already ships so",
+        ))
     } else if has("dtype") {
         Some((Severity::Note, "must not be below the draft's default"))
     } else {
         let online = setting.is_about(&["online-quant-config"]) && !setting.is_about(&["exclude"]);
-        online.then_some((Severity::Note, "quantizes the draft too, unless `exclude_layer` covers all of it"))
+        online.then_some((
+            Severity::Note,
+            "quantizes the draft too, unless `exclude_layer` covers all of it",
+        ))
     }
 }
 
@@ -88,16 +100,26 @@ mod tests {
 
     #[test]
     fn the_named_switch_is_an_error_only_when_on() {
-        assert_eq!(with_env("SGLANG_NVFP4_CKPT_FP8_NEXTN_MOE: '1'").only(ID).severity, Severity::Error);
+        assert_eq!(
+            with_env("SGLANG_NVFP4_CKPT_FP8_NEXTN_MOE: '1'")
+                .only(ID)
+                .severity,
+            Severity::Error
+        );
         with_env("SGLANG_NVFP4_CKPT_FP8_NEXTN_MOE: '0'").assert_quiet(ID);
     }
 
     #[test]
     fn a_quantization_of_the_draft_is_a_warning() {
-        for args in
-            ["speculative-draft-model-quantization: fp8", "speculative-config: '{\"quantization\": \"fp8\"}'"]
-        {
-            assert_eq!(with_args(args).only(ID).severity, Severity::Warning, "{args}");
+        for args in [
+            "speculative-draft-model-quantization: fp8",
+            "speculative-config: '{\"quantization\": \"fp8\"}'",
+        ] {
+            assert_eq!(
+                with_args(args).only(ID).severity,
+                Severity::Warning,
+                "{args}"
+            );
         }
         with_args("speculative-draft-model-quantization: unquant").assert_quiet(ID);
         with_args("quantization: fp8").assert_quiet(ID);
@@ -107,10 +129,18 @@ mod tests {
     fn the_draft_may_have_the_targets_cache_type() {
         let with = |target: &str| {
             let base = Repo::recipes();
-            let head = base.edit(today::AGG, "kv-cache-dtype: fp8", &format!("kv-cache-dtype: {target}"));
+            let head = base.edit(
+                today::AGG,
+                "kv-cache-dtype: fp8",
+                &format!("kv-cache-dtype: {target}"),
+            );
             review(
                 &base,
-                &head.edit(today::AGG, "method: mtp", "method: mtp\n        kv_cache_dtype: fp8_e4m3"),
+                &head.edit(
+                    today::AGG,
+                    "method: mtp",
+                    "method: mtp\n        kv_cache_dtype: fp8_e4m3",
+                ),
             )
         };
         with("fp8").assert_quiet(ID);

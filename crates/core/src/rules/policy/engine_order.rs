@@ -22,7 +22,8 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, out: &mut Output) {
-    for config in submission::submitted(cx).filter(|config| config.open_engine().is_none() && config.complete)
+    for config in
+        submission::submitted(cx).filter(|config| config.open_engine().is_none() && config.complete)
     {
         if !super::applies(cx, out, Policy::ENGINE_ORDER) {
             return;
@@ -32,7 +33,11 @@ fn check(cx: &Context, out: &mut Output) {
         let here = counterpart(&cx.head.project, config, family);
         if let Some(earlier) = counterpart(cx.tip, config, whole) {
             let text = format!("`{}` already runs `{prefix}` on {sku}", earlier.key);
-            out.verify(Some(&config.key), cx.tip.snapshot.own(earlier.place.clone()), text);
+            out.verify(
+                Some(&config.key),
+                cx.tip.snapshot.own(earlier.place.clone()),
+                text,
+            );
             continue;
         }
         // It did come first, although the base branch has since removed it.
@@ -46,8 +51,11 @@ fn check(cx: &Context, out: &mut Output) {
         {
             continue;
         }
-        let severity =
-            if here.is_none() && is_established(cx, config) { Severity::Warning } else { Severity::Note };
+        let severity = if here.is_none() && is_established(cx, config) {
+            Severity::Warning
+        } else {
+            Severity::Note
+        };
         let message = format!(
             "`{}` is added for `{prefix}` on {sku}, where the base branch has no vLLM or SGLang key",
             config.framework
@@ -114,7 +122,10 @@ mod tests {
     #[test]
     fn a_gpu_is_matched_whole() {
         // The fixture has heron on GB200 only.
-        assert_eq!(adding(&[("trt", "b200")]).only(ID).severity, Severity::Warning);
+        assert_eq!(
+            adding(&[("trt", "b200")]).only(ID).severity,
+            Severity::Warning
+        );
     }
 
     #[test]
@@ -122,7 +133,10 @@ mod tests {
         let report = adding(&[("dynamo-trt", "cluster:gb200-rack")]);
         report.assert_quiet(ID);
         assert!(
-            report.verified.iter().any(|line| line.starts_with("`heron-fp4-gb200-dynamo-sglang` already"))
+            report
+                .verified
+                .iter()
+                .any(|line| line.starts_with("`heron-fp4-gb200-dynamo-sglang` already"))
         );
     }
 
@@ -133,11 +147,19 @@ mod tests {
             "heron\n  runner: gb200",
             "heron.1\n  runner: gb200",
         );
-        assert_eq!(adding_to(base, &[("trt", "gb200")]).only(ID).severity, Severity::Note);
+        assert_eq!(
+            adding_to(base, &[("trt", "gb200")]).only(ID).severity,
+            Severity::Note
+        );
     }
 
     #[test]
     fn both_in_one_pr_is_a_note() {
-        assert_eq!(adding(&[("trt", "b200"), ("vllm", "b200")]).only(ID).severity, Severity::Note);
+        assert_eq!(
+            adding(&[("trt", "b200"), ("vllm", "b200")])
+                .only(ID)
+                .severity,
+            Severity::Note
+        );
     }
 }

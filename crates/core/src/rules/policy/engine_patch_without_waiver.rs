@@ -38,8 +38,14 @@ pub(super) const RULE: Rule = Rule {
 /// What a waiver must say, and words of which it would use one. Its headings are free-form.
 const CONTENTS: [(&str, &[&str]); 4] = [
     ("what is patched", &["patch"]),
-    ("why the stock image will not do", &["why", "cannot", "because", "unmodified", "stock"]),
-    ("the upstream PR or issue", &["/pull/", "/issues/", "upstream pr", "upstream issue"]),
+    (
+        "why the stock image will not do",
+        &["why", "cannot", "because", "unmodified", "stock"],
+    ),
+    (
+        "the upstream PR or issue",
+        &["/pull/", "/issues/", "upstream pr", "upstream issue"],
+    ),
     ("the removal plan", &["remov", "retire", "drop"]),
 ];
 
@@ -64,9 +70,13 @@ fn check(cx: &Context, out: &mut Output) {
             }
         }
         for (run, followed) in scripts(cx, &submission) {
-            let (_, patches) =
-                found.entry(Rc::as_ptr(&run)).or_insert_with(|| (run.clone(), patches(&run, cx.snapshot())));
-            for patch in patches.iter().filter(|patch| seen.insert(patch.places[0].clone())) {
+            let (_, patches) = found
+                .entry(Rc::as_ptr(&run))
+                .or_insert_with(|| (run.clone(), patches(&run, cx.snapshot())));
+            for patch in patches
+                .iter()
+                .filter(|patch| seen.insert(patch.places[0].clone()))
+            {
                 let is_added = |place: &Place| {
                     added
                         .entry(place.path.clone())
@@ -94,32 +104,56 @@ fn check(cx: &Context, out: &mut Output) {
 
 fn offer(out: &mut Output, key: &str, waiver: Place) {
     let path = waiver.path.clone();
-    out.lead(key, waiver, format!("`{path}` is offered as the waiver of a patch"));
-    out.skip_key(key, format!("that `{path}` covers the engine's patch"), "a person must read it");
+    out.lead(
+        key,
+        waiver,
+        format!("`{path}` is offered as the waiver of a patch"),
+    );
+    out.skip_key(
+        key,
+        format!("that `{path}` covers the engine's patch"),
+        "a person must read it",
+    );
 }
 
 fn finding(cx: &Context, patch: &Patch, severity: Severity, lack: &str) -> Finding {
     let place = &patch.places[0];
     let callers = &patch.places[1..];
     let subject = format!("{} {}", place.path, patch.what);
-    let finding =
-        Finding::new(severity, Effect::Policy, subject, place.clone(), format!("{}, and {lack}", patch.what))
-            .help(format!(
-                "use an image that has the fix, or add `{}` and link it in the sign-off",
-                own_waiver(cx)
-            ))
-            .cause(if severity == Severity::Error { "Error" } else { "Warning" });
+    let finding = Finding::new(
+        severity,
+        Effect::Policy,
+        subject,
+        place.clone(),
+        format!("{}, and {lack}", patch.what),
+    )
+    .help(format!(
+        "use an image that has the fix, or add `{}` and link it in the sign-off",
+        own_waiver(cx)
+    ))
+    .cause(if severity == Severity::Error {
+        "Error"
+    } else {
+        "Warning"
+    });
     match callers.last() {
-        Some(caller) if caller.path != place.path => finding.related(caller.clone(), "run from here"),
+        Some(caller) if caller.path != place.path => {
+            finding.related(caller.clone(), "run from here")
+        }
         _ => finding,
     }
 }
 
 /// Whether anything that the key runs changes the installed engine.
 pub(crate) fn patches_engine(cx: &Context, config: &Rc<Config>) -> bool {
-    let cx = &Context { configs: std::slice::from_ref(config), ..*cx };
+    let cx = &Context {
+        configs: std::slice::from_ref(config),
+        ..*cx
+    };
     submission::submissions(cx).iter().any(|submission| {
-        scripts(cx, submission).iter().any(|(run, _)| !patches(run, cx.snapshot()).is_empty())
+        scripts(cx, submission)
+            .iter()
+            .any(|(run, _)| !patches(run, cx.snapshot()).is_empty())
             || !of_srt_slurm(cx, submission).is_empty()
     })
 }
@@ -128,9 +162,15 @@ pub(crate) fn patches_engine(cx: &Context, config: &Rc<Config>) -> bool {
 fn of_srt_slurm(cx: &Context, submission: &Submission) -> Vec<(Place, Patch)> {
     let mut found = Vec::new();
     for (named, file) in srt_slurm::setup_scripts(cx, &submission.runs) {
-        let Some(run) = srt_slurm::explore(cx, &file) else { continue };
+        let Some(run) = srt_slurm::explore(cx, &file) else {
+            continue;
+        };
         for mut patch in patches(&run, cx.snapshot()) {
-            patch.places = patch.places.iter().map(|place| file.line(place.line)).collect();
+            patch.places = patch
+                .places
+                .iter()
+                .map(|place| file.line(place.line))
+                .collect();
             found.push((named.clone(), patch));
         }
     }
@@ -145,11 +185,17 @@ fn scripts(cx: &Context, submission: &Submission) -> Vec<(Rc<ScriptRun>, bool)> 
     let mut named = BTreeSet::new();
     for run in &submission.runs {
         for script in submission::setup_scripts(cx, run) {
-            let path = project.layout.path(&format!("{SETUP_SCRIPTS}{}", script.value));
+            let path = project
+                .layout
+                .path(&format!("{SETUP_SCRIPTS}{}", script.value));
             runs.extend(launchers.explore(project, &path).map(|run| (run, true)));
         }
         if !run.route.is_recipe() {
-            runs.extend(launchers.run(project, &run.row, &run.route).map(|run| (run, true)));
+            runs.extend(
+                launchers
+                    .run(project, &run.row, &run.route)
+                    .map(|run| (run, true)),
+            );
             // Where following stopped short, the scripts named beyond that point run too.
             if !run.effective.gaps.is_empty()
                 && let Some(target) = &run.route.target
@@ -159,11 +205,20 @@ fn scripts(cx: &Context, submission: &Submission) -> Vec<(Rc<ScriptRun>, bool)> 
         }
     }
     let unfollowed = |path: &&String| {
-        is_script(path) && !runs.iter().any(|(run, _)| run.path == **path || run.loaded.contains(path))
+        is_script(path)
+            && !runs
+                .iter()
+                .any(|(run, _)| run.path == **path || run.loaded.contains(path))
     };
     let named: Vec<&String> = named.iter().filter(unfollowed).collect();
-    runs.extend(named.iter().filter_map(|path| Some((launchers.explore(project, path)?, false))));
-    runs.into_iter().unique_by(|(run, _)| Rc::as_ptr(run)).collect()
+    runs.extend(
+        named
+            .iter()
+            .filter_map(|path| Some((launchers.explore(project, path)?, false))),
+    );
+    runs.into_iter()
+        .unique_by(|(run, _)| Rc::as_ptr(run))
+        .collect()
 }
 
 fn own_waiver(cx: &Context) -> String {
@@ -171,15 +226,22 @@ fn own_waiver(cx: &Context) -> String {
         Some(number) => number.to_string(),
         None => "<PR>".to_owned(),
     };
-    cx.project().layout.path(&format!("docs/waiver/{number}.md"))
+    cx.project()
+        .layout
+        .path(&format!("docs/waiver/{number}.md"))
 }
 
 /// The files named as a waiver must be: after a pull request's number.
 fn waivers<'a>(snapshot: &'a Snapshot, root: &str) -> impl Iterator<Item = &'a String> + use<'a> {
     let folder = format!("{root}docs/waiver/");
-    let paths = snapshot.starting_with(&folder).iter().map(|entry| &entry.path);
+    let paths = snapshot
+        .starting_with(&folder)
+        .iter()
+        .map(|entry| &entry.path);
     paths.filter(move |path| {
-        path[folder.len()..].strip_suffix(".md").is_some_and(|name| name.parse::<u32>().is_ok())
+        path[folder.len()..]
+            .strip_suffix(".md")
+            .is_some_and(|name| name.parse::<u32>().is_ok())
     })
 }
 
@@ -187,11 +249,14 @@ fn waivers<'a>(snapshot: &'a Snapshot, root: &str) -> impl Iterator<Item = &'a S
 fn waiver(cx: &Context, patch: &Patch, key: &str, is_new: bool) -> Result<Place, String> {
     let snapshot = cx.snapshot();
     let own = own_waiver(cx);
-    let is_own =
-        |path: &&String| **path == own || (cx.options.pr_number.is_none() && cx.change.file(path).is_some());
+    let is_own = |path: &&String| {
+        **path == own || (cx.options.pr_number.is_none() && cx.change.file(path).is_some())
+    };
     if let Some(path) = waivers(snapshot, &cx.project().layout.root).find(is_own) {
         let text = snapshot.text(path).unwrap_or_default().to_lowercase();
-        let lacking = CONTENTS.iter().filter(|(_, words)| !words.iter().any(|word| text.contains(word)));
+        let lacking = CONTENTS
+            .iter()
+            .filter(|(_, words)| !words.iter().any(|word| text.contains(word)));
         let lacking: Vec<_> = lacking.map(|(what, _)| *what).collect();
         if lacking.is_empty() {
             return Ok(Place::file(path.as_str()));
@@ -201,9 +266,17 @@ fn waiver(cx: &Context, patch: &Patch, key: &str, is_new: bool) -> Result<Place,
     if is_new {
         return Err(format!("the PR adds no `{own}`"));
     }
-    let names: Vec<&str> = patch.places.iter().map(|place| base_name(&place.path)).chain([key]).collect();
+    let names: Vec<&str> = patch
+        .places
+        .iter()
+        .map(|place| base_name(&place.path))
+        .chain([key])
+        .collect();
     let covers = |path: &&String| {
-        cx.tip.snapshot.text(path).is_some_and(|text| names.iter().any(|name| words::has_whole(&text, name)))
+        cx.tip
+            .snapshot
+            .text(path)
+            .is_some_and(|text| names.iter().any(|name| words::has_whole(&text, name)))
     };
     match waivers(&cx.tip.snapshot, &cx.tip.layout.root).find(covers) {
         Some(path) => Ok(cx.tip.snapshot.own(Place::file(path.as_str()))),
@@ -279,20 +352,38 @@ mod tests {
         submit(&patched(SED).write("docs/waiver/42.md", WAIVER)).assert_quiet(ID);
         for name in ["41", "XXXX", "42_zh"] {
             let report = submit(&patched(SED).write(&format!("docs/waiver/{name}.md"), WAIVER));
-            assert!(report.only(ID).message.ends_with("adds no `docs/waiver/42.md`"), "{name}");
+            assert!(
+                report
+                    .only(ID)
+                    .message
+                    .ends_with("adds no `docs/waiver/42.md`"),
+                "{name}"
+            );
         }
-        let report = submit(&patched(SED).write("docs/waiver/42.md", &WAIVER.replace("Removal plan", "")));
-        assert!(report.only(ID).message.ends_with("does not give the removal plan"));
+        let report =
+            submit(&patched(SED).write("docs/waiver/42.md", &WAIVER.replace("Removal plan", "")));
+        assert!(
+            report
+                .only(ID)
+                .message
+                .ends_with("does not give the removal plan")
+        );
     }
 
     #[test]
     fn an_older_patch_needs_its_waiver_on_the_base_branch() {
         let base = patched(SED);
         let report = review(&base, &base.entry(KEY));
-        assert_eq!((report.only(ID).severity, report.only(ID).preexisting), (Severity::Warning, true));
+        assert_eq!(
+            (report.only(ID).severity, report.only(ID).preexisting),
+            (Severity::Warning, true)
+        );
         let base = base.write("docs/waiver/7.md", WAIVER);
         review(&base, &base.entry(KEY)).assert_quiet(ID);
-        let base = base.write("docs/waiver/7.md", &format!("Covers {KEY}-mtp and old_heron_fp8_mi355x.sh."));
+        let base = base.write(
+            "docs/waiver/7.md",
+            &format!("Covers {KEY}-mtp and old_heron_fp8_mi355x.sh."),
+        );
         review(&base, &base.entry(KEY)).only(ID);
     }
 
@@ -300,7 +391,13 @@ mod tests {
     fn a_patch_added_to_the_library_is_found_with_no_entry() {
         let base = Repo::launchers();
         let library = "benchmarks/benchmark_lib.sh";
-        assert_eq!(&*review(&base, &base.append(library, SED)).only(ID).place.path, library);
+        assert_eq!(
+            &*review(&base, &base.append(library, SED))
+                .only(ID)
+                .place
+                .path,
+            library
+        );
     }
 
     #[test]
@@ -312,21 +409,40 @@ mod tests {
             "srtctl apply",
             "srtctl apply --setup-script fix.sh",
         );
-        assert_eq!(&*review(&base, &head.entry("heron-fp4-gb200-dynamo-sglang")).only(ID).place.path, setup);
+        assert_eq!(
+            &*review(&base, &head.entry("heron-fp4-gb200-dynamo-sglang"))
+                .only(ID)
+                .place
+                .path,
+            setup
+        );
     }
 
     #[test]
     fn a_recipes_setup_script_is_followed() {
         let setup = "inferencex-e2e/benchmarks/multi_node/srt-slurm-recipes/configs/fix.sh";
-        let head =
-            Repo::recipes().write(setup, SED).edit(RECIPE, "  engine:", "  setup_script: fix.sh\n  engine:");
-        assert_eq!(&*review(&Repo::recipes(), &head.entry(RECIPE_KEY)).only(ID).place.path, setup);
+        let head = Repo::recipes().write(setup, SED).edit(
+            RECIPE,
+            "  engine:",
+            "  setup_script: fix.sh\n  engine:",
+        );
+        assert_eq!(
+            &*review(&Repo::recipes(), &head.entry(RECIPE_KEY))
+                .only(ID)
+                .place
+                .path,
+            setup
+        );
     }
 
     #[test]
     fn a_folder_that_python_locates_is_the_engines_if_the_package_is() {
-        let find = |package| format!("$(python3 -c 'import {package}; print({package}.__path__[0])')");
-        for code in ["cp fix.py \"FOLDER/srt/x.py\"", "dir=FOLDER\nsed -i s/a/b/ \"$dir/x.py\""] {
+        let find =
+            |package| format!("$(python3 -c 'import {package}; print({package}.__path__[0])')");
+        for code in [
+            "cp fix.py \"FOLDER/srt/x.py\"",
+            "dir=FOLDER\nsed -i s/a/b/ \"$dir/x.py\"",
+        ] {
             let report = submit(&patched(&code.replace("FOLDER", &find("sglang"))));
             assert_eq!(report.only(ID).severity, Severity::Warning);
             submit(&patched(&code.replace("FOLDER", &find("datasets")))).assert_quiet(ID);

@@ -1,6 +1,8 @@
 use super::{Submission, submission};
 use crate::project::{Config, Image, Policy};
-use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::rules::{
+    Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity,
+};
 use crate::{Place, Setting};
 
 pub(super) const RULE: Rule = Rule {
@@ -20,22 +22,39 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(cx: &Context, out: &mut Output) {
-    let configs: Vec<_> =
-        submission::submitted(cx).filter(|config| config.open_engine().is_some()).cloned().collect();
+    let configs: Vec<_> = submission::submitted(cx)
+        .filter(|config| config.open_engine().is_some())
+        .cloned()
+        .collect();
     if configs.is_empty() || !super::applies(cx, out, Policy::UPSTREAM_IMAGE) {
         return;
     }
     let first_word = |text: &String| {
-        text.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_').next().map(str::to_owned)
+        text.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_')
+            .next()
+            .map(str::to_owned)
     };
-    let publishers: Vec<String> =
-        cx.tip.terms(Policy::UPSTREAM_IMAGE).iter().filter_map(first_word).collect();
-    for submission in submission::submissions(&Context { configs: &configs, ..*cx }) {
+    let publishers: Vec<String> = cx
+        .tip
+        .terms(Policy::UPSTREAM_IMAGE)
+        .iter()
+        .filter_map(first_word)
+        .collect();
+    for submission in submission::submissions(&Context {
+        configs: &configs,
+        ..*cx
+    }) {
         let config = &submission.config;
-        let Some(engine) = config.open_engine() else { continue };
+        let Some(engine) = config.open_engine() else {
+            continue;
+        };
         let mut images = images(&submission);
         images.retain(|(image, _)| {
-            !publishers.iter().any(|name| Image::parse(image).repository.starts_with(&format!("{name}/")))
+            !publishers.iter().any(|name| {
+                Image::parse(image)
+                    .repository
+                    .starts_with(&format!("{name}/"))
+            })
         });
         if !images.is_empty() && !cx.tip.states(Policy::ESTABLISHED_HARDWARE) {
             super::skip_if_mentioned(cx, out, Policy::ESTABLISHED_HARDWARE);
@@ -50,7 +69,10 @@ fn check(cx: &Context, out: &mut Output) {
             );
         }
         // A bare word, such as `TBD`, stands in for an image and has no publisher to judge.
-        for (image, place) in images.into_iter().filter(|(image, _)| image.contains(['/', ':', '#', '.'])) {
+        for (image, place) in images
+            .into_iter()
+            .filter(|(image, _)| image.contains(['/', ':', '#', '.']))
+        {
             let severity = if config.framework == engine.name() && is_established(cx, config) {
                 Severity::Warning
             } else {
@@ -58,10 +80,16 @@ fn check(cx: &Context, out: &mut Output) {
             };
             let message = format!("`{image}` is not published by the {engine} project");
             out.report(
-                Finding::new(severity, Effect::Policy, format!("{} {image}", config.key), place, message)
-                    .help("use the project's own image, or document the exception in the sign-off")
-                    .cause(image)
-                    .key(&config.key),
+                Finding::new(
+                    severity,
+                    Effect::Policy,
+                    format!("{} {image}", config.key),
+                    place,
+                    message,
+                )
+                .help("use the project's own image, or document the exception in the sign-off")
+                .cause(image)
+                .key(&config.key),
             );
         }
     }
@@ -72,7 +100,9 @@ fn images(submission: &Submission) -> Vec<(&str, Place)> {
     let config = &submission.config;
     let others = submission.jobs().flat_map(containers).filter(|setting| {
         let value = setting.value.replace('#', "/");
-        value.contains('/') && !value.starts_with(['/', '$']) && value != config.image.replace('#', "/")
+        value.contains('/')
+            && !value.starts_with(['/', '$'])
+            && value != config.image.replace('#', "/")
     });
     let mut images = vec![(config.image.as_str(), config.field_place("image"))];
     images.extend(others.map(|setting| (setting.value.as_str(), setting.place.clone())));
@@ -96,14 +126,25 @@ fn may_run_another(cx: &Context, job: &FollowedJob) -> bool {
     if job.route.is_recipe() {
         return containers(job).any(|container| container.value.starts_with(['/', '$']));
     }
-    let given = cx.side.launchers.run(cx.project(), &job.row, &job.route).and_then(|run| run.input("IMAGE"));
+    let given = cx
+        .side
+        .launchers
+        .run(cx.project(), &job.row, &job.route)
+        .and_then(|run| run.input("IMAGE"));
     let own = Image::parse(&job.row.config.image).repository;
-    given.is_some_and(|image| image.known().is_none_or(|image| Image::parse(image).repository != own))
+    given.is_some_and(|image| {
+        image
+            .known()
+            .is_none_or(|image| Image::parse(image).repository != own)
+    })
 }
 
 pub(super) fn is_established(cx: &Context, config: &Config) -> bool {
     let lists = cx.tip.terms(Policy::ESTABLISHED_HARDWARE);
-    lists.iter().flat_map(|list| list.split(|c: char| !c.is_alphanumeric())).any(|word| word == config.sku())
+    lists
+        .iter()
+        .flat_map(|list| list.split(|c: char| !c.is_alphanumeric()))
+        .any(|word| word == config.sku())
 }
 
 #[cfg(test)]
@@ -115,19 +156,35 @@ mod tests {
     const AMD: &str = "configs/amd-master.yaml";
 
     fn with_image(base: &Repo, image: &str) -> crate::Report {
-        review(base, &base.edit(AMD, "vllm/vllm-openai-rocm:v0.19.0", image).entry("heron-fp8-mi355x-vllm"))
+        review(
+            base,
+            &base
+                .edit(AMD, "vllm/vllm-openai-rocm:v0.19.0", image)
+                .entry("heron-fp8-mi355x-vllm"),
+        )
     }
 
     #[test]
     fn a_fork_is_reported_however_it_is_spelt() {
-        for image in ["vendor/vllm-dev:v1", "ghcr.io#vllm/vllm-openai:v1", "vllm-fork/vllm:v1"] {
-            assert_eq!(with_image(&Repo::launchers(), image).only(ID).severity, Severity::Warning, "{image}");
+        for image in [
+            "vendor/vllm-dev:v1",
+            "ghcr.io#vllm/vllm-openai:v1",
+            "vllm-fork/vllm:v1",
+        ] {
+            assert_eq!(
+                with_image(&Repo::launchers(), image).only(ID).severity,
+                Severity::Warning,
+                "{image}"
+            );
         }
     }
 
     #[test]
     fn upstream_images_pass() {
-        for image in ["vllm/vllm-openai-rocm:v2@sha256:00ff", "docker.io#vllm/vllm-openai-rocm:v2"] {
+        for image in [
+            "vllm/vllm-openai-rocm:v2@sha256:00ff",
+            "docker.io#vllm/vllm-openai-rocm:v2",
+        ] {
             with_image(&Repo::launchers(), image).assert_quiet(ID);
         }
         with_image(&Repo::launchers().without_policy(), "vendor/vllm-dev:v1").assert_quiet(ID);
@@ -135,14 +192,26 @@ mod tests {
 
     #[test]
     fn new_hardware_gets_a_note() {
-        let base = Repo::launchers().edit(".github/codeowner-signoff-verify-prompt.md", " and MI355X", "");
-        assert_eq!(with_image(&base, "vendor/vllm-dev:v1").only(ID).severity, Severity::Note);
+        let base = Repo::launchers().edit(
+            ".github/codeowner-signoff-verify-prompt.md",
+            " and MI355X",
+            "",
+        );
+        assert_eq!(
+            with_image(&base, "vendor/vllm-dev:v1").only(ID).severity,
+            Severity::Note
+        );
     }
 
     #[test]
     fn a_placeholder_has_no_publisher_to_judge() {
         let report = with_image(&Repo::launchers(), "TBD");
         report.assert_quiet(ID);
-        assert!(!report.verified.iter().any(|line| line.contains("upstream image")));
+        assert!(
+            !report
+                .verified
+                .iter()
+                .any(|line| line.contains("upstream image"))
+        );
     }
 }

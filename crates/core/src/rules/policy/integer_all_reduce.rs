@@ -32,8 +32,14 @@ fn check(cx: &Context, out: &mut Output) {
     for submission in submission::direct_submissions(cx) {
         let config = &submission.config;
         let servers = || submission.jobs().flat_map(|job| job.effective.servers());
-        let faults: Vec<_> = servers().filter_map(|role| fault(&submission, role)).collect();
-        let set_off = |role: &Role| role.var(ROCM_CONTROL).filter(|var| var.known() == Some("NONE")).cloned();
+        let faults: Vec<_> = servers()
+            .filter_map(|role| fault(&submission, role))
+            .collect();
+        let set_off = |role: &Role| {
+            role.var(ROCM_CONTROL)
+                .filter(|var| var.known() == Some("NONE"))
+                .cloned()
+        };
         let switches: Option<Vec<_>> = servers().map(set_off).collect();
         if let Some([first, ..]) = switches.as_deref()
             && faults.is_empty()
@@ -43,7 +49,10 @@ fn check(cx: &Context, out: &mut Output) {
             out.verify(
                 Some(&config.key),
                 first.place.clone(),
-                format!("every worker of `{}` sets `{ROCM_CONTROL}=NONE`", config.key),
+                format!(
+                    "every worker of `{}` sets `{ROCM_CONTROL}=NONE`",
+                    config.key
+                ),
             );
         }
         for (place, what, certain) in faults {
@@ -51,21 +60,37 @@ fn check(cx: &Context, out: &mut Output) {
             let models = cx.tip.models();
             let (severity, age) = match models.as_ref().map(|models| models.row(prefix)) {
                 Some(None) => (
-                    if certain { Severity::Error } else { Severity::Warning },
+                    if certain {
+                        Severity::Error
+                    } else {
+                        Severity::Warning
+                    },
                     "as it is a new model".to_owned(),
                 ),
                 Some(Some(row)) if is_exempt(&row.added) => continue,
                 Some(Some(row)) => (
                     Severity::Note,
-                    format!("only if the policy is older than the model, added {}", row.added),
+                    format!(
+                        "only if the policy is older than the model, added {}",
+                        row.added
+                    ),
                 ),
-                None => (Severity::Note, "only if the policy is older than the model".to_owned()),
+                None => (
+                    Severity::Note,
+                    "only if the policy is older than the model".to_owned(),
+                ),
             };
             let message = format!("{what}, which is forbidden for `{prefix}` {age}");
             out.report(
-                Finding::new(severity, Effect::Policy, format!("{prefix} {what}"), place, message)
-                    .help("set it to `NONE` for every role")
-                    .key(&config.key),
+                Finding::new(
+                    severity,
+                    Effect::Policy,
+                    format!("{prefix} {what}"),
+                    place,
+                    message,
+                )
+                .help("set it to `NONE` for every role")
+                .key(&config.key),
             );
         }
     }
@@ -81,12 +106,18 @@ fn is_exempt(added: &str) -> bool {
 /// Only then does an unset variable mean anything: it must be read whole.
 fn is_sglang_rocm(submission: &Submission) -> bool {
     let config = &submission.config;
-    submission.complete && config.open_engine() == Some(Engine::Sglang) && config.sku().starts_with("mi")
+    submission.complete
+        && config.open_engine() == Some(Engine::Sglang)
+        && config.sku().starts_with("mi")
 }
 
 /// Where and how the role allows integer all-reduce, and whether that is certain.
 fn fault(submission: &Submission, role: &Role) -> Option<(Place, String, bool)> {
-    if let Some(var) = role.env.iter().find(|var| var.name.ends_with(CONTROL) && !var.is_off()) {
+    if let Some(var) = role
+        .env
+        .iter()
+        .find(|var| var.name.ends_with(CONTROL) && !var.is_off())
+    {
         return Some((
             var.place.clone(),
             format!("`{}={}` quantizes the all-reduce", var.name, var.value),
@@ -97,9 +128,17 @@ fn fault(submission: &Submission, role: &Role) -> Option<(Place, String, bool)> 
     if !is_sglang_rocm(submission) || var.is_some_and(|var| var.value == "NONE") {
         return None;
     }
-    let place = var.or(role.env.first()).or(role.args.first()).map(|setting| setting.place.clone());
-    let what = format!("`{ROCM_CONTROL}` is not `NONE`, so the image's integer all-reduce stays on");
-    Some((place.unwrap_or_else(|| submission.config.place.clone()), what, true))
+    let place = var
+        .or(role.env.first())
+        .or(role.args.first())
+        .map(|setting| setting.place.clone());
+    let what =
+        format!("`{ROCM_CONTROL}` is not `NONE`, so the image's integer all-reduce stays on");
+    Some((
+        place.unwrap_or_else(|| submission.config.place.clone()),
+        what,
+        true,
+    ))
 }
 
 #[cfg(test)]
@@ -114,7 +153,11 @@ mod tests {
     fn a_new_model_must_turn_it_off_on_sglang_rocm() {
         let base = Repo::recipes().edit(MODELS, "`atlas`", "`other`");
         let with = |env: &str| review(&base, &set(&base, "env", env).entry(KEY));
-        for env in ["A: b", "ROCM_QUICK_REDUCE_QUANTIZATION: '0'", "AITER_QUICK_REDUCE_QUANTIZATION: INT4"] {
+        for env in [
+            "A: b",
+            "ROCM_QUICK_REDUCE_QUANTIZATION: '0'",
+            "AITER_QUICK_REDUCE_QUANTIZATION: INT4",
+        ] {
             let report = with(env);
             assert_eq!(
                 (report.only(ID).severity, &*report.only(ID).place.path),
@@ -130,6 +173,11 @@ mod tests {
         const QUANTIZED: &str = "ROCM_QUICK_REDUCE_QUANTIZATION: INT4";
         with_env(QUANTIZED).assert_quiet(ID);
         let base = Repo::recipes().edit(MODELS, "2026-06-20", "2026-11-04");
-        assert_eq!(review(&base, &set(&base, "env", QUANTIZED).entry(KEY)).only(ID).severity, Severity::Note);
+        assert_eq!(
+            review(&base, &set(&base, "env", QUANTIZED).entry(KEY))
+                .only(ID)
+                .severity,
+            Severity::Note
+        );
     }
 }

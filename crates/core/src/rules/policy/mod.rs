@@ -61,8 +61,16 @@ mod tests {
         for (from, to, subject) in [
             ("deprecated model", "retired model", "deprecated models"),
             ("--hf-overrides", "an override", "overriding the model"),
-            ("draft precision", "draft's number format", "draft precision"),
-            (": `ROCM_QUICK_REDUCE_QUANTIZATION=NONE`", "", "integer all-reduce"),
+            (
+                "draft precision",
+                "draft's number format",
+                "draft precision",
+            ),
+            (
+                ": `ROCM_QUICK_REDUCE_QUANTIZATION=NONE`",
+                "",
+                "integer all-reduce",
+            ),
             ("`docs/waiver/<PR_NUMBER>.md`", "a waiver", "engine patches"),
             (
                 "https://hub.docker.com/u/vllm or https://hub.docker.com/u/lmsysorg",
@@ -73,9 +81,15 @@ mod tests {
         ] {
             let is_skipped = |base: &Repo| {
                 let report = review(base, &base.entry(KEY).entry("atlas-fp4-mi355x-atom"));
-                report.not_checked.iter().any(|line| line.what == format!("the policy on {subject}"))
+                report
+                    .not_checked
+                    .iter()
+                    .any(|line| line.what == format!("the policy on {subject}"))
             };
-            assert!(is_skipped(&Repo::recipes().edit(CHECKLIST, from, to)), "{subject}");
+            assert!(
+                is_skipped(&Repo::recipes().edit(CHECKLIST, from, to)),
+                "{subject}"
+            );
             assert!(!is_skipped(&Repo::recipes()), "{subject}");
         }
     }

@@ -22,7 +22,10 @@ fn check(cx: &Context, out: &mut Output) {
         return;
     }
     let (Some(models), Some(day)) = (cx.tip.models(), &cx.options.date) else {
-        return out.skip("deprecations", "they need the base branch's MODELS.md and the day of the review");
+        return out.skip(
+            "deprecations",
+            "they need the base branch's MODELS.md and the day of the review",
+        );
     };
     for config in submission::submitted(cx) {
         for arm in submitted_arms(cx, config) {
@@ -32,14 +35,25 @@ fn check(cx: &Context, out: &mut Output) {
             }
             let prefix = &config.model_prefix;
             let scenario = arm.workload.label();
-            let message = format!("`{prefix}` {scenario} is deprecated on {day}: {}", ruling.says);
+            let message = format!(
+                "`{prefix}` {scenario} is deprecated on {day}: {}",
+                ruling.says
+            );
             let subject = format!("{} {scenario}", config.key);
             out.report(
-                Finding::error(Effect::Policy, subject, config.place_of(&arm.block), message)
-                    .related(cx.tip.snapshot.own(ruling.place), "the base branch says so here")
-                    .help("drop these points, or ask the maintainers to change MODELS.md first")
-                    .cause(format!("{prefix} {scenario}"))
-                    .key(&config.key),
+                Finding::error(
+                    Effect::Policy,
+                    subject,
+                    config.place_of(&arm.block),
+                    message,
+                )
+                .related(
+                    cx.tip.snapshot.own(ruling.place),
+                    "the base branch says so here",
+                )
+                .help("drop these points, or ask the maintainers to change MODELS.md first")
+                .cause(format!("{prefix} {scenario}"))
+                .key(&config.key),
             );
         }
     }
@@ -47,13 +61,22 @@ fn check(cx: &Context, out: &mut Output) {
 
 /// The arms of the workloads that the sweep runs or that are new; all, if the key has no jobs.
 pub(crate) fn submitted_arms<'a>(cx: &Context, config: &'a Config) -> Vec<&'a Arm> {
-    let jobs = cx.plan.jobs.iter().filter(|row| row.config.key == config.key);
+    let jobs = cx
+        .plan
+        .jobs
+        .iter()
+        .filter(|row| row.config.key == config.key);
     let running: Vec<_> = jobs.map(|row| row.arm.workload).collect();
-    let before = cx.plan.reach(&config.key).and_then(|reach| reach.before.as_ref());
-    let is_new =
-        |arm: &Arm| before.is_none_or(|before| before.arms.iter().all(|old| old.workload != arm.workload));
+    let before = cx
+        .plan
+        .reach(&config.key)
+        .and_then(|reach| reach.before.as_ref());
+    let is_new = |arm: &Arm| {
+        before.is_none_or(|before| before.arms.iter().all(|old| old.workload != arm.workload))
+    };
     let arms = config.arms.iter().map(|arm| &**arm);
-    arms.filter(|arm| running.is_empty() || running.contains(&arm.workload) || is_new(arm)).collect()
+    arms.filter(|arm| running.is_empty() || running.contains(&arm.workload) || is_new(arm))
+        .collect()
 }
 
 #[cfg(test)]
@@ -68,7 +91,10 @@ mod tests {
         review_with(
             base,
             &base.entry("heron-fp8-mi355x-vllm"),
-            Options { date: Some(day.into()), ..options() },
+            Options {
+                date: Some(day.into()),
+                ..options()
+            },
         )
     }
 
@@ -76,9 +102,18 @@ mod tests {
     fn each_way_of_dating_a_retirement_is_honoured_to_the_day() {
         let notice = "## Notice\n### Monday, August 3, 2026\n| Model | Deprecated |\n|---|---|\n| H (`heron`) | All **fp8** recipes |\n\n## Notes";
         let edits = [
-            (ACTIVE, "| Single-turn 8k1k (until 2026-08-03), Agentic coding |"),
-            (ACTIVE, "| None (fully retired 2026-08-04, [#1](https://example.org/1)) |"),
-            ("8k1k, Single-turn 1k1k | |", "1k1k | Single-turn 8k1k (removed 2026-08-04) |"),
+            (
+                ACTIVE,
+                "| Single-turn 8k1k (until 2026-08-03), Agentic coding |",
+            ),
+            (
+                ACTIVE,
+                "| None (fully retired 2026-08-04, [#1](https://example.org/1)) |",
+            ),
+            (
+                "8k1k, Single-turn 1k1k | |",
+                "1k1k | Single-turn 8k1k (removed 2026-08-04) |",
+            ),
             ("1k1k | |", "1k1k | all fp8 recipes (removed 2026-08-04) |"),
             ("## Notes", notice),
         ];
@@ -86,7 +121,11 @@ mod tests {
             let base = Repo::launchers().edit("MODELS.md", from, to);
             rerun(&base, "2026-08-03").assert_quiet(ID);
             let report = rerun(&base, "2026-08-04");
-            assert_eq!(report.only(ID).config_keys, ["heron-fp8-mi355x-vllm"], "{to}");
+            assert_eq!(
+                report.only(ID).config_keys,
+                ["heron-fp8-mi355x-vllm"],
+                "{to}"
+            );
         }
     }
 
@@ -94,9 +133,17 @@ mod tests {
     fn a_scenario_deprecated_for_all_needs_no_row() {
         let base = Repo::launchers().edit("MODELS.md", "`heron`", "`heron2`");
         rerun(&base, "2026-08-04").assert_quiet(ID);
-        let base =
-            base.edit("MODELS.md", "8192 / 1024 | Active", "8192 / 1024 | **Deprecated** since 2026-08-04");
-        assert!(rerun(&base, "2026-08-04").only(ID).message.contains("for all models since 2026-08-04"));
+        let base = base.edit(
+            "MODELS.md",
+            "8192 / 1024 | Active",
+            "8192 / 1024 | **Deprecated** since 2026-08-04",
+        );
+        assert!(
+            rerun(&base, "2026-08-04")
+                .only(ID)
+                .message
+                .contains("for all models since 2026-08-04")
+        );
     }
 
     #[test]

@@ -32,7 +32,10 @@ fn check(cx: &Context, out: &mut Output) {
     let Some(ceiling) = cx.tip.stream_ceiling() else {
         return super::skip_if_mentioned(cx, out, Policy::STREAM_INTERVAL);
     };
-    for submission in submission::submissions(&Context { configs: &configs, ..*cx }) {
+    for submission in submission::submissions(&Context {
+        configs: &configs,
+        ..*cx
+    }) {
         let key = &submission.config.key;
         let mut first = None;
         let mut everywhere = submission.complete;
@@ -55,8 +58,9 @@ fn check(cx: &Context, out: &mut Output) {
         if let Some(first) = first
             && everywhere
         {
-            let text =
-                format!("every agentic benchmark of `{key}` sets a stream interval of at most {ceiling}");
+            let text = format!(
+                "every agentic benchmark of `{key}` sets a stream interval of at most {ceiling}"
+            );
             out.verify(Some(key), first.place.clone(), text);
         }
     }
@@ -66,18 +70,26 @@ fn check(cx: &Context, out: &mut Output) {
 fn intervals(role: &Role) -> Vec<&Setting> {
     let name = |arg: &&Setting| arg.name.replace('_', "-");
     let is_interval = |arg: &&Setting| name(arg).rsplit('.').next() == Some("stream-interval");
-    role.args.iter().rev().filter(is_interval).unique_by(name).collect()
+    role.args
+        .iter()
+        .rev()
+        .filter(is_interval)
+        .unique_by(name)
+        .collect()
 }
 
 fn over(setting: &Setting, interval: u32, ceiling: u32) -> Finding {
-    let message = format!("the stream interval is {interval}, and agentic points may use at most {ceiling}");
+    let message =
+        format!("the stream interval is {interval}, and agentic points may use at most {ceiling}");
     Finding::error(
         Effect::Policy,
         format!("{} {interval}", setting.place.path),
         setting.place.clone(),
         message,
     )
-    .help(format!("lower it to {ceiling} or less, and rerun the whole curve"))
+    .help(format!(
+        "lower it to {ceiling} or less, and rerun the whole curve"
+    ))
     .cause(interval.to_string())
 }
 
@@ -91,31 +103,49 @@ mod tests {
     #[test]
     fn the_ceiling_is_inclusive() {
         with_args("stream-interval: 60").assert_quiet(ID);
-        assert!(with_args("stream_interval: 61").only(ID).message.contains("is 61"));
+        assert!(
+            with_args("stream_interval: 61")
+                .only(ID)
+                .message
+                .contains("is 61")
+        );
     }
 
     #[test]
     fn the_ceiling_is_the_checklists() {
         let base = Repo::recipes().edit(CHECKLIST, "at most 60", "at most 100");
-        review(&base, &set(&base, "args", "stream-interval: 100").entry(KEY)).assert_quiet(ID);
+        review(
+            &base,
+            &set(&base, "args", "stream-interval: 100").entry(KEY),
+        )
+        .assert_quiet(ID);
     }
 
     #[test]
     fn a_reworded_ceiling_is_understood_or_not_checked() {
         let worded = |from, to| {
             let base = Repo::recipes().edit(CHECKLIST, from, to);
-            review(&base, &set(&base, "args", "stream-interval: 100").entry(KEY))
+            review(
+                &base,
+                &set(&base, "args", "stream-interval: 100").entry(KEY),
+            )
         };
         worded("at most 60", "no more than 60").only(ID);
         for (from, to) in [
             ("at most 60", "capped at sixty"),
             ("stream interval", "`--stream-interval`"),
-            ("every role.", "every role. Under load, the stream interval is at most 200."),
+            (
+                "every role.",
+                "every role. Under load, the stream interval is at most 200.",
+            ),
         ] {
             let report = worded(from, to);
             report.assert_quiet(ID);
             assert!(
-                report.not_checked.iter().any(|line| line.what == "the policy on the stream interval"),
+                report
+                    .not_checked
+                    .iter()
+                    .any(|line| line.what == "the policy on the stream interval"),
                 "{to}"
             );
         }

@@ -28,14 +28,17 @@ impl Submission {
     /// Whether the servers of every job were seen, evals included.
     pub fn shows_every_server(&self) -> bool {
         let shows = |eval: &Option<FollowedJob>| {
-            eval.as_ref().is_some_and(|eval| eval.effective.servers().next().is_some())
+            eval.as_ref()
+                .is_some_and(|eval| eval.effective.servers().next().is_some())
         };
         self.complete && self.evals.iter().all(shows)
     }
 
     /// Each server of each run.
     pub fn servers(&self) -> impl Iterator<Item = (&FollowedJob, &Role)> {
-        self.runs.iter().flat_map(|run| run.effective.servers().map(move |role| (run, role)))
+        self.runs
+            .iter()
+            .flat_map(|run| run.effective.servers().map(move |role| (run, role)))
     }
 }
 
@@ -46,11 +49,20 @@ pub(crate) fn submitted<'a>(cx: &'a Context) -> impl Iterator<Item = &'a Rc<Conf
 
 /// The scripts that srt-slurm runs in the container before the servers: the one that the recipe
 /// names, and the one that the launcher does.
-pub(crate) fn setup_scripts(cx: &Context, run: &FollowedJob) -> impl Iterator<Item = Setting> + use<> {
-    let own = run.effective.role(RoleKind::Recipe).and_then(|recipe| recipe.arg(&["setup_script"])).cloned();
+pub(crate) fn setup_scripts(
+    cx: &Context,
+    run: &FollowedJob,
+) -> impl Iterator<Item = Setting> + use<> {
+    let own = run
+        .effective
+        .role(RoleKind::Recipe)
+        .and_then(|recipe| recipe.arg(&["setup_script"]))
+        .cloned();
     let launched = run.route.is_recipe() && run.route.launcher.is_some();
     let handed = if launched {
-        cx.side.launchers.handed(cx.project(), &run.row, &run.route, "--setup-script")
+        cx.side
+            .launchers
+            .handed(cx.project(), &run.row, &run.route, "--setup-script")
     } else {
         None
     };
@@ -60,7 +72,10 @@ pub(crate) fn setup_scripts(cx: &Context, run: &FollowedJob) -> impl Iterator<It
 /// [`submitted`], with their runs.
 pub(crate) fn direct_submissions(cx: &Context) -> Vec<Submission> {
     let configs: Vec<_> = submitted(cx).cloned().collect();
-    submissions(&Context { configs: &configs, ..*cx })
+    submissions(&Context {
+        configs: &configs,
+        ..*cx
+    })
 }
 
 /// Each key to examine, direct or not, with its runs.
@@ -72,7 +87,12 @@ pub(crate) fn submissions(cx: &Context) -> Vec<Submission> {
         evals: jobs::followed_evals(cx, config),
     };
     let mut all: Vec<Submission> = cx.configs.iter().map(new).collect();
-    let positions: HashMap<&str, usize> = cx.configs.iter().map(|config| &*config.key).zip(0..).collect();
+    let positions: HashMap<&str, usize> = cx
+        .configs
+        .iter()
+        .map(|config| &*config.key)
+        .zip(0..)
+        .collect();
     for row in cx.rows() {
         let submission = &mut all[positions[&*row.config.key]];
         for route in cx.side.routes(&row).iter() {
@@ -81,7 +101,11 @@ pub(crate) fn submissions(cx: &Context) -> Vec<Submission> {
                 .as_ref()
                 .is_some_and(|found| found.gaps.is_empty() && found.servers().next().is_some());
             if let Some(effective) = effective {
-                submission.runs.push(FollowedJob { row: row.clone(), route: route.clone(), effective });
+                submission.runs.push(FollowedJob {
+                    row: row.clone(),
+                    route: route.clone(),
+                    effective,
+                });
             }
         }
     }

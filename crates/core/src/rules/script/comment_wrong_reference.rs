@@ -68,7 +68,11 @@ impl Paragraph<'_> {
     }
 
     fn line_with(&self, word: &str) -> u32 {
-        self.0.iter().find(|comment| comment.text.contains(word)).unwrap_or(&self.0[0]).line
+        self.0
+            .iter()
+            .find(|comment| comment.text.contains(word))
+            .unwrap_or(&self.0[0])
+            .line
     }
 }
 
@@ -76,14 +80,17 @@ fn check(cx: &Context, out: &mut Output) {
     facts::check(cx, out);
     let changed = cx.change.files.iter().map(|file| file.path.as_str());
     for path in changed.filter(|path| subjects::is_live(path) && is_benchmark(path)) {
-        let Some(Ok(script)) = launcher::parsed(cx.snapshot(), path) else { continue };
+        let Some(Ok(script)) = launcher::parsed(cx.snapshot(), path) else {
+            continue;
+        };
         let added = cx.change.added_lines(path);
         let comments = match script.comments() {
             [shebang, rest @ ..] if shebang.text.starts_with('!') => rest,
             all => all,
         };
-        let paragraphs =
-            comments.chunk_by(|a, b| a.line + 1 == b.line && !b.text.trim().is_empty()).map(Paragraph);
+        let paragraphs = comments
+            .chunk_by(|a, b| a.line + 1 == b.line && !b.text.trim().is_empty())
+            .map(Paragraph);
         for (index, paragraph) in paragraphs.enumerate() {
             let is_header = index == 0 && paragraph.0[0].line <= HEADER_LINES;
             let mut findings = references(cx, path, &paragraph, is_header);
@@ -110,7 +117,9 @@ fn references(cx: &Context, script: &str, paragraph: &Paragraph, is_header: bool
         .collect();
     let named = words.iter().enumerate().filter_map(|(index, word)| {
         let name = word.trim_end_matches('.');
-        let lead = words[index.saturating_sub(4)..index].join(" ").to_lowercase();
+        let lead = words[index.saturating_sub(4)..index]
+            .join(" ")
+            .to_lowercase();
         let is_target = name.ends_with(".sh")
             && path::base_name(name).matches('_').count() >= 2
             && !name.contains(['*', '{', '<', '$'])
@@ -120,7 +129,9 @@ fn references(cx: &Context, script: &str, paragraph: &Paragraph, is_header: bool
         }
         Some((name, is_header || lead.contains("script")))
     });
-    named.filter_map(|(name, is_about_all)| reference(cx, script, paragraph, name, is_about_all)).collect()
+    named
+        .filter_map(|(name, is_about_all)| reference(cx, script, paragraph, name, is_about_all))
+        .collect()
 }
 
 fn reference(
@@ -132,27 +143,46 @@ fn reference(
 ) -> Option<Finding> {
     let text = paragraph.text().to_lowercase();
     let at = Place::line(script, paragraph.line_with(name));
-    let finding =
-        |message: String| Finding::warning(Effect::Hygiene, format!("{script} {name}"), at.clone(), message);
+    let finding = |message: String| {
+        Finding::warning(
+            Effect::Hygiene,
+            format!("{script} {name}"),
+            at.clone(),
+            message,
+        )
+    };
     let namesakes = cx
         .snapshot()
         .entries()
         .iter()
         .map(|entry| entry.path.as_str())
         .filter(|own| path::base_name(own) == path::base_name(name));
-    let Some(other) =
-        namesakes.max_by_key(|own| (own.ends_with(name), path::dir_name(own) == path::dir_name(script)))
-    else {
-        let finding =
-            finding(format!("the comment says that this mirrors `{name}`, which is not in the repository"));
+    let Some(other) = namesakes.max_by_key(|own| {
+        (
+            own.ends_with(name),
+            path::dir_name(own) == path::dir_name(script),
+        )
+    }) else {
+        let finding = finding(format!(
+            "the comment says that this mirrors `{name}`, which is not in the repository"
+        ));
         if is_elsewhere(&text) {
             return None;
         }
         return Some(
-            finding.help("name the file that it does follow, or drop the reference").cause(name).absent(name),
+            finding
+                .help("name the file that it does follow, or drop the reference")
+                .cause(name)
+                .absent(name),
         );
     };
-    let engine = |path: &str| cx.side.launchers.explore(cx.project(), path)?.effective().engine;
+    let engine = |path: &str| {
+        cx.side
+            .launchers
+            .explore(cx.project(), path)?
+            .effective()
+            .engine
+    };
     if !is_about_all {
         return None;
     }
@@ -164,7 +194,8 @@ fn reference(
     if own == others || is_meant {
         return None;
     }
-    let message = format!("the comment says that this {own} script mirrors `{name}`, which runs {others}");
+    let message =
+        format!("the comment says that this {own} script mirrors `{name}`, which runs {others}");
     Some(
         finding(message)
             .related(Place::file(other), format!("this starts {others}"))
@@ -175,11 +206,18 @@ fn reference(
 /// Whether a comment speaks of another time or another repository.
 fn is_elsewhere(text: &str) -> bool {
     let text = text.to_lowercase();
-    ["http", "#", "branch", "upstream", "former", "removed", "old "].iter().any(|word| text.contains(word))
+    [
+        "http", "#", "branch", "upstream", "former", "removed", "old ",
+    ]
+    .iter()
+    .any(|word| text.contains(word))
 }
 
 fn letters_and_digits(text: &str) -> String {
-    text.chars().filter(char::is_ascii_alphanumeric).collect::<String>().to_lowercase()
+    text.chars()
+        .filter(char::is_ascii_alphanumeric)
+        .collect::<String>()
+        .to_lowercase()
 }
 
 /// Each model prefix, with the ways in which prose spells it: `dsv4`, and `deepseekv4` from its checkpoint.
@@ -188,7 +226,9 @@ fn spellings(cx: &Context) -> BTreeMap<String, Vec<String>> {
     for config in &cx.project().masters().configs {
         let name = path::base_name(&config.model);
         let version = name.find(|c: char| c.is_ascii_digit()).unwrap_or(0);
-        let family = &name[..name[version..].find(['-', '_']).map_or(name.len(), |end| version + end)];
+        let family = &name[..name[version..]
+            .find(['-', '_'])
+            .map_or(name.len(), |end| version + end)];
         let known = models
             .entry(config.model_prefix.clone())
             .or_insert_with(|| vec![letters_and_digits(&config.model_prefix)]);
@@ -201,7 +241,10 @@ fn spellings(cx: &Context) -> BTreeMap<String, Vec<String>> {
 }
 
 fn other_model(cx: &Context, script: &str, header: &Paragraph) -> Option<Finding> {
-    let first = header.0.iter().find(|comment| !comment.text.trim().is_empty())?;
+    let first = header
+        .0
+        .iter()
+        .find(|comment| !comment.text.trim().is_empty())?;
     let text = header.text().to_lowercase();
     let compares = text
         .split(|c: char| !c.is_alphabetic())
@@ -209,12 +252,16 @@ fn other_model(cx: &Context, script: &str, header: &Paragraph) -> Option<Finding
     let models = spellings(cx);
     let own = path::base_name(script).split('_').next()?;
     let names = |text: &str, spellings: &[String]| {
-        spellings.iter().any(|spelling| letters_and_digits(text).contains(spelling))
+        spellings
+            .iter()
+            .any(|spelling| letters_and_digits(text).contains(spelling))
     };
     if compares || names(&text, models.get(own)?) {
         return None;
     }
-    let (other, _) = models.iter().rfind(|(_, spellings)| names(&first.text, spellings))?;
+    let (other, _) = models
+        .iter()
+        .rfind(|(_, spellings)| names(&first.text, spellings))?;
     let message = format!("the header describes `{other}`, and this script is for `{own}`");
     Some(
         Finding::warning(
@@ -237,16 +284,30 @@ mod tests {
 
     fn headed(comment: &str) -> crate::Report {
         let base = Repo::launchers();
-        review(&base, &base.edit(VLLM, "\nsource", &format!("\n{comment}\nsource")))
+        review(
+            &base,
+            &base.edit(VLLM, "\nsource", &format!("\n{comment}\nsource")),
+        )
     }
 
     #[test]
     fn another_engine_an_absent_file_and_another_model_are_reported() {
-        let report = headed("# The flags are the same, so this script mirrors\n# heron_fp8_h200.sh.");
+        let report =
+            headed("# The flags are the same, so this script mirrors\n# heron_fp8_h200.sh.");
         assert_eq!(report.only(ID).place.line, 4);
         assert!(report.only(ID).message.contains("runs sglang"));
-        assert!(headed("# Mirrors heron_fp8_mi300x.sh").only(ID).message.contains("not in the repository"));
-        assert!(headed("# Osprey FP8 on MI355X").only(ID).message.contains("`osprey`"));
+        assert!(
+            headed("# Mirrors heron_fp8_mi300x.sh")
+                .only(ID)
+                .message
+                .contains("not in the repository")
+        );
+        assert!(
+            headed("# Osprey FP8 on MI355X")
+                .only(ID)
+                .message
+                .contains("`osprey`")
+        );
     }
 
     #[test]
@@ -258,7 +319,8 @@ mod tests {
         ] {
             headed(comment).assert_quiet(ID);
         }
-        let base = Repo::launchers().edit(VLLM, "\nsource", "\n# Mirrors heron_fp8_h200.sh\nsource");
+        let base =
+            Repo::launchers().edit(VLLM, "\nsource", "\n# Mirrors heron_fp8_h200.sh\nsource");
         review(&base, &base.append(VLLM, "true\n")).assert_quiet(ID);
     }
 }

@@ -30,7 +30,8 @@ fn check(cx: &Context, out: &mut Output) {
     let mut varied = HashSet::new();
     for followed in subjects::followed(cx) {
         let offloads = |row: &crate::expand::Row| {
-            row.arm.kv_offloading() != "none" && varied.insert((row.config.key.clone(), row.arm.index))
+            row.arm.kv_offloading() != "none"
+                && varied.insert((row.config.key.clone(), row.arm.index))
         };
         let mut finding = overwritten(&followed);
         if finding.is_none() && followed.row.as_ref().is_some_and(offloads) {
@@ -46,12 +47,16 @@ fn check(cx: &Context, out: &mut Output) {
 /// The script assigns a number to the variable, whatever it was given.
 fn overwritten(followed: &Followed) -> Option<Finding> {
     let assigned = |run: &ScriptRun| {
-        run.transcript.events.iter().rev().find_map(|event| match &event.kind {
-            EventKind::Assign { name, value, .. } if **name == *BUDGET => {
-                Some((place(&event.place), value.known()?.parse::<u64>().ok()?))
-            }
-            _ => None,
-        })
+        run.transcript
+            .events
+            .iter()
+            .rev()
+            .find_map(|event| match &event.kind {
+                EventKind::Assign { name, value, .. } if **name == *BUDGET => {
+                    Some((place(&event.place), value.known()?.parse::<u64>().ok()?))
+                }
+                _ => None,
+            })
     };
     let run = &followed.run;
     let (at, value) = assigned(run)?;
@@ -67,16 +72,33 @@ fn overwritten(followed: &Followed) -> Option<Finding> {
 
 /// Everything that the script starts or writes, up to its last server.
 fn set_up(run: &ScriptRun) -> Vec<Text> {
-    let last = run.processes().filter(|process| process.is_server()).last().map(|process| process.event);
-    let end =
-        run.transcript.events.iter().position(|event| last.is_some_and(|last| std::ptr::eq(last, event)));
+    let last = run
+        .processes()
+        .filter(|process| process.is_server())
+        .last()
+        .map(|process| process.event);
+    let end = run
+        .transcript
+        .events
+        .iter()
+        .position(|event| last.is_some_and(|last| std::ptr::eq(last, event)));
     let mut texts = Vec::new();
     for event in &run.transcript.events[..end.map_or(0, |end| end + 1)] {
         match &event.kind {
             EventKind::Command(command) => {
-                texts.extend(command.argv.iter().chain(&command.stdin).map(|word| word.text.clone()));
                 texts.extend(
-                    command.env.iter().filter(|var| &*var.name != BUDGET).filter_map(|var| var.value.clone()),
+                    command
+                        .argv
+                        .iter()
+                        .chain(&command.stdin)
+                        .map(|word| word.text.clone()),
+                );
+                texts.extend(
+                    command
+                        .env
+                        .iter()
+                        .filter(|var| &*var.name != BUDGET)
+                        .filter_map(|var| var.value.clone()),
                 );
             }
             EventKind::Write { text, .. } => texts.push(text.text.clone()),
@@ -98,7 +120,11 @@ fn is_pool_size(setting: &&Setting) -> bool {
 /// A budget that the pool just exceeds. A guard that lets it through does not check the pool.
 fn too_small_for(pool: &Setting, budget: u64) -> u64 {
     const GIB: u64 = 1 << 30;
-    let digits = pool.value.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
+    let digits = pool
+        .value
+        .split(|c: char| !c.is_ascii_digit())
+        .next()
+        .unwrap_or_default();
     let size: u64 = digits.parse().unwrap_or(0);
     let gigabytes = if size >= GIB { size / GIB } else { size };
     gigabytes.min(budget).saturating_sub(1).max(1)
@@ -116,7 +142,9 @@ fn ignored(run: &ScriptRun) -> Option<Finding> {
         .iter()
         .chain(&server.env)
         .filter(is_pool_size)
-        .find(|setting| setting.name != BUDGET && setting.known().is_some_and(|value| value != "0"))?;
+        .find(|setting| {
+            setting.name != BUDGET && setting.known().is_some_and(|value| value != "0")
+        })?;
     if !subjects::is_complete(run)
         || set_up(run) != set_up(&run.with(BUDGET, &too_small_for(pool, budget).to_string())?)
     {
@@ -127,7 +155,12 @@ fn ignored(run: &ScriptRun) -> Option<Finding> {
         pool.name,
         words::clipped(&pool.value)
     );
-    Some(Finding::warning(Effect::Result, &run.path, pool.place.clone(), message))
+    Some(Finding::warning(
+        Effect::Result,
+        &run.path,
+        pool.place.clone(),
+        message,
+    ))
 }
 
 #[cfg(test)]
@@ -138,35 +171,56 @@ mod tests {
     const ID: &str = "dram-budget-hardcoded";
 
     fn offloading(before: &str, flags: &str) -> crate::Report {
-        let row = "kv-offloading: dram, kv-offload-backend: { name: hicache }, total-cpu-dram-gb: 800";
+        let row =
+            "kv-offloading: dram, kv-offload-backend: { name: hicache }, total-cpu-dram-gb: 800";
         let base = Repo::launchers().edit("configs/nvidia-master.yaml", "kv-offloading: none", row);
         let head = base.edit(AGENTIC, "python3 -m", &format!("{before}\npython3 -m"));
         review(
             &base,
-            &head.edit(AGENTIC, "--ep-size", &format!("--enable-hierarchical-cache {flags} --ep-size")),
+            &head.edit(
+                AGENTIC,
+                "--ep-size",
+                &format!("--enable-hierarchical-cache {flags} --ep-size"),
+            ),
         )
     }
 
     #[test]
     fn a_constant_pool_and_an_overwritten_budget_are_reported() {
-        assert!(offloading("", "--hicache-size 200").only(ID).message.contains("`200`"));
         assert!(
-            offloading("TOTAL_CPU_DRAM_GB=2500", "--hicache-size $TOTAL_CPU_DRAM_GB")
+            offloading("", "--hicache-size 200")
                 .only(ID)
                 .message
-                .contains("constant")
+                .contains("`200`")
+        );
+        assert!(
+            offloading(
+                "TOTAL_CPU_DRAM_GB=2500",
+                "--hicache-size $TOTAL_CPU_DRAM_GB"
+            )
+            .only(ID)
+            .message
+            .contains("constant")
         );
     }
 
     #[test]
     fn derived_checked_and_relative_sizes_are_left_alone() {
         offloading("", "--hicache-size $((TOTAL_CPU_DRAM_GB / TP))").assert_quiet(ID);
-        offloading("((200 <= TOTAL_CPU_DRAM_GB)) || exit 1", "--hicache-size 200").assert_quiet(ID);
+        offloading(
+            "((200 <= TOTAL_CPU_DRAM_GB)) || exit 1",
+            "--hicache-size 200",
+        )
+        .assert_quiet(ID);
         offloading("", "--hicache-ratio 2").assert_quiet(ID);
     }
 
     #[test]
     fn a_guard_that_does_not_check_the_pool_excuses_nothing() {
-        offloading("((TOTAL_CPU_DRAM_GB >= 64)) || exit 1", "--hicache-size 200").only(ID);
+        offloading(
+            "((TOTAL_CPU_DRAM_GB >= 64)) || exit 1",
+            "--hicache-size 200",
+        )
+        .only(ID);
     }
 }

@@ -29,26 +29,55 @@ pub(super) const RULE: Rule = Rule {
 const EVALUATED_ISL: u32 = 8192;
 
 fn check(cx: &Context, out: &mut Output) {
-    let unreached = subjects::followed(cx).into_iter().filter(|followed| !followed.reached);
+    let unreached = subjects::followed(cx)
+        .into_iter()
+        .filter(|followed| !followed.reached);
     let benchmarks = unreached.filter(|followed| is_ordinary(&followed.run));
     for finding in benchmarks.filter_map(|followed| ignored(&followed, Severity::Note)) {
         out.report(finding);
     }
-    for config in cx.configs.iter().filter(|config| !config.multinode && cx.is_direct(&config.key)) {
+    for config in cx
+        .configs
+        .iter()
+        .filter(|config| !config.multinode && cx.is_direct(&config.key))
+    {
         let planned = subjects::evals(cx, config);
-        let severity = if planned.is_empty() { Severity::Warning } else { Severity::Error };
+        let severity = if planned.is_empty() {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
         let possible = || {
             let evaluated = |row: &&Row| {
-                row.is_agentic() || matches!(row.arm.workload, Workload::Fixed { isl: EVALUATED_ISL, .. })
+                row.is_agentic()
+                    || matches!(
+                        row.arm.workload,
+                        Workload::Fixed {
+                            isl: EVALUATED_ISL,
+                            ..
+                        }
+                    )
             };
-            let rows = if config.arms.iter().any(|arm| arm.workload == Workload::Agentic) {
+            let rows = if config
+                .arms
+                .iter()
+                .any(|arm| arm.workload == Workload::Agentic)
+            {
                 one_of_each_kind(config)
             } else {
                 crate::expand::rows(config)
             };
-            rows.iter().rfind(evaluated).map(Row::as_eval).into_iter().collect()
+            rows.iter()
+                .rfind(evaluated)
+                .map(Row::as_eval)
+                .into_iter()
+                .collect()
         };
-        let rows = if planned.is_empty() { possible() } else { planned };
+        let rows = if planned.is_empty() {
+            possible()
+        } else {
+            planned
+        };
         for followed in rows.iter().flat_map(|row| subjects::runs_of(cx, row)) {
             if (severity == Severity::Error || cx.files.contains(&followed.run.path))
                 && let Some(finding) = ignored(&followed, severity)
@@ -61,26 +90,36 @@ fn check(cx: &Context, out: &mut Output) {
 
 /// Whether its client is started by the library, as in every script that the sweep runs.
 fn is_ordinary(run: &ScriptRun) -> bool {
-    run.processes()
-        .any(|process| process.role == RoleKind::Client && process.event.place.file.ends_with("_lib.sh"))
+    run.processes().any(|process| {
+        process.role == RoleKind::Client && process.event.place.file.ends_with("_lib.sh")
+    })
 }
 
 fn evaluates(run: &ScriptRun) -> bool {
-    run.processes().any(|process| process.role == RoleKind::Eval)
+    run.processes()
+        .any(|process| process.role == RoleKind::Eval)
         || run.transcript.events.iter().any(|event| match &event.kind {
             EventKind::Call { name, .. } => name.starts_with("run_") && name.ends_with("eval"),
-            EventKind::Command(command) => command.argv.iter().take(4).any(|word| word.text.contains("eval")),
+            EventKind::Command(command) => command
+                .argv
+                .iter()
+                .take(4)
+                .any(|word| word.text.contains("eval")),
             _ => false,
         })
 }
 
 fn ignored(followed: &Followed, severity: Severity) -> Option<Finding> {
     let run = &followed.run;
-    let withheld =
-        ["RUN_EVAL", "EVAL_ONLY"].into_iter().find_map(|name| Some((name, run.withheld_at(name)?)));
+    let withheld = ["RUN_EVAL", "EVAL_ONLY"]
+        .into_iter()
+        .find_map(|name| Some((name, run.withheld_at(name)?)));
     let is_eval_job = withheld.is_some() || run.input("EVAL_ONLY")?.is("true");
-    let forced =
-        if is_eval_job { None } else { Some(run.with("EVAL_ONLY", "true")?.with("RUN_EVAL", "true")?) };
+    let forced = if is_eval_job {
+        None
+    } else {
+        Some(run.with("EVAL_ONLY", "true")?.with("RUN_EVAL", "true")?)
+    };
     let (run, severity) = match &forced {
         Some(forced) => (forced, Severity::Note),
         None => (&**run, severity),
@@ -89,14 +128,27 @@ fn ignored(followed: &Followed, severity: Severity) -> Option<Finding> {
         return None;
     }
     let server = run.processes().find(|process| process.is_server())?;
-    let process = run.processes().find(|process| process.role == RoleKind::Client).unwrap_or(server);
-    let at = place(process.event.places().find(|at| *at.file == run.path).unwrap_or(&process.event.place));
+    let process = run
+        .processes()
+        .find(|process| process.role == RoleKind::Client)
+        .unwrap_or(server);
+    let at = place(
+        process
+            .event
+            .places()
+            .find(|at| *at.file == run.path)
+            .unwrap_or(&process.event.place),
+    );
     let outcome = if severity == Severity::Error {
         "so this sweep's eval job fails"
     } else {
         "so its first eval job will fail"
     };
-    let effect = if is_eval_job { Effect::Job } else { Effect::Hygiene };
+    let effect = if is_eval_job {
+        Effect::Job
+    } else {
+        Effect::Hygiene
+    };
     let finding = Finding::new(
         severity,
         effect,
@@ -126,7 +178,10 @@ mod tests {
         let base = Repo::launchers();
         let head = base.edit(PLAIN, "    run_eval", "    :");
         assert_eq!(review(&base, &head).only(ID).severity, Severity::Warning);
-        assert_eq!(review(&base, &head.entry(PLAIN_KEY)).only(ID).severity, Severity::Error);
+        assert_eq!(
+            review(&base, &head.entry(PLAIN_KEY)).only(ID).severity,
+            Severity::Error
+        );
     }
 
     #[test]
@@ -139,9 +194,10 @@ mod tests {
     #[test]
     fn wrappers_that_delegate_are_left_alone() {
         let base = Repo::launchers();
-        for wrapper in
-            ["exec bash \"$(dirname \"$0\")/heron_fp8_h200_mtp.sh\"\n", "vllm serve m &\nsbatch job.slurm\n"]
-        {
+        for wrapper in [
+            "exec bash \"$(dirname \"$0\")/heron_fp8_h200_mtp.sh\"\n",
+            "vllm serve m &\nsbatch job.slurm\n",
+        ] {
             review(&base, &base.write(PLAIN, wrapper).entry(PLAIN_KEY)).assert_quiet(ID);
         }
     }

@@ -20,8 +20,18 @@ pub(super) const RULE: Rule = Rule {
 };
 
 /// Programs that neither serve nor write a result.
-const IDLE: [&str; 10] =
-    ["amd-smi", "basename", "date", "dirname", "hf", "hostname", "mkdir", "nvidia-smi", "rocm-smi", "sleep"];
+const IDLE: [&str; 10] = [
+    "amd-smi",
+    "basename",
+    "date",
+    "dirname",
+    "hf",
+    "hostname",
+    "mkdir",
+    "nvidia-smi",
+    "rocm-smi",
+    "sleep",
+];
 
 fn check(cx: &Context, out: &mut Output) {
     for followed in subjects::followed(cx) {
@@ -39,28 +49,51 @@ fn idle(cx: &Context, followed: &Followed) -> Option<Finding> {
     if run.processes().next().is_some() || run.fails() || !subjects::is_complete(run) {
         return None;
     }
-    let exit = run.transcript.events.iter().find(|event| is_clean_exit(event));
+    let exit = run
+        .transcript
+        .events
+        .iter()
+        .find(|event| is_clean_exit(event));
     let (severity, outcome) = if is_idle(run) {
         (Severity::Error, "so the job fails for want of a result")
     } else {
         let line = exit?.places().find(|at| *at.file == run.path)?.line;
         let text = cx.snapshot().text(&run.path)?;
-        if !text.lines().skip(line as usize).any(|line| line.contains("wait_for_server")) {
+        if !text
+            .lines()
+            .skip(line as usize)
+            .any(|line| line.contains("wait_for_server"))
+        {
             return None;
         }
         (Severity::Warning, "so the job is likely to have no result")
     };
     let (at, how, help) = match exit {
         Some(exit) => (place(&exit.place), "exits here", "remove the `exit`"),
-        None => (Place::file(&*run.path), "ends", "restore its commands, or remove the rows that run it"),
+        None => (
+            Place::file(&*run.path),
+            "ends",
+            "restore its commands, or remove the rows that run it",
+        ),
     };
     let message = format!("the script {how} without starting a server or a client, {outcome}");
     let cause = at.path.clone();
-    Some(Finding::new(severity, Effect::Job, &*run.path, at, message).cause(&*cause).help(help))
+    Some(
+        Finding::new(severity, Effect::Job, &*run.path, at, message)
+            .cause(&*cause)
+            .help(help),
+    )
 }
 
 fn is_clean_exit(event: &Event) -> bool {
-    let EventKind::Exit { status, cause: ExitCause::Exit, nested: false } = &event.kind else { return false };
+    let EventKind::Exit {
+        status,
+        cause: ExitCause::Exit,
+        nested: false,
+    } = &event.kind
+    else {
+        return false;
+    };
     event.certain && status.succeeded() != Some(false)
 }
 
@@ -85,7 +118,10 @@ mod tests {
     fn an_emptied_script_and_a_leftover_exit_are_errors() {
         let base = Repo::launchers();
         for text in ["", "nvidia-smi\nexit 0\nvllm serve m &\n"] {
-            assert_eq!(review(&base, &base.write(PLAIN, text)).only(ID).severity, Severity::Error);
+            assert_eq!(
+                review(&base, &base.write(PLAIN, text)).only(ID).severity,
+                Severity::Error
+            );
         }
     }
 
@@ -94,9 +130,11 @@ mod tests {
         let base = Repo::launchers();
         let early = base.write(PLAIN, "python3 prepare.py\nexit 0\nwait_for_server_ready\n");
         assert_eq!(review(&base, &early).only(ID).severity, Severity::Warning);
-        for text in
-            ["python3 all.py\nexit 0\n", "source /site/run.sh\n", "probe && exit 0\nwait_for_server\n"]
-        {
+        for text in [
+            "python3 all.py\nexit 0\n",
+            "source /site/run.sh\n",
+            "probe && exit 0\nwait_for_server\n",
+        ] {
             review(&base, &base.write(PLAIN, text)).assert_quiet(ID);
         }
     }

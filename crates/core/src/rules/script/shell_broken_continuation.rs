@@ -4,7 +4,9 @@ use sweepcheck_shell::{Oddity, OddityKind};
 
 use super::subjects::{self, Written, line_range};
 use crate::resolve::launcher::{self, place};
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::rules::{
+    Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope, Severity,
+};
 use crate::{Place, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -28,15 +30,22 @@ fn check(cx: &Context, out: &mut Output) {
     // The lines that start with the rest of a command whose break has been reported.
     let mut explained = HashSet::new();
     for script in subjects::written(cx) {
-        let (Some(Ok(parsed)), Some(text)) =
-            (launcher::parsed(cx.snapshot(), &script.path), cx.snapshot().text(&script.path))
-        else {
+        let (Some(Ok(parsed)), Some(text)) = (
+            launcher::parsed(cx.snapshot(), &script.path),
+            cx.snapshot().text(&script.path),
+        ) else {
             continue;
         };
-        let source = ScriptText { script: &script, lines: text.lines().collect(), text: &text };
+        let source = ScriptText {
+            script: &script,
+            lines: text.lines().collect(),
+            text: &text,
+        };
         for oddity in parsed.oddities().iter().take(MOST_IN_A_FILE) {
             let is_explained = explained.contains(&Place::line(script.path.clone(), oddity.line));
-            let Some((finding, rest)) = source.finding(oddity, is_explained) else { continue };
+            let Some((finding, rest)) = source.finding(oddity, is_explained) else {
+                continue;
+            };
             explained.insert(Place::line(script.path.clone(), rest));
             out.report(script.blame(finding));
         }
@@ -50,9 +59,16 @@ fn check(cx: &Context, out: &mut Output) {
                 && !explained.contains(&at)
                 && !subjects::line_at(cx, &at).trim_start().starts_with('-')
             {
-                let message =
-                    format!("this line expands to `{}`, which Bash runs as a command of its own", name.text);
-                let finding = Finding::error(Effect::Job, format!("{} {}", at.path, name.text), at, message);
+                let message = format!(
+                    "this line expands to `{}`, which Bash runs as a command of its own",
+                    name.text
+                );
+                let finding = Finding::error(
+                    Effect::Job,
+                    format!("{} {}", at.path, name.text),
+                    at,
+                    message,
+                );
                 out.report(followed.blame(finding.help("end the line before it with a backslash")));
             }
         }
@@ -69,7 +85,9 @@ struct ScriptText<'a> {
 
 impl ScriptText<'_> {
     fn line(&self, number: u32) -> &str {
-        self.lines.get(number as usize - 1).map_or("", |line| line.trim())
+        self.lines
+            .get(number as usize - 1)
+            .map_or("", |line| line.trim())
     }
 
     fn is_code(&self, number: u32) -> bool {
@@ -89,22 +107,28 @@ impl ScriptText<'_> {
     /// The finding, and the line on which the rest of the command stands.
     fn finding(&self, oddity: &Oddity, is_explained: bool) -> Option<(Finding, u32)> {
         let line = oddity.line;
-        let next = (line + 1..=self.lines.len() as u32).find(|number| self.is_code(*number)).unwrap_or(line);
+        let next = (line + 1..=self.lines.len() as u32)
+            .find(|number| self.is_code(*number))
+            .unwrap_or(line);
         match &oddity.kind {
             OddityKind::BlankAfterBackslash => Some((self.blank(line), next)),
             OddityKind::CommentInContinuation
                 if next > line && self.line(next).starts_with(['-', '>', '$', '"']) =>
             {
                 let lost = words::clipped(self.line(next).trim_end_matches(['\\', ' ']));
-                let message =
-                    format!("this comment ends the command, which loses `{lost}` and whatever follows it");
+                let message = format!(
+                    "this comment ends the command, which loses `{lost}` and whatever follows it"
+                );
                 Some((
-                    self.error(line, message)
-                        .help("move the comment above the command, or gather the flags in an array"),
+                    self.error(line, message).help(
+                        "move the comment above the command, or gather the flags in an array",
+                    ),
                     next,
                 ))
             }
-            OddityKind::ArgumentAsCommand(word) if !is_explained => Some((self.unjoined(line, word)?, line)),
+            OddityKind::ArgumentAsCommand(word) if !is_explained => {
+                Some((self.unjoined(line, word)?, line))
+            }
             _ => None,
         }
     }
@@ -113,13 +137,17 @@ impl ScriptText<'_> {
         let message = "this backslash escapes a blank and not the end of the line, so it adds a blank argument and continues nothing";
         let range = line_range(self.text, line);
         let code = self.text[range.clone()].trim_end();
-        let finding =
-            self.error(line, message.into()).help("make the backslash the last character of its line");
+        let finding = self
+            .error(line, message.into())
+            .help("make the backslash the last character of its line");
         if !code.ends_with('\\') {
             return finding;
         }
         let edit = Edit::new(&self.script.path, range.start + code.len()..range.end, "");
-        finding.fix(Fix::safe("Remove the blanks after the backslash", vec![edit]))
+        finding.fix(Fix::safe(
+            "Remove the blanks after the backslash",
+            vec![edit],
+        ))
     }
 
     fn unjoined(&self, line: u32, word: &str) -> Option<Finding> {
@@ -137,14 +165,18 @@ impl ScriptText<'_> {
             "Bash takes `{}` for a command of its own, since the command above has already ended",
             words::clipped(word)
         );
-        let mut finding =
-            self.error(line, message).related(Place::line(self.script.path.clone(), before), "it ends here");
+        let mut finding = self.error(line, message).related(
+            Place::line(self.script.path.clone(), before),
+            "it ends here",
+        );
         // A name that drops off a list fails the job only under `set -e`.
         if word.starts_with(char::is_alphabetic) {
             finding.severity = Severity::Warning;
         }
         if before + 1 < line {
-            return Some(finding.help("leave no blank line or comment between the lines of one command"));
+            return Some(
+                finding.help("leave no blank line or comment between the lines of one command"),
+            );
         }
         let finding = finding.help("end the line before it with a backslash");
         if self.line(before).contains('#') || self.line(before).ends_with('&') {
@@ -169,8 +201,14 @@ mod tests {
     fn a_blank_after_a_backslash_is_one_finding_with_a_safe_fix() {
         let base = Repo::launchers();
         let head = base.edit(PLAIN, PORT, "    --port \"$PORT\" \\ \n");
-        assert_eq!(review(&base, &head).only(ID).place.line, head.line_of(PLAIN, "--port"));
-        assert_eq!(fixed(&base, &head, Fixes::Safe).text(PLAIN), base.text(PLAIN));
+        assert_eq!(
+            review(&base, &head).only(ID).place.line,
+            head.line_of(PLAIN, "--port")
+        );
+        assert_eq!(
+            fixed(&base, &head, Fixes::Safe).text(PLAIN),
+            base.text(PLAIN)
+        );
     }
 
     #[test]
@@ -179,10 +217,17 @@ mod tests {
         for (broken, blamed) in [
             ("    --port \"$PORT\" \\\n    # why\n", "# why"),
             ("    --port \"$PORT\"\n", "--tensor-parallel-size"),
-            ("    --port \"$PORT\"\n    ${EXTRA:---metrics} \\\n", "EXTRA"),
+            (
+                "    --port \"$PORT\"\n    ${EXTRA:---metrics} \\\n",
+                "EXTRA",
+            ),
         ] {
             let head = base.edit(PLAIN, PORT, broken);
-            assert_eq!(review(&base, &head).only(ID).place.line, head.line_of(PLAIN, blamed), "{broken}");
+            assert_eq!(
+                review(&base, &head).only(ID).place.line,
+                head.line_of(PLAIN, blamed),
+                "{broken}"
+            );
         }
     }
 

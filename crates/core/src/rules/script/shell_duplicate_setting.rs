@@ -26,7 +26,14 @@ pub(super) const RULE: Rule = Rule {
 };
 
 /// Flags of which each copy adds something.
-const CUMULATIVE: [&str; 6] = ["decode", "prefill", "middleware", "worker-urls", "header", "api-key"];
+const CUMULATIVE: [&str; 6] = [
+    "decode",
+    "prefill",
+    "middleware",
+    "worker-urls",
+    "header",
+    "api-key",
+];
 
 /// Short spellings of an engine's options, and their full names.
 const SPELLINGS: [(&[&str], &str); 6] = [
@@ -40,17 +47,24 @@ const SPELLINGS: [(&[&str], &str); 6] = [
 
 fn full_name(name: &str) -> String {
     let name = name.replace('_', "-");
-    let spelt = SPELLINGS.iter().find(|(short, _)| short.contains(&name.as_str()));
+    let spelt = SPELLINGS
+        .iter()
+        .find(|(short, _)| short.contains(&name.as_str()));
     spelt.map_or(name, |(_, full)| (*full).to_owned())
 }
 
 fn check(cx: &Context, out: &mut Output) {
-    for script in
-        subjects::written(cx).into_iter().filter(|script| cx.files.iter().any(|path| **path == *script.path))
+    for script in subjects::written(cx)
+        .into_iter()
+        .filter(|script| cx.files.iter().any(|path| **path == *script.path))
     {
-        let Some(Ok(parsed)) = launcher::parsed(cx.snapshot(), &script.path) else { continue };
+        let Some(Ok(parsed)) = launcher::parsed(cx.snapshot(), &script.path) else {
+            continue;
+        };
         for oddity in parsed.oddities() {
-            let OddityKind::RepeatedBranch { first } = oddity.kind else { continue };
+            let OddityKind::RepeatedBranch { first } = oddity.kind else {
+                continue;
+            };
             let at = Place::line(script.path.clone(), oddity.line);
             let subject = format!("{} {}", at.path, subjects::line_at(cx, &at).trim());
             let finding = Finding::warning(
@@ -59,16 +73,26 @@ fn check(cx: &Context, out: &mut Output) {
                 at,
                 "this repeats the condition of an earlier branch, so it is never chosen",
             );
-            let finding = finding.related(Place::line(script.path.clone(), first), "this one is chosen");
+            let finding = finding.related(
+                Place::line(script.path.clone(), first),
+                "this one is chosen",
+            );
             out.report(script.blame(finding.help("remove one of them, or tell them apart")));
         }
     }
     for followed in subjects::followed(cx) {
-        for finding in repeated_flags(cx, &followed).into_iter().chain(repeated_exports(cx, &followed)) {
+        for finding in repeated_flags(cx, &followed)
+            .into_iter()
+            .chain(repeated_exports(cx, &followed))
+        {
             out.report(followed.blame(finding));
         }
     }
-    for job in cx.followed_jobs().iter().filter(|job| job.route.is_recipe()) {
+    for job in cx
+        .followed_jobs()
+        .iter()
+        .filter(|job| job.route.is_recipe())
+    {
         for finding in job.effective.servers().flat_map(respelt_arguments) {
             out.report(finding.key(&job.row.config.key));
         }
@@ -81,16 +105,24 @@ fn respelt_arguments(server: &Role) -> Vec<Finding> {
     let mut seen: HashMap<String, &Setting> = HashMap::new();
     for arg in &server.args {
         let name = full_name(&arg.name);
-        let Some(other) = seen.insert(name.clone(), arg).filter(|other| other.name != arg.name) else {
+        let Some(other) = seen
+            .insert(name.clone(), arg)
+            .filter(|other| other.name != arg.name)
+        else {
             continue;
         };
         let (severity, values) = if other.value == arg.value {
             (Severity::Note, "the same value".to_owned())
         } else {
-            (Severity::Warning, format!("`{}` and `{}`, and only one counts", arg.value, other.value))
+            (
+                Severity::Warning,
+                format!("`{}` and `{}`, and only one counts", arg.value, other.value),
+            )
         };
-        let message =
-            format!("`{}` and `{}` are one option, given twice with {values}", arg.name, other.name);
+        let message = format!(
+            "`{}` and `{}` are one option, given twice with {values}",
+            arg.name, other.name
+        );
         let finding = Finding::new(
             severity,
             Effect::Hygiene,
@@ -99,7 +131,10 @@ fn respelt_arguments(server: &Role) -> Vec<Finding> {
             message,
         );
         findings.push(
-            finding.related(other.place.clone(), "the other spelling").help("use one spelling").cause(name),
+            finding
+                .related(other.place.clone(), "the other spelling")
+                .help("use one spelling")
+                .cause(name),
         );
     }
     findings
@@ -107,11 +142,20 @@ fn respelt_arguments(server: &Role) -> Vec<Finding> {
 
 /// Whether a line of a script stands outside every branch, loop and function.
 fn is_unconditional(cx: &Context, place: &Place) -> bool {
-    let Some(text) = cx.snapshot().text(&place.path) else { return false };
+    let Some(text) = cx.snapshot().text(&place.path) else {
+        return false;
+    };
     let mut depth = 0;
-    let lines = text.lines().take(place.line as usize).map(str::trim).filter(|line| !line.starts_with('#'));
+    let lines = text
+        .lines()
+        .take(place.line as usize)
+        .map(str::trim)
+        .filter(|line| !line.starts_with('#'));
     for line in lines {
-        for keyword in line.split(';').filter_map(|statement| statement.split_whitespace().next()) {
+        for keyword in line
+            .split(';')
+            .filter_map(|statement| statement.split_whitespace().next())
+        {
             match keyword {
                 "if" | "case" | "for" | "while" | "until" => depth += 1,
                 "fi" | "esac" | "done" | "}" => depth -= 1,
@@ -123,7 +167,9 @@ fn is_unconditional(cx: &Context, place: &Place) -> bool {
     let line = subjects::line_at(cx, place);
     is_script(&place.path)
         && depth == 0
-        && !["&&", "||", "; then", ";;", ":-", ":+"].iter().any(|mark| line.contains(mark))
+        && !["&&", "||", "; then", ";;", ":-", ":+"]
+            .iter()
+            .any(|mark| line.contains(mark))
 }
 
 /// A setting that is given twice.
@@ -131,11 +177,18 @@ fn twice(name: &str, (lost, first): (&Text, Place), (kept, last): (&Text, Place)
     let subject = format!("{} {name}", first.path);
     let show = |text: &Text| words::clipped(&text.to_string());
     let (severity, message) = if lost == kept {
-        (Severity::Note, format!("`{name}` is given twice, with the same value"))
+        (
+            Severity::Note,
+            format!("`{name}` is given twice, with the same value"),
+        )
     } else {
         (
             Severity::Warning,
-            format!("`{name}` is given again further on, so `{}` replaces this `{}`", show(kept), show(lost)),
+            format!(
+                "`{name}` is given again further on, so `{}` replaces this `{}`",
+                show(kept),
+                show(lost)
+            ),
         )
     };
     Finding::new(severity, Effect::Hygiene, subject, first, message)
@@ -148,11 +201,18 @@ fn is_one_stretch(cx: &Context, first: &Place, last: &Place) -> bool {
     if first.path != last.path || first.line > last.line {
         return false;
     }
-    let Some(text) = cx.snapshot().text(&first.path) else { return false };
-    let lines = text.lines().take(last.line as usize).skip(first.line as usize - 1);
+    let Some(text) = cx.snapshot().text(&first.path) else {
+        return false;
+    };
+    let lines = text
+        .lines()
+        .take(last.line as usize)
+        .skip(first.line as usize - 1);
     let mut depth = 0;
     for line in lines.map(str::trim).filter(|line| !line.starts_with('#')) {
-        let keywords = line.split(';').filter_map(|statement| statement.split_whitespace().next());
+        let keywords = line
+            .split(';')
+            .filter_map(|statement| statement.split_whitespace().next());
         for keyword in keywords {
             match keyword {
                 "if" | "case" | "for" | "while" | "until" => depth += 1,
@@ -161,7 +221,11 @@ fn is_one_stretch(cx: &Context, first: &Place, last: &Place) -> bool {
                 _ => {}
             }
         }
-        if depth == 0 && ["+=", "&&", "||", ";;"].iter().any(|mark| line.contains(mark)) {
+        if depth == 0
+            && ["+=", "&&", "||", ";;"]
+                .iter()
+                .any(|mark| line.contains(mark))
+        {
             return false;
         }
     }
@@ -170,14 +234,27 @@ fn is_one_stretch(cx: &Context, first: &Place, last: &Place) -> bool {
 
 /// Whether a command may be the reason for which a variable had its earlier value.
 fn may_read_exports(event: &Event) -> bool {
-    const DEAF: [&str; 9] =
-        ["mkdir", "cat", "dirname", "seq", "tee", "rm", "nvidia-smi", "rocm-smi", "amd-smi"];
+    const DEAF: [&str; 9] = [
+        "mkdir",
+        "cat",
+        "dirname",
+        "seq",
+        "tee",
+        "rm",
+        "nvidia-smi",
+        "rocm-smi",
+        "amd-smi",
+    ];
     matches!(&event.kind, EventKind::Command(command) if !DEAF.contains(&command.program()))
 }
 
 fn repeated_flags(cx: &Context, followed: &Followed) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for process in followed.run.processes().filter(|process| process.is_server()) {
+    for process in followed
+        .run
+        .processes()
+        .filter(|process| process.is_server())
+    {
         let mut seen: HashMap<String, Flag> = HashMap::new();
         let (_, flags) = flags(&process.command.argv[process.first..]);
         for flag in flags.filter(|flag| {
@@ -188,7 +265,9 @@ fn repeated_flags(cx: &Context, followed: &Followed) -> Vec<Finding> {
             let name = format!("--{}", flag.name);
             let last = place(&flag.word.origin);
             let kept = flag.value().unwrap_or_default();
-            let Some(earlier) = seen.insert(full_name(&flag.name), flag) else { continue };
+            let Some(earlier) = seen.insert(full_name(&flag.name), flag) else {
+                continue;
+            };
             let first = place(&earlier.word.origin);
             let lost = earlier.value().unwrap_or_default();
             // A copy in the command itself that undoes what was prepared for it is no override by design.
@@ -198,7 +277,9 @@ fn repeated_flags(cx: &Context, followed: &Followed) -> Vec<Finding> {
             let comparable = lost == kept || lost.known().and(kept.known()).is_some();
             let are_always_given = is_unconditional(cx, &first) && is_unconditional(cx, &last);
             if comparable
-                && (is_one_stretch(cx, &first, &last) || are_always_given || (undoes && lost != kept))
+                && (is_one_stretch(cx, &first, &last)
+                    || are_always_given
+                    || (undoes && lost != kept))
             {
                 findings.push(twice(&name, (&lost, first), (&kept, last)));
             }
@@ -210,17 +291,38 @@ fn repeated_flags(cx: &Context, followed: &Followed) -> Vec<Finding> {
 fn repeated_exports(cx: &Context, followed: &Followed) -> Vec<Finding> {
     let events = &followed.run.transcript.events;
     let repeated = |(index, event): (usize, &Event)| {
-        let EventKind::Assign { name, value, exported: true, unread: Some(unread) } = &event.kind else {
+        let EventKind::Assign {
+            name,
+            value,
+            exported: true,
+            unread: Some(unread),
+        } = &event.kind
+        else {
             return None;
         };
-        let since = events[..index].iter().rev().take_while(|other| !may_read_exports(other));
-        let lost = since.filter(|other| other.place == *unread).find_map(|other| match &other.kind {
-            EventKind::Assign { name: own, value, exported: true, .. } if own == name => Some(value),
-            _ => None,
-        })?;
+        let since = events[..index]
+            .iter()
+            .rev()
+            .take_while(|other| !may_read_exports(other));
+        let lost = since
+            .filter(|other| other.place == *unread)
+            .find_map(|other| match &other.kind {
+                EventKind::Assign {
+                    name: own,
+                    value,
+                    exported: true,
+                    ..
+                } if own == name => Some(value),
+                _ => None,
+            })?;
         let first = place(unread);
         let last = place(&event.place);
-        let indent = |at: &Place| subjects::line_at(cx, at).chars().take_while(|c| c.is_whitespace()).count();
+        let indent = |at: &Place| {
+            subjects::line_at(cx, at)
+                .chars()
+                .take_while(|c| c.is_whitespace())
+                .count()
+        };
         let comparable = lost == value || (lost.known().is_some() && value.known().is_some());
         if first == last
             || !comparable
@@ -246,16 +348,36 @@ mod tests {
     fn the_copy_that_has_no_effect_is_reported() {
         let base = Repo::launchers();
         for (from, to, blamed, severity) in [
-            ("    --ep-size", "    --mem-fraction-static 0.7 \\\n    --ep-size", "0.7", Severity::Warning),
-            ("    --ep-size", "    --mem_fraction_static=0.85 \\\n    --ep-size", "=0.85", Severity::Note),
-            ("python3 -m", "export A=1\nexport B=1\nexport A=2\npython3 -m", "A=1", Severity::Warning),
+            (
+                "    --ep-size",
+                "    --mem-fraction-static 0.7 \\\n    --ep-size",
+                "0.7",
+                Severity::Warning,
+            ),
+            (
+                "    --ep-size",
+                "    --mem_fraction_static=0.85 \\\n    --ep-size",
+                "=0.85",
+                Severity::Note,
+            ),
+            (
+                "python3 -m",
+                "export A=1\nexport B=1\nexport A=2\npython3 -m",
+                "A=1",
+                Severity::Warning,
+            ),
             (
                 "python3 -m",
                 "export A=1\nif true; then mkdir a; fi\nexport A=2\npython3 -m",
                 "A=1",
                 Severity::Warning,
             ),
-            ("python3 -m", "case $TP in\n4) ;;\n8 | 4) ;;\nesac\npython3 -m", "8 | 4", Severity::Warning),
+            (
+                "python3 -m",
+                "case $TP in\n4) ;;\n8 | 4) ;;\nesac\npython3 -m",
+                "8 | 4",
+                Severity::Warning,
+            ),
         ] {
             let head = base.edit(PLAIN, from, to);
             let report = review(&base, &head);
@@ -269,7 +391,8 @@ mod tests {
 
     #[test]
     fn an_old_repeated_branch_is_not_laid_at_the_door_of_a_key_that_uses_the_launcher() {
-        let base = Repo::launchers().append(LAUNCHER, "if [[ $A ]]; then :; elif [[ $A ]]; then :; fi\n");
+        let base =
+            Repo::launchers().append(LAUNCHER, "if [[ $A ]]; then :; elif [[ $A ]]; then :; fi\n");
         let head = base.edit("configs/nvidia-master.yaml", PLAIN_KEY, "heron-new");
         review(&base, &head.entry("heron-new")).assert_quiet(ID);
     }
@@ -278,26 +401,47 @@ mod tests {
     fn overrides_and_exclusive_branches_are_left_alone() {
         let base = Repo::launchers();
         let before = "export A=1\nif [[ $TP == 8 ]]; then\nexport A=2\nMORE='--port 1'\nelse\nexport A=3\nfi\nexport B=1\nexport B=$B:2\npython3 -m";
-        review(&base, &base.edit(PLAIN, "python3 -m", before).edit(PLAIN, "0.85 &", "0.85 $MORE &"))
-            .assert_quiet(ID);
+        review(
+            &base,
+            &base
+                .edit(PLAIN, "python3 -m", before)
+                .edit(PLAIN, "0.85 &", "0.85 $MORE &"),
+        )
+        .assert_quiet(ID);
     }
 
     #[test]
     fn another_spelling_and_a_copy_in_an_array_count() {
         let base = Repo::launchers();
         assert_eq!(
-            review(&base, &base.edit(PLAIN, "0.85 &", "0.85 --tp 2 &")).only(ID).severity,
+            review(&base, &base.edit(PLAIN, "0.85 &", "0.85 --tp 2 &"))
+                .only(ID)
+                .severity,
             Severity::Warning
         );
-        let head = base.edit(PLAIN, "python3 -m", "MORE=(--mem-fraction-static 0.7)\npython3 -m");
+        let head = base.edit(
+            PLAIN,
+            "python3 -m",
+            "MORE=(--mem-fraction-static 0.7)\npython3 -m",
+        );
         let report = review(&base, &head.edit(PLAIN, "0.85 &", "0.85 \"${MORE[@]}\" &"));
-        assert!(report.only(ID).message.contains("`0.7` replaces this `0.85`"));
+        assert!(
+            report
+                .only(ID)
+                .message
+                .contains("`0.7` replaces this `0.85`")
+        );
     }
 
     #[test]
     fn an_override_in_another_spelling_replaces_nothing() {
         use crate::rules::today::{DISAGG, DISAGG_KEY, edited};
-        let report = edited(DISAGG_KEY, DISAGG, "cuda-graph-max-bs: 1024", "cuda_graph_max_bs: 1024");
+        let report = edited(
+            DISAGG_KEY,
+            DISAGG,
+            "cuda-graph-max-bs: 1024",
+            "cuda_graph_max_bs: 1024",
+        );
         assert!(report.only(ID).message.contains("`1024` and `128`"));
     }
 }

@@ -54,8 +54,10 @@ const VALUED: [&str; 27] = [
     "utilization",
 ];
 /// The first words of flags that take none.
-const SWITCHES: [&str; 12] =
-    ["allow", "collect", "disable", "enable", "enforce", "is", "keep", "log", "no", "skip", "trust", "use"];
+const SWITCHES: [&str; 12] = [
+    "allow", "collect", "disable", "enable", "enforce", "is", "keep", "log", "no", "skip", "trust",
+    "use",
+];
 
 fn check(cx: &Context, out: &mut Output) {
     for followed in subjects::followed(cx) {
@@ -66,7 +68,9 @@ fn check(cx: &Context, out: &mut Output) {
             .filter_map(|(index, event)| refused(&followed, event, &events[index + 1..]));
         let commands = followed.run.processes().flat_map(|process| {
             let (_, flags) = flags(&process.command.argv[process.first..]);
-            flags.filter_map(|flag| misused(&followed, &process, &flag)).collect::<Vec<_>>()
+            flags
+                .filter_map(|flag| misused(&followed, &process, &flag))
+                .collect::<Vec<_>>()
         });
         for finding in calls.chain(commands) {
             out.report(followed.blame(finding));
@@ -76,13 +80,26 @@ fn check(cx: &Context, out: &mut Output) {
 
 fn stray(severity: Severity, word: &Value, message: String) -> Finding {
     let at = place(&word.origin);
-    Finding::new(severity, Effect::Job, format!("{} {}", at.path, word.text), at, message)
+    Finding::new(
+        severity,
+        Effect::Job,
+        format!("{} {}", at.path, word.text),
+        at,
+        message,
+    )
 }
 
 /// A call in which the function complains of its arguments.
 fn refused(followed: &Followed, call: &Event, after: &[Event]) -> Option<Finding> {
-    let EventKind::Call { name, args } = &call.kind else { return None };
-    let is_inside = |event: &&Event| event.frame.as_ref().is_some_and(|frame| frame.called_at == call.place);
+    let EventKind::Call { name, args } = &call.kind else {
+        return None;
+    };
+    let is_inside = |event: &&Event| {
+        event
+            .frame
+            .as_ref()
+            .is_some_and(|frame| frame.called_at == call.place)
+    };
     let inside = || after.iter().take_while(is_inside);
     let outcome = followed.outcome();
     let not_a_name = inside().find_map(|event| match &event.kind {
@@ -94,26 +111,43 @@ fn refused(followed: &Followed, call: &Event, after: &[Event]) -> Option<Finding
     if let Some(word) = not_a_name
         && inside().any(|event| matches!(event.kind, EventKind::Exit { .. }))
     {
-        let message =
-            format!("`{name}` takes `{}` for the name of a variable that must be set, {outcome}", word.text);
+        let message = format!(
+            "`{name}` takes `{}` for the name of a variable that must be set, {outcome}",
+            word.text
+        );
         return Some(stray(Severity::Error, word, message).help("remove the word"));
     }
     inside().find_map(|event| {
-        let EventKind::Echo { text, .. } = &event.kind else { return None };
+        let EventKind::Echo { text, .. } = &event.kind else {
+            return None;
+        };
         let said = text.known()?;
-        let complains = |words: &[&str]| words.iter().any(|word| said.to_lowercase().contains(word));
+        let complains =
+            |words: &[&str]| words.iter().any(|word| said.to_lowercase().contains(word));
         let answer = format!("it answers “{}”", words::clipped(said));
-        if complains(&["unknown param", "unknown option", "unknown arg", "unrecognized", "unexpected arg"]) {
+        if complains(&[
+            "unknown param",
+            "unknown option",
+            "unknown arg",
+            "unrecognized",
+            "unexpected arg",
+        ]) {
             // A blank word comes from a broken continuation, which has its own rule.
             let word = args.iter().rfind(|arg| {
-                arg.known().is_some_and(|word| !word.trim().is_empty() && said.ends_with(&format!(" {word}")))
+                arg.known().is_some_and(|word| {
+                    !word.trim().is_empty() && said.ends_with(&format!(" {word}"))
+                })
             })?;
             let severity = if call.certain && args.iter().all(|arg| arg.certain) {
                 Severity::Error
             } else {
                 Severity::Warning
             };
-            let finding = stray(severity, word, format!("`{name}` refuses `{}`, {outcome}", word.text));
+            let finding = stray(
+                severity,
+                word,
+                format!("`{name}` refuses `{}`, {outcome}", word.text),
+            );
             return Some(
                 finding
                     .cause(format!("{name} {}", word.text))
@@ -138,8 +172,11 @@ fn refused(followed: &Followed, call: &Event, after: &[Event]) -> Option<Finding
 fn misused(followed: &Followed, process: &Process, flag: &Flag) -> Option<Finding> {
     let name = &flag.word.text;
     let outcome = followed.outcome();
-    let severity =
-        if process.event.certain && followed.row.is_some() { Severity::Error } else { Severity::Warning };
+    let severity = if process.event.certain && followed.row.is_some() {
+        Severity::Error
+    } else {
+        Severity::Warning
+    };
     if process.role == RoleKind::Client
         && flag.name == "use-chat-template"
         && process.command.argv[process.first - 1].text.is("profile")
@@ -160,7 +197,10 @@ fn misused(followed: &Followed, process: &Process, flag: &Flag) -> Option<Findin
     let is_switch = SWITCHES.contains(parts.first()?) || flag.name.contains('.');
     let is_valued = !is_switch && VALUED.contains(parts.last()?);
     let Some(value) = flag.value().filter(|value| !value.is("")) else {
-        let message = format!("`{name}` has no value, and the {} refuses that, {outcome}", process.role);
+        let message = format!(
+            "`{name}` has no value, and the {} refuses that, {outcome}",
+            process.role
+        );
 
         if !is_valued {
             return None;
@@ -170,7 +210,12 @@ fn misused(followed: &Followed, process: &Process, flag: &Flag) -> Option<Findin
                 .help("give it its value, or see whether a variable after it is unset"),
         );
     };
-    if flag.is_split() && value.known_prefix().trim_start_matches('\'').starts_with('{') {
+    if flag.is_split()
+        && value
+            .known_prefix()
+            .trim_start_matches('\'')
+            .starts_with('{')
+    {
         let message = format!("the shell splits the JSON of `{name}` at its blanks, {outcome}");
         return Some(
             stray(severity, flag.word, message)
@@ -182,7 +227,9 @@ fn misused(followed: &Followed, process: &Process, flag: &Flag) -> Option<Findin
     }
     let expected = if is_valued && !flag.is_joined() { 1 } else { 0 };
     let extra = flag.values.get(expected)?;
-    let word = extra.known().filter(|word| !word.trim().is_empty() && !flag.name.contains('.'))?;
+    let word = extra
+        .known()
+        .filter(|word| !word.trim().is_empty() && !flag.name.contains('.'))?;
     // Some switches take a truth value or a level, and a model may stand anywhere.
     let is_meant = word.contains('/') && !word.contains('=')
         || (is_switch && extra.origin == flag.word.origin && flag.values.len() == 1);
@@ -208,7 +255,12 @@ mod tests {
     fn words_that_are_refused_are_blamed_where_they_were_written() {
         let base = Repo::launchers();
         for (path, from, to, blamed) in [
-            (PLAIN, "    --input-len", "    EP_SIZE \\\n    --input-len", "    EP_SIZE"),
+            (
+                PLAIN,
+                "    --input-len",
+                "    EP_SIZE \\\n    --input-len",
+                "    EP_SIZE",
+            ),
             (PLAIN, "ISL OSL", "ISL OSL \\\n  Resolved", "Resolved"),
             (
                 PLAIN,
@@ -217,27 +269,59 @@ mod tests {
                 "MORE=",
             ),
             (PLAIN, "--ep-size \"$EP_SIZE\"", "--ep-size $EP", "$EP"),
-            (PLAIN, "    --ep-size", "    pasted \\\n    --ep-size", "pasted"),
+            (
+                PLAIN,
+                "    --ep-size",
+                "    pasted \\\n    --ep-size",
+                "pasted",
+            ),
             (
                 VLLM,
                 "vllm serve \"$MODEL\"",
                 "S='--speculative-config {\"a\": 1}'\nvllm serve \"$MODEL\" $S",
                 "S='",
             ),
-            (PLAIN, "    --ep-size", "    --override-args {\"a\": 1} \\\n    --ep-size", "--override"),
-            (PLAIN, "    --ep-size", "    --override-args={\"a\": 1} \\\n    --ep-size", "--override"),
-            (AGENTIC, "run_agentic_replay", "aiperf profile --use-chat-template", "aiperf"),
+            (
+                PLAIN,
+                "    --ep-size",
+                "    --override-args {\"a\": 1} \\\n    --ep-size",
+                "--override",
+            ),
+            (
+                PLAIN,
+                "    --ep-size",
+                "    --override-args={\"a\": 1} \\\n    --ep-size",
+                "--override",
+            ),
+            (
+                AGENTIC,
+                "run_agentic_replay",
+                "aiperf profile --use-chat-template",
+                "aiperf",
+            ),
         ] {
             let head = base.edit(path, from, to);
-            assert_eq!(review(&base, &head).only(ID).place.line, head.line_of(path, blamed), "{to}");
+            assert_eq!(
+                review(&base, &head).only(ID).place.line,
+                head.line_of(path, blamed),
+                "{to}"
+            );
         }
     }
 
     #[test]
     fn a_script_that_no_row_reaches_is_checked_too() {
         let base = Repo::launchers();
-        let head = base.write(UNREACHED, &base.text(PLAIN).replace("--input-len", "--prompt-len"));
-        assert!(review(&base, &head).only(ID).message.contains("`--prompt-len`"));
+        let head = base.write(
+            UNREACHED,
+            &base.text(PLAIN).replace("--input-len", "--prompt-len"),
+        );
+        assert!(
+            review(&base, &head)
+                .only(ID)
+                .message
+                .contains("`--prompt-len`")
+        );
     }
 
     #[test]
@@ -256,15 +340,22 @@ mod tests {
     #[test]
     fn eval_honours_the_quotes_around_json() {
         let base = Repo::launchers();
-        let text = r#"CMD="vllm serve m --kv-config '{\"a\": \"$(probe)\"}' --port 1"; eval "$CMD""#;
+        let text =
+            r#"CMD="vllm serve m --kv-config '{\"a\": \"$(probe)\"}' --port 1"; eval "$CMD""#;
         review(&base, &base.append(VLLM, text)).assert_quiet(ID);
     }
 
     #[test]
     fn a_branch_that_no_row_takes_is_a_warning() {
         let base = Repo::launchers();
-        let head = base.append(PLAIN, "if [[ $TP == 2 ]]; then vllm serve m --max-model-len & fi\n");
-        assert_eq!(review(&base, &head).only(ID).severity, crate::Severity::Warning);
+        let head = base.append(
+            PLAIN,
+            "if [[ $TP == 2 ]]; then vllm serve m --max-model-len & fi\n",
+        );
+        assert_eq!(
+            review(&base, &head).only(ID).severity,
+            crate::Severity::Warning
+        );
     }
 
     #[test]

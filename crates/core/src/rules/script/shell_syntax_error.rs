@@ -24,28 +24,35 @@ fn check(cx: &Context, out: &mut Output) {
     for script in subjects::written(cx) {
         let text = cx.snapshot().text(&script.path).unwrap_or_default();
         if text.lines().next().is_some_and(|line| line.contains('\0')) {
-            let message =
-                "Bash refuses this script as a binary file: its first line has NUL bytes, as UTF-16 text has";
-            let finding =
-                Finding::error(script.effect(), &*script.path, Place::file(script.path.clone()), message);
+            let message = "Bash refuses this script as a binary file: its first line has NUL bytes, as UTF-16 text has";
+            let finding = Finding::error(
+                script.effect(),
+                &*script.path,
+                Place::file(script.path.clone()),
+                message,
+            );
             out.report(script.blame(finding.help("save the file as UTF-8")));
             continue;
         }
         let interpreter = text.lines().next().filter(|line| line.starts_with("#!"));
-        if interpreter
-            .is_some_and(|line| !line.contains("bash") && !line.contains("/sh") && !line.contains(" sh"))
-        {
+        if interpreter.is_some_and(|line| {
+            !line.contains("bash") && !line.contains("/sh") && !line.contains(" sh")
+        }) {
             continue;
         }
         match launcher::parsed(cx.snapshot(), &script.path) {
             None => {}
             // Another rule reports a conflict, which is the cause.
             Some(Err(_)) if text.contains("\n<<<<<<< ") => {}
-            Some(Err(error)) if error.refused => out.report(script.blame(refusal(&script, &error, &text))),
+            Some(Err(error)) if error.refused => {
+                out.report(script.blame(refusal(&script, &error, &text)))
+            }
             Some(Err(error)) => out.skip(format!("what `{}` does", script.path), error.to_string()),
             Some(Ok(parsed)) => {
                 for oddity in parsed.oddities() {
-                    let OddityKind::UnendedHeredoc(delimiter) = &oddity.kind else { continue };
+                    let OddityKind::UnendedHeredoc(delimiter) = &oddity.kind else {
+                        continue;
+                    };
                     let message = format!(
                         "no line ends this here-document with `{delimiter}`, so the rest of the script never runs"
                     );
@@ -56,9 +63,9 @@ fn check(cx: &Context, out: &mut Output) {
                         place,
                         message,
                     );
-                    out.report(script.blame(
-                        finding.help(format!("put `{delimiter}` alone on a line, with no blanks around it")),
-                    ));
+                    out.report(script.blame(finding.help(format!(
+                        "put `{delimiter}` alone on a line, with no blanks around it"
+                    ))));
                 }
             }
         }
@@ -78,7 +85,10 @@ fn refusal(script: &Written, error: &ParseError, text: &str) -> Finding {
     } else if error.unended_arm {
         finding.help("end the arm before this one with `;;`")
     } else {
-        finding.help(format!("`bash -n {}` shows the same without running it", script.path))
+        finding.help(format!(
+            "`bash -n {}` shows the same without running it",
+            script.path
+        ))
     }
 }
 
@@ -92,7 +102,9 @@ mod tests {
     #[test]
     fn an_unclosed_if_is_reported_where_it_opens_and_causes_nothing_else() {
         let base = Repo::launchers();
-        let head = base.edit(PLAIN, "    run_eval\nfi", "    run_eval").entry(PLAIN_KEY);
+        let head = base
+            .edit(PLAIN, "    run_eval\nfi", "    run_eval")
+            .entry(PLAIN_KEY);
         let report = review(&base, &head);
         assert_eq!(report.only(ID).place.line, head.line_of(PLAIN, "if [["));
         assert_eq!(report.findings.len(), 1);
@@ -101,7 +113,11 @@ mod tests {
     #[test]
     fn an_indented_delimiter_swallows_the_script() {
         let base = Repo::launchers();
-        let head = base.edit(PLAIN, "python3 -m", "cat > a.yml <<END\na: 1\n  END\npython3 -m");
+        let head = base.edit(
+            PLAIN,
+            "python3 -m",
+            "cat > a.yml <<END\na: 1\n  END\npython3 -m",
+        );
         assert!(review(&base, &head).only(ID).message.contains("`END`"));
     }
 
@@ -118,6 +134,11 @@ mod tests {
         let base = Repo::launchers();
         let report = review(&base, &base.append(PLAIN, "select a in b; do :; done\n"));
         report.assert_quiet(ID);
-        assert!(report.not_checked.iter().any(|gap| gap.why.contains("`select`")));
+        assert!(
+            report
+                .not_checked
+                .iter()
+                .any(|gap| gap.why.contains("`select`"))
+        );
     }
 }

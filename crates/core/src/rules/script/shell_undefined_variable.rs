@@ -34,7 +34,9 @@ fn check(cx: &Context, out: &mut Output) {
     for followed in all {
         let events = &followed.run.transcript.events;
         for (index, event) in events.iter().enumerate() {
-            let EventKind::Unset { name, fatal } = &event.kind else { continue };
+            let EventKind::Unset { name, fatal } = &event.kind else {
+                continue;
+            };
             let demanded = !fatal && is_demanded(name, event, &events[..index], &events[index..]);
             if (demanded || *fatal && is_plain_name(name))
                 && !may_be_set_unseen(&events[..index])
@@ -45,7 +47,9 @@ fn check(cx: &Context, out: &mut Output) {
         }
     }
     subjects::launcher_events(cx, |row, event, before| {
-        let EventKind::Unset { name, .. } = &event.kind else { return };
+        let EventKind::Unset { name, .. } = &event.kind else {
+            return;
+        };
         if event.certain && !may_be_set_unseen(before) {
             let at = place(&event.place);
             let message = format!(
@@ -66,7 +70,10 @@ fn misspelt_functions(cx: &Context, all: &[Followed], out: &mut Output) {
     let mut meant = HashMap::new();
     for followed in all {
         for (event, command) in followed.run.transcript.commands() {
-            let Some(name) = command.argv[0].known().filter(|name| looks_like_function(name)) else {
+            let Some(name) = command.argv[0]
+                .known()
+                .filter(|name| looks_like_function(name))
+            else {
                 continue;
             };
             let near = meant
@@ -89,9 +96,16 @@ fn looks_like_function(name: &str) -> bool {
 }
 
 fn near_function(cx: &Context, run: &ScriptRun, name: &str) -> Option<String> {
-    let texts: Vec<_> =
-        run.loaded.iter().chain([&run.path]).filter_map(|path| cx.snapshot().text(path)).collect();
-    let heads = texts.iter().flat_map(|text| text.lines()).filter_map(|line| line.split_once("()"));
+    let texts: Vec<_> = run
+        .loaded
+        .iter()
+        .chain([&run.path])
+        .filter_map(|path| cx.snapshot().text(path))
+        .collect();
+    let heads = texts
+        .iter()
+        .flat_map(|text| text.lines())
+        .filter_map(|line| line.split_once("()"));
     let defined = heads.map(|(head, _)| head.trim().trim_start_matches("function ").trim());
     let (distance, near) = *words::nearest(name, defined, 2).first()?;
     (distance > 0 && subjects::is_complete(run)).then(|| near.to_owned())
@@ -104,29 +118,49 @@ fn is_plain_name(name: &str) -> bool {
 
 /// A function was given the name, found it unset, and then surely exits.
 fn is_demanded(name: &str, event: &Event, before: &[Event], after: &[Event]) -> bool {
-    let Some(frame) = event.frames().next().filter(|frame| frame.function.is_some()) else { return false };
-    let call = before
-        .iter()
-        .rfind(|other| matches!(other.kind, EventKind::Call { .. }) && other.place == frame.called_at);
+    let Some(frame) = event
+        .frames()
+        .next()
+        .filter(|frame| frame.function.is_some())
+    else {
+        return false;
+    };
+    let call = before.iter().rfind(|other| {
+        matches!(other.kind, EventKind::Call { .. }) && other.place == frame.called_at
+    });
     let given = matches!(call.map(|call| &call.kind), Some(EventKind::Call { args, .. }) if args.iter().any(|arg| arg.text.is(name)));
-    let mut inside = after.iter().take_while(|other| other.frames().any(|own| std::ptr::eq(own, frame)));
+    let mut inside = after
+        .iter()
+        .take_while(|other| other.frames().any(|own| std::ptr::eq(own, frame)));
     // A word in lower case is no variable's name, but a stray argument.
     given
         && !name.contains(char::is_lowercase)
-        && inside.any(|other| matches!(other.kind, EventKind::Exit { .. }) && other.certain == event.certain)
+        && inside.any(|other| {
+            matches!(other.kind, EventKind::Exit { .. }) && other.certain == event.certain
+        })
 }
 
 fn may_be_set_unseen(before: &[Event]) -> bool {
     before.iter().any(|event| match &event.kind {
         // These only put a virtual environment or a tool on the path.
-        EventKind::Source { path, followed: false, .. } => {
-            !["/activate", "/env"].iter().any(|end| path.known_suffix().ends_with(end))
-        }
+        EventKind::Source {
+            path,
+            followed: false,
+            ..
+        } => !["/activate", "/env"]
+            .iter()
+            .any(|end| path.known_suffix().ends_with(end)),
         kind => matches!(kind, EventKind::Opaque),
     })
 }
 
-fn finding(cx: &Context, followed: &Followed, event: &Event, name: &str, demanded: bool) -> Option<Finding> {
+fn finding(
+    cx: &Context,
+    followed: &Followed,
+    event: &Event,
+    name: &str,
+    demanded: bool,
+) -> Option<Finding> {
     let run = &followed.run;
     let text = cx.snapshot().text(&event.place.file)?;
     let assigned: Vec<&str> = text
@@ -139,41 +173,73 @@ fn finding(cx: &Context, followed: &Followed, event: &Event, name: &str, demande
         return None;
     }
     let withheld = run.withheld_at(name);
-    let sure = event.certain && followed.row.is_some() && (demanded || is_assigned || withheld.is_some());
+    let sure =
+        event.certain && followed.row.is_some() && (demanded || is_assigned || withheld.is_some());
     let (at, how) = match event.frames().next() {
         Some(frame) if demanded => (
             place(&frame.called_at),
-            format!("`{}` demands `{name}`", frame.function.as_deref().unwrap_or_default()),
+            format!(
+                "`{}` demands `{name}`",
+                frame.function.as_deref().unwrap_or_default()
+            ),
         ),
-        _ => (place(&event.place), format!("the script stops here unless `{name}` is set")),
+        _ => (
+            place(&event.place),
+            format!("the script stops here unless `{name}` is set"),
+        ),
     };
     if run.is_client() && name.starts_with("SRT") {
         let message = format!(
             "{how}, and nothing in this repository sets it, so the job fails unless its launcher's version of \
              srt-slurm does"
         );
-        let finding = Finding::warning(Effect::Job, format!("{} {name}", at.path), at, message).cause(name);
-        return Some(finding.help("give it a default, or make sure that each of those versions sets it"));
+        let finding =
+            Finding::warning(Effect::Job, format!("{} {name}", at.path), at, message).cause(name);
+        return Some(
+            finding.help("give it a default, or make sure that each of those versions sets it"),
+        );
     }
     let why = if withheld.is_some() {
         "the launcher does not pass it into the container"
     } else {
         "nothing has given it a value"
     };
-    let severity = if sure { Severity::Error } else { Severity::Warning };
+    let severity = if sure {
+        Severity::Error
+    } else {
+        Severity::Warning
+    };
     let message = format!("{how}, and {why}, {}", followed.outcome());
-    let finding = Finding::new(severity, Effect::Job, format!("{} {name}", at.path), at, message).cause(name);
+    let finding = Finding::new(
+        severity,
+        Effect::Job,
+        format!("{} {name}", at.path),
+        at,
+        message,
+    )
+    .cause(name);
     Some(
         match (
             withheld,
-            words::nearest(name, assigned.iter().copied().filter(|other| *other != name), 2).first(),
+            words::nearest(
+                name,
+                assigned.iter().copied().filter(|other| *other != name),
+                2,
+            )
+            .first(),
         ) {
-            (Some(container), _) => {
-                finding.related(container, "the container starts here").help(format!("add `-e {name}` to it"))
+            (Some(container), _) => finding
+                .related(container, "the container starts here")
+                .help(format!("add `-e {name}` to it")),
+            (None, Some((_, near))) if !is_assigned => {
+                finding.help(format!("the script sets `{near}`"))
             }
-            (None, Some((_, near))) if !is_assigned => finding.help(format!("the script sets `{near}`")),
-            _ if demanded => finding.help("set it in the workflow or the launcher, or take it off the list"),
-            _ => finding.help(format!("set it before this line, or give it a default with `${{{name}:-}}`")),
+            _ if demanded => {
+                finding.help("set it in the workflow or the launcher, or take it off the list")
+            }
+            _ => finding.help(format!(
+                "set it before this line, or give it a default with `${{{name}:-}}`"
+            )),
         },
     )
 }
@@ -196,7 +262,11 @@ mod tests {
             (finding.severity, finding.place.line),
             (Severity::Error, head.line_of(PLAIN, "NUM_PROMPTS"))
         );
-        review(&base, &head.edit(LAUNCHER, "PORT=8888", "PORT=8888,NUM_PROMPTS=9")).assert_quiet(ID);
+        review(
+            &base,
+            &head.edit(LAUNCHER, "PORT=8888", "PORT=8888,NUM_PROMPTS=9"),
+        )
+        .assert_quiet(ID);
     }
 
     #[test]
@@ -235,15 +305,21 @@ mod tests {
     fn a_script_that_no_row_reaches_is_held_to_what_any_launcher_offers() {
         let base = Repo::launchers();
         review(&base, &base.write(UNREACHED, base.text(PLAIN))).assert_quiet(ID);
-        let head = base.write(UNREACHED, &base.text(PLAIN).replace("ISL OSL", "ISL NUM_PROMPTS"));
+        let head = base.write(
+            UNREACHED,
+            &base.text(PLAIN).replace("ISL OSL", "ISL NUM_PROMPTS"),
+        );
         assert_eq!(review(&base, &head).only(ID).severity, Severity::Warning);
     }
 
     #[test]
     fn what_a_launcher_evaluates_unseen_may_meet_a_demand() {
         let base = Repo::launchers();
-        let launcher = format!("eval \"$(python3 models.py)\"\nexport MODEL=$MODEL_PATH\nbash {PLAIN}\n");
-        let head = base.write(LAUNCHER, &launcher).edit(PLAIN, "ISL OSL", "ISL OSL WEIGHTS");
+        let launcher =
+            format!("eval \"$(python3 models.py)\"\nexport MODEL=$MODEL_PATH\nbash {PLAIN}\n");
+        let head = base
+            .write(LAUNCHER, &launcher)
+            .edit(PLAIN, "ISL OSL", "ISL OSL WEIGHTS");
         review(&base, &head).assert_quiet(ID);
     }
 
@@ -251,7 +327,10 @@ mod tests {
     fn a_misspelt_function_is_a_warning() {
         let base = Repo::launchers();
         let head = base.edit(PLAIN, "run_benchmark_serving", "run_benchmark_servng");
-        assert_eq!(review(&base, &head).only(ID).help.as_deref(), Some("write `run_benchmark_serving`"));
+        assert_eq!(
+            review(&base, &head).only(ID).help.as_deref(),
+            Some("write `run_benchmark_serving`")
+        );
         review(&base, &base.append(PLAIN, "ibv_devinfo\n")).assert_quiet(ID);
     }
 

@@ -6,7 +6,9 @@ use sweepcheck_shell::{Event, EventKind, PathKind, Text, path};
 use super::subjects::{self, line_range};
 use crate::Place;
 use crate::resolve::launcher::{in_workspace, place};
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::rules::{
+    Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope, Severity,
+};
 
 pub(super) const RULE: Rule = Rule {
     info: RuleInfo {
@@ -29,7 +31,9 @@ fn check(cx: &Context, out: &mut Output) {
         for event in &followed.run.transcript.events {
             let finding = broken(cx, event, |path| followed.run.in_repository(path));
             let key = followed.row.as_ref().map(|row| row.config.key.clone());
-            if let Some(finding) = finding.filter(|finding| seen.insert((finding.place.clone(), key))) {
+            if let Some(finding) =
+                finding.filter(|finding| seen.insert((finding.place.clone(), key)))
+            {
                 out.report(followed.blame(finding));
             }
         }
@@ -41,8 +45,19 @@ fn check(cx: &Context, out: &mut Output) {
     });
 }
 
-fn broken(cx: &Context, event: &Event, in_repository: impl Fn(&Text) -> Option<String>) -> Option<Finding> {
-    let EventKind::Source { path: sourced, file, followed: false } = &event.kind else { return None };
+fn broken(
+    cx: &Context,
+    event: &Event,
+    in_repository: impl Fn(&Text) -> Option<String>,
+) -> Option<Finding> {
+    let EventKind::Source {
+        path: sourced,
+        file,
+        followed: false,
+    } = &event.kind
+    else {
+        return None;
+    };
     if file.entry == PathKind::File || file.contents.is_some() || file.clone.is_some() {
         return None;
     }
@@ -60,15 +75,27 @@ fn broken(cx: &Context, event: &Event, in_repository: impl Fn(&Text) -> Option<S
         return None;
     }
     let at = place(&event.place);
-    let severity = if event.certain { Severity::Error } else { Severity::Warning };
+    let severity = if event.certain {
+        Severity::Error
+    } else {
+        Severity::Warning
+    };
     let message = format!(
         "this sources `{missing}`, which does not exist, so its functions and settings are missing when the job runs"
     );
-    let finding = Finding::new(severity, Effect::Job, format!("{} {missing}", at.path), at.clone(), message)
-        .cause(&missing)
-        .absent(&missing);
+    let finding = Finding::new(
+        severity,
+        Effect::Job,
+        format!("{} {missing}", at.path),
+        at.clone(),
+        message,
+    )
+    .cause(&missing)
+    .absent(&missing);
     Some(match namesakes[..] {
-        [real] => finding.help(format!("the file is at `{real}`")).fix(repoint(cx, &at, &missing, real)),
+        [real] => finding
+            .help(format!("the file is at `{real}`"))
+            .fix(repoint(cx, &at, &missing, real)),
         _ => finding,
     })
 }
@@ -83,12 +110,20 @@ fn repoint(cx: &Context, at: &Place, missing: &str, real: &str) -> Option<Fix> {
     if text[..start].ends_with('.') {
         return None;
     }
-    let edit = Edit::new(&at.path, start + 1..start + written.len(), relative(directory, real));
+    let edit = Edit::new(
+        &at.path,
+        start + 1..start + written.len(),
+        relative(directory, real),
+    );
     Some(Fix::safe(format!("Source `{real}`"), vec![edit]))
 }
 
 fn relative(directory: &str, file: &str) -> String {
-    let shared = directory.split('/').zip(file.split('/')).take_while(|(a, b)| a == b).count();
+    let shared = directory
+        .split('/')
+        .zip(file.split('/'))
+        .take_while(|(a, b)| a == b)
+        .count();
     let up = directory.split('/').skip(shared).map(|_| "..");
     up.chain(file.split('/').skip(shared)).join("/")
 }
@@ -106,14 +141,26 @@ mod tests {
         let moved = "benchmarks/single_node/fixed/heron_fp4_h200.sh";
         let base = Repo::launchers();
         let head = base.write(moved, base.text(PLAIN));
-        assert!(review(&base, &head).only(ID).message.contains("benchmarks/single_node/benchmark_lib.sh"));
-        assert!(fixed(&base, &head, Fixes::Safe).text(moved).contains("\")/../../benchmark_lib.sh\""));
+        assert!(
+            review(&base, &head)
+                .only(ID)
+                .message
+                .contains("benchmarks/single_node/benchmark_lib.sh")
+        );
+        assert!(
+            fixed(&base, &head, Fixes::Safe)
+                .text(moved)
+                .contains("\")/../../benchmark_lib.sh\"")
+        );
     }
 
     #[test]
     fn moving_the_library_is_one_finding_for_all_its_users() {
         let base = Repo::launchers();
-        let head = base.rename("benchmarks/benchmark_lib.sh", "benchmarks/lib/benchmark_lib.sh");
+        let head = base.rename(
+            "benchmarks/benchmark_lib.sh",
+            "benchmarks/lib/benchmark_lib.sh",
+        );
         assert_eq!(review(&base, &head).only(ID).related.len(), 3);
     }
 

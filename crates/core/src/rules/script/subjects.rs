@@ -33,13 +33,21 @@ impl Followed {
 
     /// What a fault that stops the script does to the sweep.
     pub fn outcome(&self) -> &'static str {
-        if self.row.is_some() { "so the job fails" } else { "so a job that ran it would fail" }
+        if self.row.is_some() {
+            "so the job fails"
+        } else {
+            "so a job that ran it would fail"
+        }
     }
 }
 
 /// The throughput rows of a key that are worth following.
 pub(super) fn rows(cx: &Context, config: &Rc<Config>) -> Vec<Row> {
-    if cx.is_direct(&config.key) { expand::rows(config) } else { expand::one_of_each_kind(config) }
+    if cx.is_direct(&config.key) {
+        expand::rows(config)
+    } else {
+        expand::one_of_each_kind(config)
+    }
 }
 
 /// A row's runs, one for each launcher that takes it to a script.
@@ -48,8 +56,15 @@ pub(super) fn runs_of(cx: &Context, row: &Row) -> Vec<Followed> {
         return Vec::new();
     }
     let routes = cx.side.routes(row);
-    let runs = routes.iter().filter_map(|route| cx.side.launchers.run(cx.project(), row, route));
-    runs.map(|run| Followed { row: Some(row.clone()), reached: true, run }).collect()
+    let runs = routes
+        .iter()
+        .filter_map(|route| cx.side.launchers.run(cx.project(), row, route));
+    runs.map(|run| Followed {
+        row: Some(row.clone()),
+        reached: true,
+        run,
+    })
+    .collect()
 }
 
 /// The runs of the rows in scope and of their evals, and then of the scripts in scope with their
@@ -57,17 +72,30 @@ pub(super) fn runs_of(cx: &Context, row: &Row) -> Vec<Followed> {
 pub(super) fn followed(cx: &Context) -> Vec<Followed> {
     let launchers = &cx.side.launchers;
     let project = cx.project();
-    let rows = cx.configs.iter().flat_map(|config| rows(cx, config).into_iter().chain(evals(cx, config)));
+    let rows = cx
+        .configs
+        .iter()
+        .flat_map(|config| rows(cx, config).into_iter().chain(evals(cx, config)));
     let mut all: Vec<Followed> = rows.flat_map(|row| runs_of(cx, &row)).collect();
     let targets: HashSet<&String> = all.iter().map(|each| &each.run.path).collect();
     let loaded: HashSet<&String> = all.iter().flat_map(|each| &each.run.loaded).collect();
-    let alone = cx.files.iter().filter(|path| is_live(path) && is_benchmark(path) && !loaded.contains(path));
+    let alone = cx
+        .files
+        .iter()
+        .filter(|path| is_live(path) && is_benchmark(path) && !loaded.contains(path));
     let explored: Vec<_> = alone
         .filter_map(|path| {
             let reached = targets.contains(path);
-            let run =
-                if reached { launchers.explore(project, path) } else { launchers.rehearse(project, path) };
-            Some(Followed { row: None, reached, run: run? })
+            let run = if reached {
+                launchers.explore(project, path)
+            } else {
+                launchers.rehearse(project, path)
+            };
+            Some(Followed {
+                row: None,
+                reached,
+                run: run?,
+            })
         })
         .collect();
     all.extend(explored);
@@ -80,7 +108,11 @@ pub(super) fn clients(cx: &Context) -> Vec<Followed> {
     for row in cx.configs.iter().flat_map(expand::sample) {
         for route in cx.side.routes(&row).iter() {
             if let Some(run) = cx.side.client_run(&row, route) {
-                all.push(Followed { row: Some(row.clone()), reached: true, run });
+                all.push(Followed {
+                    row: Some(row.clone()),
+                    reached: true,
+                    run,
+                });
             }
         }
     }
@@ -101,12 +133,18 @@ pub(super) struct Written {
 
 impl Written {
     pub fn blame(&self, finding: Finding) -> Finding {
-        self.keys.iter().fold(finding, |finding, key| finding.key(key))
+        self.keys
+            .iter()
+            .fold(finding, |finding, key| finding.key(key))
     }
 
     /// What breaking it does.
     pub fn effect(&self) -> Effect {
-        if is_benchmark(&self.path) || self.path.contains("runners/") { Effect::Job } else { Effect::Hygiene }
+        if is_benchmark(&self.path) || self.path.contains("runners/") {
+            Effect::Job
+        } else {
+            Effect::Hygiene
+        }
     }
 }
 
@@ -114,9 +152,18 @@ impl Written {
 pub(super) fn written(cx: &Context) -> Vec<Written> {
     let snapshot = cx.snapshot();
     let mut scripts: BTreeMap<&str, BTreeSet<Rc<str>>> = BTreeMap::new();
-    let real =
-        |path: &String| snapshot.file(path).map(|entry| entry.path.as_str()).filter(|path| is_live(path));
-    scripts.extend(cx.files.iter().filter_map(real).map(|path| (path, BTreeSet::new())));
+    let real = |path: &String| {
+        snapshot
+            .file(path)
+            .map(|entry| entry.path.as_str())
+            .filter(|path| is_live(path))
+    };
+    scripts.extend(
+        cx.files
+            .iter()
+            .filter_map(real)
+            .map(|path| (path, BTreeSet::new())),
+    );
     let configs = cx
         .configs
         .iter()
@@ -124,11 +171,20 @@ pub(super) fn written(cx: &Context) -> Vec<Written> {
     for row in configs.flat_map(expand::one_of_each_kind) {
         for route in cx.side.routes(&row).iter() {
             for path in route.launcher.iter().chain(&route.target).filter_map(real) {
-                scripts.entry(path).or_default().insert(row.config.key.clone());
+                scripts
+                    .entry(path)
+                    .or_default()
+                    .insert(row.config.key.clone());
             }
         }
     }
-    scripts.into_iter().map(|(path, keys)| Written { path: path.into(), keys }).collect()
+    scripts
+        .into_iter()
+        .map(|(path, keys)| Written {
+            path: path.into(),
+            keys,
+        })
+        .collect()
 }
 
 /// Whether all of the repository's code in a run was followed, so that what it lacks means something.
@@ -141,8 +197,15 @@ pub(super) fn is_complete(run: &ScriptRun) -> bool {
 
 /// The bytes of a line, counted from 1, without its newline.
 pub(super) fn line_range(text: &str, line: u32) -> Range<usize> {
-    let start: usize = text.split_inclusive('\n').take(line.saturating_sub(1) as usize).map(str::len).sum();
-    start..text[start..].find('\n').map_or(text.len(), |length| start + length)
+    let start: usize = text
+        .split_inclusive('\n')
+        .take(line.saturating_sub(1) as usize)
+        .map(str::len)
+        .sum();
+    start
+        ..text[start..]
+            .find('\n')
+            .map_or(text.len(), |length| start + length)
 }
 
 /// The text of the line at a place.
@@ -159,10 +222,12 @@ pub(super) fn launcher_events(cx: &Context, mut each: impl FnMut(&Row, &Event, &
         return;
     }
     for row in cx.configs.iter().flat_map(expand::one_of_each_kind) {
-        cx.side.launchers.launcher_events(cx.project(), &row, |events| {
-            for (index, event) in events.iter().enumerate() {
-                each(&row, event, &events[..index]);
-            }
-        });
+        cx.side
+            .launchers
+            .launcher_events(cx.project(), &row, |events| {
+                for (index, event) in events.iter().enumerate() {
+                    each(&row, event, &events[..index]);
+                }
+            });
     }
 }

@@ -49,24 +49,43 @@ fn over_cap(job: &FollowedJob) -> Option<Vec<Finding>> {
         _ if shape.dp_attention?.value == 1 => worker.gpus_used(),
         _ => shape.dp?.value,
     };
-    let queues = u64::from(worker.count).saturating_mul(ranks.into()).saturating_mul(shape.pp?.value.into());
+    let queues = u64::from(worker.count)
+        .saturating_mul(ranks.into())
+        .saturating_mul(shape.pp?.value.into());
     let admitted = each.saturating_mul(queues);
-    let tolerated = if role == RoleKind::Decode { admitted.saturating_add(admitted / 2) } else { admitted };
+    let tolerated = if role == RoleKind::Decode {
+        admitted.saturating_add(admitted / 2)
+    } else {
+        admitted
+    };
     let finding = |level: &u32| {
         let message = format!(
             "concurrency {level} is above the {admitted} requests that {} can run at once, so the rest wait in a queue",
             words::count(
                 worker.count as usize,
-                if role == RoleKind::Decode { "decode worker" } else { "worker" }
+                if role == RoleKind::Decode {
+                    "decode worker"
+                } else {
+                    "worker"
+                }
             )
         );
         let subject = format!("{} {} {level}", row.config.key, row.topology());
-        Finding::note(Effect::Result, subject, row.field_place("conc-list"), message)
-            .related(cap.place.clone(), format!("`{}` is {each}", cap.name))
-            .help(format!("raise `{}`, or drop the point", cap.name))
+        Finding::note(
+            Effect::Result,
+            subject,
+            row.field_place("conc-list"),
+            message,
+        )
+        .related(cap.place.clone(), format!("`{}` is {each}", cap.name))
+        .help(format!("raise `{}`, or drop the point", cap.name))
     };
     Some(
-        row.conc.iter().filter(|level| admitted > 0 && u64::from(**level) > tolerated).map(finding).collect(),
+        row.conc
+            .iter()
+            .filter(|level| admitted > 0 && u64::from(**level) > tolerated)
+            .map(finding)
+            .collect(),
     )
 }
 
@@ -80,9 +99,19 @@ mod tests {
     fn a_constant_cap_under_the_highest_point_is_noted() {
         let capped = |cap: &str| {
             let flag = format!("--max-running-requests {cap}");
-            launchers::edited(launchers::H200_KEY, launchers::H200, "--max-running-requests \"$CONC\"", &flag)
+            launchers::edited(
+                launchers::H200_KEY,
+                launchers::H200,
+                "--max-running-requests \"$CONC\"",
+                &flag,
+            )
         };
-        assert!(capped("128").only(ID).message.starts_with("concurrency 256 is above the 128"));
+        assert!(
+            capped("128")
+                .only(ID)
+                .message
+                .starts_with("concurrency 256 is above the 128")
+        );
         capped("256").assert_quiet(ID);
     }
 
@@ -108,6 +137,12 @@ mod tests {
 
     #[test]
     fn agentic_sessions_are_left_alone() {
-        today::edited(today::AGG_KEY, today::AGG, "max-num-seqs: 32", "max-num-seqs: 2").assert_quiet(ID);
+        today::edited(
+            today::AGG_KEY,
+            today::AGG,
+            "max-num-seqs: 32",
+            "max-num-seqs: 2",
+        )
+        .assert_quiet(ID);
     }
 }

@@ -12,12 +12,11 @@ pub(crate) mod today {
         "inferencex-e2e/benchmarks/single_node/srt-slurm-recipes/atlas/sglang/h200-fp8/8k1k.yaml";
     pub const B200_KEY: &str = "atlas-fp4-b200-vllm-agentic-mtp";
     pub const DISAGG_KEY: &str = "atlas-fp4-gb200-dynamo-sglang";
-    pub const DISAGG: &str =
-        "inferencex-e2e/benchmarks/multi_node/srt-slurm-recipes/atlas/sglang/gb200-fp4/8k1k/disagg.yaml";
+    pub const DISAGG: &str = "inferencex-e2e/benchmarks/multi_node/srt-slurm-recipes/atlas/sglang/gb200-fp4/8k1k/disagg.yaml";
     pub const AGG_KEY: &str = "atlas-fp4-gb200-vllm-agentic-mtp-agg";
-    pub const AGG: &str =
-        "inferencex-e2e/benchmarks/multi_node/srt-slurm-recipes/atlas/vllm/gb200-fp4/agentx/agg-tp8.yaml";
-    pub const SETUP: &str = "inferencex-e2e/benchmarks/multi_node/srt-slurm-recipes/configs/vllm-router.sh";
+    pub const AGG: &str = "inferencex-e2e/benchmarks/multi_node/srt-slurm-recipes/atlas/vllm/gb200-fp4/agentx/agg-tp8.yaml";
+    pub const SETUP: &str =
+        "inferencex-e2e/benchmarks/multi_node/srt-slurm-recipes/configs/vllm-router.sh";
 
     /// Reviews one edit, with an entry that runs the key.
     pub fn edited(key: &str, path: &str, from: &str, to: &str) -> super::Report {
@@ -52,7 +51,10 @@ fn edited(base: &Repo, key: &str, path: &str, from: &str, to: &str) -> Report {
 #[test]
 fn the_fixtures_are_sound() {
     for repo in [Repo::recipes(), Repo::launchers()] {
-        let options = crate::Options { all: true, ..crate::testing::options() };
+        let options = crate::Options {
+            all: true,
+            ..crate::testing::options()
+        };
         let report = crate::testing::review_with(&repo, &repo, options);
         for rule in super::RULES {
             report.assert_quiet(rule.info.id);

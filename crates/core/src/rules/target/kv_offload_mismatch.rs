@@ -24,12 +24,22 @@ pub(super) const RULE: Rule = Rule {
 };
 
 /// The backends that we can recognise in a server's arguments.
-const KNOWN: [&str; 7] =
-    ["kvstore", "hicache", "native", "vllm-native", "vllm-simple", "lmcache", "mooncake"];
+const KNOWN: [&str; 7] = [
+    "kvstore",
+    "hicache",
+    "native",
+    "vllm-native",
+    "vllm-simple",
+    "lmcache",
+    "mooncake",
+];
 /// Text in a connector's configuration, and the backends that masters call it.
 const CONNECTORS: [(&str, &[&str]); 4] = [
     ("simplecpuoffload", &["vllm-simple", "native"]),
-    ("offloadingconnector", &["native", "vllm-native", "vllm-simple"]),
+    (
+        "offloadingconnector",
+        &["native", "vllm-native", "vllm-simple"],
+    ),
     ("lmcache", &["lmcache"]),
     ("mooncakestore", &["mooncake"]),
 ];
@@ -47,7 +57,12 @@ fn check(cx: &Context, out: &mut Output) {
         }
         if let Some(finding) = refused(cx, run, target).or_else(|| contradicted(run, target)) {
             out.report(finding.key(key).cause(&**key));
-        } else if let Some(backend) = run.row.arm.kv_backend().filter(|backend| !KNOWN.contains(backend)) {
+        } else if let Some(backend) = run
+            .row
+            .arm
+            .kv_backend()
+            .filter(|backend| !KNOWN.contains(backend))
+        {
             out.skip_key(
                 key,
                 format!("whether `{key}` offloads through `{backend}`"),
@@ -67,9 +82,15 @@ fn refused(cx: &Context, run: &FollowedJob, target: &str) -> Option<Finding> {
     if !is_about_offload(&reason) {
         return None;
     }
-    let declared = run.row.arm.kv_backend().unwrap_or(run.row.arm.kv_offloading());
-    let message =
-        format!("`{}` exits when the row's offload is `{declared}`, so the job fails", file_name(target));
+    let declared = run
+        .row
+        .arm
+        .kv_backend()
+        .unwrap_or(run.row.arm.kv_offloading());
+    let message = format!(
+        "`{}` exits when the row's offload is `{declared}`, so the job fails",
+        file_name(target)
+    );
     Some(
         Finding::error(
             Effect::Job,
@@ -87,7 +108,10 @@ fn contradicted(run: &FollowedJob, target: &str) -> Option<Finding> {
     let row = &run.row;
     let name = file_name(target);
     let found: Vec<(&Setting, &[&str])> = run.effective.servers().flat_map(offloads).collect();
-    let certain = found.iter().find(|(setting, _)| setting.certain).map(|(setting, _)| *setting);
+    let certain = found
+        .iter()
+        .find(|(setting, _)| setting.certain)
+        .map(|(setting, _)| *setting);
     let finding = |subject: &str, message: String| {
         Finding::warning(
             Effect::Result,
@@ -104,10 +128,20 @@ fn contradicted(run: &FollowedJob, target: &str) -> Option<Finding> {
         );
         let finding = finding("none", message)
             .help("declare `kv-offloading: dram` and its backend, or turn offload off");
-        return Some(finding.related(setting.place.clone(), format!("`{}` turns it on", setting.name)));
+        return Some(finding.related(
+            setting.place.clone(),
+            format!("`{}` turns it on", setting.name),
+        ));
     }
-    let backend = row.arm.kv_backend().filter(|backend| KNOWN.contains(backend))?;
-    if found.iter().any(|(_, backends)| backends.contains(&backend)) || !run.effective.shows_servers() {
+    let backend = row
+        .arm
+        .kv_backend()
+        .filter(|backend| KNOWN.contains(backend))?;
+    if found
+        .iter()
+        .any(|(_, backends)| backends.contains(&backend))
+        || !run.effective.shows_servers()
+    {
         return None;
     }
     // TokenSpeed's store is on unless it is turned off.
@@ -119,15 +153,23 @@ fn contradicted(run: &FollowedJob, target: &str) -> Option<Finding> {
     }
     // Another tier, such as a store behind the host cache, may be set up in a way that we do not know.
     let names_it = |setting: &Setting| setting.name.to_lowercase().contains(backend);
-    if run.effective.servers().flat_map(|role| role.args.iter().chain(&role.env)).any(names_it)
+    if run
+        .effective
+        .servers()
+        .flat_map(|role| role.args.iter().chain(&role.env))
+        .any(names_it)
         && certain.is_some()
     {
         return None;
     }
     let (has, place) = match certain {
-        Some(setting) => {
-            (format!("offloads through {}", words::quoted(found.first()?.1.first())), setting.place.clone())
-        }
+        Some(setting) => (
+            format!(
+                "offloads through {}",
+                words::quoted(found.first()?.1.first())
+            ),
+            setting.place.clone(),
+        ),
         None if found.is_empty() && !hints_at_offload(run) => {
             ("turns no offload on".to_owned(), Place::file(target))
         }
@@ -146,7 +188,10 @@ fn contradicted(run: &FollowedJob, target: &str) -> Option<Finding> {
 
 /// Whether a server has a setting that might turn offload on in a way that we do not know.
 fn hints_at_offload(run: &FollowedJob) -> bool {
-    let mut settings = run.effective.servers().flat_map(|role| role.args.iter().chain(&role.env));
+    let mut settings = run
+        .effective
+        .servers()
+        .flat_map(|role| role.args.iter().chain(&role.env));
     settings.any(|setting| {
         let name = setting.name.to_lowercase().replace('_', "-");
         let unread = name.starts_with("kv-transfer-config") && !setting.certain;
@@ -157,7 +202,9 @@ fn hints_at_offload(run: &FollowedJob) -> bool {
 }
 
 fn disables_kvstore(server: &Role) -> bool {
-    server.arg(&["disable-kvstore"]).is_some_and(|arg| !arg.is_off())
+    server
+        .arg(&["disable-kvstore"])
+        .is_some_and(|arg| !arg.is_off())
 }
 
 /// The schema leaves `version` optional, and the masters' guide asks for it where there is one.
@@ -166,26 +213,40 @@ fn unversioned(run: &FollowedJob) -> Option<Finding> {
         .row
         .field("kv-offload-backend")
         .filter(|block| block.is_map() && block.get("version").is_none())?;
-    let backend =
-        run.row.arm.kv_backend().filter(|backend| PACKAGES.iter().any(|(name, _)| name == backend))?;
+    let backend = run
+        .row
+        .arm
+        .kv_backend()
+        .filter(|backend| PACKAGES.iter().any(|(name, _)| name == backend))?;
     let message = format!(
         "`{backend}` has releases of its own, and the row does not say which one its results are from"
     );
     let subject = format!("{} {backend} version", run.row.config.key);
-    let finding = Finding::note(Effect::Hygiene, subject, run.row.config.place_of(block), message);
+    let finding = Finding::note(
+        Effect::Hygiene,
+        subject,
+        run.row.config.place_of(block),
+        message,
+    );
     Some(finding.help("add its `version`").cause("version"))
 }
 
 /// The arguments that turn offload on, each with the backend names that describe it.
 fn offloads(server: &Role) -> Vec<(&Setting, &'static [&'static str])> {
     let mut found: Vec<(&Setting, &[&str])> = Vec::new();
-    for arg in server.args.iter().filter(|arg| !["0", "false", ""].contains(&arg.value.as_str())) {
+    for arg in server
+        .args
+        .iter()
+        .filter(|arg| !["0", "false", ""].contains(&arg.value.as_str()))
+    {
         let name = arg.name.replace('_', "-");
         let value = arg.value.to_lowercase();
         match name.as_str() {
             "enable-hierarchical-cache" => found.push((arg, &["hicache", "native"])),
             "hicache-storage-backend" if value == "mooncake" => found.push((arg, &["mooncake"])),
-            "kvstore-size" | "kvstore-ratio" if !disables_kvstore(server) => found.push((arg, &["kvstore"])),
+            "kvstore-size" | "kvstore-ratio" if !disables_kvstore(server) => {
+                found.push((arg, &["kvstore"]))
+            }
             "enable-lmcache" => found.push((arg, &["lmcache"])),
             "kv-offloading-backend" if value == "lmcache" => found.push((arg, &["lmcache"])),
             "kv-cache-config.host-cache-size" => found.push((arg, &["native"])),
@@ -215,8 +276,12 @@ mod tests {
 
     #[test]
     fn a_script_must_act_on_the_declared_offload() {
-        let report =
-            launchers::edited(launchers::AGENTIC_KEY, launchers::MASTER, "kv-offloading: none", HICACHE);
+        let report = launchers::edited(
+            launchers::AGENTIC_KEY,
+            launchers::MASTER,
+            "kv-offloading: none",
+            HICACHE,
+        );
         assert!(report.only(ID).message.contains("turns no offload on"));
     }
 
@@ -230,7 +295,14 @@ mod tests {
                 "require_backend {backend}\npython3 -m sglang.launch_server --enable-hierarchical-cache"
             );
             let head = base.edit(launchers::MASTER, "kv-offloading: none", HICACHE);
-            review(&base, &head.edit(launchers::AGENTIC, "python3 -m sglang.launch_server", &start))
+            review(
+                &base,
+                &head.edit(
+                    launchers::AGENTIC,
+                    "python3 -m sglang.launch_server",
+                    &start,
+                ),
+            )
         };
         requiring("hicache").assert_quiet(ID);
         assert_eq!(requiring("mooncake").only(ID).effect, Effect::Job);
@@ -238,41 +310,76 @@ mod tests {
 
     #[test]
     fn a_recipe_that_offloads_needs_the_label() {
-        let report = today::edited(today::AGG_KEY, today::AGG, "max-num-seqs: 32", "kv-offloading-size: 64");
-        assert!(report.only(ID).message.contains("published as GPU-resident"));
+        let report = today::edited(
+            today::AGG_KEY,
+            today::AGG,
+            "max-num-seqs: 32",
+            "kv-offloading-size: 64",
+        );
+        assert!(
+            report
+                .only(ID)
+                .message
+                .contains("published as GPU-resident")
+        );
     }
 
     #[test]
     fn another_backend_is_reported_and_a_new_one_is_listed() {
-        let declaring = |backend| today::edited(today::B200_KEY, today::MASTER, "vllm-simple", backend);
+        let declaring =
+            |backend| today::edited(today::B200_KEY, today::MASTER, "vllm-simple", backend);
         assert!(
-            declaring("lmcache, version: 0.5.3").only(ID).message.contains("offloads through `vllm-simple`")
+            declaring("lmcache, version: 0.5.3")
+                .only(ID)
+                .message
+                .contains("offloads through `vllm-simple`")
         );
         let report = declaring("glacier");
         report.assert_quiet(ID);
-        assert!(report.not_checked.iter().any(|gap| gap.what.contains("`glacier`")));
+        assert!(
+            report
+                .not_checked
+                .iter()
+                .any(|gap| gap.what.contains("`glacier`"))
+        );
     }
 
     #[test]
     fn a_backend_with_releases_of_its_own_states_one() {
-        let base = Repo::recipes().edit(today::AGG, "max-num-seqs: 32", "kv-offloading-backend: lmcache");
+        let base = Repo::recipes().edit(
+            today::AGG,
+            "max-num-seqs: 32",
+            "kv-offloading-backend: lmcache",
+        );
         let declaring = |backend: &str| {
             let offload = format!(
                 "kv-offloading: dram\n        kv-offload-backend: {backend}\n        conc-list: [4, 16]"
             );
             review(
                 &base,
-                &base.edit(today::MASTER, "kv-offloading: none\n        conc-list: [4, 16]", &offload),
+                &base.edit(
+                    today::MASTER,
+                    "kv-offloading: none\n        conc-list: [4, 16]",
+                    &offload,
+                ),
             )
         };
-        assert_eq!(declaring("{ name: lmcache }").only(ID).help.as_deref(), Some("add its `version`"));
+        assert_eq!(
+            declaring("{ name: lmcache }").only(ID).help.as_deref(),
+            Some("add its `version`")
+        );
         declaring("{ name: lmcache, version: 0.5.3 }").assert_quiet(ID);
     }
 
     #[test]
     fn a_kvstore_offloads_unless_it_is_disabled() {
         let with = |args| today::edited(today::AGG_KEY, today::AGG, "max-num-seqs: 32", args);
-        assert!(with("kvstore-size: 128").only(ID).message.contains("published as GPU-resident"));
+        assert!(
+            with("kvstore-size: 128")
+                .only(ID)
+                .message
+                .contains("published as GPU-resident")
+        );
         with("kvstore-size: 128\n      disable-kvstore: true").assert_quiet(ID);
     }
 }

@@ -31,10 +31,20 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Context, out: &mut Output) {
     for end in stops::dead_ends(cx, Status::Rejected) {
-        let Some(problem) = &end.route.problem else { continue };
-        let finding = end.finding(&format!("{} stops for this key ({})", end.launcher(), problem.message));
+        let Some(problem) = &end.route.problem else {
+            continue;
+        };
+        let finding = end.finding(&format!(
+            "{} stops for this key ({})",
+            end.launcher(),
+            problem.message
+        ));
         let help = "make the launcher accept this key, or change what it objects to";
-        out.report(finding.help(help).cause(format!("{} {}", problem.place.path, problem.message)));
+        out.report(
+            finding
+                .help(help)
+                .cause(format!("{} {}", problem.place.path, problem.message)),
+        );
     }
     for run in cx.followed_jobs() {
         if let Some(finding) = script_refuses(cx, &run).or_else(|| unregistered_model(cx, &run)) {
@@ -73,7 +83,12 @@ fn script_refuses(cx: &Context, run: &FollowedJob) -> Option<Finding> {
         file_name(target),
         run.row.label()
     );
-    let finding = Finding::error(Effect::Job, format!("{target} {reason}"), run.row.place(), message);
+    let finding = Finding::error(
+        Effect::Job,
+        format!("{target} {reason}"),
+        run.row.place(),
+        message,
+    );
     Some(
         finding
             .help("make the script handle this row, or remove the row")
@@ -108,7 +123,9 @@ fn unregistered_model(cx: &Context, run: &FollowedJob) -> Option<Finding> {
     let names = words::quoted(registered.iter().map(|(name, _)| name));
     Some(
         finding
-            .help(format!("use one that it registers for this key ({names}), or register this one"))
+            .help(format!(
+                "use one that it registers for this key ({names}), or register this one"
+            ))
             .related(Place::file(launcher), "this writes `model_paths`")
             .key(&run.row.config.key)
             .cause(alias),
@@ -133,9 +150,15 @@ fn lacks_setting(row: &Row) -> Option<Finding> {
 
 /// Whether the base does not show this key running as it now would.
 fn is_new_there(cx: &Context, config: &Config) -> bool {
-    let powered = |config: &Config| config.arms.iter().any(|arm| arm.node.get("power").is_some());
+    let powered = |config: &Config| {
+        config
+            .arms
+            .iter()
+            .any(|arm| arm.node.get("power").is_some())
+    };
     let same = |old: &Config| {
-        (&old.runner, &old.framework, powered(old)) == (&config.runner, &config.framework, powered(config))
+        (&old.runner, &old.framework, powered(old))
+            == (&config.runner, &config.framework, powered(config))
     };
     !cx.base
         .project
@@ -156,8 +179,14 @@ fn unstaged(cx: &Context, row: &Row) -> Option<Finding> {
     }
     let name = file_name(&config.model);
     let staged = |cluster: &crate::yaml::Node| -> Vec<String> {
-        let entries = cluster.at(&["models", "entries"]).into_iter().flat_map(|entries| entries.fields());
-        entries.filter_map(|(entry, _)| entry.split('@').next()).map(str::to_owned).collect()
+        let entries = cluster
+            .at(&["models", "entries"])
+            .into_iter()
+            .flat_map(|entries| entries.fields());
+        entries
+            .filter_map(|(entry, _)| entry.split('@').next())
+            .map(str::to_owned)
+            .collect()
     };
     let runners = cx.project().runners()?;
     let (id, cluster) = runners
@@ -180,11 +209,19 @@ fn unstaged(cx: &Context, row: &Row) -> Option<Finding> {
         [] => "no model".to_owned(),
         names => words::quoted(names),
     };
-    let finding = Finding::warning(Effect::Job, format!("{id} {name}"), config.field_place("model"), message);
+    let finding = Finding::warning(
+        Effect::Job,
+        format!("{id} {name}"),
+        config.field_place("model"),
+        message,
+    );
     Some(
         finding
             .help("list it in the cluster's `models.entries`")
-            .related(cluster.place(&runners.path), format!("`{id}` stages {stages}")),
+            .related(
+                cluster.place(&runners.path),
+                format!("`{id}` stages {stages}"),
+            ),
     )
 }
 
@@ -199,18 +236,30 @@ mod tests {
 
     #[test]
     fn an_exit_for_the_keys_precision_fails_its_jobs() {
-        let report =
-            launchers::edited(launchers::DISAGG_KEY, launchers::MASTER, "precision: fp4", "precision: fp8");
+        let report = launchers::edited(
+            launchers::DISAGG_KEY,
+            launchers::MASTER,
+            "precision: fp4",
+            "precision: fp8",
+        );
         let finding = report.only(ID);
-        assert_eq!((finding.severity, finding.effect), (Severity::Error, Effect::Job));
+        assert_eq!(
+            (finding.severity, finding.effect),
+            (Severity::Error, Effect::Job)
+        );
         assert_eq!(&*finding.related[0].place.path, launchers::DISAGG_LAUNCHER);
     }
 
     #[test]
     fn an_exit_that_depends_on_the_cluster_is_not_a_rejection() {
         let guard = "[[ -d $MODEL_PATH ]] || exit 1\ngit clone";
-        launchers::edited(launchers::DISAGG_KEY, launchers::DISAGG_LAUNCHER, "git clone", guard)
-            .assert_quiet(ID);
+        launchers::edited(
+            launchers::DISAGG_KEY,
+            launchers::DISAGG_LAUNCHER,
+            "git clone",
+            guard,
+        )
+        .assert_quiet(ID);
     }
 
     #[test]
@@ -222,27 +271,53 @@ mod tests {
 
     #[test]
     fn a_fabric_reference_must_be_whole_and_set() {
-        let report = today::edited(today::DISAGG_KEY, today::RUNNERS, "rdma-devices:", "socket-ifname:");
+        let report = today::edited(
+            today::DISAGG_KEY,
+            today::RUNNERS,
+            "rdma-devices:",
+            "socket-ifname:",
+        );
         assert_eq!(report.only(ID).effect, Effect::Setup);
-        assert!(report.only(ID).message.contains("cluster `gb200-north` does not set"));
-        let report = today::edited(today::DISAGG_KEY, today::DISAGG, "\"@fabric.", "\"lo,@fabric.");
+        assert!(
+            report
+                .only(ID)
+                .message
+                .contains("cluster `gb200-north` does not set")
+        );
+        let report = today::edited(
+            today::DISAGG_KEY,
+            today::DISAGG,
+            "\"@fabric.",
+            "\"lo,@fabric.",
+        );
         assert!(report.only(ID).message.contains("inside other text"));
     }
 
     #[test]
     fn a_model_must_be_staged_unless_it_already_ran_without() {
         let base = Repo::recipes();
-        let head = base.edit(today::RUNNERS, "Atlas-400B-NVFP4: {", "Atlas-200B: {").entry(today::DISAGG_KEY);
+        let head = base
+            .edit(today::RUNNERS, "Atlas-400B-NVFP4: {", "Atlas-200B: {")
+            .entry(today::DISAGG_KEY);
         assert_eq!(review(&base, &head).only(ID).severity, Severity::Warning);
         review(&head, &head.entry(today::DISAGG_KEY)).assert_quiet(ID);
     }
 
     #[test]
     fn a_framework_that_is_new_on_a_cluster_is_listed_and_needs_its_settings() {
-        let report =
-            today::edited(today::DISAGG_KEY, today::MASTER, "framework: dynamo-sglang", "framework: tilert");
+        let report = today::edited(
+            today::DISAGG_KEY,
+            today::MASTER,
+            "framework: dynamo-sglang",
+            "framework: tilert",
+        );
         assert!(report.only(ID).message.contains("PREFILL_IMAGE"));
-        assert!(report.not_checked.iter().any(|gap| gap.what.contains("lane for `tilert`")));
+        assert!(
+            report
+                .not_checked
+                .iter()
+                .any(|gap| gap.what.contains("lane for `tilert`"))
+        );
     }
 
     #[test]
@@ -251,9 +326,18 @@ mod tests {
         let registers =
             "cat > srtslurm.yaml <<EOF\nmodel_paths:\n  heron-fp4: $MODEL_PATH\nEOF\nsrtctl apply";
         let base = Repo::launchers().edit(DISAGG_LAUNCHER, "srtctl apply", registers);
-        let loading =
-            |path: &str| review(&base, &base.edit(DISAGG, "path: heron-fp4", &format!("path: {path}")));
-        assert!(loading("heron").only(ID).message.contains("does not register the model `heron`"));
+        let loading = |path: &str| {
+            review(
+                &base,
+                &base.edit(DISAGG, "path: heron-fp4", &format!("path: {path}")),
+            )
+        };
+        assert!(
+            loading("heron")
+                .only(ID)
+                .message
+                .contains("does not register the model `heron`")
+        );
         loading("/models/heron").assert_quiet(ID);
     }
 }

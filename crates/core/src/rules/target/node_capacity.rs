@@ -16,11 +16,23 @@ pub(super) fn shortfall(cx: &Context, run: &FollowedJob) -> Option<Finding> {
     let settings = run.effective.role(RoleKind::Recipe)?;
     let number = |setting: &Setting| setting.value.parse::<u64>().ok();
     let of_role = |role: &RoleKind, field: &str| settings.arg(&[&format!("roles.{role}.{field}")]);
-    let of_cluster = || cx.project().runners()?.hardware(&config.runner, "gpus-per-node").map(u64::from);
-    let per_node = settings.arg(&["resources.gpus_per_node"]).and_then(number).or_else(of_cluster)?;
+    let of_cluster = || {
+        cx.project()
+            .runners()?
+            .hardware(&config.runner, "gpus-per-node")
+            .map(u64::from)
+    };
+    let per_node = settings
+        .arg(&["resources.gpus_per_node"])
+        .and_then(number)
+        .or_else(of_cluster)?;
     let workers = recipe::workers(row);
     let needs = workers.iter().map(|(role, worker)| {
-        let stated = |field, label: u32| of_role(role, field).and_then(number).unwrap_or(label.into());
+        let stated = |field, label: u32| {
+            of_role(role, field)
+                .and_then(number)
+                .unwrap_or(label.into())
+        };
         stated("workers", worker.count).saturating_mul(stated("gpus", worker.gpus_each()))
     });
     let needed = needs.fold(0, u64::saturating_add);
@@ -33,29 +45,45 @@ pub(super) fn shortfall(cx: &Context, run: &FollowedJob) -> Option<Finding> {
             "{name} gives {} of {per_node} GPUs, and the row's workers need {needed} GPUs, so they cannot start",
             words::count(usize::try_from(nodes).ok()?, "node")
         );
-        let finding =
-            Finding::warning(Effect::Job, format!("{} {gpus} {needed}", place.path), place, message);
+        let finding = Finding::warning(
+            Effect::Job,
+            format!("{} {gpus} {needed}", place.path),
+            place,
+            message,
+        );
         Some(
             finding
-                .help(format!("give them at least {} nodes in all", needed.div_ceil(per_node)))
+                .help(format!(
+                    "give them at least {} nodes in all",
+                    needed.div_ceil(per_node)
+                ))
                 .related(row.place(), "the row")
                 .key(&config.key)
                 .cause(&*config.key),
         )
     };
     let in_recipe = || {
-        let stated: Vec<&Setting> =
-            workers.iter().map(|(role, _)| of_role(role, "nodes")).collect::<Option<_>>()?;
+        let stated: Vec<&Setting> = workers
+            .iter()
+            .map(|(role, _)| of_role(role, "nodes"))
+            .collect::<Option<_>>()?;
         // Anything but a number is `colocate`, which adds no node.
-        let nodes = stated.iter().copied().filter_map(number).fold(0, u64::saturating_add);
+        let nodes = stated
+            .iter()
+            .copied()
+            .filter_map(number)
+            .fold(0, u64::saturating_add);
         let finding = too_few("the recipe", nodes, stated.last()?.place.clone())?;
-        Some(
-            stated
-                .iter()
-                .fold(finding, |finding, role| finding.related(role.place.clone(), "these count too")),
+        Some(stated.iter().fold(finding, |finding, role| {
+            finding.related(role.place.clone(), "these count too")
+        }))
+    };
+    let in_row = || {
+        too_few(
+            "`num-nodes`",
+            row.field("num-nodes")?.as_u32()?.into(),
+            row.field_place("num-nodes"),
         )
     };
-    let in_row =
-        || too_few("`num-nodes`", row.field("num-nodes")?.as_u32()?.into(), row.field_place("num-nodes"));
     in_recipe().or_else(in_row)
 }

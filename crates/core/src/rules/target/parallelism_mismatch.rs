@@ -65,15 +65,21 @@ fn check(cx: &Context, out: &mut Output) {
         if findings.is_empty() {
             notes.extend(gpu_arithmetic::notes(run));
         }
-        *agreed.entry(run.row.config.key.clone()).or_insert(true) &= compared && findings.is_empty();
+        *agreed.entry(run.row.config.key.clone()).or_insert(true) &=
+            compared && findings.is_empty();
         for finding in findings {
             out.report(finding);
         }
     }
-    let faulty: HashSet<String> =
-        out.findings.iter().flat_map(|finding| finding.config_keys.clone()).collect();
-    for config in
-        cx.configs.iter().filter(|config| cx.is_direct(&config.key) && !faulty.contains(&*config.key))
+    let faulty: HashSet<String> = out
+        .findings
+        .iter()
+        .flat_map(|finding| finding.config_keys.clone())
+        .collect();
+    for config in cx
+        .configs
+        .iter()
+        .filter(|config| cx.is_direct(&config.key) && !faulty.contains(&*config.key))
     {
         if let Some(&compared) = agreed.get(&config.key) {
             conclude(cx, config, compared, out);
@@ -99,7 +105,11 @@ fn conclude(cx: &Context, config: &Rc<Config>, mut compared: bool, out: &mut Out
     }
     let is_read = |row: &Row| {
         row.arm.workload != Workload::Video
-            && cx.side.routes(row).iter().all(|route| cx.side.effective(row, route).is_some())
+            && cx
+                .side
+                .routes(row)
+                .iter()
+                .all(|route| cx.side.effective(row, route).is_some())
     };
     if !faults.is_empty() {
         for finding in faults {
@@ -112,7 +122,8 @@ fn conclude(cx: &Context, config: &Rc<Config>, mut compared: bool, out: &mut Out
             "the server's arguments do not show it",
         );
     } else if config.expands_whole() && expand::rows(config).iter().all(is_read) {
-        let text = format!("`tp`, `ep` and `dp-attn` of `{key}` agree with what its servers are given");
+        let text =
+            format!("`tp`, `ep` and `dp-attn` of `{key}` agree with what its servers are given");
         out.verify(Some(key), config.place.clone(), text);
     }
 }
@@ -124,10 +135,14 @@ fn disagreements(cx: &Context, run: &FollowedJob) -> (Vec<Finding>, bool) {
     let mut findings: Vec<Finding> = node_capacity::shortfall(cx, run).into_iter().collect();
     for (role, worker) in workers {
         let checks = compare(cx, run, role, worker);
-        compared &= ["tp", "ep", "dp-attn"].iter().all(|name| checks.iter().any(|made| made.field == *name));
+        compared &= ["tp", "ep", "dp-attn"]
+            .iter()
+            .all(|name| checks.iter().any(|made| made.field == *name));
         // A server that cannot start publishes nothing, under any label.
         let starts = checks.iter().all(|made| made.starved.is_none());
-        let failed = checks.into_iter().filter(|made| !made.agrees && (starts || made.starved.is_some()));
+        let failed = checks
+            .into_iter()
+            .filter(|made| !made.agrees && (starts || made.starved.is_some()));
         findings.extend(failed.map(|check| finding(cx, run, role, worker, check)));
     }
     if findings.is_empty() {
@@ -143,22 +158,54 @@ fn finding(
     worker: &Worker,
     comparison: FieldCheck,
 ) -> Finding {
-    let FieldCheck { field: name, stated, found, mut settings, starved, .. } = comparison;
+    let FieldCheck {
+        field: name,
+        stated,
+        found,
+        mut settings,
+        starved,
+        ..
+    } = comparison;
     let config = &run.row.config;
     let target = run.route.target.as_deref().unwrap_or_default();
-    let whose = if role == RoleKind::Agg { "the row".to_owned() } else { format!("the row's {role} block") };
+    let whose = if role == RoleKind::Agg {
+        "the row".to_owned()
+    } else {
+        format!("the row's {role} block")
+    };
     let is_eval = run.row.eval.is_some();
     let (severity, effect, outcome) = match starved {
-        Some(_) if is_eval => (Severity::Warning, Effect::Job, "the eval's server has too few GPUs to start"),
-        Some(severity) => (severity, Effect::Job, "the server has too few GPUs to start"),
-        None if is_eval => (Severity::Warning, Effect::Result, "the eval scores another topology"),
-        None => (Severity::Warning, Effect::Result, "the result is published under another topology"),
+        Some(_) if is_eval => (
+            Severity::Warning,
+            Effect::Job,
+            "the eval's server has too few GPUs to start",
+        ),
+        Some(severity) => (
+            severity,
+            Effect::Job,
+            "the server has too few GPUs to start",
+        ),
+        None if is_eval => (
+            Severity::Warning,
+            Effect::Result,
+            "the eval scores another topology",
+        ),
+        None => (
+            Severity::Warning,
+            Effect::Result,
+            "the result is published under another topology",
+        ),
     };
-    let message =
-        format!("{whose} has `{name}: {stated}`, and `{}` {found}, so {outcome}", file_name(target));
+    let message = format!(
+        "{whose} has `{name}: {stated}`, and `{}` {found}, so {outcome}",
+        file_name(target)
+    );
     let at = config.place_of(field(&worker.node, name).unwrap_or(&worker.node));
-    let is_edited =
-        |setting: &Trace| cx.change.added_lines(&setting.place.path).contains(&setting.place.line);
+    let is_edited = |setting: &Trace| {
+        cx.change
+            .added_lines(&setting.place.path)
+            .contains(&setting.place.line)
+    };
     if settings.iter().any(is_edited) {
         settings.retain(is_edited);
     }
@@ -166,23 +213,37 @@ fn finding(
         settings.push(Trace::new(Place::file(target), format!("it {found}")));
     }
     let subject = format!("{target} {role} {name} {stated} {found}");
-    Finding { related: settings, ..Finding::new(severity, effect, subject, at, message) }
-        .help(if run.route.is_recipe() {
-            "make the row and the recipe agree"
-        } else {
-            "make the script follow the row's variables, or correct the row"
-        })
-        .key(&config.key)
-        .cause(if config.multinode { &*config.key } else { target })
+    Finding {
+        related: settings,
+        ..Finding::new(severity, effect, subject, at, message)
+    }
+    .help(if run.route.is_recipe() {
+        "make the row and the recipe agree"
+    } else {
+        "make the script follow the row's variables, or correct the row"
+    })
+    .key(&config.key)
+    .cause(if config.multinode {
+        &*config.key
+    } else {
+        target
+    })
 }
 
 fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> Vec<FieldCheck> {
     let effective = &*run.effective;
-    let of_recipe = |names: [String; 2]| effective.role(RoleKind::Recipe)?.arg(&[&names[0], &names[1]]);
-    let Some((engine, _, shape)) = Parallelism::of_role(run, role) else { return Vec::new() };
+    let of_recipe = |names: [String; 2]| {
+        effective
+            .role(RoleKind::Recipe)?
+            .arg(&[&names[0], &names[1]])
+    };
+    let Some((engine, _, shape)) = Parallelism::of_role(run, role) else {
+        return Vec::new();
+    };
     // Masters gained these fields late; before, `tp` stood for all of a server's GPUs.
     let has = |name: &str| {
-        field(&worker.node, name).is_some() || cx.project().layout.generation == Generation::Fragments
+        field(&worker.node, name).is_some()
+            || cx.project().layout.generation == Generation::Fragments
     };
     let value = |size: Option<Size>| size.map_or(1, |size| size.value);
     let dp = value(shape.dp);
@@ -190,33 +251,60 @@ fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> 
     // SGLang's attention ranks are inside its tensor parallelism.
     let inside = engine == Engine::Sglang && shape.dp_attention.is_some_and(|on| on.value == 1);
     let mut made = Vec::new();
-    let mut test = |field, stated: &dyn ToString, size: Option<Size>, agrees: &dyn Fn(u32) -> bool| {
-        made.extend(size.map(|size| FieldCheck::new(field, stated.to_string(), agrees(size.value), size)));
+    let mut test = |field,
+                    stated: &dyn ToString,
+                    size: Option<Size>,
+                    agrees: &dyn Fn(u32) -> bool| {
+        made.extend(
+            size.map(|size| FieldCheck::new(field, stated.to_string(), agrees(size.value), size)),
+        );
     };
     let resource = |names: [String; 2]| {
         let setting = of_recipe(names)?;
-        Some(Size { value: setting.value.parse().ok()?, setting: Some(setting) })
+        Some(Size {
+            value: setting.value.parse().ok()?,
+            setting: Some(setting),
+        })
     };
-    let gpus = resource([format!("resources.gpus_per_{role}"), format!("roles.{role}.gpus")]);
+    let gpus = resource([
+        format!("resources.gpus_per_{role}"),
+        format!("roles.{role}.gpus"),
+    ]);
     let spans = |tp: u32| {
         let all = if has("pp") { dp } else { dp.saturating_mul(pp) };
         [tp, tp.saturating_mul(dp), tp.saturating_mul(all)]
     };
-    let tp = if engine == Engine::Atom { shape.tp.or(gpus) } else { shape.tp };
+    let tp = if engine == Engine::Atom {
+        shape.tp.or(gpus)
+    } else {
+        shape.tp
+    };
     // Masters label context-parallel prefill in more than one way, so there a difference shows nothing.
     let shows = |agrees: bool| agrees || !shape.context_parallel;
     let tp_agrees = |tp: u32| spans(tp).contains(&worker.tp);
-    test("tp", &worker.tp, tp.filter(|tp| shows(tp_agrees(tp.value))), &tp_agrees);
+    test(
+        "tp",
+        &worker.tp,
+        tp.filter(|tp| shows(tp_agrees(tp.value))),
+        &tp_agrees,
+    );
     let alone = value(tp).saturating_mul(dp) == 1;
     match shape.experts {
         Experts::Size(size) => test("ep", &worker.ep, size, &|ep| ep == worker.ep),
-        Experts::Implied => test("ep", &worker.ep, tp.filter(|tp| tp.value == worker.ep), &|_| true),
-        Experts::Switch(switch) => {
-            test("ep", &worker.ep, switch, &|on| alone || (on == 1) == (worker.ep > 1))
-        }
+        Experts::Implied => test(
+            "ep",
+            &worker.ep,
+            tp.filter(|tp| tp.value == worker.ep),
+            &|_| true,
+        ),
+        Experts::Switch(switch) => test("ep", &worker.ep, switch, &|on| {
+            alone || (on == 1) == (worker.ep > 1)
+        }),
     }
     let attention_agrees = |on: u32| alone || (on == 1) == worker.dp_attn;
-    let attention = shape.dp_attention.filter(|on| shows(attention_agrees(on.value)));
+    let attention = shape
+        .dp_attention
+        .filter(|on| shows(attention_agrees(on.value)));
     test("dp-attn", &worker.dp_attn, attention, &attention_agrees);
     if has("pp") {
         test("pp", &worker.pp, shape.pp, &|pp| pp == worker.pp);
@@ -225,17 +313,32 @@ fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> 
         test("dcp-size", &worker.dcp, shape.dcp, &|dcp| dcp == worker.dcp);
     }
     // Data-parallel replicas that `tp` leaves out may be counted as workers.
-    let replicas = if value(tp) == worker.tp && !inside { dp } else { 1 };
-    let workers = resource([format!("resources.{role}_workers"), format!("roles.{role}.workers")]);
+    let replicas = if value(tp) == worker.tp && !inside {
+        dp
+    } else {
+        1
+    };
+    let workers = resource([
+        format!("resources.{role}_workers"),
+        format!("roles.{role}.workers"),
+    ]);
     test("num-worker", &worker.count, workers, &|workers| {
         workers == worker.count || workers.saturating_mul(replicas) == worker.count
     });
     if !shape.context_parallel
         && let (Some(stated), Some(tp)) = (worker.gpus, shape.tp)
     {
-        let needed = tp.value.saturating_mul(if inside { 1 } else { dp }).saturating_mul(pp);
-        let severity = if tp.value > stated { Severity::Error } else { Severity::Warning };
-        let mut comparison = FieldCheck::new("gpus-per-worker", stated.to_string(), needed == stated, tp);
+        let needed = tp
+            .value
+            .saturating_mul(if inside { 1 } else { dp })
+            .saturating_mul(pp);
+        let severity = if tp.value > stated {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
+        let mut comparison =
+            FieldCheck::new("gpus-per-worker", stated.to_string(), needed == stated, tp);
         if needed > stated {
             comparison.starved = Some(severity);
         }
@@ -245,8 +348,14 @@ fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> 
         }
         made.push(comparison);
     }
-    for check in made.iter_mut().filter(|check| ["tp", "gpus-per-worker"].contains(&check.field)) {
-        let factors = [shape.dp, shape.pp].into_iter().flatten().filter_map(|size| size.setting);
+    for check in made
+        .iter_mut()
+        .filter(|check| ["tp", "gpus-per-worker"].contains(&check.field))
+    {
+        let factors = [shape.dp, shape.pp]
+            .into_iter()
+            .flatten()
+            .filter_map(|size| size.setting);
         check.settings.extend(factors.map(cited));
     }
     made
@@ -254,7 +363,9 @@ fn compare(cx: &Context, run: &FollowedJob, role: RoleKind, worker: &Worker) -> 
 
 impl FieldCheck {
     fn new(field: &'static str, stated: String, agrees: bool, size: Size) -> Self {
-        let found = size.setting.map_or_else(|| "passes no argument for it".to_owned(), sets);
+        let found = size
+            .setting
+            .map_or_else(|| "passes no argument for it".to_owned(), sets);
         Self {
             field,
             stated,
@@ -287,8 +398,12 @@ mod tests {
 
     #[test]
     fn a_script_that_ignores_ep_mislabels_its_rows() {
-        let report =
-            launchers::edited(launchers::H200_KEY, launchers::H200, "--ep-size \"$EP_SIZE\"", "--ep-size 1");
+        let report = launchers::edited(
+            launchers::H200_KEY,
+            launchers::H200,
+            "--ep-size \"$EP_SIZE\"",
+            "--ep-size 1",
+        );
         assert!(report.only(ID).message.contains("`ep: 8`"));
     }
 
@@ -300,37 +415,68 @@ mod tests {
             "decode_workers: 2",
             "decode_workers: 3",
         );
-        assert!(report.only(ID).message.contains("decode block has `num-worker: 2`"));
+        assert!(
+            report
+                .only(ID)
+                .message
+                .contains("decode block has `num-worker: 2`")
+        );
     }
 
     #[test]
     fn a_multi_node_row_is_compared_with_its_roles_arguments() {
-        let report =
-            today::edited(today::DISAGG_KEY, today::MASTER, "ep: 16, dp-attn: true", "ep: 8, dp-attn: false");
+        let report = today::edited(
+            today::DISAGG_KEY,
+            today::MASTER,
+            "ep: 16, dp-attn: true",
+            "ep: 8, dp-attn: false",
+        );
         let finding = report.only(ID);
         assert_eq!(finding.effect, Effect::Result);
-        assert!(finding.message.contains("sets `expert-parallel-size` to 16"));
-        assert!(finding.related.iter().any(|trace| trace.message.contains("`dp-attn: false`")));
+        assert!(
+            finding
+                .message
+                .contains("sets `expert-parallel-size` to 16")
+        );
+        assert!(
+            finding
+                .related
+                .iter()
+                .any(|trace| trace.message.contains("`dp-attn: false`"))
+        );
     }
 
     #[test]
     fn vllm_data_parallelism_has_two_right_labels() {
         let base = Repo::recipes();
-        let replicated = base.edit(today::AGG, "tensor-parallel-size: 8", "data-parallel-size: 8");
+        let replicated = base.edit(
+            today::AGG,
+            "tensor-parallel-size: 8",
+            "data-parallel-size: 8",
+        );
         for label in ["tp: 8, ep: 1, dp-attn: true", "tp: 1, ep: 1, dp-attn: true"] {
-            let report =
-                review(&base, &replicated.edit(today::MASTER, "tp: 8, ep: 1, dp-attn: false", label));
+            let report = review(
+                &base,
+                &replicated.edit(today::MASTER, "tp: 8, ep: 1, dp-attn: false", label),
+            );
             report.assert_quiet(ID);
             assert!(
-                report.verified.iter().any(|line| line.contains("agree with what its servers are given"))
+                report
+                    .verified
+                    .iter()
+                    .any(|line| line.contains("agree with what its servers are given"))
             );
         }
     }
 
     #[test]
     fn gpus_per_worker_must_be_what_the_server_uses() {
-        let report =
-            today::edited(today::H200_KEY, today::MASTER, "gpus-per-worker: 4", "gpus-per-worker: 8");
+        let report = today::edited(
+            today::H200_KEY,
+            today::MASTER,
+            "gpus-per-worker: 4",
+            "gpus-per-worker: 8",
+        );
         assert!(report.only(ID).message.contains("`gpus-per-worker: 8`"));
     }
 
@@ -351,8 +497,20 @@ mod tests {
                 "- gpus-per-worker: 16",
                 "16 GPUs does not fit",
             ),
-            (today::AGG_KEY, today::AGG, "gpus_per_node: 4", "gpus_per_node: 8", "`gpus_per_node: 8`"),
-            (today::AGG_KEY, today::AGG, "  agg:", "  decode:", "need the roles `agg`"),
+            (
+                today::AGG_KEY,
+                today::AGG,
+                "gpus_per_node: 4",
+                "gpus_per_node: 8",
+                "`gpus_per_node: 8`",
+            ),
+            (
+                today::AGG_KEY,
+                today::AGG,
+                "  agg:",
+                "  decode:",
+                "need the roles `agg`",
+            ),
         ] {
             let report = today::edited(key, path, from, to);
             assert_eq!(report.only(ID).effect, Effect::Setup);
@@ -362,9 +520,16 @@ mod tests {
 
     #[test]
     fn a_server_with_too_few_gpus_fails_its_job() {
-        let report =
-            today::edited(today::H200_KEY, today::MASTER, "gpus-per-worker: 8", "gpus-per-worker: 4");
-        assert_eq!((report.only(ID).severity, report.only(ID).effect), (Severity::Error, Effect::Job));
+        let report = today::edited(
+            today::H200_KEY,
+            today::MASTER,
+            "gpus-per-worker: 8",
+            "gpus-per-worker: 4",
+        );
+        assert_eq!(
+            (report.only(ID).severity, report.only(ID).effect),
+            (Severity::Error, Effect::Job)
+        );
     }
 
     #[test]
@@ -377,7 +542,13 @@ mod tests {
                 "nodes: 1",
                 "1 node of 4 GPUs, and the row's workers need 8",
             ),
-            (today::DISAGG_KEY, today::DISAGG, "[1, 3]", "[1, 2]", "3 nodes of 4 GPUs"),
+            (
+                today::DISAGG_KEY,
+                today::DISAGG,
+                "[1, 3]",
+                "[1, 2]",
+                "3 nodes of 4 GPUs",
+            ),
             (
                 today::AGG_KEY,
                 today::MASTER,
@@ -389,26 +560,42 @@ mod tests {
             let report = today::edited(key, path, from, to);
             assert!(report.only(ID).message.contains(problem), "{problem}");
             assert!(
-                !report.verified.iter().any(|line| line.contains("agree with what its servers are given"))
+                !report
+                    .verified
+                    .iter()
+                    .any(|line| line.contains("agree with what its servers are given"))
             );
         }
     }
 
     #[test]
     fn replicas_that_take_the_gpus_are_named() {
-        let report = today::edited(today::AGG_KEY, today::AGG, "max-num-seqs: 32", "data-parallel-size: 2");
+        let report = today::edited(
+            today::AGG_KEY,
+            today::AGG,
+            "max-num-seqs: 32",
+            "data-parallel-size: 2",
+        );
         assert!(report.only(ID).message.contains("takes 16 GPUs"));
     }
 
     #[test]
     fn a_framework_that_is_named_for_its_router_runs_that_routers_engine() {
-        let base =
-            Repo::launchers().edit(launchers::MASTER, "framework: dynamo-sglang", "framework: sgl-router");
+        let base = Repo::launchers().edit(
+            launchers::MASTER,
+            "framework: dynamo-sglang",
+            "framework: sgl-router",
+        );
         let head = base
             .edit(launchers::DISAGG, "decode_workers: 2", "decode_workers: 1")
             .entry(launchers::DISAGG_KEY);
         let report = review(&base, &head);
         assert!(report.only(ID).message.contains("`num-worker: 2`"));
-        assert!(!report.not_checked.iter().any(|gap| gap.why.contains("new to sweepcheck")));
+        assert!(
+            !report
+                .not_checked
+                .iter()
+                .any(|gap| gap.why.contains("new to sweepcheck"))
+        );
     }
 }

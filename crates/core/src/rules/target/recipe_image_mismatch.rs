@@ -4,7 +4,9 @@ use crate::expand::Row;
 use crate::project::{Generation, Image};
 use crate::resolve::Route;
 use crate::resolve::recipe::{Reference, Value};
-use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::rules::{
+    Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope, Severity,
+};
 use crate::{Status, expand, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -29,10 +31,15 @@ const CONTAINER: [&str; 2] = ["model", "container"];
 fn check(cx: &Context, out: &mut Output) {
     let project = cx.project();
     for row in stops::rows_and_evals(cx) {
-        for route in
-            cx.side.routes(&row).iter().filter(|route| route.status == Status::Found && route.is_recipe())
+        for route in cx
+            .side
+            .routes(&row)
+            .iter()
+            .filter(|route| route.status == Status::Found && route.is_recipe())
         {
-            let Ok(recipe) = cx.side.recipes.recipe(project, &row, route) else { continue };
+            let Ok(recipe) = cx.side.recipes.recipe(project, &row, route) else {
+                continue;
+            };
             let main = if project.layout.generation < Generation::Fragments {
                 main_container(cx, &row, route, &recipe)
             } else {
@@ -42,7 +49,10 @@ fn check(cx: &Context, out: &mut Output) {
                 let config = &row.config;
                 out.report(
                     finding
-                        .related(config.field_place("image"), format!("the image of `{}`", config.key))
+                        .related(
+                            config.field_place("image"),
+                            format!("the image of `{}`", config.key),
+                        )
                         .key(&config.key),
                 );
             }
@@ -54,7 +64,8 @@ fn check(cx: &Context, out: &mut Output) {
 pub(super) fn same_image(a: &str, b: &str) -> bool {
     let a = Image::parse(a);
     let b = Image::parse(b);
-    (a.repository, a.tag) == (b.repository, b.tag) && a.digest.zip(b.digest).is_none_or(|(a, b)| a == b)
+    (a.repository, a.tag) == (b.repository, b.tag)
+        && a.digest.zip(b.digest).is_none_or(|(a, b)| a == b)
 }
 
 fn is_alias(container: &str) -> bool {
@@ -78,17 +89,23 @@ fn main_container(cx: &Context, row: &Row, route: &Route, recipe: &Value) -> Opt
     let subject = format!("{} {name} {image}", container.place.path);
     let place = container.place.clone();
     let finding = if same_image(name, image) || is_alias(name) {
-        let registered =
-            registered.filter(|keys| is_alias(name) || !keys.iter().any(|key| same_image(key, image)))?;
+        let registered = registered
+            .filter(|keys| is_alias(name) || !keys.iter().any(|key| same_image(key, image)))?;
         let launcher = file_name(route.launcher.as_deref()?);
         let message = format!(
             "`{launcher}` does not register the container `{name}`, so the job does not get the image that \
              the launcher imported"
         );
         // A full name can still be pulled from its registry; an alias cannot.
-        let severity = if is_alias(name) { Severity::Warning } else { Severity::Note };
-        Finding::new(severity, Effect::Job, subject, place, message)
-            .help(format!("use one that it registers ({}), or register this one", words::quoted(registered)))
+        let severity = if is_alias(name) {
+            Severity::Warning
+        } else {
+            Severity::Note
+        };
+        Finding::new(severity, Effect::Job, subject, place, message).help(format!(
+            "use one that it registers ({}), or register this one",
+            words::quoted(registered)
+        ))
     } else {
         let message = format!(
             "the recipe runs `{name}`, and the key's image is `{image}`, so results are published under an \
@@ -105,10 +122,15 @@ fn fix(cx: &Context, row: &Row, recipe: &Value, container: &Value) -> Option<Fix
     let image = &row.config.image;
     let path = &container.place.path;
     let text = cx.snapshot().text(path)?;
-    let identity =
-        recipe.at(&["identity", "container", "image"]).filter(|identity| identity.text() == container.text());
+    let identity = recipe
+        .at(&["identity", "container", "image"])
+        .filter(|identity| identity.text() == container.text());
     let edit = |value: &Value| Edit::scalar(path, &text, value.leaf()?.span, image);
-    let edits = [container].into_iter().chain(identity).map(edit).collect::<Option<_>>()?;
+    let edits = [container]
+        .into_iter()
+        .chain(identity)
+        .map(edit)
+        .collect::<Option<_>>()?;
     let title = format!("Set the recipe's container to `{image}`");
     Some(if is_left_behind(cx, row, container) {
         Fix::safe(title, edits)
@@ -122,22 +144,38 @@ fn is_left_behind(cx: &Context, row: &Row, container: &Value) -> bool {
     let project = cx.project();
     let config = &row.config;
     let path = &container.place.path;
-    let bumped = cx.base.project.masters().get(&config.key).is_none_or(|old| old.image != config.image);
+    let bumped = cx
+        .base
+        .project
+        .masters()
+        .get(&config.key)
+        .is_none_or(|old| old.image != config.image);
     let was_there = |old: &str| container.text().is_some_and(|name| old.contains(name));
-    let moved = cx.base.project.snapshot.text(path).is_some_and(|old| !was_there(&old));
+    let moved = cx
+        .base
+        .project
+        .snapshot
+        .text(path)
+        .is_some_and(|old| !was_there(&old));
     let masters = project.masters();
     let mut others = masters
         .configs
         .iter()
         .filter(|other| other.multinode && other.image != config.image)
         .flat_map(expand::sample);
-    bumped && !moved && !others.any(|row| Reference::both(project, &row).any(|named| *named.path == **path))
+    bumped
+        && !moved
+        && !others.any(|row| Reference::both(project, &row).any(|named| *named.path == **path))
 }
 
 /// A role may run an image of its own, which nothing upstream compares with the master's.
 fn role_containers(row: &Row, recipe: &Value) -> Vec<Finding> {
     let declared = |name: &str| {
-        let settings = row.arm.workers().into_iter().flat_map(|worker| &worker.settings);
+        let settings = row
+            .arm
+            .workers()
+            .into_iter()
+            .flat_map(|worker| &worker.settings);
         let mut images = settings
             .filter_map(|item| Some(item.text()?.split_once('=')?.1))
             .chain([row.config.image.as_str()]);
@@ -156,9 +194,18 @@ fn role_containers(row: &Row, recipe: &Value) -> Vec<Finding> {
             container.place.clone(),
             message,
         );
-        Some(finding.help("remove the role's `container`, or give it the key's image").cause(name))
+        Some(
+            finding
+                .help("remove the role's `container`, or give it the key's image")
+                .cause(name),
+        )
     };
-    recipe.get("roles").into_iter().flat_map(Value::fields).filter_map(foreign).collect()
+    recipe
+        .get("roles")
+        .into_iter()
+        .flat_map(Value::fields)
+        .filter_map(foreign)
+        .collect()
 }
 
 #[cfg(test)]
@@ -184,12 +231,17 @@ mod tests {
             "srtctl apply",
             "[[ $EVAL_ONLY == true ]] && CONFIG_FILE=$EVAL_CONFIG_FILE\nsrtctl apply",
         );
-        let head = base.edit(MASTER, "v0.5.7-cu130-runtime", "v0.5.9-cu130-runtime").entry(DISAGG_KEY);
+        let head = base
+            .edit(MASTER, "v0.5.7-cu130-runtime", "v0.5.9-cu130-runtime")
+            .entry(DISAGG_KEY);
         assert!(review(&base, &head).only(ID).fix.as_ref().unwrap().safe);
 
         let mended = fixed(&base, &head, Fixes::Safe);
         review(&base, &mended).assert_quiet(ID);
-        assert_eq!(mended.text(DISAGG), base.text(DISAGG).replace("v0.5.7", "v0.5.9"));
+        assert_eq!(
+            mended.text(DISAGG),
+            base.text(DISAGG).replace("v0.5.7", "v0.5.9")
+        );
     }
 
     #[test]
@@ -203,14 +255,29 @@ mod tests {
         let registers = "cat > srtslurm.yaml <<EOF\ncontainers:\n  engine: /a.sqsh\n  \"$IMAGE\": \
             /a.sqsh\nEOF\nsrtctl apply";
         let base = Repo::launchers().edit(DISAGG_LAUNCHER, "srtctl apply", registers);
-        let named = |alias| review(&base, &base.edit(DISAGG, "lmsysorg/sglang:v0.5.7-cu130-runtime", alias));
+        let named = |alias| {
+            review(
+                &base,
+                &base.edit(DISAGG, "lmsysorg/sglang:v0.5.7-cu130-runtime", alias),
+            )
+        };
         named("engine").assert_quiet(ID);
-        assert!(named("motor").only(ID).help.as_ref().unwrap().contains("`engine`"));
+        assert!(
+            named("motor")
+                .only(ID)
+                .help
+                .as_ref()
+                .unwrap()
+                .contains("`engine`")
+        );
     }
 
     #[test]
     fn enroot_spells_a_registry_with_a_hash() {
-        assert!(super::same_image("nvcr.io#nvidia/trt:1.3", "nvcr.io/nvidia/trt:1.3"));
+        assert!(super::same_image(
+            "nvcr.io#nvidia/trt:1.3",
+            "nvcr.io/nvidia/trt:1.3"
+        ));
         assert!(!super::same_image("a/b:1@sha256:11", "a/b:1@sha256:22"));
     }
 

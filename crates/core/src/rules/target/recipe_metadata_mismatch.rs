@@ -36,16 +36,21 @@ pub(super) const DYNAMO_SOURCES: [&str; 6] = [
     "dynamo.source.rev",
 ];
 /// vLLM's connectors between workers, and the transports that they use.
-const CONNECTORS: [(&str, &str); 3] =
-    [("NixlConnector", "nixl"), ("MooncakeConnector", "mooncake"), ("MoRIIOConnector", "mori")];
+const CONNECTORS: [(&str, &str); 3] = [
+    ("NixlConnector", "nixl"),
+    ("MooncakeConnector", "mooncake"),
+    ("MoRIIOConnector", "mori"),
+];
 
 fn check(cx: &Context, out: &mut Output) {
     stops::report(cx, out, Obstacle::Component);
     for run in &cx.followed_jobs() {
         let mut findings = super::restated::stale(cx, run);
         if run.route.is_recipe() {
-            let of_servers =
-                run.effective.servers().flat_map(|server| [transport(run, server), model_name(run, server)]);
+            let of_servers = run
+                .effective
+                .servers()
+                .flat_map(|server| [transport(run, server), model_name(run, server)]);
             findings.extend(of_servers.chain([router(run), framework(run)]).flatten());
         }
         for finding in findings {
@@ -54,7 +59,13 @@ fn check(cx: &Context, out: &mut Output) {
     }
 }
 
-fn differs(run: &FollowedJob, field: &str, declared: &str, setting: &Setting, found: &str) -> Finding {
+fn differs(
+    run: &FollowedJob,
+    field: &str,
+    declared: &str,
+    setting: &Setting,
+    found: &str,
+) -> Finding {
     let message = format!(
         "the key's `{field}` says `{declared}`, and the recipe uses `{found}`, so results carry the wrong \
          label"
@@ -65,8 +76,14 @@ fn differs(run: &FollowedJob, field: &str, declared: &str, setting: &Setting, fo
         run.row.field_place(field),
         message,
     )
-    .help(format!("correct `{field}`, or the recipe's `{}`", setting.name))
-    .related(setting.place.clone(), format!("`{}` uses `{found}`", file_name(&setting.place.path)))
+    .help(format!(
+        "correct `{field}`, or the recipe's `{}`",
+        setting.name
+    ))
+    .related(
+        setting.place.clone(),
+        format!("`{}` uses `{found}`", file_name(&setting.place.path)),
+    )
     .cause(format!("{field} {declared}"))
 }
 
@@ -78,13 +95,20 @@ fn framework(run: &FollowedJob) -> Option<Finding> {
     let engine = engine_of(effective.decoder()?)?;
     let fitting = engine.frameworks();
     let (effect, outcome, help) = match Engine::of_framework(declared) {
-        Some(wanted) if effective.servers().any(|role| engine_of(role) == Some(wanted)) => {
+        Some(wanted)
+            if effective
+                .servers()
+                .any(|role| engine_of(role) == Some(wanted)) =>
+        {
             return None;
         }
         Some(_) => (
             Effect::Result,
             "so results carry the wrong label",
-            format!("the frameworks of that engine are {}", words::quoted(fitting)),
+            format!(
+                "the frameworks of that engine are {}",
+                words::quoted(fitting)
+            ),
         ),
         None => {
             let most = if declared.len() < 6 { 1 } else { 2 };
@@ -96,30 +120,45 @@ fn framework(run: &FollowedJob) -> Option<Finding> {
             )
         }
     };
-    let message =
-        format!("the key's `framework` is `{declared}`, and the recipe's engine is `{engine}`, {outcome}");
-    let stated = effective.role(RoleKind::Recipe)?.arg(&["engine", "engine.type", "backend.type"]);
-    let place = stated.map(|stated| stated.place.clone()).or(run.route.target.as_deref().map(Place::file))?;
+    let message = format!(
+        "the key's `framework` is `{declared}`, and the recipe's engine is `{engine}`, {outcome}"
+    );
+    let stated = effective
+        .role(RoleKind::Recipe)?
+        .arg(&["engine", "engine.type", "backend.type"]);
+    let place = stated.map(|stated| stated.place.clone()).or(run
+        .route
+        .target
+        .as_deref()
+        .map(Place::file))?;
     let subject = format!("framework {declared} {engine}");
     let finding = Finding::warning(effect, subject, run.row.field_place("framework"), message);
-    Some(finding.help(help).related(place, format!("the recipe runs `{engine}`")))
+    Some(
+        finding
+            .help(help)
+            .related(place, format!("the recipe runs `{engine}`")),
+    )
 }
 
 fn router(run: &FollowedJob) -> Option<Finding> {
-    let router = run
-        .row
-        .field("router")
-        .filter(|router| router.get("name").and_then(|name| name.text()) == Some("dynamo-router"))?;
+    let router = run.row.field("router").filter(|router| {
+        router.get("name").and_then(|name| name.text()) == Some("dynamo-router")
+    })?;
     let declared = router.get("version")?.text()?;
     let recipe = run.effective.role(RoleKind::Recipe)?;
-    if recipe.arg(&["dynamo.install"]).is_some_and(|install| install.value == "false") {
+    if recipe
+        .arg(&["dynamo.install"])
+        .is_some_and(|install| install.value == "false")
+    {
         return None;
     }
     let setting = recipe.arg(&DYNAMO_SOURCES)?;
     let ours = declared.trim_start_matches('v');
     let theirs = setting.value.trim_start_matches('v');
-    let is_commit = |text: &str| text.len() >= 7 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let is_version = |text: &str| text.starts_with(|c: char| c.is_ascii_digit()) && text.contains('.');
+    let is_commit =
+        |text: &str| text.len() >= 7 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_version =
+        |text: &str| text.starts_with(|c: char| c.is_ascii_digit()) && text.contains('.');
     let disagree = if is_commit(ours) && is_commit(theirs) {
         !ours.starts_with(theirs) && !theirs.starts_with(ours)
     } else {
@@ -130,15 +169,22 @@ fn router(run: &FollowedJob) -> Option<Finding> {
 
 fn transport(run: &FollowedJob, server: &Role) -> Option<Finding> {
     let declared = run.row.field("kv-p2p-transfer")?.text()?;
-    let (setting, used) =
-        match server.arg(&["disaggregation-transfer-backend", "cache_transceiver_config.backend"]) {
-            Some(setting) => (setting, vec![setting.value.to_lowercase()]),
-            None => {
-                let setting = server.arg(&["kv-transfer-config", "kv-transfer-config.kv_connector"])?;
-                let used = CONNECTORS.iter().filter(|(connector, _)| setting.value.contains(connector));
-                (setting, used.map(|(_, transport)| (*transport).to_owned()).collect())
-            }
-        };
+    let (setting, used) = match server.arg(&[
+        "disaggregation-transfer-backend",
+        "cache_transceiver_config.backend",
+    ]) {
+        Some(setting) => (setting, vec![setting.value.to_lowercase()]),
+        None => {
+            let setting = server.arg(&["kv-transfer-config", "kv-transfer-config.kv_connector"])?;
+            let used = CONNECTORS
+                .iter()
+                .filter(|(connector, _)| setting.value.contains(connector));
+            (
+                setting,
+                used.map(|(_, transport)| (*transport).to_owned()).collect(),
+            )
+        }
+    };
     let agrees = |used: &String| {
         used == "default" || declared.to_lowercase().starts_with(used) || used.starts_with(declared)
     };
@@ -154,9 +200,11 @@ fn model_name(run: &FollowedJob, server: &Role) -> Option<Finding> {
     let on_hub = |name: &str| {
         name.split('/').count() == 2 && !name.starts_with(['/', '.']) && !name.contains([' ', '['])
     };
-    let mut named =
-        ["served-model-name", "tokenizer-path"].into_iter().filter_map(|name| server.arg(&[name]));
-    let setting = named.find(|setting| on_hub(model) && on_hub(&setting.value) && setting.value != *model)?;
+    let mut named = ["served-model-name", "tokenizer-path"]
+        .into_iter()
+        .filter_map(|name| server.arg(&[name]));
+    let setting =
+        named.find(|setting| on_hub(model) && on_hub(&setting.value) && setting.value != *model)?;
     let message = format!(
         "`{}` is `{}`, and the key's model is `{model}`, so the server goes by another model's name",
         setting.name, setting.value
@@ -190,19 +238,32 @@ mod tests {
             "transfer: nixl",
             "transfer: mooncake",
         );
-        assert!(report.only(ID).message.contains("says `mooncake`, and the recipe uses `nixl`"));
+        assert!(
+            report
+                .only(ID)
+                .message
+                .contains("says `mooncake`, and the recipe uses `nixl`")
+        );
     }
 
     #[test]
     fn a_version_is_compared_with_a_version_and_not_with_a_commit() {
-        assert_eq!(edited(DISAGG_KEY, DISAGG, "pypi: 1.3.0", "pypi: 1.4.0").only(ID).effect, Effect::Result);
+        assert_eq!(
+            edited(DISAGG_KEY, DISAGG, "pypi: 1.3.0", "pypi: 1.4.0")
+                .only(ID)
+                .effect,
+            Effect::Result
+        );
         edited(DISAGG_KEY, DISAGG, "pypi: 1.3.0", "rev: 0a1b2c3d4e").assert_quiet(ID);
     }
 
     #[test]
     fn a_served_name_of_another_model_is_reported() {
         assert!(
-            edited(AGG_KEY, AGG, "400B-NVFP4", "400B-FP8").only(ID).message.contains("`served-model-name`")
+            edited(AGG_KEY, AGG, "400B-NVFP4", "400B-FP8")
+                .only(ID)
+                .message
+                .contains("`served-model-name`")
         );
     }
 
@@ -229,7 +290,11 @@ mod tests {
     #[test]
     fn a_framework_of_another_engine_is_the_only_finding() {
         for (key, from, to) in [
-            (DISAGG_KEY, "framework: dynamo-sglang", "framework: dynamo-vllm"),
+            (
+                DISAGG_KEY,
+                "framework: dynamo-sglang",
+                "framework: dynamo-vllm",
+            ),
             (AGG_KEY, "vllm\n  router", "dynamo-sglang\n  router"),
         ] {
             let report = edited(key, MASTER, from, to);
@@ -244,8 +309,18 @@ mod tests {
 
     #[test]
     fn a_slip_in_the_framework_is_told_from_a_new_one() {
-        let named = |name| edited(H200_KEY, MASTER, "framework: sglang", &format!("framework: {name}"));
-        assert_eq!(named("sglnag").only(ID).help.as_deref(), Some("did you mean `sglang`?"));
+        let named = |name| {
+            edited(
+                H200_KEY,
+                MASTER,
+                "framework: sglang",
+                &format!("framework: {name}"),
+            )
+        };
+        assert_eq!(
+            named("sglnag").only(ID).help.as_deref(),
+            Some("did you mean `sglang`?")
+        );
         named("mesh-sglang").assert_quiet(ID);
     }
 }

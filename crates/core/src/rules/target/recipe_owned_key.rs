@@ -32,32 +32,44 @@ mod tests {
 
     #[test]
     fn every_owned_key_of_a_file_is_one_finding() {
-        let stated =
-            "model: { precision: fp8 }\n  benchmark: { env: { ISL: 8192, CONC: 4 } }\n  engine: sglang";
+        let stated = "model: { precision: fp8 }\n  benchmark: { env: { ISL: 8192, CONC: 4 } }\n  engine: sglang";
         let report = edited(H200_KEY, H200, "engine: sglang", stated);
         let finding = report.only(ID);
         assert_eq!(finding.effect, Effect::Setup);
-        assert!(finding.message.contains("`benchmark.env.CONC`, `benchmark.env.ISL` and `model.precision`"));
+        assert!(
+            finding
+                .message
+                .contains("`benchmark.env.CONC`, `benchmark.env.ISL` and `model.precision`")
+        );
         report.assert_quiet("recipe-variant-ambiguous");
     }
 
     #[test]
     fn a_block_that_no_row_selects_counts() {
         let unused = "override_spare:\n  environment: { ROUTER_VERSION: \"1\" }\noverride_wide:";
-        assert_eq!(edited(DISAGG_KEY, DISAGG, "override_wide:", unused).only(ID).effect, Effect::Setup);
+        assert_eq!(
+            edited(DISAGG_KEY, DISAGG, "override_wide:", unused)
+                .only(ID)
+                .effect,
+            Effect::Setup
+        );
     }
 
     #[test]
     fn an_evals_only_sweep_finds_out_on_the_runner() {
         let base = Repo::recipes();
-        let head = base.append(AGG, "model: { path: x }\n").entry_with(AGG_KEY, "  evals-only: true\n");
+        let head = base
+            .append(AGG, "model: { path: x }\n")
+            .entry_with(AGG_KEY, "  evals-only: true\n");
         assert_eq!(review(&base, &head).only(ID).effect, Effect::Job);
     }
 
     #[test]
     fn a_key_that_this_revisions_binder_lacks_is_allowed() {
-        let base =
-            Repo::recipes().write("inferencex-e2e/infx/srt_slurm/workload.py", "KEYS = (\"container\",)\n");
+        let base = Repo::recipes().write(
+            "inferencex-e2e/infx/srt_slurm/workload.py",
+            "KEYS = (\"container\",)\n",
+        );
         review(&base, &base.append(AGG, "model: { precision: fp4 }\n")).assert_quiet(ID);
         review(&base, &base.append(AGG, "model: { container: x }\n")).only(ID);
     }

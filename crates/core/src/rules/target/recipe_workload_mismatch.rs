@@ -4,7 +4,9 @@ use super::stops::file_name;
 use crate::project::{Generation, Workload};
 use crate::resolve::RoleKind;
 use crate::resolve::recipe::Reference;
-use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::rules::{
+    Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity,
+};
 use crate::{Role, Setting, expand, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -28,7 +30,11 @@ fn check(cx: &Context, out: &mut Output) {
     if cx.project().layout.generation == Generation::Fragments {
         return;
     }
-    for run in cx.followed_jobs().iter().filter(|run| run.route.is_recipe() && run.row.config.multinode) {
+    for run in cx
+        .followed_jobs()
+        .iter()
+        .filter(|run| run.route.is_recipe() && run.row.config.multinode)
+    {
         if let Some(finding) = copied_concurrency(run) {
             out.report(finding.key(&run.row.config.key));
         }
@@ -50,17 +56,28 @@ fn check(cx: &Context, out: &mut Output) {
 }
 
 fn levels(setting: &Setting) -> BTreeSet<u32> {
-    setting.value.split(|c: char| !c.is_ascii_digit()).filter_map(|level| level.parse().ok()).collect()
+    setting
+        .value
+        .split(|c: char| !c.is_ascii_digit())
+        .filter_map(|level| level.parse().ok())
+        .collect()
 }
 
 /// An agentic recipe that states concurrencies, of which none is its row's.
 fn copied_concurrency(run: &FollowedJob) -> Option<Finding> {
     let row = &run.row;
-    let setting = run.effective.role(RoleKind::Client)?.arg(&["concurrencies"])?;
+    let setting = run
+        .effective
+        .role(RoleKind::Client)?
+        .arg(&["concurrencies"])?;
     let stated = levels(setting);
     if !row.is_agentic()
         || stated.is_empty()
-        || row.arm.concurrencies.iter().any(|level| stated.contains(level))
+        || row
+            .arm
+            .concurrencies
+            .iter()
+            .any(|level| stated.contains(level))
     {
         return None;
     }
@@ -76,13 +93,20 @@ fn copied_concurrency(run: &FollowedJob) -> Option<Finding> {
         message,
     );
     let finding = finding.related(row.field_place("conc-list"), "the row");
-    Some(finding.help("correct it, and check what else was sized for it").cause("agentic"))
+    Some(
+        finding
+            .help("correct it, and check what else was sized for it")
+            .cause("agentic"),
+    )
 }
 
 fn length(run: &FollowedJob, client: &Role, name: &str, tokens: u32) -> Option<Finding> {
-    let setting = client
-        .arg(&[name])
-        .filter(|setting| setting.value.parse().is_ok_and(|stated: u32| stated != tokens))?;
+    let setting = client.arg(&[name]).filter(|setting| {
+        setting
+            .value
+            .parse()
+            .is_ok_and(|stated: u32| stated != tokens)
+    })?;
     let message = format!(
         "the recipe has `{name}: {}`, and its row {tokens}, so the result is filed under a length that was \
          not measured",
@@ -96,7 +120,9 @@ fn length(run: &FollowedJob, client: &Role, name: &str, tokens: u32) -> Option<F
     );
     Some(
         finding
-            .help(format!("set `{name}: {tokens}`, or move the row to the other block"))
+            .help(format!(
+                "set `{name}: {tokens}`, or move the row to the other block"
+            ))
             .related(run.row.field_place(name), "the row's length"),
     )
 }
@@ -113,9 +139,10 @@ fn concurrencies(cx: &Context, run: &FollowedJob, client: &Role) -> Option<Findi
         return None;
     }
     let (severity, follows) = match words::listed(listed.difference(&levels)) {
-        lost if lost.is_empty() => {
-            (Severity::Note, "the job runs points that the master does not list".to_owned())
-        }
+        lost if lost.is_empty() => (
+            Severity::Note,
+            "the job runs points that the master does not list".to_owned(),
+        ),
         lost => (Severity::Warning, format!("no result comes for {lost}")),
     };
     let message = format!(
@@ -131,18 +158,29 @@ fn concurrencies(cx: &Context, run: &FollowedJob, client: &Role) -> Option<Findi
         row.field_place("conc-list"),
         message,
     );
-    Some(finding.help("give both the same list").related(setting.place.clone(), "the recipe's concurrencies"))
+    Some(
+        finding
+            .help("give both the same list")
+            .related(setting.place.clone(), "the recipe's concurrencies"),
+    )
 }
 
 /// The concurrencies of every row that names the same recipe and selector.
 fn of_all_rows(cx: &Context, run: &FollowedJob) -> BTreeSet<u32> {
     let project = cx.project();
-    let named =
-        |row: &expand::Row| Reference::of(project, row).map(|reference| (reference.path, reference.selector));
+    let named = |row: &expand::Row| {
+        Reference::of(project, row).map(|reference| (reference.path, reference.selector))
+    };
     let ours = named(&run.row);
     let masters = project.masters();
-    let rows = masters.configs.iter().filter(|config| config.multinode).flat_map(expand::rows);
-    rows.filter(|row| ours.is_some() && named(row) == ours).flat_map(|row| row.conc).collect()
+    let rows = masters
+        .configs
+        .iter()
+        .filter(|config| config.multinode)
+        .flat_map(expand::rows);
+    rows.filter(|row| ours.is_some() && named(row) == ours)
+        .flat_map(|row| row.conc)
+        .collect()
 }
 
 #[cfg(test)]
@@ -166,8 +204,11 @@ mod tests {
             fixed,
             "agentic-coding:\n    - search-space:\n      - conc-list: [8, 32",
         );
-        let base =
-            base.edit(".github/workflows/run-sweep.yml", "multi_node['8k1k']", "multi_node['agentic']");
+        let base = base.edit(
+            ".github/workflows/run-sweep.yml",
+            "multi_node['8k1k']",
+            "multi_node['agentic']",
+        );
         let stating = |levels| review(&base, &base.edit(DISAGG, "8x32x96", levels));
         assert_eq!(stating("56").only(ID).severity, crate::Severity::Note);
         stating("32").assert_quiet(ID);
@@ -176,7 +217,10 @@ mod tests {
     #[test]
     fn lengths_must_be_the_rows() {
         assert!(
-            edited(DISAGG_KEY, DISAGG, "isl: 8192", "isl: 1024").only(ID).message.contains("`isl: 1024`")
+            edited(DISAGG_KEY, DISAGG, "isl: 8192", "isl: 1024")
+                .only(ID)
+                .message
+                .contains("`isl: 1024`")
         );
     }
 

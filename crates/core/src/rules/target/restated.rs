@@ -11,8 +11,10 @@ use crate::upstream::recipes::{PACKAGES, SETUP_SCRIPTS};
 use crate::{Place, Role, Setting};
 
 pub(super) fn stale(cx: &Context, job: &FollowedJob) -> Vec<Finding> {
-    let mut found: Vec<Finding> =
-        ["router", "kv-offload-backend"].into_iter().filter_map(|field| package(cx, job, field)).collect();
+    let mut found: Vec<Finding> = ["router", "kv-offload-backend"]
+        .into_iter()
+        .filter_map(|field| package(cx, job, field))
+        .collect();
     if let Some(recipe) = job.effective.role(RoleKind::Recipe) {
         let checks = [
             gpu_type,
@@ -30,23 +32,44 @@ pub(super) fn stale(cx: &Context, job: &FollowedJob) -> Vec<Finding> {
 }
 
 /// A recipe's copy of one of its key's fields.
-fn copy(job: &FollowedJob, severity: Severity, setting: &Setting, field: &str, value: &str) -> Finding {
+fn copy(
+    job: &FollowedJob,
+    severity: Severity,
+    setting: &Setting,
+    field: &str,
+    value: &str,
+) -> Finding {
     let message = format!(
         "the recipe's `{}` is `{}`, and the key's `{field}` says `{value}`",
         setting.name, setting.value
     );
-    let subject = format!("{} {} {} {value}", setting.place.path, setting.name, setting.value);
-    Finding::new(severity, Effect::Hygiene, subject, setting.place.clone(), message)
-        .related(job.row.field_place(field), format!("the key's `{field}`"))
-        .help("bring the one that was left behind up to date")
-        .cause(format!("{} {value}", setting.name))
+    let subject = format!(
+        "{} {} {} {value}",
+        setting.place.path, setting.name, setting.value
+    );
+    Finding::new(
+        severity,
+        Effect::Hygiene,
+        subject,
+        setting.place.clone(),
+        message,
+    )
+    .related(job.row.field_place(field), format!("the key's `{field}`"))
+    .help("bring the one that was left behind up to date")
+    .cause(format!("{} {value}", setting.name))
 }
 
 fn gpu_type(job: &FollowedJob, recipe: &Role) -> Option<Finding> {
     let sku = job.row.config.sku();
-    let stated =
-        recipe.arg(&["resources.gpu_type"]).filter(|stated| !stated.value.eq_ignore_ascii_case(sku))?;
-    let is_mixed = job.row.arm.workers().iter().any(|worker| worker.node.get("hardware").is_some());
+    let stated = recipe
+        .arg(&["resources.gpu_type"])
+        .filter(|stated| !stated.value.eq_ignore_ascii_case(sku))?;
+    let is_mixed = job
+        .row
+        .arm
+        .workers()
+        .iter()
+        .any(|worker| worker.node.get("hardware").is_some());
     if is_mixed || !sku.contains(|c: char| c.is_ascii_digit()) {
         return None;
     }
@@ -55,17 +78,22 @@ fn gpu_type(job: &FollowedJob, recipe: &Role) -> Option<Finding> {
 
 fn precision(job: &FollowedJob, recipe: &Role) -> Option<Finding> {
     let label = &job.row.config.precision;
-    let stated =
-        recipe.arg(&["model.precision"]).filter(|stated| !stated.value.to_lowercase().contains(label))?;
+    let stated = recipe
+        .arg(&["model.precision"])
+        .filter(|stated| !stated.value.to_lowercase().contains(label))?;
     Some(copy(job, Severity::Note, stated, "precision", label))
 }
 
 fn identity_image(job: &FollowedJob, recipe: &Role) -> Option<Finding> {
     let image = &job.row.config.image;
-    let stated =
-        recipe.arg(&["identity.container.image"]).filter(|stated| !same_image(&stated.value, image))?;
+    let stated = recipe
+        .arg(&["identity.container.image"])
+        .filter(|stated| !same_image(&stated.value, image))?;
     // A container that is stale too is `recipe-image-mismatch`'s, whose fix mends both.
-    if recipe.arg(&["model.container"]).is_some_and(|container| container.value == stated.value) {
+    if recipe
+        .arg(&["model.container"])
+        .is_some_and(|container| container.value == stated.value)
+    {
         return None;
     }
     Some(copy(job, Severity::Warning, stated, "image", image))
@@ -83,9 +111,19 @@ fn identity_model(job: &FollowedJob, recipe: &Role) -> Option<Finding> {
 /// The three numbers of a release, from `v0.5.9-cu130` or `0.5.9.post1`.
 fn release(text: &str) -> Option<Vec<&str>> {
     let text = text.trim_start_matches('v');
-    let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
-    let numbers: Vec<&str> = text[..end].split('.').filter(|number| !number.is_empty()).take(3).collect();
-    if numbers.len() == 3 { Some(numbers) } else { None }
+    let end = text
+        .find(|c: char| !c.is_ascii_digit() && c != '.')
+        .unwrap_or(text.len());
+    let numbers: Vec<&str> = text[..end]
+        .split('.')
+        .filter(|number| !number.is_empty())
+        .take(3)
+        .collect();
+    if numbers.len() == 3 {
+        Some(numbers)
+    } else {
+        None
+    }
 }
 
 fn engine_version(job: &FollowedJob, recipe: &Role) -> Option<Finding> {
@@ -94,7 +132,9 @@ fn engine_version(job: &FollowedJob, recipe: &Role) -> Option<Finding> {
     let image = Image::parse(&config.image);
     let stated = recipe.arg(&[&format!("identity.frameworks.{engine}")])?;
     // Only the engine's own images are tagged with its release, and a development build has none.
-    let is_own = ["vllm/", "lmsysorg/"].iter().any(|owner| image.repository.starts_with(owner));
+    let is_own = ["vllm/", "lmsysorg/"]
+        .iter()
+        .any(|owner| image.repository.starts_with(owner));
     if !is_own || stated.value.contains("dev") || release(&stated.value)? == release(image.tag)? {
         return None;
     }
@@ -111,8 +151,12 @@ fn dynamo_version(job: &FollowedJob, recipe: &Role) -> Option<Finding> {
     let (name, version) = component(job, "router")?;
     let stated = recipe.arg(&["identity.frameworks.dynamo"])?;
     // If it is also the version that the recipe installs, that is the finding.
-    let is_installed = recipe.arg(&DYNAMO_SOURCES).is_some_and(|source| source.value == stated.value)
-        && recipe.arg(&["dynamo.install"]).is_none_or(|install| !install.is_off());
+    let is_installed = recipe
+        .arg(&DYNAMO_SOURCES)
+        .is_some_and(|source| source.value == stated.value)
+        && recipe
+            .arg(&["dynamo.install"])
+            .is_none_or(|install| !install.is_off());
     if name != "dynamo-router" || is_installed || release(&stated.value)? == release(version)? {
         return None;
     }
@@ -126,10 +170,22 @@ fn router_image(job: &FollowedJob, recipe: &Role) -> Option<Finding> {
     if !base_name(&image.repository).starts_with(name) || release(image.tag)? == release(version)? {
         return None;
     }
-    Some(mislabelled(job, "router", version, image.tag, stated.place.clone()))
+    Some(mislabelled(
+        job,
+        "router",
+        version,
+        image.tag,
+        stated.place.clone(),
+    ))
 }
 
-fn mislabelled(job: &FollowedJob, field: &str, declared: &str, used: &str, place: Place) -> Finding {
+fn mislabelled(
+    job: &FollowedJob,
+    field: &str,
+    declared: &str,
+    used: &str,
+    place: Place,
+) -> Finding {
     let message = format!(
         "the key's `{field}` says `{declared}`, and the job runs `{used}`, so results carry the wrong label"
     );
@@ -150,12 +206,26 @@ fn package(cx: &Context, job: &FollowedJob, field: &str) -> Option<Finding> {
     let (_, package) = PACKAGES.iter().find(|(component, _)| *component == name)?;
     let pinned = |(word, place): (String, Place)| {
         let (named, pin) = word.trim_matches(['"', '\'']).split_once("==")?;
-        let is_pin =
-            named.replace('_', "-").starts_with(package) && release(pin).is_some() && !pin.contains('$');
-        if is_pin { Some((pin.to_owned(), place)) } else { None }
+        let is_pin = named.replace('_', "-").starts_with(package)
+            && release(pin).is_some()
+            && !pin.contains('$');
+        if is_pin {
+            Some((pin.to_owned(), place))
+        } else {
+            None
+        }
     };
-    let pins: Vec<(String, Place)> = install_words(cx, job).into_iter().filter_map(pinned).collect();
-    let public = |version: &str| version.trim_start_matches('v').split('+').next().map(str::to_owned);
+    let pins: Vec<(String, Place)> = install_words(cx, job)
+        .into_iter()
+        .filter_map(pinned)
+        .collect();
+    let public = |version: &str| {
+        version
+            .trim_start_matches('v')
+            .split('+')
+            .next()
+            .map(str::to_owned)
+    };
     if release(version).is_none() || pins.iter().any(|(pin, _)| public(pin) == public(version)) {
         return None;
     }
@@ -168,18 +238,28 @@ fn install_words(cx: &Context, job: &FollowedJob) -> Vec<(String, Place)> {
     let project = cx.project();
     let mut words = Vec::new();
     if let Some(run) = cx.side.launchers.run(project, &job.row, &job.route) {
-        for word in run.transcript.commands().flat_map(|(_, command)| &command.argv) {
+        for word in run
+            .transcript
+            .commands()
+            .flat_map(|(_, command)| &command.argv)
+        {
             if let Some(text) = word.known().filter(|text| text.contains("==")) {
                 words.push((text.to_owned(), launcher::place(&word.origin)));
             }
         }
     }
-    if let Some(script) =
-        job.effective.role(RoleKind::Recipe).and_then(|recipe| recipe.arg(&["setup_script"]))
+    if let Some(script) = job
+        .effective
+        .role(RoleKind::Recipe)
+        .and_then(|recipe| recipe.arg(&["setup_script"]))
     {
-        let path = project.layout.path(&format!("{SETUP_SCRIPTS}{}", script.value));
+        let path = project
+            .layout
+            .path(&format!("{SETUP_SCRIPTS}{}", script.value));
         let text = project.snapshot.text(&path).unwrap_or_default();
-        for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim_start().starts_with('#'))
+        for (number, line) in (1..)
+            .zip(text.lines())
+            .filter(|(_, line)| !line.trim_start().starts_with('#'))
         {
             let pins = line.split_whitespace().filter(|word| word.contains("=="));
             words.extend(pins.map(|word| (word.to_owned(), Place::line(path.as_str(), number))));
@@ -191,10 +271,18 @@ fn install_words(cx: &Context, job: &FollowedJob) -> Vec<(String, Place)> {
 /// The workers and the client must all use one name for the model.
 fn served_names(job: &FollowedJob) -> Option<Finding> {
     let served = job.effective.decoder()?.arg(&["served-model-name"])?;
-    let of_servers = job.effective.servers().filter_map(|server| server.arg(&["served-model-name"]));
-    let asked = job.effective.role(RoleKind::Client).and_then(|client| client.var("SERVED_MODEL_NAME"));
+    let of_servers = job
+        .effective
+        .servers()
+        .filter_map(|server| server.arg(&["served-model-name"]));
+    let asked = job
+        .effective
+        .role(RoleKind::Client)
+        .and_then(|client| client.var("SERVED_MODEL_NAME"));
     let is_one_name = |setting: &Setting| !setting.value.contains([' ', '[', '$', '{']);
-    let other = of_servers.chain(asked).find(|other| is_one_name(other) && other.value != served.value)?;
+    let other = of_servers
+        .chain(asked)
+        .find(|other| is_one_name(other) && other.value != served.value)?;
     if !is_one_name(served) {
         return None;
     }
@@ -231,15 +319,29 @@ mod tests {
             )
         };
         for (stale, current, name) in [
-            ("{ frameworks: { sglang: 0.5.6 } }", "{ frameworks: { sglang: 0.5.7.post1 } }", "sglang"),
+            (
+                "{ frameworks: { sglang: 0.5.6 } }",
+                "{ frameworks: { sglang: 0.5.7.post1 } }",
+                "sglang",
+            ),
             (
                 "{ model: { repo: example-org/Heron-FP8 } }",
                 "{ model: { repo: example-org/Heron-FP4 } }",
                 "repo",
             ),
-            ("{ container: { image: 'lmsysorg/sglang:v1' } }", "{ container: {} }", "image"),
+            (
+                "{ container: { image: 'lmsysorg/sglang:v1' } }",
+                "{ container: {} }",
+                "image",
+            ),
         ] {
-            assert!(with(stale).only(ID).message.contains(&format!(".{name}` is")), "{stale}");
+            assert!(
+                with(stale)
+                    .only(ID)
+                    .message
+                    .contains(&format!(".{name}` is")),
+                "{stale}"
+            );
             with(current).assert_quiet(ID);
         }
     }
@@ -247,7 +349,15 @@ mod tests {
     #[test]
     fn the_gpu_type_the_precision_and_dynamos_identity_follow_the_key() {
         for (report, name) in [
-            (today::edited(today::AGG_KEY, today::AGG, "gpu_type: gb200", "gpu_type: gb300"), "gpu_type"),
+            (
+                today::edited(
+                    today::AGG_KEY,
+                    today::AGG,
+                    "gpu_type: gb200",
+                    "gpu_type: gb300",
+                ),
+                "gpu_type",
+            ),
             (
                 launchers::edited(
                     launchers::DISAGG_KEY,
@@ -267,14 +377,18 @@ mod tests {
                 "dynamo",
             ),
         ] {
-            assert!(report.only(ID).message.contains(&format!(".{name}` is")), "{name}");
+            assert!(
+                report.only(ID).message.contains(&format!(".{name}` is")),
+                "{name}"
+            );
         }
     }
 
     #[test]
     fn a_routers_image_has_the_keys_version() {
         let with = |tag: &str| {
-            let frontend = format!("type: vllm-router\n  container_image: example/vllm-router:{tag}");
+            let frontend =
+                format!("type: vllm-router\n  container_image: example/vllm-router:{tag}");
             today::edited(today::AGG_KEY, today::AGG, "type: vllm-router", &frontend)
         };
         assert_eq!(with("v0.1.0").only(ID).effect, Effect::Result);
@@ -289,13 +403,23 @@ mod tests {
             let line = format!("V={version}\npip install \"vllm-router==$V\"\npython3 -m");
             review(&base, &base.edit(launchers::AGENTIC, "python3 -m", &line))
         };
-        assert!(installing("0.1.15").only(ID).message.contains("the job runs `0.1.15`"));
+        assert!(
+            installing("0.1.15")
+                .only(ID)
+                .message
+                .contains("the job runs `0.1.15`")
+        );
         installing("0.1.14").assert_quiet(ID);
     }
 
     #[test]
     fn the_roles_serve_one_name() {
-        let report = today::edited(today::DISAGG_KEY, today::DISAGG, "example-org/Atlas-400B-NVFP4", "atlas");
+        let report = today::edited(
+            today::DISAGG_KEY,
+            today::DISAGG,
+            "example-org/Atlas-400B-NVFP4",
+            "atlas",
+        );
         assert_eq!(report.only(ID).effect, Effect::Job);
     }
 }

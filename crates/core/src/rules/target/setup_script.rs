@@ -19,12 +19,20 @@ pub(super) fn check(cx: &Context, out: &mut Output) {
     for row in stops::rows_and_evals(cx) {
         for script in scripts(cx.side, &row) {
             let name = script.shown();
-            if !seen.insert((row.config.key.clone(), script.place.clone())) || holds(project, &name) {
+            if !seen.insert((row.config.key.clone(), script.place.clone())) || holds(project, &name)
+            {
                 continue;
             }
-            let theirs: Vec<_> =
-                cx.side.routes(&row).iter().map(|route| SetupScript::find(cx, &row, route, &name)).collect();
-            if theirs.iter().all(|script| matches!(script, SetupScript::Found(_))) {
+            let theirs: Vec<_> = cx
+                .side
+                .routes(&row)
+                .iter()
+                .map(|route| SetupScript::find(cx, &row, route, &name))
+                .collect();
+            if theirs
+                .iter()
+                .all(|script| matches!(script, SetupScript::Found(_)))
+            {
                 continue;
             }
             if let Some(SetupScript::Absent(checkout)) = theirs.first() {
@@ -46,19 +54,36 @@ pub(super) fn check(cx: &Context, out: &mut Output) {
 
 fn scripts(side: &Revision, row: &Row) -> Vec<Value> {
     let routes = side.routes(row);
-    let found = routes.iter().filter(|route| route.status == Status::Found && route.is_recipe());
+    let found = routes
+        .iter()
+        .filter(|route| route.status == Status::Found && route.is_recipe());
     found
-        .filter_map(|route| side.recipes.recipe(&side.project, row, route).ok()?.get("setup_script").cloned())
+        .filter_map(|route| {
+            side.recipes
+                .recipe(&side.project, row, route)
+                .ok()?
+                .get("setup_script")
+                .cloned()
+        })
         .collect()
 }
 
 fn holds(project: &Project, name: &str) -> bool {
     // A Bash launcher may copy it into place from anywhere.
     if project.layout.has_bash_launchers() {
-        return project.snapshot.entries().iter().any(|entry| file_name(&entry.path) == file_name(name));
+        return project
+            .snapshot
+            .entries()
+            .iter()
+            .any(|entry| file_name(&entry.path) == file_name(name));
     }
-    let dirs = [upstream::SETUP_SCRIPTS.to_owned(), format!("{}/configs/", upstream::SUBMODULE)];
-    let mut paths = dirs.iter().flat_map(|dir| [format!("{dir}{name}"), format!("{dir}patches/{name}")]);
+    let dirs = [
+        upstream::SETUP_SCRIPTS.to_owned(),
+        format!("{}/configs/", upstream::SUBMODULE),
+    ];
+    let mut paths = dirs
+        .iter()
+        .flat_map(|dir| [format!("{dir}{name}"), format!("{dir}patches/{name}")]);
     paths.any(|path| project.snapshot.is_file(&project.layout.path(&path)))
 }
 
@@ -67,14 +92,28 @@ fn judge(cx: &Context, row: &Row, script: &Value) -> Option<Finding> {
     let project = cx.project();
     let name = script.shown();
     let dir = project.layout.path(upstream::SETUP_SCRIPTS);
-    let ours = project.snapshot.starting_with(&dir).iter().map(|entry| file_name(&entry.path));
-    let near = words::nearest(&name, ours, 2).first().map(|(_, near)| *near);
+    let ours = project
+        .snapshot
+        .starting_with(&dir)
+        .iter()
+        .map(|entry| file_name(&entry.path));
+    let near = words::nearest(&name, ours, 2)
+        .first()
+        .map(|(_, near)| *near);
     let bash = project.layout.has_bash_launchers();
-    let elsewhere = bash || project.snapshot.entry(&project.layout.path(upstream::SUBMODULE)).is_some();
+    let elsewhere = bash
+        || project
+            .snapshot
+            .entry(&project.layout.path(upstream::SUBMODULE))
+            .is_some();
     let removed = cx.at_head() && holds(&cx.base.project, &name);
     let place = script.place.clone();
     let finding = if removed || !elsewhere {
-        let follows = if bash { "the servers start without it" } else { "the job stops on the runner" };
+        let follows = if bash {
+            "the servers start without it"
+        } else {
+            "the job stops on the runner"
+        };
         Finding::error(
             Effect::Job,
             &name,
@@ -98,8 +137,16 @@ fn judge(cx: &Context, row: &Row, script: &Value) -> Option<Finding> {
 
 /// Whether the key named the same script at the base.
 fn ran_before(cx: &Context, row: &Row, name: &str) -> bool {
-    let rows = cx.base.project.masters().get(&row.config.key).map(expand::sample).unwrap_or_default();
-    rows.iter().flat_map(|row| scripts(cx.base, row)).any(|script| script.text() == Some(name))
+    let rows = cx
+        .base
+        .project
+        .masters()
+        .get(&row.config.key)
+        .map(expand::sample)
+        .unwrap_or_default();
+    rows.iter()
+        .flat_map(|row| scripts(cx.base, row))
+        .any(|script| script.text() == Some(name))
 }
 
 #[cfg(test)]
@@ -112,7 +159,10 @@ mod tests {
 
     fn with_submodule() -> Repo {
         let mut repo = Repo::recipes();
-        repo.files.insert("inferencex-e2e/utils/srt-slurm".into(), (Mode::Submodule, String::new()));
+        repo.files.insert(
+            "inferencex-e2e/utils/srt-slurm".into(),
+            (Mode::Submodule, String::new()),
+        );
         repo
     }
 
@@ -130,13 +180,23 @@ mod tests {
     #[test]
     fn a_new_name_that_the_submodule_may_hold_is_a_warning() {
         let base = with_submodule();
-        let head = base.edit(AGG, "vllm-router.sh", "vllm-routr.sh").entry(AGG_KEY);
+        let head = base
+            .edit(AGG, "vllm-router.sh", "vllm-routr.sh")
+            .entry(AGG_KEY);
         let report = review(&base, &head);
         assert_eq!(report.only(ID).severity, Severity::Warning);
-        assert_eq!(report.only(ID).help.as_deref(), Some("did you mean `vllm-router.sh`?"));
+        assert_eq!(
+            report.only(ID).help.as_deref(),
+            Some("did you mean `vllm-router.sh`?")
+        );
 
         let rerun = review(&head, &head.entry(AGG_KEY));
         rerun.assert_quiet(ID);
-        assert!(rerun.not_checked.iter().any(|gap| gap.what.contains("vllm-routr.sh")));
+        assert!(
+            rerun
+                .not_checked
+                .iter()
+                .any(|gap| gap.what.contains("vllm-routr.sh"))
+        );
     }
 }

@@ -46,7 +46,9 @@ impl<'a> Parallelism<'a> {
         }?;
         let declared = Engine::of_framework(&config.framework);
         let engine = match effective.engine_of(role) {
-            Some(own) if declared.is_some() || Some(own) != effective.engine.as_deref() => Engine::named(own),
+            Some(own) if declared.is_some() || Some(own) != effective.engine.as_deref() => {
+                Engine::named(own)
+            }
             _ => declared,
         }?;
         Some((engine, server, Self::of(engine, server, effective)?))
@@ -57,32 +59,61 @@ impl<'a> Parallelism<'a> {
         // SGLang's attention ranks are inside its tensor parallelism.
         let is_inside = engine == Engine::Sglang && self.dp_attention?.value == 1;
         let replicas = if is_inside { 1 } else { self.dp?.value };
-        let gpus = self.tp?.value.saturating_mul(replicas).saturating_mul(self.pp?.value);
-        if self.context_parallel { None } else { Some(gpus) }
+        let gpus = self
+            .tp?
+            .value
+            .saturating_mul(replicas)
+            .saturating_mul(self.pp?.value);
+        if self.context_parallel {
+            None
+        } else {
+            Some(gpus)
+        }
     }
 
     /// `None` for an engine whose arguments we do not know.
     fn of(engine: Engine, role: &'a Role, effective: &Effective) -> Option<Self> {
         let complete = effective.shows_servers();
         let read = |names: &[&str], default: Option<u32>| match role.arg(names) {
-            None if complete => default.map(|value| Size { value, setting: None }),
+            None if complete => default.map(|value| Size {
+                value,
+                setting: None,
+            }),
             None => None,
             Some(setting) => {
                 let text = setting.known()?.to_lowercase();
-                let value = text.parse().ok().or_else(|| text.parse::<bool>().ok().map(u32::from))?;
-                Some(Size { value, setting: Some(setting) })
+                let value = text
+                    .parse()
+                    .ok()
+                    .or_else(|| text.parse::<bool>().ok().map(u32::from))?;
+                Some(Size {
+                    value,
+                    setting: Some(setting),
+                })
             }
         };
         let size = |names: &[&str]| read(names, Some(1));
         let switch = |names: &[&str]| read(names, Some(0));
         let splits_context = |arg: &Setting| {
             let name = arg.name.replace('_', "-");
-            let named =
-                ["prefill-context-parallel", "prefill-cp", "attn-cp", "attention-context-parallel", "dwdp"];
-            named.iter().any(|part| name.contains(part)) && !["1", "false"].contains(&arg.value.as_str())
+            let named = [
+                "prefill-context-parallel",
+                "prefill-cp",
+                "attn-cp",
+                "attention-context-parallel",
+                "dwdp",
+            ];
+            named.iter().any(|part| name.contains(part))
+                && !["1", "false"].contains(&arg.value.as_str())
         };
         let shape = Self {
-            tp: size(&["tensor-parallel-size", "tensor-parallel", "tp-size", "tp", "attn-tp-size"]),
+            tp: size(&[
+                "tensor-parallel-size",
+                "tensor-parallel",
+                "tp-size",
+                "tp",
+                "attn-tp-size",
+            ]),
             dp: size(&["data-parallel-size", "dp-size", "dp"]),
             pp: size(&["pipeline-parallel-size", "pp-size", "pp"]),
             dcp: size(&["decode-context-parallel-size", "dcp-size", "dcp"]),
@@ -90,26 +121,56 @@ impl<'a> Parallelism<'a> {
             dp_attention: switch(&["enable-dp-attention", "enable-attention-dp"]),
             context_parallel: role.args.iter().any(splits_context),
         };
-        let ep = ["expert-parallel-size", "ep-size", "ep", "moe-expert-parallel-size"];
-        let replicated = shape.dp.map(|dp| Size { value: u32::from(dp.value > 1), ..dp });
+        let ep = [
+            "expert-parallel-size",
+            "ep-size",
+            "ep",
+            "moe-expert-parallel-size",
+        ];
+        let replicated = shape.dp.map(|dp| Size {
+            value: u32::from(dp.value > 1),
+            ..dp
+        });
         Some(match engine {
             Engine::Sglang => {
                 // An all-to-all backend spreads the experts over every GPU, whatever `ep-size` says.
                 let implied = role.arg(&ALL_TO_ALL).is_some_and(|arg| arg.value != "none");
                 let stated = size(&ep);
                 let is_implied = implied && stated.is_some_and(|ep| ep.value == 1);
-                Self { experts: if is_implied { Experts::Implied } else { Experts::Size(stated) }, ..shape }
+                Self {
+                    experts: if is_implied {
+                        Experts::Implied
+                    } else {
+                        Experts::Size(stated)
+                    },
+                    ..shape
+                }
             }
             Engine::Trtllm => {
-                let default = if role.arg(&["moe-tensor-parallel-size"]).is_some() { None } else { Some(1) };
-                Self { experts: Experts::Size(read(&ep, default)), ..shape }
+                let default = if role.arg(&["moe-tensor-parallel-size"]).is_some() {
+                    None
+                } else {
+                    Some(1)
+                };
+                Self {
+                    experts: Experts::Size(read(&ep, default)),
+                    ..shape
+                }
             }
-            Engine::Tokenspeed => {
-                Self { experts: Experts::Size(read(&ep, None)), dp_attention: replicated, ..shape }
-            }
-            Engine::Vllm => Self { dp_attention: replicated, ..shape },
+            Engine::Tokenspeed => Self {
+                experts: Experts::Size(read(&ep, None)),
+                dp_attention: replicated,
+                ..shape
+            },
+            Engine::Vllm => Self {
+                dp_attention: replicated,
+                ..shape
+            },
             // A recipe gives ATOM its tensor parallelism as the role's GPUs.
-            Engine::Atom => Self { tp: shape.tp.filter(|tp| tp.setting.is_some()), ..shape },
+            Engine::Atom => Self {
+                tp: shape.tp.filter(|tp| tp.setting.is_some()),
+                ..shape
+            },
             _ => return None,
         })
     }

@@ -5,7 +5,9 @@ use itertools::Itertools;
 use crate::expand::{self, Row};
 use crate::project::{Config, Scenario};
 use crate::resolve::{Revision, RoleKind};
-use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::rules::{
+    Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity,
+};
 use crate::{Effective, Place, Role, Setting, words};
 
 pub(super) const RULE: Rule = Rule {
@@ -54,7 +56,8 @@ const HABITS: [Habit; 5] = [
         partial_loss: Severity::Warning,
         names: &["parser"],
         setting: |role| {
-            role.settings().find(|setting| setting.is_about(&["tool-call-parser", "tool-parser"]))
+            role.settings()
+                .find(|setting| setting.is_about(&["tool-call-parser", "tool-parser"]))
         },
     },
     Habit {
@@ -63,7 +66,10 @@ const HABITS: [Habit; 5] = [
         of_model: true,
         partial_loss: Severity::Warning,
         names: &["parser"],
-        setting: |role| role.settings().find(|setting| setting.is_about(&["reasoning-parser"])),
+        setting: |role| {
+            role.settings()
+                .find(|setting| setting.is_about(&["reasoning-parser"]))
+        },
     },
     Habit {
         does: "require the server's metrics",
@@ -71,7 +77,10 @@ const HABITS: [Habit; 5] = [
         of_model: false,
         partial_loss: Severity::Warning,
         names: &["metric"],
-        setting: |role| role.var("AIPERF_REQUIRED_SERVER_METRIC_PREFIX").filter(|var| !var.is_off()),
+        setting: |role| {
+            role.var("AIPERF_REQUIRED_SERVER_METRIC_PREFIX")
+                .filter(|var| !var.is_off())
+        },
     },
     Habit {
         does: "turn prefix caching off",
@@ -81,8 +90,13 @@ const HABITS: [Habit; 5] = [
         names: &["prefix cach", "radix", "block reuse"],
         setting: |role| {
             let disables = role.arg(&["no-enable-prefix-caching", "disable-radix-cache"]);
-            let enables = role.arg(&["enable-prefix-caching", "kv_cache_config.enable_block_reuse"]);
-            disables.filter(|arg| !arg.is_off()).or(enables.filter(|arg| arg.is_off()))
+            let enables = role.arg(&[
+                "enable-prefix-caching",
+                "kv_cache_config.enable_block_reuse",
+            ]);
+            disables
+                .filter(|arg| !arg.is_off())
+                .or(enables.filter(|arg| arg.is_off()))
         },
     },
     Habit {
@@ -91,7 +105,10 @@ const HABITS: [Habit; 5] = [
         of_model: true,
         partial_loss: Severity::Note,
         names: &["etcd", "dedicated"],
-        setting: |role| role.arg(&["infra.etcd_nats_dedicated_node"]).filter(|arg| !arg.is_off()),
+        setting: |role| {
+            role.arg(&["infra.etcd_nats_dedicated_node"])
+                .filter(|arg| !arg.is_off())
+        },
     },
 ];
 
@@ -102,7 +119,10 @@ impl Habit {
 
     /// The setting in the first of these jobs and their number, if there are enough and all have it.
     fn shared_by(&self, jobs: &[Rc<Effective>]) -> Option<(Setting, usize)> {
-        let settings: Vec<Setting> = jobs.iter().map(|job| self.shown_by(job)).collect::<Option<_>>()?;
+        let settings: Vec<Setting> = jobs
+            .iter()
+            .map(|job| self.shown_by(job))
+            .collect::<Option<_>>()?;
         if settings.len() < FEWEST_SIBLINGS {
             return None;
         }
@@ -111,19 +131,41 @@ impl Habit {
 }
 
 fn check(cx: &Context, out: &mut Output) {
-    let bullets = cx.plan.entries().iter().flat_map(|entry| entry.description());
-    let said = bullets.map(str::to_lowercase).join(" ").replace(['-', '_'], " ");
-    for config in
-        cx.configs.iter().filter(|config| cx.plan.reach(&config.key).is_some_and(|reach| reach.is_direct()))
-    {
-        let jobs = Context { configs: std::slice::from_ref(config), ..*cx }.followed_jobs();
-        for habit in HABITS.iter().filter(|habit| !habit.names.iter().any(|name| said.contains(name))) {
+    let bullets = cx
+        .plan
+        .entries()
+        .iter()
+        .flat_map(|entry| entry.description());
+    let said = bullets
+        .map(str::to_lowercase)
+        .join(" ")
+        .replace(['-', '_'], " ");
+    for config in cx.configs.iter().filter(|config| {
+        cx.plan
+            .reach(&config.key)
+            .is_some_and(|reach| reach.is_direct())
+    }) {
+        let jobs = Context {
+            configs: std::slice::from_ref(config),
+            ..*cx
+        }
+        .followed_jobs();
+        for habit in HABITS
+            .iter()
+            .filter(|habit| !habit.names.iter().any(|name| said.contains(name)))
+        {
             let lacks = |job: &&FollowedJob| {
-                habit.scenario.is_none_or(|scenario| scenario == job.row.arm.workload.scenario())
+                habit
+                    .scenario
+                    .is_none_or(|scenario| scenario == job.row.arm.workload.scenario())
                     && is_whole(&job.effective)
                     && habit.shown_by(&job.effective).is_none()
             };
-            if let Some(finding) = jobs.iter().filter(lacks).find_map(|job| judge(cx, habit, job, &jobs)) {
+            if let Some(finding) = jobs
+                .iter()
+                .filter(lacks)
+                .find_map(|job| judge(cx, habit, job, &jobs))
+            {
                 out.report(finding.key(&config.key).cause(habit.does));
             }
         }
@@ -134,20 +176,43 @@ fn is_whole(effective: &Effective) -> bool {
     effective.shows_servers() && effective.role(RoleKind::Client).is_some()
 }
 
-fn judge(cx: &Context, habit: &Habit, job: &FollowedJob, of_key: &[FollowedJob]) -> Option<Finding> {
+fn judge(
+    cx: &Context,
+    habit: &Habit,
+    job: &FollowedJob,
+    of_key: &[FollowedJob],
+) -> Option<Finding> {
     let row = &job.row;
     let key = &row.config.key;
     let target = job.route.target.as_deref()?;
-    let place = if cx.change.file(target).is_some() { own_place(job, target) } else { row.place() };
+    let place = if cx.change.file(target).is_some() {
+        own_place(job, target)
+    } else {
+        row.place()
+    };
     let finding = |severity, message: String, setting: &Setting| {
-        Finding::new(severity, Effect::Result, format!("{key} {}", habit.does), place.clone(), message)
-            .help(format!("set `{}`, or say in the entry why it is left out", setting.name))
+        Finding::new(
+            severity,
+            Effect::Result,
+            format!("{key} {}", habit.does),
+            place.clone(),
+            message,
+        )
+        .help(format!(
+            "set `{}`, or say in the entry why it is left out",
+            setting.name
+        ))
     };
     let is_other = |other: &&FollowedJob| {
         other.row.arm.workload.scenario() == row.arm.workload.scenario()
-            && (&other.route.target, &other.route.variant) != (&job.route.target, &job.route.variant)
+            && (&other.route.target, &other.route.variant)
+                != (&job.route.target, &job.route.variant)
     };
-    let others: Vec<_> = of_key.iter().filter(is_other).map(|other| other.effective.clone()).collect();
+    let others: Vec<_> = of_key
+        .iter()
+        .filter(is_other)
+        .map(|other| other.effective.clone())
+        .collect();
 
     if let Some(before) = cx.comparison.before(row, &job.route) {
         let lost = habit.shown_by(&before)?;
@@ -157,15 +222,26 @@ fn judge(cx: &Context, habit: &Habit, job: &FollowedJob, of_key: &[FollowedJob])
         } else {
             (Severity::Note, "")
         };
-        let message = format!("{} loses `{}`, and so does not {}{rest}", row.label(), lost.name, habit.does);
+        let message = format!(
+            "{} loses `{}`, and so does not {}{rest}",
+            row.label(),
+            lost.name,
+            habit.does
+        );
         return Some(
-            finding(severity, message, &lost).related(cx.change.base.own(lost.place), "it was set here"),
+            finding(severity, message, &lost)
+                .related(cx.change.base.own(lost.place), "it was set here"),
         );
     }
     if let Some((setting, count)) = habit.shared_by(&others) {
-        let message =
-            format!("{} does not {}, and the key's {count} other jobs all do", row.label(), habit.does);
-        return Some(finding(Severity::Note, message, &setting).related(setting.place, "they set it here"));
+        let message = format!(
+            "{} does not {}, and the key's {count} other jobs all do",
+            row.label(),
+            habit.does
+        );
+        return Some(
+            finding(Severity::Note, message, &setting).related(setting.place, "they set it here"),
+        );
     }
     if cx.base.project.masters().get(key).is_some() {
         return None;
@@ -174,7 +250,10 @@ fn judge(cx: &Context, habit: &Habit, job: &FollowedJob, of_key: &[FollowedJob])
     let message = format!(
         "`{key}` does not {}, and the nearest {} of `{}` all do",
         habit.does,
-        words::count(count, &format!("{} key", row.arm.workload.scenario().name())),
+        words::count(
+            count,
+            &format!("{} key", row.arm.workload.scenario().name())
+        ),
         row.config.framework
     );
     Some(
@@ -185,7 +264,11 @@ fn judge(cx: &Context, habit: &Habit, job: &FollowedJob, of_key: &[FollowedJob])
 
 /// The job's variant in its recipe, or else its target as a whole.
 fn own_place(job: &FollowedJob, target: &str) -> Place {
-    let variant = job.route.steps.iter().rfind(|step| *step.place.path == *target);
+    let variant = job
+        .route
+        .steps
+        .iter()
+        .rfind(|step| *step.place.path == *target);
     variant.map_or_else(|| Place::file(target), |step| step.place.clone())
 }
 
@@ -203,11 +286,23 @@ fn sibling_keys(base: &Revision, row: &Row, habit: &Habit) -> Vec<Rc<Effective>>
         .iter()
         .rev()
         .filter(is_sibling)
-        .sorted_by_key(|config| (config.model_prefix != new.model_prefix, config.sku() != new.sku()));
+        .sorted_by_key(|config| {
+            (
+                config.model_prefix != new.model_prefix,
+                config.sku() != new.sku(),
+            )
+        });
     let is_alike = |other: &Row| other.arm.workload.scenario() == row.arm.workload.scenario();
     let rows = nearest_first.filter_map(|config| expand::sample(config).into_iter().find(is_alike));
-    let read = |row: Row| base.routes(&row).iter().find_map(|route| base.effective(&row, route));
-    rows.take(MOST_SIBLINGS).filter_map(read).filter(|effective| is_whole(effective)).collect()
+    let read = |row: Row| {
+        base.routes(&row)
+            .iter()
+            .find_map(|route| base.effective(&row, route))
+    };
+    rows.take(MOST_SIBLINGS)
+        .filter_map(read)
+        .filter(|effective| is_whole(effective))
+        .collect()
 }
 
 #[cfg(test)]
@@ -228,7 +323,10 @@ mod tests {
             "enable-dp-attention: true\n        disable-radix-cache: null",
         );
         assert_eq!(one.only(ID).severity, Severity::Warning);
-        assert_eq!(edited(H200_KEY, H200, OFF, "").only(ID).severity, Severity::Note);
+        assert_eq!(
+            edited(H200_KEY, H200, OFF, "").only(ID).severity,
+            Severity::Note
+        );
         edited(H200_KEY, H200, "        chunked-prefill-size: 32768\n", "").assert_quiet(ID);
     }
 
@@ -236,8 +334,11 @@ mod tests {
     fn a_loss_that_the_entry_speaks_of_is_left_alone() {
         let base = Repo::recipes();
         let head = base.edit(H200, OFF, "").entry(H200_KEY);
-        let head =
-            head.edit("inferencex-e2e/perf-changelog.yaml", "Retune the server", "Use the radix cache");
+        let head = head.edit(
+            "inferencex-e2e/perf-changelog.yaml",
+            "Retune the server",
+            "Use the radix cache",
+        );
         review(&base, &head).assert_quiet(ID);
     }
 
@@ -247,15 +348,25 @@ mod tests {
         let (original, _) = fixture.text(MASTER).split_once("\n\n").unwrap();
         let key = |name: &str| format!("\n{}\n", original.replace(H200_KEY, name));
         let added_to = |base: &Repo| {
-            let head = base.write(&H200.replace("8k1k", "new"), &base.text(H200).replace(OFF, ""));
+            let head = base.write(
+                &H200.replace("8k1k", "new"),
+                &base.text(H200).replace(OFF, ""),
+            );
             review(
                 base,
-                &head.append(MASTER, &key("atlas-new").replace("8k1k.yaml", "new.yaml")).entry("atlas-new"),
+                &head
+                    .append(MASTER, &key("atlas-new").replace("8k1k.yaml", "new.yaml"))
+                    .entry("atlas-new"),
             )
         };
         let two = fixture.append(MASTER, &key("atlas-b"));
         added_to(&two).assert_quiet(ID);
         let report = added_to(&two.append(MASTER, &key("atlas-c")));
-        assert!(report.only(ID).message.contains("does not turn prefix caching off, and the nearest 3"));
+        assert!(
+            report
+                .only(ID)
+                .message
+                .contains("does not turn prefix caching off, and the nearest 3")
+        );
     }
 }

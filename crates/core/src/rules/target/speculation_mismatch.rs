@@ -5,7 +5,9 @@ use crate::Place;
 use crate::project::Config;
 use crate::resolve::hints_at_drafting;
 use crate::resolve::recipe::{Obstacle, Speculation};
-use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::rules::{
+    Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity,
+};
 use crate::upstream::Engine;
 
 pub(super) const RULE: Rule = Rule {
@@ -30,11 +32,16 @@ fn check(cx: &Context, out: &mut Output) {
     stops::report(cx, out, Obstacle::Speculation);
     let runs = cx.followed_jobs();
     let speculates = |run: &&FollowedJob| speculation(run).is_some();
-    let speculating: HashSet<_> =
-        runs.iter().filter(speculates).map(|run| (&run.row.config.key, &run.route.target)).collect();
+    let speculating: HashSet<_> = runs
+        .iter()
+        .filter(speculates)
+        .map(|run| (&run.row.config.key, &run.route.target))
+        .collect();
     for run in &runs {
         let key = &run.row.config.key;
-        let Some(mut finding) = mismatch(cx, run) else { continue };
+        let Some(mut finding) = mismatch(cx, run) else {
+            continue;
+        };
         if run.row.arm.speculates() && speculating.contains(&(key, &run.route.target)) {
             finding.severity = Severity::Note;
             finding.message = format!(
@@ -47,17 +54,31 @@ fn check(cx: &Context, out: &mut Output) {
 }
 
 fn speculation(run: &FollowedJob) -> Option<Speculation> {
-    Speculation::of(Engine::of_framework(&run.row.config.framework)?, run.effective.decoder()?)
+    Speculation::of(
+        Engine::of_framework(&run.row.config.framework)?,
+        run.effective.decoder()?,
+    )
 }
 
 fn mismatch(cx: &Context, run: &FollowedJob) -> Option<Finding> {
-    let FollowedJob { row, route, effective } = run;
+    let FollowedJob {
+        row,
+        route,
+        effective,
+    } = run;
     let engine = Engine::of_framework(&row.config.framework)?;
     let target = route.target.as_deref()?;
     let server = effective.decoder()?;
     let label = &row.arm.spec_decoding;
     let name = file_name(target);
-    let finding = |message| Finding::error(Effect::Result, target, row.field_place("spec-decoding"), message);
+    let finding = |message| {
+        Finding::error(
+            Effect::Result,
+            target,
+            row.field_place("spec-decoding"),
+            message,
+        )
+    };
     match (Speculation::of(engine, server), row.arm.speculates()) {
         (Some(speculation), false) if speculation.certain => Some(
             finding(format!(
@@ -107,7 +128,8 @@ fn mismatch(cx: &Context, run: &FollowedJob) -> Option<Finding> {
 
 /// The script beside the target that has this suffix, if there is one.
 fn suffixed(cx: &Context, target: &str, suffix: &str) -> Option<String> {
-    Some(format!("{}_{suffix}.sh", target.strip_suffix(".sh")?)).filter(|path| cx.snapshot().is_file(path))
+    Some(format!("{}_{suffix}.sh", target.strip_suffix(".sh")?))
+        .filter(|path| cx.snapshot().is_file(path))
 }
 
 fn is_named_for_mtp(config: &Config) -> bool {
@@ -116,18 +138,26 @@ fn is_named_for_mtp(config: &Config) -> bool {
 
 /// A script that could not be followed whole still cannot draft if its code never speaks of it.
 fn cannot_draft(cx: &Context, run: &FollowedJob, target: &str) -> bool {
-    let mentions =
-        |text: &str| text.lines().filter(|line| !line.trim_start().starts_with('#')).any(hints_at_drafting);
+    let mentions = |text: &str| {
+        text.lines()
+            .filter(|line| !line.trim_start().starts_with('#'))
+            .any(hints_at_drafting)
+    };
     // The shared library speaks of drafting for every script, so it tells nothing about this one.
     let helper_may_draft = || {
         let helpers = cx.side.launchers.named_from(cx.project(), target);
-        let mut own = helpers.iter().filter(|path| path.ends_with(".sh") && !path.ends_with("_lib.sh"));
+        let mut own = helpers
+            .iter()
+            .filter(|path| path.ends_with(".sh") && !path.ends_with("_lib.sh"));
         own.any(|path| cx.snapshot().text(path).is_some_and(|text| mentions(&text)))
     };
     run.effective.cannot_draft()
         || (!run.effective.shows_servers()
             && !run.row.config.multinode
-            && cx.snapshot().text(target).is_some_and(|text| !mentions(&text))
+            && cx
+                .snapshot()
+                .text(target)
+                .is_some_and(|text| !mentions(&text))
             && !helper_may_draft())
 }
 
@@ -140,15 +170,30 @@ mod tests {
 
     #[test]
     fn a_launcher_without_the_suffix_runs_the_plain_script() {
-        let report = launchers::edited(launchers::MTP_KEY, launchers::H200_LAUNCHER, "${suffix}", "");
+        let report = launchers::edited(
+            launchers::MTP_KEY,
+            launchers::H200_LAUNCHER,
+            "${suffix}",
+            "",
+        );
         let finding = report.only(ID);
         assert_eq!(finding.effect, Effect::Result);
-        assert!(finding.related.iter().any(|trace| &*trace.place.path == launchers::MTP));
+        assert!(
+            finding
+                .related
+                .iter()
+                .any(|trace| &*trace.place.path == launchers::MTP)
+        );
     }
 
     #[test]
     fn an_mtp_key_that_forgets_the_label_runs_the_plain_script() {
-        let report = launchers::edited(launchers::MTP_KEY, launchers::MASTER, "spec-decoding: mtp, ", "");
+        let report = launchers::edited(
+            launchers::MTP_KEY,
+            launchers::MASTER,
+            "spec-decoding: mtp, ",
+            "",
+        );
         assert_eq!(&*report.only(ID).related[0].place.path, launchers::MTP);
     }
 
@@ -162,16 +207,24 @@ mod tests {
     fn a_script_may_branch_on_the_label() {
         let branch = "[[ $SPEC_DECODING == mtp ]] && spec=(--speculative-algorithm EAGLE)\npython3 -m \
             sglang.launch_server \"${spec[@]}\"";
-        launchers::edited(launchers::H200_KEY, launchers::H200, "python3 -m sglang.launch_server", branch)
-            .assert_quiet(ID);
+        launchers::edited(
+            launchers::H200_KEY,
+            launchers::H200,
+            "python3 -m sglang.launch_server",
+            branch,
+        )
+        .assert_quiet(ID);
     }
 
     #[test]
     fn drafting_only_at_low_concurrency_is_a_note() {
-        let switch = "$([[ $CONC -lt 32 ]] && echo --speculative-algorithm EAGLE --speculative-num-steps 3)";
+        let switch =
+            "$([[ $CONC -lt 32 ]] && echo --speculative-algorithm EAGLE --speculative-num-steps 3)";
         let flags = "--speculative-algorithm EAGLE \\\n    --speculative-num-steps 3";
         assert_eq!(
-            launchers::edited(launchers::MTP_KEY, launchers::MTP, flags, switch).only(ID).severity,
+            launchers::edited(launchers::MTP_KEY, launchers::MTP, flags, switch)
+                .only(ID)
+                .severity,
             Severity::Note
         );
     }
@@ -185,9 +238,20 @@ mod tests {
     #[test]
     fn sglangs_tuning_arguments_do_not_draft_by_themselves() {
         let with = |switch| {
-            launchers::edited(launchers::MTP_KEY, launchers::MTP, "--speculative-algorithm EAGLE", switch)
+            launchers::edited(
+                launchers::MTP_KEY,
+                launchers::MTP,
+                "--speculative-algorithm EAGLE",
+                switch,
+            )
         };
-        assert!(with("").only(ID).help.as_ref().is_some_and(|help| help.contains("`speculative-algorithm`")));
+        assert!(
+            with("")
+                .only(ID)
+                .help
+                .as_ref()
+                .is_some_and(|help| help.contains("`speculative-algorithm`"))
+        );
         with("--speculative-preset fast").assert_quiet(ID);
     }
 }

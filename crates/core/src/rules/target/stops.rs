@@ -17,7 +17,9 @@ pub(super) fn rows_and_evals(cx: &Context) -> Vec<Row> {
     let mut rows = Vec::new();
     for row in cx.rows() {
         rows.push(row.clone());
-        if row.arm.node.get("eval-srt-recipe").is_some() || row.arm.setting("EVAL_CONFIG_FILE").is_some() {
+        if row.arm.node.get("eval-srt-recipe").is_some()
+            || row.arm.setting("EVAL_CONFIG_FILE").is_some()
+        {
             rows.push(row.as_eval());
         }
     }
@@ -27,7 +29,11 @@ pub(super) fn rows_and_evals(cx: &Context) -> Vec<Row> {
 /// What follows from a fault that the planner finds whenever it loads the masters.
 pub(super) fn on_loading(cx: &Context) -> Effect {
     let plans = cx.plan.additions.is_some() || cx.options.all;
-    if plans && cx.project().layout.generation == Generation::Fragments { Effect::Setup } else { Effect::Job }
+    if plans && cx.project().layout.generation == Generation::Fragments {
+        Effect::Setup
+    } else {
+        Effect::Job
+    }
 }
 
 /// Reports each row that binding stops for this reason.
@@ -35,9 +41,22 @@ pub(super) fn report(cx: &Context, out: &mut Output, kind: Obstacle) {
     let project = cx.project();
     // The rows of one entry that stop at one line in one way differ only in concurrency.
     let mut stopped = Vec::new();
-    for row in rows_and_evals(cx).into_iter().filter(|row| recipe::is_bound(project, &row.arm)) {
-        if let Some(stop) = cx.side.recipes.stop(project, &row).filter(|stop| stop.kind == kind) {
-            let way = (row.place(), row.eval.is_some(), stop.problem.place.clone(), stop.manner.clone());
+    for row in rows_and_evals(cx)
+        .into_iter()
+        .filter(|row| recipe::is_bound(project, &row.arm))
+    {
+        if let Some(stop) = cx
+            .side
+            .recipes
+            .stop(project, &row)
+            .filter(|stop| stop.kind == kind)
+        {
+            let way = (
+                row.place(),
+                row.eval.is_some(),
+                stop.problem.place.clone(),
+                stop.manner.clone(),
+            );
             stopped.push((way, (stop, row)));
         }
     }
@@ -46,7 +65,9 @@ pub(super) fn report(cx: &Context, out: &mut Output, kind: Obstacle) {
         let (stops, rows): (Vec<_>, Vec<_>) = alike.into_iter().unzip();
         let stop = &stops[0];
         let row = &rows[0];
-        let Some(reference) = Reference::of(project, row) else { continue };
+        let Some(reference) = Reference::of(project, row) else {
+            continue;
+        };
         // An eval's recipe in the same file as its benchmark's has the same faults.
         let subject = format!("{}: {}", reference.path, stop.problem.message);
         if !seen.insert((subject.clone(), row.place())) {
@@ -55,15 +76,20 @@ pub(super) fn report(cx: &Context, out: &mut Output, kind: Obstacle) {
         let effect = effect(cx, kind, &rows);
         let mut message = stop.problem.message.clone();
         if rows.len() > 1 && stop.names_row {
-            message +=
-                &format!(" (likewise at {})", words::listed(rows[1..].iter().flat_map(|row| &row.conc)));
+            message += &format!(
+                " (likewise at {})",
+                words::listed(rows[1..].iter().flat_map(|row| &row.conc))
+            );
         }
         message += consequence(effect, row);
-        let mut finding =
-            Finding::error(effect, subject, stop.problem.place.clone(), message).key(&row.config.key);
+        let mut finding = Finding::error(effect, subject, stop.problem.place.clone(), message)
+            .key(&row.config.key);
         finding.help.clone_from(&stop.help);
         finding.related.clone_from(&stop.details);
-        finding = finding.related(reference.place, format!("`{}` names the recipe here", row.config.key));
+        finding = finding.related(
+            reference.place,
+            format!("`{}` names the recipe here", row.config.key),
+        );
         out.report(match kind {
             Obstacle::Missing => finding,
             Obstacle::Variants => finding.cause(format!("{} {}", reference.path, stop.manner)),
@@ -85,7 +111,11 @@ fn effect(cx: &Context, kind: Obstacle, rows: &[Row]) -> Effect {
             .iter()
             .any(|job| same(job) && (expanding || (job.eval.is_none() && job.conc == row.conc)))
     };
-    if rows.iter().any(|row| row.eval.is_none() && planned(row)) { Effect::Setup } else { Effect::Job }
+    if rows.iter().any(|row| row.eval.is_none() && planned(row)) {
+        Effect::Setup
+    } else {
+        Effect::Job
+    }
 }
 
 fn consequence(effect: Effect, row: &Row) -> &'static str {
@@ -108,9 +138,14 @@ pub(super) struct DeadEnd {
 pub(super) fn dead_ends(cx: &Context, status: Status) -> Vec<DeadEnd> {
     let mut found = Vec::new();
     let mut seen = HashSet::new();
-    for row in rows_and_evals(cx).into_iter().filter(|row| !recipe::is_bound(cx.project(), &row.arm)) {
+    for row in rows_and_evals(cx)
+        .into_iter()
+        .filter(|row| !recipe::is_bound(cx.project(), &row.arm))
+    {
         let routes = cx.side.routes(&row);
-        let partial = routes.iter().any(|route| !matches!(route.status, Status::Missing | Status::Rejected));
+        let partial = routes
+            .iter()
+            .any(|route| !matches!(route.status, Status::Missing | Status::Rejected));
         for route in routes.iter().filter(|route| route.status == status) {
             if seen.insert((
                 row.config.key.clone(),
@@ -118,7 +153,11 @@ pub(super) fn dead_ends(cx: &Context, status: Status) -> Vec<DeadEnd> {
                 route.target.clone(),
                 route.problem.clone(),
             )) {
-                found.push(DeadEnd { row: row.clone(), route: route.clone(), partial });
+                found.push(DeadEnd {
+                    row: row.clone(),
+                    route: route.clone(),
+                    partial,
+                });
             }
         }
     }
@@ -130,9 +169,15 @@ impl DeadEnd {
     pub fn finding(&self, what: &str) -> Finding {
         let place = self.row.config.place.clone();
         if self.partial {
-            self.doubt(place, format!("{what}, so a job fails if it lands on that launcher's runners"))
+            self.doubt(
+                place,
+                format!("{what}, so a job fails if it lands on that launcher's runners"),
+            )
         } else {
-            Finding { severity: Severity::Error, ..self.doubt(place, format!("{what}, so the jobs fail")) }
+            Finding {
+                severity: Severity::Error,
+                ..self.doubt(place, format!("{what}, so the jobs fail"))
+            }
         }
     }
 
@@ -143,7 +188,9 @@ impl DeadEnd {
         let target = route.target.as_deref().unwrap_or_default();
         let subject = format!("{launcher} {target}");
         let mut finding = Finding::warning(Effect::Job, subject, place, message);
-        finding.related.extend(route.problem.iter().chain(&route.steps).cloned());
+        finding
+            .related
+            .extend(route.problem.iter().chain(&route.steps).cloned());
         finding.key(&self.row.config.key)
     }
 
@@ -164,13 +211,18 @@ pub(super) fn script_exit(cx: &Context, run: &FollowedJob) -> Option<(Place, Exi
     let script = cx.side.launchers.run(cx.project(), &run.row, &run.route)?;
     let events = &script.transcript.events;
     let fails = |event: &Event| match event.kind {
-        EventKind::Exit { status, cause: ExitCause::Exit, nested: false } => {
-            event.certain && status.succeeded() == Some(false)
-        }
+        EventKind::Exit {
+            status,
+            cause: ExitCause::Exit,
+            nested: false,
+        } => event.certain && status.succeeded() == Some(false),
         _ => false,
     };
     let exit = events.iter().position(fails)?;
-    Some((launcher::place(&events[exit].place), launcher::exit_reason(&events[..exit], &events[exit])))
+    Some((
+        launcher::place(&events[exit].place),
+        launcher::exit_reason(&events[..exit], &events[exit]),
+    ))
 }
 
 pub(super) fn file_name(path: &str) -> &str {

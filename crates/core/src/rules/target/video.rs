@@ -26,12 +26,19 @@ fn unusable_spec(cx: &Context, row: &Row) -> Option<Finding> {
         Finding::error(Effect::Job, problem, row.field_place(field), message)
     };
     if !snapshot.is_file(&path) {
-        let names = snapshot.starting_with(VIDEO_SPECS).iter().map(|entry| file_name(&entry.path));
+        let names = snapshot
+            .starting_with(VIDEO_SPECS)
+            .iter()
+            .map(|entry| file_name(&entry.path));
         let help = match words::nearest(name, names, 2).first() {
             Some((_, near)) => format!("did you mean `{near}`?"),
             None => "add the spec, or name one that exists".to_owned(),
         };
-        return Some(refused("spec", format!("`{path}` does not exist")).help(help).absent(path));
+        return Some(
+            refused("spec", format!("`{path}` does not exist"))
+                .help(help)
+                .absent(path),
+        );
     }
     if snapshot.is_excerpt(&path) {
         return None;
@@ -41,13 +48,24 @@ fn unusable_spec(cx: &Context, row: &Row) -> Option<Finding> {
     if let Some(served) = spec.at(&["model", "id"]).and_then(Node::text)
         && served != model
     {
-        let finding =
-            refused("spec", format!("`{name}` is for `{served}`, and the key's model is `{model}`"));
-        return Some(finding.related(Place::file(path), "the spec").help("name this model's spec"));
+        let finding = refused(
+            "spec",
+            format!("`{name}` is for `{served}`, and the key's model is `{model}`"),
+        );
+        return Some(
+            finding
+                .related(Place::file(path), "the spec")
+                .help("name this model's spec"),
+        );
     }
     let set = row.field("set")?.text()?;
-    let sets = spec.get("sets").filter(|sets| sets.is_map() && sets.get(set).is_none())?;
-    let help = format!("it has {}", words::quoted(sets.fields().map(|(name, _)| name)));
+    let sets = spec
+        .get("sets")
+        .filter(|sets| sets.is_map() && sets.get(set).is_none())?;
+    let help = format!(
+        "it has {}",
+        words::quoted(sets.fields().map(|(name, _)| name))
+    );
     Some(
         refused("set", format!("`{name}` has no set `{set}`"))
             .related(Place::file(path), "the spec")
@@ -60,17 +78,34 @@ pub(super) fn wrong_gpus(job: &FollowedJob) -> Option<Finding> {
     let gpus = row.gpus();
     let settings = &job.effective.role(RoleKind::Recipe)?.args;
     let is_command = |name: &str| name.starts_with("services.") && name.ends_with(".args");
-    let command = settings.iter().find(|arg| is_command(&arg.name) && arg.value.contains("--num-gpus"))?;
+    let command = settings
+        .iter()
+        .find(|arg| is_command(&arg.name) && arg.value.contains("--num-gpus"))?;
     let items: Vec<serde_json::Value> = serde_json::from_str(&command.value).ok()?;
-    let words: Vec<&str> =
-        items.iter().filter_map(|item| item.as_str()).flat_map(|word| word.split('=')).collect();
-    let value = |flag: &str| words.iter().skip_while(|word| **word != flag).nth(1).copied();
+    let words: Vec<&str> = items
+        .iter()
+        .filter_map(|item| item.as_str())
+        .flat_map(|word| word.split('='))
+        .collect();
+    let value = |flag: &str| {
+        words
+            .iter()
+            .skip_while(|word| **word != flag)
+            .nth(1)
+            .copied()
+    };
     let taken = match value("--num-gpus")?.parse::<u32>() {
         Ok(stated) if stated != gpus => stated,
         // SGLang works out the degrees that it is not given.
         _ if row.config.framework != "vllm-omni" => return None,
         _ => {
-            let degree = |word: &str| if word == "{gpus_per_node}" { Some(gpus) } else { word.parse().ok() };
+            let degree = |word: &str| {
+                if word == "{gpus_per_node}" {
+                    Some(gpus)
+                } else {
+                    word.parse().ok()
+                }
+            };
             let mut degrees = VIDEO_DEGREES.into_iter().filter_map(value).peekable();
             // Sharded weights take GPUs that no degree counts.
             if degrees.peek().is_none() || words.contains(&"--use-hsdp") {
@@ -87,10 +122,18 @@ pub(super) fn wrong_gpus(job: &FollowedJob) -> Option<Finding> {
         "the row has `gpus: {gpus}`, and the server of `{}` is laid out for {taken}, so it fails or leaves GPUs idle",
         file_name(path)
     );
-    let finding =
-        Finding::warning(Effect::Job, format!("{path} {gpus} {taken}"), row.field_place("gpus"), message);
+    let finding = Finding::warning(
+        Effect::Job,
+        format!("{path} {gpus} {taken}"),
+        row.field_place("gpus"),
+        message,
+    );
     let finding = finding.related(command.place.clone(), "the server's command");
-    Some(finding.help("name the recipe for this number of GPUs").key(&row.config.key))
+    Some(
+        finding
+            .help("name the recipe for this number of GPUs")
+            .key(&row.config.key),
+    )
 }
 
 #[cfg(test)]
@@ -124,8 +167,14 @@ reel-bf16-h200-vllm-omni-video:
     fn edited(from: &str, to: &str) -> Report {
         let base = Repo::recipes()
             .append(MASTER, KEY)
-            .write("inferencex-e2e/configs/srt-recipes/video.yaml", "frontend: { type: none }\n")
-            .write("inferencex-e2e/benchmarks/single_node/srt-slurm-recipes/reel/four.yaml", RECIPE)
+            .write(
+                "inferencex-e2e/configs/srt-recipes/video.yaml",
+                "frontend: { type: none }\n",
+            )
+            .write(
+                "inferencex-e2e/benchmarks/single_node/srt-slurm-recipes/reel/four.yaml",
+                RECIPE,
+            )
             .write(
                 "video-generation/specs/reel.yaml",
                 "model: { id: example-org/Reel }\nsets: { short: {} }\n",
@@ -137,17 +186,30 @@ reel-bf16-h200-vllm-omni-video:
     fn the_spec_must_exist_serve_the_model_and_have_the_set() {
         for (from, to, problem) in [
             ("spec: reel.yaml", "spec: real.yaml", "does not exist"),
-            ("model: example-org/Reel", "model: example-org/Spool", "is for `example-org/Reel`"),
+            (
+                "model: example-org/Reel",
+                "model: example-org/Spool",
+                "is for `example-org/Reel`",
+            ),
             ("set: short", "set: long", "has no set `long`"),
         ] {
-            assert!(edited(from, to).only("target-missing").message.contains(problem), "{problem}");
+            assert!(
+                edited(from, to)
+                    .only("target-missing")
+                    .message
+                    .contains(problem),
+                "{problem}"
+            );
         }
     }
 
     #[test]
     fn the_servers_degrees_multiply_to_the_rows_gpus() {
         assert!(
-            edited("{ gpus: 4", "{ gpus: 8").only("parallelism-mismatch").message.contains("laid out for 4")
+            edited("{ gpus: 4", "{ gpus: 8")
+                .only("parallelism-mismatch")
+                .message
+                .contains("laid out for 4")
         );
         let report = edited("four.yaml, conc-list: [1]", "four.yaml, conc-list: [2]");
         report.assert_quiet("parallelism-mismatch");

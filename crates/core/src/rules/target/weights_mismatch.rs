@@ -6,7 +6,9 @@ use super::cluster_file;
 use super::stops::file_name;
 use crate::project::{Config, Masters};
 use crate::resolve::RoleKind;
-use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::rules::{
+    Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope, Severity,
+};
 use crate::upstream::Engine;
 use crate::{Place, Setting};
 
@@ -33,27 +35,45 @@ const PRECISIONS: [&str; 4] = ["fp4", "fp8", "int4", "bf16"];
 fn check(cx: &Context, out: &mut Output) {
     let masters = cx.project().masters();
     let jobs = cx.followed_jobs();
-    for config in cx.configs.iter().filter(|config| config.complete && cx.is_direct(&config.key)) {
+    for config in cx
+        .configs
+        .iter()
+        .filter(|config| config.complete && cx.is_direct(&config.key))
+    {
         // A `framework` that the recipe contradicts is `recipe-metadata-mismatch`'s.
         let is_contradicted = |engine: &Engine| {
-            let mut of_key =
-                jobs.iter().filter(|job| job.row.config.key == config.key && job.route.is_recipe());
+            let mut of_key = jobs
+                .iter()
+                .filter(|job| job.row.config.key == config.key && job.route.is_recipe());
             of_key.any(|job| job.effective.known_engine() != Some(*engine))
         };
-        let engine = Engine::of_framework(&config.framework).filter(|engine| !is_contradicted(engine));
+        let engine =
+            Engine::of_framework(&config.framework).filter(|engine| !is_contradicted(engine));
         for finding in misnamed(cx, &masters, config, engine) {
-            out.report(finding.key(&config.key).cause(format!("name {}", config.key)));
+            out.report(
+                finding
+                    .key(&config.key)
+                    .cause(format!("name {}", config.key)),
+            );
         }
     }
     for job in &jobs {
-        for finding in [precision(job), other_weights(cx, &masters, job)].into_iter().flatten() {
+        for finding in [precision(job), other_weights(cx, &masters, job)]
+            .into_iter()
+            .flatten()
+        {
             out.report(finding.key(&job.row.config.key));
         }
     }
 }
 
 /// The fields for which the key's name has another value of the same kind, and not their own.
-fn misnamed(cx: &Context, masters: &Masters, config: &Config, engine: Option<Engine>) -> Vec<Finding> {
+fn misnamed(
+    cx: &Context,
+    masters: &Masters,
+    config: &Config,
+    engine: Option<Engine>,
+) -> Vec<Finding> {
     let parts: Vec<&str> = config.key.split('-').collect();
     // The change may take away the last key that runs on some GPU, or serves some model.
     let old = cx.base.project.masters();
@@ -62,36 +82,59 @@ fn misnamed(cx: &Context, masters: &Masters, config: &Config, engine: Option<Eng
     let prefixes: BTreeSet<&str> = all().map(|other| other.model_prefix.as_str()).collect();
     let is_engine = |part: &str| Engine::of_framework(part).is_some();
     let mut findings = Vec::new();
-    let mut compare =
-        |field: &str, value: &str, is_of_kind: &dyn Fn(&str) -> bool, agrees: &dyn Fn(&str) -> bool| {
-            let Some(named) = parts.iter().find(|part| is_of_kind(part)) else { return };
-            if parts.iter().any(|part| agrees(part)) {
-                return;
-            }
-            let message = format!(
-                "the key's name says `{named}`, and its `{field}` is `{value}`, which labels its results"
-            );
-            let finding = Finding::warning(
-                Effect::Result,
-                format!("{} {field} {value}", config.key),
-                config.field_place(field),
-                message,
-            );
-            findings.push(finding.help(format!("correct `{field}`, or rename the key")));
+    let mut compare = |field: &str,
+                       value: &str,
+                       is_of_kind: &dyn Fn(&str) -> bool,
+                       agrees: &dyn Fn(&str) -> bool| {
+        let Some(named) = parts.iter().find(|part| is_of_kind(part)) else {
+            return;
         };
-    compare("precision", &config.precision, &|part| PRECISIONS.contains(&part), &|part| {
-        precisions(part).iter().any(|named| config.precision.contains(named))
-    });
+        if parts.iter().any(|part| agrees(part)) {
+            return;
+        }
+        let message = format!(
+            "the key's name says `{named}`, and its `{field}` is `{value}`, which labels its results"
+        );
+        let finding = Finding::warning(
+            Effect::Result,
+            format!("{} {field} {value}", config.key),
+            config.field_place(field),
+            message,
+        );
+        findings.push(finding.help(format!("correct `{field}`, or rename the key")));
+    };
+    compare(
+        "precision",
+        &config.precision,
+        &|part| PRECISIONS.contains(&part),
+        &|part| {
+            precisions(part)
+                .iter()
+                .any(|named| config.precision.contains(named))
+        },
+    );
     if gpus.contains(config.sku()) && config.sku().contains(|c: char| c.is_ascii_digit()) {
-        compare("runner", &config.runner, &|part| gpus.contains(part), &|part| part == config.sku());
+        compare(
+            "runner",
+            &config.runner,
+            &|part| gpus.contains(part),
+            &|part| part == config.sku(),
+        );
     }
-    compare("model-prefix", &config.model_prefix, &|part| prefixes.contains(part), &|part| {
-        // A key keeps its name when its model gets a point release.
-        config.key.starts_with(&format!("{}-", config.model_prefix))
-            || config.model_prefix.starts_with(&format!("{part}."))
-    });
+    compare(
+        "model-prefix",
+        &config.model_prefix,
+        &|part| prefixes.contains(part),
+        &|part| {
+            // A key keeps its name when its model gets a point release.
+            config.key.starts_with(&format!("{}-", config.model_prefix))
+                || config.model_prefix.starts_with(&format!("{part}."))
+        },
+    );
     if engine.is_some() {
-        compare("framework", &config.framework, &is_engine, &|part| Engine::of_framework(part) == engine);
+        compare("framework", &config.framework, &is_engine, &|part| {
+            Engine::of_framework(part) == engine
+        });
     }
     findings
 }
@@ -99,12 +142,18 @@ fn misnamed(cx: &Context, masters: &Masters, config: &Config, engine: Option<Eng
 /// The precisions that a name states, with `NVFP4` and `MXFP4` as `fp4`.
 fn precisions(name: &str) -> Vec<&'static str> {
     let name = name.to_lowercase();
-    PRECISIONS.into_iter().filter(|precision| name.contains(precision)).collect()
+    PRECISIONS
+        .into_iter()
+        .filter(|precision| name.contains(precision))
+        .collect()
 }
 
 fn precision(job: &FollowedJob) -> Option<Finding> {
     let config = &job.row.config;
-    let label = precisions(&config.precision).into_iter().exactly_one().ok()?;
+    let label = precisions(&config.precision)
+        .into_iter()
+        .exactly_one()
+        .ok()?;
     let settings = || job.effective.servers().flat_map(|server| &server.args);
     let quantizes_to_label =
         |arg: &Setting| arg.is_about(&["quant"]) && precisions(&arg.value).contains(&label);
@@ -112,23 +161,36 @@ fn precision(job: &FollowedJob) -> Option<Finding> {
         return None;
     }
     let (place, fact) = match precisions(file_name(&config.model))[..] {
-        [stored] if stored != label => {
-            (config.field_place("model"), format!("the checkpoint `{}` is {stored}", config.model))
-        }
+        [stored] if stored != label => (
+            config.field_place("model"),
+            format!("the checkpoint `{}` is {stored}", config.model),
+        ),
         // An FP4 checkpoint may keep some layers in FP8, so only the reverse is a contradiction.
         _ => {
-            let is_lower = |arg: &&Setting| arg.name == "quantization" && precisions(&arg.value) == ["fp4"];
+            let is_lower =
+                |arg: &&Setting| arg.name == "quantization" && precisions(&arg.value) == ["fp4"];
             let arg = settings().find(is_lower)?;
-            (arg.place.clone(), format!("the server's `quantization` is `{}`", arg.value))
+            (
+                arg.place.clone(),
+                format!("the server's `quantization` is `{}`", arg.value),
+            )
         }
     };
     let message = format!(
         "the key has `precision: {}`, and {fact}, so results carry the wrong label",
         config.precision
     );
-    let finding =
-        Finding::warning(Effect::Result, format!("{label} {fact}"), config.field_place("precision"), message);
-    Some(finding.related(place, fact).help("correct `precision`, or serve weights of that precision"))
+    let finding = Finding::warning(
+        Effect::Result,
+        format!("{label} {fact}"),
+        config.field_place("precision"),
+        message,
+    );
+    Some(
+        finding
+            .related(place, fact)
+            .help("correct `precision`, or serve weights of that precision"),
+    )
 }
 
 /// The Hub name or the folder from which the job's server loads its weights.
@@ -139,10 +201,15 @@ fn loaded(cx: &Context, job: &FollowedJob) -> Option<(String, Place)> {
     };
     let path = recipe.arg(&["model.path"])?;
     if path.value.contains('/') {
-        return Some((path.value.trim_start_matches("hf:").to_owned(), path.place.clone()));
+        return Some((
+            path.value.trim_start_matches("hf:").to_owned(),
+            path.place.clone(),
+        ));
     }
     let aliases = cluster_file::aliases(cx, &job.row, &job.route, "model_paths")?;
-    let (_, folder) = aliases.into_iter().rfind(|(alias, _)| *alias == path.value)?;
+    let (_, folder) = aliases
+        .into_iter()
+        .rfind(|(alias, _)| *alias == path.value)?;
     Some((folder, Place::file(job.route.launcher.as_deref()?)))
 }
 
@@ -156,16 +223,24 @@ fn other_weights(cx: &Context, masters: &Masters, job: &FollowedJob) -> Option<F
     if !model.contains('/') || is_named(model) {
         return None;
     }
-    let is_on_hub =
-        source.split('/').count() == 2 && !source.starts_with(['/', '.', '$']) && !source.contains('$');
+    let is_on_hub = source.split('/').count() == 2
+        && !source.starts_with(['/', '.', '$'])
+        && !source.contains('$');
     let (severity, outcome) = if is_on_hub {
-        (Severity::Warning, "so results are published under another checkpoint")
+        (
+            Severity::Warning,
+            "so results are published under another checkpoint",
+        )
     } else if masters.configs.iter().any(|other| is_named(&other.model)) {
-        (Severity::Note, "while that folder has the name of another key's checkpoint")
+        (
+            Severity::Note,
+            "while that folder has the name of another key's checkpoint",
+        )
     } else {
         return None;
     };
-    let message = format!("the server loads `{source}`, and the key's `model` is `{model}`, {outcome}");
+    let message =
+        format!("the server loads `{source}`, and the key's `model` is `{model}`, {outcome}");
     let finding = Finding::new(
         severity,
         Effect::Result,
@@ -209,18 +284,38 @@ mod tests {
         let base = Repo::launchers();
         let head = base.edit(MASTER, "Heron-FP8", "Heron-BF16").entry(H200_KEY);
         assert!(review(&base, &head).only(ID).message.contains("is bf16"));
-        review(&base, &head.edit(H200, "--ep-size", "--quantization fp8 --ep-size")).assert_quiet(ID);
-        let lowered = edited(H200_KEY, H200, "--ep-size", "--quantization modelopt_fp4 --ep-size");
+        review(
+            &base,
+            &head.edit(H200, "--ep-size", "--quantization fp8 --ep-size"),
+        )
+        .assert_quiet(ID);
+        let lowered = edited(
+            H200_KEY,
+            H200,
+            "--ep-size",
+            "--quantization modelopt_fp4 --ep-size",
+        );
         assert!(lowered.only(ID).message.contains("`modelopt_fp4`"));
     }
 
     #[test]
     fn a_script_must_load_the_keys_model() {
         let loading = |source: &str| {
-            edited(H200_KEY, H200, "--model-path \"$MODEL\"", &format!("--model-path {source}"))
+            edited(
+                H200_KEY,
+                H200,
+                "--model-path \"$MODEL\"",
+                &format!("--model-path {source}"),
+            )
         };
-        assert_eq!(loading("example-org/Heron-Lite").only(ID).severity, Severity::Warning);
-        assert_eq!(loading("/models/Osprey-FP4").only(ID).severity, Severity::Note);
+        assert_eq!(
+            loading("example-org/Heron-Lite").only(ID).severity,
+            Severity::Warning
+        );
+        assert_eq!(
+            loading("/models/Osprey-FP4").only(ID).severity,
+            Severity::Note
+        );
         loading("/models/heron-copy").assert_quiet(ID);
     }
 
@@ -229,7 +324,14 @@ mod tests {
         let registers =
             "cat > srtslurm.yaml <<EOF\nmodel_paths:\n  heron-fp4: $MODEL_PATH\nEOF\nsrtctl apply";
         let base = Repo::launchers().edit(DISAGG_LAUNCHER, "srtctl apply", registers);
-        let head = base.edit(DISAGG_LAUNCHER, "/models/heron-fp4", "/models/Heron-FP8").entry(DISAGG_KEY);
-        assert!(review(&base, &head).only(ID).message.contains("loads `/models/Heron-FP8`"));
+        let head = base
+            .edit(DISAGG_LAUNCHER, "/models/heron-fp4", "/models/Heron-FP8")
+            .entry(DISAGG_KEY);
+        assert!(
+            review(&base, &head)
+                .only(ID)
+                .message
+                .contains("loads `/models/Heron-FP8`")
+        );
     }
 }

@@ -28,7 +28,10 @@ pub fn status(status: Status) -> Html {
 pub fn chains(report: &Report, key: &Key) -> Html {
     let mut groups: IndexMap<_, Vec<&Resolution>> = IndexMap::new();
     for resolution in report.resolutions_of(key) {
-        groups.entry((&resolution.target, discriminant(&resolution.status))).or_default().push(resolution);
+        groups
+            .entry((&resolution.target, discriminant(&resolution.status)))
+            .or_default()
+            .push(resolution);
     }
     groups.sort_by_key(|_, group| group[0].status == Status::Found);
     let items: Vec<Html> = groups.values().map(|group| chain(group)).collect();
@@ -44,11 +47,22 @@ pub fn chains(report: &Report, key: &Key) -> Html {
 
 fn chain(group: &[&Resolution]) -> Html {
     let first = group[0];
-    let launchers: BTreeSet<&str> = group.iter().filter_map(|each| each.launcher.as_deref()).collect();
-    let clusters: BTreeSet<&str> = group.iter().flat_map(|each| &each.clusters).map(String::as_str).collect();
-    let launcher = |path: &&str| link::labelled(&Place::line(*path, 1), visible(file_name(path)).into());
+    let launchers: BTreeSet<&str> = group
+        .iter()
+        .filter_map(|each| each.launcher.as_deref())
+        .collect();
+    let clusters: BTreeSet<&str> = group
+        .iter()
+        .flat_map(|each| &each.clusters)
+        .map(String::as_str)
+        .collect();
+    let launcher =
+        |path: &&str| link::labelled(&Place::line(*path, 1), visible(file_name(path)).into());
     let hops: Vec<Html> = if launchers.is_empty() {
-        clusters.iter().map(|cluster| html! { <span>{ visible(cluster) }</span> }).collect()
+        clusters
+            .iter()
+            .map(|cluster| html! { <span>{ visible(cluster) }</span> })
+            .collect()
     } else {
         launchers.iter().map(launcher).collect()
     };
@@ -84,9 +98,14 @@ fn target(resolution: &Resolution) -> Option<Html> {
 fn notes(group: &[&Resolution]) -> Vec<Html> {
     let mut notes: Vec<(String, Option<&Place>)> = Vec::new();
     for each in group {
-        let problem =
-            each.problem.iter().map(|problem| (capitalised(&problem.message), Some(&problem.place)));
-        let moves = each.moved_from.iter().map(|path| (format!("Before this change it ran `{path}`"), None));
+        let problem = each
+            .problem
+            .iter()
+            .map(|problem| (capitalised(&problem.message), Some(&problem.place)));
+        let moves = each
+            .moved_from
+            .iter()
+            .map(|path| (format!("Before this change it ran `{path}`"), None));
         for note in problem.chain(moves) {
             if !notes.contains(&note) {
                 notes.push(note);
@@ -103,15 +122,27 @@ fn notes(group: &[&Resolution]) -> Vec<Html> {
 
 fn steps(group: &[&Resolution]) -> Html {
     let name = |each: &Resolution| {
-        let parts: Vec<&str> =
-            each.launcher.as_deref().map(file_name).into_iter().chain(each.variant.as_deref()).collect();
+        let parts: Vec<&str> = each
+            .launcher
+            .as_deref()
+            .map(file_name)
+            .into_iter()
+            .chain(each.variant.as_deref())
+            .collect();
         parts.join(" · ")
     };
-    let ways: Vec<_> = group.iter().map(|each| (name(each), each.steps.clone())).collect();
+    let ways: Vec<_> = group
+        .iter()
+        .map(|each| (name(each), each.steps.clone()))
+        .collect();
     if ways.iter().all(|(_, steps)| steps.is_empty()) {
         return Html::default();
     }
-    let variants = group.iter().filter_map(|each| each.variant.as_deref()).collect::<BTreeSet<_>>().len();
+    let variants = group
+        .iter()
+        .filter_map(|each| each.variant.as_deref())
+        .collect::<BTreeSet<_>>()
+        .len();
     let summary = match variants {
         0 => html! { "Steps" },
         _ => html! { { format!("Steps for {}", count(variants, "variant")) } },

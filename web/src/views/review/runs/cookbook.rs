@@ -12,8 +12,11 @@ use crate::ui::text::{capitalised, count, prose, visible};
 use crate::ui::{Fold, link};
 
 pub fn tables(report: &Report, key: &Key) -> Html {
-    let own: Vec<&CookbookTable> =
-        report.cookbooks.iter().filter(|table| table.config_key == key.config_key).collect();
+    let own: Vec<&CookbookTable> = report
+        .cookbooks
+        .iter()
+        .filter(|table| table.config_key == key.config_key)
+        .collect();
     html! {
         if !own.is_empty() {
             <section class="settings cookbook">
@@ -25,7 +28,11 @@ pub fn tables(report: &Report, key: &Key) -> Html {
 }
 
 fn fold(table: &CookbookTable) -> Html {
-    let major = table.settings.iter().filter(|setting| setting.is_major_difference()).count();
+    let major = table
+        .settings
+        .iter()
+        .filter(|setting| setting.is_major_difference())
+        .count();
     let summary = html! {
         <>
             <span><span class="role">{ visible(&table.role) }</span>{ prose(&capitalised(&table.title)) }</span>
@@ -91,8 +98,12 @@ pub fn PastedCommand(Props { reviewed }: &Props) -> Html {
     let compare = {
         let (reviewed, command, failure) = (reviewed.clone(), command.clone(), failure.setter());
         move |_| {
-            let (reviewed, command, failure, dispatch) =
-                (reviewed.clone(), String::clone(&command), failure.clone(), dispatch.clone());
+            let (reviewed, command, failure, dispatch) = (
+                reviewed.clone(),
+                String::clone(&command),
+                failure.clone(),
+                dispatch.clone(),
+            );
             spawn_local(async move {
                 let revised = reviewed.with_upstream_command(command).await;
                 failure.set(revised.as_ref().err().map(ToString::to_string));
@@ -102,12 +113,18 @@ pub fn PastedCommand(Props { reviewed }: &Props) -> Html {
             });
         }
     };
-    let compared = reviewed.report.cookbooks.iter().filter(|table| table.source.is_none()).count();
+    let compared = reviewed
+        .report
+        .cookbooks
+        .iter()
+        .filter(|table| table.source.is_none())
+        .count();
     let outcome = match (&*failure, compared) {
         (Some(why), _) => Tone::Bad.remark(why),
         _ if reviewed.upstream_command().is_empty() => Html::default(),
-        (None, 0) => Tone::Open
-            .remark("No key of this change has a server of that engine whose settings could be read."),
+        (None, 0) => Tone::Open.remark(
+            "No key of this change has a server of that engine whose settings could be read.",
+        ),
         (None, _) => Tone::Info.remark("Each key above now has a table for this command."),
     };
     let body = html! {

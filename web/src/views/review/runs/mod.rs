@@ -31,21 +31,30 @@ pub struct Props {
 pub fn Runs(Props { reviewed }: &Props) -> Html {
     let report = &reviewed.report;
     if report.subject.hunks_only {
-        return status::empty("What will run cannot be told from the hunks alone. Give the diff a base.");
+        return status::empty(
+            "What will run cannot be told from the hunks alone. Give the diff a base.",
+        );
     }
     let (mut shared, mut direct): (Vec<usize>, Vec<usize>) =
         (0..report.keys.len()).partition(|index| report.keys[*index].shared_only);
-    let calm: Vec<bool> = report.keys.iter().map(|key| alert(report, key).is_none()).collect();
+    let calm: Vec<bool> = report
+        .keys
+        .iter()
+        .map(|key| alert(report, key).is_none())
+        .collect();
     for keys in [&mut direct, &mut shared] {
         keys.sort_by_key(|index| calm[*index]);
     }
     let open = |rank| rank == 0 || direct.len() <= KEYS_OPEN;
-    let (unfollowed, altered): (Vec<usize>, Vec<usize>) =
-        shared.into_iter().partition(|index| report.keys[*index].unfollowed);
-    let folded =
-        |keys: &[usize]| keys.iter().map(|index| html! { <li>{ key(report, *index, false) }</li> }).collect();
-    let file =
-        |file: &FileReach| html! { <li>{ text::path(&file.path) }{ ": " }{ prose(&file.summary()) }</li> };
+    let (unfollowed, altered): (Vec<usize>, Vec<usize>) = shared
+        .into_iter()
+        .partition(|index| report.keys[*index].unfollowed);
+    let folded = |keys: &[usize]| {
+        keys.iter()
+            .map(|index| html! { <li>{ key(report, *index, false) }</li> })
+            .collect()
+    };
+    let file = |file: &FileReach| html! { <li>{ text::path(&file.path) }{ ": " }{ prose(&file.summary()) }</li> };
     html! {
         <div class="stack">
             <div class="overview">
@@ -81,7 +90,8 @@ fn figures(report: &Report) -> Html {
     let evals = jobs.iter().filter(|job| job.kind == JobKind::Eval).count();
     let hours: Vec<f64> = jobs.iter().filter_map(Job::gpu_hours).collect();
     let gpus = jobs.iter().map(|job| u64::from(job.gpus));
-    let figure = |label: String, value: String| html! { <div><dt>{ label }</dt><dd>{ value }</dd></div> };
+    let figure =
+        |label: String, value: String| html! { <div><dt>{ label }</dt><dd>{ value }</dd></div> };
     html! {
         <dl class="figures">
             { figure("Throughput jobs".into(), (jobs.len() - evals).to_string()) }
@@ -100,10 +110,17 @@ fn figures(report: &Report) -> Html {
 
 /// What a reader must not miss about a key while it is folded.
 fn alert(report: &Report, key: &Key) -> Option<Html> {
-    let worst =
-        report.resolutions_of(key).map(|each| each.status).filter(|status| *status != Status::Found).min();
-    let moved = report.resolutions_of(key).any(|each| each.movement == Some(Movement::Moved));
-    worst.map(chain::status).or_else(|| moved.then(|| Tone::Caution.pill("moved")))
+    let worst = report
+        .resolutions_of(key)
+        .map(|each| each.status)
+        .filter(|status| *status != Status::Found)
+        .min();
+    let moved = report
+        .resolutions_of(key)
+        .any(|each| each.movement == Some(Movement::Moved));
+    worst
+        .map(chain::status)
+        .or_else(|| moved.then(|| Tone::Caution.pill("moved")))
 }
 
 /// Its jobs or, for a key that has none to count, whether the change moved it.

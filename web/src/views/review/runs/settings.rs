@@ -15,7 +15,9 @@ const LINES_OPEN: usize = 14;
 
 pub fn settings(report: &Rc<Report>, key: &Key) -> Html {
     let overview = Overview::new(report.resolutions_of(key));
-    let Some(first) = overview.columns().first() else { return Html::default() };
+    let Some(first) = overview.columns().first() else {
+        return Html::default();
+    };
     let fold = |title: &str, lines: usize, open: bool, table: fn(&Overview) -> Html| {
         let report = report.clone();
         let key = key.clone();
@@ -29,11 +31,22 @@ pub fn settings(report: &Rc<Report>, key: &Key) -> Html {
         let summary = html! { <>{ title }<span class="counter">{ lines }</span></> };
         html! { if lines > 0 { <Fold class="inline" {summary} {body} {open} /> } }
     };
-    let changes = overview.changes().iter().map(|group| group.value.len()).sum();
+    let changes = overview
+        .changes()
+        .iter()
+        .map(|group| group.value.len())
+        .sum();
     let siblings = overview.siblings();
-    let from_siblings = siblings.iter().flat_map(|(_, groups)| groups).map(|group| group.value.len()).sum();
+    let from_siblings = siblings
+        .iter()
+        .flat_map(|(_, groups)| groups)
+        .map(|group| group.value.len())
+        .sum();
     let lines = overview.lines();
-    let common = lines.iter().filter_map(|line| overview.common(line)).count();
+    let common = lines
+        .iter()
+        .filter_map(|line| overview.common(line))
+        .count();
     let differing = lines.len() - common;
     html! {
         <section class="settings">
@@ -117,10 +130,18 @@ fn differences(groups: &[Held<Vec<&SettingChange>>], title: &str) -> Html {
 }
 
 fn differing_table(overview: &Overview) -> Html {
-    let one_target = overview.columns().iter().map(|column| &column.resolution.target).all_equal();
+    let one_target = overview
+        .columns()
+        .iter()
+        .map(|column| &column.resolution.target)
+        .all_equal();
     let heading = |column: &Column| {
         let resolution = column.resolution;
-        let file = if one_target { None } else { resolution.target.as_deref().map(file_name) };
+        let file = if one_target {
+            None
+        } else {
+            resolution.target.as_deref().map(file_name)
+        };
         let mut origin = file.into_iter().chain(resolution.variant.as_deref());
         html! {
             <th scope="col">

@@ -18,7 +18,13 @@ enum Mark {
 }
 
 impl Mark {
-    const ALL: [Self; 5] = [Self::Added, Self::Rerun, Self::Removed, Self::AddedIdle, Self::Idle];
+    const ALL: [Self; 5] = [
+        Self::Added,
+        Self::Rerun,
+        Self::Removed,
+        Self::AddedIdle,
+        Self::Idle,
+    ];
 
     fn of(point: &Point) -> Self {
         match (point.status, point.runs) {
@@ -75,13 +81,19 @@ pub fn picture(points: &[Point]) -> Html {
     let levels: BTreeSet<u32> = points.iter().map(|point| point.conc).collect();
     let mut curves: Vec<Vec<&Point>> = Vec::new();
     for point in points {
-        let same = |first: &Point| first.workload == point.workload && first.topology == point.topology;
+        let same =
+            |first: &Point| first.workload == point.workload && first.topology == point.topology;
         match curves.iter_mut().find(|curve| same(curve[0])) {
             Some(curve) => curve.push(point),
             None => curves.push(vec![point]),
         }
     }
-    curves.sort_by_key(|curve| (&curve[0].workload, curve.iter().map(|point| point.conc).min()));
+    curves.sort_by_key(|curve| {
+        (
+            &curve[0].workload,
+            curve.iter().map(|point| point.conc).min(),
+        )
+    });
     html! {
         <div class="scroll" tabindex="0" role="group" aria-label="Sweep">
             <table class="sweep">
@@ -99,9 +111,19 @@ pub fn picture(points: &[Point]) -> Html {
 
 fn row(curve: &[&Point], levels: &BTreeSet<u32>) -> Html {
     let cell = |level: &u32| {
-        let Some(point) = curve.iter().find(|point| point.conc == *level) else { return html! { <td /> } };
+        let Some(point) = curve.iter().find(|point| point.conc == *level) else {
+            return html! { <td /> };
+        };
         let mark = Mark::of(point);
-        let label = format!("{}{}", mark.name(), if point.evaluated { ", with an eval" } else { "" });
+        let label = format!(
+            "{}{}",
+            mark.name(),
+            if point.evaluated {
+                ", with an eval"
+            } else {
+                ""
+            }
+        );
         html! {
             <td title={format!("Concurrency {level}: {label}")}>
                 { mark.html(point.evaluated) }<span class="unseen">{ label }</span>

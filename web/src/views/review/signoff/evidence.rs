@@ -25,7 +25,12 @@ pub struct Gathering {
 /// `text` is the sign-off, whose recipe links are looked up. Nothing is fetched until the sign-off
 /// has been `shown`, and a fetch goes on when it no longer is.
 #[hook]
-pub fn use_evidence(reviewed: &Reviewed, connection: &Connection, text: &str, shown: bool) -> Gathering {
+pub fn use_evidence(
+    reviewed: &Reviewed,
+    connection: &Connection,
+    text: &str,
+    shown: bool,
+) -> Gathering {
     let dispatch = use_dispatch();
     let seen = use_mut_ref(|| false);
     *seen.borrow_mut() |= shown;
@@ -52,7 +57,9 @@ pub fn use_evidence(reviewed: &Reviewed, connection: &Connection, text: &str, sh
                 }
                 TimeoutFuture::new(SETTLE_MS).await;
             }
-            let revised = reviewed.with_evidence(&*connection.github()?, activity, &text, scores).await;
+            let revised = reviewed
+                .with_evidence(&*connection.github()?, activity, &text, scores)
+                .await;
             dispatch.emit(Action::Spent);
             dispatch.emit(Action::Revised(revised?));
             asked.set(false);
@@ -81,17 +88,27 @@ pub fn use_evidence(reviewed: &Reviewed, connection: &Connection, text: &str, sh
             </div>
         },
     };
-    Gathering { status, give: Callback::from(move |scores| given.set(Some(scores))) }
+    Gathering {
+        status,
+        give: Callback::from(move |scores| given.set(Some(scores))),
+    }
 }
 
 /// A diff has no runs or comments, so this leads to its PR.
 pub fn way_to_pull(pasted: &Pasted, number: Option<u32>) -> Html {
     let repository: Repository = pasted.repository.parse().unwrap_or_default();
     let (route, label) = match number {
-        Some(number) => {
-            (Source::Pull(PullRef { repository, number }).at(View::SignOff), format!("Open PR {number}"))
-        }
-        None => (Route::Pulls { repository, query: String::new() }, "Find its PR".to_owned()),
+        Some(number) => (
+            Source::Pull(PullRef { repository, number }).at(View::SignOff),
+            format!("Open PR {number}"),
+        ),
+        None => (
+            Route::Pulls {
+                repository,
+                query: String::new(),
+            },
+            "Find its PR".to_owned(),
+        ),
     };
     html! {
         <div class="actions">

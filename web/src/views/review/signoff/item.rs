@@ -51,8 +51,7 @@ impl Sheet<'_> {
         } else {
             ("Details", html! { <>{ wording }{ details.clone() }</> })
         };
-        let summary =
-            html! { <>{ summary }<span class="unseen">{ " of " }{ visible(&item.title) }</span></> };
+        let summary = html! { <>{ summary }<span class="unseen">{ " of " }{ visible(&item.title) }</span></> };
         html! {
             <li key={item.id.clone()} id={format!("item-{}", item.id)} class="item">
                 <div class="item-head">
@@ -79,8 +78,14 @@ impl Sheet<'_> {
         let id = item.id.clone();
         let commit = self.signoff.commit.clone();
         let onchange = self.edit.reform(move |event: Event| {
-            let tick = Tick { ticked: checked(&event), commit: commit.clone() };
-            Draft { ticks: [(id.clone(), tick)].into(), ..Draft::default() }
+            let tick = Tick {
+                ticked: checked(&event),
+                commit: commit.clone(),
+            };
+            Draft {
+                ticks: [(id.clone(), tick)].into(),
+                ..Draft::default()
+            }
         });
         html! {
             <input type="checkbox" checked={self.report.assessment.is_ticked(item, self.answers)}
@@ -90,7 +95,11 @@ impl Sheet<'_> {
 
     fn details(&self, item: &Item, boxed: bool) -> Html {
         let items: Vec<Html> = item.evidence.iter().map(evidence).collect();
-        let hint = if boxed { "Note, or why it stays empty" } else { "Note" };
+        let hint = if boxed {
+            "Note, or why it stays empty"
+        } else {
+            "Note"
+        };
         html! {
             <div class="item-details">
                 if !items.is_empty() { <Capped class="evidence" {items} limit={EVIDENCE_SHOWN} /> }
@@ -109,7 +118,10 @@ impl Sheet<'_> {
     fn effective_settings(&self) -> Html {
         let report = self.report.clone();
         let body = move |()| {
-            let keys = report.keys.iter().filter(|key| !key.shared_only && key.status != KeyStatus::Removed);
+            let keys = report
+                .keys
+                .iter()
+                .filter(|key| !key.shared_only && key.status != KeyStatus::Removed);
             html! {
                 <div class="stack tight">
                     for key in keys {
@@ -159,7 +171,10 @@ impl Sheet<'_> {
     fn offer(&self, item: &Item, url: &str) -> Html {
         let typed = self.draft.links.get(&item.id).map_or("", String::as_str);
         let links = format!("{typed} {url}").trim().to_owned();
-        let edit = Draft { links: [(item.id.clone(), links)].into(), ..Draft::default() };
+        let edit = Draft {
+            links: [(item.id.clone(), links)].into(),
+            ..Draft::default()
+        };
         html! {
             <button type="button" class="link" onclick={self.edit.reform(move |_| edit.clone())}>
                 { "Use: " }{ visible(url) }
@@ -168,7 +183,11 @@ impl Sheet<'_> {
     }
 
     fn blank(&self, blank: &Blank) -> Html {
-        let hint = if self.note(&blank.id).is_empty() { blank.hint.clone() } else { None };
+        let hint = if self.note(&blank.id).is_empty() {
+            blank.hint.clone()
+        } else {
+            None
+        };
         let accept = |hint: String| {
             let id = blank.id.clone();
             let label = prose(&hint);
@@ -192,12 +211,16 @@ impl Sheet<'_> {
 
     fn on_note(&self, id: &str) -> Callback<InputEvent> {
         let id = id.to_owned();
-        self.edit.reform(move |event: InputEvent| note(&id, value(&event)))
+        self.edit
+            .reform(move |event: InputEvent| note(&id, value(&event)))
     }
 }
 
 fn note(id: &str, text: String) -> Draft {
-    Draft { notes: [(id.to_owned(), text)].into(), ..Draft::default() }
+    Draft {
+        notes: [(id.to_owned(), text)].into(),
+        ..Draft::default()
+    }
 }
 
 /// A line of the head opens in the page; one of the base branch, or a run or comment, on GitHub.
@@ -207,9 +230,10 @@ pub fn evidence(evidence: &Evidence) -> Html {
         None => visible(file_name(path)),
     };
     let source = match (&evidence.path, &evidence.url) {
-        (Some(path), _) if !evidence.at_tip => {
-            link::labelled(&Place::line(path.as_str(), evidence.line.unwrap_or(1)), label(path).into())
-        }
+        (Some(path), _) if !evidence.at_tip => link::labelled(
+            &Place::line(path.as_str(), evidence.line.unwrap_or(1)),
+            label(path).into(),
+        ),
         (Some(path), url) => {
             let label = format!("{} on the base", label(path));
             link::external(url.as_deref().unwrap_or_default(), "place", label.into())

@@ -46,7 +46,15 @@ pub struct Props {
 }
 
 #[component]
-pub fn SignOff(Props { reviewed, pasted, connection, shown, onedit }: &Props) -> Html {
+pub fn SignOff(
+    Props {
+        reviewed,
+        pasted,
+        connection,
+        shown,
+        onedit,
+    }: &Props,
+) -> Html {
     let key = reviewed.draft_key.clone();
     let kept = use_state(|| drafts::load(&key));
     let shared = use_state_eq(|| false);
@@ -64,7 +72,11 @@ pub fn SignOff(Props { reviewed, pasted, connection, shown, onedit }: &Props) ->
         let kept = kept.setter();
         let shared = shared.setter();
         move |event| {
-            if event.unchecked_ref::<StorageEvent>().key().is_none_or(|changed| changed == stored_as(&key)) {
+            if event
+                .unchecked_ref::<StorageEvent>()
+                .key()
+                .is_none_or(|changed| changed == stored_as(&key))
+            {
                 kept.set(drafts::load(&key));
                 shared.set(true);
             }
@@ -74,8 +86,11 @@ pub fn SignOff(Props { reviewed, pasted, connection, shown, onedit }: &Props) ->
     let answers = kept.draft.answers(&login, &reviewed.report.subject.head);
     let drafted = assessment.draft(&answers).unwrap_or_default();
     let text = if *verifying { &*other } else { &drafted };
-    let is_wanted =
-        *wanted_anyway || assessment.signoff.as_ref().is_some_and(|signoff| signoff.ownership.needed);
+    let is_wanted = *wanted_anyway
+        || assessment
+            .signoff
+            .as_ref()
+            .is_some_and(|signoff| signoff.ownership.needed);
     let gathering = use_evidence(reviewed, connection, text, *shown && is_wanted);
     if !shown {
         return Html::default();
@@ -106,7 +121,8 @@ pub fn SignOff(Props { reviewed, pasted, connection, shown, onedit }: &Props) ->
     let discard = {
         let kept = kept.setter();
         Callback::from(move |_| {
-            if gloo::utils::window().confirm_with_message("Discard your ticks, notes and links?") == Ok(true)
+            if gloo::utils::window().confirm_with_message("Discard your ticks, notes and links?")
+                == Ok(true)
             {
                 kept.set(drafts::discard(&key));
             }
@@ -129,7 +145,12 @@ pub fn SignOff(Props { reviewed, pasted, connection, shown, onedit }: &Props) ->
         })
     };
     let set_verifying = verifying.setter();
-    let posted: Vec<_> = reviewed.pull().iter().flat_map(|pull| pull.signoffs()).cloned().collect();
+    let posted: Vec<_> = reviewed
+        .pull()
+        .iter()
+        .flat_map(|pull| pull.signoffs())
+        .cloned()
+        .collect();
     let sheet = Sheet {
         report: &reviewed.report,
         signoff,
@@ -139,8 +160,15 @@ pub fn SignOff(Props { reviewed, pasted, connection, shown, onedit }: &Props) ->
         give_scores: &gathering.give,
     };
     let subject = &reviewed.report.subject;
-    let number = subject.pr_number.or(subject.placement.as_ref().and_then(|placement| placement.pull));
-    let cause = if pasted.is_some() { "The diff has changed" } else { "There is a new push" };
+    let number = subject.pr_number.or(subject
+        .placement
+        .as_ref()
+        .and_then(|placement| placement.pull));
+    let cause = if pasted.is_some() {
+        "The diff has changed"
+    } else {
+        "There is a new push"
+    };
     html! {
         <div class="split even">
             <div class="stack">
@@ -165,13 +193,17 @@ pub fn SignOff(Props { reviewed, pasted, connection, shown, onedit }: &Props) ->
 }
 
 fn unsaved(why: &str) -> Html {
-    let text = format!("Your draft is not being saved: {why}. Copy the sign-off before you close this tab.");
+    let text = format!(
+        "Your draft is not being saved: {why}. Copy the sign-off before you close this tab."
+    );
     Tone::Bad.notice(html! { <p>{ text }</p> })
 }
 
 /// Only the reviewer knows whether two diffs are of one PR, so the earlier answers wait for a click.
 fn offer(pasted: &Pasted, draft: &Draft, edit: &Callback<Draft>) -> Html {
-    let Some(key) = &pasted.earlier_draft else { return Html::default() };
+    let Some(key) = &pasted.earlier_draft else {
+        return Html::default();
+    };
     let earlier = drafts::load(key).draft;
     if earlier.is_empty() || !draft.is_empty() {
         return Html::default();
@@ -186,20 +218,36 @@ fn offer(pasted: &Pasted, draft: &Draft, edit: &Callback<Draft>) -> Html {
 }
 
 fn to_confirm(sheet: &Sheet, cause: &str) -> Html {
-    let stale = sheet.report.assessment.checklist.iter().filter_map(|item| sheet.stale(item)).count();
+    let stale = sheet
+        .report
+        .assessment
+        .checklist
+        .iter()
+        .filter_map(|item| sheet.stale(item))
+        .count();
     if stale == 0 {
         return Html::default();
     }
-    let text = format!("{cause}. Notes are kept; confirm {} again.", count(stale, "tick"));
+    let text = format!(
+        "{cause}. Notes are kept; confirm {} again.",
+        count(stale, "tick")
+    );
     Tone::Caution.notice(html! { <p>{ text }</p> })
 }
 
 /// The template's boxes, then what the verifier checks although no box asks for it.
 fn group(state: State, title: &str, sheet: &Sheet) -> Html {
-    let boxes = sheet.report.assessment.checklist.iter().map(|item| (item, true));
+    let boxes = sheet
+        .report
+        .assessment
+        .checklist
+        .iter()
+        .map(|item| (item, true));
     let items = boxes.chain(sheet.signoff.checks.iter().map(|check| (check, false)));
-    let rows: Vec<Html> =
-        items.filter(|(item, _)| item.state == state).map(|(item, boxed)| sheet.row(item, boxed)).collect();
+    let rows: Vec<Html> = items
+        .filter(|(item, _)| item.state == state)
+        .map(|(item, boxed)| sheet.row(item, boxed))
+        .collect();
     html! {
         if !rows.is_empty() {
             <section>
@@ -213,7 +261,10 @@ fn group(state: State, title: &str, sheet: &Sheet) -> Html {
 }
 
 fn remarks(draft: &Draft, edit: &Callback<Draft>, discard: Callback<MouseEvent>) -> Html {
-    let oninput = edit.reform(|event: InputEvent| Draft { remarks: Some(value(&event)), ..Draft::default() });
+    let oninput = edit.reform(|event: InputEvent| Draft {
+        remarks: Some(value(&event)),
+        ..Draft::default()
+    });
     html! {
         <div class="form">
             <label class="field">

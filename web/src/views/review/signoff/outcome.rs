@@ -26,7 +26,17 @@ pub struct Props {
 }
 
 #[component]
-pub fn Comment(Props { problems, drafted, other, verifying, posted, onpaste, onmode }: &Props) -> Html {
+pub fn Comment(
+    Props {
+        problems,
+        drafted,
+        other,
+        verifying,
+        posted,
+        onpaste,
+        onmode,
+    }: &Props,
+) -> Html {
     let mode = |label: &str, to: bool| {
         let pressed = (to == *verifying).to_string();
         html! { <button type="button" aria-pressed={pressed} onclick={onmode.reform(move |_| to)}>{ label }</button> }
@@ -83,15 +93,31 @@ fn preview_line(line: &str) -> Html {
 fn judgement(problems: &[Problem], pasted: bool) -> Html {
     let is_to_do = |problem: &&Problem| problem.to_do && !pasted;
     let to_do = problems.iter().filter(is_to_do).count();
-    let number = |severity| problems.iter().filter(|problem| problem.severity == severity).count();
+    let number = |severity| {
+        problems
+            .iter()
+            .filter(|problem| problem.severity == severity)
+            .count()
+    };
     let reasons = number(Severity::Error) - to_do;
     let (tone, headline) = match Outcome::of(problems) {
-        Outcome::Rejected if reasons == 0 => (Tone::Open, format!("{} left to do", count(to_do, "thing"))),
-        Outcome::Rejected => (Tone::Bad, format!("It would be rejected, for {}", count(reasons, "reason"))),
-        Outcome::NothingFound => (Tone::Good, "Nothing found that would get it rejected".to_owned()),
+        Outcome::Rejected if reasons == 0 => {
+            (Tone::Open, format!("{} left to do", count(to_do, "thing")))
+        }
+        Outcome::Rejected => (
+            Tone::Bad,
+            format!("It would be rejected, for {}", count(reasons, "reason")),
+        ),
+        Outcome::NothingFound => (
+            Tone::Good,
+            "Nothing found that would get it rejected".to_owned(),
+        ),
         _ => (
             Tone::Caution,
-            format!("Cannot tell yet: {} to check", count(number(Severity::Warning), "thing")),
+            format!(
+                "Cannot tell yet: {} to check",
+                count(number(Severity::Warning), "thing")
+            ),
         ),
     };
     let items: Vec<Html> = problems.iter().map(|each| problem(each, pasted)).collect();
@@ -113,7 +139,11 @@ fn problem(problem: &Problem, pasted: bool) -> Html {
         }
     };
     let line = if pasted { problem.line } else { None };
-    let tone = if problem.to_do && !pasted { Tone::Open } else { Tone::from(problem.severity) };
+    let tone = if problem.to_do && !pasted {
+        Tone::Open
+    } else {
+        Tone::from(problem.severity)
+    };
     html! {
         <li class="remark">
             { tone.icon() }

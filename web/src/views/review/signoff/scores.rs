@@ -27,7 +27,12 @@ pub fn Scores(Props { artifact, give }: &Props) -> Html {
         let give = give.clone();
         let trouble = trouble.setter();
         Callback::from(move |files: Option<FileList>| {
-            let Some(file) = files.and_then(|files| files.get(0)).map(gloo::file::File::from) else { return };
+            let Some(file) = files
+                .and_then(|files| files.get(0))
+                .map(gloo::file::File::from)
+            else {
+                return;
+            };
             let give = give.clone();
             let trouble = trouble.clone();
             spawn_local(async move {
@@ -45,14 +50,18 @@ pub fn Scores(Props { artifact, give }: &Props) -> Html {
     use_window_event("drop", {
         let take = take.clone();
         move |event| {
-            let files = event.unchecked_ref::<DragEvent>().data_transfer().and_then(|data| data.files());
+            let files = event
+                .unchecked_ref::<DragEvent>()
+                .data_transfer()
+                .and_then(|data| data.files());
             if files.as_ref().is_some_and(|files| files.length() > 0) {
                 event.prevent_default();
                 take.emit(files);
             }
         }
     });
-    let onchange = take.reform(|event: Event| event.target_unchecked_into::<HtmlInputElement>().files());
+    let onchange =
+        take.reform(|event: Event| event.target_unchecked_into::<HtmlInputElement>().files());
     html! {
         <div class="item-details">
             <div class="actions">
