@@ -28,8 +28,8 @@ scenario("the entry that a change lacks is there to copy", async (page) => {
 });
 
 scenario("what only the merge with main breaks is shown as such", async (page) => {
-  branch("move", "configs/nvidia-master.yaml", "runner: h200", "runner: mi355x");
-  branch("relabel", "configs/runners.yaml", "mi355x:", "mi355x-new:");
+  branch("move", "configs/nvidia-master.yaml", "runner: h200", "runner: cluster:b300-east");
+  branch("relabel", "configs/runners.yaml", "cluster:b300-east:", "cluster:b300-west:");
   await github.show({ main: "relabel", pulls: { 42: { head: "move" } } });
   await visit(page, LAUNCHERS);
   await shows(page.getByRole("article"), /Once merged.*runner-label-unknown.*only in the merge/);

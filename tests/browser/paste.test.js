@@ -49,11 +49,19 @@ for (const generation of GENERATIONS) {
     const expected = reportOfBinary(folderOf(generation), diffOf(generation), "--pr-number", "42");
     const report = await page.evaluate(() => Reflect.get(window, "report"));
     assert.ok(expected.findings.length > 0 && expected.resolutions.length > 0);
-    for (const field of /** @type {const} */ (["findings", "jobs", "resolutions"])) {
-      assert.deepEqual(report[field], expected[field]);
-    }
+    assert.deepEqual(report.jobs, expected.jobs);
+
+    // What the folder lacks may be a symbolic link, so the page cannot call it missing.
+    const findings = expected.findings.filter((finding) => finding.rule !== "target-missing");
+    assert.deepEqual(report.findings, findings);
     const shown = await page.locator("article .rule-id").allInnerTexts();
-    assert.deepEqual(shown.toSorted(), expected.findings.map((finding) => finding.rule).toSorted());
+    assert.deepEqual(shown.toSorted(), findings.map((finding) => finding.rule).toSorted());
+    const missing = expected.findings.filter((finding) => finding.rule === "target-missing");
+    const unproven = new Set(missing.flatMap((finding) => finding.config_keys));
+    /** @param {{ config_key: string }} resolution */
+    const isProven = (resolution) => !unproven.has(resolution.config_key);
+    assert.deepEqual(report.resolutions.filter(isProven), expected.resolutions.filter(isProven));
+    assert.equal(JSON.stringify(report.not_checked).includes("it may be a symbolic link"), unproven.size > 0);
 
     await page.reload();
     await shows(page.getByRole("alert"), "Choose the folder again");

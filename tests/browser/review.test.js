@@ -74,7 +74,8 @@ scenario("the sweep tells points apart, and settings show changes and then diffe
     ["4: removed", "8: rerun", "16: rerun", "32: rerun", "64: rerun", "128: rerun", "256: added", "512: added"],
   );
   await shows(key.locator(".grid").first().locator("tr"), /mem-fraction-static.*0\.82.*0\.88/);
-  await shows(key.locator(".matrix tr"), /tensor-parallel-size444888/);
+  await shows(key.locator(".matrix tr"), /tensor-parallel-size44448888/);
+  await shows(key.locator(".matrix tr"), "eval of 8k1k TP4 at concurrency 32");
   assert.equal(await key.locator(".matrix").getByText("attention-backend").count(), 0);
 });
 
