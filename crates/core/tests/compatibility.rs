@@ -206,45 +206,44 @@ const _: () = {
         | Effect::Result
         | Effect::Merge
         | Effect::Policy
-        | Effect::Hygiene => (),
+        | Effect::Hygiene => {}
     };
     let _ = |value| match value {
-        FileStatus::Added | FileStatus::Modified | FileStatus::Removed | FileStatus::Renamed => (),
+        FileStatus::Added | FileStatus::Modified | FileStatus::Removed | FileStatus::Renamed => {}
     };
     let _ = |value| match value {
-        Fixes::Safe | Fixes::All => (),
+        Fixes::Safe | Fixes::All => {}
     };
     let _ = |value| match value {
-        JobKind::Throughput | JobKind::Eval => (),
+        JobKind::Throughput | JobKind::Eval => {}
     };
     let _ = |value| match value {
-        KeyStatus::Added | KeyStatus::Edited | KeyStatus::Removed | KeyStatus::Unchanged => (),
+        KeyStatus::Added | KeyStatus::Edited | KeyStatus::Removed | KeyStatus::Unchanged => {}
     };
     let _ = |value| match value {
-        Mode::File | Mode::Executable | Mode::Symlink | Mode::Submodule => (),
+        Mode::File | Mode::Executable | Mode::Symlink | Mode::Submodule => {}
     };
     let _ = |value| match value {
-        Movement::New | Movement::Moved | Movement::Same => (),
+        Movement::New | Movement::Moved | Movement::Same => {}
     };
     let _ = |value| match value {
-        PointStatus::Added | PointStatus::Removed | PointStatus::Kept => (),
+        PointStatus::Added | PointStatus::Removed | PointStatus::Kept => {}
     };
     let _ = |value| match value {
         PullState::Open
         | PullState::Draft
         | PullState::Merged
         | PullState::Closed
-        | PullState::Missing => (),
+        | PullState::Missing => {}
     };
     let _ = |value| match value {
-        Severity::Error | Severity::Warning | Severity::Note => (),
+        Severity::Error | Severity::Warning | Severity::Note => {}
     };
     let _ = |value| match value {
-        State::Holds | State::Fails | State::NotApplicable | State::Reviewer => (),
+        State::Holds | State::Fails | State::NotApplicable | State::Reviewer => {}
     };
     let _ = |value| match value {
         Status::Found | Status::Missing | Status::External | Status::Rejected | Status::Unknown => {
-            ()
         }
     };
 };

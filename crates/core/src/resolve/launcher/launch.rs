@@ -430,7 +430,10 @@ impl Reader<'_> {
                         ),
                     ),
                     _ => {
-                        return Route::unknown(at, format!("`{name}` is on the cluster's own disk"));
+                        return Route::unknown(
+                            at,
+                            format!("`{name}` is on the cluster's own disk"),
+                        );
                     }
                 }
             }
