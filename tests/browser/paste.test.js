@@ -46,7 +46,10 @@ for (const generation of GENERATIONS) {
     await page.getByLabel("PR number").fill("42");
     await submit(page);
 
-    const expected = reportOfBinary(folderOf(generation), diffOf(generation), "--pr-number", "42");
+    const ofBinary = reportOfBinary(folderOf(generation), diffOf(generation), "--pr-number", "42");
+    // The binary calls the base by its path, and a browser knows only the folder's name.
+    /** @type {typeof ofBinary} */
+    const expected = JSON.parse(JSON.stringify(ofBinary), (_, value) => (value === ofBinary.subject.base ? generation : value));
     const report = await page.evaluate(() => Reflect.get(window, "report"));
     assert.ok(expected.findings.length > 0 && expected.resolutions.length > 0);
     assert.deepEqual(report.jobs, expected.jobs);

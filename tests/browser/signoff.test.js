@@ -90,8 +90,11 @@ scenario("with storage turned off the page works, and asks before it is left", a
   await shows(page.getByRole("alert"), "storage is turned off");
   await shows(preview(page), /\[x\] .*code quality/);
   const asked = page.waitForEvent("dialog");
-  await page.close({ runBeforeUnload: true });
-  assert.equal((await asked).type(), "beforeunload");
+  await page.evaluate(() => void setTimeout(() => location.reload()));
+  const dialog = await asked;
+  await dialog.dismiss();
+  assert.equal(dialog.type(), "beforeunload");
+  assert.equal(await box(page).isChecked(), true);
 });
 
 scenario("a draft that the first release stored opens whole", async (page) => {
