@@ -20,6 +20,7 @@ mod place;
 mod plan;
 mod project;
 mod pull;
+pub mod queue;
 mod report;
 mod resolve;
 mod review;

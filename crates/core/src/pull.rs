@@ -134,6 +134,13 @@ impl Pull {
     }
 }
 
+impl Comment {
+    /// Whether GitHub shows its author as one with write access.
+    pub(crate) fn is_by_writer(&self) -> bool {
+        ["OWNER", "MEMBER", "COLLABORATOR"].contains(&self.association.as_str())
+    }
+}
+
 impl CommitChecks {
     /// Whether one workflow run here really ran benchmarks, and has no job that failed or is pending.
     pub fn is_green(&self) -> bool {

@@ -3,6 +3,7 @@
 use sweepcheck_core::{Activity, Comment, CommitChecks, Pull, PullState, recipe_pulls};
 
 use crate::names::escaped;
+use crate::pulls::add_commits;
 use crate::{Client, Error, PullRef, Repository, Transport, wire};
 
 /// How far back to look for the sweep without a token, at a request or more for each commit.
@@ -15,6 +16,25 @@ impl<T: Transport> Client<T> {
     /// Adds the discussion, the check runs back to the newest green sweep, where its scores are, and
     /// the states of the recipe links in the description. Review again with the pull request so filled in.
     pub async fn evidence(&self, repository: &Repository, pull: &mut Pull) -> Result<(), Error> {
+        self.activity(repository, pull).await?;
+        let activity = pull.activity.get_or_insert_default();
+        if let Some(checks) = activity.checks.last()
+            && checks.is_green()
+            && checks.commit != pull.head
+        {
+            let [tree] = self.trees(repository, [&checks.commit]).await?;
+            activity.swept = Some(tree);
+        }
+        if let Some(run) = pull.evaluated_run() {
+            let artifact = self.find_artifact(repository, run).await;
+            pull.activity.get_or_insert_default().artifact = artifact;
+        }
+        self.look_up_links(pull, &pull.body.clone()).await
+    }
+
+    /// Adds only the discussion and the check runs, which is all that the queue needs. The pull
+    /// request may be one from a list, which names no commits.
+    pub async fn activity(&self, repository: &Repository, pull: &mut Pull) -> Result<(), Error> {
         let number = pull.number;
         let mut activity = Activity::default();
         for (kind, list) in [
@@ -32,36 +52,28 @@ impl<T: Transport> Client<T> {
                 .comments
                 .extend(posted.map(|found| comment(found, kind == "issues")));
         }
-        let earlier = pull
-            .commits
-            .iter()
-            .rev()
-            .filter(|commit| **commit != pull.head);
+        let at_head = self.checks(repository, &pull.head).await?;
+        if pull.commits.is_empty() && !at_head.is_green() {
+            let repository = repository.clone();
+            let wanted = PullRef { repository, number };
+            let comparison = self.compare(&wanted, &pull.base_branch, &pull.head).await?;
+            add_commits(pull, comparison);
+        }
+        activity.checks.push(at_head);
+        let earlier = pull.commits.iter().rev();
         let most = if self.server.has_token() {
             usize::MAX
         } else {
-            ANONYMOUS_COMMITS
+            ANONYMOUS_COMMITS - 1
         };
-        for commit in std::iter::once(&pull.head).chain(earlier).take(most) {
-            let checks = self.checks(repository, commit).await?;
-            let green = checks.is_green();
-            activity.checks.push(checks);
-            if green && *commit != pull.head {
-                activity.swept = self
-                    .trees(repository, [commit])
-                    .await
-                    .map(|[tree]| Some(tree))?;
-            }
-            if green {
+        for commit in earlier.filter(|commit| **commit != pull.head).take(most) {
+            if activity.checks.last().is_some_and(CommitChecks::is_green) {
                 break;
             }
+            activity.checks.push(self.checks(repository, commit).await?);
         }
         pull.activity = Some(activity);
-        if let Some(run) = pull.evaluated_run() {
-            let artifact = self.find_artifact(repository, run).await;
-            pull.activity.get_or_insert_default().artifact = artifact;
-        }
-        self.look_up_links(pull, &pull.body.clone()).await
+        Ok(())
     }
 
     /// Records the state of each recipe pull request that the text links and that is not known to

@@ -1,13 +1,14 @@
 //! Lists pull requests, and opens one for review.
 
 use itertools::Itertools;
+use sweepcheck_core::queue::Row;
 use sweepcheck_core::{Input, Options, Pull, PullState};
 
 use crate::names::escaped;
 use crate::{Client, Error, PullRef, Repository, Transport, wire};
 
 /// A pull request in a list.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Summary {
     pub number: u32,
@@ -18,6 +19,8 @@ pub struct Summary {
     pub draft: bool,
     /// In ISO 8601.
     pub updated_at: String,
+    /// All but its commits and its activity.
+    pub pull: Pull,
 }
 
 /// What a review of a pull request starts from.
@@ -32,6 +35,24 @@ pub struct Opened {
 }
 
 impl Summary {
+    fn of(found: wire::Pull) -> Self {
+        Self {
+            number: found.number,
+            title: found.title.clone(),
+            author: found.author(),
+            branch: found.head.name.clone(),
+            labels: found.labels(),
+            draft: found.draft,
+            updated_at: found.updated_at.clone(),
+            pull: facts(found),
+        }
+    }
+
+    /// Its row of the queue, before any review.
+    pub fn row(&self) -> Row {
+        Row::new(&self.pull, &self.updated_at)
+    }
+
     /// Whether each word of the query is in the number, title, author, branch or labels.
     /// Searching a list that is already here costs no request.
     pub fn matches(&self, query: &str) -> bool {
@@ -62,22 +83,18 @@ impl<T: Transport> Client<T> {
             path,
         );
         let pages: Vec<Vec<wire::Pull>> = self.pages(call).await?;
-        let summary = |pull: wire::Pull| Summary {
-            number: pull.number,
-            author: pull.author(),
-            labels: pull.labels(),
-            title: pull.title,
-            branch: pull.head.name,
-            draft: pull.draft,
-            updated_at: pull.updated_at,
-        };
         // One that is updated between two pages is on both.
         Ok(pages
             .into_iter()
             .flatten()
             .unique_by(|pull| pull.number)
-            .map(summary)
+            .map(Summary::of)
             .collect())
+    }
+
+    /// One pull request as a list would give it, open or not, in one request.
+    pub async fn summary(&self, wanted: &PullRef) -> Result<Summary, Error> {
+        Ok(Summary::of(self.pull(wanted).await?))
     }
 
     /// The pull request's three trees and its facts, normally in four requests.
@@ -105,7 +122,9 @@ impl<T: Transport> Client<T> {
         let mut options = Options::default();
         options.pr_number = Some(found.number);
         options.repository = Some(repository.to_string());
-        options.pull = Some(facts(found, comparison));
+        let mut pull = facts(found);
+        add_commits(&mut pull, comparison);
+        options.pull = Some(pull);
         Ok(Opened {
             repository,
             input,
@@ -135,7 +154,7 @@ impl<T: Transport> Client<T> {
     }
 }
 
-fn facts(found: wire::Pull, comparison: wire::Comparison) -> Pull {
+fn facts(found: wire::Pull) -> Pull {
     let name = |side: &wire::Branch| side.repo.as_ref().map(|repo| repo.full_name.clone());
     let mut pull = Pull::default();
     pull.number = found.number;
@@ -153,11 +172,14 @@ fn facts(found: wire::Pull, comparison: wire::Comparison) -> Pull {
         .repo
         .map(|repo| repo.default_branch)
         .unwrap_or_default();
+    pull
+}
+
+pub(crate) fn add_commits(pull: &mut Pull, comparison: wire::Comparison) {
     pull.commit_count = comparison.total_commits;
     pull.commits = comparison
         .commits
         .into_iter()
         .map(|commit| commit.sha)
         .collect();
-    pull
 }

@@ -42,7 +42,7 @@ impl Server {
         Ok(Self { api, token })
     }
 
-    pub(crate) fn has_token(&self) -> bool {
+    pub fn has_token(&self) -> bool {
         self.token.is_some()
     }
 

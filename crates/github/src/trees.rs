@@ -51,7 +51,8 @@ impl<T: Transport> Client<T> {
         ))
     }
 
-    async fn commit(&self, repository: &Repository, revision: &str) -> Result<String, Error> {
+    /// The commit that a branch or tag is at, in one request.
+    pub async fn commit(&self, repository: &Repository, revision: &str) -> Result<String, Error> {
         let what = format!("`{revision}` of {repository}");
         let call = self.api(&what, repository, &format!("commits/{}", escaped(revision)));
         let response = self

@@ -771,6 +771,10 @@ signed_by: Array<string>,
  */
 run?: string,
 /**
+ * The verifier takes `/use RUN_ID` as the reuse command too.
+ */
+takes_use?: boolean,
+/**
  * As [`crate::Pull::linked`].
  */
 linked: { [key in string]: PullState }, };

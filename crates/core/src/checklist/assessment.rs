@@ -138,6 +138,9 @@ pub struct Signoff {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub run: Option<String>,
+    /// The verifier takes `/use RUN_ID` as the reuse command too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub takes_use: bool,
     /// As [`crate::Pull::linked`].
     pub linked: BTreeMap<String, PullState>,
 }

@@ -19,14 +19,14 @@ use std::rc::Rc;
 
 pub use assessment::{Assessment, Blank, Evidence, Item, OwnerGroup, Ownership, Signoff, State};
 use items::Judge;
-pub(crate) use items::Sweep;
+pub(crate) use items::{REUSE_CHECK, Sweep, reuse_commands};
 pub use links::{Served, recipe_pulls};
 pub use signoff::{Answers, Outcome, Problem};
 use template::Checkbox;
 use topic::Topic;
 pub use trigger::defuse;
 
-use crate::project::Config;
+use crate::project::{Config, Policy};
 use crate::rules::policy;
 use crate::rules::{Context, NotChecked, Output};
 use crate::store::Memo;
@@ -90,6 +90,7 @@ pub(crate) fn assess(
             .map(|posted| posted.author.clone())
             .collect(),
         run: pull.and_then(Sweep::of).map(|sweep| sweep.id.to_owned()),
+        takes_use: cx.tip.states(Policy::USE_COMMAND),
         linked: pull.map(|pull| pull.linked.clone()).unwrap_or_default(),
     };
     Assessment {

@@ -2,7 +2,7 @@
 
 use crate::store::Snapshot;
 
-const CHANGELOG: &str = "perf-changelog.yaml";
+pub(crate) const CHANGELOG: &str = "perf-changelog.yaml";
 const MOVED_ROOT: &str = "inferencex-e2e/";
 const MASTERS: [&str; 2] = ["amd-master.yaml", "nvidia-master.yaml"];
 

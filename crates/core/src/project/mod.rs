@@ -17,7 +17,7 @@ use std::rc::Rc;
 pub(crate) use changelog::ChangelogEntry;
 pub(crate) use config::{Arm, Config, Scenario, Topology, Worker, Workload, field};
 pub(crate) use image::Image;
-pub(crate) use layout::{Generation, Layout};
+pub(crate) use layout::{CHANGELOG, Generation, Layout};
 pub(crate) use masters::Masters;
 use models::Models;
 pub(crate) use models::Standing;

@@ -188,14 +188,7 @@ impl Report {
         } else {
             format!(" ({})", counts.join(", "))
         };
-        let worst = |severity| {
-            let findings = self
-                .findings
-                .iter()
-                .filter(|finding| finding.severity == severity);
-            findings.map(|finding| finding.effect).min()
-        };
-        if let Some(effect) = worst(Severity::Error) {
+        if let Some(effect) = self.worst_effect(Severity::Error) {
             return format!("Blocked: {}{counts}", effect.prediction(Severity::Error));
         }
         if self.subject.hunks_only {
@@ -212,15 +205,27 @@ impl Report {
                 "No error in what fits the base; {unfit} of the diff did not fit{counts}"
             );
         }
-        if let Some(effect) = worst(Severity::Warning).filter(|effect| *effect != Effect::Hygiene) {
-            return format!("At risk: {}{counts}", effect.prediction(Severity::Warning));
+        match self.risk() {
+            Some(risk) => format!("At risk: {risk}{counts}"),
+            None => format!("Nothing found that blocks{counts}"),
         }
-        if let Some(item) = self.assessment.failing().next() {
-            return format!(
-                "At risk: the sign-off's item \"{}\" fails{counts}",
-                item.title
-            );
+    }
+
+    /// What may go wrong, short of an error, as a clause.
+    pub(crate) fn risk(&self) -> Option<String> {
+        let warned = self.worst_effect(Severity::Warning);
+        if let Some(effect) = warned.filter(|effect| *effect != Effect::Hygiene) {
+            return Some(effect.prediction(Severity::Warning).to_owned());
         }
-        format!("Nothing found that blocks{counts}")
+        let item = self.assessment.failing().next()?;
+        Some(format!("the sign-off's item \"{}\" fails", item.title))
+    }
+
+    fn worst_effect(&self, severity: Severity) -> Option<Effect> {
+        let findings = self
+            .findings
+            .iter()
+            .filter(|finding| finding.severity == severity);
+        findings.map(|finding| finding.effect).min()
     }
 }

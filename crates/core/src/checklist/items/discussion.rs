@@ -5,10 +5,11 @@ use super::{Judge, Verdict};
 use crate::checklist::{Evidence, State};
 use crate::project::Policy;
 use crate::upstream::launch::{FULL_SWEEPS, TRIMMED_SWEEP};
-use crate::{Comment, Pull, words};
+use crate::{Activity, Comment, Pull, words};
 
+/// The id of the check that looks for the command.
+pub(crate) const REUSE_CHECK: &str = "reuse";
 const REUSE: &str = "/reuse-sweep-run";
-const WRITERS: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
 
 pub(in crate::checklist) fn posted_signoffs(pull: &Pull) -> Vec<Evidence> {
     let cite = |posted: &Comment| {
@@ -45,6 +46,18 @@ fn command(comment: &Comment, takes_use: bool) -> Option<Option<&str>> {
     })
 }
 
+/// The conversation's reuse commands, oldest first, each with the run that it pins.
+pub(crate) fn reuse_commands(
+    activity: &Activity,
+    takes_use: bool,
+) -> Vec<(&Comment, Option<&str>)> {
+    let comments = activity.comments.iter();
+    comments
+        .filter(|comment| comment.in_conversation)
+        .filter_map(|comment| Some((comment, command(comment, takes_use)?)))
+        .collect()
+}
+
 pub(super) fn reuse(judge: &Judge) -> Option<Verdict> {
     let tip = judge.cx.tip;
     if judge.cx.plan.jobs.is_empty() || !tip.mentions(Policy::REUSE_COMMAND) {
@@ -66,16 +79,8 @@ pub(super) fn reuse(judge: &Judge) -> Option<Verdict> {
     };
     let takes_use = tip.states(Policy::USE_COMMAND);
     let green = Sweep::of(pull).map(|sweep| sweep.id);
-    let conversation = activity
-        .comments
-        .iter()
-        .filter(|comment| comment.in_conversation);
-    let commands: Vec<_> = conversation
-        .filter_map(|comment| Some((comment, command(comment, takes_use)?)))
-        .collect();
-    let authorised = commands
-        .iter()
-        .rfind(|(comment, _)| WRITERS.contains(&comment.association.as_str()));
+    let commands = reuse_commands(activity, takes_use);
+    let authorised = commands.iter().rfind(|(comment, _)| comment.is_by_writer());
     let possible = commands
         .iter()
         .rfind(|(comment, _)| may_be_member(judge, comment));

@@ -12,6 +12,7 @@ mod sweep;
 use std::collections::HashSet;
 
 pub(super) use discussion::posted_signoffs;
+pub(crate) use discussion::{REUSE_CHECK, reuse_commands};
 pub(super) use evals::artifact_page;
 pub(crate) use sweep::Sweep;
 
@@ -234,7 +235,7 @@ impl<'a> Judge<'a> {
                 changes::errors(self),
             ),
             (
-                "reuse",
+                REUSE_CHECK,
                 "Reuse command",
                 "Someone with write access has posted the reuse command.",
                 discussion::reuse(self).map(|verdict| verdict.objecting(Severity::Warning)),

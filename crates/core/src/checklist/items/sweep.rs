@@ -22,7 +22,7 @@ pub(crate) struct Sweep<'a> {
     pub commit: &'a str,
     pub id: &'a str,
     pub url: &'a str,
-    benchmarks: usize,
+    pub benchmarks: usize,
     pub evals: usize,
 }
 
