@@ -56,7 +56,7 @@ scenario("a token is kept only on request, for its own server, which no link can
 });
 
 scenario("a file that GitHub fails to serve ends the review with its name, and Try again recovers", async (page) => {
-  await github.show({ ...SCENE, faults: [{ path: "/perf-changelog.yaml", status: 502 }] });
+  await github.show({ ...SCENE, faults: ["/perf-changelog.yaml", "/git/blobs/"].map((path) => ({ path, status: 502 })) });
   await visit(page, LAUNCHERS);
   await shows(page.getByRole("alert"), /perf-changelog\.yaml.*502/);
   await github.show(SCENE);

@@ -1,6 +1,7 @@
 //! The `sweepcheck` binary. It gathers files for the core and prints what the core says.
 
 mod args;
+mod cache;
 mod check;
 mod conflict;
 mod entry;

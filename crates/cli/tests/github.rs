@@ -3,114 +3,10 @@
 
 mod common;
 
-use common::{Checkout, Outcome, SCRIPT, TRIGGER};
+use common::hub::{Hub, TOKEN, fault};
+use common::{SCRIPT, TRIGGER};
 use serde_json::{Value, json};
 use sweepcheck_standin::Standin;
-
-const TOKEN: &str = "ghp_not-a-real-token";
-
-struct Hub {
-    checkout: Checkout,
-    standin: Standin,
-}
-
-impl Hub {
-    /// PR 42 is the branch `change`, which `alter` adds to. Meanwhile `main` has moved on.
-    fn new(alter: impl FnOnce(&Checkout)) -> Self {
-        let checkout = Checkout::with_bump();
-        alter(&checkout);
-        checkout.append(SCRIPT, "git apply fix.diff\n");
-        checkout.commit("Patch the engine");
-        checkout.git(&["update-ref", "refs/pull/42/head", "change"]);
-        checkout.git(&["switch", "main"]);
-        checkout.edit("configs/nvidia-master.yaml", "v0.5.9", "v0.6.0");
-        checkout.append(
-            "perf-changelog.yaml",
-            "\n- config-keys: [heron-fp8-h200-sglang]\n  description: [Bump]\n  pr-link: XXX\n",
-        );
-        checkout.append("MODELS.md", "More notes.\n");
-        checkout.commit("Move on");
-        let standin = Standin::start(checkout.path(), json!({})).unwrap();
-        Self { checkout, standin }
-    }
-
-    fn plain() -> Self {
-        Self::new(|_| {})
-    }
-
-    fn run(&self, token: &str, args: &[&str]) -> Outcome {
-        Outcome::of(
-            self.checkout
-                .sweepcheck(args)
-                .env("GITHUB_API_URL", self.standin.url())
-                .env("GH_TOKEN", token),
-        )
-    }
-
-    fn check(&self, scene: Value, token: &str) -> Outcome {
-        self.standin.stage(scene).unwrap();
-        self.run(token, &["check", "42", "--format", "json"])
-    }
-
-    /// Those for the repository under review.
-    fn api_requests(&self) -> usize {
-        let requests = self.standin.requests();
-        requests
-            .iter()
-            .filter(|request| request.api && request.target.contains("InferenceX"))
-            .count()
-    }
-
-    #[track_caller]
-    fn assert_same_as_git(&self, scene: Value, token: &str) {
-        let mut remote = self.check(scene, token).json();
-        let local = self.run(
-            "",
-            &[
-                "check",
-                "--base",
-                "main",
-                "--head",
-                "change",
-                "--pr-number",
-                "42",
-                "--format",
-                "json",
-            ],
-        );
-        let mut local = local.json();
-        // Only the review of the PR looks for other repositories, so it has other reasons to do without them.
-        for report in [&mut remote, &mut local] {
-            let outside = [
-                "engine-flag-unknown",
-                "cookbook-differs",
-                "recipe-field-unknown",
-            ];
-            let lines = report["not_checked"].as_array_mut().unwrap();
-            lines.retain(|line| !outside.iter().any(|rule| line["rule"] == *rule));
-        }
-        assert!(local["findings"][0].is_object() && local["jobs"][0].is_object());
-        for field in [
-            "files",
-            "findings",
-            "jobs",
-            "keys",
-            "resolutions",
-            "verified",
-            "not_checked",
-            "excerpts",
-        ] {
-            assert_eq!(remote[field], local[field], "{field}");
-        }
-        for side in ["base", "head", "tip"] {
-            assert_eq!(remote["subject"][side], local["subject"][side]);
-        }
-    }
-}
-
-fn fault(fault: Value) -> Value {
-    json!({ "faults": [fault] })
-}
 
 #[test]
 fn a_pr_that_is_behind_costs_four_requests_and_equals_git() {
@@ -275,20 +171,12 @@ fn each_lasting_fault_is_named() {
             "refused the comparison",
         ),
         (
-            json!({ "path": "/raw/", "status": 429, "headers": { "retry-after": "30" } }),
-            "try again in 30 seconds",
+            json!({ "path": "/compare/", "status": 429, "headers": { "retry-after": "300" } }),
+            "try again in 300 seconds",
         ),
         (
             json!({ "path": "/git/trees/", "status": 503 }),
             "failed to serve the files of commit",
-        ),
-        (
-            json!({ "path": "amd-master", "drop": true }),
-            "the connection failed while fetching `configs/amd-master.yaml`",
-        ),
-        (
-            json!({ "path": "amd-master", "status": 404 }),
-            "cannot find `configs/amd-master.yaml`",
         ),
         (
             json!({ "path": "/pulls/", "status": 200, "body": "<html>" }),
@@ -302,6 +190,13 @@ fn each_lasting_fault_is_named() {
     for (injected, cause) in cases {
         hub.check(fault(injected), "").assert_refused(cause);
     }
+    let file = |how: &str, value: Value| {
+        let faults = ["amd-master", "/git/blobs/"].map(|path| json!({ "path": path, how: value }));
+        hub.check(json!({ "faults": faults }), "")
+    };
+    file("drop", true.into())
+        .assert_refused("the connection failed while fetching `configs/amd-master.yaml`");
+    file("status", 404.into()).assert_refused("cannot find `configs/amd-master.yaml`");
     hub.check(json!({ "quota": 3 }), "")
         .assert_refused("it resets at 12:34:56 UTC, and a token raises it");
     assert!(

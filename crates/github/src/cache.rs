@@ -1,4 +1,4 @@
-//! Keeping other repositories' files between reviews. Only those that cannot change are kept.
+//! Keeping files and listings between reviews. Only those that cannot change are kept.
 
 use sha1_smol::{DIGEST_LENGTH, Sha1};
 
@@ -7,11 +7,25 @@ const ENTRY_BYTES: usize = 1 << 20;
 
 /// Storage that may lose or damage what it is given. Names are hexadecimal.
 pub trait Cache {
-    /// How many entries it may hold. Past that, it drops the oldest.
-    const ENTRIES: usize = 256;
+    /// How many entries it may hold.
+    const ENTRIES: usize = 1024;
 
     fn recall(&self, name: &str) -> impl Future<Output = Option<Vec<u8>>>;
     fn keep(&self, name: &str, entry: Vec<u8>) -> impl Future<Output = ()>;
+    /// Drops the oldest entries past the bound. It is called after a batch has been kept.
+    fn trim(&self) -> impl Future<Output = ()>;
+}
+
+pub(crate) async fn keep_all(cache: &impl Cache, mut entries: Vec<(Slot, &[u8])>) {
+    entries.retain(|(_, contents)| contents.len() <= ENTRY_BYTES);
+    for (slot, contents) in &entries {
+        cache
+            .keep(&slot.0, [&slot.sum(contents), *contents].concat())
+            .await;
+    }
+    if !entries.is_empty() {
+        cache.trim().await;
+    }
 }
 
 /// One file's place in a cache.
@@ -30,14 +44,6 @@ impl Slot {
             Some(contents.to_vec())
         } else {
             None
-        }
-    }
-
-    pub async fn write(&self, cache: &impl Cache, contents: &[u8]) {
-        if contents.len() <= ENTRY_BYTES {
-            cache
-                .keep(&self.0, [&self.sum(contents), contents].concat())
-                .await;
         }
     }
 

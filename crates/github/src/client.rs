@@ -1,16 +1,22 @@
-//! Requests in batches, with redirects, one retry, paging and the rate limit.
+//! Requests in batches, with redirects, retries, paging and the rate limit.
 
 use std::cell::Cell;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
+use crate::cache::Slot;
 use crate::server::origin;
 use crate::{Error, Repository, Request, Response, Server, Transport, wire};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// For what a review can do without.
 const SHORT_TIMEOUT: Duration = Duration::from_secs(15);
+/// The longest `Retry-After` that is waited for, in seconds.
+pub(crate) const LONGEST_WAIT: u64 = 60;
+/// How often one request waits for it.
+const WAITS: u8 = 2;
 const REDIRECTS: u8 = 5;
 /// Pages of one list, at 100 items each.
 const PAGES: usize = 100;
@@ -19,6 +25,8 @@ pub struct Client<T> {
     pub(crate) transport: T,
     pub(crate) server: Server,
     rate_limit: Cell<Option<RateLimit>>,
+    /// When raw URLs may be asked again, in seconds since 1970.
+    pub(crate) raw_reopens: Cell<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +42,12 @@ pub struct RateLimit {
 pub(crate) struct Call {
     pub what: String,
     pub request: Request,
+    /// In seconds. A longer `Retry-After` ends it.
+    longest_wait: u64,
+    /// It is a GraphQL query, which only reads, and has a quota of its own.
+    is_query: bool,
     redirects: u8,
+    waits: u8,
     retried: bool,
 }
 
@@ -50,9 +63,33 @@ impl Call {
         Self {
             what: what.into(),
             request,
+            longest_wait: LONGEST_WAIT,
+            is_query: false,
             redirects: 0,
+            waits: 0,
             retried: false,
         }
+    }
+
+    pub fn query(what: &str, url: String, body: &Value) -> Self {
+        Self {
+            is_query: true,
+            ..Self::get(what, url).sending("POST", body)
+        }
+    }
+
+    pub fn sending(mut self, method: &'static str, body: &Value) -> Self {
+        self.request.method = method;
+        self.request
+            .headers
+            .push(("content-type", "application/json".to_owned()));
+        self.request.body = Some(body.to_string());
+        self
+    }
+
+    pub fn waiting_up_to(mut self, seconds: u64) -> Self {
+        self.longest_wait = seconds;
+        self
     }
 
     pub fn accepting(mut self, media: &str) -> Self {
@@ -63,7 +100,26 @@ impl Call {
     /// For another repository, which must not hold the review up.
     pub fn in_haste(mut self) -> Self {
         self.request.timeout = SHORT_TIMEOUT;
-        self
+        self.waiting_up_to(0)
+    }
+
+    /// The seconds to wait before sending it again, if a limit has refused it for a while. That
+    /// is safe for a write too, as it has had no effect.
+    fn waits_for(&mut self, outcome: &Result<Response, String>) -> Option<u64> {
+        let Ok(
+            refusal @ Response {
+                status: 403 | 429, ..
+            },
+        ) = outcome
+        else {
+            return None;
+        };
+        let seconds = refusal.number("retry-after")?.max(1);
+        if seconds > self.longest_wait || self.waits == WAITS {
+            return None;
+        }
+        self.waits += 1;
+        Some(seconds)
     }
 
     /// Whether the outcome calls for another request, which this call then becomes. A write is
@@ -87,7 +143,7 @@ impl Call {
                 true
             }
             Ok(Response { status: 500.., .. }) | Err(_) => {
-                let retry = self.request.method == "GET" && !self.retried;
+                let retry = (self.request.method == "GET" || self.is_query) && !self.retried;
                 self.retried = true;
                 retry
             }
@@ -113,12 +169,18 @@ impl<T: Transport> Client<T> {
             transport,
             server,
             rate_limit: Cell::new(None),
+            raw_reopens: Cell::new(0),
         }
     }
 
     /// The quota, as of the latest response that stated it.
     pub fn rate_limit(&self) -> Option<RateLimit> {
         self.rate_limit.get()
+    }
+
+    /// The place in the cache of something that cannot change, such as an object with this id.
+    pub(crate) fn slot(&self, name: &str) -> Slot {
+        Slot::new(&self.server.api, name)
     }
 
     /// A request for something under `/repos/owner/name/`.
@@ -140,15 +202,21 @@ impl<T: Transport> Client<T> {
                 .map(|(_, call)| self.server.authorize(&call.request))
                 .collect();
             let mut outcomes = self.transport.send(requests).await.into_iter();
+            let mut wait = None;
             for (index, mut call) in std::mem::take(&mut pending) {
                 let outcome = outcomes
                     .next()
                     .unwrap_or_else(|| Err("the request was not sent".to_owned()));
-                if call.goes_on(&outcome) {
+                let own_wait = call.waits_for(&outcome);
+                wait = wait.max(own_wait);
+                if own_wait.is_some() || call.goes_on(&outcome) {
                     pending.push((index, call));
                 } else {
                     finished.push((index, self.judge(call, outcome)));
                 }
+            }
+            if let Some(seconds) = wait {
+                self.transport.pause(seconds).await;
             }
         }
         finished.sort_by_key(|(index, _)| *index);
@@ -209,7 +277,9 @@ impl<T: Transport> Client<T> {
         };
         let [limit, remaining, reset] = ["limit", "remaining", "reset"]
             .map(|name| response.number(&format!("x-ratelimit-{name}")));
-        if let (Some(limit), Some(remaining), Some(reset)) = (limit, remaining, reset) {
+        if let (Some(limit), Some(remaining), Some(reset)) = (limit, remaining, reset)
+            && !call.is_query
+        {
             // The responses of a batch were counted in any order.
             let earlier = self
                 .rate_limit
@@ -234,7 +304,14 @@ impl<T: Transport> Client<T> {
         let retry_after = response.number("retry-after");
         let spent = remaining == Some(0);
         Err(match response.status {
-            404 => Error::NotFound { what, anonymous },
+            404 => {
+                let is_telling = refusal.is_ok_and(|refusal| refusal.message != "Not Found");
+                Error::NotFound {
+                    what,
+                    reason: is_telling.then_some(message),
+                    anonymous,
+                }
+            }
             status @ (403 | 429)
                 if status == 429
                     || spent

@@ -6,7 +6,7 @@ use crate::client::Call;
 use crate::{Client, Error, PullRef, Transport, wire};
 
 const MARKER: &str = "<!-- sweepcheck -->";
-/// Who a workflow's `GITHUB_TOKEN` writes as. That token may not ask who it is.
+/// Who a workflow's `GITHUB_TOKEN` writes as.
 const WORKFLOW_LOGIN: &str = "github-actions[bot]";
 /// GitHub refuses more than 65,536 characters.
 const BODY_BYTES: usize = 65_000;
@@ -57,12 +57,9 @@ impl<T: Transport> Client<T> {
             ),
             None => ("POST", thread, Posted::Created),
         };
-        let mut call = self.api(format!("the comment on {pull}"), &pull.repository, &path);
-        call.request.method = method;
-        call.request
-            .headers
-            .push(("content-type", "application/json".to_owned()));
-        call.request.body = Some(serde_json::json!({ "body": body }).to_string());
+        let call = self
+            .api(format!("the comment on {pull}"), &pull.repository, &path)
+            .sending(method, &serde_json::json!({ "body": body }));
         match self.json::<wire::Comment>(call).await {
             Ok(comment) => Ok(posted(comment.html_url)),
             Err(Error::Refused { status: 403, .. }) => Ok(Posted::ReadOnly),
@@ -70,11 +67,17 @@ impl<T: Transport> Client<T> {
         }
     }
 
+    /// An App's token, of which a workflow's is one, may not ask the REST API whose it is.
     async fn login(&self) -> Result<String, Error> {
         let call = Call::get("the token's owner", format!("{}/user", self.server.api));
         match self.json::<wire::User>(call).await {
             Ok(user) => Ok(user.login),
-            Err(Error::Refused { status: 403, .. }) => Ok(WORKFLOW_LOGIN.to_owned()),
+            Err(Error::Refused { status: 403, .. }) => match self.bot_login().await {
+                Err(Error::Refused { status: 403, .. } | Error::NotFound { .. }) => {
+                    Ok(WORKFLOW_LOGIN.to_owned())
+                }
+                login => login,
+            },
             Err(error) => Err(error),
         }
     }

@@ -7,11 +7,14 @@ pub enum Error {
     /// An address, name or token is malformed; nothing was sent.
     #[error("{0}")]
     BadInput(String),
-    #[error(
-        "GitHub cannot find {what} (404); a private repository needs a token{}",
-        if *.anonymous { "" } else { " that can read it" }
-    )]
-    NotFound { what: String, anonymous: bool },
+    #[error("GitHub cannot find {what} {}", why_not_found(.reason.as_deref(), *.anonymous))]
+    NotFound {
+        what: String,
+        /// Without one, the repository may be hidden from us.
+        reason: Option<String>,
+        anonymous: bool,
+    },
+    /// The API's limit.
     #[error(
         "GitHub's rate limit is used up; {}{}",
         when_to_retry(*.retry_after, *.reset),
@@ -23,6 +26,18 @@ pub enum Error {
         /// How many seconds GitHub asks to be left alone; this overrides `reset`.
         retry_after: Option<u64>,
         anonymous: bool,
+    },
+    /// The limit on raw URLs, where the API could not take their place.
+    #[error(
+        "GitHub limits the files that one address may read; {}{}",
+        when_to_retry(Some(*.retry_after), None),
+        if *.api_would_do { ", or give a token, with which they are read through the API" } else { "" }
+    )]
+    FilesLimited {
+        /// In seconds.
+        retry_after: u64,
+        /// There is no token, and with one the API would serve this file.
+        api_would_do: bool,
     },
     /// Any other status, with GitHub's own message.
     #[error("{}", refusal(.what, *.status, .message))]
@@ -39,8 +54,17 @@ pub enum Error {
     BadAnswer { what: String, cause: String },
 }
 
+fn why_not_found(reason: Option<&str>, anonymous: bool) -> String {
+    match reason {
+        Some(reason) => format!("(404: {reason})"),
+        None if anonymous => "(404); a private repository needs a token".to_owned(),
+        None => "(404); a private repository needs a token that can read it".to_owned(),
+    }
+}
+
 fn when_to_retry(retry_after: Option<u64>, reset: Option<u64>) -> String {
     match (retry_after, reset) {
+        (Some(1), _) => "try again in a second".to_owned(),
         (Some(seconds), _) => format!("try again in {seconds} seconds"),
         (None, Some(time)) => {
             format!(

@@ -2,12 +2,12 @@
 
 use sweepcheck_core::workspace::{Need, Supply, Version};
 
-use crate::cache::Slot;
+use crate::cache::keep_all;
 use crate::contents::FileAt;
 use crate::names::escaped;
-use crate::{Cache, Client, Error, PullRef, Repository, Transport, wire};
+use crate::{Client, Error, PullRef, Repository, Transport, object_id, wire};
 
-impl<T: Transport + Cache> Client<T> {
+impl<T: Transport> Client<T> {
     /// An answer to each need, in order. Only a listed file of the `reviewed` repository can make
     /// this fail, since the review can do without anything else.
     pub async fn answer(
@@ -15,40 +15,36 @@ impl<T: Transport + Cache> Client<T> {
         reviewed: &Repository,
         needs: &[Need],
     ) -> Result<Vec<Supply>, Error> {
-        let slot = |need: &Need| Some(Slot::new(&self.server.api, &need.lasting_name()?));
-        let mut supplies = vec![Supply::Absent; needs.len()];
-        let mut uncached = Vec::new();
-        for (index, need) in needs.iter().enumerate() {
-            if let Some(slot) = slot(need)
-                && let Some(contents) = slot.read(&self.transport).await
-            {
-                supplies[index] = Supply::Contents(contents);
-            } else {
-                uncached.push(index);
+        let mut answers = Vec::new();
+        for need in needs {
+            let mut kept = None;
+            if let Some(name) = lasting_name(need) {
+                kept = self.slot(&name).read(&self.transport).await;
             }
+            answers.push(kept.map(Ok));
         }
-        let wanted: Vec<&Need> = uncached.iter().map(|index| &needs[*index]).collect();
-        for (index, supply) in uncached
-            .into_iter()
-            .zip(self.fetch(reviewed, &wanted).await?)
-        {
-            if let (Some(slot), Supply::Contents(contents)) = (slot(&needs[index]), &supply) {
-                slot.write(&self.transport, contents).await;
-            }
-            supplies[index] = supply;
+        let uncached = (0..needs.len()).filter(|index| answers[*index].is_none());
+        let (places, files): (Vec<usize>, Vec<FileAt>) = uncached
+            .filter_map(|index| Some((index, file_at(reviewed, &needs[index])?)))
+            .unzip();
+        let contents = self.contents(&files).await;
+        // Also when another file fails, so that the next try starts further on.
+        let lasting = places
+            .iter()
+            .zip(&contents)
+            .filter_map(|(index, contents)| {
+                // With no id to check it by, an empty answer may be a fault.
+                let contents = contents.as_deref().ok().filter(|bytes| !bytes.is_empty())?;
+                Some((self.slot(&lasting_name(&needs[*index])?), contents))
+            });
+        keep_all(&self.transport, lasting.collect()).await;
+        for (index, contents) in places.into_iter().zip(contents) {
+            answers[index] = Some(contents);
         }
-        Ok(supplies)
-    }
 
-    async fn fetch(&self, reviewed: &Repository, needs: &[&Need]) -> Result<Vec<Supply>, Error> {
-        let files: Vec<Option<FileAt>> = needs.iter().map(|need| file_at(reviewed, need)).collect();
-        let is_file: Vec<bool> = files.iter().map(Option::is_some).collect();
-        let files: Vec<FileAt> = files.into_iter().flatten().collect();
-        let mut contents = self.contents(&files).await.into_iter();
         let mut supplies = Vec::new();
-        for (need, is_file) in needs.iter().zip(is_file) {
-            let fetched = if is_file { contents.next() } else { None };
-            let answer = match fetched {
+        for (need, contents) in needs.iter().zip(answers) {
+            let answer = match contents {
                 Some(contents) => contents.map(Supply::Contents),
                 None => self.look_up(reviewed, need).await,
             };
@@ -127,6 +123,14 @@ impl<T: Transport + Cache> Client<T> {
                 .map(|parent| Version::new(parent.sha, None))
                 .collect(),
         ))
+    }
+}
+
+/// A name to cache a file under, if its contents cannot change.
+fn lasting_name(need: &Need) -> Option<String> {
+    match need {
+        Need::File { id: Some(id), .. } if object_id::is_id(id) => Some(id.clone()),
+        _ => need.lasting_name(),
     }
 }
 

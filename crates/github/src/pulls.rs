@@ -4,6 +4,7 @@ use itertools::Itertools;
 use sweepcheck_core::queue::Row;
 use sweepcheck_core::{Input, Options, Pull, PullState};
 
+use crate::client::Call;
 use crate::names::escaped;
 use crate::{Client, Error, PullRef, Repository, Transport, wire};
 
@@ -94,12 +95,12 @@ impl<T: Transport> Client<T> {
 
     /// One pull request as a list would give it, open or not, in one request.
     pub async fn summary(&self, wanted: &PullRef) -> Result<Summary, Error> {
-        Ok(Summary::of(self.pull(wanted).await?))
+        Ok(Summary::of(self.named_pull(wanted).await?))
     }
 
     /// The pull request's three trees and its facts, normally in four requests.
     pub async fn open(&self, wanted: &PullRef) -> Result<Opened, Error> {
-        let found = self.pull(wanted).await?;
+        let found = self.named_pull(wanted).await?;
         let repository = match &found.base.repo {
             Some(repo) => repo.full_name.parse()?,
             None => wanted.repository.clone(),
@@ -145,6 +146,23 @@ impl<T: Transport> Client<T> {
             &path,
         ))
         .await
+    }
+
+    /// One that a person has named. GitHub answers a mistyped number as it does a hidden repository,
+    /// so a second request tells them apart.
+    async fn named_pull(&self, wanted: &PullRef) -> Result<wire::Pull, Error> {
+        let mut found = self.pull(wanted).await;
+        if let Err(Error::NotFound {
+            reason: reason @ None,
+            ..
+        }) = &mut found
+        {
+            let url = format!("{}/repos/{}", self.server.api, wanted.repository);
+            if self.one(Call::get("the repository", url)).await.is_ok() {
+                *reason = Some("the repository has no pull request with that number".to_owned());
+            }
+        }
+        found
     }
 
     pub(crate) async fn pull(&self, wanted: &PullRef) -> Result<wire::Pull, Error> {

@@ -63,6 +63,14 @@ impl Server {
         }
     }
 
+    /// GitHub Enterprise Server has it beside the REST API, and not under it.
+    pub(crate) fn graphql(&self) -> String {
+        format!(
+            "{}/graphql",
+            self.api.strip_suffix("/v3").unwrap_or(&self.api)
+        )
+    }
+
     /// The request as it goes out. Only the API gets the token, wherever a redirect or a `Link`
     /// header points.
     pub(crate) fn authorize(&self, request: &Request) -> Request {
@@ -72,7 +80,8 @@ impl Server {
                 .strip_prefix(base)
                 .is_some_and(|rest| rest.starts_with('/'))
         };
-        let for_the_api = under(&self.api) && !under(&self.raw());
+        let for_the_api =
+            (under(&self.api) && !under(&self.raw())) || request.url == self.graphql();
         let mut request = request.clone();
         if let Some(token) = &self.token
             && for_the_api
@@ -135,6 +144,10 @@ mod tests {
             assert!(!gets_token(api, other), "{other}");
         }
         assert!(!gets_token(api, "https://git.example/raw/a/b/c/d"));
+        assert!(gets_token(
+            "https://git.example/api/v3",
+            "https://git.example/api/graphql"
+        ));
     }
 
     #[test]

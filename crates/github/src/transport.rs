@@ -2,12 +2,21 @@
 
 use std::time::Duration;
 
+use crate::Cache;
+
 /// Sends requests. It may follow redirects only if, like a browser, it drops `authorization` when
 /// the origin changes; otherwise it returns them, and the client follows.
-pub trait Transport {
+pub trait Transport: Cache + Clock {
     /// One outcome for each request, in their order; several may be under way at once. Any status
     /// is a response. The error says why none arrived whole.
     fn send(&self, requests: Vec<Request>) -> impl Future<Output = Vec<Result<Response, String>>>;
+}
+
+/// For waiting as long as GitHub asks.
+pub trait Clock {
+    /// In seconds since 1970.
+    fn now(&self) -> u64;
+    fn pause(&self, seconds: u64) -> impl Future<Output = ()>;
 }
 
 /// Not `Debug`: its headers may hold the token.

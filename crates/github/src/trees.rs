@@ -1,24 +1,16 @@
 //! The listings of commits.
 
-use std::collections::HashMap;
-
-use itertools::Itertools;
 use sweepcheck_core::workspace::BaseKind;
 use sweepcheck_core::{Entry, Input, Mode, Tree};
 
-use crate::contents::FileAt;
+use crate::cache::keep_all;
 use crate::names::escaped;
-use crate::{Client, Error, Repository, Transport, wire};
+use crate::{Client, Error, Repository, Transport, object_id, wire};
 
-/// A comparison lists this many files at most, and does not say when there are more.
-const COMPARED_FILES: usize = 300;
 const DEFAULT_BRANCH: &str = "HEAD";
 const DIRECTORY_MODE: &str = "040000";
 /// Requests for the parts of truncated trees.
 const SUBTREES: usize = 2000;
-
-/// An old path, and the file that it became.
-type Rename = (String, Entry);
 
 /// A tree object to list, and where its entries go.
 struct Visit {
@@ -68,7 +60,7 @@ impl<T: Transport> Client<T> {
         Ok(commit.into_owned())
     }
 
-    /// The merge base, the head and the tip, from two listings wherever that is safe.
+    /// The merge base, the head and the tip.
     pub(crate) async fn sides(
         &self,
         repository: &Repository,
@@ -85,16 +77,17 @@ impl<T: Transport> Client<T> {
                 tip: None,
             });
         }
-        let base = match comparison
-            .files
-            .as_ref()
-            .and_then(|files| undo(files, &head, &tip, merge_base))
-        {
-            Some((base, doubtful)) => self.settle(repository, base, &head, doubtful).await?,
-            None => self
-                .trees(repository, [merge_base])
-                .await
-                .map(|[base]| base)?,
+        let mut base = self.recall_tree(merge_base).await;
+        // With a token, a request is cheaper than reads of raw URLs.
+        if base.is_none() && !self.server.has_token() {
+            base = self
+                .derive_merge_base(repository, comparison, &head, &tip)
+                .await;
+            self.keep_trees(base.as_slice()).await;
+        }
+        let [base] = match base {
+            Some(base) => [base],
+            None => self.trees(repository, [merge_base]).await?,
         };
         Ok(Input::Trees {
             base,
@@ -103,41 +96,19 @@ impl<T: Transport> Client<T> {
         })
     }
 
-    /// A rename counts no changes if it has none, and also if its patch was too large to send.
-    /// The contents tell which, and cost no quota.
-    async fn settle(
-        &self,
-        repository: &Repository,
-        mut base: Tree,
-        head: &Tree,
-        renames: Vec<Rename>,
-    ) -> Result<Tree, Error> {
-        let mut files = Vec::new();
-        for (old, new) in &renames {
-            let old_id = base
-                .entries
-                .iter()
-                .find(|entry| entry.path == *old)
-                .map(|entry| entry.id.as_str());
-            let at = |revision, path, id| FileAt {
-                repository: repository.clone(),
-                revision,
-                path,
-                id,
-                is_outside: false,
-            };
-            files.push(at(&base.name, old, old_id));
-            files.push(at(&head.name, &new.path, Some(&new.id)));
-        }
-        let contents: Vec<Vec<u8>> = self.contents(&files).await.into_iter().try_collect()?;
-        for ((old, new), pair) in renames.into_iter().zip(contents.chunks(2)) {
-            if pair[0] == pair[1]
-                && let Some(entry) = base.entries.iter_mut().find(|entry| entry.path == old)
-            {
-                entry.id = new.id;
-            }
-        }
-        Ok(base)
+    async fn recall_tree(&self, commit: &str) -> Option<Tree> {
+        serde_json::from_slice(&self.slot(commit).read(&self.transport).await?).ok()
+    }
+
+    async fn keep_trees(&self, trees: &[Tree]) {
+        let fixed = trees.iter().filter(|tree| object_id::is_id(&tree.name));
+        let written: Vec<_> = fixed
+            .filter_map(|tree| Some((&tree.name, serde_json::to_vec(tree).ok()?)))
+            .collect();
+        let entries = written
+            .iter()
+            .map(|(commit, json)| (self.slot(commit), json.as_slice()));
+        keep_all(&self.transport, entries.collect()).await;
     }
 
     /// Another repository's listing, in one request.
@@ -191,7 +162,14 @@ impl<T: Transport> Client<T> {
             recursive: true,
         };
         let what = |visit: &Visit| format!("the files of commit {}", commits[visit.tree]);
-        let mut visits: Vec<Visit> = (0..N).map(root).collect();
+        let mut unknown = Vec::new();
+        for (index, tree) in trees.iter_mut().enumerate() {
+            match self.recall_tree(&tree.name).await {
+                Some(known) => *tree = known,
+                None => unknown.push(index),
+            }
+        }
+        let mut visits: Vec<Visit> = unknown.iter().copied().map(root).collect();
         let mut asked = 0;
         while let Some(first) = visits.first() {
             asked += visits.len();
@@ -229,6 +207,9 @@ impl<T: Transport> Client<T> {
                     }
                 }
             }
+        }
+        for index in unknown {
+            self.keep_trees(&trees[index..=index]).await;
         }
         Ok(trees)
     }
@@ -288,72 +269,6 @@ fn enter(tree: &mut Tree, visit: &Visit, nodes: Vec<wire::Node>) -> Vec<Visit> {
         }
     }
     unlisted
-}
-
-/// The merge base's listing: the head's, with the changed files undone. A comparison gives neither
-/// old ids nor modes, so those files are named `commit:path` and have the mode that they have at
-/// the tip. With it come the renames that may or may not have kept their contents. `None` if the
-/// comparison may be incomplete, or a file changes its type.
-fn undo(
-    files: &[wire::File],
-    head: &Tree,
-    tip: &Tree,
-    merge_base: &str,
-) -> Option<(Tree, Vec<Rename>)> {
-    if files.len() >= COMPARED_FILES {
-        return None;
-    }
-    let at_tip = by_path(tip);
-    let mut kept = by_path(head);
-    let mut restored = Vec::new();
-    let mut doubtful = Vec::new();
-    for file in files {
-        let new = kept.remove(file.filename.as_str()).cloned();
-        let path = match (file.status.as_str(), &file.previous_filename) {
-            ("added" | "copied", _) => continue,
-            ("modified" | "removed", _) => &file.filename,
-            ("renamed", Some(previous)) => previous,
-            _ => return None,
-        };
-        let later = at_tip.get(path.as_str()).copied();
-        let mut id = format!("{merge_base}:{path}");
-        if let Some(new) = &new
-            && file.status == "renamed"
-            && file.changes == 0
-        {
-            if later.is_some_and(|later| later.id == new.id) {
-                id.clone_from(&new.id);
-            } else {
-                doubtful.push((path.clone(), new.clone()));
-            }
-        }
-        restored.push(Entry {
-            path: path.clone(),
-            mode: later
-                .or(new.as_ref())
-                .map_or(Mode::File, |entry| entry.mode),
-            id,
-        });
-    }
-    let kept = head
-        .entries
-        .iter()
-        .filter(|entry| kept.contains_key(entry.path.as_str()))
-        .cloned();
-    Some((
-        Tree {
-            name: merge_base.to_owned(),
-            entries: kept.chain(restored).collect(),
-        },
-        doubtful,
-    ))
-}
-
-fn by_path(tree: &Tree) -> HashMap<&str, &Entry> {
-    tree.entries
-        .iter()
-        .map(|entry| (entry.path.as_str(), entry))
-        .collect()
 }
 
 #[cfg(test)]

@@ -89,6 +89,18 @@ pub(crate) struct Commit {
     pub sha: String,
     #[serde(default)]
     pub parents: Vec<Commit>,
+    /// A parent has none.
+    pub commit: Option<CommitDetails>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct CommitDetails {
+    pub tree: Object,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Object {
+    pub sha: String,
 }
 
 #[derive(Deserialize)]
@@ -96,8 +108,6 @@ pub(crate) struct File {
     pub filename: String,
     pub previous_filename: Option<String>,
     pub status: String,
-    #[serde(default)]
-    pub changes: u64,
 }
 
 #[derive(Deserialize)]

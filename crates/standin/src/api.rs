@@ -30,6 +30,7 @@ impl Api<'_> {
         let parts: Vec<&str> = path.split('/').collect();
         let git = &self.site.git;
         match (self.request.method.as_str(), &parts[..]) {
+            ("GET", [""]) => Some(Reply::json(&json!({ "full_name": self.repository }))),
             ("GET", ["pulls"]) => Some(self.list()),
             ("GET", ["pulls", number]) => Some(Reply::json(&self.pull(number.parse().ok()?)?)),
             ("GET", ["pulls", _, "comments"]) => Some(Reply::json(&json!([]))),
@@ -209,13 +210,20 @@ impl Api<'_> {
         let git = &self.site.git;
         let base = self.commit(base)?;
         let head = self.commit(head)?;
-        let merge_base = git.text(&["merge-base"], &[&base, &head])?;
+        let Some(merge_base) = git.text(&["merge-base"], &[&base, &head]) else {
+            let message = format!("No common ancestor between {base} and {head}.");
+            return Some(Reply::refusal(404, &message));
+        };
+        let tree = git.text(
+            &["rev-parse", "--verify"],
+            &[&format!("{merge_base}^{{tree}}")],
+        )?;
         let commits = git.text(&["rev-list", "--reverse"], &[&format!("{base}..{head}")])?;
         let mut files = git.changes(&merge_base, &head, !self.scene.omit_patches)?;
         files.truncate(COMPARED_FILES);
         Some(Reply::json(&json!({
             "base_commit": { "sha": base },
-            "merge_base_commit": { "sha": merge_base },
+            "merge_base_commit": { "sha": merge_base, "commit": { "tree": { "sha": tree } } },
             "total_commits": commits.lines().count(),
             "commits": commits.lines().take(COMPARED_COMMITS).map(|sha| json!({ "sha": sha })).collect::<Value>(),
             "files": files,
@@ -318,14 +326,8 @@ impl Api<'_> {
         let mut state = self.site.state();
         let comments = &mut state.scene.pulls.entry(number).or_default().comments;
         let position = position.unwrap_or_else(|| {
-            let author = self
-                .scene
-                .user
-                .as_deref()
-                .unwrap_or("github-actions[bot]")
-                .to_owned();
             comments.push(Comment {
-                author,
+                author: self.scene.login().to_owned(),
                 ..Comment::default()
             });
             comments.len() - 1

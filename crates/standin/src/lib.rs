@@ -6,8 +6,10 @@
 
 mod api;
 mod git;
+mod graphql;
 mod http;
 mod other;
+mod raw_limit;
 mod scene;
 mod site;
 

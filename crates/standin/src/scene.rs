@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
+use crate::raw_limit::RawLimit;
+
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Scene {
@@ -31,12 +33,20 @@ pub(crate) struct Scene {
     pub omit_patches: bool,
     /// API requests allowed from now on; 5,000 if absent.
     pub quota: Option<u64>,
+    /// Raw URLs are limited by address, whatever the token.
+    pub raw_limit: Option<RawLimit>,
     /// Raw URLs give 404, and so does the API without a token.
     pub private: bool,
     /// The token cannot write.
     pub read_only: bool,
-    /// Whose the token is. Without it, it is a workflow's.
+    /// Whose the token is: a person's, or an App's if it ends in `[bot]`. Without it, it is a workflow's.
     pub user: Option<String>,
+}
+
+impl Scene {
+    pub fn login(&self) -> &str {
+        self.user.as_deref().unwrap_or("github-actions[bot]")
+    }
 }
 
 /// Its listings and raw files are served.

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::api::Api;
 use crate::git::Git;
+use crate::graphql;
 use crate::http::{Reply, Request};
 use crate::scene::{Fault, Scene};
 
@@ -97,13 +98,17 @@ impl Site {
         let reply = match (fault.status, &fault.redirect, raw) {
             (Some(status), ..) => match &fault.body {
                 Some(body) => Reply::new(status, body.as_str()),
+                None if status == 404 => not_found(),
                 None => Reply::refusal(status, "Injected fault"),
             },
             (_, Some(origin), _) => {
                 Reply::new(307, "").with("location", format!("{origin}{}", request.target))
             }
             (.., Some(_)) if scene.private => not_found(),
-            (.., Some(file)) => self.raw(file, &scene).unwrap_or_else(not_found),
+            (.., Some(file)) => self
+                .refuse_raw()
+                .or_else(|| self.raw(file, &scene))
+                .unwrap_or_else(not_found),
             _ if spent > quota => Reply::refusal(403, "API rate limit exceeded"),
             _ => self.api(request, &path, &scene).unwrap_or_else(not_found),
         };
@@ -142,6 +147,10 @@ impl Site {
         (state.scene.clone(), fault.unwrap_or_default(), spent)
     }
 
+    fn refuse_raw(&self) -> Option<Reply> {
+        self.state().scene.raw_limit.as_mut()?.refuse()
+    }
+
     fn raw(&self, file: &str, scene: &Scene) -> Option<Reply> {
         let [owner, name, rest] = file.splitn(3, '/').collect::<Vec<_>>()[..] else {
             return None;
@@ -154,19 +163,19 @@ impl Site {
     }
 
     fn api(&self, request: &Request, path: &str, scene: &Scene) -> Option<Reply> {
+        if path == "/graphql" {
+            return graphql::answer(request, scene, &self.git);
+        }
         if path == "/user" {
-            return Some(match &scene.user {
-                Some(login) => Reply::json(&json!({ "login": login })),
-                None => Reply::refusal(403, "Resource not accessible by integration"),
+            return Some(if scene.login().ends_with("[bot]") {
+                Reply::refusal(403, "Resource not accessible by integration")
+            } else {
+                Reply::json(&json!({ "login": scene.login() }))
             });
         }
-        let [owner, name, rest] = path
-            .strip_prefix("/repos/")?
-            .splitn(3, '/')
-            .collect::<Vec<_>>()[..]
-        else {
-            return None;
-        };
+        let mut parts = path.strip_prefix("/repos/")?.splitn(3, '/');
+        let (owner, name) = (parts.next()?, parts.next()?);
+        let rest = parts.next().unwrap_or_default();
         let api = Api {
             site: self,
             scene,

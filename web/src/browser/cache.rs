@@ -1,4 +1,4 @@
-//! The cache of other repositories' files, in the browser's Cache Storage. A review never fails for it.
+//! The cache of files and listings, in the browser's Cache Storage. A review never fails for it.
 
 use js_sys::{Array, Promise, Uint8Array};
 use sweepcheck_github::Cache;
@@ -17,6 +17,11 @@ impl Cache for Fetch {
     async fn keep(&self, name: &str, mut entry: Vec<u8>) {
         // What cannot be kept is fetched again next time.
         let _ = write(name, &mut entry).await;
+    }
+
+    async fn trim(&self) {
+        // It is tried again after the next batch.
+        let _ = drop_oldest().await;
     }
 }
 
@@ -43,6 +48,11 @@ async fn write(name: &str, entry: &mut [u8]) -> Result<(), JsValue> {
         &Response::new_with_opt_u8_array(Some(entry))?,
     ))
     .await?;
+    Ok(())
+}
+
+async fn drop_oldest() -> Result<(), JsValue> {
+    let cache = open().await?;
     // They are listed oldest first.
     let kept: Array = settled(cache.keys()).await?;
     for oldest in kept.iter().rev().skip(Fetch::ENTRIES) {

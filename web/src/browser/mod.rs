@@ -2,6 +2,7 @@
 
 pub mod access;
 mod cache;
+mod clock;
 pub mod drafts;
 pub mod fetch;
 pub mod storage;

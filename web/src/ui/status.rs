@@ -111,8 +111,13 @@ pub fn Failed(
             Error::RateLimited {
                 anonymous: true, ..
             }
+            | Error::FilesLimited {
+                api_would_do: true, ..
+            }
             | Error::NotFound {
-                anonymous: true, ..
+                reason: None,
+                anonymous: true,
+                ..
             },
         ) => Some("Add a token"),
         Failure::GitHub(Error::Refused {

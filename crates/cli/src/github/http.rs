@@ -1,32 +1,16 @@
 //! HTTP for the GitHub client: blocking requests on a few threads.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{LazyLock, OnceLock};
+use std::time::Duration;
 
+use anyhow::Result;
 use sweepcheck_core::limits;
-use sweepcheck_github::{Request, Response, Transport};
-use ureq::{Agent, AsSendBody, Body};
+use sweepcheck_github::{Clock, Request, Response, Transport};
+use ureq::{AsSendBody, Body};
 
-/// Requests under way at once; GitHub's secondary limit is a hundred.
-const THREADS: usize = 8;
-
-/// Built on first use, so that a local review pays nothing for it. The client follows redirects
-/// itself, since it decides who gets the token.
-pub static AGENT: LazyLock<Agent> = LazyLock::new(|| {
-    // The only failure is that one is installed already.
-    #[allow(
-        deprecated,
-        reason = "the provider with post-quantum key exchange is a large C library"
-    )]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    Agent::config_builder()
-        .user_agent(concat!("sweepcheck/", env!("CARGO_PKG_VERSION")))
-        .http_status_as_error(false)
-        .max_redirects(0)
-        .max_idle_connections_per_host(THREADS)
-        .build()
-        .into()
-});
+use super::agent::{CONNECTIONS, agent};
+use crate::stdio;
 
 pub struct Http;
 
@@ -42,7 +26,7 @@ impl Transport for Http {
             }
         };
         std::thread::scope(|scope| {
-            for _ in 0..THREADS.min(requests.len()) {
+            for _ in 0..CONNECTIONS.min(requests.len()) {
                 scope.spawn(work);
             }
         });
@@ -53,7 +37,18 @@ impl Transport for Http {
     }
 }
 
-fn exchange(request: &Request) -> Result<Response, ureq::Error> {
+impl Clock for Http {
+    fn now(&self) -> u64 {
+        jiff::Timestamp::now().as_second().unsigned_abs()
+    }
+
+    async fn pause(&self, seconds: u64) {
+        stdio::tell("note", &format!("GitHub asks us to wait for {seconds} s"));
+        std::thread::sleep(Duration::from_secs(seconds));
+    }
+}
+
+fn exchange(request: &Request) -> Result<Response> {
     let start = ureq::http::Request::builder()
         .method(request.method)
         .uri(&request.url);
@@ -82,11 +77,10 @@ fn exchange(request: &Request) -> Result<Response, ureq::Error> {
 fn run(
     built: ureq::http::Request<impl AsSendBody>,
     request: &Request,
-) -> Result<ureq::http::Response<Body>, ureq::Error> {
-    AGENT.run(
-        AGENT
-            .configure_request(built)
-            .timeout_global(Some(request.timeout))
-            .build(),
-    )
+) -> Result<ureq::http::Response<Body>> {
+    let agent = agent()?;
+    let configured = agent
+        .configure_request(built)
+        .timeout_global(Some(request.timeout));
+    Ok(agent.run(configured.build())?)
 }

@@ -1,5 +1,6 @@
 //! The binary's side of GitHub: the server and token of the environment, and blocking calls.
 
+mod agent;
 mod http;
 pub mod list;
 
@@ -10,7 +11,8 @@ use sweepcheck_core::workspace::{Need, Supply};
 use sweepcheck_github::{Client, Opened, Posted, PullRef, Repository, Server, Summary};
 
 use crate::stdio;
-pub use http::{AGENT, Http};
+pub use agent::agent;
+pub use http::Http;
 
 /// Fewer requests than this will not see a sign-off through.
 const LOW_QUOTA: u64 = 10;

@@ -1,6 +1,5 @@
 //! Answers what a review asks of other repositories and of image registries.
 
-mod cache;
 mod registry;
 
 use std::collections::HashMap;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use sweepcheck_core::workspace::{Need, Supply};
 use ureq::http::Response;
 
-use crate::github::AGENT;
+use crate::github::agent;
 
 /// An image's name comes from the change, so only these are asked: the name, the registry's
 /// address, and where it hands out tokens.
@@ -106,7 +106,7 @@ impl Registries {
 }
 
 fn head(url: &str, token: Option<&str>) -> Result<Response<ureq::Body>> {
-    let mut request = AGENT.head(url).header("accept", MANIFESTS);
+    let mut request = agent()?.head(url).header("accept", MANIFESTS);
     if let Some(token) = token {
         request = request.header("authorization", format!("Bearer {token}"));
     }
@@ -132,7 +132,7 @@ fn token(challenge: &Response<ureq::Body>, issuer: &str, name: &str) -> Result<S
             .next()
     };
     let realm = parameter("realm").filter(|realm| realm.starts_with(&format!("{issuer}/")));
-    let mut request = AGENT
+    let mut request = agent()?
         .get(realm.context("it sends us elsewhere for a token")?)
         .query("scope", format!("repository:{name}:pull"));
     if let Some(service) = parameter("service") {

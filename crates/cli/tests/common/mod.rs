@@ -5,6 +5,8 @@
     reason = "each test binary uses a part of this, and may panic"
 )]
 
+pub mod hub;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;
