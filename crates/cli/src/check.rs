@@ -9,7 +9,7 @@ use sweepcheck_core::{Fixes, Report, Severity};
 
 use crate::args::{CheckArgs, Cli, FailOn, Format};
 use crate::source::Session;
-use crate::{conflict, fix, github, render, source, stdio};
+use crate::{conflict, fix, github, queue, render, source, stdio};
 
 pub fn run(cli: &Cli, args: &CheckArgs) -> Result<bool> {
     let mut session = if args.fix {
@@ -28,6 +28,7 @@ pub fn run(cli: &Cli, args: &CheckArgs) -> Result<bool> {
     } else {
         print(&report, cli.format)?;
     }
+    queue::mention_overlaps(cli, &report);
     if args.comment {
         github::comment(&session.options, &render::markdown::report(&report))?;
     }

@@ -8,6 +8,7 @@ mod entry;
 mod fix;
 mod github;
 mod outside;
+mod queue;
 mod render;
 mod signoff;
 mod source;
@@ -47,6 +48,7 @@ fn run(cli: &Cli) -> Result<bool> {
         Command::Signoff(args) => signoff::draft(cli, args)?,
         Command::Verify(args) => return signoff::verify(cli, args),
         Command::List { words } => github::list::run(cli.format, words)?,
+        Command::Queue(args) => return queue::run(cli, args),
         Command::Resolve { keys, rev } => {
             let resolved = source::open_revision(cli, rev.as_deref())?
                 .finish(|review| review.resolve(keys))?;

@@ -123,7 +123,8 @@ impl Pull {
         comments.filter(|comment| !comment.bot && checklist::is_signoff(&comment.body))
     }
 
-    pub(crate) fn is_open(&self) -> bool {
+    /// A draft is open too.
+    pub fn is_open(&self) -> bool {
         matches!(self.state, PullState::Open | PullState::Draft)
     }
 

@@ -173,6 +173,10 @@ impl<T: Transport> Client<T> {
         }
     }
 
+    pub fn server(&self) -> &Server {
+        &self.server
+    }
+
     /// The quota, as of the latest response that stated it.
     pub fn rate_limit(&self) -> Option<RateLimit> {
         self.rate_limit.get()

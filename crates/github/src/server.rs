@@ -42,6 +42,11 @@ impl Server {
         Ok(Self { api, token })
     }
 
+    /// The API's address.
+    pub fn address(&self) -> &str {
+        &self.api
+    }
+
     pub fn has_token(&self) -> bool {
         self.token.is_some()
     }

@@ -1,11 +1,15 @@
 //! The command line.
 
+mod queue;
 mod signoff;
 
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use jiff::Timestamp;
 use jiff::civil::Date;
+use jiff::tz::TimeZone;
+pub use queue::QueueArgs;
 pub use signoff::{SignoffArgs, VerifyArgs};
 
 /// Reviews an InferenceX pull request without running any of it.
@@ -35,6 +39,14 @@ pub struct Cli {
     pub outside: crate::outside::OutsideArgs,
 }
 
+impl Cli {
+    /// The day of the review.
+    pub fn day(&self) -> String {
+        let today = || Timestamp::now().to_zoned(TimeZone::UTC).date();
+        self.date.unwrap_or_else(today).to_string()
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Review a change: what is wrong, and what will run
@@ -60,6 +72,8 @@ pub enum Command {
         #[arg(value_name = "WORD")]
         words: Vec<String>,
     },
+    /// Review the open pull requests as one table: which need whom, and which share keys
+    Queue(QueueArgs),
     /// List the rules, or explain one
     Rules {
         /// The rule to explain

@@ -19,8 +19,8 @@ const LOW_QUOTA: u64 = 10;
 
 /// One repository on GitHub.
 pub struct GitHub {
-    client: Client<Http>,
-    repository: Repository,
+    pub client: Client<Http>,
+    pub repository: Repository,
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -25,6 +25,18 @@ pub struct OutsideArgs {
     online: bool,
 }
 
+impl OutsideArgs {
+    /// A text that changes with what a review may read besides its own repository.
+    pub fn setting(&self) -> String {
+        let refs = |(name, directory): &(Repository, PathBuf)| {
+            let refs = Git::new(directory).run(&["show-ref", "--head"]);
+            format!("{name} {}", refs.unwrap_or_default())
+        };
+        let given: Vec<String> = self.with.iter().map(refs).collect();
+        format!("{} {given:?}", self.online)
+    }
+}
+
 fn name_and_directory(text: &str) -> Result<(Repository, PathBuf)> {
     let (name, directory) = text.split_once('=').context("write `OWNER/NAME=DIR`")?;
     Ok((name.parse()?, directory.into()))

@@ -7,6 +7,7 @@ mod diagnostic;
 mod escape;
 pub mod github;
 pub mod markdown;
+pub mod queue;
 pub mod rules;
 mod runs;
 pub mod sarif;

@@ -8,8 +8,6 @@ mod session;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use sweepcheck_core::workspace::BaseKind;
 use sweepcheck_core::{Input, Options, Tree};
 
@@ -22,19 +20,14 @@ use folder::Folder;
 pub use git::Git;
 pub use git::Head;
 use session::Opened;
-pub use session::Session;
-pub use session::Source;
+pub use session::{Desk, Session, Source};
 
 pub fn open(cli: &Cli, change: &ChangeArgs, all: bool) -> Result<Session> {
     let mut opened = find(&cli.repo, change)?;
     let options = &mut opened.options;
     options.all |= all;
     options.pr_number = cli.pr_number.or(options.pr_number);
-    options.date = Some(
-        cli.date
-            .unwrap_or_else(|| Timestamp::now().to_zoned(TimeZone::UTC).date())
-            .to_string(),
-    );
+    options.date = Some(cli.day());
     let is_from_github = opened.options.pull.is_some();
     opened.source = Box::new(WithOutside::new(
         opened.source,

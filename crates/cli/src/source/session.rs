@@ -40,20 +40,22 @@ pub struct Opened {
     pub source: Box<dyn Source>,
 }
 
-pub struct Session {
-    pub review: ChangeReview,
-    pub options: Options,
+/// A workspace and its source, for any number of reviews.
+pub struct Desk {
+    workspace: Workspace,
     source: Rc<RefCell<Box<dyn Source>>>,
 }
 
-impl Session {
-    pub fn new(
-        Opened {
-            input,
-            options,
-            source,
-        }: Opened,
-    ) -> Self {
+pub struct Session {
+    pub review: ChangeReview,
+    pub options: Options,
+    /// A server could not give something, so that another try may find more.
+    pub met_outage: bool,
+    source: Rc<RefCell<Box<dyn Source>>>,
+}
+
+impl Desk {
+    pub fn new(source: Box<dyn Source>) -> Self {
         let workspace = Workspace::new();
         let source = Rc::new(RefCell::new(source));
         let at_hand = Rc::downgrade(&source);
@@ -68,11 +70,22 @@ impl Session {
                 .ok()?
                 .pop()
         });
-        Self {
-            review: workspace.review(input, options.clone()),
+        Self { workspace, source }
+    }
+
+    pub fn start(&self, input: Input, options: Options) -> Session {
+        Session {
+            review: self.workspace.review(input, options.clone()),
             options,
-            source,
+            met_outage: false,
+            source: self.source.clone(),
         }
+    }
+}
+
+impl Session {
+    pub fn new(opened: Opened) -> Self {
+        Desk::new(opened.source).start(opened.input, opened.options)
     }
 
     /// For a process that is about to end, which frees the review far sooner than dropping it
@@ -93,6 +106,7 @@ impl Session {
             };
             let supplies = self.source.borrow_mut().answer(&needs)?;
             for (need, supply) in needs.iter().zip(supplies) {
+                self.met_outage |= matches!(supply, Supply::Unavailable(_));
                 self.review.supply(need, supply);
             }
         }

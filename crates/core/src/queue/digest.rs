@@ -136,6 +136,11 @@ impl Digest {
         }
     }
 
+    /// Whether comments and CI results can add anything to its row.
+    pub fn awaits_activity(&self) -> bool {
+        self.jobs > 0 || !self.signers.is_empty()
+    }
+
     /// The keys that it sweeps or edits, in order.
     pub fn keys(&self) -> impl Iterator<Item = &String> {
         self.swept_keys.union(&self.edited_keys)

@@ -2,6 +2,7 @@
 
 mod default_branch;
 mod partial;
+mod pulls;
 mod uncommitted;
 
 use std::ffi::OsString;
