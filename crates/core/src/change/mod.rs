@@ -5,6 +5,8 @@ pub(crate) mod lines;
 pub(crate) mod markers;
 pub(crate) mod merge;
 pub(crate) mod patch;
+pub(crate) mod renames;
+mod similarity;
 
 use std::collections::HashMap;
 use std::rc::Rc;

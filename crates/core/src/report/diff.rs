@@ -1,11 +1,13 @@
 //! The change as hunks, for showing it and for writing fixes as patches.
 
 use std::fmt::Write;
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::change::Change;
 use crate::change::lines::{self, CONTEXT};
+use crate::change::{Change, renames};
+use crate::store::Snapshot;
 use crate::{ChangedFile, Entry, Mode};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,6 +18,9 @@ pub struct FileDiff {
     /// Its contents are not text, or not known, so it has no hunks.
     pub binary: bool,
     pub hunks: Vec<Hunk>,
+    /// Its mode at the base and at the head, if they differ.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub modes: Option<(Mode, Mode)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,41 +39,49 @@ pub struct DiffLine {
     pub text: String,
 }
 
-pub(crate) fn file_diff(change: &Change, file: &ChangedFile) -> FileDiff {
-    let is_file = |entry: &&Entry| entry.mode != Mode::Submodule;
-    let old = change.base.entry(file.base_path()).filter(is_file);
-    let new = change.head.entry(&file.path).filter(is_file);
-    if change.is_unfit(&file.path) {
-        return FileDiff {
-            file: file.clone(),
-            binary: true,
-            hunks: Vec::new(),
-        };
+pub(crate) fn file_diffs(change: &Change) -> Vec<FileDiff> {
+    let files = renames::by_contents(change).into_iter();
+    files.map(|file| file_diff(change, file)).collect()
+}
+
+fn file_diff(change: &Change, file: ChangedFile) -> FileDiff {
+    let old = change.base.entry(file.base_path());
+    let new = change.head.entry(&file.path);
+    let both = old.zip(new);
+    let mut diff = FileDiff {
+        binary: change.is_unfit(&file.path),
+        file,
+        hunks: Vec::new(),
+        modes: both
+            .map(|(old, new)| (old.mode, new.mode))
+            .filter(|(old, new)| old != new),
+    };
+    if diff.binary || both.is_some_and(|(old, new)| old.id == new.id) {
+        return diff;
     }
-    if old.zip(new).is_some_and(|(old, new)| old.id == new.id) {
-        return FileDiff {
-            file: file.clone(),
-            binary: false,
-            hunks: Vec::new(),
-        };
+    let is_from_diff = change.hunks_only || change.placement.is_some();
+    if is_from_diff && new.is_some_and(|new| new.mode == Mode::Submodule) {
+        // Applying a diff gives a submodule an id that is not its commit.
+        diff.binary = true;
+        return diff;
     }
-    let old = old
-        .and_then(|entry| change.base.blob(entry))
-        .map(|blob| blob.text)
-        .unwrap_or_default();
-    let new = new
-        .and_then(|entry| change.head.blob(entry))
-        .map(|blob| blob.text)
-        .unwrap_or_default();
-    let binary = old.contains('\0') || new.contains('\0');
-    FileDiff {
-        file: file.clone(),
-        binary,
-        hunks: if binary {
-            Vec::new()
-        } else {
-            hunks(&old, &new)
-        },
+    let old = text(&change.base, old);
+    let new = text(&change.head, new);
+    diff.binary = old.contains('\0') || new.contains('\0');
+    if !diff.binary {
+        diff.hunks = hunks(&old, &new);
+    }
+    diff
+}
+
+/// A submodule's is the line that git shows for it.
+fn text(side: &Snapshot, entry: Option<&Entry>) -> Rc<str> {
+    match entry {
+        None => Rc::default(),
+        Some(entry) if entry.mode == Mode::Submodule => {
+            format!("Subproject commit {}\n", entry.id).into()
+        }
+        Some(entry) => side.blob(entry).map(|blob| blob.text).unwrap_or_default(),
     }
 }
 

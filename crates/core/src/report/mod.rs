@@ -12,7 +12,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 pub use diff::{DiffLine, FileDiff, Hunk};
-pub(crate) use diff::{file_diff, unified};
+pub(crate) use diff::{file_diffs, unified};
 pub use job::{Job, JobKind};
 pub(crate) use keys::keys;
 pub use keys::{FieldChange, Key, KeyStatus, Point, PointStatus};

@@ -140,16 +140,10 @@ impl ChangeReview {
         self.pass(|_, sides| Ok(edited(&sides.change.head, fix.edits.clone()).unwrap_or_default()))
     }
 
-    /// The hunks of every changed file.
+    /// The hunks of every changed file. Renames are found by contents, as git finds them, so the
+    /// files may be paired otherwise than in [`Report::files`].
     pub fn diff(&mut self) -> Result<Progress<Vec<FileDiff>>, Error> {
-        self.pass(|_, sides| {
-            Ok(sides
-                .change
-                .files
-                .iter()
-                .map(|file| report::file_diff(&sides.change, file))
-                .collect())
-        })
+        self.pass(|_, sides| Ok(report::file_diffs(&sides.change)))
     }
 
     /// The text of a file at the head, or `None` if there is no such file.

@@ -3,13 +3,13 @@
 use itertools::Itertools;
 use sweepcheck_shell::path::base_name;
 
-use crate::change::lines;
+use crate::change::similarity::{Pieces, RENAMED};
 use crate::store::{Entry, Snapshot};
 
 /// New files whose contents are read for each file that is gone: those with the nearest paths.
 const CANDIDATES: usize = 6;
 
-/// The new file of `side` that has at least half its lines in common with this one of the base.
+/// The new file of `side` that git would take for this one of the base, renamed.
 pub(super) fn successor<'a>(base: &Snapshot, old: &Entry, side: &'a Snapshot) -> Option<&'a Entry> {
     let added: Vec<&Entry> = side
         .entries()
@@ -40,26 +40,18 @@ pub(super) fn successor<'a>(base: &Snapshot, old: &Entry, side: &'a Snapshot) ->
         return Some(candidates[0]);
     }
     let before = base.blob(old).map(|blob| blob.text).unwrap_or_default();
+    let before = Pieces::of(&before);
     let mut best = None;
-    let mut most = 0.5;
+    let mut most = RENAMED;
     for candidate in candidates.into_iter().rev() {
         let Some(after) = side.blob(candidate) else {
             continue;
         };
-        let share = shared_lines(&before, &after.text);
+        let share = before.similarity(&Pieces::of(&after.text));
         if share >= most {
             most = share;
             best = Some(candidate);
         }
     }
     best
-}
-
-fn shared_lines(old: &str, new: &str) -> f64 {
-    let lost: usize = lines::replacements(old, new)
-        .iter()
-        .map(|change| change.old.len())
-        .sum();
-    let count = old.lines().count();
-    (count - lost) as f64 / count.max(new.lines().count()).max(1) as f64
 }
