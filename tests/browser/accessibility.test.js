@@ -33,6 +33,10 @@ for (const [colorScheme, width] of /** @type {const} */ ([["light", 1280], ["dar
     const faults = [];
     for (const address of ADDRESSES) {
       await visit(page, address);
+      if (address === PULLS) {
+        await button(page, "Review #42").click();
+        await shows(page.locator(".pulls"), "blocked");
+      }
       faults.push(...(await faultsOf(page)).map((fault) => `${address} ${fault}`));
     }
     await page.keyboard.press("Escape");

@@ -2,30 +2,25 @@ import assert from "node:assert/strict";
 import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { LAUNCHERS, PULLS, SCENE, button, github, openTab, repository } from "./harness.js";
-import { requestsToGitHub, scenario, settled, shows, site, visit } from "./harness.js";
+import { LAUNCHERS, PULLS, SCENE, button, github, giveToken, openTab, repository } from "./harness.js";
+import { requestsToGitHub, scenario, shows, site, visit } from "./harness.js";
 
 /** @import { Page } from "playwright-core" */
-
-/**
- * @param {Page} page
- * @param {{ remember: boolean }} choice
- */
-async function giveToken(page, { remember }) {
-  await page.getByLabel("Token", { exact: true }).fill("test-token");
-  await page.getByLabel("Keep the token").setChecked(remember);
-  await button(page, "Save").click();
-  await settled(page);
-}
 
 /** @param {Page} page */
 const kept = (page) => page.evaluate(() => JSON.stringify({ ...localStorage }).includes("test-token"));
 
-scenario("a spent rate limit names its reset time, and a token gets past it", async (page) => {
+scenario("a spent rate limit names one local reset time until that has passed, and a token gets past it", async (page) => {
   await github.show({ ...SCENE, quota: 1 });
   await visit(page, LAUNCHERS);
-  await shows(page.getByRole("alert"), /rate limit is used up; it resets at \d\d:\d\d/);
-  await shows(page.getByRole("banner"), /0 requests left until \d\d:\d\d/);
+  // The stand-in's limit resets at 12:34:56 UTC, and the browser is eight hours ahead.
+  await shows(page.getByRole("alert"), "rate limit is used up; it resets at 20:34");
+  await shows(page.getByRole("banner"), "0 requests left until 20:34");
+  assert.doesNotMatch(await page.locator("body").innerText(), /UTC|12:34/);
+  const maker = await page.getByRole("link", { name: "Make a token" }).getAttribute("href");
+  assert.match(String(maker), /^https:\/\/github\.com\/settings\/personal-access-tokens\/new/);
+  await page.clock.setFixedTime("2030-01-01T12:35:00Z");
+  await page.getByText("requests left until").waitFor({ state: "detached" });
   assert.equal(await page.locator(".verdict").count(), 0);
 
   await github.show(SCENE);
@@ -52,7 +47,26 @@ scenario("a token is kept only on request, for its own server, which no link can
   const elsewhere = `api=${site.url}&server=${site.url}`;
   const earlier = (await requestsToGitHub()).length;
   await visit(page, `?${elsewhere}${PULLS}?${elsewhere}`);
-  assert.deepEqual((await requestsToGitHub()).slice(earlier).map(({ token }) => token), ["test-token"]);
+  const [list] = (await requestsToGitHub()).slice(earlier);
+  assert.deepEqual([list.target.includes("/pulls?"), list.token], [true, "test-token"]);
+});
+
+scenario("a kept token that is removed in one tab is no longer sent by another", async (page, context) => {
+  await visit(page, "#/paste");
+  await button(page, "Settings").click();
+  await giveToken(page, { remember: true });
+  const other = await context.newPage();
+  await visit(other, LAUNCHERS);
+  assert.ok((await requestsToGitHub()).some(({ token }) => token === "test-token"));
+
+  await button(page, "Settings").click();
+  await page.getByLabel("Token", { exact: true }).fill("");
+  await button(page, "Save").click();
+  await github.show(SCENE);
+  await openTab(other, "Sign-off");
+  await button(other, "Fetch CI results and comments").click();
+  await shows(other.locator(".remark"), "have been read from GitHub");
+  assert.deepEqual(new Set((await requestsToGitHub()).map(({ token }) => token)), new Set([null]));
 });
 
 scenario("a file that GitHub fails to serve ends the review with its name, and Try again recovers", async (page) => {

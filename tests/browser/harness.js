@@ -42,7 +42,7 @@ export const SCENE = {
 export function scenario(name, body) {
   test(name, async () => {
     await github.show(SCENE);
-    const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"] });
+    const context = await browser.newContext({ permissions: ["clipboard-read", "clipboard-write"], timezoneId: "Asia/Shanghai" });
     context.setDefaultTimeout(PATIENCE_MS);
     const allowed = [site.url, github.url].map((url) => new URL(url).origin);
     /** @type {string[]} */
@@ -105,6 +105,28 @@ export async function openTab(page, name) {
  */
 export const button = (page, name) => page.getByRole("button", { name, exact: true });
 
+/**
+ * Fills in the settings, which must be open.
+ * @param {Page} page
+ * @param {{ remember: boolean }} choice
+ */
+export async function giveToken(page, { remember }) {
+  await page.getByLabel("Token", { exact: true }).fill("test-token");
+  await page.getByLabel("Keep the token").setChecked(remember);
+  await button(page, "Save").click();
+  await settled(page);
+}
+
+/**
+ * @param {Page} page
+ * @param {string} text
+ */
+export async function typeInBar(page, text) {
+  await page.getByLabel("Go to a pull request").fill(text);
+  await page.keyboard.press("Enter");
+  await settled(page);
+}
+
 /** @param {Page} page */
 export const clipboard = (page) => page.evaluate(() => navigator.clipboard.readText());
 
@@ -112,3 +134,6 @@ export const clipboard = (page) => page.evaluate(() => navigator.clipboard.readT
 export async function requestsToGitHub() {
   return (await fetch(`${github.url}/_standin/requests`)).json();
 }
+
+/** The requests since the last scene that count against the quota. */
+export const apiRequests = async () => (await requestsToGitHub()).filter((request) => request.api);

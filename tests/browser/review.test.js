@@ -96,9 +96,10 @@ scenario("a link opens the same view, and Back retraces each step without a requ
   assert.equal((await requestsToGitHub()).filter((request) => request.api).length, spent);
 });
 
-scenario("a slow answer for an earlier PR does not replace the present one", async (page) => {
+scenario("a slow request for an earlier PR is abandoned, and does not replace the present one", async (page) => {
   const earlier = (await requestsToGitHub()).length;
   const held = page.waitForRequest(/pulls\/42$/);
+  const abandoned = page.waitForEvent("requestfailed", (request) => request.url().endsWith("pulls/42"));
   /** @type {import("playwright-core").Route[]} */
   const routes = [];
   await page.route(/pulls\/42$/, (route) => routes.push(route));
@@ -109,8 +110,7 @@ scenario("a slow answer for an earlier PR does not replace the present one", asy
   await page.keyboard.type("https://github.com/SemiAnalysisAI/InferenceX/pull/43/files\n");
   await shows(page.getByRole("heading", { level: 1 }), "Retune Atlas");
 
-  const answered = page.waitForEvent("requestfinished", (request) => request.url().endsWith("pulls/42"));
-  await Promise.all([answered, ...routes.map((route) => route.continue())]);
+  await Promise.all([abandoned, ...routes.map((route) => route.continue())]);
   await openTab(page, "What will run");
   await shows(page.getByRole("heading", { level: 1 }), "Retune Atlas");
   const head = repository.git("rev-parse", "launchers-example");

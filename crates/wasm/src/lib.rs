@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::error::Error;
 
 use serde::{Deserialize, Serialize};
+use sweepcheck_core::queue::Digest;
 use sweepcheck_core::workspace::{ChangeReview, Need, Progress, Supply, Workspace};
 use sweepcheck_core::{Answers, Assessment, Input, Options};
 use wasm_bindgen::prelude::*;
@@ -22,6 +23,8 @@ pub enum Question<'a> {
     Check(Box<Cow<'a, Options>>),
     /// The same without waiting for other repositories. It gives a [`FirstReport`](sweepcheck_core::workspace::FirstReport).
     CheckFirst(Box<Cow<'a, Options>>),
+    /// What the queue keeps of the review, which is far smaller than the report.
+    Digest(Box<Cow<'a, Options>>),
     Resolve(Vec<String>),
     Diff,
     File(Cow<'a, str>),
@@ -110,6 +113,14 @@ impl Session {
                 let review = self.supplied_review()?;
                 review.set_options(options.into_owned());
                 progress(review.check_first()?)
+            }
+            Question::Digest(options) => {
+                let review = self.supplied_review()?;
+                review.set_options(options.into_owned());
+                progress(match review.check()? {
+                    Progress::Done(report) => Progress::Done(Digest::of(&report)),
+                    Progress::Needs(needs) => Progress::Needs(needs),
+                })
             }
             Question::Resolve(keys) => progress(self.supplied_review()?.resolve(&keys)?),
             Question::Diff => progress(self.supplied_review()?.diff()?),

@@ -1,28 +1,19 @@
 //! The browser's services, each with its failures as values.
 
 pub mod access;
-mod cache;
+pub mod cache;
 mod clock;
 pub mod drafts;
 pub mod fetch;
+pub mod history;
 pub mod storage;
+pub mod traffic;
 pub mod worker;
 
 use gloo::utils::{document, window};
 use js_sys::Date;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-
-use crate::model::route::Route;
-
-pub fn route() -> Route {
-    Route::parse(&window().location().hash().unwrap_or_default())
-}
-
-pub fn go(route: &Route) {
-    // Only a sandbox that forbids navigation refuses, and then no link works either.
-    let _ = window().location().set_hash(&route.to_string());
-}
 
 /// Whether the text reached the clipboard, which a page served without TLS does not have.
 pub async fn copy(text: &str) -> bool {
@@ -38,6 +29,11 @@ pub fn today() -> String {
         .collect()
 }
 
+/// In seconds since 1970.
+pub fn now() -> u64 {
+    (Date::now() / 1000.0) as u64
+}
+
 /// Seconds since 1970 as `HH:MM`, on the reader's clock.
 pub fn clock_time(seconds: u64) -> String {
     let time = Date::new(&JsValue::from(seconds as f64 * 1000.0));
@@ -48,11 +44,14 @@ pub fn minutes_since(iso_time: &str) -> usize {
     ((Date::now() - Date::parse(iso_time)) / 60_000.0) as usize
 }
 
-/// Scrolls to the element with this id, and moves the keyboard there.
+/// Scrolls to the element with this id, unfolds it, and moves the keyboard there.
 pub fn reveal(id: &str) {
     let Some(element) = document().get_element_by_id(id) else {
         return;
     };
+    if let Some(fold) = element.dyn_ref::<web_sys::HtmlDetailsElement>() {
+        fold.set_open(true);
+    }
     element.scroll_into_view();
     if let Ok(Some(control)) = element.query_selector("summary, input, a") {
         let _ = control.unchecked_ref::<web_sys::HtmlElement>().focus();

@@ -3,6 +3,8 @@
 use gloo::utils::window;
 
 const PREFIX: &str = "sweepcheck:";
+/// The key of the reader's GitHub login.
+pub const LOGIN: &str = "login";
 
 #[derive(Clone, Copy)]
 pub enum Storage {

@@ -2,4 +2,6 @@
 
 pub mod draft;
 pub mod route;
+pub mod selection;
 pub mod syntax;
+pub mod typed;

@@ -4,15 +4,18 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use strum::{EnumString, IntoStaticStr, VariantArray};
 use sweepcheck_github::{PullRef, Repository};
+
+use super::selection::Selection;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Route {
     Review(Position),
     Pulls {
         repository: Repository,
-        query: String,
+        selection: Selection,
     },
     Paste,
     Rules {
@@ -79,6 +82,21 @@ impl Position {
 }
 
 impl Route {
+    pub fn pull(repository: &Repository, number: u32) -> Self {
+        let repository = repository.clone();
+        Source::Pull(PullRef { repository, number }).at(View::Findings)
+    }
+
+    pub fn pulls(repository: Repository, words: &str) -> Self {
+        Self::Pulls {
+            repository,
+            selection: Selection {
+                words: words.to_owned(),
+                ..Selection::default()
+            },
+        }
+    }
+
     pub fn parse(fragment: &str) -> Self {
         let fragment = fragment.trim_start_matches('#');
         let (path, query) = fragment.split_once('?').unwrap_or((fragment, ""));
@@ -98,7 +116,7 @@ impl Route {
                 let repository = format!("{owner}/{name}").parse().ok()?;
                 return Some(Self::Pulls {
                     repository,
-                    query: field("q").unwrap_or_default(),
+                    selection: Selection::read(field),
                 });
             }
             [owner, name, "pull", number, rest @ ..] => {
@@ -139,12 +157,15 @@ impl Route {
         }
     }
 
-    /// The repository that a bare PR number refers to here.
-    pub fn repository(&self) -> Repository {
+    pub fn shows_file(&self) -> bool {
+        matches!(self, Self::Review(Position { peek: Some(_), .. }))
+    }
+
+    pub fn repository(&self) -> Option<&Repository> {
         match (self, self.source()) {
             (Self::Pulls { repository, .. }, _)
-            | (_, Some(Source::Pull(PullRef { repository, .. }))) => repository.clone(),
-            _ => Repository::default(),
+            | (_, Some(Source::Pull(PullRef { repository, .. }))) => Some(repository),
+            _ => None,
         }
     }
 }
@@ -153,11 +174,18 @@ impl fmt::Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Review(position) => write!(f, "#/{position}"),
-            Self::Pulls { repository, query } if query.is_empty() => {
-                write!(f, "#/{repository}/pulls")
-            }
-            Self::Pulls { repository, query } => {
-                write!(f, "#/{repository}/pulls?q={}", escaped(query))
+            Self::Pulls {
+                repository,
+                selection,
+            } => {
+                let fields = selection.fields();
+                let mark = if fields.is_empty() { "" } else { "?" };
+                let pair = |(name, value): &(&str, String)| format!("{name}={}", escaped(value));
+                write!(
+                    f,
+                    "#/{repository}/pulls{mark}{}",
+                    fields.iter().map(pair).join("&")
+                )
             }
             Self::Paste => f.write_str("#/paste"),
             Self::Rules { rule: None } => f.write_str("#/rules"),
@@ -204,6 +232,7 @@ mod tests {
             "#/owner-a/fork/pull/12/runs?file=docs/a+%26+%E6%96%87.md&line=7",
             "#/owner-a/fork/pulls",
             "#/rules/fork/pulls?q=b200+mtp",
+            "#/a/b/pulls?q=mtp&needs=me&only=at-risk&sort=gpu-hours&reverse=1",
             "#/example/launchers/files",
             "#/pasted",
             "#/paste",

@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use gloo::net::http::Request;
 use serde::Deserialize;
 use sweepcheck_core::signoff::Score;
 use sweepcheck_core::workspace::BaseKind;
 use sweepcheck_core::{Input, Options, Pull, Report};
 use sweepcheck_github::{PullRef, Repository};
 
+use super::failure::cancellable;
 use super::reviewer::Reviewer;
 use super::supplier::{Supplier, tree};
-use super::{Base, Connection, Failure, GitHub, Pasted, gathered};
-use crate::browser::{self, worker::Worker};
+use super::{Base, Connection, Failure, Pasted, gathered};
+use crate::browser::{self, fetch, worker::Worker};
 use crate::model::route::{Example, Source};
 
 /// Cheap to clone and to compare.
@@ -99,14 +99,15 @@ pub async fn open(
 }
 
 async fn pull(wanted: &PullRef, connection: &Connection) -> Result<Change, Failure> {
-    let github = connection.github()?;
     let server = &connection.access.server;
-    let opened = github.open(wanted).await?;
+    let opened = connection
+        .ask(async |github| github.open(wanted).await)
+        .await?;
     Ok(Change {
         draft_key: format!("draft:{server}/{}#{}", opened.repository, wanted.number).to_lowercase(),
         input: opened.input,
         options: opened.options,
-        supplier: Supplier::GitHub(github, opened.repository),
+        supplier: Supplier::GitHub(connection.clone(), opened.repository),
     })
 }
 
@@ -116,17 +117,11 @@ async fn example(example: Example) -> Result<Change, Failure> {
         diff: String,
         files: BTreeMap<String, String>,
     }
-    let fetched = async {
-        Request::get(&format!("examples/{}.json", example.name()))
-            .send()
-            .await?
-            .text()
-            .await
-    };
+    let path = format!("examples/{}.json", example.name());
     let unusable = |why: String| Failure::Input(format!("cannot load the example: {why}"));
-    let text = fetched.await.map_err(|why| unusable(why.to_string()))?;
+    let bundle = cancellable(async { fetch::site_file(&path).await.map_err(unusable) }).await?;
     let Bundle { diff, files } =
-        serde_json::from_str(&text).map_err(|why| unusable(why.to_string()))?;
+        serde_json::from_slice(&bundle).map_err(|why| unusable(why.to_string()))?;
     let mut options = Options::default();
     options.pr_number = Some(EXAMPLE_NUMBER);
     Ok(Change {
@@ -173,10 +168,11 @@ async fn pasted(
             Supplier::Texts(BTreeMap::new()),
         ),
         (Base::GitHub, _) => {
-            let github = connection.github()?;
             let repository: Repository = pasted.repository.parse()?;
             progress(format!("Asking GitHub for the files of {repository}"));
-            let (base, base_kind) = github.base(&repository, &pasted.revision).await?;
+            let (base, base_kind) = connection
+                .ask(async |github| github.base(&repository, &pasted.revision).await)
+                .await?;
             options.repository = Some(repository.to_string());
             (
                 Input::Pasted {
@@ -184,7 +180,7 @@ async fn pasted(
                     base,
                     base_kind,
                 },
-                Supplier::GitHub(github, repository),
+                Supplier::GitHub(connection.clone(), repository),
             )
         }
     };
@@ -210,20 +206,23 @@ impl Reviewed {
     /// if `activity`, and for the state of each recipe PR that `text` links.
     pub async fn with_evidence(
         &self,
-        github: &GitHub,
         activity: bool,
         text: &str,
         scores: Option<Vec<Score>>,
     ) -> Result<Self, Failure> {
         let mut options = Options::clone(&self.options);
         options.scores = scores;
-        if let (Some(pull), Supplier::GitHub(_, repository)) =
+        if let (Some(pull), Supplier::GitHub(connection, repository)) =
             (&mut options.pull, &self.reviewer.supplier)
         {
             if activity {
-                github.evidence(repository, pull).await?;
+                connection
+                    .ask(async |github| github.evidence(repository, pull).await)
+                    .await?;
             }
-            github.look_up_links(pull, text).await?;
+            connection
+                .ask(async |github| github.look_up_links(pull, text).await)
+                .await?;
         }
         gathered::keep(&self.draft_key, &options);
         let has_earlier_activity = self.has_earlier_activity && !activity;

@@ -1,11 +1,13 @@
 //! Puts questions to the core in its worker, and fetches the files that it asks for.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
 
 use futures::lock::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use sweepcheck_core::queue::Digest;
 use sweepcheck_core::workspace::{FirstReport, Need, Supply};
 use sweepcheck_core::{FileDiff, Input, Options, Report};
 use sweepcheck_wasm::{Answer, Delivery, Question};
@@ -25,16 +27,21 @@ pub struct Rule {
 /// Each as JSON text, with its bytes.
 type Deliveries = Vec<(String, Vec<u8>)>;
 
+type Diff = Rc<[Rc<FileDiff>]>;
+
 pub struct Reviewer {
     input: Input,
     pub(super) supplier: Supplier,
     /// A worker that has been given the input and `deliveries`. It is taken out for each question and
     /// put back after an answer, so one that crashed or was left mid-question is never asked again.
     ready: Mutex<Option<Worker>>,
-    /// One that has been given nothing yet.
+    /// One that has been given nothing of this change yet.
     fresh: RefCell<Option<Worker>>,
     /// All that has been fetched, so that replacing the worker costs no request.
     deliveries: Mutex<Deliveries>,
+    diff: OnceCell<Diff>,
+    /// Something could not be fetched that another try might get.
+    pub(super) had_outage: Cell<bool>,
 }
 
 impl Reviewer {
@@ -46,6 +53,8 @@ impl Reviewer {
             ready: Mutex::new(None),
             fresh: Some(worker).into(),
             deliveries: Mutex::default(),
+            diff: OnceCell::new(),
+            had_outage: Cell::new(false),
         }
     }
 
@@ -67,8 +76,26 @@ impl Reviewer {
             .await
     }
 
-    pub async fn diff(&self) -> Result<Vec<FileDiff>, Failure> {
-        self.answer(Question::Diff, &|_| ()).await
+    pub(super) async fn digest(&self, options: &Options) -> Result<Digest, Failure> {
+        self.answer(Question::Digest(Cow::Borrowed(options).into()), &|_| ())
+            .await
+    }
+
+    /// The worker, unless it crashed. Its workspace keeps what another review can share.
+    pub(super) fn into_worker(self) -> Option<Worker> {
+        self.ready.into_inner()
+    }
+
+    pub async fn diff(&self) -> Result<Diff, Failure> {
+        if let Some(diff) = self.diff.get() {
+            return Ok(diff.clone());
+        }
+        let diff = self.answer(Question::Diff, &|_| ()).await?;
+        Ok(self.diff.get_or_init(|| diff).clone())
+    }
+
+    pub fn diff_if_read(&self) -> Option<&Diff> {
+        self.diff.get()
     }
 
     /// The text of a file at the head, if there is such a file.
@@ -90,6 +117,9 @@ impl Reviewer {
             };
             progress(needs.len());
             let supplies = self.supplier.answer(&needs).await?;
+            if needs.iter().zip(&supplies).any(is_outage) {
+                self.had_outage.set(true);
+            }
             fetched = needs
                 .into_iter()
                 .zip(supplies)
@@ -135,6 +165,13 @@ impl Reviewer {
     }
 }
 
+/// Each is equal only to itself.
+impl PartialEq for Reviewer {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
 pub async fn rules() -> Result<Vec<Rule>, Failure> {
     match exchange(
         &mut Worker::start().map_err(Failure::Crash)?,
@@ -159,6 +196,11 @@ async fn exchange<T: DeserializeOwned>(
         .await
         .map_err(Failure::Crash)?;
     serde_json::from_str(&answer).map_err(garbled)
+}
+
+/// A page can never ask a registry, so that is no outage.
+fn is_outage((need, supply): (&Need, &Supply)) -> bool {
+    matches!(supply, Supply::Unavailable(_)) && !matches!(need, Need::Image { .. })
 }
 
 fn delivery(need: Need, supply: Supply) -> Result<(String, Vec<u8>), Failure> {

@@ -10,10 +10,10 @@ use sweepcheck_core::workspace::{Need, Supply};
 use sweepcheck_core::{Entry, Mode, Tree, limits};
 use sweepcheck_github::Repository;
 
-use super::{Failure, GitHub};
+use super::{Connection, Failure};
 
 pub enum Supplier {
-    GitHub(Rc<GitHub>, Repository),
+    GitHub(Connection, Repository),
     Folder(Rc<Folder>),
     /// By path.
     Texts(BTreeMap<String, String>),
@@ -29,7 +29,11 @@ pub struct Folder {
 impl Supplier {
     pub async fn answer(&self, needs: &[Need]) -> Result<Vec<Supply>, Failure> {
         match self {
-            Self::GitHub(github, repository) => Ok(github.answer(repository, needs).await?),
+            Self::GitHub(connection, repository) => {
+                connection
+                    .ask(async |github| github.answer(repository, needs).await)
+                    .await
+            }
             _ => try_join_all(needs.iter().map(|need| self.answer_locally(need))).await,
         }
     }

@@ -3,11 +3,14 @@
 use futures::FutureExt;
 use futures::future::abortable;
 use gloo::events::{EventListener, EventListenerOptions};
+use gloo::timers::callback::Interval;
 use wasm_bindgen_futures::spawn_local;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use crate::session::Action;
+
+const POLL_MS: u32 = 500;
 
 /// Runs the future until it ends or the result is called.
 pub fn spawn_scoped(future: impl Future<Output = ()> + 'static) -> impl FnOnce() {
@@ -53,6 +56,18 @@ pub fn use_window_event(name: &'static str, listener: impl Fn(&Event) + 'static)
             EventListener::new_with_options(&gloo::utils::window(), name, options, listener);
         move || drop(listening)
     });
+}
+
+/// Something that changes with time alone. `read` is the first render's.
+#[hook]
+pub fn use_polled<T: Copy + PartialEq + 'static>(read: impl Fn() -> T + 'static) -> T {
+    let value = use_state_eq(&read);
+    let setter = value.setter();
+    use_effect_with((), move |()| {
+        let polling = Interval::new(POLL_MS, move || setter.set(read()));
+        move || drop(polling)
+    });
+    *value
 }
 
 #[hook]

@@ -66,7 +66,7 @@ fn elsewhere(
     external(
         &format!(
             "{}/{repository}/blob/{}/{path}#L{}",
-            site(),
+            site(&Access::load().server),
             revision.name,
             place.line
         ),
@@ -75,12 +75,18 @@ fn elsewhere(
     )
 }
 
-/// The pages of the GitHub server in use.
-fn site() -> String {
-    match Access::load().server.strip_suffix("/api/v3") {
-        Some(enterprise) => enterprise.to_owned(),
-        None => "https://github.com".to_owned(),
-    }
+/// The pages of the GitHub server that has this API.
+fn site(server: &str) -> &str {
+    server
+        .strip_suffix("/api/v3")
+        .unwrap_or("https://github.com")
+}
+
+/// GitHub's form for a token, which by default can only read public repositories.
+pub fn new_token(server: &str, class: &'static str) -> Html {
+    let form = "settings/personal-access-tokens/new?name=sweepcheck";
+    let label = html! { "Make a token" };
+    external(&format!("{}/{form}", site(server)), class, label)
 }
 
 pub fn place(place: &Place) -> Html {

@@ -4,9 +4,10 @@ use sweepcheck_core::{Severity, State};
 use sweepcheck_github::Error;
 use yew::prelude::*;
 
-use super::Icon;
 use super::hooks::use_dispatch;
 use super::text::{capitalised, prose};
+use super::{Icon, link};
+use crate::browser::access::Access;
 use crate::session::{Action, Failure};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -131,6 +132,7 @@ pub fn Failed(
             <div class="actions">
                 { children.clone() }
                 if let Some(label) = token {
+                    { link::new_token(&Access::load().server, "button") }
                     <button type="button" class="button" onclick={settings}>{ label }</button>
                 }
                 <button type="button" class="button" onclick={retry.reform(|_| ())}>{ "Try again" }</button>

@@ -1,15 +1,16 @@
 //! The bar at the top of every page: go to a PR, or to another way of starting.
 
-use sweepcheck_github::{PullRef, RateLimit, Repository};
+use sweepcheck_github::{RateLimit, Repository};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlInputElement};
 use yew::prelude::*;
 
-use crate::browser;
-use crate::model::route::{Route, Source, View};
+use crate::browser::{self, history};
+use crate::model::route::Route;
+use crate::model::typed::destination;
 use crate::session::Action;
 use crate::ui::Icon;
-use crate::ui::hooks::{use_dispatch, use_window_event};
+use crate::ui::hooks::{use_dispatch, use_polled, use_window_event};
 use crate::ui::text::count;
 
 /// Fewer requests than this may not last for a review and its evidence.
@@ -18,12 +19,23 @@ const LOW_QUOTA: u64 = 25;
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub route: Route,
+    /// The one that a bare number or a search refers to.
+    pub repository: Repository,
     pub quota: Option<RateLimit>,
 }
 
 #[component]
-pub fn Bar(Props { route, quota }: &Props) -> Html {
-    let settings = use_dispatch().reform(|_| Action::ShowSettings(true));
+pub fn Bar(
+    Props {
+        route,
+        repository,
+        quota,
+    }: &Props,
+) -> Html {
+    let dispatch = use_dispatch();
+    let now = use_polled(browser::now);
+    let low_quota = quota.filter(|quota| quota.remaining < LOW_QUOTA && now < quota.reset);
+    let settings = dispatch.reform(|_| Action::ShowSettings(true));
     let search = use_node_ref();
     use_window_event("keydown", {
         let search = search.clone();
@@ -31,11 +43,16 @@ pub fn Bar(Props { route, quota }: &Props) -> Html {
     });
     let onsubmit = {
         let search = search.clone();
-        let repository = route.repository();
+        let repository = repository.clone();
+        let shown = route.source().cloned();
         move |event: SubmitEvent| {
             event.prevent_default();
             if let Some(input) = search.cast::<HtmlInputElement>() {
-                browser::go(&destination(input.value().trim(), &repository));
+                let to = destination(&input.value(), &repository);
+                if shown.is_some() && to.source() == shown.as_ref() {
+                    dispatch.emit(Action::Retry);
+                }
+                history::go(&to);
                 input.set_value("");
             }
         }
@@ -56,12 +73,12 @@ pub fn Bar(Props { route, quota }: &Props) -> Html {
                 <kbd aria-hidden="true">{ "/" }</kbd>
             </form>
             <nav aria-label="Main">
-                { link(Route::Pulls { repository: route.repository(), query: String::new() }, "Open PRs") }
+                { link(Route::pulls(repository.clone(), ""), "Open PRs") }
                 { link(Route::Paste, "Paste a diff") }
                 { link(Route::Rules { rule: None }, "Rules") }
             </nav>
             <div class="bar-end">
-                if let Some(quota) = quota.filter(|quota| quota.remaining < LOW_QUOTA) {
+                if let Some(quota) = low_quota {
                     <button type="button" class="pill caution" onclick={settings.clone()}>
                         { count(quota.remaining as usize, "request") }
                         { " left until " }{ browser::clock_time(quota.reset) }
@@ -89,34 +106,5 @@ fn focus_on_slash(event: &Event, search: &NodeRef) {
     {
         event.prevent_default();
         let _ = input.focus();
-    }
-}
-
-/// A PR if the text names one, a repository's list if it names that, and otherwise a search.
-fn destination(text: &str, repository: &Repository) -> Route {
-    match (PullRef::parse(text, repository), text.parse()) {
-        (Ok(pull), _) => Source::Pull(pull).at(View::Findings),
-        (_, Ok(repository)) => Route::Pulls {
-            repository,
-            query: String::new(),
-        },
-        _ => Route::Pulls {
-            repository: repository.clone(),
-            query: text.to_owned(),
-        },
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn typed_text_leads_to_a_pull_request_a_list_or_a_search() {
-        let go = |text| destination(text, &"a/b".parse().unwrap()).to_string();
-        assert_eq!(go("#12"), "#/a/b/pull/12");
-        assert_eq!(go("https://github.com/c/d/pull/7/files"), "#/c/d/pull/7");
-        assert_eq!(go("c/d"), "#/c/d/pulls");
-        assert_eq!(go("b200 mtp"), "#/a/b/pulls?q=b200+mtp");
     }
 }

@@ -10,6 +10,6 @@ mod settings;
 pub use bar::Bar;
 pub use paste::PasteForm;
 pub use pulls::Pulls;
-pub use review::ReviewPage;
+pub use review::{ReviewPage, viewer};
 pub use rules::Rules;
 pub use settings::Settings;

@@ -9,7 +9,7 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::{ClipboardEvent, FileList, HtmlInputElement};
 use yew::prelude::*;
 
-use crate::browser;
+use crate::browser::history;
 use crate::model::route::{Source, View};
 use crate::session::{Action, Base, Edit, Folder, Form, Pasted};
 use crate::ui::hooks::{some, use_dispatch, use_window_event, value};
@@ -49,7 +49,7 @@ pub fn PasteForm(Props { form, last }: &Props) -> Html {
             pasted.follow(&last);
             pasted.save();
             dispatch.emit(Action::Paste(pasted));
-            browser::go(&Source::Pasted.at(View::Findings));
+            history::go(&Source::Pasted.at(View::Findings));
         }
     };
     let pasted = &form.entered;

@@ -6,10 +6,10 @@ use yew::prelude::*;
 use crate::browser::access::{self, Access};
 use crate::browser::clock_time;
 use crate::session::{Action, Connection};
-use crate::ui::Dialog;
 use crate::ui::hooks::{checked, use_dispatch, value};
 use crate::ui::status::Tone;
 use crate::ui::text::capitalised;
+use crate::ui::{Dialog, link};
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -66,7 +66,8 @@ pub fn Settings(props: &Props) -> Html {
                 </label>
                 <p class="hint" id="token-hint">
                     { "Optional. It raises GitHub's limit from 60 requests an hour to 5,000, and needs no \
-                       permission for a public repository. It is sent only to the server above." }
+                       permission for a public repository. It is sent only to the server above. " }
+                    { link::new_token(&form.server, "") }
                 </p>
                 <label class="choice">
                     <input type="checkbox" checked={form.remember} onchange={on_remember} />

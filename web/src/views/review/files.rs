@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::slice;
 
-use sweepcheck_core::{DiffLine, FileDiff, FileStatus, Finding, Hunk, Place, Report, Status};
+use sweepcheck_core::{DiffLine, FileDiff, FileStatus, Finding, Hunk, Mode, Place, Report, Status};
 use yew::prelude::*;
 
 use super::finding;
@@ -23,16 +24,27 @@ const LINES_OPEN: usize = 1200;
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub reviewed: Reviewed,
+    /// The diff has been read.
+    pub onread: Callback<()>,
+}
+
+/// How many files the diff has. If some may be renamed, only reading it tells.
+pub fn number(reviewed: &Reviewed) -> Option<usize> {
+    if let Some(diff) = reviewed.reviewer.diff_if_read() {
+        return Some(diff.len());
+    }
+    let files = &reviewed.report.files;
+    let has = |status| files.iter().any(|file| file.status == status);
+    let may_differ =
+        has(FileStatus::Renamed) || (has(FileStatus::Added) && has(FileStatus::Removed));
+    (!may_differ).then_some(files.len())
 }
 
 #[component]
-pub fn Files(Props { reviewed }: &Props) -> Html {
-    let (diffs, retry) = use_answer(reviewed.clone(), |reviewed| async move {
-        reviewed
-            .reviewer
-            .diff()
-            .await
-            .map(|diffs| diffs.into_iter().map(Rc::new).collect::<Vec<_>>())
+pub fn Files(Props { reviewed, onread }: &Props) -> Html {
+    let onread = onread.clone();
+    let (diffs, retry) = use_answer(reviewed.reviewer.clone(), |reviewer| async move {
+        reviewer.diff().await.inspect(|_| onread.emit(()))
     });
     let diffs = match diffs {
         None => return status::working("Reading the changed files"),
@@ -45,7 +57,7 @@ pub fn Files(Props { reviewed }: &Props) -> Html {
     html! {
         <div class="split reverse">
             <nav class="index" aria-label="Changed files">
-                <h2 class="section">{ count(diffs.len(), "changed file") }</h2>
+                <h2 class="section">{ count(diffs.len(), "changed file") }{ tally(&diffs) }</h2>
                 for (index, diff) in diffs.iter().enumerate() {
                     { index_entry(index, diff, &diffs[..index], report) }
                 }
@@ -95,7 +107,12 @@ fn worst(report: &Report, path: &str) -> Option<Tone> {
         .map(Tone::from)
 }
 
-fn index_entry(index: usize, diff: &FileDiff, earlier: &[Rc<FileDiff>], report: &Report) -> Html {
+fn index_entry(
+    index: usize,
+    diff: &Rc<FileDiff>,
+    earlier: &[Rc<FileDiff>],
+    report: &Report,
+) -> Html {
     let path = &diff.file.path;
     let folder_of = |path: &str| {
         path.rsplit_once('/')
@@ -112,15 +129,16 @@ fn index_entry(index: usize, diff: &FileDiff, earlier: &[Rc<FileDiff>], report: 
                 onclick={move |_| browser::reveal(&format!("file-{index}"))}>
                 <span class="name">{ visible(file_name(path)) }</span>
                 { worst(report, path).map(Tone::icon) }
-                { tally(diff) }
+                { tally(slice::from_ref(diff)) }
             </button>
         </>
     }
 }
 
-fn tally(diff: &FileDiff) -> Html {
-    let added = lines(diff).filter(|line| line.old.is_none()).count();
-    let removed = lines(diff).filter(|line| line.new.is_none()).count();
+fn tally(diffs: &[Rc<FileDiff>]) -> Html {
+    let all = || diffs.iter().flat_map(|diff| lines(diff));
+    let added = all().filter(|line| line.old.is_none()).count();
+    let removed = all().filter(|line| line.new.is_none()).count();
     html! {
         <span class="tally">
             if added > 0 { <span class="toned good">{ format!("+{added}") }</span> }
@@ -140,8 +158,9 @@ fn changed(index: usize, diff: &Rc<FileDiff>, report: &Rc<Report>, open: bool) -
                 FileStatus::Renamed => Tone::Info.pill("renamed"),
                 FileStatus::Modified => Html::default(),
             } }
+            if diff.modes.is_some() { { Tone::Info.pill("mode changed") } }
             { worst(report, &file.path).map(Tone::icon) }
-            { tally(diff) }
+            { tally(slice::from_ref(diff)) }
         </>
     };
     let diff = diff.clone();
@@ -161,14 +180,26 @@ fn hunks(diff: &FileDiff, report: &Report) -> Html {
             if let Some(old) = &diff.file.old_path {
                 <div class="gap">{ format!("Was {}", visible(old)) }</div>
             }
+            if let Some((old, new)) = diff.modes {
+                <div class="gap">{ format!("Was {}, and is now {}", kind(old), kind(new)) }</div>
+            }
             for finding in off_the_diff {
                 <div class="annotation">{ finding::card(finding, Some(report)) }</div>
             }
             for each in &diff.hunks { { hunk(each, path, &findings) } }
-            if diff.hunks.is_empty() {
+            if diff.binary || (diff.hunks.is_empty() && diff.modes.is_none()) {
                 { status::empty(if diff.binary { "Its contents are not text." } else { "No line changed." }) }
             }
         </div>
+    }
+}
+
+fn kind(mode: Mode) -> &'static str {
+    match mode {
+        Mode::File => "a plain file (100644)",
+        Mode::Executable => "executable (100755)",
+        Mode::Symlink => "a symbolic link",
+        Mode::Submodule => "a submodule",
     }
 }
 

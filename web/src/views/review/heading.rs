@@ -75,10 +75,7 @@ fn of_example(example: Example) -> Html {
             "recipes",
         ),
     };
-    let pulls = Route::Pulls {
-        repository: Default::default(),
-        query: String::new(),
-    };
+    let pulls = Route::pulls(Default::default(), "");
     html! {
         <>
             <section class="welcome" aria-label="Start">

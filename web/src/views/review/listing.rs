@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use sweepcheck_core::Report;
-use web_sys::Element;
+use web_sys::HtmlElement;
 use yew::prelude::*;
 
 use super::finding;
+use crate::browser::history;
 use crate::model::syntax::Language;
 use crate::session::Reviewed;
 use crate::ui::code::{Line, Tone};
@@ -35,25 +36,23 @@ pub fn Listing(
         line,
     }: &Props,
 ) -> Html {
-    let file = (reviewed.clone(), path.clone());
-    let (text, retry) = use_answer(file.clone(), |(reviewed, path)| async move {
-        reviewed
-            .reviewer
-            .file(&path)
-            .await
-            .map(|text| text.map(Rc::<str>::from))
+    let file = (reviewed.reviewer.clone(), path.clone());
+    let (text, retry) = use_answer(file.clone(), |(reviewer, path)| async move {
+        let text = reviewer.file(&path).await;
+        text.map(|text| text.map(Rc::<str>::from))
     });
-    let (added, _) = use_answer(file, |(reviewed, path)| async move {
-        added_lines(&reviewed, &path).await
+    let (added, _) = use_answer(file, {
+        let reviewed = reviewed.clone();
+        |(_, path)| async move { added_lines(&reviewed, &path).await }
     });
     let centre = line.or(first_fault(&reviewed.report, path)).unwrap_or(1);
     let window = use_state(|| (centre.saturating_sub(WINDOW), centre.saturating_add(WINDOW)));
     let node = use_node_ref();
-    use_effect_with((node.clone(), text.is_some()), |(node, _)| {
-        let current = node
-            .cast::<Element>()
-            .and_then(|listing| listing.query_selector(".current").ok()?);
-        current.iter().for_each(Element::scroll_into_view);
+    let is_sent_to_line = line.is_some();
+    use_effect_with((node.clone(), text.is_some()), move |(node, _)| {
+        if is_sent_to_line && let Some(listing) = node.cast::<HtmlElement>() {
+            enter(&listing);
+        }
     });
     let text = match text {
         None => return status::working("Reading the file"),
@@ -91,6 +90,14 @@ pub fn Listing(
             if lines.count() > last as usize { { widen("Show later lines", (first, last + WINDOW)) } }
         </div>
     }
+}
+
+/// Shows the line in question, and gives the listing the arrow keys.
+fn enter(listing: &HtmlElement) {
+    if let Ok(Some(current)) = listing.query_selector(".current") {
+        current.scroll_into_view();
+    }
+    history::focus_in_place(listing);
 }
 
 fn first_fault(report: &Report, path: &str) -> Option<u32> {

@@ -7,59 +7,61 @@ mod heading;
 mod listing;
 mod runs;
 mod signoff;
+mod viewer;
 
 use std::rc::Rc;
 
 use strum::VariantArray;
+use sweepcheck_core::queue::Overlap;
 use sweepcheck_core::{Report, Severity};
 use yew::prelude::*;
 
 use self::files::Files;
 use self::findings::Findings;
-use self::listing::Listing;
 use self::runs::Runs;
 use self::signoff::SignOff;
-use crate::browser::{self, drafts};
+pub use self::viewer::viewer;
+use crate::browser::drafts;
 use crate::model::route::{Position, Route, Source, View};
 use crate::session::{Action, Connection, Failure, Load, Outside, Pasted, Reviewed};
 use crate::ui::hooks::use_dispatch;
 use crate::ui::status::{self, Failed, Tone};
-use crate::ui::{Dialog, text};
+use crate::ui::text::prose;
+use crate::ui::{Capped, Kept};
+
+const OVERLAPS_SHOWN: usize = 2;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
-    pub position: Position,
+    pub source: Source,
+    pub view: View,
     pub review: Load,
+    /// The open pull requests that are known to share a key with it.
+    pub overlaps: Vec<Overlap>,
     pub pasted: Rc<Pasted>,
     pub connection: Connection,
 }
 
 #[component]
-pub fn ReviewPage(
-    Props {
-        position,
-        review,
-        pasted,
-        connection,
-    }: &Props,
-) -> Html {
+pub fn ReviewPage(props: &Props) -> Html {
+    let Props { source, review, .. } = props;
     let dispatch = use_dispatch();
-    // The sign-off's tab counts what the draft leaves to do.
-    let redraw = use_force_update();
-    let onedit = Callback::from(move |()| redraw.force_update());
     let reviewed = match review {
         Load::Ready(reviewed) => Some(reviewed),
         _ => None,
     };
+    // The tabs count what the draft leaves to do, and the files of the diff once that is read.
+    let redraw = use_force_update();
+    let onchange = use_callback((), move |(), ()| redraw.force_update());
     html! {
-        <ContextProvider<Position> context={position.clone()}>
-            { heading::heading(&position.source, reviewed, &dispatch) }
+        <>
+            { heading::heading(source, reviewed, &dispatch) }
             { match review {
                 Load::Working(step) => status::working(if step.is_empty() { "Reviewing" } else { step }),
-                Load::Failed(failure) => failed(failure, &position.source, &dispatch),
-                Load::Ready(reviewed) => ready(position, reviewed, pasted, connection, onedit),
+                Load::Failed(failure) => failed(failure, source, &dispatch),
+                Load::Ready(reviewed) => ready(props, reviewed, &onchange),
             } }
-        </ContextProvider<Position>>
+        </>
     }
 }
 
@@ -76,31 +78,39 @@ fn failed(failure: &Failure, source: &Source, dispatch: &Callback<Action>) -> Ht
     }
 }
 
-fn ready(
-    position: &Position,
-    reviewed: &Reviewed,
-    pasted: &Rc<Pasted>,
-    connection: &Connection,
-    onedit: Callback<()>,
-) -> Html {
-    let pasted = (position.source == Source::Pasted).then(|| pasted.clone());
+fn ready(props: &Props, reviewed: &Reviewed, onchange: &Callback<()>) -> Html {
     html! {
         <>
             { verdict(&reviewed.report) }
             { outside(&reviewed.outside) }
+            { overlaps(&props.source, &props.overlaps) }
             <nav class="tabs" aria-label="Review">
-                for view in View::VARIANTS { { tab(*view, position, reviewed) } }
+                for view in View::VARIANTS { { tab(*view, props, reviewed) } }
             </nav>
-            { match position.view {
-                View::Findings => html! { <Findings reviewed={reviewed.clone()} /> },
-                View::Files => html! { <Files reviewed={reviewed.clone()} /> },
-                View::Runs => html! { <Runs reviewed={reviewed.clone()} /> },
-                View::SignOff => Html::default(),
-            } }
-            <SignOff reviewed={reviewed.clone()} {pasted} connection={connection.clone()}
-                shown={position.view == View::SignOff} {onedit} />
-            { peek(position, reviewed.clone()) }
+            for view in View::VARIANTS { { pane(*view, props, reviewed.clone(), onchange.clone()) } }
         </>
+    }
+}
+
+fn pane(view: View, props: &Props, reviewed: Reviewed, onchange: Callback<()>) -> Html {
+    let position = Position {
+        source: props.source.clone(),
+        view,
+        peek: None,
+    };
+    let pasted = (props.source == Source::Pasted).then(|| props.pasted.clone());
+    let connection = props.connection.clone();
+    html! {
+        <Kept shown={view == props.view}>
+            <ContextProvider<Position> context={position}>
+                { match view {
+                    View::Findings => html! { <Findings {reviewed} /> },
+                    View::Files => html! { <Files {reviewed} onread={onchange} /> },
+                    View::Runs => html! { <Runs {reviewed} /> },
+                    View::SignOff => html! { <SignOff {reviewed} {pasted} {connection} onedit={onchange} /> },
+                } }
+            </ContextProvider<Position>>
+        </Kept>
     }
 }
 
@@ -145,11 +155,35 @@ fn outside(outside: &Outside) -> Html {
     }
 }
 
-fn tab(view: View, position: &Position, reviewed: &Reviewed) -> Html {
+fn overlaps(source: &Source, overlaps: &[Overlap]) -> Html {
+    let (Source::Pull(pull), [_, ..]) = (source, overlaps) else {
+        return Html::default();
+    };
+    let item = |overlap: &Overlap| {
+        let other = Route::pull(&pull.repository, overlap.number);
+        html! {
+            <li class="remark">
+                { Tone::Info.icon() }
+                <span>
+                    { prose(&overlap.sentence()) }{ " " }
+                    <a href={other.to_string()}>{ format!("Open #{}", overlap.number) }</a>
+                </span>
+            </li>
+        }
+    };
+    let items: Vec<Html> = overlaps.iter().map(item).collect();
+    html! { <Capped class="overlaps" {items} limit={OVERLAPS_SHOWN} /> }
+}
+
+fn tab(view: View, props: &Props, reviewed: &Reviewed) -> Html {
     let report = &reviewed.report;
     let (label, number, of) = match view {
         View::Findings => ("Findings", report.findings.len(), "findings"),
-        View::Files => ("Diff", report.files.len(), "changed files"),
+        View::Files => (
+            "Diff",
+            files::number(reviewed).unwrap_or(0),
+            "changed files",
+        ),
         View::Runs => ("What will run", report.jobs.len(), "jobs"),
         View::SignOff => {
             let answers = drafts::load(&reviewed.draft_key)
@@ -163,22 +197,10 @@ fn tab(view: View, position: &Position, reviewed: &Reviewed) -> Html {
         }
     };
     html! {
-        <a href={position.source.at(view).to_string()}
-            aria-current={(position.view == view).then_some("page")}>
+        <a href={props.source.at(view).to_string()}
+            aria-current={(props.view == view).then_some("page")}>
             { label }
             if number > 0 { <span class="counter" title={of}>{ number }</span> }
         </a>
-    }
-}
-
-fn peek(position: &Position, reviewed: Reviewed) -> Html {
-    let Some((path, line)) = position.peek.clone() else {
-        return Html::default();
-    };
-    let closed = position.peeking(None);
-    html! {
-        <Dialog class="drawer" title={text::path(&path)} onclose={move |()| browser::go(&closed)}>
-            <Listing key={format!("{path}:{line}")} {reviewed} path={path.clone()} line={Some(line)} />
-        </Dialog>
     }
 }

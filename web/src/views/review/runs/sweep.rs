@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use sweepcheck_core::{Point, PointStatus};
 use yew::prelude::*;
 
@@ -131,12 +132,18 @@ fn row(curve: &[&Point], levels: &BTreeSet<u32>) -> Html {
         }
     };
     let first = curve[0];
+    // On a narrow screen all of a row's points may be out of sight.
+    let reach = match curve.iter().map(|point| point.conc).minmax().into_option() {
+        Some((least, most)) if least < most => format!("concurrency {least}–{most}"),
+        _ => format!("concurrency {}", first.conc),
+    };
     html! {
         <tr>
             <th scope="row">
                 <span class="workload">{ visible(&first.workload) }</span>
                 { visible(&first.topology) }
                 { " " }<span class="hint">{ count(first.gpus as usize, "GPU") }</span>
+                <span class="reach hint">{ reach }</span>
             </th>
             { for levels.iter().map(cell) }
         </tr>

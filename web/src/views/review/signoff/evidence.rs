@@ -23,31 +23,26 @@ pub struct Gathering {
 }
 
 /// `text` is the sign-off, whose recipe links are looked up. Nothing is fetched until the sign-off
-/// has been `shown`, and a fetch goes on when it no longer is.
+/// is `wanted`.
 #[hook]
 pub fn use_evidence(
     reviewed: &Reviewed,
     connection: &Connection,
     text: &str,
-    shown: bool,
+    wanted: bool,
 ) -> Gathering {
     let dispatch = use_dispatch();
-    let seen = use_mut_ref(|| false);
-    *seen.borrow_mut() |= shown;
-    let seen = *seen.borrow();
     let asked = use_state(|| false);
     let given = use_state(|| reviewed.scores().cloned());
     let pull = reviewed.pull();
     let fetched = pull.is_some_and(|pull| pull.activity.is_some());
     let is_current = fetched && !reviewed.has_earlier_activity;
-    let has_token = !connection.access.token.is_empty();
-    let activity = pull.is_some() && (*asked || (seen && has_token && !is_current));
+    let activity = pull.is_some() && (*asked || (wanted && connection.has_token() && !is_current));
     let mut links = recipe_pulls(text);
-    links.retain(|link| seen && pull.is_some_and(|pull| !pull.linked.contains_key(link)));
+    links.retain(|link| wanted && pull.is_some_and(|pull| !pull.linked.contains_key(link)));
 
     let (outcome, retry) = use_answer((activity, links, (*given).clone()), {
         let reviewed = reviewed.clone();
-        let connection = connection.clone();
         let text = text.to_owned();
         let asked = asked.setter();
         move |(activity, links, scores)| async move {
@@ -57,9 +52,7 @@ pub fn use_evidence(
                 }
                 TimeoutFuture::new(SETTLE_MS).await;
             }
-            let revised = reviewed
-                .with_evidence(&*connection.github()?, activity, &text, scores)
-                .await;
+            let revised = reviewed.with_evidence(activity, &text, scores).await;
             dispatch.emit(Action::Spent);
             dispatch.emit(Action::Revised(revised?));
             asked.set(false);
@@ -102,13 +95,7 @@ pub fn way_to_pull(pasted: &Pasted, number: Option<u32>) -> Html {
             Source::Pull(PullRef { repository, number }).at(View::SignOff),
             format!("Open PR {number}"),
         ),
-        None => (
-            Route::Pulls {
-                repository,
-                query: String::new(),
-            },
-            "Find its PR".to_owned(),
-        ),
+        None => (Route::pulls(repository, ""), "Find its PR".to_owned()),
     };
     html! {
         <div class="actions">

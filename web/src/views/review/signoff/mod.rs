@@ -17,14 +17,13 @@ use self::evidence::{use_evidence, way_to_pull};
 use self::item::Sheet;
 use self::outcome::Comment;
 use crate::browser::drafts;
-use crate::browser::storage::{Storage, stored_as};
+use crate::browser::storage::{LOGIN, Storage, stored_as};
 use crate::model::draft::Draft;
 use crate::session::{Connection, Pasted, Reviewed};
 use crate::ui::hooks::{use_window_event, value};
 use crate::ui::status::{self, Tone};
 use crate::ui::text::count;
 
-const LOGIN: &str = "login";
 const SHARED: &str = "This draft was also edited in another tab. Both show all edits.";
 const GROUPS: [(State, &str); 4] = [
     (State::Fails, "Shown to fail"),
@@ -39,8 +38,6 @@ pub struct Props {
     /// Present if the review is of a pasted diff.
     pub pasted: Option<Rc<Pasted>>,
     pub connection: Connection,
-    /// While another view is open it draws nothing, but keeps its state and goes on fetching.
-    pub shown: bool,
     /// The draft has changed.
     pub onedit: Callback<()>,
 }
@@ -51,7 +48,6 @@ pub fn SignOff(
         reviewed,
         pasted,
         connection,
-        shown,
         onedit,
     }: &Props,
 ) -> Html {
@@ -91,10 +87,7 @@ pub fn SignOff(
             .signoff
             .as_ref()
             .is_some_and(|signoff| signoff.ownership.needed);
-    let gathering = use_evidence(reviewed, connection, text, *shown && is_wanted);
-    if !shown {
-        return Html::default();
-    }
+    let gathering = use_evidence(reviewed, connection, text, is_wanted);
     let Some(signoff) = &assessment.signoff else {
         return status::empty(
             "There is no review checklist on this change's base, so there is nothing to sign.",

@@ -47,14 +47,17 @@ pub fn Scores(Props { artifact, give }: &Props) -> Html {
         })
     };
     use_window_event("dragover", Event::prevent_default);
+    let node = use_node_ref();
     use_window_event("drop", {
+        let node = node.clone();
         let take = take.clone();
         move |event| {
             let files = event
                 .unchecked_ref::<DragEvent>()
                 .data_transfer()
                 .and_then(|data| data.files());
-            if files.as_ref().is_some_and(|files| files.length() > 0) {
+            let is_shown = node.get().is_some_and(|node| node.is_connected());
+            if is_shown && files.as_ref().is_some_and(|files| files.length() > 0) {
                 event.prevent_default();
                 take.emit(files);
             }
@@ -63,7 +66,7 @@ pub fn Scores(Props { artifact, give }: &Props) -> Html {
     let onchange =
         take.reform(|event: Event| event.target_unchecked_into::<HtmlInputElement>().files());
     html! {
-        <div class="item-details">
+        <div class="item-details" ref={node}>
             <div class="actions">
                 if let Some(url) = artifact {
                     { link::external(url, "button", format!("Download {}", Artifact::NAME).into()) }
