@@ -11,10 +11,10 @@ use crate::value::{Place, Value};
 pub(crate) const MOST_HOPS: u32 = 64;
 
 /// The changes that a script has made to the host's files, oldest first.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Files(pub(crate) Rc<Vec<Rc<Change>>>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Change {
     pub path: Text,
     pub kind: ChangeKind,
@@ -22,7 +22,7 @@ pub(crate) struct Change {
     pub certain: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum ChangeKind {
     Directory,
     /// A directory of unknown contents.

@@ -13,7 +13,8 @@ use crate::value::{Place, Value};
 #[derive(Debug)]
 pub struct Transcript {
     pub events: Vec<Event>,
-    /// The lines of the commands that ran, each once and in no order, apart from conditions whose outcome was known.
+    /// The lines of the commands that ran, each once and in no order, apart from conditions whose
+    /// outcome was known. Empty unless the start [asked for them](crate::Start::recording_lines).
     pub lines: Vec<Place>,
     pub ending: Ending,
     pub cost: Cost,
@@ -266,14 +267,8 @@ pub struct Environment {
 
 impl Environment {
     pub fn get(&self, name: &str) -> Option<&Exported> {
-        self.shared(name).map(Rc::as_ref)
-    }
-
-    pub(crate) fn shared(&self, name: &str) -> Option<&Rc<Exported>> {
-        self.variables
-            .binary_search_by(|var| (*var.name).cmp(name))
-            .ok()
-            .map(|at| &self.variables[at])
+        let found = self.variables.binary_search_by(|var| (*var.name).cmp(name));
+        found.ok().map(|at| &*self.variables[at])
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Exported> {
@@ -290,4 +285,11 @@ pub struct Exported {
     pub place: Place,
     /// Where its value was written.
     pub origin: Place,
+}
+
+impl Exported {
+    /// The memory that it holds.
+    pub(crate) fn bytes(&self) -> usize {
+        size_of::<Self>() + self.value.as_ref().map_or(0, |text| text.raw().len())
+    }
 }

@@ -12,7 +12,7 @@ pub struct Place {
 }
 
 /// Where the text from `offset` on was written.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 struct Mark {
     offset: usize,
     place: Place,
@@ -21,7 +21,7 @@ struct Mark {
 }
 
 /// A word, a variable's value or a file's contents.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Value {
     pub text: Text,
     /// Where its start was written, however many variables, arrays and calls it has since passed.

@@ -9,10 +9,12 @@ pub(super) const TRIGGER: &str = "As a PR reviewer and CODEOWNER";
 /// Case is ignored, as it is by `contains` in a workflow's condition.
 pub fn defuse(text: &str) -> Cow<'_, str> {
     const BEFORE: usize = "As a PR".len();
-    let windows = text.as_bytes().windows(TRIGGER.len()).enumerate();
+    let is_trigger = |start: &usize| {
+        text.get(*start..start + TRIGGER.len())
+            .is_some_and(|phrase| phrase.eq_ignore_ascii_case(TRIGGER))
+    };
     let mut defused = Cow::Borrowed(text);
-    for (start, _) in windows.filter(|(_, window)| window.eq_ignore_ascii_case(TRIGGER.as_bytes()))
-    {
+    for start in memchr::memchr2_iter(b'A', b'a', text.as_bytes()).filter(is_trigger) {
         defused
             .to_mut()
             .replace_range(start + BEFORE..=start + BEFORE, "-");

@@ -6,7 +6,7 @@ use super::state::Function;
 use super::{Shell, Waiting};
 use crate::syntax::ast::{ArmEnd, CaseArm, Command, Kind, List, Pipeline, Statement, Word};
 use crate::transcript::{EventKind, ExitCause, Status};
-use crate::value::Value;
+use crate::value::{Place, Value};
 
 impl Shell<'_> {
     pub(super) fn list(&mut self, list: &[Statement]) {
@@ -108,8 +108,14 @@ impl Shell<'_> {
             Kind::Simple { .. } | Kind::Declare { .. } | Kind::Test(_) | Kind::Arithmetic(_)
         );
         let only_decides = self.tested && self.state.status.succeeded().is_some();
-        if is_leaf && !only_decides {
-            self.lines.insert(self.at(command.line));
+        if is_leaf
+            && !only_decides
+            && let Some(lines) = &mut self.lines
+        {
+            lines.insert(Place {
+                file: self.place.file.clone(),
+                line: command.line,
+            });
         }
         if matches!(
             command.kind,

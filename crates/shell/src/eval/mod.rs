@@ -40,6 +40,7 @@ use crate::transcript::{Cost, Ending, Environment, Event, EventKind, Frame, Stat
 use crate::value::{Place, Value};
 use redirect::Sink;
 use state::State;
+use table::Table;
 use variables::Variable;
 
 /// Work is counted in commands, words and list items.
@@ -54,7 +55,7 @@ const MOST_EVENTS: usize = 20_000;
 const MOST_KEPT: usize = 8 << 20;
 
 /// How a script is started.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Start {
     /// `$0`.
     pub name: Text,
@@ -67,6 +68,7 @@ pub struct Start {
     pub files: Files,
     /// Whether to go on into what `sbatch`, `srun` and `docker run` start.
     pub follows_jobs: bool,
+    records_lines: bool,
 }
 
 impl Start {
@@ -78,6 +80,15 @@ impl Start {
             errexit: false,
             files: Files::default(),
             follows_jobs: false,
+            records_lines: false,
+        }
+    }
+
+    /// The same start, for a run that fills in [`Transcript::lines`].
+    pub fn recording_lines(&self) -> Self {
+        Self {
+            records_lines: true,
+            ..self.clone()
         }
     }
 }
@@ -108,7 +119,7 @@ pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Transcript {
         follows_jobs: start.follows_jobs,
         in_job: false,
         rank_was_read: Cell::new(false),
-        last_environment: Environment::default(),
+        last_environment: Default::default(),
         subshells: 0,
         substituted: false,
         sleeps: 0,
@@ -118,7 +129,7 @@ pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Transcript {
         depth: 0,
         limit: None,
         events: Vec::new(),
-        lines: FxHashSet::default(),
+        lines: start.records_lines.then(FxHashSet::default),
     };
     shell.list(&script.body);
     shell.collect_exits();
@@ -130,7 +141,7 @@ pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Transcript {
     };
     Transcript {
         events: shell.events,
-        lines: shell.lines.into_iter().collect(),
+        lines: shell.lines.into_iter().flatten().collect(),
         ending: shell.limit.unwrap_or(finished),
         cost,
     }
@@ -158,7 +169,8 @@ struct Shell<'h> {
     in_job: bool,
     /// The task of `srun` that is being followed has asked which one it is.
     rank_was_read: Cell<bool>,
-    last_environment: Environment,
+    /// The environment that was last made, and the variables that it was made from.
+    last_environment: (Environment, Table<Variable>),
     subshells: u32,
     /// The command being expanded holds a `$(...)`, whose status a bare assignment keeps.
     substituted: bool,
@@ -171,7 +183,7 @@ struct Shell<'h> {
     depth: u32,
     limit: Option<Ending>,
     events: Vec<Event>,
-    lines: FxHashSet<Place>,
+    lines: Option<FxHashSet<Place>>,
 }
 
 /// What a subshell inherits and a child script does not.

@@ -509,23 +509,30 @@ impl Shell<'_> {
         if let Some(environment) = &self.state.environment {
             return environment.clone();
         }
-        let mut variables = Vec::new();
+        // Few variables change between two commands, so they share the rest.
+        let (earlier, made_from) = &self.last_environment;
+        let mut variables = earlier.variables.to_vec();
         let mut bytes = 0;
-        for (name, variable) in self.state.variables.iter() {
-            let Some(exported) = variable.as_exported(name) else {
-                continue;
-            };
-            // Few variables change between two commands, so they share the rest.
-            match self.last_environment.shared(name) {
-                Some(earlier) if **earlier == exported => variables.push(earlier.clone()),
-                _ => {
-                    bytes += size_of::<Exported>()
-                        + exported.value.as_ref().map_or(0, |text| text.raw().len());
-                    variables.push(Rc::new(exported));
+        for name in self.state.variables.differences(made_from) {
+            let variable = self.state.variables.get(&name);
+            let exported = variable.and_then(|variable| variable.as_exported(&name));
+            match (
+                variables.binary_search_by(|own| own.name.cmp(&name)),
+                exported,
+            ) {
+                (Ok(at), Some(exported)) if *variables[at] == exported => {}
+                (Ok(at), Some(exported)) => {
+                    bytes += exported.bytes();
+                    variables[at] = Rc::new(exported);
                 }
+                (Err(at), Some(exported)) => {
+                    bytes += exported.bytes();
+                    variables.insert(at, Rc::new(exported));
+                }
+                (Ok(at), None) => drop(variables.remove(at)),
+                (Err(_), None) => {}
             }
         }
-        variables.sort_by(|a, b| a.name.cmp(&b.name));
         self.spend(variables.len() / 4);
         self.keep(size_of_val(&variables[..]) + bytes);
         let environment = Environment {
@@ -533,7 +540,7 @@ impl Shell<'_> {
             open: self.state.open,
             isolated: self.state.isolated,
         };
-        self.last_environment = environment.clone();
+        self.last_environment = (environment.clone(), self.state.variables.clone());
         self.state.environment.insert(environment).clone()
     }
 

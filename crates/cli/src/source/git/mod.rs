@@ -5,6 +5,7 @@ mod partial;
 mod pulls;
 mod uncommitted;
 
+use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -24,6 +25,7 @@ pub struct Git {
     env: Vec<(&'static str, OsString)>,
     batch: Option<Batch>,
     scratch: Option<TempDir>,
+    promisor: OnceCell<Option<String>>,
 }
 
 /// The side of a change that is under review.
@@ -54,6 +56,7 @@ impl Git {
             env: Vec::new(),
             batch: None,
             scratch: None,
+            promisor: OnceCell::new(),
         }
     }
 

@@ -11,6 +11,10 @@ use super::{Git, output};
 impl Git {
     /// The remote that has the blobs which this clone lacks.
     pub(super) fn promisor(&self) -> Option<String> {
+        self.promisor.get_or_init(|| self.read_promisor()).clone()
+    }
+
+    fn read_promisor(&self) -> Option<String> {
         let settings = self
             .run(&[
                 "config",

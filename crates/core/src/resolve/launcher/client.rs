@@ -9,7 +9,7 @@ use super::handoff::script_word;
 use super::inherited::Inherited;
 use super::machine::Machine;
 use super::mount::Mount;
-use super::run::ScriptRun;
+use super::run::{Invocation, ScriptRun};
 use crate::Place;
 use crate::expand::{self, Row};
 use crate::project::Config;
@@ -104,7 +104,8 @@ impl Revision {
             .client_runs
             .get(self.project.store(), id, || {
                 self.client(row, route)?
-                    .run(&self.project.snapshot)
+                    .invocation(&self.project.snapshot)
+                    .run((&row.config.key, &row.conc))
                     .map(Rc::new)
             })
     }
@@ -146,19 +147,20 @@ impl Revision {
 }
 
 impl Client {
-    fn run(self, snapshot: &Rc<Snapshot>) -> Option<ScriptRun> {
-        ScriptRun::new(
+    fn invocation<'a>(&'a self, snapshot: &'a Rc<Snapshot>) -> Invocation<'a> {
+        Invocation {
             snapshot,
-            &self.path,
-            &self.start,
-            &self.mount,
-            self.inherited,
-        )
+            path: &self.path,
+            start: &self.start,
+            mount: &self.mount,
+            inherited: self.inherited.clone(),
+        }
     }
 
-    pub fn footprint(self, snapshot: &Rc<Snapshot>) -> Footprint {
-        self.run(snapshot)
-            .map_or_else(Footprint::unknown, ScriptRun::into_footprint)
+    pub fn footprint(&self, snapshot: &Rc<Snapshot>) -> Footprint {
+        self.invocation(snapshot)
+            .footprint()
+            .unwrap_or_else(Footprint::unknown)
     }
 }
 

@@ -28,8 +28,9 @@ pub(super) struct ScriptStart {
 
 impl Handoff {
     pub fn of(command: &Command, machine: &Machine) -> Option<Self> {
-        recipe(command)
-            .or_else(|| script(command, machine.mount).map(|start| Self::Script(Box::new(start))))
+        recipe(command).or_else(|| {
+            script(command, machine.disk.mount).map(|start| Self::Script(Box::new(start)))
+        })
     }
 }
 

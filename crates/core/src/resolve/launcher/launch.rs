@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use sweepcheck_shell::{
-    Command, Ending, Event, EventKind, ExitCause, Located, Next, PathKind, Start, Text,
+    Command, Ending, Event, EventKind, ExitCause, Host, Located, Next, PathKind, Script, Start,
+    Text,
 };
 
 use super::clones::Clones;
@@ -11,8 +12,9 @@ use super::exit::{NEAR, exit_reason};
 use super::footprint::Footprint;
 use super::handoff::{Handoff, ScriptStart, script_word};
 use super::inherited::Inherited;
-use super::machine::{self, Machine, Reads, place};
+use super::machine::{self, Machine, place};
 use super::mount::Mount;
+use super::reuse::{Reusable, reuse};
 use super::workflow::WorkflowJob;
 use crate::Place;
 use crate::project::paths::{is_benchmark, is_yaml};
@@ -79,7 +81,7 @@ pub(super) fn select(snapshot: &Snapshot, job: WorkflowJob) -> Result<Selected, 
         place(&event.place),
         format!("the runner `{runner}` selects `{launcher}`"),
     );
-    let loaded = machine.loaded.take();
+    let loaded = machine.loaded();
     Ok(Selected {
         launcher,
         step,
@@ -125,31 +127,11 @@ fn failing(status: Status, place: Place, why: impl Into<String>) -> Route {
     }
 }
 
-pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Option<Reads>) {
-    let launcher = &selected.launcher;
-    let script = match machine::parsed(snapshot, launcher) {
-        Some(Ok(script)) => script,
-        unusable => {
-            let at = selected.step.place.clone();
-            let route = match unusable {
-                Some(Err(error)) => Route::unknown(
-                    Place::line(launcher.as_str(), error.line),
-                    format!("the launcher does not parse: {}", error.message),
-                ),
-                _ if snapshot.entry(launcher).is_none() => {
-                    failing(Status::Missing, at, format!("`{launcher}` does not exist"))
-                }
-                _ => Route::unknown(at, format!("`{launcher}` could not be read whole")),
-            };
-            return (
-                Launch {
-                    branches: vec![route.into()],
-                    ..Launch::default()
-                },
-                None,
-            );
-        }
-    };
+/// `key` is the row's.
+pub(super) fn launch(snapshot: &Snapshot, selected: &Selected, key: &str) -> Rc<Reusable<Launch>> {
+    let Selected {
+        launcher, start, ..
+    } = selected;
     let mount = Mount::workspace();
     let next = |machine: &Machine, command: &Command| {
         if Handoff::of(command, machine).is_some() {
@@ -159,9 +141,33 @@ pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Optio
         }
     };
     let machine = Machine::new(snapshot, &mount, &selected.inherited, &next);
-    let mut transcript = machine.follow(&script, &selected.start);
+    let at = selected.step.place.clone();
+    let route = match machine::parsed(snapshot, launcher) {
+        Some(Ok(script)) => {
+            return reuse(&machine, launcher, start, key, || {
+                follow(&machine, &script, start)
+            });
+        }
+        Some(Err(error)) => Route::unknown(
+            Place::line(launcher.as_str(), error.line),
+            format!("the launcher does not parse: {}", error.message),
+        ),
+        None if snapshot.entry(launcher).is_none() => {
+            failing(Status::Missing, at, format!("`{launcher}` does not exist"))
+        }
+        None => Route::unknown(at, format!("`{launcher}` could not be read whole")),
+    };
+    let unusable = Launch {
+        branches: vec![route.into()],
+        ..Launch::default()
+    };
+    Rc::new(Reusable::new(unusable, &machine, start))
+}
+
+fn follow(machine: &Machine, script: &Script, start: &Start) -> Launch {
+    let mut transcript = machine.follow(script, start);
     let mut reader = Reader {
-        machine: &machine,
+        machine,
         clones: Clones::default(),
         steps: Vec::new(),
         tested: Vec::new(),
@@ -171,7 +177,7 @@ pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Optio
         reader.take(event);
     }
     if reader.branches.is_empty() {
-        let route = reader.dead_end(&transcript, &selected.inherited, Place::file(script.name()));
+        let route = reader.dead_end(&transcript, Place::file(script.name()));
         reader.branches.push(
             Route {
                 steps: std::mem::take(&mut reader.steps),
@@ -185,13 +191,8 @@ pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Optio
         tested: mut depends_on,
         ..
     } = reader;
-    depends_on.extend(
-        machine
-            .loaded
-            .take()
-            .into_iter()
-            .chain([script.name().to_owned()]),
-    );
+    depends_on.extend(machine.loaded());
+    depends_on.push(script.name().to_owned());
     transcript.events.retain(|event| match &event.kind {
         EventKind::Source { .. } | EventKind::Unset { fatal: true, .. } | EventKind::Opaque => true,
         EventKind::Command(command) => EDITORS
@@ -200,20 +201,17 @@ pub(super) fn launch(snapshot: &Snapshot, selected: &Selected) -> (Launch, Optio
         _ => false,
     });
     transcript.events.shrink_to_fit();
-    (
-        Launch {
-            branches,
-            depends_on,
-            events: transcript.events,
-        },
-        machine.into_reads(),
-    )
+    Launch {
+        branches,
+        depends_on,
+        events: transcript.events,
+    }
 }
 
 /// All that the launcher does, including what comes after its hand-off, such as gathering results.
-pub(super) fn footprint(snapshot: &Snapshot, selected: &Selected) -> (Footprint, Option<Reads>) {
+pub(super) fn footprint(snapshot: &Snapshot, selected: &Selected) -> Footprint {
     let Some(Ok(script)) = machine::parsed(snapshot, &selected.launcher) else {
-        return (Footprint::unknown(), None);
+        return Footprint::unknown();
     };
     let mount = Mount::workspace();
     let next = |machine: &Machine, command: &Command| {
@@ -224,17 +222,14 @@ pub(super) fn footprint(snapshot: &Snapshot, selected: &Selected) -> (Footprint,
         }
     };
     let machine = Machine::new(snapshot, &mount, &selected.inherited, &next);
-    let transcript = machine.follow(&script, &selected.start);
+    let transcript = machine.follow(&script, &selected.start.recording_lines());
     snapshot
         .store
         .account()
         .release_followed(snapshot, transcript.cost.bytes);
-    let followed = machine
-        .loaded
-        .take()
-        .into_iter()
-        .chain([script.name().to_owned()]);
-    (Footprint::new(&transcript, followed), machine.into_reads())
+    let mut followed = machine.loaded();
+    followed.push(script.name().to_owned());
+    Footprint::new(&transcript, followed)
 }
 
 /// Turns a launcher's events into routes.
@@ -248,7 +243,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn in_repository(&self, path: &Text) -> Option<String> {
-        self.machine.mount.inside(path.known()?)
+        self.machine.disk.mount.inside(path.known()?)
     }
 
     /// The script or recipe that a file test is about.
@@ -349,7 +344,7 @@ impl Reader<'_> {
                 ),
             );
         };
-        let route = if self.machine.snapshot.is_file(path) {
+        let route = if self.machine.kind(path) == PathKind::File {
             Route::new(Status::Found)
         } else {
             failing(
@@ -373,7 +368,7 @@ impl Reader<'_> {
         let found = file
             .source
             .as_deref()
-            .and_then(|source| self.machine.mount.inside(source));
+            .and_then(|source| self.machine.disk.mount.inside(source));
         let copies = file
             .copies
             .iter()
@@ -447,12 +442,7 @@ impl Reader<'_> {
     }
 
     /// Why the launcher handed nothing off.
-    fn dead_end(
-        &self,
-        transcript: &sweepcheck_shell::Transcript,
-        inherited: &Inherited,
-        launcher: Place,
-    ) -> Route {
+    fn dead_end(&self, transcript: &sweepcheck_shell::Transcript, launcher: Place) -> Route {
         let exit = transcript
             .events
             .iter()
@@ -491,7 +481,7 @@ impl Reader<'_> {
             ..
         } = &transcript.events[exit].kind
         {
-            let status = if inherited.has(name) {
+            let status = if self.machine.inherits(name) {
                 Status::Rejected
             } else {
                 Status::Unknown

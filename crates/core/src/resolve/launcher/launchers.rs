@@ -12,8 +12,8 @@ use super::launch::{self, Branch, Launch, Selected};
 use super::machine::{Machine, place};
 use super::mentions;
 use super::mount::Mount;
-use super::reuse::Runs;
-use super::run::ScriptRun;
+use super::reuse::Reusable;
+use super::run::{Invocation, ScriptRun};
 use super::workflow::{self, Caller, Workflow, WorkflowJob};
 use crate::expand::{Row, RowId};
 use crate::project::Project;
@@ -31,8 +31,6 @@ pub(crate) struct Launchers {
     /// For a template and a label, the first runner that selects each launcher.
     runners: Memo<(Rc<str>, String), Rc<[Runner]>>,
     followed: Memo<RowId, Rc<[FollowedRoute]>>,
-    launches: Runs<Launch>,
-    footprints: Runs<Footprint>,
     runs: Memo<RunId, Option<Rc<ScriptRun>>>,
     pub(super) client_runs: Memo<RunId, Option<Rc<ScriptRun>>>,
     explored: Memo<(String, bool), Option<Rc<ScriptRun>>>,
@@ -53,7 +51,7 @@ pub(super) struct FollowedRoute {
 #[derive(Clone)]
 struct Through {
     selected: Rc<Selected>,
-    launch: Rc<Launch>,
+    launch: Rc<Reusable<Launch>>,
     index: usize,
 }
 
@@ -62,7 +60,7 @@ impl Through {
         &self.launch.branches[self.index]
     }
 
-    fn run_script(&self, project: &Project) -> Option<ScriptRun> {
+    fn invocation<'a>(&'a self, project: &'a Project) -> Option<Invocation<'a>> {
         let script = self.branch().script.as_ref()?;
         let mut inherited = Inherited::After(
             Rc::new(self.selected.inherited.clone()),
@@ -71,13 +69,13 @@ impl Through {
         if let Some(container) = &script.container {
             inherited = Inherited::Inside(Rc::new(inherited), container.clone());
         }
-        ScriptRun::new(
-            &project.snapshot,
-            script.path.as_ref()?,
-            &script.start,
-            &script.mount,
+        Some(Invocation {
+            snapshot: &project.snapshot,
+            path: script.path.as_ref()?,
+            start: &script.start,
+            mount: &script.mount,
             inherited,
-        )
+        })
     }
 }
 
@@ -138,7 +136,8 @@ impl Launchers {
             (row.id(), route.launcher.clone(), route.target.clone()),
             || {
                 self.through(project, row, route)?
-                    .run_script(project)
+                    .invocation(project)?
+                    .run((&row.config.key, &row.conc))
                     .map(Rc::new)
             },
         )
@@ -156,21 +155,11 @@ impl Launchers {
         let Some(through) = self.through(project, row, route) else {
             return Footprint::unknown();
         };
-        let selected = &through.selected;
-        let of_launcher = self.footprints.get(
-            &row.config.key,
-            &selected.launcher,
-            &selected.inherited,
-            || launch::footprint(&project.snapshot, selected),
-        );
-        let mut footprint = Footprint::clone(&of_launcher);
+        let mut footprint = launch::footprint(&project.snapshot, &through.selected);
         footprint.is_open |= with_script && route.status == Status::Unknown;
         if with_script && through.branch().script.is_some() {
-            footprint.extend(
-                through
-                    .run_script(project)
-                    .map_or_else(Footprint::unknown, ScriptRun::into_footprint),
-            );
+            let of_script = through.invocation(project).and_then(Invocation::footprint);
+            footprint.extend(of_script.unwrap_or_else(Footprint::unknown));
         }
         footprint
     }
@@ -451,12 +440,7 @@ impl Launchers {
                 ];
             }
         };
-        let launch = self.launches.get(
-            &row.config.key,
-            &selected.launcher,
-            &selected.inherited,
-            || launch::launch(&project.snapshot, &selected),
-        );
+        let launch = launch::launch(&project.snapshot, &selected, &row.config.key);
         let followed = |(index, branch): (usize, &Branch)| {
             let mut route = Route {
                 launcher: Some(selected.launcher.clone()),

@@ -4,15 +4,16 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use itertools::Itertools;
 use sweepcheck_shell::{
     Command, Cost, Datum, Ending, Host, Next, ParseError, PathKind, Script, Start, Text, Transcript,
 };
 
 use super::data;
+use super::disk::Disk;
 use super::inherited::{self, Inherited};
 use super::mount::Mount;
-use crate::store::{Mode, Snapshot};
+use super::reuse::Reads;
+use crate::store::Snapshot;
 use crate::{Error, Place, limits};
 
 /// A file as Bash, or why it does not parse. `None` if it cannot be had whole.
@@ -25,36 +26,11 @@ pub(crate) fn place(place: &sweepcheck_shell::Place) -> Place {
     Place::line(place.file.clone(), place.line)
 }
 
-/// The questions that a run asked of its environment, and their answers.
-#[derive(Default)]
-pub(super) struct Reads {
-    values: Vec<(Box<str>, Option<Text>)>,
-    presences: Vec<(Box<str>, bool)>,
-}
-
-impl Reads {
-    /// Whether a run in `inherited` would go the same way.
-    pub fn hold_in(&self, inherited: &Inherited) -> bool {
-        // What tells rows apart tends to be read late.
-        self.values
-            .iter()
-            .rev()
-            .all(|(name, value)| inherited.get(name) == *value)
-            && self
-                .presences
-                .iter()
-                .all(|(name, present)| inherited.has(name) == *present)
-    }
-}
-
 pub(super) struct Machine<'a> {
-    pub snapshot: &'a Snapshot,
-    pub mount: &'a Mount,
-    inherited: &'a Inherited,
+    pub disk: Disk<'a>,
+    pub inherited: &'a Inherited,
     next: &'a dyn Fn(&Machine, &Command) -> Next,
     pub reads: RefCell<Reads>,
-    /// The repository's files that were read.
-    pub loaded: RefCell<Vec<String>>,
     /// A file has yet to be supplied, so the run must not be remembered.
     pub incomplete: Cell<bool>,
 }
@@ -67,12 +43,10 @@ impl<'a> Machine<'a> {
         next: &'a dyn Fn(&Machine, &Command) -> Next,
     ) -> Self {
         Self {
-            snapshot,
-            mount,
+            disk: Disk { snapshot, mount },
             inherited,
             next,
             reads: RefCell::default(),
-            loaded: RefCell::default(),
             incomplete: Cell::new(false),
         }
     }
@@ -81,11 +55,11 @@ impl<'a> Machine<'a> {
     /// multiply by its rows. Once it is spent the review is refused, and
     /// nothing more is followed.
     pub fn follow(&self, script: &Script, start: &Start) -> Transcript {
-        let account = self.snapshot.store.account();
-        let mut spent = account.followed(self.snapshot);
+        let account = self.disk.snapshot.store.account();
+        let mut spent = account.followed(self.disk.snapshot);
         if excess(spent).is_some() {
             self.incomplete.set(true);
-            self.snapshot.store.forget();
+            self.disk.snapshot.store.forget();
             let place = sweepcheck_shell::Place {
                 file: script.name().into(),
                 line: 1,
@@ -111,7 +85,7 @@ impl<'a> Machine<'a> {
             None => transcript.cost.steps,
         };
         spent.bytes += transcript.cost.bytes;
-        account.set_followed(self.snapshot, spent);
+        account.set_followed(self.disk.snapshot, spent);
         if let Some(limit) = excess(spent) {
             let last = match runaway {
                 Some((at, reason)) => format!("stopped at {}, where {reason}", place(at)),
@@ -120,14 +94,26 @@ impl<'a> Machine<'a> {
             let why = format!(
                 "following the scripts of all rows takes more than {limit}; the last run {last}"
             );
-            self.snapshot.store.refuse(Error::TooLarge(why));
+            self.disk.snapshot.store.refuse(Error::TooLarge(why));
         }
         transcript
     }
 
-    /// What the run read, if it may be remembered.
-    pub fn into_reads(self) -> Option<Reads> {
-        (!self.incomplete.get()).then(|| self.reads.into_inner())
+    /// The repository's files that were sourced, run or read.
+    pub fn loaded(&self) -> Vec<String> {
+        self.reads.borrow().loaded().collect()
+    }
+
+    /// What is at a path of the repository.
+    pub fn kind(&self, path: &str) -> PathKind {
+        let kinds = &mut self.reads.borrow_mut().kinds;
+        let kind = *kinds
+            .entry(path.to_owned())
+            .or_insert_with(|| self.disk.kind(path));
+        if kind.is_none() {
+            self.incomplete.set(true);
+        }
+        kind.unwrap_or_default()
     }
 
     /// Reads a file of the repository, and notes that the run depends on it.
@@ -136,29 +122,17 @@ impl<'a> Machine<'a> {
         absolute: &str,
         read: impl FnOnce(&Snapshot, &str) -> Option<T>,
     ) -> Option<T> {
-        let relative = self.mount.inside(absolute)?;
-        let contents = read(self.snapshot, &relative);
+        let relative = self.disk.mount.inside(absolute)?;
+        let contents = read(self.disk.snapshot, &relative);
         if contents.is_none() {
             self.incomplete.set(true);
         }
-        let mut loaded = self.loaded.borrow_mut();
-        if !loaded.contains(&relative) {
-            loaded.push(relative);
+        let files = &mut self.reads.borrow_mut().files;
+        if files.iter().all(|(path, _)| *path != relative) {
+            let file = self.disk.whole_file(&relative).cloned();
+            files.push((relative, file));
         }
         contents
-    }
-
-    /// Whether the repository alone decides what is at a path. Jobs write beside its top-level
-    /// directories, and a submodule's files are not listed.
-    fn is_tracked(&self, relative: &str) -> bool {
-        let parents = || relative.match_indices('/').map(|(end, _)| &relative[..end]);
-        let below_root = parents().find(|parent| parent.len() > self.mount.directory.len());
-        below_root.is_some_and(|top| self.snapshot.is_dir(top))
-            && !parents().chain([relative]).any(|own| {
-                self.snapshot
-                    .entry(own)
-                    .is_some_and(|entry| entry.mode == Mode::Submodule)
-            })
     }
 }
 
@@ -176,11 +150,9 @@ impl Host for Machine<'_> {
     fn inherits(&self, name: &str) -> bool {
         // Only upper-case names are ever exported to a job, and most assignments are to locals.
         let present = self.inherited.has(name);
-        if present || !name.contains(char::is_lowercase) {
-            self.reads
-                .borrow_mut()
-                .presences
-                .push((name.into(), present));
+        if present || !name.bytes().any(|byte| byte.is_ascii_lowercase()) {
+            let presences = &mut self.reads.borrow_mut().presences;
+            presences.push((name.into(), present));
         }
         present
     }
@@ -190,33 +162,17 @@ impl Host for Machine<'_> {
     }
 
     fn entry(&self, absolute: &str) -> PathKind {
-        let Some(relative) = self.mount.inside(absolute) else {
-            return PathKind::Unknown;
-        };
-        if self.snapshot.is_file(&relative) {
-            PathKind::File
-        } else if self.snapshot.is_dir(&relative) {
-            PathKind::Directory
-        } else if self.snapshot.real_path(&relative).is_none() {
-            self.incomplete.set(true);
-            PathKind::Unknown
-        } else if self.is_tracked(&relative) {
-            PathKind::Absent
-        } else {
-            PathKind::Unknown
+        match self.disk.mount.inside(absolute) {
+            Some(relative) => self.kind(&relative),
+            None => PathKind::Unknown,
         }
     }
 
     fn list(&self, absolute: &str) -> Option<Vec<String>> {
-        let prefix = format!("{}/", self.mount.inside(absolute)?);
-        let entries = self.snapshot.starting_with(&prefix);
-        let names: Vec<_> = entries
-            .iter()
-            .filter_map(|entry| entry.path[prefix.len()..].split('/').next())
-            .sorted()
-            .dedup()
-            .map(str::to_owned)
-            .collect();
+        let folder = self.disk.mount.inside(absolute)?;
+        let names = self.disk.names(&folder);
+        let folders = &mut self.reads.borrow_mut().folders;
+        folders.push((folder, names.clone()));
         if names.is_empty() { None } else { Some(names) }
     }
 

@@ -7,6 +7,7 @@
 mod client;
 mod clones;
 mod data;
+mod disk;
 mod exit;
 mod expression;
 mod footprint;

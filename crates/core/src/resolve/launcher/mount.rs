@@ -6,7 +6,7 @@ use sweepcheck_shell::{Text, path};
 pub(super) const WORKSPACE: &str = "/github/workspace";
 
 /// A directory of the repository, and where the machine has it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Mount {
     pub at: String,
     /// Empty for the repository's root.

@@ -1,54 +1,122 @@
-//! Reuse of a launcher's run among rows that differ only in what it did not read.
+//! Reuse of a script's run wherever it would go the same way: for another row, or in another
+//! revision. A run depends on nothing but its start and the answers that the machine gave it.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
-use std::rc::Rc;
+use std::hash::{BuildHasher, Hash};
+use std::ops::Deref;
+use std::rc::{Rc, Weak};
 
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use sweepcheck_shell::{PathKind, Start, Text};
+
+use super::disk::Disk;
 use super::inherited::Inherited;
-use super::machine::Reads;
+use super::machine::Machine;
+use super::mount::Mount;
+use crate::store::Entry;
 
-/// Earlier runs, each with what it read, so that rows which differ only in something unread cost nothing.
-pub(super) struct Runs<T>(RefCell<HashMap<KeyAndScript, Earlier<T>>>);
+/// Bounds the search where a key has very many rows.
+const MOST_COMPARED: usize = 64;
 
-type KeyAndScript = (Rc<str>, String);
+/// The questions that a run asked of its machine, and their answers. Paths are the repository's.
+#[derive(Default)]
+pub(super) struct Reads {
+    pub values: Vec<(Box<str>, Option<Text>)>,
+    pub presences: Vec<(Box<str>, bool)>,
+    pub kinds: FxHashMap<String, Option<PathKind>>,
+    pub folders: Vec<(String, Vec<String>)>,
+    /// In the order in which they were read.
+    pub files: Vec<(String, Option<Entry>)>,
+}
 
-type Earlier<T> = Vec<(Reads, Rc<T>)>;
+impl Reads {
+    /// The repository's files that were sourced, run or read.
+    pub fn loaded(&self) -> impl Iterator<Item = String> {
+        self.files.iter().map(|(path, _)| path.clone())
+    }
 
-/// Rows that are alike come together, so only the latest runs are worth comparing.
-const COMPARED: usize = 4;
-
-impl<T> Default for Runs<T> {
-    fn default() -> Self {
-        Self(RefCell::default())
+    fn hold_in(&self, disk: Disk, inherited: &Inherited) -> bool {
+        let same_file =
+            |(path, file): &(String, Option<Entry>)| disk.whole_file(path) == file.as_ref();
+        let same_value = |(name, value): &(Box<str>, Option<Text>)| inherited.get(name) == *value;
+        let same_presence = |(name, present): &(Box<str>, bool)| inherited.has(name) == *present;
+        let same_kind = |(path, kind): (&String, &Option<PathKind>)| disk.kind(path) == *kind;
+        let same_names = |(folder, names): &(String, Vec<String>)| disk.names(folder) == *names;
+        // What tells rows apart tends to be read late.
+        self.values.iter().rev().all(same_value)
+            && self.files.iter().all(same_file)
+            && self.presences.iter().all(same_presence)
+            && self.kinds.iter().all(same_kind)
+            && self.folders.iter().all(same_names)
     }
 }
 
-impl<T> Runs<T> {
-    /// The run of `script` for the config `key`. `run` gives its reads, unless it must not be kept.
-    pub fn get(
-        &self,
-        key: &Rc<str>,
-        script: &str,
-        inherited: &Inherited,
-        run: impl FnOnce() -> (T, Option<Reads>),
-    ) -> Rc<T> {
-        let id = (key.clone(), script.to_owned());
-        if let Some(earlier) = self.0.borrow().get(&id)
-            && let Some((_, found)) = earlier
-                .iter()
-                .rev()
-                .take(COMPARED)
-                .find(|(reads, _)| reads.hold_in(inherited))
-        {
-            return found.clone();
+/// What was made of a run, with all that it depends on.
+pub(crate) struct Reusable<T> {
+    made: T,
+    pub(super) start: Start,
+    pub(super) mount: Mount,
+    pub(super) reads: Reads,
+}
+
+impl<T> Reusable<T> {
+    /// `machine` has made the run, and nothing else.
+    pub(super) fn new(made: T, machine: &Machine, start: &Start) -> Self {
+        Self {
+            made,
+            start: start.clone(),
+            mount: machine.disk.mount.clone(),
+            reads: machine.reads.take(),
         }
-        let (result, reads) = run();
-        let result = Rc::new(result);
-        self.0
-            .borrow_mut()
-            .entry(id)
-            .or_default()
-            .extend(reads.map(|reads| (reads, result.clone())));
-        result
     }
+}
+
+impl<T> Deref for Reusable<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.made
+    }
+}
+
+/// The runs of one version of a script, by a hash of their family. It keeps none of them alive.
+struct Runs<T>(RefCell<FxHashMap<u64, Vec<Weak<Reusable<T>>>>>);
+
+/// What `make` gives for the script at `path`, or gave before. Only runs of one `family` are
+/// compared, so it names what equal runs are expected to have in common, such as their key.
+pub(super) fn reuse<T: 'static>(
+    machine: &Machine,
+    path: &str,
+    start: &Start,
+    family: impl Hash,
+    make: impl FnOnce() -> T,
+) -> Rc<Reusable<T>> {
+    let Machine {
+        disk, inherited, ..
+    } = *machine;
+    let family = FxBuildHasher.hash_one(family);
+    let runs = disk
+        .snapshot
+        .parsed(path, |_, _| Runs::<T>(RefCell::default()));
+    let is_the_same = |run: &Rc<Reusable<T>>| {
+        run.start == *start && run.mount == *disk.mount && run.reads.hold_in(disk, inherited)
+    };
+    if let Some(runs) = &runs
+        && let Some(earlier) = runs.0.borrow().get(&family)
+    {
+        let latest = earlier.iter().rev().filter_map(Weak::upgrade);
+        if let Some(same) = latest.take(MOST_COMPARED).find(is_the_same) {
+            return same;
+        }
+    }
+    let run = Rc::new(Reusable::new(make(), machine, start));
+    if let Some(runs) = runs
+        && !machine.incomplete.get()
+    {
+        let mut families = runs.0.borrow_mut();
+        let earlier = families.entry(family).or_default();
+        earlier.retain(|run| run.strong_count() > 0);
+        earlier.push(Rc::downgrade(&run));
+    }
+    run
 }

@@ -1,5 +1,6 @@
 //! Following a benchmark script, in the environment that its launcher gives it.
 
+use std::hash::Hash;
 use std::rc::Rc;
 
 use sweepcheck_shell::{
@@ -14,6 +15,7 @@ use super::machine::{self, Machine, place};
 use super::mount::Mount;
 use super::options;
 use super::process::Process;
+use super::reuse::{Reusable, reuse};
 use crate::resolve::{Effective, GapIn, Role, Setting};
 use crate::store::Snapshot;
 
@@ -21,80 +23,102 @@ use crate::store::Snapshot;
 pub(crate) struct ScriptRun {
     /// The script, in the repository.
     pub path: String,
-    pub transcript: Transcript,
+    pub transcript: Rc<Reusable<Transcript>>,
     /// The repository's files that it sourced, ran or read.
     pub loaded: Vec<String>,
-    mount: Mount,
-    start: Start,
     inherited: Inherited,
     snapshot: Rc<Snapshot>,
+}
+
+/// A script, and all that it is started with.
+pub(super) struct Invocation<'a> {
+    pub snapshot: &'a Rc<Snapshot>,
+    pub path: &'a str,
+    pub start: &'a Start,
+    pub mount: &'a Mount,
+    pub inherited: Inherited,
 }
 
 fn follow_all(_: &Machine, _: &Command) -> Next {
     Next::Follow
 }
 
-impl ScriptRun {
-    /// `None` if the script cannot be had, or does not parse.
-    pub(super) fn new(
-        snapshot: &Rc<Snapshot>,
-        path: &str,
-        start: &Start,
-        mount: &Mount,
-        inherited: Inherited,
-    ) -> Option<Self> {
-        let script = machine::parsed(snapshot, path)?.ok()?;
-        let machine = Machine::new(snapshot, mount, &inherited, &follow_all);
-        let transcript = machine.follow(&script, start);
-        let loaded = machine.loaded.take();
-        Some(Self {
-            path: path.to_owned(),
-            transcript,
-            loaded,
-            mount: mount.clone(),
-            start: start.clone(),
-            inherited,
-            snapshot: snapshot.clone(),
-        })
+/// Each of these gives `None` if the script cannot be had, or does not parse.
+impl Invocation<'_> {
+    /// A run to keep, which may be an earlier one of its `family`.
+    pub fn run(self, family: impl Hash) -> Option<ScriptRun> {
+        let script = machine::parsed(self.snapshot, self.path)?.ok()?;
+        let machine = self.machine();
+        let transcript = reuse(&machine, self.path, self.start, family, || {
+            machine.follow(&script, self.start)
+        });
+        Some(self.into_run(transcript))
     }
 
+    /// A run for a look and not to be kept, so its memory does not count against the review.
+    fn glance(self) -> Option<ScriptRun> {
+        let script = machine::parsed(self.snapshot, self.path)?.ok()?;
+        let machine = self.machine();
+        let transcript = machine.follow(&script, self.start);
+        let account = self.snapshot.store.account();
+        account.release_followed(self.snapshot, transcript.cost.bytes);
+        let transcript = Reusable::new(transcript, &machine, self.start);
+        Some(self.into_run(Rc::new(transcript)))
+    }
+
+    pub fn footprint(self) -> Option<Footprint> {
+        let start = &self.start.recording_lines();
+        let run = Invocation { start, ..self }.glance()?;
+        let followed = run.loaded.iter().chain([&run.path]).cloned();
+        let mut footprint = Footprint::new(&run.transcript, followed);
+        footprint.is_open |= run.unfollowed().next().is_some();
+        Some(footprint)
+    }
+
+    fn machine(&self) -> Machine<'_> {
+        Machine::new(self.snapshot, self.mount, &self.inherited, &follow_all)
+    }
+
+    fn into_run(self, transcript: Rc<Reusable<Transcript>>) -> ScriptRun {
+        ScriptRun {
+            path: self.path.to_owned(),
+            loaded: transcript.reads.loaded().collect(),
+            transcript,
+            inherited: self.inherited,
+            snapshot: self.snapshot.clone(),
+        }
+    }
+}
+
+impl ScriptRun {
     /// Follows a script that is started by its full path, from some directory.
     pub(super) fn explore(
         snapshot: &Rc<Snapshot>,
         path: &str,
         inherited: Inherited,
     ) -> Option<Self> {
-        let mount = Mount::workspace();
+        let mount = &Mount::workspace();
         let cwd: Text = ["/".into(), Text::unknown("${PWD}")].into_iter().collect();
-        Self::new(
+        let invocation = Invocation {
             snapshot,
             path,
-            &Start::new(format!("{}/{path}", mount.at), cwd),
-            &mount,
+            start: &Start::new(format!("{}/{path}", mount.at), cwd),
+            mount,
             inherited,
-        )
+        };
+        invocation.run(())
     }
 
-    /// The same run, with another value for one of its inputs. It is for a look and not to be
-    /// kept, so its memory does not count against the review.
+    /// The same run, with another value for one of its inputs. It is not to be kept.
     pub fn with(&self, name: &'static str, value: &str) -> Option<Self> {
-        let inherited = Inherited::With(Rc::new(self.inherited.clone()), name, value.into());
-        let run = Self::new(
-            &self.snapshot,
-            &self.path,
-            &self.start,
-            &self.mount,
-            inherited,
-        )?;
-        run.release();
-        Some(run)
-    }
-
-    fn release(&self) {
-        self.snapshot
-            .store
-            .account()
-            .release_followed(&self.snapshot, self.transcript.cost.bytes);
+        let invocation = Invocation {
+            snapshot: &self.snapshot,
+            path: &self.path,
+            start: &self.transcript.start,
+            mount: &self.transcript.mount,
+            inherited: Inherited::With(Rc::new(self.inherited.clone()), name, value.into()),
+        };
+        invocation.glance()
     }
 
     /// Whether srt-slurm starts it, as a recipe's benchmark.
@@ -116,23 +140,19 @@ impl ScriptRun {
 
     /// The repository's path for an absolute path in the trace.
     pub fn in_repository(&self, path: &Text) -> Option<String> {
-        self.mount.inside(path.known()?)
+        self.transcript.mount.inside(path.known()?)
     }
 
     fn locate(&self, command: &Command, path: &Text) -> Located {
         command.locate(
             path,
-            &Machine::new(&self.snapshot, &self.mount, &self.inherited, &follow_all),
+            &Machine::new(
+                &self.snapshot,
+                &self.transcript.mount,
+                &self.inherited,
+                &follow_all,
+            ),
         )
-    }
-
-    /// Gives up the run, whose memory then no longer counts against the review.
-    pub(super) fn into_footprint(self) -> Footprint {
-        let followed = self.loaded.iter().chain([&self.path]).cloned();
-        let mut footprint = Footprint::new(&self.transcript, followed);
-        footprint.is_open |= self.unfollowed().next().is_some();
-        self.release();
-        footprint
     }
 
     /// Whether it surely exits with an error.
@@ -184,7 +204,7 @@ impl ScriptRun {
                     followed: false,
                     ..
                 } if file.entry == PathKind::File => {
-                    let path = self.mount.inside(file.source.as_deref()?)?;
+                    let path = self.transcript.mount.inside(file.source.as_deref()?)?;
                     Some((
                         event,
                         format!("it sources `{path}`, which could not be read"),

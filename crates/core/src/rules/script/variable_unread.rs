@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 
@@ -133,6 +133,40 @@ fn files_of(cx: &Context, row: &Row, route: &Route) -> BTreeSet<String> {
     files
 }
 
+/// What a file does with each name that starts with a capital.
+struct Mentions(HashMap<String, Mention>);
+
+#[derive(Default)]
+struct Mention {
+    is_used: bool,
+    is_exported: bool,
+    set_at: Vec<u32>,
+}
+
+impl Mentions {
+    fn read(text: &str) -> Self {
+        let mut mentions: HashMap<String, Mention> = HashMap::new();
+        for (number, line) in code(text) {
+            for (start, _) in line.match_indices(|c: char| c.is_ascii_uppercase()) {
+                let (before, rest) = line.split_at(start);
+                if before.ends_with(is_in_name) {
+                    continue;
+                }
+                let after = rest.trim_start_matches(is_in_name);
+                let name = &rest[..rest.len() - after.len()];
+                let mention = mentions.entry(name.to_owned()).or_default();
+                let is_set = after.starts_with(['=', ':']) || after.starts_with("+=");
+                mention.is_used |= before.ends_with(['$', '{']) || !is_set;
+                // Anything but an assignment on a line of its own hands the variable on.
+                mention.is_exported |=
+                    !before.trim().is_empty() || after.starts_with(':') || line.ends_with('\\');
+                mention.set_at.push(number);
+            }
+        }
+        Self(mentions)
+    }
+}
+
 fn unread(
     cx: &Context,
     row: &Row,
@@ -152,25 +186,16 @@ fn unread(
         .collect();
     let mut is_exported = !setters.is_empty();
     for path in files {
-        let text = cx.snapshot().text(path)?;
-        for (number, line) in code(&text) {
-            for (start, _) in line.match_indices(name.as_str()) {
-                let before = &line[..start];
-                let after = &line[start + name.len()..];
-                if before.ends_with(is_in_name) || after.starts_with(is_in_name) {
-                    continue;
-                }
-                if before.ends_with(['$', '{'])
-                    || !(after.starts_with(['=', ':']) || after.starts_with("+="))
-                {
-                    return None;
-                }
-                // Anything but an assignment on a line of its own hands the variable on.
-                is_exported |=
-                    !before.trim().is_empty() || after.starts_with(':') || line.ends_with('\\');
-                setters.push(Place::line(path.as_str(), number));
-            }
+        let mentions = cx.snapshot().parsed(path, |_, text| Mentions::read(text))?;
+        let Some(mention) = mentions.0.get(name) else {
+            continue;
+        };
+        if mention.is_used {
+            return None;
         }
+        is_exported |= mention.is_exported;
+        let lines = mention.set_at.iter();
+        setters.extend(lines.map(|line| Place::line(path.as_str(), *line)));
     }
     let (severity, outcome, help) = match successor {
         Some(new) => (
