@@ -5,7 +5,8 @@ import { setting } from "../support/fixtures.js";
 import { launchBrowser, startServer } from "../support/servers.js";
 
 test("cargo xtask serve shows a working page on loopback", async (t) => {
-  const server = await startServer(setting("SWEEPCHECK_XTASK"), "serve", "--port", "0");
+  const build = setting("SWEEPCHECK_PROFILE") === "Debug" ? ["--debug"] : [];
+  const server = await startServer(setting("SWEEPCHECK_XTASK"), "serve", "--port", "0", ...build);
   t.after(server.stop);
   const browser = await launchBrowser();
   t.after(() => browser.close());

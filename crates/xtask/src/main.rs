@@ -24,8 +24,11 @@ enum Task {
         /// 0 takes any free port
         #[arg(long, default_value_t = 8080)]
         port: u16,
-        /// Build as `dist` does: slow to build, fast to run
+        /// Do not optimise: fast to build, and too slow for a real PR
         #[arg(long)]
+        debug: bool,
+        /// The default
+        #[arg(long, hide = true, conflicts_with = "debug")]
         release: bool,
         #[command(flatten)]
         api: Api,
@@ -35,7 +38,7 @@ enum Task {
         /// [default: dist, at the top of the repository]
         #[arg(long)]
         out: Option<PathBuf>,
-        /// Build as `serve` does: fast to build, slow to run
+        /// Do not optimise: fast to build, and too slow for a real PR
         #[arg(long)]
         debug: bool,
         #[command(flatten)]
@@ -64,21 +67,12 @@ struct Api {
 
 fn main() -> Result<()> {
     match Task::parse() {
-        Task::Serve { port, release, api } => {
-            let profile = if release {
-                Profile::Shipped
-            } else {
-                Profile::Debug
-            };
-            serve::serve(&site::site(profile, api.url.as_deref())?, port)
-        }
+        Task::Serve {
+            port, debug, api, ..
+        } => serve::serve(&site::site(Profile::of(debug), api.url.as_deref())?, port),
         Task::Dist { out, debug, api } => {
             let out = out.unwrap_or_else(|| process::root().join("dist"));
-            let profile = if debug {
-                Profile::Debug
-            } else {
-                Profile::Shipped
-            };
+            let profile = Profile::of(debug);
             site::write(&site::site(profile, api.url.as_deref())?, &out.join("site"))?;
             site::write(&site::package(profile)?, &out.join("package"))?;
             eprintln!("Wrote the site and the package to {}", out.display());

@@ -20,18 +20,26 @@ pub enum Part {
     Rust,
     /// JavaScript lint and type check
     Js,
-    /// The JavaScript package, installed from its tarball
-    Package,
-    /// The page, in Chromium
-    Browser,
-    /// Both again as they are shipped, and the page's size
+    /// The package and the page as they are shipped, and the page's size
     Shipped,
+    /// Only the package, installed from its tarball, in a build that is quick to make
+    Package,
+    /// Only the page, in Chromium, in a build that is quick to make
+    Browser,
 }
+
+const EVERY_CHECK: [Part; 5] = [
+    Part::Format,
+    Part::Clippy,
+    Part::Rust,
+    Part::Js,
+    Part::Shipped,
+];
 
 /// A part that fails does not keep the others from running.
 pub fn run(parts: &[Part]) -> Result<()> {
     let parts = if parts.is_empty() {
-        Part::value_variants()
+        &EVERY_CHECK
     } else {
         parts
     };

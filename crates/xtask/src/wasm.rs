@@ -15,6 +15,12 @@ pub enum Profile {
     Shipped,
 }
 
+impl Profile {
+    pub fn of(debug: bool) -> Self {
+        if debug { Self::Debug } else { Self::Shipped }
+    }
+}
+
 /// Gives the folder with `page.js`, `core.js`, and the `_bg.wasm` and `.d.ts` of each.
 pub fn build(profile: Profile) -> Result<PathBuf> {
     let (name, folder) = match profile {
