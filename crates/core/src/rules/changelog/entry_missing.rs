@@ -28,6 +28,7 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(cx: &Context, out: &mut Output) {
     let masters = cx.head.project.masters();
+    let guesses = unknown_key::guesses(cx);
     let mut covered: HashMap<String, BTreeSet<Scenario>> = HashMap::new();
     for entry in cx.plan.entries() {
         for name in entry.keys().iter().filter_map(|node| node.text()) {
@@ -38,7 +39,7 @@ fn check(cx: &Context, out: &mut Output) {
                 .collect();
             // A slip in a name is another rule's finding, and the only one.
             if keys.is_empty() {
-                keys = unknown_key::candidates(cx, name);
+                keys = guesses.get(name).cloned().unwrap_or_default();
             }
             for key in keys {
                 covered.entry(key).or_default().extend(entry.scenarios());

@@ -1,3 +1,7 @@
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
 use crate::rules::{Context, Edit, Effect, Finding, Fix, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::words;
 
@@ -7,7 +11,7 @@ pub(super) const RULE: Rule = Rule {
         summary: "A new entry names a key or pattern that matches no config",
         explanation: "Set-up stops at a name that matches no key of the master configs. `*` is the only wildcard, and must \
             match the whole key. A `retired` entry is the reverse: its keys must be at the base and gone from the head. \
-            The nearest key is a guess, so only `--patch` writes it.",
+            The first ten such names get their nearest key. It is a guess, so only `--patch` writes it.",
         example: "- config-keys:\n    - heron-fp8-h200-sglnag  # the key ends in -sglang",
     },
     scope: Scope::Change,
@@ -24,6 +28,7 @@ fn check(cx: &Context, out: &mut Output) {
     if !new.unreadable.is_empty() || cx.head.project.layout.configs.is_none() {
         return;
     }
+    let guesses = guesses(cx);
     for entry in &additions.entries {
         for (node, name) in entry
             .keys()
@@ -47,7 +52,7 @@ fn check(cx: &Context, out: &mut Output) {
                     )));
                 }
             } else if !is && !in_another_master(cx, name, out) {
-                let near = candidates(cx, name);
+                let near = guesses.get(name).map_or(&[][..], Vec::as_slice);
                 let finding = refuse(if was {
                     format!("the entry names `{name}`, which this PR removes")
                 } else {
@@ -66,7 +71,7 @@ fn check(cx: &Context, out: &mut Output) {
                 let fix = edit.map(|edit| Fix::offered(format!("name `{best}`"), vec![edit]));
                 out.report(
                     finding
-                        .help(format!("the nearest: {}", words::quoted(&near)))
+                        .help(format!("the nearest: {}", words::quoted(near)))
                         .fix(fix),
                 );
             }
@@ -74,22 +79,23 @@ fn check(cx: &Context, out: &mut Output) {
     }
 }
 
-/// The keys that an unknown name may be meant for, likeliest first.
-pub(super) fn candidates(cx: &Context, name: &str) -> Vec<String> {
+/// For the first few unknown names in the new entries, the keys that each may be meant for, likeliest first.
+pub(super) fn guesses<'a>(cx: &Context<'a>) -> HashMap<&'a str, Vec<String>> {
+    /// Each is compared with every key.
+    const MOST_NAMES: usize = 10;
+    let masters = cx.head.project.masters();
+    let nodes = cx.plan.entries().iter().flat_map(|entry| entry.keys());
+    nodes
+        .filter_map(|node| node.text())
+        .filter(|name| masters.matching(name).is_empty())
+        .unique()
+        .take(MOST_NAMES)
+        .map(|name| (name, nearest_keys(cx, name)))
+        .collect()
+}
+
+fn nearest_keys(cx: &Context, name: &str) -> Vec<String> {
     const MOST: usize = 3;
-    /// Past this many names in the new entries, searching for each one's nearest takes too long.
-    const NAMES: usize = 300;
-    if cx
-        .plan
-        .entries()
-        .iter()
-        .take(NAMES + 1)
-        .map(|entry| entry.keys().len().max(1))
-        .sum::<usize>()
-        > NAMES
-    {
-        return Vec::new();
-    }
     let akin = |key: &str| {
         key.starts_with(name) || name.starts_with(key) || !words::nearest(name, [key], 6).is_empty()
     };
