@@ -44,8 +44,37 @@ pub fn print_exact(text: &str) -> Result<()> {
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    let json = serde_json::to_string_pretty(value)?.replace("##[", "#\\u0023[");
-    print_exact(&(inert(&json) + "\n"))
+    let mut output = InertJson::default();
+    let printed = serde_json::to_writer_pretty(&mut output, value)
+        .map_err(io::Error::from)
+        .and_then(|()| output.write_all(b"\n"))
+        .and_then(|()| output.flush());
+    unless_reader_has_gone(printed)
+}
+
+/// Prints JSON some lines at a time, as that of a large review takes tens of megabytes.
+#[derive(Default)]
+struct InertJson(Vec<u8>);
+
+impl Write for InertJson {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        const CHUNK: usize = 64 << 10;
+        self.0.extend_from_slice(bytes);
+        if self.0.len() > CHUNK && bytes.ends_with(b"\n") {
+            self.flush()?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let lines = str::from_utf8(&self.0).map_err(io::Error::other)?;
+        // No line of JSON starts as a workflow command does.
+        let lines = lines.replace("##[", "#\\u0023[");
+        self.0.clear();
+        let mut stdout = io::stdout().lock();
+        stdout.write_all(sweepcheck_core::defuse(&lines).as_bytes())?;
+        stdout.flush()
+    }
 }
 
 /// A line on standard error.
@@ -64,12 +93,17 @@ pub fn print_aside(text: &str) {
     let _ = write(anstream::stderr().lock(), &inert(text));
 }
 
-/// A reader that has gone, as `head` does, is not an error.
 fn write(mut stream: impl Write, text: &str) -> Result<()> {
-    match stream
-        .write_all(text.as_bytes())
-        .and_then(|()| stream.flush())
-    {
+    unless_reader_has_gone(
+        stream
+            .write_all(text.as_bytes())
+            .and_then(|()| stream.flush()),
+    )
+}
+
+/// A reader that has gone, as `head` does, is not an error.
+fn unless_reader_has_gone(written: io::Result<()>) -> Result<()> {
+    match written {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(error).context("cannot write the output")
         }
