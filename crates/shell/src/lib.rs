@@ -40,7 +40,7 @@ pub use container::Container;
 pub use eval::{Start, follow};
 pub use files::{Files, Located};
 pub use host::{Datum, DatumKind, Host, Next, PathKind};
-pub use syntax::{Comment, Oddity, OddityKind, ParseError, Script};
+pub use syntax::{Comment, Definition, Oddity, OddityKind, ParseError, Script};
 pub use text::Text;
 pub use transcript::{
     Command, Cost, Ending, Environment, Event, EventKind, ExitCause, Exported, Frame, Status,

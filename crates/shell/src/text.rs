@@ -19,20 +19,30 @@ pub struct Text {
 impl Text {
     /// A text of which nothing is known.
     pub fn unknown(label: &str) -> Self {
+        Self::hole(&[label])
+    }
+
+    /// The unknown value of a variable.
+    pub fn unknown_variable(name: &str) -> Self {
+        Self::hole(&["${", name, "}"])
+    }
+
+    fn hole(label: &[&str]) -> Self {
+        const LONGEST: usize = 64;
         // Labels hold no separators, so that paths and lists can be split without regard to holes.
         let plain = |c: &char| c.is_ascii_alphanumeric() || "$(){}_.!#-…".contains(*c);
-        let mut raw = String::with_capacity(label.len() + 2);
+        let mut raw = String::with_capacity(LONGEST + 2);
         raw.push(HOLE);
-        raw.extend(label.chars().filter(plain).take(64));
+        let letters = label.iter().flat_map(|part| part.chars());
+        letters
+            .filter(plain)
+            .take(LONGEST)
+            .for_each(|letter| raw.push(letter));
         raw.push(HOLE);
         Self {
             raw: raw.into(),
             partial: true,
         }
-    }
-
-    pub(crate) fn unknown_variable(name: &str) -> Self {
-        Self::unknown(&format!("${{{name}}}"))
     }
 
     pub(crate) fn from_raw(raw: &str) -> Self {

@@ -20,13 +20,15 @@ pub(crate) fn replacements(old: &str, new: &str) -> Vec<Replacement> {
     // Far enough before the first difference that no hunk can slide there, so the bulk of a
     // long file that was appended to is never hashed.
     const MARGIN: usize = 1000;
-    let common = old
-        .split_inclusive('\n')
-        .zip(new.split_inclusive('\n'))
-        .take_while(|(a, b)| a == b)
-        .count();
-    let skipped = common.saturating_sub(MARGIN);
-    let offset: usize = old.split_inclusive('\n').take(skipped).map(str::len).sum();
+    const BLOCK: usize = 64;
+    let blocks = old
+        .as_bytes()
+        .chunks_exact(BLOCK)
+        .zip(new.as_bytes().chunks_exact(BLOCK));
+    let common = &old.as_bytes()[..blocks.take_while(|(a, b)| a == b).count() * BLOCK];
+    let last_skipped = memchr::memrchr_iter(b'\n', common).nth(MARGIN);
+    let offset = last_skipped.map_or(0, |newline| newline + 1);
+    let skipped = memchr::memchr_iter(b'\n', &common[..offset]).count();
     let input = InternedInput::new(&old[offset..], &new[offset..]);
     let mut diff = Diff::compute(Algorithm::Myers, &input);
     diff.postprocess_lines(&input);

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use sweepcheck_shell::path::base_name;
 
+use super::callable::{Callable, Edit};
 use super::statements::Statements;
 use super::{counterpart, settings};
 use crate::expand::{self, Row};
@@ -33,6 +34,8 @@ pub(super) struct KeyPair<'a> {
     pub config: &'a Rc<Config>,
     /// Its master entry or its own files change too, which may be why a job differs.
     pub changes_itself: bool,
+    /// Whether a file was lacking, so that the key will be compared again once it has come.
+    pub has_missed: &'a dyn Fn() -> bool,
 }
 
 /// One job at both revisions.
@@ -48,53 +51,91 @@ impl KeyPair<'_> {
     /// The impact of each touch, whose link must be one that is followed.
     pub fn impacts(&self, touches: &[&Touch]) -> Vec<Impact> {
         let mut impacts = vec![Impact::None; touches.len()];
+        // An edit that alters any job mostly alters the first of each way through the launchers.
+        let firsts = expand::one_of_each_kind(self.config);
+        self.follow(&firsts, touches, &mut impacts);
+
+        let unsettled = touches
+            .iter()
+            .zip(&impacts)
+            .filter(|(touch, impact)| !is_settled(touch, **impact));
+        if self.is_out_of_reach(unsettled.map(|(touch, _)| *touch)) || (self.has_missed)() {
+            return impacts;
+        }
+
+        let evals = firsts.iter().map(Row::as_eval);
+        let is_first = |row: &Row| firsts.iter().any(|first| first.id() == row.id());
+        let others = expand::rows(self.config)
+            .into_iter()
+            .filter(|row| !is_first(row));
+        self.follow(&evals.chain(others).collect_vec(), touches, &mut impacts);
+        impacts
+    }
+
+    /// Whether no job of the key can get to what differs in any of these files.
+    fn is_out_of_reach<'t>(&self, touches: impl Iterator<Item = &'t Touch>) -> bool {
+        let edit = |touch: &'t Touch| {
+            if touch.link == Link::Settings || is_yaml(&touch.path) {
+                return None;
+            }
+            Edit::of(
+                &self.base.project.snapshot,
+                &self.head.project.snapshot,
+                &touch.path,
+            )
+        };
+        let Some(edits) = touches.map(edit).collect::<Option<Vec<Edit>>>() else {
+            return false;
+        };
+        let names_none = |side: &Revision, config: &Rc<Config>| {
+            Callable::of(side, config)
+                .is_some_and(|code| !edits.iter().any(|edit| edit.is_named_in(&code)))
+        };
+        edits.is_empty()
+            || (names_none(self.head, self.config)
+                && self
+                    .before
+                    .is_none_or(|before| names_none(self.base, before)))
+    }
+
+    /// Raises each impact to what these jobs show.
+    fn follow(&self, rows: &[Row], touches: &[&Touch], impacts: &mut [Impact]) {
         let old_rows = self.before.map(expand::rows).unwrap_or_default();
-        for row in jobs(self.config) {
-            let old_row = counterpart::of(&old_rows, &row);
+        for row in rows {
+            let old_row = counterpart::of(&old_rows, row);
             let old_routes = old_row
                 .as_ref()
                 .map(|old| self.base.routes(old))
                 .unwrap_or_default();
-            for route in self.head.routes(&row).iter() {
+            for route in self.head.routes(row).iter() {
                 let old = old_row.as_ref().zip(counterpart::route(&old_routes, route));
                 let job = JobPair {
                     key: self,
                     old,
-                    row: &row,
+                    row,
                     route,
                 };
-                for (impact, of_job) in impacts.iter_mut().zip(job.impacts(touches)) {
-                    *impact = of_job.max(*impact);
-                }
-                // Only a file that is followed can be shown to alter a job, so no later job can add to this.
-                let is_settled = |(touch, impact): (&&Touch, &Impact)| match impact {
-                    Impact::None => false,
-                    Impact::Unknown => !is_script(&touch.path) && !is_yaml(&touch.path),
-                    Impact::Alters => true,
-                };
-                if touches.iter().zip(&impacts).all(is_settled) {
-                    return impacts;
+                job.raise(touches, impacts);
+                let mut each = touches.iter().zip(&*impacts);
+                if each.all(|(touch, impact)| is_settled(touch, *impact)) || (self.has_missed)() {
+                    return;
                 }
             }
         }
-        impacts
     }
 }
 
-/// Every throughput job, and an eval for each way through the launchers. The first of each way
-/// comes first, since an edit that alters any job mostly alters that one.
-fn jobs(config: &Rc<Config>) -> impl Iterator<Item = Row> {
-    let first = expand::one_of_each_kind(config);
-    let evals: Vec<Row> = first.iter().map(Row::as_eval).collect();
-    first
-        .into_iter()
-        .chain(evals)
-        .chain(expand::rows(config))
-        .unique_by(Row::id)
+/// Whether no further job can add to the impact. Only a file that is followed can be shown to alter a job.
+fn is_settled(touch: &Touch, impact: Impact) -> bool {
+    match impact {
+        Impact::None => false,
+        Impact::Unknown => !is_script(&touch.path) && !is_yaml(&touch.path),
+        Impact::Alters => true,
+    }
 }
 
 impl JobPair<'_> {
-    fn impacts(&self, touches: &[&Touch]) -> Vec<Impact> {
+    fn raise(&self, touches: &[&Touch], impacts: &mut [Impact]) {
         let launcher = LazyCell::new(|| self.runs(false));
         let script = LazyCell::new(|| self.runs(true));
         let runs_for = |touch: &Touch| match touch.link {
@@ -102,19 +143,29 @@ impl JobPair<'_> {
             Link::Script => Some(&*script),
             _ => None,
         };
-        let is_explained = self.key.changes_itself
-            || touches
-                .iter()
-                .any(|touch| runs_for(touch).is_some_and(|runs| runs.lines_differ(&touch.path)));
-        let impact = |touch: &&Touch| match runs_for(touch) {
-            // A script may take its settings from the file.
-            Some(_) if is_yaml(&touch.path) && self.on_settings(&touch.path) == Impact::Alters => {
-                Impact::Alters
-            }
-            Some(runs) => runs.impact(&touch.path, is_explained),
-            None => self.on_settings(&touch.path),
+        let is_explained = LazyCell::new(|| {
+            self.key.changes_itself
+                || touches
+                    .iter()
+                    .any(|touch| runs_for(touch).is_some_and(|runs| runs.lines_differ(&touch.path)))
+        });
+        // A script may take its settings from a YAML file, and then its commands differ too.
+        let alters_settings = |runs: &Runs, path: &str| {
+            is_yaml(path)
+                && (self.route.is_recipe() || runs.effects_differ())
+                && self.on_settings(path) == Impact::Alters
         };
-        touches.iter().map(impact).collect()
+        for (touch, impact) in touches.iter().zip(impacts) {
+            if is_settled(touch, *impact) {
+                continue;
+            }
+            let of_job = match runs_for(touch) {
+                Some(runs) if alters_settings(runs, &touch.path) => Impact::Alters,
+                Some(runs) => runs.impact(&touch.path, || *is_explained),
+                None => self.on_settings(&touch.path),
+            };
+            *impact = of_job.max(*impact);
+        }
     }
 
     fn runs(&self, with_script: bool) -> Runs<'_> {
@@ -168,11 +219,11 @@ struct Runs<'a> {
 
 impl Runs<'_> {
     /// `is_explained` says that another part of the change would account for a difference.
-    fn impact(&self, path: &str, is_explained: bool) -> Impact {
+    fn impact(&self, path: &str, is_explained: impl Fn() -> bool) -> Impact {
         let either = |holds: &dyn Fn(&Footprint) -> bool| holds(&self.old) || holds(&self.new);
-        let is_followed = either(&|run| run.followed.contains(path));
-        let effects_differ = self.old.effects != self.new.effects;
-        if self.lines_differ(path) || (is_followed && effects_differ && !is_explained) {
+        let is_followed = either(&|run| run.followed().contains(path));
+        let effects_differ = self.effects_differ();
+        if self.lines_differ(path) || (is_followed && effects_differ && !is_explained()) {
             return Impact::Alters;
         }
         let is_run_unseen =
@@ -193,9 +244,13 @@ impl Runs<'_> {
         Impact::None
     }
 
+    fn effects_differ(&self) -> bool {
+        !self.new.has_effects_of(&self.old)
+    }
+
     /// Whether a line that ran names the script, which may then be run through a variable.
     fn is_named_by_a_line(&self, script: &str) -> bool {
-        let names_it = |file: &String| {
+        let names_it = |file: &str| {
             let statements = Statements::of(self.head, file);
             statements
                 .among(self.new.lines_of(file))
@@ -205,8 +260,7 @@ impl Runs<'_> {
         is_script(script)
             && self
                 .new
-                .followed
-                .iter()
+                .followed()
                 .filter(|file| is_script(file))
                 .any(names_it)
     }

@@ -1,6 +1,7 @@
 //! The one comparison of two revisions, key by key and job by job. The plan, the rules, the
 //! checklist and the report all read it.
 
+mod callable;
 mod counterpart;
 mod impact;
 mod material;

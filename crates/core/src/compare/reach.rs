@@ -65,6 +65,7 @@ impl KeyChange {
         known: Option<&Self>,
         is_material: impl Fn(&str) -> bool,
     ) -> Self {
+        let has_missed = head.project.store().watch_for_misses();
         let old = base.project.masters();
         let before = old.get(&config.key).cloned();
         let edited = match &before {
@@ -105,6 +106,7 @@ impl KeyChange {
                 before: before.as_ref(),
                 config,
                 changes_itself,
+                has_missed: &has_missed,
             };
             impacts.extend(
                 to_follow

@@ -20,7 +20,7 @@ impl Statements {
             .unwrap_or_default()
     }
 
-    fn read(text: &str) -> Self {
+    pub fn read(text: &str) -> Self {
         let mut statements: Vec<String> = Vec::new();
         for line in text.split_terminator('\n').rev() {
             let mut statement = code(line).to_owned();

@@ -246,3 +246,44 @@ fn a_recipe_whose_row_stops_short_of_it_is_not_called_unused() {
         FileRole::NotExamined
     );
 }
+
+/// Only the plain key's script calls `tune`, by way of `call`, and only at one concurrency.
+fn with_a_function_called(call: &str) -> Repo {
+    Repo::launchers()
+        .append(
+            LIBRARY,
+            "prepare() {\n    late_tune\n}\nlate_tune() {\n    export LEVEL=1\n}\n",
+        )
+        .append(
+            PLAIN_SCRIPT,
+            &format!("if [[ $CONC -ge 16 ]]; then\n    {call}\nfi\n"),
+        )
+}
+
+#[test]
+fn an_edited_function_is_found_in_a_later_job_however_it_is_called() {
+    for call in [
+        "late_tune",
+        "prepare",
+        "step=prepare; $step",
+        "kind=tune; late_$kind",
+        "kind=late; \"${kind}\"_tune",
+    ] {
+        let base = with_a_function_called(call);
+        let head = base.edit(LIBRARY, "LEVEL=1", "LEVEL=2");
+        assert_eq!(altered(&base, &head, LIBRARY), [PLAIN], "{call}");
+    }
+}
+
+#[test]
+fn a_removed_function_and_code_between_functions_are_found_in_a_later_job() {
+    let base = with_a_function_called("prepare");
+    let removed = base.edit(LIBRARY, "late_tune() {\n    export LEVEL=1\n}\n", "");
+    assert_eq!(altered(&base, &removed, LIBRARY), [PLAIN]);
+
+    let condition = "if [[ $CONC -ge 16 && $FRAMEWORK == vllm ]]; then\n    export LEVEL=3\nfi\n";
+    assert_eq!(
+        altered(&base, &base.append(LIBRARY, condition), LIBRARY),
+        [AMD]
+    );
+}

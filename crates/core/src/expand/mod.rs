@@ -90,6 +90,11 @@ impl Row {
         )
     }
 
+    /// What it has in common with the same job in another revision.
+    pub fn family(&self) -> (&str, &[u32]) {
+        (&self.config.key, &self.conc)
+    }
+
     /// The eval-only job of the same point.
     pub fn as_eval(&self) -> Self {
         let conc = if self.config.multinode {

@@ -51,6 +51,10 @@ pub(crate) fn is_launcher(path: &str) -> bool {
     path.contains("runners/launch")
 }
 
+pub(crate) fn is_library(path: &str) -> bool {
+    path.ends_with("_lib.sh")
+}
+
 pub(crate) fn is_workflow(path: &str) -> bool {
     path.starts_with(".github/workflows/")
 }

@@ -64,7 +64,7 @@ struct Flattened(Rc<str>);
 
 impl Project {
     /// The checklist and then the verifier's prompt, flattened; each is read only when reached.
-    fn policy_documents(&self) -> impl Iterator<Item = Rc<str>> {
+    pub fn policy_documents(&self) -> impl Iterator<Item = Rc<str>> {
         let paths = [
             self.document(CHECKLIST),
             self.document(PROMPT).or_else(|| self.document(WORKFLOW)),

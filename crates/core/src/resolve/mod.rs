@@ -129,7 +129,7 @@ impl Revision {
                 .footprint(&self.project, row, route, with_script)
         };
         if with_script && let Some(client) = self.client(row, route) {
-            footprint.extend(client.footprint(&self.project.snapshot));
+            footprint.extend(client.footprint(&self.project.snapshot, row));
         }
         footprint
     }

@@ -6,11 +6,11 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::agenda::Agenda;
-use super::assemble;
 use super::edits::{FixedFile, edited};
 use super::fixing::{self, Fixes};
 use super::input::Input;
 use super::sides::Sides;
+use super::{assemble, forecast};
 use crate::report::{self, FileDiff, Report, Resolved};
 use crate::revisions::Revisions;
 use crate::store::{Account, Memo, Need, Supply};
@@ -95,7 +95,9 @@ impl ChangeReview {
                 Rc::new(Agenda::new(sides, options))
             });
             agenda.follow_outside(sides, options);
-            agenda.report(sides, options, revisions)
+            let report = agenda.report(sides, options, revisions);
+            forecast::ask_ahead(&sides.comparison.head.project, &sides.tip.project);
+            report
         })
     }
 

@@ -5,6 +5,7 @@ mod assemble;
 mod change_review;
 mod edits;
 mod fixing;
+mod forecast;
 mod input;
 #[cfg(test)]
 mod merge_tests;

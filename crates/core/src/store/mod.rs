@@ -327,6 +327,17 @@ impl Store {
         waiting
     }
 
+    /// The files of the repository under review that this pass has lacked so far.
+    pub fn asked_paths(&self) -> Vec<String> {
+        self.pass.asked_paths()
+    }
+
+    /// Gives a test of whether anything has been lacking since this call.
+    pub fn watch_for_misses(&self) -> impl Fn() -> bool {
+        let before = self.pass.misses();
+        move || self.pass.misses() != before
+    }
+
     /// Ends a pass, and gives what it lacked.
     pub fn end_pass(&self) -> Result<Vec<Need>, Error> {
         let needs = self.pass.end();

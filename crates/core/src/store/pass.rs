@@ -71,6 +71,18 @@ impl Pass {
             .or_insert(need);
     }
 
+    pub(super) fn asked_paths(&self) -> Vec<String> {
+        let own_path = |need: &Need| match need {
+            Need::File {
+                repository: None,
+                path,
+                ..
+            } => Some(path.clone()),
+            _ => None,
+        };
+        self.needs.borrow().values().filter_map(own_path).collect()
+    }
+
     pub(super) fn has_needs(&self) -> bool {
         !self.needs.borrow().is_empty()
     }

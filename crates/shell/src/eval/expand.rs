@@ -141,7 +141,7 @@ impl Shell<'_> {
         mode: Mode,
     ) -> Vec<Value> {
         let mut fields = Fields::new(mode);
-        fields.done.reserve(words.len());
+        fields.done.reserve_exact(words.len());
         for word in words {
             match word.parts.as_slice() {
                 _ if !self.spend(1) => break,

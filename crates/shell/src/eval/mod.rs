@@ -68,7 +68,8 @@ pub struct Start {
     pub files: Files,
     /// Whether to go on into what `sbatch`, `srun` and `docker run` start.
     pub follows_jobs: bool,
-    records_lines: bool,
+    /// Whether to fill in [`Transcript::lines`].
+    pub records_lines: bool,
 }
 
 impl Start {

@@ -19,6 +19,7 @@ impl Shell<'_> {
         let mut saved = Saved::new();
         let skipped = self.take_off_wrappers(&argv, &mut saved);
         argv.drain(..skipped);
+        argv.shrink_to_fit();
         let stdin = self.state.input.clone();
         let env = self.environment();
         let background = self.background;
@@ -84,10 +85,13 @@ impl Shell<'_> {
         let mut at = 0;
         let mut wrapped = false;
         while let [word, next, ..] = &argv[at..] {
-            let setting = word
-                .text
-                .split_once('=')
-                .filter(|(name, _)| wrapped && is_name(name.raw()));
+            let setting = if wrapped {
+                word.text
+                    .split_once('=')
+                    .filter(|(name, _)| is_name(name.raw()))
+            } else {
+                None
+            };
             match (word.raw(), setting) {
                 ("env" | "/usr/bin/env" | "nohup" | "setsid" | "sudo", _) => wrapped = true,
                 (_, Some((name, value))) => {

@@ -78,12 +78,18 @@ impl<T> Table<T> {
             if own.as_ref().map(Rc::as_ptr) == others.as_ref().map(Rc::as_ptr) {
                 continue;
             }
+            // A value belongs to one name, so most entries are settled without comparing names.
+            let is_in = |bucket: &Bucket<T>, value: &Rc<T>| {
+                entries(bucket)
+                    .iter()
+                    .any(|(_, own)| Rc::ptr_eq(own, value))
+            };
             let changed = entries(own)
                 .iter()
-                .filter(|(name, value)| !find(others, name).is_some_and(|v| Rc::ptr_eq(v, value)));
+                .filter(|(_, value)| !is_in(others, value));
             let added = entries(others)
                 .iter()
-                .filter(|(name, _)| find(own, name).is_none());
+                .filter(|(name, value)| !is_in(own, value) && find(own, name).is_none());
             names.extend(changed.chain(added).map(|(name, _)| name.clone()));
         }
         names

@@ -533,10 +533,15 @@ impl Shell<'_> {
                 (Err(_), None) => {}
             }
         }
+        let variables = if bytes == 0 && variables.len() == earlier.variables.len() {
+            earlier.variables.clone()
+        } else {
+            self.keep(size_of_val(&variables[..]) + bytes);
+            variables.into()
+        };
         self.spend(variables.len() / 4);
-        self.keep(size_of_val(&variables[..]) + bytes);
         let environment = Environment {
-            variables: variables.into(),
+            variables,
             open: self.state.open,
             isolated: self.state.isolated,
         };

@@ -51,6 +51,7 @@ impl<'a> Parser<'a> {
 
     fn function(&mut self, line: u32) -> Parsed<Kind> {
         self.skip_blanks();
+        let start = self.at;
         let name = self.token();
         let has_parentheses = self.sees_function(name);
         self.take(name.len());
@@ -66,10 +67,15 @@ impl<'a> Parser<'a> {
         if name.is_empty() || !(self.sees("(") || openers.contains(&self.token())) {
             return Err(self.unexpected());
         }
-        Ok(Kind::Function {
-            name: name.into(),
-            body: Rc::new(self.command()?),
-        })
+        let outer_definitions = self.definitions.len();
+        let body = Rc::new(self.command()?);
+        let name: Rc<str> = name.into();
+        self.definitions.truncate(outer_definitions);
+        self.definitions.push(super::Definition {
+            name: name.clone(),
+            bytes: start..self.at,
+        });
+        Ok(Kind::Function { name, body })
     }
 
     /// One statement or more.

@@ -1,7 +1,7 @@
 //! The parser's position, and the blanks, comments and keywords between words.
 
 use super::heredoc::Pending;
-use super::{Comment, Oddity, OddityKind, ParseError};
+use super::{Comment, Definition, Oddity, OddityKind, ParseError};
 use crate::value::{Place, Places};
 
 pub(super) type Parsed<T> = Result<T, ParseError>;
@@ -22,6 +22,7 @@ pub(super) struct Parser<'a> {
     pub functions: rustc_hash::FxHashSet<&'a str>,
     pub heredocs: Vec<Pending>,
     pub comments: Vec<Comment>,
+    pub definitions: Vec<Definition>,
     pub oddities: Vec<Oddity>,
 }
 
@@ -45,6 +46,7 @@ impl<'a> Parser<'a> {
             functions: Default::default(),
             heredocs: Vec::new(),
             comments: Vec::new(),
+            definitions: Vec::new(),
             oddities: Vec::new(),
         }
     }

@@ -20,6 +20,7 @@ pub struct Script {
     pub(crate) name: Rc<str>,
     pub(crate) body: ast::List,
     comments: Vec<Comment>,
+    definitions: Vec<Definition>,
     oddities: Vec<Oddity>,
 }
 
@@ -52,6 +53,7 @@ impl Script {
             name,
             body,
             comments: parser.comments,
+            definitions: parser.definitions,
             oddities: parser.oddities,
         })
     }
@@ -62,6 +64,11 @@ impl Script {
 
     pub fn comments(&self) -> &[Comment] {
         &self.comments
+    }
+
+    /// The functions that are not inside another, in order.
+    pub fn definitions(&self) -> &[Definition] {
+        &self.definitions
     }
 
     /// What Bash accepts, though its author is unlikely to have meant it.
@@ -75,6 +82,13 @@ pub struct Comment {
     pub line: u32,
     /// What follows the `#`.
     pub text: Box<str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Definition {
+    pub name: Rc<str>,
+    /// From its name to the end of its body, in the source without any NUL.
+    pub bytes: std::ops::Range<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -105,7 +105,7 @@ impl Revision {
             .get(self.project.store(), id, || {
                 self.client(row, route)?
                     .invocation(&self.project.snapshot)
-                    .run((&row.config.key, &row.conc))
+                    .run(row.family())
                     .map(Rc::new)
             })
     }
@@ -157,9 +157,9 @@ impl Client {
         }
     }
 
-    pub fn footprint(&self, snapshot: &Rc<Snapshot>) -> Footprint {
+    pub fn footprint(&self, snapshot: &Rc<Snapshot>, row: &Row) -> Footprint {
         self.invocation(snapshot)
-            .footprint()
+            .footprint(row.family())
             .unwrap_or_else(Footprint::unknown)
     }
 }

@@ -215,6 +215,9 @@ impl<'t, 'a> Reader<'t, 'a> {
 
     fn comparison(&mut self) -> Known<'a> {
         let left = self.operand();
+        if self.rest.trim_ascii_start().is_empty() {
+            return left;
+        }
         let Some(operator) = ["==", "!=", "<=", ">=", "<", ">"]
             .into_iter()
             .find(|operator| self.eat(operator))

@@ -2,26 +2,35 @@
 
 use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
+use std::rc::Rc;
 
 use rustc_hash::FxHasher;
 use sweepcheck_shell::path::base_name;
 use sweepcheck_shell::{Command, Ending, EventKind, Transcript};
 
-#[derive(Clone, Default)]
+use super::reuse::Reusable;
+
+/// That of a launcher's run, and of the runs that come after it.
+#[derive(Default)]
 pub(crate) struct Footprint {
-    /// A hash of its commands with their environments, of the files that it writes, and of its exits.
-    pub effects: u64,
-    /// The repository's files that were followed.
-    pub followed: BTreeSet<String>,
+    runs: Vec<Rc<Reusable<RunFootprint>>>,
     /// Control passes to something that was not followed, which may run any file that is named.
+    pub is_open: bool,
+}
+
+pub(super) struct RunFootprint {
+    /// A hash of its commands with their environments, of the files that it writes, and of its exits.
+    effects: u64,
+    /// The repository's files that were followed.
+    followed: Vec<String>,
     pub is_open: bool,
     lines: Vec<sweepcheck_shell::Place>,
     /// The names, without folders, of the files that its commands are given.
     names: BTreeSet<String>,
 }
 
-impl Footprint {
-    pub(super) fn new(transcript: &Transcript, followed: impl IntoIterator<Item = String>) -> Self {
+impl RunFootprint {
+    pub fn new(transcript: &Transcript, followed: Vec<String>) -> Self {
         let mut hasher = FxHasher::default();
         let mut names = BTreeSet::new();
         for event in &transcript.events {
@@ -40,10 +49,19 @@ impl Footprint {
         }
         Self {
             effects: hasher.finish(),
-            followed: followed.into_iter().collect(),
+            followed,
             is_open: matches!(transcript.ending, Ending::Limit { .. }),
             lines: transcript.lines.clone(),
             names,
+        }
+    }
+}
+
+impl Footprint {
+    pub(super) fn of(run: Rc<Reusable<RunFootprint>>) -> Self {
+        Self {
+            is_open: run.is_open,
+            runs: vec![run],
         }
     }
 
@@ -56,25 +74,37 @@ impl Footprint {
     }
 
     /// Adds what the job does next.
-    pub(crate) fn extend(&mut self, next: Self) {
-        self.effects = self.effects.rotate_left(1) ^ next.effects;
-        self.followed.extend(next.followed);
+    pub fn extend(&mut self, next: Self) {
+        self.runs.extend(next.runs);
         self.is_open |= next.is_open;
-        self.lines.extend(next.lines);
-        self.names.extend(next.names);
+    }
+
+    /// Whether both run the same commands in the same environments, write the same and end alike.
+    pub fn has_effects_of(&self, other: &Self) -> bool {
+        let others = other.runs.iter().map(|run| run.effects);
+        self.runs.iter().map(|run| run.effects).eq(others)
+    }
+
+    /// The repository's files that were followed.
+    pub fn followed(&self) -> impl Iterator<Item = &str> {
+        let paths = self.runs.iter().flat_map(|run| &run.followed);
+        paths.map(String::as_str)
     }
 
     /// The numbers of a file's lines that ran.
     pub fn lines_of(&self, path: &str) -> impl Iterator<Item = u32> {
-        self.lines
+        self.runs
             .iter()
+            .flat_map(|run| &run.lines)
             .filter(move |place| *place.file == *path)
             .map(|place| place.line)
     }
 
     /// Whether a command is given a file of this name.
     pub fn names(&self, path: &str) -> bool {
-        self.names.contains(base_name(path))
+        self.runs
+            .iter()
+            .any(|run| run.names.contains(base_name(path)))
     }
 }
 

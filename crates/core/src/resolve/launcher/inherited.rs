@@ -47,14 +47,10 @@ fn is_ambient(name: &str) -> bool {
     })
 }
 
-fn unknown(name: &str) -> Text {
-    Text::unknown(&format!("${{{name}}}"))
-}
-
 /// A variable that is unknown if it may be set, and otherwise unset.
 fn unknown_if(may_be_set: bool, name: &str) -> Option<Text> {
     if may_be_set {
-        Some(unknown(name))
+        Some(Text::unknown_variable(name))
     } else {
         None
     }
@@ -91,7 +87,7 @@ impl Inherited {
             Self::Unknown | Self::Offered(_) if name.ends_with("_WORKSPACE") => {
                 Some(WORKSPACE.into())
             }
-            Self::Unknown => Some(unknown(name)),
+            Self::Unknown => Some(Text::unknown_variable(name)),
             Self::Offered(names) => unknown_if(names.contains(name) || is_ambient(name), name),
             Self::Job(job) => job.variable(name).or_else(|| match name {
                 "GITHUB_WORKSPACE" => Some(WORKSPACE.into()),

@@ -9,7 +9,7 @@ use sweepcheck_shell::{
 
 use super::clones::Clones;
 use super::exit::{NEAR, exit_reason};
-use super::footprint::Footprint;
+use super::footprint::{Footprint, RunFootprint};
 use super::handoff::{Handoff, ScriptStart, script_word};
 use super::inherited::Inherited;
 use super::machine::{self, Machine, place};
@@ -209,7 +209,7 @@ fn follow(machine: &Machine, script: &Script, start: &Start) -> Launch {
 }
 
 /// All that the launcher does, including what comes after its hand-off, such as gathering results.
-pub(super) fn footprint(snapshot: &Snapshot, selected: &Selected) -> Footprint {
+pub(super) fn footprint(snapshot: &Snapshot, selected: &Selected, key: &str) -> Footprint {
     let Some(Ok(script)) = machine::parsed(snapshot, &selected.launcher) else {
         return Footprint::unknown();
     };
@@ -222,14 +222,13 @@ pub(super) fn footprint(snapshot: &Snapshot, selected: &Selected) -> Footprint {
         }
     };
     let machine = Machine::new(snapshot, &mount, &selected.inherited, &next);
-    let transcript = machine.follow(&script, &selected.start.recording_lines());
-    snapshot
-        .store
-        .account()
-        .release_followed(snapshot, transcript.cost.bytes);
-    let mut followed = machine.loaded();
-    followed.push(script.name().to_owned());
-    Footprint::new(&transcript, followed)
+    let start = selected.start.recording_lines();
+    Footprint::of(reuse(&machine, &selected.launcher, &start, key, || {
+        let transcript = machine.glance(&script, &start);
+        let mut followed = machine.loaded();
+        followed.push(script.name().to_owned());
+        RunFootprint::new(&transcript, followed)
+    }))
 }
 
 /// Turns a launcher's events into routes.

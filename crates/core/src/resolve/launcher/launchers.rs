@@ -137,7 +137,7 @@ impl Launchers {
             || {
                 self.through(project, row, route)?
                     .invocation(project)?
-                    .run((&row.config.key, &row.conc))
+                    .run(row.family())
                     .map(Rc::new)
             },
         )
@@ -155,10 +155,13 @@ impl Launchers {
         let Some(through) = self.through(project, row, route) else {
             return Footprint::unknown();
         };
-        let mut footprint = launch::footprint(&project.snapshot, &through.selected);
+        let mut footprint =
+            launch::footprint(&project.snapshot, &through.selected, &row.config.key);
         footprint.is_open |= with_script && route.status == Status::Unknown;
         if with_script && through.branch().script.is_some() {
-            let of_script = through.invocation(project).and_then(Invocation::footprint);
+            let of_script = through
+                .invocation(project)
+                .and_then(|script| script.footprint(row.family()));
             footprint.extend(of_script.unwrap_or_else(Footprint::unknown));
         }
         footprint
@@ -311,6 +314,13 @@ impl Launchers {
         if let Some(through) = self.through(project, row, route) {
             through.launch.events.iter().for_each(each);
         }
+    }
+
+    /// The files that the workflow's step and the launchers run or test for, before a row's target.
+    pub fn files_before_target(&self, project: &Project, row: &Row) -> Vec<String> {
+        let routes = self.followed(project, row);
+        let files = routes.iter().flat_map(FollowedRoute::depends_on);
+        files.map(str::to_owned).collect()
     }
 
     fn through(&self, project: &Project, row: &Row, route: &Route) -> Option<Through> {

@@ -99,6 +99,15 @@ impl<'a> Machine<'a> {
         transcript
     }
 
+    /// Follows a script for a look. The run is not kept, so its memory does not count against the review.
+    pub fn glance(&self, script: &Script, start: &Start) -> Transcript {
+        let snapshot = self.disk.snapshot;
+        let transcript = self.follow(script, start);
+        let account = snapshot.store.account();
+        account.release_followed(snapshot, transcript.cost.bytes);
+        transcript
+    }
+
     /// The repository's files that were sourced, run or read.
     pub fn loaded(&self) -> Vec<String> {
         self.reads.borrow().loaded().collect()

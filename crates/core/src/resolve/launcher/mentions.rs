@@ -9,7 +9,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use sweepcheck_shell::path;
 
-use crate::project::paths::{is_benchmark, is_script};
+use crate::project::paths::is_script;
 use crate::store::Snapshot;
 
 const OTHERS: [&str; 8] = [
@@ -98,7 +98,6 @@ fn nearest<'a>(snapshot: &'a Snapshot, script: &str, text: &str, name: &str) -> 
 /// The repository's files that a script names.
 pub(super) fn named_by(snapshot: &Snapshot, script: &str) -> Rc<[String]> {
     let Some(mentions) = snapshot.parsed(script, |_, text| read(text)) else {
-        ask_for_companions(snapshot, script);
         return Rc::default();
     };
     let text = snapshot.text(script).unwrap_or_default();
@@ -108,20 +107,4 @@ pub(super) fn named_by(snapshot: &Snapshot, script: &str) -> Rc<[String]> {
         .flat_map(|name| nearest(snapshot, script, &text, name))
         .map(str::to_owned)
         .collect()
-}
-
-/// The helpers in a small folder name one another in a chain, which would take a batch for each link.
-fn ask_for_companions(snapshot: &Snapshot, script: &str) {
-    const FEW: usize = 24;
-    let folder = snapshot.starting_with(&format!("{}/", path::dir_name(script)));
-    let scripts: Vec<_> = folder
-        .iter()
-        .filter(|entry| is_script(&entry.path))
-        .take(FEW + 1)
-        .collect();
-    if is_benchmark(script) && snapshot.is_file(script) && scripts.len() <= FEW {
-        for entry in scripts {
-            snapshot.text(&entry.path);
-        }
-    }
 }

@@ -27,6 +27,7 @@ mod run;
 #[cfg(test)]
 mod tests;
 mod touches;
+mod unfollowed;
 mod workflow;
 
 pub(crate) use exit::{ExitReason, exit_reason};
@@ -39,3 +40,4 @@ pub(crate) use options::{Flag, flags, json_fields, may_be_flags};
 pub(crate) use process::Process;
 pub(crate) use run::ScriptRun;
 pub(super) use touches::touches;
+pub(crate) use workflow::is_of_the_sweep;

@@ -4,18 +4,18 @@ use std::hash::Hash;
 use std::rc::Rc;
 
 use sweepcheck_shell::{
-    Command, Ending, Event, EventKind, Exported, Located, Next, PathKind, Start, Text, Transcript,
+    Command, Ending, Event, EventKind, Exported, Next, Start, Text, Transcript,
 };
 
 use super::inherited::Inherited;
 
-use super::footprint::Footprint;
-use super::handoff::script_word;
+use super::footprint::{Footprint, RunFootprint};
 use super::machine::{self, Machine, place};
 use super::mount::Mount;
 use super::options;
 use super::process::Process;
 use super::reuse::{Reusable, reuse};
+use super::unfollowed::unfollowed;
 use crate::resolve::{Effective, GapIn, Role, Setting};
 use crate::store::Snapshot;
 
@@ -55,24 +55,28 @@ impl Invocation<'_> {
         Some(self.into_run(transcript))
     }
 
-    /// A run for a look and not to be kept, so its memory does not count against the review.
+    /// A run that is not to be kept.
     fn glance(self) -> Option<ScriptRun> {
         let script = machine::parsed(self.snapshot, self.path)?.ok()?;
         let machine = self.machine();
-        let transcript = machine.follow(&script, self.start);
-        let account = self.snapshot.store.account();
-        account.release_followed(self.snapshot, transcript.cost.bytes);
+        let transcript = machine.glance(&script, self.start);
         let transcript = Reusable::new(transcript, &machine, self.start);
         Some(self.into_run(Rc::new(transcript)))
     }
 
-    pub fn footprint(self) -> Option<Footprint> {
-        let start = &self.start.recording_lines();
-        let run = Invocation { start, ..self }.glance()?;
-        let followed = run.loaded.iter().chain([&run.path]).cloned();
-        let mut footprint = Footprint::new(&run.transcript, followed);
-        footprint.is_open |= run.unfollowed().next().is_some();
-        Some(footprint)
+    pub fn footprint(self, family: impl Hash) -> Option<Footprint> {
+        let script = machine::parsed(self.snapshot, self.path)?.ok()?;
+        let machine = self.machine();
+        let start = self.start.recording_lines();
+        let run = reuse(&machine, self.path, &start, family, || {
+            let transcript = machine.glance(&script, &start);
+            let mut followed = machine.loaded();
+            followed.push(self.path.to_owned());
+            let mut footprint = RunFootprint::new(&transcript, followed);
+            footprint.is_open |= !unfollowed(&transcript, &machine).is_empty();
+            footprint
+        });
+        Some(Footprint::of(run))
     }
 
     fn machine(&self) -> Machine<'_> {
@@ -143,16 +147,9 @@ impl ScriptRun {
         self.transcript.mount.inside(path.known()?)
     }
 
-    fn locate(&self, command: &Command, path: &Text) -> Located {
-        command.locate(
-            path,
-            &Machine::new(
-                &self.snapshot,
-                &self.transcript.mount,
-                &self.inherited,
-                &follow_all,
-            ),
-        )
+    fn machine(&self) -> Machine<'_> {
+        let mount = &self.transcript.mount;
+        Machine::new(&self.snapshot, mount, &self.inherited, &follow_all)
     }
 
     /// Whether it surely exits with an error.
@@ -171,50 +168,9 @@ impl ScriptRun {
             .filter_map(|(event, command)| Process::of(event, command))
     }
 
-    fn runs_unseen_script(&self, command: &Command) -> bool {
-        script_word(command).is_some_and(|(_, name)| self.locate(command, &name).clone.is_some())
-    }
-
     /// Where it passes control to something that is not followed, and what that is.
     pub fn unfollowed(&self) -> impl Iterator<Item = (&Event, String)> {
-        // A job in which no server was found has not been understood.
-        let serves = self
-            .processes()
-            .any(|process| process.command.in_job && process.is_server());
-        self.transcript
-            .events
-            .iter()
-            .filter_map(move |event| match &event.kind {
-                EventKind::Command(command) if command.entered && serves => None,
-                EventKind::Command(command)
-                    if matches!(command.program(), "sbatch" | "srun" | "ssh") =>
-                {
-                    Some((event, format!("it hands over to `{}`", command.program())))
-                }
-                EventKind::Command(command) if self.runs_unseen_script(command) => {
-                    Some((event, "it runs a script from outside the repository".into()))
-                }
-                EventKind::Command(command)
-                    if command.program().is_empty() && command.argv[0].text.hides_flags() =>
-                {
-                    Some((event, format!("it runs `{}`", command.argv[0].text)))
-                }
-                EventKind::Source {
-                    file,
-                    followed: false,
-                    ..
-                } if file.entry == PathKind::File => {
-                    let path = self.transcript.mount.inside(file.source.as_deref()?)?;
-                    Some((
-                        event,
-                        format!("it sources `{path}`, which could not be read"),
-                    ))
-                }
-                EventKind::Opaque => {
-                    Some((event, "it runs text that only the runner knows".into()))
-                }
-                _ => None,
-            })
+        unfollowed(&self.transcript, &self.machine()).into_iter()
     }
 
     pub fn effective(&self) -> Effective {
@@ -237,7 +193,7 @@ impl ScriptRun {
         if effective.engine.is_none() {
             effective.engine = process.engine.map(|engine| engine.to_string());
         }
-        let written = |path: &Text| self.locate(process.command, path).contents;
+        let written = |path: &Text| process.command.locate(path, &self.machine()).contents;
         let (command, args) = options::read(&written, process, effective);
         let mut role = Role {
             command: Some(command),

@@ -7,9 +7,12 @@ use sweepcheck_shell::path::{base_name, dir_name};
 
 use super::launchers::{FollowedRoute, Launchers};
 use super::mentions;
+use super::workflow::is_of_the_sweep;
 use crate::FileStatus;
 use crate::expand::{self, Row};
-use crate::project::paths::{FileKind, is_benchmark, is_launcher, is_script, is_workflow};
+use crate::project::paths::{
+    FileKind, is_benchmark, is_launcher, is_library, is_script, is_workflow,
+};
 use crate::project::{Config, Project};
 use crate::resolve::{ChangedPaths, Link, Touch};
 
@@ -80,7 +83,7 @@ impl Search<'_> {
     fn through_scripts(&mut self, config: &Rc<Config>) {
         let is_runnable = |path: &&String| {
             if is_workflow(path) {
-                return path.ends_with("-tmpl.yml") || *path == super::workflow::SWEEP;
+                return is_of_the_sweep(path);
             }
             mentions::can_be_named(path)
                 && !is_among_recipes(path)
@@ -189,8 +192,4 @@ impl Search<'_> {
             }
         }
     }
-}
-
-fn is_library(path: &str) -> bool {
-    path.ends_with("_lib.sh")
 }

@@ -14,12 +14,18 @@ use super::expression::{self, Contexts, Known};
 use super::mount::WORKSPACE;
 use crate::Place;
 use crate::expand::Row;
+use crate::project::paths::is_workflow;
 use crate::store::Snapshot;
 use crate::yaml::Node;
 
 pub(super) const SWEEP: &str = ".github/workflows/run-sweep.yml";
 /// The step that starts a launcher is the first that names this directory.
 const LAUNCHERS: &str = "runners/launch";
+
+/// Whether the file is the sweep's workflow, or a template that it may call.
+pub(crate) fn is_of_the_sweep(path: &str) -> bool {
+    path == SWEEP || (is_workflow(path) && path.ends_with("-tmpl.yml"))
+}
 
 type Fields = FxHashMap<Rc<str>, Node>;
 
@@ -80,12 +86,6 @@ fn fields<'a>(maps: impl IntoIterator<Item = Option<&'a Node>>) -> Fields {
 
 impl Workflow {
     pub fn read(snapshot: &Snapshot) -> Option<Self> {
-        // The templates that it is likely to call come in the same batch.
-        for entry in snapshot.starting_with(".github/workflows/benchmark") {
-            if entry.path.ends_with("-tmpl.yml") {
-                snapshot.text(&entry.path);
-            }
-        }
         let root = snapshot.yaml_root(SWEEP)?;
         if snapshot.is_excerpt(SWEEP) {
             return None;
@@ -293,7 +293,7 @@ impl WorkflowJob {
 
     fn text(&self, name: &str, node: &Node) -> Text {
         let known = value(node, self).map(|value| Text::from(&*expression::string(&value)));
-        known.unwrap_or_else(|| Text::unknown(&format!("${{{name}}}")))
+        known.unwrap_or_else(|| Text::unknown_variable(name))
     }
 
     /// The launching step's script, with its expressions filled in.
