@@ -16,22 +16,39 @@ inputs:
 runs:
   using: composite
   steps:
-    - name: Install sweepcheck
+    - name: Download sweepcheck's release
+      id: release
       shell: bash
       env:
         ACTION_REPOSITORY: ${{ github.action_repository }}
         ACTION_REF: ${{ github.action_ref }}
       run: |
-        root="$RUNNER_TEMP/sweepcheck"
-        mkdir -p "$root/bin"
-        archive="$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/$ACTION_REF/sweepcheck-$RUNNER_OS-$RUNNER_ARCH.tar.gz"
-        if [[ "$ACTION_REF" == v* ]] && curl --fail --silent --location --output "$root/release.tar.gz" "$archive"; then
-          tar --extract --file "$root/release.tar.gz" --directory "$root/bin" sweepcheck
-        else
-          # From the action's own folder, so that the pull request's cargo settings are not read.
-          cd "$GITHUB_ACTION_PATH" || exit
-          cargo install --locked --path crates/cli --root "$root"
+        cd "$GITHUB_ACTION_PATH" || exit
+        if ! bash .github/download-release.sh "$GITHUB_SERVER_URL/$ACTION_REPOSITORY" "$ACTION_REF" "$RUNNER_TEMP/sweepcheck"; then
+          sources=$(find Cargo.toml Cargo.lock crates -type f -exec shasum {} + | sort | shasum)
+          echo "cache-key=sweepcheck-${ImageOS:-$RUNNER_OS}-$RUNNER_ARCH-${sources%% *}" >> "$GITHUB_OUTPUT"
         fi
+    - name: Restore an earlier build
+      id: restore
+      if: steps.release.outputs.cache-key != ''
+      uses: actions/cache/restore@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
+      with:
+        key: ${{ steps.release.outputs.cache-key }}
+        path: ${{ runner.temp }}/sweepcheck/bin
+    - name: Build sweepcheck
+      id: build
+      if: steps.release.outputs.cache-key != '' && steps.restore.outputs.cache-hit != 'true'
+      shell: bash
+      # From the action's own folder, so that the pull request's cargo settings are not read.
+      working-directory: ${{ github.action_path }}
+      run: cargo install --locked --force --path crates/cli --root "$RUNNER_TEMP/sweepcheck"
+    # Before the review, since a job that fails saves nothing at its end.
+    - name: Save the build
+      if: steps.build.outcome == 'success'
+      uses: actions/cache/save@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
+      with:
+        key: ${{ steps.release.outputs.cache-key }}
+        path: ${{ runner.temp }}/sweepcheck/bin
     - name: Review
       shell: bash
       env:

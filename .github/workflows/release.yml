@@ -8,14 +8,14 @@ jobs:
   build:
     strategy:
       matrix:
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-latest]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - run: cargo build --release --locked
-      # action.yml downloads the archive by this name.
+      # .github/download-release.sh asks for the archive by this name.
       - run: |
           cp target/release/sweepcheck .
           tar --create --gzip --file "sweepcheck-$RUNNER_OS-$RUNNER_ARCH.tar.gz" sweepcheck LICENSE

@@ -190,6 +190,8 @@ fn a_sarif_result_keeps_its_fingerprint_when_lines_move() {
         )
     };
     let (line, fingerprints) = result();
+    assert!(fingerprints["sweepcheck/v1"].is_string());
+    assert!(fingerprints.get("primaryLocationLineHash").is_none());
     checkout.edit(common::AMD, "heron", "# A remark\nheron");
     assert_eq!(result(), (line + 1, fingerprints));
 }

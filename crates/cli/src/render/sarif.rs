@@ -14,6 +14,8 @@ const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'~');
 /// GitHub refuses longer descriptions.
 const DESCRIPTION_CHARS: usize = 1024;
+/// Not `primaryLocationLineHash`, which upload-sarif works out itself and warns of if ours differs.
+const FINGERPRINT: &str = "sweepcheck/v1";
 
 pub fn log(report: &Report) -> Value {
     let unchecked = report.not_checked.iter().map(|item| json!({"level": "note", "message": message(&format!("Not checked: {}: {}", item.what, item.why))}));
@@ -72,7 +74,7 @@ fn result(finding: &Finding) -> Value {
         "message": message(&format!("{}. Effect: {}.{help}", finding.message, finding.effect.prediction(finding.severity))),
         "locations": [{"physicalLocation": location(&finding.place)}],
         "relatedLocations": related.collect::<Value>(),
-        "partialFingerprints": {"primaryLocationLineHash": finding.fingerprint},
+        "partialFingerprints": {FINGERPRINT: finding.fingerprint},
         "properties": {"effect": finding.effect, "preexisting": finding.preexisting},
     })
 }

@@ -31,6 +31,7 @@ pub enum SweepState {
     Failed,
     /// No run is on the commits that were examined. A fork's never is.
     NotFound,
+    /// The changelog starts no jobs.
     NotNeeded,
     #[default]
     NotFetched,
@@ -126,7 +127,7 @@ impl SweepState {
             Self::Running => "running",
             Self::Failed => "failed",
             Self::NotFound => "not found",
-            Self::NotNeeded => "not needed",
+            Self::NotNeeded => "no jobs",
             Self::NotFetched => "not fetched",
         }
     }
