@@ -157,6 +157,7 @@ fn with_a_token_each_row_has_its_review_and_its_stages() {
         .stage(json!({ "pulls": pulls, "check_runs": { "change~": green } }))
         .unwrap();
     let rows = rows(&hub, TOKEN, &[]);
+    assert_eq!(hub.count("/raw/SemiAnalysisAI/"), 0);
     assert_eq!(
         column(&rows, "sweep"),
         json!(["green-earlier", "not-found", "not-needed"])

@@ -27,6 +27,7 @@ pub struct Client<T> {
     rate_limit: Cell<Option<RateLimit>>,
     /// When raw URLs may be asked again, in seconds since 1970.
     pub(crate) raw_reopens: Cell<u64>,
+    pub(crate) spares_raw_urls: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -170,7 +171,15 @@ impl<T: Transport> Client<T> {
             server,
             rate_limit: Cell::new(None),
             raw_reopens: Cell::new(0),
+            spares_raw_urls: false,
         }
+    }
+
+    /// For many reviews in a row. With a token, their own files come from the API from the start,
+    /// which leaves the limit on raw URLs to other repositories' files, as those have no other way.
+    pub fn sparing_raw_urls(mut self) -> Self {
+        self.spares_raw_urls = self.server.has_token();
+        self
     }
 
     pub fn server(&self) -> &Server {

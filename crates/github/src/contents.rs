@@ -55,6 +55,10 @@ impl<T: Transport> Client<T> {
     /// review is asked of the API, if the quota allows. If not, their limit is waited out for as long
     /// as each wait brings more files.
     pub(crate) async fn contents(&self, files: &[FileAt<'_>]) -> Vec<Contents> {
+        let is_batched = |file: &FileAt| !file.is_outside && file.blob_id().is_some();
+        if self.spares_raw_urls && files.iter().all(is_batched) {
+            return self.by_api(&Vec::from_iter(files)).await;
+        }
         let mut results = self.by_raw_urls(&Vec::from_iter(files)).await;
         let mut lacking_before = usize::MAX;
         loop {

@@ -6,9 +6,9 @@ use crate::names::escaped;
 use crate::pulls::add_commits;
 use crate::{Client, Error, PullRef, Repository, Transport, wire};
 
-/// How far back to look for the sweep without a token, at a request or more for each commit.
-/// The checklist says when commits were left out.
-const ANONYMOUS_COMMITS: usize = 12;
+/// How far back to look for the sweep without a token, or for a row of the queue, at a request or
+/// more for each commit. The checklist says when commits were left out.
+const RECENT_COMMITS: usize = 12;
 /// Links looked up in one text.
 const LINKS: usize = 8;
 
@@ -16,7 +16,12 @@ impl<T: Transport> Client<T> {
     /// Adds the discussion, the check runs back to the newest green sweep, where its scores are, and
     /// the states of the recipe links in the description. Review again with the pull request so filled in.
     pub async fn evidence(&self, repository: &Repository, pull: &mut Pull) -> Result<(), Error> {
-        self.activity(repository, pull).await?;
+        let commits = if self.server.has_token() {
+            usize::MAX
+        } else {
+            RECENT_COMMITS
+        };
+        self.activity_on(commits, repository, pull).await?;
         let activity = pull.activity.get_or_insert_default();
         if let Some(checks) = activity.checks.last()
             && checks.is_green()
@@ -32,9 +37,18 @@ impl<T: Transport> Client<T> {
         self.look_up_links(pull, &pull.body.clone()).await
     }
 
-    /// Adds only the discussion and the check runs, which is all that the queue needs. The pull
-    /// request may be one from a list, which names no commits.
+    /// Adds only the discussion and the recent check runs, which is all that the queue needs. The
+    /// pull request may be one from a list, which names no commits.
     pub async fn activity(&self, repository: &Repository, pull: &mut Pull) -> Result<(), Error> {
+        self.activity_on(RECENT_COMMITS, repository, pull).await
+    }
+
+    async fn activity_on(
+        &self,
+        commits: usize,
+        repository: &Repository,
+        pull: &mut Pull,
+    ) -> Result<(), Error> {
         let number = pull.number;
         let mut activity = Activity::default();
         for (kind, list) in [
@@ -61,12 +75,10 @@ impl<T: Transport> Client<T> {
         }
         activity.checks.push(at_head);
         let earlier = pull.commits.iter().rev();
-        let most = if self.server.has_token() {
-            usize::MAX
-        } else {
-            ANONYMOUS_COMMITS - 1
-        };
-        for commit in earlier.filter(|commit| **commit != pull.head).take(most) {
+        for commit in earlier
+            .filter(|commit| **commit != pull.head)
+            .take(commits - 1)
+        {
             if activity.checks.last().is_some_and(CommitChecks::is_green) {
                 break;
             }

@@ -83,7 +83,9 @@ impl Origin for Remote {
     }
 
     fn source(&self, options: &Options) -> Result<Box<dyn Source>> {
-        Ok(Box::new(GitHub::new(options.repository.as_deref())?))
+        let GitHub { client, repository } = GitHub::new(options.repository.as_deref())?;
+        let client = client.sparing_raw_urls();
+        Ok(Box::new(GitHub { client, repository }))
     }
 
     fn add_activity(&self, pull: &mut Pull) -> Result<()> {
