@@ -241,6 +241,16 @@ fn files_that_come_one_at_a_time_give_the_same_report_as_files_at_hand() {
 }
 
 #[test]
+fn workflows_come_with_the_masters_and_the_library_with_the_launcher() {
+    let base = Repo::launchers();
+    let head = base.entry("heron-fp8-h200-sglang");
+    let mut session = Session::new(&base, &head, &base, options());
+    session.finish(Review::check).unwrap();
+    // The masters, the launcher, and its script.
+    assert_eq!(session.batches, 3);
+}
+
+#[test]
 fn entries_start_throughput_and_eval_jobs() {
     let base = Repo::launchers();
     let report = review(

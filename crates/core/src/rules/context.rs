@@ -1,5 +1,6 @@
 //! What a rule can see.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use crate::change::Change;
@@ -10,7 +11,7 @@ use crate::project::{Config, Project};
 use crate::resolve::{Effective, Revision, Route};
 use crate::revisions::Revisions;
 use crate::store::Snapshot;
-use crate::{Options, Setting};
+use crate::{Finding, Options, Setting};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
@@ -67,6 +68,16 @@ impl<'a> Context<'a> {
     /// Whether the change concerns this key itself, and not only a file that many keys share.
     pub fn is_direct(&self, key: &str) -> bool {
         self.options.all || self.plan.reach(key).is_some_and(|reach| reach.is_direct())
+    }
+
+    /// The keys that the change concerns directly, and that none of these findings names.
+    pub fn direct_configs_not_in(&self, findings: &[Finding]) -> Vec<&'a Rc<Config>> {
+        let named = findings.iter().flat_map(|finding| &finding.config_keys);
+        let faulty: HashSet<&str> = named.map(String::as_str).collect();
+        self.configs
+            .iter()
+            .filter(|config| self.is_direct(&config.key) && !faulty.contains(&*config.key))
+            .collect()
     }
 
     /// The throughput rows to examine. A key that the change reaches only through a shared file

@@ -9,6 +9,7 @@ mod braces;
 mod builtins;
 mod declare;
 mod elsewhere;
+mod environment;
 mod expand;
 mod file_tools;
 mod files;

@@ -1,5 +1,7 @@
 //! Which of a cookbook's files may be about a model, by their names.
 
+use sweepcheck_shell::path::base_name;
+
 use itertools::Itertools;
 
 /// Files that are opened to look for one model.
@@ -10,10 +12,6 @@ fn squeezed(name: &str) -> String {
         .filter(char::is_ascii_alphanumeric)
         .collect::<String>()
         .to_lowercase()
-}
-
-fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or_default()
 }
 
 /// A file's name, without its extension.

@@ -282,3 +282,35 @@ fn a_benchmark_that_is_missing_is_reported() {
     }
     review(&base, &base.edit(RECIPE, "/infmax-workspace/", "/opt/")).assert_quiet("target-missing");
 }
+
+#[test]
+fn a_run_is_not_taken_over_from_a_revision_whose_files_it_finds_otherwise() {
+    const SCRIPT: &str = "benchmarks/single_node/heron_fp8_h200.sh";
+    const EXTRA: &str = "benchmarks/extra/size";
+    for (reads, before, after) in [
+        ("source benchmarks/extra/size", Some("SIZE=1"), "SIZE=2"),
+        ("SIZE=1; [[ -f benchmarks/extra/size ]] && SIZE=2", None, ""),
+        (
+            "SIZE=0; for _ in benchmarks/extra/*; do SIZE=$((SIZE + 1)); done",
+            None,
+            "",
+        ),
+    ] {
+        let mut base = Repo::launchers().write("benchmarks/extra/other", "").edit(
+            SCRIPT,
+            "check_env_vars",
+            &format!("{reads}\nexport SIZE\ncheck_env_vars"),
+        );
+        if let Some(text) = before {
+            base = base.write(EXTRA, text);
+        }
+        let head = base.write(EXTRA, after).entry("heron-fp8-h200-sglang");
+        let report = review(&base, &head);
+        let changes = &report.resolutions[0].effective[0].changes;
+        let values: Vec<_> = changes
+            .iter()
+            .map(|change| (change.before.as_deref(), change.after.as_deref()))
+            .collect();
+        assert_eq!(values, [(Some("1"), Some("2"))], "{reads}");
+    }
+}

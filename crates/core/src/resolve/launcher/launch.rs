@@ -11,11 +11,10 @@ use super::clones::Clones;
 use super::exit::{NEAR, exit_reason};
 use super::footprint::{Footprint, RunFootprint};
 use super::handoff::{Handoff, ScriptStart, script_word};
-use super::inherited::Inherited;
 use super::machine::{self, Machine, place};
 use super::mount::Mount;
 use super::reuse::{Reusable, reuse};
-use super::workflow::WorkflowJob;
+use super::step::Selected;
 use crate::Place;
 use crate::project::paths::{is_benchmark, is_yaml};
 use crate::resolve::{Route, Status, Trace};
@@ -23,73 +22,6 @@ use crate::store::Snapshot;
 
 /// Programs with which a launcher may rewrite a recipe before it submits it.
 const EDITORS: [&str; 8] = ["python", "uv", "sed", "find", "perl", "awk", "grep", "yq"];
-
-/// The launcher that a workflow's step starts, and how.
-pub(super) struct Selected {
-    pub launcher: String,
-    pub step: Trace,
-    pub inherited: Inherited,
-    start: Start,
-    /// The repository's files that the step sourced.
-    pub loaded: Vec<String>,
-}
-
-/// Follows the workflow's launching step as far as the launcher.
-pub(super) fn select(snapshot: &Snapshot, job: WorkflowJob) -> Result<Selected, Trace> {
-    let at = job.caller.template.place();
-    let script = job.script().map_err(|error| {
-        Trace::new(
-            Place::line(at.path.clone(), error.line),
-            format!("the workflow's step does not parse: {}", error.message),
-        )
-    })?;
-    let mut start = Start::new("step", job.directory());
-    start.errexit = true;
-    let runner = job.runner.clone();
-    let mount = Mount::workspace();
-    let inherited = Inherited::Job(Rc::new(job));
-    let launcher = |command: &Command| {
-        let (_, name) = script_word(command)?;
-        let path = mount.inside(name.absolute(&command.cwd).known()?)?;
-        if path.contains("runners/launch") {
-            Some((path, name))
-        } else {
-            None
-        }
-    };
-    let next = |_: &Machine, command: &Command| {
-        if launcher(command).is_some() {
-            Next::Stop
-        } else {
-            Next::Follow
-        }
-    };
-    let machine = Machine::new(snapshot, &mount, &inherited, &next);
-    let transcript = machine.follow(&script, &start);
-    let found = transcript
-        .commands()
-        .find_map(|(event, command)| Some((event, command, launcher(command)?)));
-    let (event, command, (launcher, name)) = found.ok_or_else(|| {
-        Trace::new(
-            at,
-            "the workflow's step starts no launcher that can be named",
-        )
-    })?;
-    let mut start = Start::new(name, command.cwd.clone());
-    start.files = command.files.clone();
-    let step = Trace::new(
-        place(&event.place),
-        format!("the runner `{runner}` selects `{launcher}`"),
-    );
-    let loaded = machine.loaded();
-    Ok(Selected {
-        launcher,
-        step,
-        inherited: Inherited::After(Rc::new(inherited), command.env.clone()),
-        start,
-        loaded,
-    })
-}
 
 /// What a launcher does with a row.
 #[derive(Default)]

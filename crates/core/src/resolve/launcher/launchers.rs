@@ -8,12 +8,13 @@ use sweepcheck_shell::{Event, Next};
 
 use super::footprint::Footprint;
 use super::inherited::Inherited;
-use super::launch::{self, Branch, Launch, Selected};
+use super::launch::{self, Branch, Launch};
 use super::machine::{Machine, place};
 use super::mentions;
 use super::mount::Mount;
 use super::reuse::Reusable;
 use super::run::{Invocation, ScriptRun};
+use super::step::{self, Selected};
 use super::workflow::{self, Caller, Workflow, WorkflowJob};
 use crate::expand::{Row, RowId};
 use crate::project::Project;
@@ -438,7 +439,7 @@ impl Launchers {
                 ),
             )
         });
-        let selected = match launch::select(&project.snapshot, job) {
+        let selected = match step::select(&project.snapshot, job) {
             Ok(selected) => Rc::new(selected),
             Err(problem) => {
                 return vec![
@@ -481,7 +482,7 @@ struct Runner {
 fn distinct_runners(project: &Project, row: &Row, caller: &Rc<Caller>) -> Rc<[Runner]> {
     let matrix = Rc::new(row.matrix(project).into());
     let runner = |name: &String| {
-        let selected = launch::select(&project.snapshot, WorkflowJob::new(caller, &matrix, name));
+        let selected = step::select(&project.snapshot, WorkflowJob::new(caller, &matrix, name));
         Runner {
             name: name.clone(),
             launcher: selected.ok().map(|selected| selected.launcher),

@@ -24,6 +24,7 @@ mod options;
 mod process;
 mod reuse;
 mod run;
+mod step;
 #[cfg(test)]
 mod tests;
 mod touches;

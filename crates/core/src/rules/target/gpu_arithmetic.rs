@@ -1,7 +1,8 @@
 //! The part of `parallelism-mismatch` that counts a role's GPUs, against its nodes and its experts.
 
+use sweepcheck_shell::path::base_name;
+
 use super::shape::{ALL_TO_ALL, Experts, Parallelism};
-use super::stops::file_name;
 use crate::project::Worker;
 use crate::resolve::{RoleKind, recipe};
 use crate::rules::{Effect, Finding, FollowedJob};
@@ -103,7 +104,7 @@ fn phantom_decode(job: &FollowedJob) -> Option<Finding> {
     let message = format!(
         "the row declares a decode worker, and `{}` runs only aggregated ones, so the result is divided by GPUs that \
          did not run",
-        file_name(target(job))
+        base_name(target(job))
     );
     let place = job.row.config.place_of(&decode.node);
     let finding = Finding::warning(

@@ -1,4 +1,6 @@
-use super::stops::{self, file_name};
+use sweepcheck_shell::path::base_name;
+
+use super::stops;
 use crate::resolve::launcher::ExitReason;
 use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope};
 use crate::upstream::Engine;
@@ -89,7 +91,7 @@ fn refused(cx: &Context, run: &FollowedJob, target: &str) -> Option<Finding> {
         .unwrap_or(run.row.arm.kv_offloading());
     let message = format!(
         "`{}` exits when the row's offload is `{declared}`, so the job fails",
-        file_name(target)
+        base_name(target)
     );
     Some(
         Finding::error(
@@ -106,7 +108,7 @@ fn refused(cx: &Context, run: &FollowedJob, target: &str) -> Option<Finding> {
 
 fn contradicted(run: &FollowedJob, target: &str) -> Option<Finding> {
     let row = &run.row;
-    let name = file_name(target);
+    let name = base_name(target);
     let found: Vec<(&Setting, &[&str])> = run.effective.servers().flat_map(offloads).collect();
     let certain = found
         .iter()

@@ -1,6 +1,8 @@
+use sweepcheck_shell::path::base_name;
+
 use super::cluster_file;
 use super::kv_offload_mismatch::is_about_offload;
-use super::stops::{self, file_name};
+use super::stops;
 use crate::expand::{self, Row};
 use crate::project::{Config, Generation, Workload};
 use crate::resolve::RoleKind;
@@ -80,7 +82,7 @@ fn script_refuses(cx: &Context, run: &FollowedJob) -> Option<Finding> {
     }
     let message = format!(
         "`{}` exits for {} before it starts a server, so the job fails",
-        file_name(target),
+        base_name(target),
         run.row.label()
     );
     let finding = Finding::error(
@@ -112,7 +114,7 @@ fn unregistered_model(cx: &Context, run: &FollowedJob) -> Option<Finding> {
     let launcher = run.route.launcher.as_deref()?;
     let message = format!(
         "`{}` does not register the model `{alias}`, so the job finds no weights",
-        file_name(launcher)
+        base_name(launcher)
     );
     let finding = Finding::warning(
         Effect::Job,
@@ -177,7 +179,7 @@ fn unstaged(cx: &Context, row: &Row) -> Option<Finding> {
     {
         return None;
     }
-    let name = file_name(&config.model);
+    let name = base_name(&config.model);
     let staged = |cluster: &crate::yaml::Node| -> Vec<String> {
         let entries = cluster
             .at(&["models", "entries"])
@@ -203,7 +205,7 @@ fn unstaged(cx: &Context, row: &Row) -> Option<Finding> {
     }
     let message = format!(
         "cluster `{id}` stages no `{name}`, so the job stops on the runner unless `{}` makes an exception",
-        file_name(upstream::MODEL_OVERRIDES)
+        base_name(upstream::MODEL_OVERRIDES)
     );
     let stages = match &staged(cluster)[..] {
         [] => "no model".to_owned(),

@@ -1,8 +1,10 @@
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::rc::Rc;
 
+use sweepcheck_shell::path::base_name;
+
 use super::shape::{Experts, Parallelism, Size};
-use super::stops::{self, file_name};
+use super::stops;
 use super::{gpu_arithmetic, node_capacity, video};
 use crate::expand::Row;
 use crate::project::{Config, Generation, Worker, Workload, field};
@@ -71,16 +73,7 @@ fn check(cx: &Context, out: &mut Output) {
             out.report(finding);
         }
     }
-    let faulty: HashSet<String> = out
-        .findings
-        .iter()
-        .flat_map(|finding| finding.config_keys.clone())
-        .collect();
-    for config in cx
-        .configs
-        .iter()
-        .filter(|config| cx.is_direct(&config.key) && !faulty.contains(&*config.key))
-    {
+    for config in cx.direct_configs_not_in(&out.findings) {
         if let Some(&compared) = agreed.get(&config.key) {
             conclude(cx, config, compared, out);
         }
@@ -198,7 +191,7 @@ fn finding(
     };
     let message = format!(
         "{whose} has `{name}: {stated}`, and `{}` {found}, so {outcome}",
-        file_name(target)
+        base_name(target)
     );
     let at = config.place_of(field(&worker.node, name).unwrap_or(&worker.node));
     let is_edited = |setting: &Trace| {

@@ -1,5 +1,7 @@
+use sweepcheck_shell::path::base_name;
+
 use super::cluster_file;
-use super::stops::{self, file_name};
+use super::stops;
 use crate::expand::Row;
 use crate::project::{Generation, Image};
 use crate::resolve::Route;
@@ -91,7 +93,7 @@ fn main_container(cx: &Context, row: &Row, route: &Route, recipe: &Value) -> Opt
     let finding = if same_image(name, image) || is_alias(name) {
         let registered = registered
             .filter(|keys| is_alias(name) || !keys.iter().any(|key| same_image(key, image)))?;
-        let launcher = file_name(route.launcher.as_deref()?);
+        let launcher = base_name(route.launcher.as_deref()?);
         let message = format!(
             "`{launcher}` does not register the container `{name}`, so the job does not get the image that \
              the launcher imported"

@@ -1,4 +1,6 @@
-use super::stops::{self, file_name};
+use sweepcheck_shell::path::base_name;
+
+use super::stops;
 use crate::resolve::RoleKind;
 use crate::resolve::recipe::Obstacle;
 use crate::rules::{Context, Effect, Finding, FollowedJob, Output, Rule, RuleId, RuleInfo, Scope};
@@ -82,7 +84,7 @@ fn differs(
     ))
     .related(
         setting.place.clone(),
-        format!("`{}` uses `{found}`", file_name(&setting.place.path)),
+        format!("`{}` uses `{found}`", base_name(&setting.place.path)),
     )
     .cause(format!("{field} {declared}"))
 }

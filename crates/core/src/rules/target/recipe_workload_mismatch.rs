@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
-use super::stops::file_name;
+use sweepcheck_shell::path::base_name;
+
 use crate::project::{Generation, Workload};
 use crate::resolve::RoleKind;
 use crate::resolve::recipe::Reference;
@@ -147,7 +148,7 @@ fn concurrencies(cx: &Context, run: &FollowedJob, client: &Role) -> Option<Findi
     };
     let message = format!(
         "`{}` runs concurrency {}, and its row lists {}, so {follows}",
-        file_name(&setting.place.path),
+        base_name(&setting.place.path),
         words::listed(&levels),
         words::listed(&listed)
     );

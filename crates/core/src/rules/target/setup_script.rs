@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::stops::{self, file_name};
+use sweepcheck_shell::path::base_name;
+
+use super::stops;
 use crate::Status;
 use crate::expand::{self, Row};
 use crate::project::Project;
@@ -75,7 +77,7 @@ fn holds(project: &Project, name: &str) -> bool {
             .snapshot
             .entries()
             .iter()
-            .any(|entry| file_name(&entry.path) == file_name(name));
+            .any(|entry| base_name(&entry.path) == base_name(name));
     }
     let dirs = [
         upstream::SETUP_SCRIPTS.to_owned(),
@@ -96,7 +98,7 @@ fn judge(cx: &Context, row: &Row, script: &Value) -> Option<Finding> {
         .snapshot
         .starting_with(&dir)
         .iter()
-        .map(|entry| file_name(&entry.path));
+        .map(|entry| base_name(&entry.path));
     let near = words::nearest(&name, ours, 2)
         .first()
         .map(|(_, near)| *near);

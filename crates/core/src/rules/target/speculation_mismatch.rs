@@ -1,6 +1,8 @@
 use std::collections::HashSet;
 
-use super::stops::{self, file_name};
+use sweepcheck_shell::path::base_name;
+
+use super::stops;
 use crate::Place;
 use crate::project::Config;
 use crate::resolve::hints_at_drafting;
@@ -70,7 +72,7 @@ fn mismatch(cx: &Context, run: &FollowedJob) -> Option<Finding> {
     let target = route.target.as_deref()?;
     let server = effective.decoder()?;
     let label = &row.arm.spec_decoding;
-    let name = file_name(target);
+    let name = base_name(target);
     let finding = |message| {
         Finding::error(
             Effect::Result,

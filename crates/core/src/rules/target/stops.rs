@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use sweepcheck_shell::path::base_name;
 use sweepcheck_shell::{Event, EventKind, ExitCause};
 
 use crate::expand::Row;
@@ -197,7 +198,7 @@ impl DeadEnd {
     /// The launcher's file name, in backticks.
     pub fn launcher(&self) -> String {
         match &self.route.launcher {
-            Some(path) => format!("`{}`", file_name(path)),
+            Some(path) => format!("`{}`", base_name(path)),
             None => "the workflow".into(),
         }
     }
@@ -223,8 +224,4 @@ pub(super) fn script_exit(cx: &Context, run: &FollowedJob) -> Option<(Place, Exi
         launcher::place(&events[exit].place),
         launcher::exit_reason(&events[..exit], &events[exit]),
     ))
-}
-
-pub(super) fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }

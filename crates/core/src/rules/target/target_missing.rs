@@ -1,7 +1,9 @@
 use std::collections::BTreeSet;
 
+use sweepcheck_shell::path::base_name;
+
 use super::setup_script;
-use super::stops::{self, DeadEnd, file_name};
+use super::stops::{self, DeadEnd};
 use crate::expand;
 use crate::project::Generation;
 use crate::resolve::recipe::InCheckout;
@@ -181,8 +183,8 @@ fn in_neither(cx: &Context, end: &DeadEnd) -> Option<Finding> {
 
 /// Points at the file that was probably meant.
 fn with_lookalike(snapshot: &Snapshot, finding: Finding, target: &str) -> Finding {
-    let dir = &target[..target.len() - file_name(target).len()];
-    let name = file_name(target);
+    let dir = &target[..target.len() - base_name(target).len()];
+    let name = base_name(target);
     let stem = |name: &'_ str| {
         name.rsplit_once('.')
             .map_or(name, |(stem, _)| stem)
@@ -206,7 +208,7 @@ fn with_lookalike(snapshot: &Snapshot, finding: Finding, target: &str) -> Findin
             .entries()
             .iter()
             .map(|entry| entry.path.clone())
-            .find(|path| file_name(path) == name)
+            .find(|path| base_name(path) == name)
     };
     match moved().or(near) {
         Some(path) => finding
@@ -265,7 +267,7 @@ fn unprefixed(cx: &Context, end: &DeadEnd) -> Option<Finding> {
 /// A recipe that only the srt-slurm checkout could hold, among others that this repository holds.
 fn overlaid(cx: &Context, end: &DeadEnd) -> Option<Finding> {
     let target = end.route.target.as_deref()?;
-    let dir = &target[..target.len() - file_name(target).len()];
+    let dir = &target[..target.len() - base_name(target).len()];
     if dir.is_empty()
         || cx.snapshot().starting_with(dir).is_empty()
         || cx.snapshot().is_file(target)
@@ -275,7 +277,7 @@ fn overlaid(cx: &Context, end: &DeadEnd) -> Option<Finding> {
     let message = format!(
         "`{}` is not among the recipes that the launcher copies into place, so the job fails unless the \
          srt-slurm checkout has it",
-        file_name(target)
+        base_name(target)
     );
     let place = Reference::of(cx.project(), &end.row)
         .map_or_else(|| end.row.place(), |reference| reference.place);
@@ -291,7 +293,7 @@ fn uncopied(cx: &Context, end: &DeadEnd) -> Option<Finding> {
         "{} does not copy `{}` into the srt-slurm checkout for this key, so the job fails or runs \
          srt-slurm's own copy",
         end.launcher(),
-        file_name(&reference.path)
+        base_name(&reference.path)
     );
     let finding = end
         .doubt(reference.place, message)
@@ -305,14 +307,14 @@ fn uncopied(cx: &Context, end: &DeadEnd) -> Option<Finding> {
 
 /// A recipe of that name which the change adds, in a directory that the launcher does not read.
 fn misplaced(cx: &Context, end: &DeadEnd) -> Option<Finding> {
-    let name = file_name(end.route.target.as_deref()?);
+    let name = base_name(end.route.target.as_deref()?);
     let mut added = cx
         .change
         .files
         .iter()
         .filter(|file| !cx.change.base.is_file(&file.path));
     let path = &added
-        .find(|file| file_name(&file.path) == name && cx.snapshot().is_file(&file.path))?
+        .find(|file| base_name(&file.path) == name && cx.snapshot().is_file(&file.path))?
         .path;
     let message = format!(
         "the change adds `{name}` where {} does not look for it, so the job fails or runs srt-slurm's own copy",
@@ -371,16 +373,7 @@ fn selectors(cx: &Context, out: &mut Output) {
 
 /// Says where each key goes, if all its jobs get there.
 fn confirm(cx: &Context, out: &mut Output) {
-    let faulty: BTreeSet<String> = out
-        .findings
-        .iter()
-        .flat_map(|finding| finding.config_keys.clone())
-        .collect();
-    for config in cx
-        .configs
-        .iter()
-        .filter(|config| cx.is_direct(&config.key) && !faulty.contains(&*config.key))
-    {
+    for config in cx.direct_configs_not_in(&out.findings) {
         let rows = expand::rows(config)
             .into_iter()
             .chain(jobs::evals(cx, config));

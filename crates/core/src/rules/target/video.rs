@@ -1,6 +1,7 @@
 //! A video row against its spec and its recipe, for `target-missing` and `parallelism-mismatch`.
 
-use super::stops::file_name;
+use sweepcheck_shell::path::base_name;
+
 use crate::expand::Row;
 use crate::project::Workload;
 use crate::resolve::RoleKind;
@@ -29,7 +30,7 @@ fn unusable_spec(cx: &Context, row: &Row) -> Option<Finding> {
         let names = snapshot
             .starting_with(VIDEO_SPECS)
             .iter()
-            .map(|entry| file_name(&entry.path));
+            .map(|entry| base_name(&entry.path));
         let help = match words::nearest(name, names, 2).first() {
             Some((_, near)) => format!("did you mean `{near}`?"),
             None => "add the spec, or name one that exists".to_owned(),
@@ -120,7 +121,7 @@ pub(super) fn wrong_gpus(job: &FollowedJob) -> Option<Finding> {
     let path = &command.place.path;
     let message = format!(
         "the row has `gpus: {gpus}`, and the server of `{}` is laid out for {taken}, so it fails or leaves GPUs idle",
-        file_name(path)
+        base_name(path)
     );
     let finding = Finding::warning(
         Effect::Job,

@@ -1,9 +1,9 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use sweepcheck_shell::path::base_name;
 
 use super::cluster_file;
-use super::stops::file_name;
 use crate::project::{Config, Masters};
 use crate::resolve::RoleKind;
 use crate::rules::{
@@ -160,7 +160,7 @@ fn precision(job: &FollowedJob) -> Option<Finding> {
     if settings().any(quantizes_to_label) {
         return None;
     }
-    let (place, fact) = match precisions(file_name(&config.model))[..] {
+    let (place, fact) = match precisions(base_name(&config.model))[..] {
         [stored] if stored != label => (
             config.field_place("model"),
             format!("the checkpoint `{}` is {stored}", config.model),
@@ -216,10 +216,10 @@ fn loaded(cx: &Context, job: &FollowedJob) -> Option<(String, Place)> {
 fn other_weights(cx: &Context, masters: &Masters, job: &FollowedJob) -> Option<Finding> {
     let model = &job.row.config.model;
     let (source, place) = loaded(cx, job)?;
-    let name = file_name(source.trim_end_matches('/'));
+    let name = base_name(source.trim_end_matches('/'));
     // NVIDIA renamed its `FP4` checkpoints to `NVFP4`.
     let plain = |name: &str| name.to_lowercase().replace("nvfp4", "fp4");
-    let is_named = |model: &str| model.contains('/') && plain(file_name(model)) == plain(name);
+    let is_named = |model: &str| model.contains('/') && plain(base_name(model)) == plain(name);
     if !model.contains('/') || is_named(model) {
         return None;
     }
