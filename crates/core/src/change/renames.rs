@@ -1,9 +1,11 @@
 //! The changed files as `git diff` pairs them. That takes the contents of every file that comes or
 //! goes, which a review does without, so only the diff that is shown is paired this way.
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use itertools::Itertools;
 use sweepcheck_shell::path::base_name;
 
 use super::similarity::{Pieces, RENAMED};
@@ -15,6 +17,8 @@ use crate::store::Snapshot;
 const PAIRS: usize = 400 * 400;
 /// Files of one name that are this alike are paired before any others.
 const MOVED: f64 = 0.75;
+/// The old files that git considers for each new one: the likest.
+const CANDIDATES: usize = 4;
 
 /// A file that came or went.
 struct Loose<'a> {
@@ -76,17 +80,24 @@ fn likeliest_first<'a>(gone: &[Loose<'a>], new: &[Loose<'a>]) -> Vec<(&'a str, &
     let gone: Vec<_> = gone.iter().filter_map(Loose::pieces).collect();
     let mut pairs = Vec::new();
     for (to, after) in new.iter().filter_map(Loose::pieces) {
-        for (from, before) in &gone {
+        let alike = gone.iter().filter_map(|(from, before)| {
             let similarity = before.similarity(&after);
             let keeps_name = base_name(from) == base_name(to);
-            if similarity >= RENAMED {
-                let rank = (keeps_name && similarity >= MOVED, similarity, keeps_name);
-                pairs.push((rank, (*from, to)));
-            }
-        }
+            let rank = (keeps_name && similarity >= MOVED, similarity, keeps_name);
+            (similarity >= RENAMED).then_some((rank, (*from, to)))
+        });
+        pairs.extend(
+            alike
+                .sorted_by(|a, b| best_first(&a.0, &b.0))
+                .take(CANDIDATES),
+        );
     }
-    pairs.sort_by(|(a, _), (b, _)| b.partial_cmp(a).expect("a similarity is a number"));
+    pairs.sort_by(|a, b| best_first(&a.0, &b.0));
     pairs.into_iter().map(|(_, paths)| paths).collect()
+}
+
+fn best_first<Rank: PartialOrd>(a: &Rank, b: &Rank) -> Ordering {
+    b.partial_cmp(a).unwrap_or(Ordering::Equal)
 }
 
 impl<'a> Loose<'a> {

@@ -89,6 +89,10 @@ fn hunks(old: &str, new: &str) -> Vec<Hunk> {
     let replacements = lines::replacements(old, new);
     let old: Vec<&str> = old.split_inclusive('\n').collect();
     let new: Vec<&str> = new.split_inclusive('\n').collect();
+    let replacements: Vec<_> = replacements
+        .iter()
+        .flat_map(|change| narrowed(change, &old, &new))
+        .collect();
     let number = |index: usize| Some(index as u32 + 1);
     let hunk = |group: &[lines::Replacement]| {
         let mut lines = Vec::new();
@@ -128,6 +132,19 @@ fn hunks(old: &str, new: &str) -> Vec<Hunk> {
         .collect()
 }
 
+/// The differ gives up a frequent line, such as a blank one, between changed lines sooner than git
+/// does. Within one replacement such a line is not frequent, so a second look finds it.
+fn narrowed(change: &lines::Replacement, old: &[&str], new: &[&str]) -> Vec<lines::Replacement> {
+    let before = old[change.old.clone()].concat();
+    let after = new[change.new.clone()].concat();
+    let shifted = |part: lines::Replacement| lines::Replacement {
+        old: change.old.start + part.old.start..change.old.start + part.old.end,
+        new: change.new.start + part.new.start..change.new.start + part.new.end,
+    };
+    let parts = lines::replacements(&before, &after);
+    parts.into_iter().map(shifted).collect()
+}
+
 /// The edit of one file, in the form that `git apply` takes.
 pub(crate) fn unified(path: &str, old: &str, new: &str) -> String {
     let mut patch = format!("--- a/{path}\n+++ b/{path}\n");
@@ -152,4 +169,17 @@ pub(crate) fn unified(path: &str, old: &str, new: &str) -> String {
         }
     }
     patch
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_blank_line_between_changed_ones_is_unchanged() {
+        let rest: String = (0..8).map(|at| format!("kept {at}\n\n")).collect();
+        let old = format!("old\n\n# a\n# b\n# c\n# d\n{rest}last\n");
+        let patch = unified("a", &old, &format!("new\n\n{rest}end\n"));
+        assert!(patch.contains("-old\n+new\n \n-# a\n"), "{patch}");
+    }
 }
