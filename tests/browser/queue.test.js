@@ -3,7 +3,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { LAUNCHERS, PULLS, SCENE, apiRequests, button, github, giveToken } from "./harness.js";
-import { repository, scenario, settled, shows, visit } from "./harness.js";
+import { repository, requestsToGitHub, scenario, settled, shows, visit } from "./harness.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -62,6 +62,7 @@ scenario("with a token the rows fill in from one worker, and can be sorted and f
   await visitWithToken(page);
   await shows(page.locator(".progress"), "3 of 3 reviewed");
   assert.equal(workers, 1);
+  assert.ok(!(await requestsToGitHub()).some(({ target }) => target.startsWith("/raw/SemiAnalysisAI")));
   await shows(row(page, 42), /blocked.*up to date.*@owner-c.*missing.*#44$/);
   await shows(row(page, 44), /failed.*#42$/);
   assert.equal(await row(page, 45).locator(".overlap").count(), 0);

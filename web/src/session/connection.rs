@@ -1,6 +1,7 @@
 //! The page's client of GitHub, for the present settings.
 
 use std::cell::RefCell;
+use std::cmp::Reverse;
 use std::rc::Rc;
 
 use sweepcheck_github::{Client, Error, RateLimit, Server};
@@ -15,15 +16,31 @@ type GitHub = Client<Fetch>;
 #[derive(Clone)]
 pub struct Connection {
     pub access: Access,
-    /// Every copy shares it, so that none goes on with a token that has been removed.
-    client: Rc<RefCell<Result<Rc<GitHub>, Error>>>,
+    /// Every copy shares them, so that none goes on with a token that has been removed.
+    clients: Rc<RefCell<Result<Clients, Error>>>,
+    is_for_queue: bool,
+}
+
+#[derive(Clone)]
+struct Clients {
+    review: Rc<GitHub>,
+    /// With a token it spares raw URLs, whose limit many reviews would reach.
+    queue: Rc<GitHub>,
 }
 
 impl Connection {
     pub fn new(access: Access) -> Self {
         Self {
-            client: Rc::new(client(&access).into()),
+            clients: Rc::new(Clients::new(&access).into()),
             access,
+            is_for_queue: false,
+        }
+    }
+
+    pub(super) fn for_queue(self) -> Self {
+        Self {
+            is_for_queue: true,
+            ..self
         }
     }
 
@@ -32,7 +49,7 @@ impl Connection {
         let stored = Access::of(self.access.server.clone());
         let was_or_is_kept = self.access.remember || stored.remember;
         if was_or_is_kept && stored != self.access {
-            *self.client.borrow_mut() = client(&stored);
+            *self.clients.borrow_mut() = Clients::new(&stored);
             self.access = stored;
         }
     }
@@ -43,7 +60,8 @@ impl Connection {
 
     /// It fails if the token is malformed.
     pub fn github(&self) -> Result<Rc<GitHub>, Error> {
-        self.client.borrow().clone()
+        let Clients { review, queue } = self.clients.borrow().clone()?;
+        Ok(if self.is_for_queue { queue } else { review })
     }
 
     /// Asks GitHub something, which the reader may cancel.
@@ -56,13 +74,26 @@ impl Connection {
     }
 
     pub fn rate_limit(&self) -> Option<RateLimit> {
-        self.github().ok()?.rate_limit()
+        let Clients { review, queue } = self.clients.borrow().clone().ok()?;
+        let seen = review.rate_limit().into_iter().chain(queue.rate_limit());
+        seen.max_by_key(|quota| (quota.reset, Reverse(quota.remaining)))
     }
 }
 
-fn client(access: &Access) -> Result<Rc<GitHub>, Error> {
-    let server = Server::new(Some(&access.server), Some(&access.token))?;
-    Ok(Rc::new(Client::new(Fetch, server)))
+impl Clients {
+    fn new(access: &Access) -> Result<Self, Error> {
+        let client = || {
+            let server = Server::new(Some(&access.server), Some(&access.token));
+            server.map(|server| Client::new(Fetch, server))
+        };
+        let review = Rc::new(client()?);
+        let queue = if access.token.is_empty() {
+            review.clone()
+        } else {
+            Rc::new(client()?.sparing_raw_urls())
+        };
+        Ok(Self { review, queue })
+    }
 }
 
 impl PartialEq for Connection {

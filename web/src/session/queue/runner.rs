@@ -40,7 +40,7 @@ impl Runner {
         Self {
             memory: Memory(format!("{}/{repository}", connection.access.server).to_lowercase()),
             repository,
-            connection,
+            connection: connection.for_queue(),
             worker: RefCell::default(),
             reviews: Cell::default(),
             fetched: RefCell::default(),
