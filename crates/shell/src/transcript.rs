@@ -160,7 +160,7 @@ pub enum EventKind {
     /// Output was redirected to a file. The path is absolute, and `text` is what was added.
     Write {
         path: Text,
-        text: Value,
+        text: Box<Value>,
         append: bool,
     },
     /// Text printed on the terminal.

@@ -183,11 +183,12 @@ impl JobPair<'_> {
 
     fn on_settings(&self, path: &str) -> Impact {
         let KeyPair { base, head, .. } = self.key;
+        let new = head.effective(self.row, self.route);
         let old = match self.old {
             Some((row, route)) => base.effective(row, route),
             None => Some(Rc::default()),
         };
-        let Some((old, new)) = old.zip(head.effective(self.row, self.route)) else {
+        let Some((old, new)) = old.zip(new) else {
             return Impact::Unknown;
         };
         let changes = settings::changes(&old, &new, &base.project.snapshot);

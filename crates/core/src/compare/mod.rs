@@ -151,8 +151,9 @@ impl Comparison {
         let old_route = counterpart::route(&old_routes, route)?;
 
         let base = &self.base.project.snapshot;
-        let before = self.base.effective(&old, old_route);
+        // The head comes first, as it keeps its run for the base to reuse.
         let after = self.head.effective(row, route);
+        let before = self.base.effective(&old, old_route);
         Some(JobChange {
             rerouted: old_route.status != route.status || old_route.target != route.target,
             fields: settings::field_changes(&old, row, base),

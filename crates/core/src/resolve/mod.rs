@@ -26,6 +26,7 @@ pub(crate) struct Revision {
     pub project: Project,
     pub launchers: launcher::Launchers,
     pub recipes: recipe::Recipes,
+    keeps_runs: bool,
     routes: Memo<RowId, Rc<[Route]>>,
     effective: Memo<RouteId, Option<Rc<Effective>>>,
 }
@@ -36,8 +37,18 @@ impl Revision {
             project,
             launchers: Default::default(),
             recipes: Default::default(),
+            keeps_runs: true,
             routes: Memo::default(),
             effective: Memo::default(),
+        }
+    }
+
+    /// One of which mostly the settings are wanted, such as a base. It keeps those, and not the
+    /// far larger runs that they come from.
+    pub fn for_comparison(project: Project) -> Self {
+        Self {
+            keeps_runs: false,
+            ..Self::new(project)
         }
     }
 
@@ -85,8 +96,16 @@ impl Revision {
                 let mut effective = self.recipes.effective(&self.project, row, route)?;
                 injection::apply(self, row, route, Rc::make_mut(&mut effective));
                 Some(effective)
+            } else if self.keeps_runs {
+                Some(Rc::new(
+                    self.launchers.run(&self.project, row, route)?.effective(),
+                ))
             } else {
-                self.launchers.effective(&self.project, row, route)
+                Some(Rc::new(
+                    self.launchers
+                        .run_once(&self.project, row, route)?
+                        .effective(),
+                ))
             }
         })
     }

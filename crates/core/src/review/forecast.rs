@@ -4,7 +4,7 @@
 use sweepcheck_shell::path::dir_name;
 
 use crate::project::Project;
-use crate::project::paths::{is_benchmark, is_launcher, is_library, is_script, is_yaml};
+use crate::project::paths::{FileKind, is_benchmark, is_launcher, is_library, is_script, is_yaml};
 use crate::resolve::launcher::is_of_the_sweep;
 use crate::store::Entry;
 
@@ -44,13 +44,15 @@ pub(super) fn ask_ahead(head: &Project, tip: &Project) {
         let folder = head
             .snapshot
             .starting_with(&format!("{}/", dir_name(script)));
-        let helpers = folder
-            .iter()
-            .filter(|entry| is_script(&entry.path) || is_yaml(&entry.path));
+        let helpers = folder.iter().filter(|entry| is_helper(&entry.path));
         if helpers.clone().nth(MOST_HELPERS).is_none() {
             ask(head, helpers);
         }
     }
+}
+
+fn is_helper(path: &str) -> bool {
+    is_script(path) || (is_yaml(path) && FileKind::of(path) != FileKind::Recipe)
 }
 
 fn ask_for_documents(tip: &Project) {

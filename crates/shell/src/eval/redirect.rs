@@ -186,6 +186,7 @@ impl Shell<'_> {
         if contents.is_some() {
             self.change(path.clone(), ChangeKind::Written(contents));
         }
+        let text = Box::new(text);
         self.emit(EventKind::Write { path, text, append });
     }
 }

@@ -19,7 +19,7 @@ use super::workflow::{self, Caller, Workflow, WorkflowJob};
 use crate::expand::{Row, RowId};
 use crate::project::Project;
 use crate::project::paths::{is_script, model_prefix};
-use crate::resolve::{Effective, Route, Setting, Status, Trace};
+use crate::resolve::{Route, Setting, Status, Trace};
 use crate::store::Memo;
 
 /// A row, its launcher and its target.
@@ -126,22 +126,19 @@ impl Launchers {
             .collect()
     }
 
-    pub fn effective(&self, project: &Project, row: &Row, route: &Route) -> Option<Rc<Effective>> {
-        Some(Rc::new(self.run(project, row, route)?.effective()))
-    }
-
     /// What the route's script does for the row. `None` if it is no script, or does not parse.
     pub fn run(&self, project: &Project, row: &Row, route: &Route) -> Option<Rc<ScriptRun>> {
-        self.runs.get(
-            project.store(),
-            (row.id(), route.launcher.clone(), route.target.clone()),
-            || {
-                self.through(project, row, route)?
-                    .invocation(project)?
-                    .run(row.family())
-                    .map(Rc::new)
-            },
-        )
+        let id = (row.id(), route.launcher.clone(), route.target.clone());
+        self.runs.get(project.store(), id, || {
+            self.run_once(project, row, route).map(Rc::new)
+        })
+    }
+
+    /// The same, without remembering it.
+    pub fn run_once(&self, project: &Project, row: &Row, route: &Route) -> Option<ScriptRun> {
+        self.through(project, row, route)?
+            .invocation(project)?
+            .run(row.family())
     }
 
     /// What the launcher does for the row and, `with_script`, what its script does then. That run
