@@ -148,3 +148,18 @@ scenario("the rows that are done stay when the rest are stopped", async (page) =
   await button(page, "Stop").click();
   await shows(page.locator(".progress"), "1 of 3 reviewed. The rest would take about 8 requests");
 });
+
+scenario("a worker that has grown large is replaced", async (page) => {
+  await github.show(QUEUE);
+  await visit(page, PULLS);
+  await button(page, "Review #45").click();
+  await shows(page.locator(".progress"), "1 of 3 reviewed");
+  const [worker] = page.workers();
+  const ended = new Promise((done) => worker.once("close", done));
+  const pagesOf320MiB = 5120;
+  await worker.evaluate(`import("./page.js").then((module) => module.default()).then(({ memory }) => memory.grow(${pagesOf320MiB}))`);
+  const replaced = page.waitForEvent("worker");
+  await button(page, "Review the rest").click();
+  await Promise.all([ended, replaced]);
+  await shows(row(page, 42), /#44$/);
+});

@@ -12,7 +12,10 @@ use super::describe;
 /// Dropping it ends the worker, whatever it is doing.
 pub struct Worker {
     worker: web_sys::Worker,
-    replies: UnboundedReceiver<Result<String, String>>,
+    /// Each answer comes with the size of the worker's memory.
+    replies: UnboundedReceiver<Result<(String, usize), String>>,
+    /// As of its last answer. WebAssembly never gives memory back.
+    pub memory_bytes: usize,
     _listeners: [EventListener; 2],
 }
 
@@ -28,7 +31,7 @@ impl Worker {
             let reply = Array::from(&event.unchecked_ref::<MessageEvent>().data());
             let text = reply.get(1).as_string().unwrap_or_default();
             let _ = answers.unbounded_send(if reply.get(0).is_truthy() {
-                Ok(text)
+                Ok((text, reply.get(2).as_f64().unwrap_or_default() as usize))
             } else {
                 Err(text)
             });
@@ -42,6 +45,7 @@ impl Worker {
         Ok(Self {
             worker,
             replies,
+            memory_bytes: 0,
             _listeners: [on_message, on_error],
         })
     }
@@ -62,10 +66,9 @@ impl Worker {
             &wasm_bindgen::module(),
         );
         self.worker.post_message(&message).map_err(describe)?;
-        self.replies
-            .next()
-            .await
-            .unwrap_or_else(|| Err("it has stopped".to_owned()))
+        let (answer, memory_bytes) = self.replies.next().await.ok_or("it has stopped")??;
+        self.memory_bytes = memory_bytes;
+        Ok(answer)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Does the queue's work. Its reviews share one worker, and so one workspace.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use futures::future::join_all;
@@ -14,8 +14,8 @@ use crate::session::reviewer::Reviewer;
 use crate::session::supplier::Supplier;
 use crate::session::{Connection, Failure};
 
-/// A workspace only grows, so a new one takes over after this many reviews.
-const REVIEWS_PER_WORKER: usize = 100;
+/// A workspace only grows, so a new one takes over once its worker has this much memory.
+const WORKER_BYTES: usize = 300 << 20;
 /// Comments and CI results take several requests for each row, so they serve for this many seconds.
 const ACTIVITY_LASTS: u64 = 300;
 
@@ -30,7 +30,6 @@ pub struct Runner {
     connection: Connection,
     memory: Memory,
     worker: RefCell<Option<Worker>>,
-    reviews: Cell<usize>,
     /// By number, with the time at which each was fetched.
     fetched: RefCell<HashMap<u32, (u64, Pull)>>,
 }
@@ -42,7 +41,6 @@ impl Runner {
             repository,
             connection: connection.for_queue(),
             worker: RefCell::default(),
-            reviews: Cell::default(),
             fetched: RefCell::default(),
         }
     }
@@ -86,23 +84,17 @@ impl Runner {
         let mut options = opened.options;
         options.date = Some(browser::today());
         let supplier = Supplier::GitHub(self.connection.clone(), opened.repository);
-        let reviewer = Reviewer::new(self.take_worker()?, opened.input, supplier);
+        let worker = self.worker.take().map_or_else(Worker::start, Ok);
+        let reviewer = Reviewer::new(worker.map_err(Failure::Crash)?, opened.input, supplier);
         let outcome = reviewer.digest(&options).await;
         if let (Ok(digest), Some(pull)) = (&outcome, &options.pull)
             && !reviewer.had_outage.get()
         {
             self.memory.keep(pull, digest.clone()).await;
         }
-        self.worker.replace(reviewer.into_worker());
+        let has_room = |worker: &Worker| worker.memory_bytes < WORKER_BYTES;
+        self.worker.replace(reviewer.into_worker().filter(has_room));
         outcome
-    }
-
-    fn take_worker(&self) -> Result<Worker, Failure> {
-        let earlier = self.reviews.replace(self.reviews.get() + 1);
-        match self.worker.take() {
-            Some(worker) if !earlier.is_multiple_of(REVIEWS_PER_WORKER) => Ok(worker),
-            _ => Worker::start().map_err(Failure::Crash),
-        }
     }
 
     /// Frees the workspace's memory.
