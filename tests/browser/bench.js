@@ -86,7 +86,7 @@ function stopwatch() {
         counts.passes += 1;
         counts["all passes"] += performance.now() - asked;
       };
-      if (message[0].startsWith('{"check"')) this.addEventListener("message", stop, { once: true, capture: true });
+      if (message[0].startsWith('{"check')) this.addEventListener("message", stop, { once: true, capture: true });
       super.postMessage(message);
     }
   };

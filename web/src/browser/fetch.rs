@@ -12,7 +12,7 @@ use web_sys::{AbortController, AbortSignal, RequestCache, RequestCredentials};
 use super::{describe, traffic};
 
 /// Requests under way at once; GitHub allows 100.
-const PARALLEL: usize = 24;
+const PARALLEL: usize = 64;
 const SITE_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// The browser follows redirects, and drops the token when one leaves the origin.
