@@ -47,61 +47,75 @@ struct JobPair<'a> {
     route: &'a Route,
 }
 
+/// What the jobs that have been followed show of one file.
+struct Tally<'a> {
+    touch: &'a Touch,
+    impact: Impact,
+    /// No job of the key can get to what differs in the file.
+    is_out_of_reach: bool,
+}
+
+impl Tally<'_> {
+    /// Whether no further job can add to it. Only a file that is followed can be shown to alter a job.
+    fn is_final(&self) -> bool {
+        let path = &self.touch.path;
+        self.is_out_of_reach
+            || self.impact == Impact::Alters
+            || (self.impact == Impact::Unknown && !is_script(path) && !is_yaml(path))
+    }
+}
+
 impl KeyPair<'_> {
     /// The impact of each touch, whose link must be one that is followed.
     pub fn impacts(&self, touches: &[&Touch]) -> Vec<Impact> {
-        let mut impacts = vec![Impact::None; touches.len()];
+        let mut tallies: Vec<Tally> = touches
+            .iter()
+            .map(|touch| Tally {
+                touch,
+                impact: Impact::None,
+                is_out_of_reach: false,
+            })
+            .collect();
         // An edit that alters any job mostly alters the first of each way through the launchers.
         let firsts = expand::one_of_each_kind(self.config);
-        self.follow(&firsts, touches, &mut impacts);
-
-        let unsettled = touches
-            .iter()
-            .zip(&impacts)
-            .filter(|(touch, impact)| !is_settled(touch, **impact));
-        if self.is_out_of_reach(unsettled.map(|(touch, _)| *touch)) || (self.has_missed)() {
-            return impacts;
-        }
+        self.follow(&firsts, &mut tallies);
+        self.mark_out_of_reach(&mut tallies);
 
         let evals = firsts.iter().map(Row::as_eval);
         let is_first = |row: &Row| firsts.iter().any(|first| first.id() == row.id());
         let others = expand::rows(self.config)
             .into_iter()
             .filter(|row| !is_first(row));
-        self.follow(&evals.chain(others).collect_vec(), touches, &mut impacts);
-        impacts
+        self.follow(&evals.chain(others).collect_vec(), &mut tallies);
+        tallies.iter().map(|tally| tally.impact).collect()
     }
 
-    /// Whether no job of the key can get to what differs in any of these files.
-    fn is_out_of_reach<'t>(&self, touches: impl Iterator<Item = &'t Touch>) -> bool {
-        let edit = |touch: &'t Touch| {
-            if touch.link == Link::Settings || is_yaml(&touch.path) {
-                return None;
+    fn mark_out_of_reach(&self, tallies: &mut [Tally]) {
+        let (base, head) = (&self.base.project.snapshot, &self.head.project.snapshot);
+        let new_code = LazyCell::new(|| Callable::of(self.head, self.config));
+        let old_code = LazyCell::new(|| Callable::of(self.base, self.before?));
+        for tally in tallies.iter_mut().filter(|tally| !tally.is_final()) {
+            let Touch { path, link } = tally.touch;
+            if *link == Link::Settings || is_yaml(path) {
+                continue;
             }
-            Edit::of(
-                &self.base.project.snapshot,
-                &self.head.project.snapshot,
-                &touch.path,
-            )
-        };
-        let Some(edits) = touches.map(edit).collect::<Option<Vec<Edit>>>() else {
-            return false;
-        };
-        let names_none = |side: &Revision, config: &Rc<Config>| {
-            Callable::of(side, config)
-                .is_some_and(|code| !edits.iter().any(|edit| edit.is_named_in(&code)))
-        };
-        edits.is_empty()
-            || (names_none(self.head, self.config)
-                && self
-                    .before
-                    .is_none_or(|before| names_none(self.base, before)))
+            let Some(edit) = Edit::of(base, head, path) else {
+                continue;
+            };
+            let lacks_it =
+                |code: &Option<Callable>| code.as_ref().is_some_and(|code| !edit.is_named_in(code));
+            tally.is_out_of_reach =
+                lacks_it(&new_code) && (self.before.is_none() || lacks_it(&old_code));
+        }
     }
 
     /// Raises each impact to what these jobs show.
-    fn follow(&self, rows: &[Row], touches: &[&Touch], impacts: &mut [Impact]) {
+    fn follow(&self, rows: &[Row], tallies: &mut [Tally]) {
         let old_rows = self.before.map(expand::rows).unwrap_or_default();
         for row in rows {
+            if tallies.iter().all(Tally::is_final) {
+                return;
+            }
             let old_row = counterpart::of(&old_rows, row);
             let old_routes = old_row
                 .as_ref()
@@ -115,27 +129,19 @@ impl KeyPair<'_> {
                     row,
                     route,
                 };
-                job.raise(touches, impacts);
-                let mut each = touches.iter().zip(&*impacts);
-                if each.all(|(touch, impact)| is_settled(touch, *impact)) || (self.has_missed)() {
-                    return;
-                }
+                job.raise(tallies);
+            }
+            if (self.has_missed)() {
+                return;
             }
         }
     }
 }
 
-/// Whether no further job can add to the impact. Only a file that is followed can be shown to alter a job.
-fn is_settled(touch: &Touch, impact: Impact) -> bool {
-    match impact {
-        Impact::None => false,
-        Impact::Unknown => !is_script(&touch.path) && !is_yaml(&touch.path),
-        Impact::Alters => true,
-    }
-}
-
 impl JobPair<'_> {
-    fn raise(&self, touches: &[&Touch], impacts: &mut [Impact]) {
+    fn raise(&self, tallies: &mut [Tally]) {
+        let in_reach = tallies.iter().filter(|tally| !tally.is_out_of_reach);
+        let touches: Vec<&Touch> = in_reach.map(|tally| tally.touch).collect();
         let launcher = LazyCell::new(|| self.runs(false));
         let script = LazyCell::new(|| self.runs(true));
         let runs_for = |touch: &Touch| match touch.link {
@@ -155,10 +161,7 @@ impl JobPair<'_> {
                 && (self.route.is_recipe() || runs.effects_differ())
                 && self.on_settings(path) == Impact::Alters
         };
-        for (touch, impact) in touches.iter().zip(impacts) {
-            if is_settled(touch, *impact) {
-                continue;
-            }
+        for Tally { touch, impact, .. } in tallies.iter_mut().filter(|tally| !tally.is_final()) {
             let of_job = match runs_for(touch) {
                 Some(runs) if alters_settings(runs, &touch.path) => Impact::Alters,
                 Some(runs) => runs.impact(&touch.path, || *is_explained),
