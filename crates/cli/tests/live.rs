@@ -1,4 +1,5 @@
-//! What only real GitHub shows. These only read, and run only when asked for: see `docs/github.md`.
+//! What only real GitHub shows. These only read, and run only when asked for: see
+//! `docs/development.md`.
 #![allow(clippy::unwrap_used)]
 
 mod common;
