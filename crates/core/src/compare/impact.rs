@@ -11,7 +11,7 @@ use super::statements::Statements;
 use super::{counterpart, settings};
 use crate::expand::{self, Row};
 use crate::project::Config;
-use crate::project::paths::{is_script, is_yaml};
+use crate::project::paths::{folder_of, is_script, is_yaml};
 use crate::resolve::launcher::{Footprint, may_import};
 use crate::resolve::{Link, Revision, Route, Touch};
 use crate::store::Snapshot;
@@ -232,9 +232,7 @@ impl Runs<'_> {
         }
         let is_run_unseen =
             !is_followed && (either(&|run| run.names(path)) || self.is_named_by_a_line(path));
-        let siblings = self
-            .head
-            .starting_with(&path[..path.rfind('/').map_or(0, |slash| slash + 1)]);
+        let siblings = self.head.starting_with(folder_of(path));
         let may_be_imported = siblings
             .iter()
             .any(|program| may_import(&program.path, path) && self.new.names(&program.path));

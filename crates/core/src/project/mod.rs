@@ -76,12 +76,7 @@ impl Project {
     pub fn other_masters(&self) -> Vec<String> {
         let known = self.layout.masters();
         let dir = self.layout.configs.as_deref();
-        let beside = dir.iter().flat_map(|dir| {
-            self.snapshot
-                .starting_with(dir)
-                .iter()
-                .filter(|entry| !entry.path[dir.len()..].contains('/'))
-        });
+        let beside = dir.iter().flat_map(|dir| self.snapshot.files_in(dir));
         beside
             .map(|entry| entry.path.clone())
             .filter(|path| path.ends_with("-master.yaml") && !known.contains(path))

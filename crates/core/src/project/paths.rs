@@ -38,6 +38,11 @@ pub(crate) fn is_script(path: &str) -> bool {
         .any(|end| path.ends_with(end))
 }
 
+/// The path up to and including its last `/`; empty if it has none.
+pub(crate) fn folder_of(path: &str) -> &str {
+    &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
+}
+
 pub(crate) fn is_yaml(path: &str) -> bool {
     path.ends_with(".yaml") || path.ends_with(".yml")
 }
@@ -71,7 +76,14 @@ pub(crate) fn model_prefix(path: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
-    use super::FileKind;
+    use super::{FileKind, folder_of};
+
+    #[test]
+    fn a_folder_ends_at_the_last_slash() {
+        for (path, folder) in [("a/b.sh", "a/"), ("b.sh", ""), ("a/é/", "a/é/")] {
+            assert_eq!(folder_of(path), folder);
+        }
+    }
 
     #[test]
     fn only_yaml_among_the_benchmarks_recipes_is_a_recipe() {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use sweepcheck_shell::path::base_name;
 
 use crate::checklist::REUSE_CHECK;
 use crate::project::CHANGELOG;
@@ -177,7 +178,7 @@ impl Standing {
 
 impl Freshness {
     fn of(subject: &Subject, conflicts: &[String]) -> Self {
-        let is_changelog = |path: &String| path.rsplit('/').next() == Some(CHANGELOG);
+        let is_changelog = |path: &String| base_name(path) == CHANGELOG;
         if !conflicts.iter().all(is_changelog) {
             Self::Conflicts
         } else if !conflicts.is_empty() {

@@ -28,12 +28,12 @@ pub(super) fn ask_ahead(head: &Project, tip: &Project) {
         );
     }
     if asked.iter().any(|path| is_launcher(path)) {
-        let beside = files_in(head, &head.layout.path("runners"));
+        let beside = head.snapshot.files_in(&head.layout.path("runners/"));
         ask(
             head,
             beside.filter(|entry| is_script(&entry.path) && !is_launcher(&entry.path)),
         );
-        let libraries = files_in(head, &head.layout.path("benchmarks"));
+        let libraries = head.snapshot.files_in(&head.layout.path("benchmarks/"));
         ask(head, libraries.filter(|entry| is_library(&entry.path)));
     }
     // The helpers in a small folder name one another in a chain.
@@ -59,15 +59,6 @@ fn ask_for_documents(tip: &Project) {
     tip.owners();
     tip.models();
     tip.policy_documents().count();
-}
-
-/// Those directly in a folder.
-fn files_in<'a>(project: &'a Project, folder: &str) -> impl Iterator<Item = &'a Entry> + use<'a> {
-    let prefix = format!("{folder}/");
-    let entries = project.snapshot.starting_with(&prefix);
-    entries
-        .iter()
-        .filter(move |entry| !entry.path[prefix.len()..].contains('/'))
 }
 
 fn ask<'a>(project: &Project, entries: impl Iterator<Item = &'a Entry>) {

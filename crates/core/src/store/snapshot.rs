@@ -105,6 +105,13 @@ impl Snapshot {
         &rest[..rest.partition_point(|entry| entry.path.starts_with(prefix))]
     }
 
+    /// The entries directly in a folder, which ends in `/`.
+    pub fn files_in<'a>(&'a self, folder: &str) -> impl Iterator<Item = &'a Entry> + use<'a> {
+        let start = folder.len();
+        let below = self.starting_with(folder).iter();
+        below.filter(move |entry| !entry.path[start..].contains('/'))
+    }
+
     /// The path without `.`, `..` or symbolic links, whether or not anything is there.
     /// `None` if it leaves the repository or its links loop.
     pub fn real_path(&self, path: &str) -> Option<String> {

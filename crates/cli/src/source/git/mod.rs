@@ -191,6 +191,11 @@ impl Git {
                 tip.name
             )
         })?;
+        self.sides(&fork, head, tip)
+    }
+
+    /// `fork` is the merge base of the two.
+    fn sides(&self, fork: &str, head: Tree, tip: Tree) -> Result<Input> {
         if fork == tip.name {
             return Ok(Input::Trees {
                 base: tip,
@@ -199,7 +204,7 @@ impl Git {
             });
         }
         Ok(Input::Trees {
-            base: tree(&fork, self.list(&fork)?)?,
+            base: tree(fork, self.list(fork)?)?,
             head,
             tip: Some(tip),
         })

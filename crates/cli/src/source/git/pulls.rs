@@ -43,15 +43,6 @@ impl Git {
         let fork = output(fork).ok().context(
             "it has no common ancestor with the base here; a shallow clone needs `git fetch --unshallow`",
         )?;
-        let (base, tip) = if fork == tip.name {
-            (tip.clone(), None)
-        } else {
-            (tree(&fork, self.list(&fork)?)?, Some(tip.clone()))
-        };
-        Ok(Input::Trees {
-            base,
-            head: listed?,
-            tip,
-        })
+        self.sides(&fork, listed?, tip.clone())
     }
 }

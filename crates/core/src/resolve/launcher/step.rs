@@ -10,6 +10,7 @@ use super::machine::{Machine, place};
 use super::mount::Mount;
 use super::workflow::WorkflowJob;
 use crate::Place;
+use crate::project::paths::is_launcher;
 use crate::resolve::Trace;
 use crate::store::Snapshot;
 
@@ -40,7 +41,7 @@ pub(super) fn select(snapshot: &Snapshot, job: WorkflowJob) -> Result<Selected, 
     let launcher = |command: &Command| {
         let (_, name) = script_word(command)?;
         let path = mount.inside(name.absolute(&command.cwd).known()?)?;
-        if path.contains("runners/launch") {
+        if is_launcher(&path) {
             Some((path, name))
         } else {
             None

@@ -6,6 +6,7 @@ use super::setup_script;
 use super::stops::{self, DeadEnd};
 use crate::expand;
 use crate::project::Generation;
+use crate::project::paths::folder_of;
 use crate::resolve::recipe::InCheckout;
 use crate::resolve::recipe::{self, Obstacle, Reference};
 use crate::rules::outside::srt_slurm;
@@ -183,7 +184,7 @@ fn in_neither(cx: &Context, end: &DeadEnd) -> Option<Finding> {
 
 /// Points at the file that was probably meant.
 fn with_lookalike(snapshot: &Snapshot, finding: Finding, target: &str) -> Finding {
-    let dir = &target[..target.len() - base_name(target).len()];
+    let dir = folder_of(target);
     let name = base_name(target);
     let stem = |name: &'_ str| {
         name.rsplit_once('.')
@@ -267,7 +268,7 @@ fn unprefixed(cx: &Context, end: &DeadEnd) -> Option<Finding> {
 /// A recipe that only the srt-slurm checkout could hold, among others that this repository holds.
 fn overlaid(cx: &Context, end: &DeadEnd) -> Option<Finding> {
     let target = end.route.target.as_deref()?;
-    let dir = &target[..target.len() - base_name(target).len()];
+    let dir = folder_of(target);
     if dir.is_empty()
         || cx.snapshot().starting_with(dir).is_empty()
         || cx.snapshot().is_file(target)
