@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use sweepcheck_shell::{Container, Environment, Exported, Text};
 
+use super::job::WorkflowJob;
 use super::mount::WORKSPACE;
-use super::workflow::WorkflowJob;
 
 /// Variables that the runner, Slurm or an image sets. One that ends in `_` is a prefix.
 const AMBIENT: [&str; 24] = [

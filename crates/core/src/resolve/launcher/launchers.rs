@@ -8,14 +8,15 @@ use sweepcheck_shell::{Event, Next};
 
 use super::footprint::Footprint;
 use super::inherited::Inherited;
+use super::job::WorkflowJob;
 use super::launch::{self, Branch, Launch};
 use super::machine::{Machine, place};
 use super::mentions;
 use super::mount::Mount;
 use super::reuse::Reusable;
 use super::run::{Invocation, ScriptRun};
-use super::step::{self, Selected};
-use super::workflow::{self, Caller, Workflow, WorkflowJob};
+use super::step::{self, Selected, Step};
+use super::workflow::{self, Caller, Workflow};
 use crate::expand::{Row, RowId};
 use crate::project::Project;
 use crate::project::paths::{is_script, model_prefix};
@@ -51,6 +52,8 @@ pub(super) struct FollowedRoute {
 /// A launcher, what it did, and which of its branches a route took.
 #[derive(Clone)]
 struct Through {
+    /// Kept for other revisions to reuse.
+    _step: Rc<Reusable<Step>>,
     selected: Rc<Selected>,
     launch: Rc<Reusable<Launch>>,
     index: usize,
@@ -370,7 +373,7 @@ impl Launchers {
     }
 
     /// The job that takes a row, and its label's runners.
-    fn dispatch(&self, project: &Project, row: &Row) -> Option<(Rc<Caller>, Rc<[Runner]>)> {
+    fn dispatch(&self, project: &Project, row: &Row) -> Option<(Caller, Rc<[Runner]>)> {
         // Asked for together, so that they come in one batch.
         let workflow = self.workflow(project);
         project.runners();
@@ -436,19 +439,20 @@ impl Launchers {
                 ),
             )
         });
-        let selected = match step::select(&project.snapshot, job) {
-            Ok(selected) => Rc::new(selected),
+        let step = step::follow(&project.snapshot, job, row.family());
+        let selected = match &step.selected {
+            Ok(selected) => selected,
             Err(problem) => {
                 return vec![
                     Route {
-                        problem: Some(problem),
+                        problem: Some(problem.clone()),
                         ..Route::new(Status::Unknown)
                     }
                     .into(),
                 ];
             }
         };
-        let launch = launch::launch(&project.snapshot, &selected, &row.config.key);
+        let launch = launch::launch(&project.snapshot, selected, &row.config.key);
         let followed = |(index, branch): (usize, &Branch)| {
             let mut route = Route {
                 launcher: Some(selected.launcher.clone()),
@@ -460,6 +464,7 @@ impl Launchers {
             FollowedRoute {
                 route,
                 through: Some(Through {
+                    _step: step.clone(),
                     selected: selected.clone(),
                     launch: launch.clone(),
                     index,
@@ -476,13 +481,15 @@ struct Runner {
 }
 
 /// The first runner of a row's label that selects each launcher.
-fn distinct_runners(project: &Project, row: &Row, caller: &Rc<Caller>) -> Rc<[Runner]> {
+fn distinct_runners(project: &Project, row: &Row, caller: &Caller) -> Rc<[Runner]> {
     let matrix = Rc::new(row.matrix(project).into());
     let runner = |name: &String| {
-        let selected = step::select(&project.snapshot, WorkflowJob::new(caller, &matrix, name));
+        let job = WorkflowJob::new(caller, &matrix, name);
+        let step = step::follow(&project.snapshot, job, row.family());
+        let selected = step.selected.as_ref().ok();
         Runner {
             name: name.clone(),
-            launcher: selected.ok().map(|selected| selected.launcher),
+            launcher: selected.map(|selected| selected.launcher.clone()),
         }
     };
     let runners = project.runners();

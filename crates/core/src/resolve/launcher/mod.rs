@@ -13,6 +13,7 @@ mod expression;
 mod footprint;
 mod handoff;
 mod inherited;
+mod job;
 #[cfg(test)]
 mod job_tests;
 mod launch;

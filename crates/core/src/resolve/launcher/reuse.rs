@@ -91,6 +91,18 @@ pub(super) fn reuse<T: 'static>(
     family: impl Hash,
     make: impl FnOnce() -> T,
 ) -> Rc<Reusable<T>> {
+    reuse_if(machine, path, start, family, |_| true, make)
+}
+
+/// The same, for what depends on more than the run. `fits` says whether that is the same too.
+pub(super) fn reuse_if<T: 'static>(
+    machine: &Machine,
+    path: &str,
+    start: &Start,
+    family: impl Hash,
+    fits: impl Fn(&T) -> bool,
+    make: impl FnOnce() -> T,
+) -> Rc<Reusable<T>> {
     let Machine {
         disk, inherited, ..
     } = *machine;
@@ -99,7 +111,10 @@ pub(super) fn reuse<T: 'static>(
         .snapshot
         .parsed(path, |_, _| Runs::<T>(RefCell::default()));
     let is_the_same = |run: &Rc<Reusable<T>>| {
-        run.start == *start && run.mount == *disk.mount && run.reads.hold_in(disk, inherited)
+        fits(run)
+            && run.start == *start
+            && run.mount == *disk.mount
+            && run.reads.hold_in(disk, inherited)
     };
     if let Some(runs) = &runs
         && let Some(earlier) = runs.0.borrow().get(&family)

@@ -1,14 +1,16 @@
 //! Following the workflow's step that picks a runner's launcher.
 
+use std::hash::Hash;
 use std::rc::Rc;
 
-use sweepcheck_shell::{Command, Next, Start};
+use sweepcheck_shell::{Command, Next, Start, Text};
 
 use super::handoff::script_word;
 use super::inherited::Inherited;
+use super::job::WorkflowJob;
 use super::machine::{Machine, place};
-use super::mount::Mount;
-use super::workflow::WorkflowJob;
+use super::mount::{Mount, in_workspace};
+use super::reuse::{Reusable, reuse_if};
 use crate::Place;
 use crate::project::paths::is_launcher;
 use crate::resolve::Trace;
@@ -24,8 +26,48 @@ pub(super) struct Selected {
     pub loaded: Vec<String>,
 }
 
-/// Follows the workflow's launching step as far as the launcher.
-pub(super) fn select(snapshot: &Snapshot, job: WorkflowJob) -> Result<Selected, Trace> {
+/// A job's launching step, followed as far as the launcher.
+pub(super) struct Step {
+    job: Rc<WorkflowJob>,
+    /// Or why it starts none.
+    pub selected: Result<Rc<Selected>, Trace>,
+}
+
+/// Revisions that give a row the same job share its step, and with that the job's variables.
+pub(super) fn follow(
+    snapshot: &Snapshot,
+    job: WorkflowJob,
+    family: impl Hash,
+) -> Rc<Reusable<Step>> {
+    let job = Rc::new(job);
+    let mut start = Start::new("step", job.directory());
+    start.errexit = true;
+    let mount = Mount::workspace();
+    let inherited = Inherited::Job(job.clone());
+    let next = |_: &Machine, command: &Command| {
+        if launcher_of(command).is_some() {
+            Next::Stop
+        } else {
+            Next::Follow
+        }
+    };
+    let machine = Machine::new(snapshot, &mount, &inherited, &next);
+    let template = &job.caller.template.path;
+    let is_of_the_job = |step: &Step| step.job == job;
+    reuse_if(&machine, template, &start, family, is_of_the_job, || Step {
+        job: job.clone(),
+        selected: select(&machine, &job, &start).map(Rc::new),
+    })
+}
+
+/// The launcher that a command starts, in the repository and as the command names it.
+fn launcher_of(command: &Command) -> Option<(String, Text)> {
+    let (_, name) = script_word(command)?;
+    let path = in_workspace(&name.absolute(&command.cwd))?;
+    is_launcher(&path).then_some((path, name))
+}
+
+fn select(machine: &Machine, job: &WorkflowJob, start: &Start) -> Result<Selected, Trace> {
     let at = job.caller.template.place();
     let script = job.script().map_err(|error| {
         Trace::new(
@@ -33,32 +75,10 @@ pub(super) fn select(snapshot: &Snapshot, job: WorkflowJob) -> Result<Selected, 
             format!("the workflow's step does not parse: {}", error.message),
         )
     })?;
-    let mut start = Start::new("step", job.directory());
-    start.errexit = true;
-    let runner = job.runner.clone();
-    let mount = Mount::workspace();
-    let inherited = Inherited::Job(Rc::new(job));
-    let launcher = |command: &Command| {
-        let (_, name) = script_word(command)?;
-        let path = mount.inside(name.absolute(&command.cwd).known()?)?;
-        if is_launcher(&path) {
-            Some((path, name))
-        } else {
-            None
-        }
-    };
-    let next = |_: &Machine, command: &Command| {
-        if launcher(command).is_some() {
-            Next::Stop
-        } else {
-            Next::Follow
-        }
-    };
-    let machine = Machine::new(snapshot, &mount, &inherited, &next);
-    let transcript = machine.follow(&script, &start);
+    let transcript = machine.follow(&script, start);
     let found = transcript
         .commands()
-        .find_map(|(event, command)| Some((event, command, launcher(command)?)));
+        .find_map(|(event, command)| Some((event, command, launcher_of(command)?)));
     let (event, command, (launcher, name)) = found.ok_or_else(|| {
         Trace::new(
             at,
@@ -69,14 +89,13 @@ pub(super) fn select(snapshot: &Snapshot, job: WorkflowJob) -> Result<Selected, 
     start.files = command.files.clone();
     let step = Trace::new(
         place(&event.place),
-        format!("the runner `{runner}` selects `{launcher}`"),
+        format!("the runner `{}` selects `{launcher}`", job.runner),
     );
-    let loaded = machine.loaded();
     Ok(Selected {
         launcher,
         step,
-        inherited: Inherited::After(Rc::new(inherited), command.env.clone()),
+        inherited: Inherited::After(Rc::new(machine.inherited.clone()), command.env.clone()),
         start,
-        loaded,
+        loaded: machine.loaded(),
     })
 }
