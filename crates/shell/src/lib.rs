@@ -31,6 +31,7 @@ mod host;
 pub mod path;
 mod posix_regex;
 mod python;
+mod share;
 mod syntax;
 mod text;
 mod transcript;

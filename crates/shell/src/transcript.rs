@@ -112,7 +112,7 @@ impl Event {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Frame {
     /// `None` for a script that was sourced or run.
     pub function: Option<Rc<str>>,
@@ -122,7 +122,7 @@ pub struct Frame {
 
 #[derive(Debug)]
 pub enum EventKind {
-    Command(Box<Command>),
+    Command(Rc<Command>),
     Call {
         name: Rc<str>,
         args: Rc<Vec<Value>>,
@@ -209,10 +209,10 @@ pub enum ExitCause {
 }
 
 /// A program that the script starts. `env`, `nohup`, `setsid` and `sudo` are taken off its front.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Command {
     /// Never empty.
-    pub argv: Vec<Value>,
+    pub argv: Rc<[Value]>,
     pub stdin: Option<Value>,
     pub env: Environment,
     pub background: bool,
@@ -256,7 +256,7 @@ impl fmt::Display for Command {
 }
 
 /// What the script has changed in the environment that the host gave it, sorted by name.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Environment {
     pub(crate) variables: Rc<[Rc<Exported>]>,
     /// Code that could not be read has run, and may have exported any other variable.

@@ -1,14 +1,28 @@
 //! Texts that remember where they were written.
 
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use crate::text::Text;
 
 /// A line of a script, under the name that the script was parsed with.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, Eq, PartialOrd, Ord)]
 pub struct Place {
     pub file: Rc<str>,
     pub line: u32,
+}
+
+/// Every piece of every word is compared by its place, and nearly all are in one file.
+impl PartialEq for Place {
+    fn eq(&self, other: &Self) -> bool {
+        self.line == other.line && (Rc::ptr_eq(&self.file, &other.file) || self.file == other.file)
+    }
+}
+
+impl Hash for Place {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.line, self.file.len()).hash(hasher);
+    }
 }
 
 /// Where the text from `offset` on was written.
@@ -191,6 +205,9 @@ impl Places {
     }
 }
 
+/// Most words fit in this many bytes, and so need not be moved as they grow.
+const USUAL_LENGTH: usize = 128;
+
 /// Joins pieces into a [`Value`], keeping the origin of every word and line in it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Builder {
@@ -227,6 +244,8 @@ impl Builder {
                 verbatim,
             });
         }
+        self.raw
+            .reserve(raw.len().max(USUAL_LENGTH.saturating_sub(self.raw.len())));
         self.raw.push_str(raw);
     }
 

@@ -136,6 +136,18 @@ impl Effective {
         }
     }
 
+    /// Whether the two are equal also in what a report leaves out.
+    pub(super) fn is_identical(&self, other: &Self) -> bool {
+        let mut settings = self.settings().zip(other.settings());
+        self == other
+            && self.gaps_in == other.gaps_in
+            && settings.all(|(own, other)| own.option == other.option)
+    }
+
+    fn settings(&self) -> impl Iterator<Item = &Setting> {
+        self.roles.iter().flat_map(Role::settings)
+    }
+
     /// Notes something that could not be followed, unless it repeats the last note.
     pub(super) fn add_gap(&mut self, within: GapIn, why: impl Into<String>) {
         let why = why.into();

@@ -17,7 +17,7 @@ pub use route::{Golden, Status, Trace};
 
 use crate::expand::{Row, RowId};
 use crate::project::{Config, Project};
-use crate::store::Memo;
+use crate::store::{Memo, Pool};
 
 type RouteId = (RowId, Option<String>, Option<String>, Option<String>);
 
@@ -92,22 +92,34 @@ impl Revision {
             route.variant.clone(),
         );
         self.effective.get(self.project.store(), id, || {
-            if route.is_recipe() {
-                let mut effective = self.recipes.effective(&self.project, row, route)?;
-                injection::apply(self, row, route, Rc::make_mut(&mut effective));
-                Some(effective)
-            } else if self.keeps_runs {
-                Some(Rc::new(
-                    self.launchers.run(&self.project, row, route)?.effective(),
-                ))
-            } else {
-                Some(Rc::new(
-                    self.launchers
-                        .run_once(&self.project, row, route)?
-                        .effective(),
-                ))
+            let effective = self.work_out_effective(row, route)?;
+            let target = route.target.as_deref()?;
+            let Some(pool) = Pool::of(&self.project.snapshot, target) else {
+                return Some(effective);
+            };
+            // Most jobs have the same settings in the base, the head and the test merge.
+            let same = pool.find(&row.family(), |other| effective.is_identical(other));
+            if same.is_none() {
+                pool.add(&row.family(), &effective);
             }
+            same.or(Some(effective))
         })
+    }
+
+    fn work_out_effective(&self, row: &Row, route: &Route) -> Option<Rc<Effective>> {
+        if route.is_recipe() {
+            let mut effective = self.recipes.effective(&self.project, row, route)?;
+            injection::apply(self, row, route, Rc::make_mut(&mut effective));
+            return Some(effective);
+        }
+        let effective = if self.keeps_runs {
+            self.launchers.run(&self.project, row, route)?.effective()
+        } else {
+            self.launchers
+                .run_once(&self.project, row, route)?
+                .effective()
+        };
+        Some(Rc::new(effective))
     }
 
     /// What stands for the settings of a target that was found and cannot be read.

@@ -34,9 +34,10 @@ impl Shell<'_> {
     }
 
     fn statement(&mut self, statement: &Statement) {
-        self.testing(!statement.rest.is_empty(), |shell| {
-            shell.pipeline(&statement.first)
-        });
+        if statement.rest.is_empty() {
+            return self.pipeline(&statement.first);
+        }
+        self.testing(true, |shell| shell.pipeline(&statement.first));
         // Those that have succeeded wait for the next `&&`, and those that have failed for the next `||`.
         let mut waiting = [Waiting::default(), Waiting::default()];
         for (index, (wanted, pipeline)) in statement.rest.iter().enumerate() {

@@ -236,14 +236,14 @@ impl Shell<'_> {
             Found::Each(items) if items.is_empty() => Some(false),
             Found::Each(_) => None,
         };
-        let unknown = Value::new(Text::unknown_variable(name), self.at(line));
+        let unknown = |shell: &Self| Value::new(Text::unknown_variable(name), shell.at(line));
         match (operator, present, found) {
             (b'+', Some(true), _) | (b'-', Some(false), _) => Expansion::Word(word),
             // `${list[@]+"${list[@]}"}` guards against an empty list, so it gives the same items.
             (b'+', None, Found::Each(_)) => Expansion::Word(word),
             (b'+', Some(false), Found::Each(_)) => Expansion::Each(Vec::new()),
-            (b'+', Some(false), _) => Expansion::One(unknown.with_text(Text::default())),
-            (b'+', None, _) => Expansion::One(unknown.doubted()),
+            (b'+', Some(false), _) => Expansion::One(Value::new(Text::default(), self.at(line))),
+            (b'+', None, _) => Expansion::One(unknown(self).doubted()),
             (b'=', Some(false), _) => {
                 let value = self.expand_text(word);
                 self.set(name, Data::Scalar(value.clone()));
@@ -261,11 +261,11 @@ impl Shell<'_> {
                     stderr: true,
                 });
                 self.exit(Status::Code(1), ExitCause::Missing(name.clone()));
-                Expansion::One(unknown)
+                Expansion::One(unknown(self))
             }
             (_, _, Found::One(value)) => Expansion::One(value),
             (_, _, Found::Each(items)) => Expansion::Each(items),
-            _ => Expansion::One(unknown),
+            _ => Expansion::One(unknown(self)),
         }
     }
 

@@ -19,12 +19,11 @@ impl Shell<'_> {
         let mut saved = Saved::new();
         let skipped = self.take_off_wrappers(&argv, &mut saved);
         argv.drain(..skipped);
-        argv.shrink_to_fit();
         let stdin = self.state.input.clone();
         let env = self.environment();
         let background = self.background;
-        let mut command = Box::new(Command {
-            argv,
+        let mut command = Command {
+            argv: argv.into(),
             stdin,
             env,
             background,
@@ -32,7 +31,7 @@ impl Shell<'_> {
             entered: false,
             cwd: self.state.cwd.clone(),
             files: self.state.files.clone(),
-        });
+        };
         let next = self.host.next(&command);
         let remote = if next == Next::Follow {
             self.remote(&command)
@@ -52,7 +51,7 @@ impl Shell<'_> {
         } else {
             None
         };
-        self.emit(EventKind::Command(command));
+        self.emit(EventKind::Command(Rc::new(command)));
         if let Some(remote) = remote {
             self.deeper(|shell| shell.follow_remote(remote));
         }

@@ -123,9 +123,10 @@ impl<'a> Lexer<'a> {
             return Some(Token::Constant(Object { kind, place }));
         }
         let name = self.take_while(|c| c.is_ascii_alphanumeric() || c == '_');
-        if let Some(quote) = ["\"\"\"", "'''", "\"", "'"]
-            .into_iter()
-            .find(|quote| self.eat(quote))
+        if self.rest().starts_with(['"', '\''])
+            && let Some(quote) = ["\"\"\"", "'''", "\"", "'"]
+                .into_iter()
+                .find(|quote| self.eat(quote))
         {
             return self.string(name, quote);
         }

@@ -132,6 +132,8 @@ impl Parser<'_> {
     pub fn word_in(&mut self, context: Context) -> Parsed<Word> {
         let mut parts = Parts::default();
         parts.word.line = self.line;
+        // Most words have one part.
+        parts.word.parts.reserve_exact(1);
         self.gather(&mut parts, context)?;
         parts.flush();
         Ok(parts.word)

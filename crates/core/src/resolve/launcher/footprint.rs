@@ -122,7 +122,7 @@ fn hash_command(command: &Command, hasher: &mut FxHasher) {
 fn file_names(command: &Command) -> Vec<String> {
     let mut names = Vec::new();
     let mut is_module = false;
-    for word in &command.argv {
+    for word in command.argv.iter() {
         let name = base_name(word.text.known_suffix());
         match name.rsplit_once('.') {
             Some((_, module)) if is_module => names.push(format!("{module}.py")),

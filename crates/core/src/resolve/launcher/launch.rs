@@ -39,7 +39,7 @@ pub(super) struct Branch {
     /// Without the launcher and the steps before it.
     pub route: Route,
     pub script: Option<Box<ScriptStart>>,
-    pub command: Option<Command>,
+    pub command: Option<Rc<Command>>,
 }
 
 impl From<Route> for Branch {
@@ -119,7 +119,7 @@ fn follow(machine: &Machine, script: &Script, start: &Start) -> Launch {
         );
     }
     let Reader {
-        branches,
+        mut branches,
         tested: mut depends_on,
         ..
     } = reader;
@@ -133,6 +133,7 @@ fn follow(machine: &Machine, script: &Script, start: &Start) -> Launch {
         _ => false,
     });
     transcript.events.shrink_to_fit();
+    branches.shrink_to_fit();
     Launch {
         branches,
         depends_on,
@@ -211,7 +212,7 @@ impl Reader<'_> {
                         Branch {
                             route,
                             script: Some(script),
-                            command: Some((**command).clone()),
+                            command: Some(command.clone()),
                         },
                     );
                 }
@@ -227,7 +228,7 @@ impl Reader<'_> {
                         Branch {
                             route,
                             script: None,
-                            command: Some((**command).clone()),
+                            command: Some(command.clone()),
                         },
                     );
                 }

@@ -454,13 +454,15 @@ impl Launchers {
         };
         let launch = launch::launch(&project.snapshot, selected, &row.config.key);
         let followed = |(index, branch): (usize, &Branch)| {
-            let mut route = Route {
+            let steps = first
+                .iter()
+                .chain([&selected.step])
+                .chain(&branch.route.steps);
+            let route = Route {
                 launcher: Some(selected.launcher.clone()),
+                steps: steps.cloned().collect(),
                 ..branch.route.clone()
             };
-            route
-                .steps
-                .splice(..0, first.iter().chain([&selected.step]).cloned());
             FollowedRoute {
                 route,
                 through: Some(Through {

@@ -173,6 +173,7 @@ pub(super) fn read(
             read_file(written, process, &value, &mut settings, effective);
         }
     }
+    settings.shrink_to_fit();
     (command.join(" "), settings)
 }
 
@@ -314,15 +315,12 @@ pub(super) fn keep_common(own: &mut Vec<Setting>, others: Vec<Setting>) {
 /// The exported variables by name. Of a repeated one, the last stays.
 pub(super) fn environment<'a>(exports: impl Iterator<Item = &'a Exported>) -> Vec<Setting> {
     let latest: BTreeMap<&str, &Exported> = exports.map(|var| (&*var.name, var)).collect();
-    latest
-        .values()
-        .filter_map(|var| {
-            Some(setting(
-                &var.name,
-                var.value.as_ref()?,
-                true,
-                decided_at(&var.place, &var.origin),
-            ))
-        })
-        .collect()
+    let mut settings = Vec::with_capacity(latest.len());
+    for var in latest.values() {
+        if let Some(value) = &var.value {
+            let place = decided_at(&var.place, &var.origin);
+            settings.push(setting(&var.name, value, true, place));
+        }
+    }
+    settings
 }

@@ -1,22 +1,18 @@
 //! Reuse of a script's run wherever it would go the same way: for another row, or in another
 //! revision. A run depends on nothing but its start and the answers that the machine gave it.
 
-use std::cell::RefCell;
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
 use std::ops::Deref;
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use sweepcheck_shell::{PathKind, Start, Text};
 
 use super::disk::Disk;
 use super::inherited::Inherited;
 use super::machine::Machine;
 use super::mount::Mount;
-use crate::store::Entry;
-
-/// Bounds the search where a key has very many rows.
-const MOST_COMPARED: usize = 64;
+use crate::store::{Entry, Pool};
 
 /// The questions that a run asked of its machine, and their answers. Paths are the repository's.
 #[derive(Default)]
@@ -62,11 +58,14 @@ pub(crate) struct Reusable<T> {
 impl<T> Reusable<T> {
     /// `machine` has made the run, and nothing else.
     pub(super) fn new(made: T, machine: &Machine, start: &Start) -> Self {
+        let mut reads = machine.reads.take();
+        reads.values.shrink_to_fit();
+        reads.presences.shrink_to_fit();
         Self {
             made,
             start: start.clone(),
             mount: machine.disk.mount.clone(),
-            reads: machine.reads.take(),
+            reads,
         }
     }
 }
@@ -79,11 +78,7 @@ impl<T> Deref for Reusable<T> {
     }
 }
 
-/// The runs of one version of a script, by a hash of their family. It keeps none of them alive.
-struct Runs<T>(RefCell<FxHashMap<u64, Vec<Weak<Reusable<T>>>>>);
-
-/// What `make` gives for the script at `path`, or gave before. Only runs of one `family` are
-/// compared, so it names what equal runs are expected to have in common, such as their key.
+/// What `make` gives for the script at `path`, or gave before in the same [family](Pool).
 pub(super) fn reuse<T: 'static>(
     machine: &Machine,
     path: &str,
@@ -106,32 +101,24 @@ pub(super) fn reuse_if<T: 'static>(
     let Machine {
         disk, inherited, ..
     } = *machine;
-    let family = FxBuildHasher.hash_one(family);
-    let runs = disk
-        .snapshot
-        .parsed(path, |_, _| Runs::<T>(RefCell::default()));
-    let is_the_same = |run: &Rc<Reusable<T>>| {
+    let runs = Pool::of(disk.snapshot, path);
+    let is_the_same = |run: &Reusable<T>| {
         fits(run)
             && run.start == *start
             && run.mount == *disk.mount
             && run.reads.hold_in(disk, inherited)
     };
-    if let Some(runs) = &runs
-        && let Some(earlier) = runs.0.borrow().get(&family)
+    if let Some(same) = runs
+        .as_ref()
+        .and_then(|runs| runs.find(&family, is_the_same))
     {
-        let latest = earlier.iter().rev().filter_map(Weak::upgrade);
-        if let Some(same) = latest.take(MOST_COMPARED).find(is_the_same) {
-            return same;
-        }
+        return same;
     }
     let run = Rc::new(Reusable::new(make(), machine, start));
     if let Some(runs) = runs
         && !machine.incomplete.get()
     {
-        let mut families = runs.0.borrow_mut();
-        let earlier = families.entry(family).or_default();
-        earlier.retain(|run| run.strong_count() > 0);
-        earlier.push(Rc::downgrade(&run));
+        runs.add(&family, &run);
     }
     run
 }

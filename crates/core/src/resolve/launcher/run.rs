@@ -17,7 +17,7 @@ use super::process::Process;
 use super::reuse::{Reusable, reuse};
 use super::unfollowed::unfollowed;
 use crate::resolve::{Effective, GapIn, Role, Setting};
-use crate::store::Snapshot;
+use crate::store::{Pool, Snapshot};
 
 /// What a script does, for one set of inputs.
 pub(crate) struct ScriptRun {
@@ -50,7 +50,12 @@ impl Invocation<'_> {
         let script = machine::parsed(self.snapshot, self.path)?.ok()?;
         let machine = self.machine();
         let transcript = reuse(&machine, self.path, self.start, family, || {
-            machine.follow(&script, self.start)
+            let mut transcript = machine.follow(&script, self.start);
+            let runs = Pool::<Reusable<Transcript>>::of(self.snapshot, self.path);
+            if let Some(earlier) = runs.and_then(|runs| runs.latest()) {
+                transcript.share_with(&earlier);
+            }
+            transcript
         });
         Some(self.into_run(transcript))
     }

@@ -241,7 +241,7 @@ fn install_words(cx: &Context, job: &FollowedJob) -> Vec<(String, Place)> {
         for word in run
             .transcript
             .commands()
-            .flat_map(|(_, command)| &command.argv)
+            .flat_map(|(_, command)| command.argv.iter())
         {
             if let Some(text) = word.known().filter(|text| text.contains("==")) {
                 words.push((text.to_owned(), launcher::place(&word.origin)));
