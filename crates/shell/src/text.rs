@@ -30,7 +30,13 @@ impl Text {
     fn hole(label: &[&str]) -> Self {
         const LONGEST: usize = 64;
         // Labels hold no separators, so that paths and lists can be split without regard to holes.
-        let plain = |c: &char| c.is_ascii_alphanumeric() || "$(){}_.!#-…".contains(*c);
+        let plain = |c: &char| {
+            c.is_ascii_alphanumeric()
+                || matches!(
+                    c,
+                    '$' | '(' | ')' | '{' | '}' | '_' | '.' | '!' | '#' | '-' | '…'
+                )
+        };
         let mut raw = String::with_capacity(LONGEST + 2);
         raw.push(HOLE);
         let letters = label.iter().flat_map(|part| part.chars());

@@ -20,7 +20,7 @@ pub(super) fn plain<'a>(
             let Some(further) = empty_lines(cursor, |c| c == ' ') else {
                 return (text, end);
             };
-            gap = folded(first, further).into();
+            gap = folded(first, further);
         }
         if gap.is_empty() || cursor.peek() == '#' || (!in_flow && cursor.mark.column < indent) {
             return (text, end);
@@ -64,13 +64,13 @@ fn empty_lines(cursor: &mut Cursor, is_margin: fn(char) -> bool) -> Option<Strin
 }
 
 /// One line break becomes a space; of several, the first is dropped.
-fn folded(first: char, further: String) -> String {
+fn folded(first: char, further: String) -> Cow<'static, str> {
     if first != '\n' {
-        format!("{first}{further}")
+        format!("{first}{further}").into()
     } else if further.is_empty() {
-        " ".to_owned()
+        " ".into()
     } else {
-        further
+        further.into()
     }
 }
 

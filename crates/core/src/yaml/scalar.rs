@@ -50,12 +50,12 @@ impl Scalar {
             "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => {
                 Some(Self::Bool(false))
             }
-            _ if !text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => {
+            _ if !text.starts_with(|c: char| matches!(c, '0'..='9' | '+' | '-' | '.')) => {
                 Some(Self::Str)
             }
             // The commonest number needs no pattern.
             _ if !text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit()) => {
-                integer(text)
+                text.parse().map(Self::Int).ok().or_else(|| integer(text))
             }
             _ if INTEGER.is_match(text) => integer(text),
             _ if FLOAT.is_match(text) => float(text),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Shell;
 use crate::host::Datum;
-use crate::python::{self, Surroundings};
+use crate::python::{Program, Surroundings};
 use crate::transcript::Status;
 use crate::value::Value;
 
@@ -23,11 +23,23 @@ impl Shell<'_> {
         if args.iter().any(|arg| !arg.certain) || !self.spend(source.raw().len() / 16) {
             return None;
         }
-        let (output, status) = python::follow(&source, &argv, self)?;
+        let (output, status) = self.python_program(source)?.follow(&argv, self)?;
         if !output.text.is("") {
             self.print(&output);
         }
         Some(Status::Code(status))
+    }
+
+    /// Each task of a Slurm job runs the same programs, which are parsed once.
+    fn python_program(&mut self, source: Value) -> Option<Rc<Program>> {
+        let earlier = self.python_programs.get(&source.text);
+        if let Some(same) = earlier.filter(|program| program.source == source) {
+            return Some(same.clone());
+        }
+        let program = Rc::new(Program::parse(source)?);
+        self.python_programs
+            .insert(program.source.text.clone(), program.clone());
+        Some(program)
     }
 
     pub(super) fn awk(&mut self, args: &[Value]) -> Option<Status> {

@@ -31,10 +31,11 @@ mod variables;
 use std::cell::Cell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::files::Files;
 use crate::host::Host;
+use crate::python::Program;
 use crate::syntax::Script;
 use crate::text::Text;
 use crate::transcript::{Cost, Ending, Environment, Event, EventKind, Frame, Status, Transcript};
@@ -122,6 +123,7 @@ pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Transcript {
         in_job: false,
         rank_was_read: Cell::new(false),
         last_environment: Default::default(),
+        python_programs: FxHashMap::default(),
         subshells: 0,
         substituted: false,
         sleeps: 0,
@@ -173,6 +175,7 @@ struct Shell<'h> {
     rank_was_read: Cell<bool>,
     /// The environment that was last made, and the variables that it was made from.
     last_environment: (Environment, Table<Variable>),
+    python_programs: FxHashMap<Text, Rc<Program>>,
     subshells: u32,
     /// The command being expanded holds a `$(...)`, whose status a bare assignment keeps.
     substituted: bool,

@@ -30,12 +30,20 @@ pub(crate) trait Surroundings {
     fn charge(&mut self, steps: usize) -> bool;
 }
 
-/// What a program prints, and its exit status. `None` if either is unknown.
-pub(crate) fn follow(
-    source: &Value,
-    args: &[Value],
-    outside: &mut dyn Surroundings,
-) -> Option<(Value, u8)> {
-    let program = statement::parse(source)?;
-    interpreter::Interpreter::new(source, args, outside).run(&program)
+pub(crate) struct Program {
+    pub source: Value,
+    statements: statement::Block,
+}
+
+impl Program {
+    /// `None` if it uses a part of the language that is not known.
+    pub fn parse(source: Value) -> Option<Self> {
+        let statements = statement::parse(&source)?;
+        Some(Self { source, statements })
+    }
+
+    /// What it prints, and its exit status. `None` if either is unknown.
+    pub fn follow(&self, args: &[Value], outside: &mut dyn Surroundings) -> Option<(Value, u8)> {
+        interpreter::Interpreter::new(&self.source, args, outside).run(&self.statements)
+    }
 }

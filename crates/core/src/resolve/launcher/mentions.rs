@@ -35,9 +35,10 @@ fn read(text: &str) -> Mentions {
     let code = text
         .lines()
         .filter(|line| line.contains('.') && !line.trim_start().starts_with('#'));
-    let words = code
-        .flat_map(|line| line.split(|c: char| !(c.is_ascii_alphanumeric() || "._-/$".contains(c))));
-    let paths = words.filter(|word| can_be_named(word));
+    let is_in_path =
+        |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-' | '/' | '$');
+    let words = code.flat_map(|line| line.split(|c| !is_in_path(c)));
+    let paths = words.filter(|word| !word.is_empty() && can_be_named(word));
     let literal_end = |word: &str| {
         let mut parts: Vec<_> = word
             .rsplit('/')

@@ -110,7 +110,12 @@ fn decided_at<'a>(
 }
 
 fn shown(text: &Text) -> String {
-    text.to_string().replace(WORKSPACE, "$GITHUB_WORKSPACE")
+    let shown = text.to_string();
+    if shown.contains(WORKSPACE) {
+        shown.replace(WORKSPACE, "$GITHUB_WORKSPACE")
+    } else {
+        shown
+    }
 }
 
 fn setting(name: &str, value: &Text, certain: bool, at: &sweepcheck_shell::Place) -> Setting {
