@@ -74,6 +74,11 @@ pub(crate) fn has_whole(text: &str, name: &str) -> bool {
     text.match_indices(name).any(is_whole)
 }
 
+/// Whether the character can be part of the name of a Bash variable or function.
+pub(crate) fn is_in_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
 /// The candidates at most `most` edits from `word`, with their distance, nearest first.
 pub(crate) fn nearest<'a>(
     word: &str,

@@ -31,7 +31,6 @@ fn share<T: Clone + PartialEq>(own: &mut T, earlier: &T) {
 impl Event {
     fn share_with(&mut self, earlier: &Self) {
         use EventKind::{Assign, Call, Command, Echo, FileTest, Source};
-        share(&mut self.frame, &earlier.frame);
         match (&mut self.kind, &earlier.kind) {
             (Command(own), Command(earlier)) if own == earlier => *own = earlier.clone(),
             (Command(own), Command(earlier)) => Rc::make_mut(own).share_with(earlier),
@@ -67,6 +66,19 @@ mod tests {
         }
     }
 
+    fn run(source: &str, level: &'static str) -> Transcript {
+        let script = Script::parse("a.sh", source).unwrap();
+        follow(&script, &Start::new("a.sh", "/"), &Concurrency(level))
+    }
+
+    /// A run at concurrency 8, and one at 4 that shares with it.
+    fn shared_runs(source: &str) -> (Transcript, Transcript) {
+        let earlier = run(source, "8");
+        let mut later = run(source, "4");
+        later.share_with(&earlier);
+        (earlier, later)
+    }
+
     #[test]
     fn two_runs_share_what_is_equal_and_keep_what_differs() {
         let source = "\
@@ -77,21 +89,33 @@ unset LEVEL
 report --to file
 bench --conc $CONC
 ";
-        let script = Script::parse("a.sh", source).unwrap();
-        let run = |level| follow(&script, &Start::new("a.sh", "/"), &Concurrency(level));
         let commands = |run: &Transcript| -> Vec<Command> {
             run.commands().map(|(_, command)| command.clone()).collect()
         };
-        let earlier = run("8");
-        let mut later = run("4");
-        later.share_with(&earlier);
-
-        assert_eq!(commands(&later), commands(&run("4")));
+        let (earlier, later) = shared_runs(source);
+        assert_eq!(commands(&later), commands(&run(source, "4")));
         let shared: Vec<bool> = commands(&later)
             .iter()
             .zip(&commands(&earlier)[1..])
             .map(|(own, other)| Rc::ptr_eq(&own.argv, &other.argv))
             .collect();
         assert_eq!(shared, [true, true, false]);
+    }
+
+    #[test]
+    fn the_events_of_one_call_stay_in_one_frame() {
+        let source = "\
+start() {
+    warm --up
+    [[ $CONC -gt 4 ]] || serve --port 80
+}
+start
+";
+        let (_, later) = shared_runs(source);
+        let frames: Vec<_> = later
+            .commands()
+            .map(|(event, _)| event.frame.clone().unwrap())
+            .collect();
+        assert!(Rc::ptr_eq(&frames[0], &frames[1]));
     }
 }

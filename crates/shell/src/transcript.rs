@@ -112,7 +112,8 @@ impl Event {
     }
 }
 
-#[derive(Debug, PartialEq)]
+/// Its address tells one call from another.
+#[derive(Debug)]
 pub struct Frame {
     /// `None` for a script that was sourced or run.
     pub function: Option<Rc<str>>,

@@ -17,6 +17,7 @@ use crate::project::paths::is_script;
 use crate::resolve::launcher::{may_import, parsed};
 use crate::resolve::{Revision, Status};
 use crate::store::Snapshot;
+use crate::words::is_in_name;
 
 /// A script, cut into its functions and the code between them.
 struct Outline(Vec<Part>);
@@ -102,10 +103,10 @@ impl Part {
     fn add_words(&mut self, line: &str) {
         let mut at = 0;
         for word in line
-            .split(|c| !is_in_word(c))
+            .split(|c| !is_in_name(c))
             .filter(|word| !word.is_empty())
         {
-            let start = at + line[at..].find(is_in_word).unwrap_or_default();
+            let start = at + line[at..].find(is_in_name).unwrap_or_default();
             at = start + word.len();
             let before = line[..start].trim_end_matches('"');
             let after = line[at..].trim_start_matches('"');
@@ -122,15 +123,11 @@ impl Part {
 
     /// Whether it has each word of a function's or a file's name, or may put the name together.
     fn names(&self, name: &str) -> bool {
-        name.split(|c| !is_in_word(c))
+        name.split(|c| !is_in_name(c))
             .all(|word| word.is_empty() || self.words.contains(word))
             || self.starts.iter().any(|start| name.starts_with(&**start))
             || self.ends.iter().any(|end| name.ends_with(&**end))
     }
-}
-
-fn is_in_word(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_'
 }
 
 /// The code that a key's jobs may run at one revision.

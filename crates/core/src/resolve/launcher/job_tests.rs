@@ -314,3 +314,28 @@ fn a_run_is_not_taken_over_from_a_revision_whose_files_it_finds_otherwise() {
         assert_eq!(values, [(Some("1"), Some("2"))], "{reads}");
     }
 }
+
+#[test]
+fn a_job_is_not_taken_over_from_a_revision_that_gives_it_other_variables() {
+    const SINGLE_NODE: &str = "heron-fp8-h200-sglang";
+    const SWEEP: &str = ".github/workflows/run-sweep.yml";
+    const TEMPLATE: &str = ".github/workflows/benchmark-tmpl.yml";
+    let base = Repo::launchers();
+    for (path, value) in [
+        (SWEEP, "${{ matrix.config.model }}"),
+        (TEMPLATE, "${{ inputs.model }}"),
+        (MASTER, "example-org/Heron-FP8"),
+    ] {
+        let head = base.edit(path, value, "other/Model");
+        let report = review(&base, &head.entry(SINGLE_NODE));
+        let mut resolutions = report.resolutions.iter();
+        let resolution = resolutions.find(|found| found.config_key == SINGLE_NODE);
+        let changes = &resolution.unwrap().effective[0].changes;
+        let model = changes.iter().find(|change| change.name == "model-path");
+        assert_eq!(
+            model.map(|change| (change.before.as_deref(), change.after.as_deref())),
+            Some((Some("example-org/Heron-FP8"), Some("other/Model"))),
+            "{path}"
+        );
+    }
+}

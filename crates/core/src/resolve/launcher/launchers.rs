@@ -22,6 +22,7 @@ use crate::project::Project;
 use crate::project::paths::{is_script, model_prefix};
 use crate::resolve::{Route, Setting, Status, Trace};
 use crate::store::Memo;
+use crate::words::is_in_name;
 
 /// A row, its launcher and its target.
 type RunId = (RowId, Option<String>, Option<String>);
@@ -220,9 +221,7 @@ impl Launchers {
                     .map(Some),
             );
             let texts: Vec<_> = texts.into_iter().collect::<Option<_>>()?;
-            let words = texts
-                .iter()
-                .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+            let words = texts.iter().flat_map(|text| text.split(|c| !is_in_name(c)));
             let names: HashSet<&str> = words
                 .filter(|word| !word.contains(char::is_lowercase))
                 .collect();

@@ -110,7 +110,7 @@ impl<'a> Machine<'a> {
 
     /// The repository's files that were sourced, run or read.
     pub fn loaded(&self) -> Vec<String> {
-        self.reads.borrow().loaded().collect()
+        self.reads.borrow().loaded().cloned().collect()
     }
 
     /// What is at a path of the repository.

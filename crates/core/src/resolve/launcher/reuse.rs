@@ -27,8 +27,8 @@ pub(super) struct Reads {
 
 impl Reads {
     /// The repository's files that were sourced, run or read.
-    pub fn loaded(&self) -> impl Iterator<Item = String> {
-        self.files.iter().map(|(path, _)| path.clone())
+    pub fn loaded(&self) -> impl Iterator<Item = &String> {
+        self.files.iter().map(|(path, _)| path)
     }
 
     fn hold_in(&self, disk: Disk, inherited: &Inherited) -> bool {

@@ -24,8 +24,6 @@ pub(crate) struct ScriptRun {
     /// The script, in the repository.
     pub path: String,
     pub transcript: Rc<Reusable<Transcript>>,
-    /// The repository's files that it sourced, ran or read.
-    pub loaded: Vec<String>,
     inherited: Inherited,
     snapshot: Rc<Snapshot>,
 }
@@ -91,7 +89,6 @@ impl Invocation<'_> {
     fn into_run(self, transcript: Rc<Reusable<Transcript>>) -> ScriptRun {
         ScriptRun {
             path: self.path.to_owned(),
-            loaded: transcript.reads.loaded().collect(),
             transcript,
             inherited: self.inherited,
             snapshot: self.snapshot.clone(),
@@ -128,6 +125,11 @@ impl ScriptRun {
             inherited: Inherited::With(Rc::new(self.inherited.clone()), name, value.into()),
         };
         invocation.glance()
+    }
+
+    /// The repository's files that it sourced, ran or read.
+    pub fn loaded(&self) -> impl Iterator<Item = &String> {
+        self.transcript.reads.loaded()
     }
 
     /// Whether srt-slurm starts it, as a recipe's benchmark.

@@ -208,7 +208,7 @@ fn scripts(cx: &Context, submission: &Submission) -> Vec<(Rc<ScriptRun>, bool)> 
         is_script(path)
             && !runs
                 .iter()
-                .any(|(run, _)| run.path == **path || run.loaded.contains(path))
+                .any(|(run, _)| run.path == **path || run.loaded().any(|file| file == *path))
     };
     let named: Vec<&String> = named.iter().filter(unfollowed).collect();
     runs.extend(

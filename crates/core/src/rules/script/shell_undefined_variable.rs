@@ -97,8 +97,7 @@ fn looks_like_function(name: &str) -> bool {
 
 fn near_function(cx: &Context, run: &ScriptRun, name: &str) -> Option<String> {
     let texts: Vec<_> = run
-        .loaded
-        .iter()
+        .loaded()
         .chain([&run.path])
         .filter_map(|path| cx.snapshot().text(path))
         .collect();

@@ -78,7 +78,7 @@ pub(super) fn followed(cx: &Context) -> Vec<Followed> {
         .flat_map(|config| rows(cx, config).into_iter().chain(evals(cx, config)));
     let mut all: Vec<Followed> = rows.flat_map(|row| runs_of(cx, &row)).collect();
     let targets: HashSet<&String> = all.iter().map(|each| &each.run.path).collect();
-    let loaded: HashSet<&String> = all.iter().flat_map(|each| &each.run.loaded).collect();
+    let loaded: HashSet<&String> = all.iter().flat_map(|each| each.run.loaded()).collect();
     let alone = cx
         .files
         .iter()

@@ -6,6 +6,7 @@ use super::subjects;
 use crate::expand::{self, Row};
 use crate::resolve::Route;
 use crate::rules::{Context, Effect, Finding, Output, Rule, RuleId, RuleInfo, Scope, Severity};
+use crate::words::is_in_name;
 use crate::{FileStatus, Place};
 
 pub(super) const RULE: Rule = Rule {
@@ -84,10 +85,6 @@ fn dropped<'a>(cx: &Context<'a>) -> Vec<Dropped<'a>> {
     dropped
 }
 
-fn is_in_name(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_'
-}
-
 /// Each line that is not a comment, with its number.
 fn code(text: &str) -> impl Iterator<Item = (u32, &str)> {
     (1..)
@@ -128,7 +125,7 @@ fn files_of(cx: &Context, row: &Row, route: &Route) -> BTreeSet<String> {
     let script = cx.side.launchers.run(cx.project(), row, route);
     for run in script.into_iter().chain(cx.side.client_run(row, route)) {
         files.insert(run.path.clone());
-        files.extend(run.loaded.iter().cloned());
+        files.extend(run.loaded().cloned());
     }
     files
 }

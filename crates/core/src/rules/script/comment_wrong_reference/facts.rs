@@ -27,6 +27,7 @@ pub(super) fn check(cx: &Context, out: &mut Output) {
             continue;
         };
         let added = cx.change.added_lines(path);
+        let is_added = |(number, _): &(u32, &str)| added.binary_search(number).is_ok();
         let lines: Vec<(u32, &str)> = (1..).zip(text.lines().map(str::trim)).collect();
         let blocks = lines
             .chunk_by(|a, b| is_comment(a.1) == is_comment(b.1))
@@ -34,17 +35,14 @@ pub(super) fn check(cx: &Context, out: &mut Output) {
         for (index, block) in blocks
             .iter()
             .enumerate()
-            .filter(|(_, block)| is_comment(block[0].1))
+            .filter(|(_, block)| is_comment(block[0].1) && block.iter().any(is_added))
         {
             let paragraph = block
                 .iter()
                 .map(|(_, line)| line.trim_start_matches('#'))
                 .join(" ");
             let code = blocks.get(index + 1).copied().unwrap_or_default();
-            for (number, line) in block
-                .iter()
-                .filter(|(number, _)| added.binary_search(number).is_ok())
-            {
+            for (number, line) in block.iter().filter(|line| is_added(line)) {
                 let place = Place::line(path, *number);
                 for finding in [
                     missing_file(cx, &place, line, &paragraph),
