@@ -28,7 +28,10 @@ impl Token {
 
 /// A pattern in which a backslash makes the next character literal.
 #[derive(Debug)]
-pub(crate) struct Glob(Vec<Token>);
+pub(crate) struct Glob {
+    tokens: Vec<Token>,
+    has_star: bool,
+}
 
 /// The ranges of a POSIX class, as pairs of characters.
 pub(crate) fn class_ranges(name: &str) -> Option<Vec<(char, char)>> {
@@ -112,24 +115,38 @@ impl Glob {
                 c => Token::Char(c),
             });
         }
-        Some(Self(tokens))
+        Some(Self {
+            has_star: tokens.contains(&Token::Star),
+            tokens,
+        })
     }
 
     pub(crate) fn is_literal(&self) -> bool {
-        self.0.iter().all(|token| matches!(token, Token::Char(_)))
+        self.tokens
+            .iter()
+            .all(|token| matches!(token, Token::Char(_)))
     }
 
     /// The most characters that a match can have, if there is a most.
     pub(crate) fn width(&self) -> Option<usize> {
-        if self.0.contains(&Token::Star) {
+        if self.has_star {
             None
         } else {
-            Some(self.0.len())
+            Some(self.tokens.len())
         }
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.0.len()
+        self.tokens.len()
+    }
+
+    /// For a pattern without `*`: the length of the start, or the end, of `text` that matches.
+    pub(crate) fn fixed_match(&self, text: &str, at_end: bool) -> Option<usize> {
+        if at_end {
+            accepted_length(self.tokens.iter().rev(), text.chars().rev())
+        } else {
+            accepted_length(self.tokens.iter(), text.chars())
+        }
     }
 
     /// Whether known text matches. A NUL in it is matched by `*` alone.
@@ -139,8 +156,8 @@ impl Glob {
         let mut star = None;
         loop {
             let mut ahead = rest.clone();
-            match (self.0.get(at), ahead.next()) {
-                (Some(Token::Star), _) if at + 1 == self.0.len() => return true,
+            match (self.tokens.get(at), ahead.next()) {
+                (Some(Token::Star), _) if at + 1 == self.tokens.len() => return true,
                 (Some(Token::Star), _) => {
                     at += 1;
                     star = Some((at, rest.clone()));
@@ -172,10 +189,19 @@ impl Glob {
         }
         let first = stretches.first()?;
         let last = stretches.last()?;
-        let possible = can_start(self.0.iter(), first.chars())
-            && can_start(self.0.iter().rev(), last.chars().rev());
+        let possible = can_start(self.tokens.iter(), first.chars())
+            && can_start(self.tokens.iter().rev(), last.chars().rev());
         if possible { None } else { Some(false) }
     }
+}
+
+/// The bytes that the tokens take, if each accepts one character.
+fn accepted_length<'a>(
+    tokens: impl Iterator<Item = &'a Token>,
+    mut text: impl Iterator<Item = char>,
+) -> Option<usize> {
+    let accepted = tokens.map(|token| text.next().filter(|c| token.accepts(*c)));
+    accepted.map(|c| c.map(char::len_utf8)).sum()
 }
 
 fn can_start<'a>(

@@ -39,11 +39,13 @@ impl Text {
         };
         let mut raw = String::with_capacity(LONGEST + 2);
         raw.push(HOLE);
-        let letters = label.iter().flat_map(|part| part.chars());
-        letters
-            .filter(plain)
-            .take(LONGEST)
-            .for_each(|letter| raw.push(letter));
+        let mut room = LONGEST;
+        for part in label {
+            for letter in part.chars().filter(plain).take(room) {
+                raw.push(letter);
+                room -= 1;
+            }
+        }
         raw.push(HOLE);
         Self {
             raw: raw.into(),

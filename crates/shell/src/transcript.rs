@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use crate::files::{Files, Located};
 use crate::host::Host;
+use crate::lines::Lines;
 use crate::path;
 use crate::text::Text;
 use crate::value::{Place, Value};
@@ -13,9 +14,8 @@ use crate::value::{Place, Value};
 #[derive(Debug)]
 pub struct Transcript {
     pub events: Vec<Event>,
-    /// The lines of the commands that ran, each once and in no order, apart from conditions whose
-    /// outcome was known. Empty unless the start [asked for them](crate::Start::recording_lines).
-    pub lines: Vec<Place>,
+    /// The lines of the commands that ran, apart from conditions whose outcome was known.
+    pub lines: Lines,
     pub ending: Ending,
     pub cost: Cost,
 }
@@ -274,6 +274,11 @@ impl Environment {
 
     pub fn iter(&self) -> impl Iterator<Item = &Exported> {
         self.variables.iter().map(Rc::as_ref)
+    }
+
+    /// Whether both hold one list of variables, as those of commands in a row mostly do.
+    pub fn shares_variables_with(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.variables, &other.variables)
     }
 }
 

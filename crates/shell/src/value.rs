@@ -26,7 +26,7 @@ impl Hash for Place {
 }
 
 /// Where the text from `offset` on was written.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Mark {
     offset: usize,
     place: Place,
@@ -35,7 +35,7 @@ struct Mark {
 }
 
 /// A word, a variable's value or a file's contents.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Value {
     pub text: Text,
     /// Where its start was written, however many variables, arrays and calls it has since passed.

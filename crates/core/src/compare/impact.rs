@@ -173,14 +173,22 @@ impl JobPair<'_> {
 
     fn runs(&self, with_script: bool) -> Runs<'_> {
         let KeyPair { base, head, .. } = self.key;
+        let footprint = |side: &Revision, row: &Row, route: &Route| {
+            // The review goes on to compare the settings of each job of such a key.
+            if with_script && self.key.changes_itself {
+                side.footprint_beside_settings(row, route)
+            } else {
+                side.footprint(row, route, with_script)
+            }
+        };
         Runs {
             base: &base.project.snapshot,
             head: &head.project.snapshot,
             old: self
                 .old
-                .map(|(row, route)| base.footprint(row, route, with_script))
+                .map(|(row, route)| footprint(base, row, route))
                 .unwrap_or_default(),
-            new: head.footprint(self.row, self.route, with_script),
+            new: footprint(head, self.row, self.route),
         }
     }
 

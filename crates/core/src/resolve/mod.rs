@@ -165,6 +165,14 @@ impl Revision {
         footprint
     }
 
+    /// The footprint with the script, of a job whose settings will be wanted too. One run gives both.
+    pub fn footprint_beside_settings(&self, row: &Row, route: &Route) -> launcher::Footprint {
+        // Both find this run for as long as it is held.
+        let _run = self.launchers.run_once(&self.project, row, route);
+        self.effective(row, route);
+        self.footprint(row, route, true)
+    }
+
     /// The files among `changed` that the key's jobs depend on, apart from its master.
     pub fn touches(&self, config: &Rc<Config>, changed: &ChangedPaths) -> Vec<Touch> {
         let paths = changed.keys().map(String::as_str).collect();

@@ -6,7 +6,7 @@ use super::state::Function;
 use super::{Shell, Waiting};
 use crate::syntax::ast::{ArmEnd, CaseArm, Command, Kind, List, Pipeline, Statement, Word};
 use crate::transcript::{EventKind, ExitCause, Status};
-use crate::value::{Place, Value};
+use crate::value::Value;
 
 impl Shell<'_> {
     pub(super) fn list(&mut self, list: &[Statement]) {
@@ -109,14 +109,9 @@ impl Shell<'_> {
             Kind::Simple { .. } | Kind::Declare { .. } | Kind::Test(_) | Kind::Arithmetic(_)
         );
         let only_decides = self.tested && self.state.status.succeeded().is_some();
-        if is_leaf
-            && !only_decides
-            && let Some(lines) = &mut self.lines
-        {
-            lines.insert(Place {
-                file: self.place.file.clone(),
-                line: command.line,
-            });
+        if is_leaf && !only_decides {
+            let added = self.lines.insert(&self.place.file, command.line);
+            self.keep(added);
         }
         if matches!(
             command.kind,

@@ -1,14 +1,20 @@
 //! Programs in other languages that a script holds: inline Python and `awk`.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::Shell;
 use crate::host::Datum;
 use crate::python::{Program, Surroundings};
+use crate::recent::Recent;
 use crate::transcript::Status;
 use crate::value::Value;
 
 pub(super) const PROGRAMS: [&str; 3] = ["python", "python3", "awk"];
+
+thread_local! {
+ static PYTHON: RefCell<Recent<Program>> = RefCell::default();
+}
 
 impl Shell<'_> {
     pub(super) fn python(&mut self, args: &[Value]) -> Option<Status> {
@@ -23,23 +29,12 @@ impl Shell<'_> {
         if args.iter().any(|arg| !arg.certain) || !self.spend(source.raw().len() / 16) {
             return None;
         }
-        let (output, status) = self.python_program(source)?.follow(&argv, self)?;
+        let program = PYTHON.with_borrow_mut(|recent| recent.get(&source, Program::parse))?;
+        let (output, status) = program.follow(&argv, self)?;
         if !output.text.is("") {
             self.print(&output);
         }
         Some(Status::Code(status))
-    }
-
-    /// Each task of a Slurm job runs the same programs, which are parsed once.
-    fn python_program(&mut self, source: Value) -> Option<Rc<Program>> {
-        let earlier = self.python_programs.get(&source.text);
-        if let Some(same) = earlier.filter(|program| program.source == source) {
-            return Some(same.clone());
-        }
-        let program = Rc::new(Program::parse(source)?);
-        self.python_programs
-            .insert(program.source.text.clone(), program.clone());
-        Some(program)
     }
 
     pub(super) fn awk(&mut self, args: &[Value]) -> Option<Status> {

@@ -31,11 +31,10 @@ mod variables;
 use std::cell::Cell;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use crate::files::Files;
 use crate::host::Host;
-use crate::python::Program;
+use crate::lines::Lines;
+
 use crate::syntax::Script;
 use crate::text::Text;
 use crate::transcript::{Cost, Ending, Environment, Event, EventKind, Frame, Status, Transcript};
@@ -70,8 +69,6 @@ pub struct Start {
     pub files: Files,
     /// Whether to go on into what `sbatch`, `srun` and `docker run` start.
     pub follows_jobs: bool,
-    /// Whether to fill in [`Transcript::lines`].
-    pub records_lines: bool,
 }
 
 impl Start {
@@ -83,15 +80,6 @@ impl Start {
             errexit: false,
             files: Files::default(),
             follows_jobs: false,
-            records_lines: false,
-        }
-    }
-
-    /// The same start, for a run that fills in [`Transcript::lines`].
-    pub fn recording_lines(&self) -> Self {
-        Self {
-            records_lines: true,
-            ..self.clone()
         }
     }
 }
@@ -123,7 +111,7 @@ pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Transcript {
         in_job: false,
         rank_was_read: Cell::new(false),
         last_environment: Default::default(),
-        python_programs: FxHashMap::default(),
+
         subshells: 0,
         substituted: false,
         sleeps: 0,
@@ -133,7 +121,7 @@ pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Transcript {
         depth: 0,
         limit: None,
         events: Vec::new(),
-        lines: start.records_lines.then(FxHashSet::default),
+        lines: Lines::default(),
     };
     shell.list(&script.body);
     shell.collect_exits();
@@ -145,7 +133,7 @@ pub fn follow(script: &Script, start: &Start, host: &dyn Host) -> Transcript {
     };
     Transcript {
         events: shell.events,
-        lines: shell.lines.into_iter().flatten().collect(),
+        lines: shell.lines,
         ending: shell.limit.unwrap_or(finished),
         cost,
     }
@@ -175,7 +163,7 @@ struct Shell<'h> {
     rank_was_read: Cell<bool>,
     /// The environment that was last made, and the variables that it was made from.
     last_environment: (Environment, Table<Variable>),
-    python_programs: FxHashMap<Text, Rc<Program>>,
+
     subshells: u32,
     /// The command being expanded holds a `$(...)`, whose status a bare assignment keeps.
     substituted: bool,
@@ -188,7 +176,7 @@ struct Shell<'h> {
     depth: u32,
     limit: Option<Ending>,
     events: Vec<Event>,
-    lines: Option<FxHashSet<Place>>,
+    lines: Lines,
 }
 
 /// What a subshell inherits and a child script does not.

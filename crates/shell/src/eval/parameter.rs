@@ -364,6 +364,11 @@ impl Shell<'_> {
         at_end: bool,
         longest: bool,
     ) -> Option<usize> {
+        if glob.width().is_some() {
+            return self
+                .spend(glob.len() / 16)
+                .then(|| glob.fixed_match(text, at_end))?;
+        }
         let part = |length: usize| {
             if at_end {
                 text.get(text.len() - length..)
@@ -371,10 +376,7 @@ impl Shell<'_> {
                 text.get(..length)
             }
         };
-        let most = glob
-            .width()
-            .map_or(text.len(), |width| text.len().min(width * 4));
-        let mut lengths = 0..=most;
+        let mut lengths = 0..=text.len();
         let matches = |length: &usize| {
             self.spend(length * (1 + glob.len()) / 1024)
                 && part(*length).is_some_and(|part| glob.matches(part))

@@ -1,5 +1,6 @@
 //! Other programs and other scripts: external commands, `bash`, `source` and `eval`.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::redirect::Sink;
@@ -9,10 +10,15 @@ use super::variables::{Data, Variable};
 use super::{Process, Shell};
 use crate::files::Located;
 use crate::host::{Next, PathKind};
+use crate::recent::Recent;
 use crate::syntax::{Script, is_name};
 use crate::text::Text;
 use crate::transcript::{Command, EventKind, Status};
 use crate::value::Value;
+
+thread_local! {
+ static SCRIPTS: RefCell<Recent<Script>> = RefCell::default();
+}
 
 impl Shell<'_> {
     pub(super) fn program(&mut self, mut argv: Vec<Value>) {
@@ -226,7 +232,7 @@ impl Shell<'_> {
         if text.text.is_empty().is_none() || !self.spend(text.raw().len() / 4) {
             return None;
         }
-        Script::parse_value(text).ok().map(Rc::new)
+        SCRIPTS.with_borrow_mut(|recent| recent.get(text, |text| Script::parse_value(text).ok()))
     }
 
     pub(super) fn load(&mut self, file: &Located) -> Option<Rc<Script>> {

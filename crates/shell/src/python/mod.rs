@@ -31,15 +31,17 @@ pub(crate) trait Surroundings {
 }
 
 pub(crate) struct Program {
-    pub source: Value,
+    source: Value,
     statements: statement::Block,
 }
 
 impl Program {
     /// `None` if it uses a part of the language that is not known.
-    pub fn parse(source: Value) -> Option<Self> {
-        let statements = statement::parse(&source)?;
-        Some(Self { source, statements })
+    pub fn parse(source: &Value) -> Option<Self> {
+        Some(Self {
+            statements: statement::parse(source)?,
+            source: source.clone(),
+        })
     }
 
     /// What it prints, and its exit status. `None` if either is unknown.

@@ -1,67 +1,39 @@
 //! What a job does, cut down to what tells whether an edit has changed it.
 
-use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use rustc_hash::FxHasher;
 use sweepcheck_shell::path::base_name;
-use sweepcheck_shell::{Command, Ending, EventKind, Transcript};
+use sweepcheck_shell::{Command, Ending, Environment, EventKind, Transcript};
 
 use super::reuse::Reusable;
 
 /// That of a launcher's run, and of the runs that come after it.
 #[derive(Default)]
 pub(crate) struct Footprint {
-    runs: Vec<Rc<Reusable<RunFootprint>>>,
+    runs: Vec<RunFootprint>,
     /// Control passes to something that was not followed, which may run any file that is named.
     pub is_open: bool,
 }
 
-pub(super) struct RunFootprint {
+struct RunFootprint {
+    /// The script, in the repository.
+    path: String,
+    transcript: Rc<Reusable<Transcript>>,
     /// A hash of its commands with their environments, of the files that it writes, and of its exits.
     effects: u64,
-    /// The repository's files that were followed.
-    followed: Vec<String>,
-    pub is_open: bool,
-    lines: Vec<sweepcheck_shell::Place>,
-    /// The names, without folders, of the files that its commands are given.
-    names: BTreeSet<String>,
-}
-
-impl RunFootprint {
-    pub fn new(transcript: &Transcript, followed: Vec<String>) -> Self {
-        let mut hasher = FxHasher::default();
-        let mut names = BTreeSet::new();
-        for event in &transcript.events {
-            match &event.kind {
-                EventKind::Command(command) => {
-                    hash_command(command, &mut hasher);
-                    names.extend(file_names(command));
-                }
-                EventKind::Write { path, text, append } => {
-                    (path, &text.text, append).hash(&mut hasher)
-                }
-                EventKind::Exit { status, .. } => status.succeeded().hash(&mut hasher),
-                _ => continue,
-            }
-            event.certain.hash(&mut hasher);
-        }
-        Self {
-            effects: hasher.finish(),
-            followed,
-            is_open: matches!(transcript.ending, Ending::Limit { .. }),
-            lines: transcript.lines.clone(),
-            names,
-        }
-    }
 }
 
 impl Footprint {
-    pub(super) fn of(run: Rc<Reusable<RunFootprint>>) -> Self {
+    pub(super) fn of(path: &str, transcript: Rc<Reusable<Transcript>>) -> Self {
         Self {
-            is_open: run.is_open,
-            runs: vec![run],
+            is_open: matches!(transcript.ending, Ending::Limit { .. }),
+            runs: vec![RunFootprint {
+                path: path.to_owned(),
+                effects: hash_effects(&transcript),
+                transcript,
+            }],
         }
     }
 
@@ -87,51 +59,70 @@ impl Footprint {
 
     /// The repository's files that were followed.
     pub fn followed(&self) -> impl Iterator<Item = &str> {
-        let paths = self.runs.iter().flat_map(|run| &run.followed);
-        paths.map(String::as_str)
+        let runs = self.runs.iter();
+        runs.flat_map(|run| run.transcript.reads.loaded().chain([&run.path]))
+            .map(String::as_str)
     }
 
     /// The numbers of a file's lines that ran.
     pub fn lines_of(&self, path: &str) -> impl Iterator<Item = u32> {
-        self.runs
-            .iter()
-            .flat_map(|run| &run.lines)
-            .filter(move |place| *place.file == *path)
-            .map(|place| place.line)
+        let runs = self.runs.iter();
+        runs.flat_map(move |run| run.transcript.lines.of(path))
     }
 
-    /// Whether a command is given a file of this name.
+    /// Whether a command is given a file of this name, in whichever folder.
     pub fn names(&self, path: &str) -> bool {
-        self.runs
-            .iter()
-            .any(|run| run.names.contains(base_name(path)))
+        let mut commands = self.runs.iter().flat_map(|run| run.transcript.commands());
+        commands.any(|(_, command)| is_given(command, base_name(path)))
     }
 }
 
-fn hash_command(command: &Command, hasher: &mut FxHasher) {
-    for word in command.argv.iter().chain(&command.stdin) {
-        (&word.text, word.certain).hash(hasher);
+fn hash_effects(transcript: &Transcript) -> u64 {
+    let mut hasher = FxHasher::default();
+    let mut environment = &Environment::default();
+    let mut environment_hash = hash_environment(environment);
+    for event in &transcript.events {
+        match &event.kind {
+            EventKind::Command(command) => {
+                if !command.env.shares_variables_with(environment) {
+                    environment = &command.env;
+                    environment_hash = hash_environment(environment);
+                }
+                for word in command.argv.iter().chain(&command.stdin) {
+                    (&word.text, word.certain).hash(&mut hasher);
+                }
+                (environment_hash, &command.cwd, command.background).hash(&mut hasher);
+            }
+            EventKind::Write { path, text, append } => (path, &text.text, append).hash(&mut hasher),
+            EventKind::Exit { status, .. } => status.succeeded().hash(&mut hasher),
+            _ => continue,
+        }
+        event.certain.hash(&mut hasher);
     }
-    for variable in command.env.iter() {
-        (&variable.name, &variable.value).hash(hasher);
+    hasher.finish()
+}
+
+fn hash_environment(environment: &Environment) -> u64 {
+    let mut hasher = FxHasher::default();
+    for variable in environment.iter() {
+        (&variable.name, &variable.value).hash(&mut hasher);
     }
-    (&command.cwd, command.background).hash(hasher);
+    hasher.finish()
 }
 
 /// A module after `-m` counts as its file.
-fn file_names(command: &Command) -> Vec<String> {
-    let mut names = Vec::new();
+fn is_given(command: &Command, file: &str) -> bool {
     let mut is_module = false;
-    for word in command.argv.iter() {
+    command.argv.iter().any(|word| {
         let name = base_name(word.text.known_suffix());
-        match name.rsplit_once('.') {
-            Some((_, module)) if is_module => names.push(format!("{module}.py")),
-            Some((_, extension)) if extension.bytes().all(|byte| byte.is_ascii_lowercase()) => {
-                names.push(name.to_owned());
+        let is_the_file = match name.rsplit_once('.') {
+            Some((_, module)) if is_module => file.strip_suffix(".py") == Some(module),
+            Some((_, extension)) => {
+                name == file && extension.bytes().all(|byte| byte.is_ascii_lowercase())
             }
-            _ => {}
-        }
+            None => false,
+        };
         is_module = word.text.is("-m");
-    }
-    names
+        is_the_file
+    })
 }

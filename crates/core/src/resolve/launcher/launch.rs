@@ -9,7 +9,7 @@ use sweepcheck_shell::{
 
 use super::clones::Clones;
 use super::exit::{NEAR, exit_reason};
-use super::footprint::{Footprint, RunFootprint};
+use super::footprint::Footprint;
 use super::handoff::{Handoff, ScriptStart, script_word};
 use super::machine::{self, Machine, place};
 use super::mount::Mount;
@@ -155,13 +155,13 @@ pub(super) fn footprint(snapshot: &Snapshot, selected: &Selected, key: &str) -> 
         }
     };
     let machine = Machine::new(snapshot, &mount, &selected.inherited, &next);
-    let start = selected.start.recording_lines();
-    Footprint::of(reuse(&machine, &selected.launcher, &start, key, || {
-        let transcript = machine.glance(&script, &start);
-        let mut followed = machine.loaded();
-        followed.push(script.name().to_owned());
-        RunFootprint::new(&transcript, followed)
-    }))
+    let Selected {
+        launcher, start, ..
+    } = selected;
+    let transcript = reuse(&machine, launcher, start, key, || {
+        machine.glance(&script, start)
+    });
+    Footprint::of(script.name(), transcript)
 }
 
 /// Turns a launcher's events into routes.

@@ -5,7 +5,8 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use sweepcheck_shell::{
-    Command, Cost, Datum, Ending, Host, Next, ParseError, PathKind, Script, Start, Text, Transcript,
+    Command, Cost, Datum, Ending, Host, Lines, Next, ParseError, PathKind, Script, Start, Text,
+    Transcript,
 };
 
 use super::data;
@@ -70,7 +71,7 @@ impl<'a> Machine<'a> {
             };
             return Transcript {
                 events: Vec::new(),
-                lines: Vec::new(),
+                lines: Lines::default(),
                 ending,
                 cost: Cost::default(),
             };

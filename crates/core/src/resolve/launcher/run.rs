@@ -9,7 +9,7 @@ use sweepcheck_shell::{
 
 use super::inherited::Inherited;
 
-use super::footprint::{Footprint, RunFootprint};
+use super::footprint::Footprint;
 use super::machine::{self, Machine, place};
 use super::mount::Mount;
 use super::options;
@@ -70,16 +70,13 @@ impl Invocation<'_> {
     pub fn footprint(self, family: impl Hash) -> Option<Footprint> {
         let script = machine::parsed(self.snapshot, self.path)?.ok()?;
         let machine = self.machine();
-        let start = self.start.recording_lines();
-        let run = reuse(&machine, self.path, &start, family, || {
-            let transcript = machine.glance(&script, &start);
-            let mut followed = machine.loaded();
-            followed.push(self.path.to_owned());
-            let mut footprint = RunFootprint::new(&transcript, followed);
-            footprint.is_open |= !unfollowed(&transcript, &machine).is_empty();
-            footprint
+        let transcript = reuse(&machine, self.path, self.start, family, || {
+            machine.glance(&script, self.start)
         });
-        Some(Footprint::of(run))
+        let is_open = !unfollowed(&transcript, &machine).is_empty();
+        let mut footprint = Footprint::of(self.path, transcript);
+        footprint.is_open |= is_open;
+        Some(footprint)
     }
 
     fn machine(&self) -> Machine<'_> {
