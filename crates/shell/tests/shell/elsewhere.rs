@@ -80,3 +80,17 @@ fn a_word_keeps_its_line_through_edits_and_a_second_reading() {
         [("one", 1), ("three", 4), ("two", 2)]
     );
 }
+
+#[test]
+fn the_same_text_in_two_places_keeps_each_place() {
+    let line = "bash -c 'run --flag'\n";
+    let source = format!("{line}{line}source lib.sh");
+    let transcript = trace_with(&source, &[("lib.sh", line)]);
+    let commands = transcript.commands().map(|(_, command)| command);
+    let origins: Vec<_> = commands
+        .filter(|command| command.program() == "run")
+        .map(|command| &command.argv[1].origin)
+        .map(|origin| format!("{}:{}", origin.file, origin.line))
+        .collect();
+    assert_eq!(origins, ["main.sh:1", "main.sh:2", "lib.sh:1"]);
+}

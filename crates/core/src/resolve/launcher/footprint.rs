@@ -1,5 +1,7 @@
 //! What a job does, cut down to what tells whether an edit has changed it.
 
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
@@ -23,6 +25,19 @@ struct RunFootprint {
     transcript: Rc<Reusable<Transcript>>,
     /// A hash of its commands with their environments, of the files that it writes, and of its exits.
     effects: u64,
+    names: OnceCell<BTreeSet<String>>,
+}
+
+impl RunFootprint {
+    /// The names, without folders, of the files that its commands are given.
+    fn names(&self) -> &BTreeSet<String> {
+        self.names.get_or_init(|| {
+            let commands = self.transcript.commands();
+            commands
+                .flat_map(|(_, command)| file_names(command))
+                .collect()
+        })
+    }
 }
 
 impl Footprint {
@@ -32,6 +47,7 @@ impl Footprint {
             runs: vec![RunFootprint {
                 path: path.to_owned(),
                 effects: hash_effects(&transcript),
+                names: OnceCell::new(),
                 transcript,
             }],
         }
@@ -72,8 +88,8 @@ impl Footprint {
 
     /// Whether a command is given a file of this name, in whichever folder.
     pub fn names(&self, path: &str) -> bool {
-        let mut commands = self.runs.iter().flat_map(|run| run.transcript.commands());
-        commands.any(|(_, command)| is_given(command, base_name(path)))
+        let name = base_name(path);
+        self.runs.iter().any(|run| run.names().contains(name))
     }
 }
 
@@ -111,18 +127,19 @@ fn hash_environment(environment: &Environment) -> u64 {
 }
 
 /// A module after `-m` counts as its file.
-fn is_given(command: &Command, file: &str) -> bool {
+fn file_names(command: &Command) -> Vec<String> {
+    let mut names = Vec::new();
     let mut is_module = false;
-    command.argv.iter().any(|word| {
+    for word in command.argv.iter() {
         let name = base_name(word.text.known_suffix());
-        let is_the_file = match name.rsplit_once('.') {
-            Some((_, module)) if is_module => file.strip_suffix(".py") == Some(module),
-            Some((_, extension)) => {
-                name == file && extension.bytes().all(|byte| byte.is_ascii_lowercase())
+        match name.rsplit_once('.') {
+            Some((_, module)) if is_module => names.push(format!("{module}.py")),
+            Some((_, extension)) if extension.bytes().all(|byte| byte.is_ascii_lowercase()) => {
+                names.push(name.to_owned());
             }
-            None => false,
-        };
+            _ => {}
+        }
         is_module = word.text.is("-m");
-        is_the_file
-    })
+    }
+    names
 }
