@@ -4,6 +4,8 @@ use std::any::{Any, TypeId};
 use std::borrow::Cow;
 use std::rc::Rc;
 
+use bstr::ByteSlice;
+
 use super::{Memo, Pass};
 
 /// By the type that was made, and the path that its places name.
@@ -19,7 +21,7 @@ pub(crate) struct Blob {
 
 impl Blob {
     pub(super) fn new(bytes: &[u8]) -> Self {
-        let text = String::from_utf8_lossy(bytes);
+        let text = bytes.to_str_lossy();
         Self {
             exact: matches!(text, Cow::Borrowed(_)),
             text: text.into(),
