@@ -10,7 +10,7 @@ use crate::process::{command, root, run as execute, target};
 use crate::tools;
 use crate::wasm::{self, Profile};
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Part {
     /// rustfmt
     Format,
@@ -43,11 +43,17 @@ pub fn run(parts: &[Part]) -> Result<()> {
     } else {
         parts
     };
+    // Any build gives the types of the bindings, so none is made for them alone.
+    let typed_by = if parts.contains(&Part::Shipped) {
+        Profile::Shipped
+    } else {
+        Profile::Debug
+    };
     let mut failed = Vec::new();
     for part in parts {
         let name = format!("{part:?}").to_lowercase();
         eprintln!("==> {name}");
-        if let Err(why) = part.run() {
+        if let Err(why) = part.run(typed_by) {
             eprintln!("error: {why:#}");
             failed.push(name);
         }
@@ -62,7 +68,7 @@ pub fn run(parts: &[Part]) -> Result<()> {
 }
 
 impl Part {
-    fn run(self) -> Result<()> {
+    fn run(self, typed_by: Profile) -> Result<()> {
         match self {
             Self::Format => {
                 tools::cargo_component("fmt", "rustfmt")?;
@@ -79,16 +85,24 @@ impl Part {
                 "cargo",
                 "test --locked --workspace --no-fail-fast",
             )),
-            Self::Js => {
-                tools::node()?;
-                wasm::build(Profile::Debug)?;
-                execute(command("npm", "run --silent check").current_dir(root().join("tests")))
-            }
+            Self::Js => check_javascript(typed_by),
             Self::Package => node_tests(&["package"], Profile::Debug),
             Self::Browser => node_tests(&["browser"], Profile::Debug),
             Self::Shipped => node_tests(&["package", "browser", "shipped"], Profile::Shipped),
         }
     }
+}
+
+fn check_javascript(typed_by: Profile) -> Result<()> {
+    tools::node()?;
+    let bindings = wasm::build(typed_by)?;
+    // tests/tsconfig.json names this place, so it does not follow CARGO_TARGET_DIR.
+    let types = root().join("target/bindings/types");
+    fs::create_dir_all(&types)?;
+    for name in ["core.d.ts", "page.d.ts"] {
+        fs::copy(bindings.join(name), types.join(name))?;
+    }
+    execute(command("npm", "run --silent check").current_dir(root().join("tests")))
 }
 
 fn node_tests(folders: &[&str], profile: Profile) -> Result<()> {
@@ -107,9 +121,10 @@ fn node_tests(folders: &[&str], profile: Profile) -> Result<()> {
 /// `node`, told where to find the browser and the programs that scripts under `tests/` start.
 pub fn node_with_browser(words: &str, profile: Profile) -> Result<Command> {
     tools::node()?;
+    // With a test among the targets, features are those of `cargo test`, whose build is reused.
     execute(&mut command(
         "cargo",
-        "build --package sweepcheck --package sweepcheck-standin",
+        "build --workspace --bin sweepcheck --bin standin --test check",
     ))?;
     wasm::build(profile)?;
     let mut node = command("node", words);

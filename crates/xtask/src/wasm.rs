@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use wasm_bindgen_cli_support::Bindgen;
 
-use crate::process::{root, run, target};
+use crate::process::{run, target};
 use crate::tools::{WASM, wasm_cargo};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,8 +31,7 @@ pub fn build(profile: Profile) -> Result<PathBuf> {
     run(&mut wasm_cargo(&format!(
         "build --target {WASM} --profile {name} {packages}"
     ))?)?;
-    // tests/tsconfig.json names this place, so it does not follow CARGO_TARGET_DIR.
-    let bindings = root().join("target/bindings").join(folder);
+    let bindings = target().join("bindings").join(folder);
     for (module, name) in [
         ("sweepcheck-web.wasm", "page"),
         ("sweepcheck-package.wasm", "core"),
