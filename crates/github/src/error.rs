@@ -54,6 +54,18 @@ pub enum Error {
     BadAnswer { what: String, cause: String },
 }
 
+impl Error {
+    /// Whether the next pull request would meet it too, so that a queue should halt.
+    pub fn would_recur(&self) -> bool {
+        matches!(
+            self,
+            Self::RateLimited { .. }
+                | Self::FilesLimited { .. }
+                | Self::Refused { status: 401, .. }
+        )
+    }
+}
+
 fn why_not_found(reason: Option<&str>, anonymous: bool) -> String {
     match reason {
         Some(reason) => format!("(404: {reason})"),

@@ -27,15 +27,11 @@ pub(super) async fn cancellable<T, E: Into<Failure>>(
 impl Failure {
     /// Whether going on to another pull request would be pointless, or against the reader's wish.
     pub(super) fn would_recur(&self) -> bool {
-        matches!(
-            self,
-            Self::Cancelled
-                | Self::GitHub(
-                    Error::RateLimited { .. }
-                        | Error::FilesLimited { .. }
-                        | Error::Refused { status: 401, .. }
-                )
-        )
+        match self {
+            Self::GitHub(error) => error.would_recur(),
+            Self::Cancelled => true,
+            Self::Input(_) | Self::Crash(_) => false,
+        }
     }
 
     pub(super) fn is_not_found(&self) -> bool {

@@ -154,8 +154,8 @@ impl<O: Origin> Shift<'_, O> {
 
     /// A failure in words. One that every later request would meet halts them.
     fn explain(&self, why: &anyhow::Error) -> String {
-        if let Some(error @ (Error::RateLimited { .. } | Error::Refused { status: 401, .. })) =
-            why.downcast_ref()
+        if let Some(error) = why.downcast_ref::<Error>()
+            && error.would_recur()
         {
             self.halt.get_or_init(|| error.clone());
         }
